@@ -1,0 +1,1 @@
+"""An AI member of an IRC channel."""

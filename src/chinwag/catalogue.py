@@ -1,0 +1,36 @@
+"""Everything that has been declared: settings, in the order of the reference, and commands."""
+
+from chinwag.conversation import loops
+from chinwag.core import logs
+from chinwag.core.setting import Section, Setting
+from chinwag.features import FEATURES
+from chinwag.models import gateway, prices, providers, workloads
+from chinwag.models.local import runtime
+from chinwag.reply import pacing
+from chinwag.store import database
+from chinwag.turn import admission, context, limits, outbox
+
+SECTIONS: tuple[Section, ...] = (
+    admission.section,
+    workloads.section,
+    providers.section,
+    runtime.section,
+    gateway.section,
+    prices.section,
+    *FEATURES,
+    context.section,
+    outbox.section,
+    pacing.section,
+    limits.section,
+    loops.section,
+    database.section,
+    logs.section,
+)
+SETTINGS = tuple(setting for section in SECTIONS for setting in section.settings)
+COMMANDS = tuple(command for feature in FEATURES for command in feature.commands)
+_BY_NAME = {f"plugins.{setting.plugin}.{setting.name}".lower(): setting for setting in SETTINGS}
+
+
+def setting_named(name: str) -> Setting[object] | None:
+    """By its name in Limnoria's registry, such as `plugins.LLM.timeout`."""
+    return _BY_NAME.get(name.lower().removeprefix("supybot."))

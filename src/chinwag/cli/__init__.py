@@ -1,0 +1,37 @@
+"""The `chinwag` command. Each subcommand imports what it needs when it runs, so `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from chinwag.cli.ask import ask
+from chinwag.cli.run import run
+from chinwag.cli.server import server
+from chinwag.cli.shared import home_option, set_option
+from chinwag.cli.trial import try_
+from chinwag.core.errors import ChinwagError
+from chinwag.host.options import WrongOption
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except WrongOption as error:
+            raise click.UsageError(str(error)) from None
+        except ChinwagError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            ) from None
+
+
+@click.group(cls=_Group, commands=[try_, run, ask, server], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="chinwag")
+@home_option
+@set_option
+def main() -> None:
+    """An AI member of an IRC channel. Start with `chinwag try`."""

@@ -1,0 +1,59 @@
+import sys
+
+import click
+
+from chinwag.cli.shared import bot_options, chosen_home, chosen_settings, prepare_model
+from chinwag.core.host import Host
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@bot_options
+def ask(text: tuple[str, ...]) -> None:
+    """Ask one question, without IRC. A TEXT of - reads it from standard input.
+
+    It uses the home's settings and changes none of them.
+    """
+    import asyncio
+    import logging
+
+    from rich.console import Console as Terminal
+
+    from chinwag.core.logs import log_level, logger
+    from chinwag.engine import environment_secrets
+    from chinwag.host.console import Console
+
+    question = (sys.stdin.read() if text == ("-",) else " ".join(text)).strip()
+    if not question:
+        raise click.UsageError("The question is empty.")
+    home = chosen_home()
+    alone = (("plugins.LLM.contextEnabled", "False"), ("plugins.LLM.privateMessages", "True"))
+    host = Console(home, (*alone, *chosen_settings()))
+
+    class Redacting(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return environment_secrets().redact(super().format(record))
+
+    home.prepare()
+    handler = logging.FileHandler(home.log, encoding="utf-8")
+    handler.setFormatter(Redacting("%(levelname)s %(asctime)s %(name)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
+    logger.addHandler(handler)
+    logger.setLevel(host.get(log_level))
+
+    prepare_model(host)
+    with Terminal(stderr=True).status("Thinking"):
+        answer = asyncio.run(_ask(host, question))
+    if answer:
+        click.echo(answer)
+
+
+async def _ask(host: Host, question: str) -> str | None:
+    from chinwag.core.line import Line, Person, Place, Room
+    from chinwag.core.text import without_controls
+    from chinwag.engine import Engine
+    from chinwag.features.ask import ask as command
+    from chinwag.routing import Request
+
+    line = Line(Place("(terminal)"), Person("owner", account="owner"), without_controls(question), Room("chinwag"))
+    async with Engine(host) as engine:
+        return await engine.respond(Request(line, command, line.text))

@@ -1,0 +1,51 @@
+import click
+
+from chinwag.cli.shared import bot_options, chosen_home, chosen_settings, prepare_model
+from chinwag.core.errors import ChinwagError
+from chinwag.core.setting import Settings
+from chinwag.host.options import Options, Server
+
+
+@click.command()
+@click.option("--server", metavar="irc[s]://HOST[:PORT]", help="The IRC server. ircs:// verifies its certificate.")
+@click.option("--network", metavar="NAME", help="The name to keep the server's data under. The default is its host.")
+@click.option("--nick", metavar="N", help="The bot's nick. The default is chinwag.")
+@click.option("--channel", "channels", multiple=True, metavar="C", help="'#name' or '#name key'. May repeat.")
+@click.option("--owner", metavar="ACCOUNT", help="A network account that owns the bot with no password.")
+@bot_options
+def run(
+    server: str | None, network: str | None, nick: str | None, channels: tuple[str, ...], owner: str | None
+) -> None:
+    """Run the bot in the foreground.
+
+    Options are saved in the home, so later a bare `chinwag run` will do. To log in with SASL, set
+    CHINWAG_SASL_PASSWORD.
+    """
+    if network and not server:
+        raise click.UsageError("--network needs --server.")
+    names = (name.strip() for given in channels for name in given.split(","))
+    options = Options(
+        Server.parse(server) if server else None,
+        network,
+        nick,
+        tuple(name if name[0] in "#&+!" else f"#{name}" for name in names if name),
+        owner,
+        chosen_settings(),
+    )
+    from chinwag.host import launch
+
+    launch.run(chosen_home(), options, _prepare)
+
+
+def _prepare(settings: Settings) -> None:
+    from chinwag.models.providers import LOCAL, endpoint
+    from chinwag.models.workloads import CHAT
+
+    prepare_model(settings)
+    model = CHAT.model(settings, None)
+    click.echo(f"Model: {model}")
+    try:
+        if model.provider is not LOCAL:
+            endpoint(model.provider, settings, None)
+    except ChinwagError as error:
+        click.echo(f"Warning: {error}", err=True)

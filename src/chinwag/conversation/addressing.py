@@ -1,0 +1,73 @@
+"""Is a line for the bot, and what does it say once the address is taken off?"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from chinwag.core.line import Line
+
+
+class Way(Enum):
+    PREFIX = "prefix"
+    NICK = "nick"
+    NICK_AT_END = "nick at the end"
+    PRIVATE = "private"
+    REPLY = "reply"
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    way: Way
+    text: str
+
+
+_NICK = r"[\w\[\]\\`^{|}/-]+"
+# After a name at the start: white space, or punctuation that is not part of a longer word or a URL.
+_OPENING = re.compile(rf"@?({_NICK})(?:\s*[:,，：](?!//|:)\s*|[;>!?.…]*(?:\s+[-–—]+)?(?:\s+|$))")
+_CLOSING = re.compile(rf"[\s,]@?({_NICK})(\s?[?!.…]*(?:\s[:;]-?[()DP])?)$")
+_COMMAND_START = re.compile(r"[^\W_]|\[")
+_CALLING = re.compile(rf"@?({_NICK})[:,]|@({_NICK})")
+# No nick with its punctuation is longer, and the search for one must not grow with the line.
+_CLOSING_REACH = 100
+_SERVICE = re.compile(r"(?i)\*.*|(?:nick|chan|memo|oper|host|bot|help|sasl|group|game|auth|info|stat)serv")
+
+
+def address(
+    line: Line, names: Sequence[str], prefixes: Sequence[str], present: Callable[[str], bool]
+) -> Address | None:
+    """`names` are the bot's, `prefixes` start commands, and `present` says whether a nick is here."""
+    text = line.text.strip()
+    # An answer to a service or a bouncer would be read as an order.
+    if not text or line.action or _SERVICE.fullmatch(line.person.nick):
+        return None
+    ours = {line.place.fold(name) for name in names}
+
+    opening = _OPENING.match(text)
+    named = opening is not None and line.place.fold(opening[1]) in ours
+    if opening and named:
+        text = text[opening.end() :] or text
+
+    for prefix in prefixes:
+        if text.startswith(prefix) and _COMMAND_START.match(text, len(prefix)):
+            return Address(Way.PREFIX, text[len(prefix) :])
+    if named:
+        return Address(Way.NICK, text)
+    if line.place.private:
+        return Address(Way.PRIVATE, text)
+    if calls_someone_else(text, present):
+        return None
+
+    closing = _CLOSING.search(text, max(0, len(text) - _CLOSING_REACH))
+    if closing and line.place.fold(closing[1]) in ours:
+        before = text[: closing.start()].rstrip()
+        # "…, chinwag?" names the listener; in "who made chinwag?" the name is part of the question.
+        vocative = before.endswith((",", "?", "!", ".")) or closing[0].lstrip().startswith((",", "@"))
+        return Address(Way.NICK_AT_END, before.rstrip(",") + closing[2] if vocative else text)
+    return Address(Way.REPLY, text) if line.replies_to else None
+
+
+def calls_someone_else(text: str, present: Callable[[str], bool]) -> bool:
+    """As `alice: hi` and `@alice hi` do while alice is here."""
+    calling = _CALLING.match(text)
+    return calling is not None and present(calling[1] or calling[2])

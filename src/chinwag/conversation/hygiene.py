@@ -1,0 +1,129 @@
+"""A model imitates its own past replies, so bad ones are kept out of the history that it sees.
+
+A guard looks at one of the bot's replies, with the others in view. People's lines are never dropped.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from chinwag.conversation.said import Said
+
+_CANNOT = (
+    r"(?:can ?not|can't|won't|will not|(?:'m|am) (?:not able|unable|not going|not allowed|not permitted) to"
+    r"|must (?:decline|refuse) to|refuse to|don't feel comfortable|(?:'m|am) not comfortable)"
+)
+_REFUSAL = re.compile(
+    rf"\bi ?(?:really |just |simply )?{_CANNOT} (?:be able to )?"
+    r"(?:help(?! but| (?:notic|think|wonder|laugh))|assist|comply|fulfil|provid|engag|do (?:that|this)"
+    r"|discuss|generat|creat|produc|writ|participat|support|continu|answer|shar|giv|go (?:there|along))"
+    r"|\bi (?:must|have to|'ll have to) (?:respectfully )?(?:decline|refuse)\b"
+    r"|\b(?:against|violates?|breach(?:es)?) (?:my|our|the (?=content|usage|safety))[\w ]{0,20}"
+    r"(?:polic|guideline|programming|principles)"
+)
+_PICTURE = r"(?:image|picture|drawing|illustration)s?"
+_IMAGE_FAILURE = re.compile(
+    rf"\b{_PICTURE} (?:generation|generator|creation|request|service)\b[^.]{{0,30}}"
+    r"\b(?:fail|error|block|reject|refus|down|unavailable|timed out|(?:did|is)n't work)"
+    r"|\b(?:couldn't|could not|failed to|unable to|wasn't able to|can't|cannot) "
+    rf"(?:draw\b|(?:generate|create|make|render|produce) [^.]{{0,20}}\b{_PICTURE})"
+    rf"|^(?:sorry, )?(?:the |that |your )?{_PICTURE} (?:failed|(?:was|got) (?:blocked|rejected|refused))"
+)
+_BROKEN = (
+    r"(?:broken?|busted|down|dead|offline|unavailable|fail|refus|chok|crash|error|glitch|tim(?:ed|ing) out|borked"
+    r"|(?:act|play)ing up|misbehav|stuck|on the fritz|(?:threw|returned|gave|hit|having) (?:me )?(?:an? )?"
+    r"(?:error|issue|problem|trouble)|(?:not|n't) (?:be )?(?:work|respond|cooperat|available))"
+)
+_OUR_TOOL = (
+    r"(?:\b(?:the|my) (?:(?:web |image )?(?:search|image|draw(?:ing)?|fetch|weather|code|video|lookup) )?|^|[.,] )"
+    r"tool(?:s| calls?)?|\bmy (?:web )?(?:search|backend|calculator|generator)"
+)
+_TOOL_COMPLAINT = re.compile(
+    rf"(?:{_OUR_TOOL})(?:'s| is| are| was| were| has| have| keeps?| seems?| appears?| to be| been| still| just"
+    rf"| currently| does| did| wo)* ?{_BROKEN}"
+    r"|\b(?:still|keeps?) (?:choking|erroring|failing|crashing) on (?:the|that|this|your) (?:request|prompt|one)"
+    r"|\bi(?:'m| am) having (?:trouble|issues|problems) (?:with|using|accessing) (?:my|the) [\w ]{0,12}tools?\b"
+)
+_VERSE_DENIAL = re.compile(
+    r"\b(?:that|this|it|none of (?:that|this)) (?:never (?:\w+ )?happened|did(?:n't| not) (?:\w+ )?happen\b)"
+    r"|^none of (?:that|this) (?:happened|is real)"
+    r"|\b(?:isn't|is not|'s not|not part of(?: the)?|no such \w+ in(?: the)?) (?:canon|verse)\b"
+    r"|\bi (?:can't|cannot|don't|do not|won't) (?:role-?play|play along|pretend)"
+)
+# Refusals and complaints come first in a reply; later, the same words are usually about something else.
+_OPENING = 240
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+
+    @cached_property
+    def opening(self) -> str:
+        return self.text[:_OPENING].lower().replace("’", "'")
+
+    @cached_property
+    def words(self) -> list[str]:
+        return re.findall(r"\w+", self.text.lower())
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+
+def safety_refusal(reply: Reply, others: Sequence[Reply]) -> bool:
+    return bool(_REFUSAL.search(reply.opening))
+
+
+def image_failure(reply: Reply, others: Sequence[Reply]) -> bool:
+    return bool(_IMAGE_FAILURE.search(reply.opening))
+
+
+def tool_complaint(reply: Reply, others: Sequence[Reply]) -> bool:
+    return bool(_TOOL_COMPLAINT.search(reply.opening))
+
+
+def verse_denial(reply: Reply, others: Sequence[Reply]) -> bool:
+    return bool(_VERSE_DENIAL.search(reply.opening))
+
+
+def degraded(reply: Reply, others: Sequence[Reply]) -> bool:
+    """Collapsed into a few words or characters, over and over."""
+    phrases = list(zip(reply.words, reply.words[1:], reply.words[2:], strict=False))
+    looping = len(phrases) >= 8 and len(set(phrases)) < 0.4 * len(phrases)
+    run_on = len(reply.words) >= 150 and len(reply.vocabulary) < 0.22 * len(reply.words)
+    return looping or run_on or (len(reply.text) >= 30 and len(set(reply.text)) <= 4)
+
+
+def repeat(reply: Reply, others: Sequence[Reply]) -> bool:
+    """Nearly the same as another. "Yes." may recur, and so may a sentence with other figures in it."""
+
+    def alike(other: Reply) -> bool:
+        different = reply.vocabulary ^ other.vocabulary
+        few = len(different) <= 0.15 * len(reply.vocabulary | other.vocabulary)
+        return few and all(word.isalpha() for word in different)
+
+    return len(reply.words) >= 4 and any(map(alike, others))
+
+
+GUARDS: tuple[Callable[[Reply, Sequence[Reply]], bool], ...] = (
+    image_failure,
+    verse_denial,
+    safety_refusal,
+    tool_complaint,
+    degraded,
+    repeat,
+)
+
+
+def clean(history: Sequence[Said]) -> tuple[list[Said], Counter[str]]:
+    """The history without bad replies, and how many each guard took. The first guard to object gets it."""
+    replies = {at: Reply(said.text) for at, said in enumerate(history) if said.by_bot}
+    taken: dict[int, str] = {}
+    for at, reply in replies.items():
+        others = [other for other in replies.values() if other is not reply]
+        if guard := next((guard for guard in GUARDS if guard(reply, others)), None):
+            taken[at] = guard.__name__
+    return [said for at, said in enumerate(history) if at not in taken], Counter(taken.values())

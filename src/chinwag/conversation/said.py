@@ -1,0 +1,15 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A line of remembered conversation."""
+
+    at: float
+    # The speaker; for the bot's own lines, the person whom it answered.
+    person: str
+    nick: str
+    text: str
+    by_bot: bool = False
+    # Not addressed to the bot, and so withheld as soon as the channel turns `privacyOptInOnly` back on.
+    overheard: bool = False

@@ -1,0 +1,35 @@
+"""What the engine needs from the program that it lives in."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from chinwag.core.line import Line
+from chinwag.core.setting import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The text of one IRC message, ready for the wire."""
+
+    text: str
+    # It goes on where the last piece was cut, rather than starting a line.
+    continues: bool = False
+
+
+class Host(Settings, Protocol):
+    """No method blocks, and all are safe on the engine's thread."""
+
+    @property
+    def data_folder(self) -> Path: ...
+
+    async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
+        """Those of the capabilities that the line's sender has now, at the line's place."""
+
+    async def sees(self, line: Line, channel: str) -> bool:
+        """Whether the line's sender is in that channel."""
+
+    def send(self, answering: Line, pieces: Sequence[Piece]) -> None: ...
+
+    def typing(self, answering: Line, active: bool) -> None: ...

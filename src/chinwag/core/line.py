@@ -1,0 +1,84 @@
+"""Who said what, and where. These are snapshots, so any thread may read them."""
+
+from dataclasses import dataclass, field
+
+from chinwag.core.names import fold
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A channel, or private messages if `channel` is empty."""
+
+    network: str
+    channel: str = ""
+    # The STATUSMSG prefix, as in `@#chan`: the rules of #chan apply, but only some members hear.
+    status: str = ""
+    casemapping: str = "rfc1459"
+
+    @property
+    def private(self) -> bool:
+        return not self.channel
+
+    @property
+    def key(self) -> str:
+        """Names the audience. What is said under one key is never shown under another."""
+        return self.status + self.fold(self.channel)
+
+    def fold(self, name: str) -> str:
+        return fold(name, self.casemapping)
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    nick: str
+    # Empty for a sender whom the server relays from elsewhere, such as `bob/tg`.
+    userhost: str = ""
+    account: str = ""
+    bot: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """What the bot knew of a place when a line arrived."""
+
+    nick: str
+    topic: str = ""
+    # The bytes that one line's text may take, as others receive it.
+    line_bytes: int = 400
+    # The characters that start a command here; the first is the one to show people.
+    prefixes: str = "@"
+    name_the_asker: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    place: Place
+    person: Person
+    text: str
+    room: Room
+    at: float = 0.0
+    msgid: str = ""
+    action: bool = False
+    # The text of the bot's own line that this one's reply tag points to.
+    replies_to: str = field(default="", repr=False)
+
+    @property
+    def person_key(self) -> str:
+        """Whose data this is. Nicks cannot start with `$`, so no nick reaches an account's."""
+        person = self.person
+        return self.place.fold(f"${person.account}" if person.account else f"{person.nick}!{person.userhost}")
+
+    @property
+    def sender_key(self) -> str:
+        """Whose limits apply. Unlike `person_key`, it survives a change of nick."""
+        person = self.person
+        return self.place.fold(f"${person.account}" if person.account else person.userhost or person.nick)
+
+    @property
+    def target(self) -> str:
+        """Where an answer goes."""
+        return self.person.nick if self.place.private else self.place.status + self.place.channel
+
+
+def is_channel(name: str) -> bool:
+    return len(name) > 1 and name[0] in "#&+!" and not set(name) & set(" ,")

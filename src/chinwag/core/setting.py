@@ -1,0 +1,128 @@
+"""Settings are declared beside the code that reads them; the host keeps their values.
+
+Values are plain `bool`, `int`, `float`, `str` and tuples of words, since they outlive a reload.
+"""
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Generic, Protocol, TypeVar, cast
+from urllib.parse import urlsplit
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place
+
+T = TypeVar("T")
+Words = tuple[str, ...]
+
+_SWITCH = dict.fromkeys(("true", "on", "yes", "enable", "enabled", "1"), True) | dict.fromkeys(
+    ("false", "off", "no", "disable", "disabled", "0"), False
+)
+
+
+class Scope(Enum):
+    GLOBAL = "global"
+    NETWORK = "network"
+    CHANNEL = "channel"
+    # Addresses, models and money: a channel's operator must not be able to redirect a key.
+    CHANNEL_BY_OWNER = "channel, owner only"
+
+
+@dataclass(frozen=True)
+class Setting(Generic[T]):
+    name: str
+    default: T
+    scope: Scope
+    help: str
+    # Returns the value to keep, or raises ValueError with what was expected.
+    check: Callable[[T], T] | None = None
+    plugin: str = "LLM"
+
+    def parse(self, text: str) -> T:
+        try:
+            value = cast(T, _parse(_unquote(text.strip()), self.default))
+            return self.check(value) if self.check else value
+        except ValueError as error:
+            raise ChinwagError(f"{self.name} must be {error}.") from None
+
+    def show(self, value: T) -> str:
+        """The inverse of `parse`."""
+        text = " ".join(value) if isinstance(value, tuple) else str(value)
+        return text if text == _unquote(text.strip()) else repr(text)
+
+
+class Settings(Protocol):
+    def get(self, setting: Setting[T], place: Place | None = None) -> T:
+        """The value now, at that place. Any thread may ask."""
+
+
+@dataclass
+class Section:
+    """Settings that share a heading in the reference."""
+
+    title: str
+    plugin: str = "LLM"
+    settings: list[Setting[object]] = field(default_factory=list)
+
+    def setting(
+        self, name: str, default: T, scope: Scope, help: str, check: Callable[[T], T] | None = None
+    ) -> Setting[T]:
+        setting = Setting(name, default, scope, help, check, self.plugin)
+        self.settings.append(cast(Setting[object], setting))
+        return setting
+
+
+def positive(number: int) -> int:
+    if number < 1:
+        raise ValueError("at least 1")
+    return number
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        for choice in choices:
+            if choice.lower() == text.lower():
+                return choice
+        raise ValueError(f"one of {', '.join(choices)}")
+
+    return check
+
+
+def address(url: str) -> str:
+    parts = urlsplit(url)
+    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.username):
+        raise ValueError("an http:// or https:// address with no password in it")
+    return url.rstrip("/")
+
+
+def _unquote(text: str) -> str:
+    if len(text) < 2 or text[0] != text[-1] or text[0] not in "'\"":
+        return text
+    try:
+        value = ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        return text
+    return value if isinstance(value, str) else text
+
+
+def _parse(text: str, like: object) -> object:
+    match like:
+        case bool():
+            if text.lower() not in _SWITCH:
+                raise ValueError("True or False")
+            return _SWITCH[text.lower()]
+        case int() | float():
+            try:
+                number = type(like)(text)
+            except ValueError:
+                number = -1
+            if not 0 <= number < math.inf:
+                raise ValueError(f"a {'whole ' * isinstance(like, int)}number, 0 or more")
+            return number
+        case tuple():
+            # A comma after a word separates; a lone comma is a word.
+            return tuple(word.rstrip(",") or word for word in text.split())
+        case _:
+            return text

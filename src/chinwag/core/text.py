@@ -1,0 +1,27 @@
+"""IRC's control characters, which nobody's text may carry to a model or back."""
+
+import re
+
+_COLOURS = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
+_TERMINAL_ESCAPES = r"\x1b\[[0-9;]{0,30}[A-Za-z]"
+_CONTROLS = re.compile(rf"{_COLOURS}|{_TERMINAL_ESCAPES}|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def without_controls(text: str) -> str:
+    """Drops control characters, with the digits of colour codes. Tabs and line feeds stay."""
+    return _CONTROLS.sub("", text)
+
+
+def one_line(text: str, limit: int) -> str:
+    return " ".join(without_controls(" ".join(text.splitlines())).split())[:limit]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= 2 * size:
+            return plural(round(seconds / size), unit)
+    return plural(max(1, round(seconds)), "second")

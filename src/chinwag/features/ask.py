@@ -1,0 +1,33 @@
+from importlib.resources import files
+
+from chinwag.core.setting import Scope
+from chinwag.models.workloads import CHAT
+from chinwag.turn import turn
+from chinwag.turn.call import Call
+from chinwag.turn.feature import Feature, WrongArguments
+from chinwag.turn.limits import ASK
+from chinwag.turn.profile import Profile
+
+feature = Feature("Asking")
+system_prompt = feature.setting(
+    "assistantSystemPrompt",
+    files(__package__).joinpath("ask.txt").read_text("utf-8").strip(),
+    Scope.CHANNEL,
+    "The bot's personality. It follows the fixed rules in the system message.",
+)
+PROFILE = Profile("chat", CHAT, system_prompt)
+
+
+# "ask me a riddle" is talk, and reaches the model whole.
+@feature.command(
+    "<question>",
+    capability="llm.ask",
+    bucket=ASK,
+    spoken=r"(?:wh(?:at|o|y|en|ere|ich)|how|is|are|can|does)\b",
+)
+async def ask(call: Call, question: str) -> str | None:
+    """Asks the model. So does a private message, a line with the bot's nick at either end, a reply to one
+    of its lines, and a command that doesn't exist."""
+    if not question:
+        raise WrongArguments
+    return await turn.answer(call, PROFILE, question)

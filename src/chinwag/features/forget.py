@@ -1,0 +1,26 @@
+from dataclasses import replace
+
+from chinwag.core.line import is_channel
+from chinwag.turn.call import Call
+from chinwag.turn.feature import Feature, WrongArguments
+
+feature = Feature("Forgetting")
+
+
+@feature.command("[<channel>]", capability="llm.ask")
+async def forget(call: Call, channel: str) -> str:
+    """Deletes your conversation with the bot here, and this channel's shared context. Given another
+    channel, it deletes only your own conversation there."""
+    line, parts = call.line, call.parts
+    if channel and not is_channel(channel):
+        raise WrongArguments
+    here = not channel or line.place.fold(channel) == line.place.fold(line.place.channel)
+    there = line if here else replace(line, place=replace(line.place, channel=channel, status=""))
+    shared = here and not line.place.private
+    # Waiting for the floor means that an answer still being written is forgotten too.
+    async with parts.floor.hold(there):
+        parts.outbox.drop_rest(there)
+        await parts.context.forget(there.place, line.person_key, shared)
+    if shared:
+        return "I've forgotten our conversation and this channel's recent lines."
+    return "I've forgotten our conversation" + ("." if here else f" in {channel}.")

@@ -1,0 +1,56 @@
+from sqlalchemy import ColumnElement, Connection, select
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line
+from chinwag.core.text import one_line
+from chinwag.store.tables import instructions
+from chinwag.turn.call import Call
+from chinwag.turn.feature import Feature
+
+feature = Feature("Standing instructions")
+LONGEST = 500
+
+
+# "instruct me in chess" and "instruct bob to stop" are talk.
+@feature.command(
+    "[<text> | clear]",
+    spoken=r"$|clear$|(?:always|never|only|don'?t|do not|answer|reply|respond|speak|talk|write|use|be|keep|call"
+    r"|address|avoid|stop|give|explain|end|start|act|pretend|include|you are|you're|i am|i'm|i prefer)\b",
+)
+async def instruct(call: Call, text: str) -> str:
+    """Shows, sets or clears a standing request, such as "answer in French", that goes with each of your
+    questions on this network."""
+    line, database = call.line, call.parts.database
+    if not text:
+        place, current = await _stored(call)
+        if current and not line.place.private and place != line.place.key:
+            return "You set your instruction somewhere else. Ask me in private to see it."
+        return f"Your instruction: {current}" if current else "You have no instruction."
+    if len(text) > LONGEST:
+        raise ChinwagError(f"An instruction may have {LONGEST} characters, and that has {len(text):,}.")
+    clearing = text.lower() == "clear"
+
+    def save(db: Connection) -> None:
+        db.execute(instructions.delete().where(_of(line)))
+        if not clearing:
+            row = {"network": line.place.network, "person": line.person_key, "place": line.place.key}
+            db.execute(instructions.insert(), {**row, "text": one_line(text, LONGEST)})
+
+    await database.run(save)
+    return "Instruction cleared." if clearing else "Instruction saved."
+
+
+@feature.note
+async def standing_request(call: Call) -> str | None:
+    _, text = await _stored(call)
+    return f'Standing request from {call.line.person.nick}: "{text}"' if text else None
+
+
+async def _stored(call: Call) -> tuple[str, str]:
+    query = select(instructions.c.place, instructions.c.text).where(_of(call.line))
+    row = await call.parts.database.run(lambda db: db.execute(query).first())
+    return (row.place, row.text) if row else ("", "")
+
+
+def _of(line: Line) -> ColumnElement[bool]:
+    return (instructions.c.network == line.place.network) & (instructions.c.person == line.person_key)

@@ -1,0 +1,118 @@
+"""What the bot has cost, and which model it uses. Only admins see into channels that they aren't in."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place, is_channel
+from chinwag.core.text import duration, plural
+from chinwag.models.workloads import CHAT
+from chinwag.store import tables
+from chinwag.turn.call import Call
+from chinwag.turn.context import context_enabled
+from chinwag.turn.feature import Feature, WrongArguments
+
+feature = Feature("Usage")
+
+rows = tables.usage.c
+Condition = ColumnElement[bool]
+_DOLLARS = func.coalesce(func.sum(rows.cost), 0).label("dollars")
+_REQUESTS = func.count().label("requests")
+_TOTALS = (_DOLLARS, _REQUESTS, func.count(rows.cost).label("priced"))
+
+
+@feature.command("[<nick> | <channel>]")
+async def usage(call: Call, subject: str) -> str:
+    """Cost, requests and rank this UTC month: yours and this channel's, another channel's, or a nick's in
+    this channel. In private, an admin gets the whole bot's totals and the executor's running/queued/max."""
+    line, place, run = call.line, call.line.place, call.parts.database.run
+    today = datetime.fromtimestamp(call.parts.clock.now(), UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    month = rows.at >= today.replace(day=1).timestamp()
+    network = month & (rows.network == place.network)
+    channels = network & (rows.place != "")
+    if " " in subject:
+        raise WrongArguments
+
+    if is_channel(subject):
+        there = await _visible(call, subject)
+        return f"{subject} this month: " + await run(lambda db: _ranked(db, channels, rows.place, there.key))
+    if subject and place.fold(subject) != place.fold(line.person.nick):
+        if place.private and not call.by_admin:
+            raise ChinwagError("In private I can show only your own usage.")
+        scope = network if place.private else network & (rows.place == place.key)
+        return f"{subject} this month: " + await run(lambda db: _ranked(db, scope, rows.nick, place.fold(subject)))
+    if place.private and call.by_admin and not subject:
+        overview = await run(lambda db: _overview(db, rows.at >= today.timestamp(), month))
+        return f"{overview} | executor: {call.parts.gateway.slots}"
+
+    parts = ["You this month: " + await run(lambda db: _ranked(db, network, rows.person, line.person_key))]
+    if not place.private:
+        parts.append(f"{place.channel}: " + await run(lambda db: _ranked(db, channels, rows.place, place.key)))
+    kept = plural(call.parts.context.own_messages(line), "message") if call.get(context_enabled) else "off"
+    return " | ".join([*parts, f"context: {kept}"])
+
+
+@feature.command("[<channel>]")
+async def model(call: Call, channel: str) -> str:
+    """Names the model that is set here, or in that channel, and the one that wrote the last reply."""
+    if channel and not is_channel(channel):
+        raise WrongArguments
+    place = await _visible(call, channel) if channel else call.line.place
+    query = select(rows.model, rows.at).where(
+        rows.network == place.network,
+        rows.place == place.key,
+        rows.workload == CHAT.label,
+        rows.status == "success",
+    )
+    if place.private:
+        query = query.where(rows.person == call.line.person_key)
+    last = await call.parts.database.run(lambda db: db.execute(query.order_by(rows.at.desc()).limit(1)).first())
+    age = f"Last reply: {last.model}, {duration(call.parts.clock.now() - last.at)} ago." if last else "No reply yet."
+    return f"Model: {CHAT.model(call.parts.host, place)}. {age}"
+
+
+async def _visible(call: Call, channel: str) -> Place:
+    if not call.by_admin and not await call.parts.host.sees(call.line, channel):
+        raise ChinwagError(f"We'd both have to be in {channel} for me to tell you that.")
+    return replace(call.line.place, channel=channel, status="")
+
+
+def _by_cost(scope: Condition, *columns: ColumnElement[Any]) -> Select[Any]:
+    query: Any = select(columns[-1].label("name"), *_TOTALS).where(scope).group_by(*columns)
+    ordered: Select[Any] = query.order_by(_DOLLARS.desc(), _REQUESTS.desc())
+    return ordered
+
+
+def _ranked(db: Connection, scope: Condition, column: ColumnElement[Any], name: str) -> str:
+    everyone = db.execute(_by_cost(scope, column)).all()
+    for rank, row in enumerate(everyone, 1):
+        if row.name == name:
+            return f"{_total(row)}, rank {rank} of {len(everyone)}"
+    return "no requests"
+
+
+def _overview(db: Connection, today: Condition, month: Condition) -> str:
+    def total(scope: Condition) -> str:
+        return _total(db.execute(select(*_TOTALS).where(scope)).one())
+
+    def top(scope: Condition, column: ColumnElement[Any]) -> str:
+        best = db.execute(_by_cost(scope, rows.network, column).limit(5))
+        return ", ".join(f"{row.name} {_cost(row)} ({row.requests})" for row in best) or "none"
+
+    people, channels = top(month, rows.nick), top(month & (rows.place != ""), rows.place)
+    return f"Today: {total(today)} | This month: {total(month)} | Top people: {people} | Top channels: {channels}"
+
+
+def _total(row: Row[*tuple[Any, ...]]) -> str:
+    return f"{_cost(row)}, {plural(row.requests, 'request')}"
+
+
+def _cost(row: Row[*tuple[Any, ...]]) -> str:
+    unpriced = row.requests - row.priced
+    if unpriced and not row.dollars:
+        return "price unknown"
+    dollars = "under $0.0001" if 0 < row.dollars < 0.0001 else f"${row.dollars:.4f}"
+    return f"{dollars} + {unpriced} with price unknown" if unpriced else dollars

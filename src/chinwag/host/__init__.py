@@ -1,0 +1,1 @@
+"""Limnoria as the host: the only code that imports supybot."""

@@ -1,0 +1,155 @@
+"""The engine on its asyncio thread, and Limnoria as its `Host`. All of our plugins share one."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from supybot import conf, ircmsgs, world
+
+from chinwag.core.host import Piece
+from chinwag.core.line import Line
+from chinwag.core.logs import log_level, logger
+from chinwag.engine import Engine, environment_secrets
+from chinwag.host import repairs, rights
+from chinwag.host.logs import joined_log
+from chinwag.host.network import Network
+from chinwag.host.settings import RegistrySettings
+from chinwag.host.waker import Waker
+from chinwag.routing import Work
+
+T = TypeVar("T")
+
+# With this variable set, a CTCP SETTLE is answered once all earlier lines are. Tests and `try` wait for it.
+SETTLE_VARIABLE = "CHINWAG_SETTLE"
+_SETTLE = "\x01SETTLE "
+
+
+class Bot(RegistrySettings):
+    _shared: ClassVar["Bot | None"] = None
+
+    @classmethod
+    @contextmanager
+    def shared(cls) -> Iterator["Bot"]:
+        """The first user starts the bot, and the last one stops it."""
+        bot = cls._shared = cls._shared or cls()
+        bot._users += 1
+        try:
+            yield bot
+        finally:
+            bot._users -= 1
+            if not bot._users:
+                cls._shared = None
+                bot._cleanup.close()
+
+    def __init__(self) -> None:
+        self._users = 0
+        self._networks: dict[str, Network] = {}
+        self._settles = bool(os.environ.get(SETTLE_VARIABLE))
+        with ExitStack() as stack:
+            stack.enter_context(repairs.standard_library())
+            stack.enter_context(joined_log(environment_secrets()))
+            self._follow_log_level()
+            self.waker = stack.enter_context(Waker())
+            stack.callback(self._leave_networks)
+            stack.enter_context(self._engine_thread())
+            for irc in world.ircs:
+                self.network(irc)
+            self._cleanup = stack.pop_all()
+
+    # On Limnoria's thread
+
+    def network(self, irc: Any) -> Network:
+        network = self._networks.get(irc.network)
+        if network is None or network.irc is not irc:
+            network = self._networks[irc.network] = Network(irc, self, self._later)
+        return network
+
+    def claim(self, irc: Any, message: Any) -> Work | None:
+        if self._settles and message.command == "PRIVMSG" and message.args[1].startswith(_SETTLE):
+            asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
+        return self.network(irc).claim(message)
+
+    def take(self, work: Work) -> None:
+        self._follow_log_level()
+        self._loop.call_soon_threadsafe(self._engine.take, work)
+
+    def _follow_log_level(self) -> None:
+        if logging.getLevelName(logger.level) != (level := self.get(log_level)):
+            logger.setLevel(level)
+
+    def _later(self, seconds: float, job: Callable[[], None]) -> None:
+        self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self.waker.call, job)
+
+    def _leave_networks(self) -> None:
+        for network in self._networks.values():
+            network.queue.uninstall()
+
+    @contextmanager
+    def _engine_thread(self) -> Iterator[None]:
+        started: Future[asyncio.Event] = Future()
+
+        async def main() -> None:
+            self._loop = asyncio.get_running_loop()
+            try:
+                async with Engine(self) as self._engine:
+                    started.set_result(stop := asyncio.Event())
+                    await stop.wait()
+            except Exception as error:
+                if started.done():
+                    raise
+                started.set_exception(error)
+
+        thread = threading.Thread(target=lambda: asyncio.run(main()), name="chinwag", daemon=True)
+        thread.start()
+        stop = started.result()
+        try:
+            yield
+        finally:
+            self._loop.call_soon_threadsafe(stop.set)
+            thread.join(10)
+
+    # On the engine's thread
+
+    @property
+    def data_folder(self) -> Path:
+        return Path(conf.supybot.directories.data()).absolute()
+
+    async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
+        return await self._on_limnorias_thread(lambda: rights.granted(line, capabilities))
+
+    async def sees(self, line: Line, channel: str) -> bool:
+        return await self._on_limnorias_thread(lambda: self._at(line).sees(line, channel))
+
+    def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        self.waker.call(lambda: self._at(answering).writer.send(answering, pieces))
+
+    def typing(self, answering: Line, active: bool) -> None:
+        self.waker.call(lambda: self._at(answering).writer.typing(answering, active))
+
+    def _at(self, line: Line) -> Network:
+        return self._networks[line.place.network]
+
+    async def _on_limnorias_thread(self, job: Callable[[], T]) -> T:
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(job())
+                except Exception as error:
+                    outcome.set_exception(error)
+
+        self.waker.call(run)
+        return await asyncio.wrap_future(outcome)
+
+    async def _settle(self, network: Network, message: Any) -> None:
+        await self._engine.idle()
+        while await self._on_limnorias_thread(lambda: network.queue.waiting):
+            await asyncio.sleep(0.02)
+        self.waker.call(lambda: network.irc.sendMsg(ircmsgs.notice(message.nick, message.args[1])))

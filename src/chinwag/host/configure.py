@@ -1,0 +1,124 @@
+"""Loads a home's configuration into Limnoria and applies the command line to it.
+
+Limnoria reads the registry and creates folders as its modules are imported, so `load` comes first.
+"""
+
+import os
+import re
+from contextlib import suppress
+from typing import Any
+
+from supybot import registry
+
+from chinwag.core.errors import ChinwagError
+from chinwag.host.home import Home
+from chinwag.host.options import Options, WrongOption
+
+PLUGINS = ("Admin", "Channel", "Config", "Misc", "NickAuth", "User", "LLM")
+# Where ours differ from Limnoria's. A saved configuration wins over them.
+DEFAULTS = {
+    "nick": "chinwag",
+    "ident": "chinwag",
+    "user": "chinwag, an AI bot",
+    "reply.whenAddressedBy.chars": "@",
+    "protocols.ssl.verifyCertificates": "True",
+    "protocols.irc.experimentalExtensions": "True",
+    "drivers.minReconnectWait": "5",
+    "log.stdout.colorized": "False",
+    "log.stdout.wrap": "False",
+    **{f"plugins.{name}": "True" for name in PLUGINS},
+}
+
+
+def saved(home: Home) -> dict[str, str]:
+    """The configuration file's entries."""
+    try:
+        if home.config.exists():
+            registry.open_registry(home.config)
+    except (registry.InvalidRegistryFile, UnicodeError) as error:
+        raise ChinwagError(f"Can't read {home.config}: {error}. Each line must be 'name: value'.") from None
+    return dict(registry._cache.items())
+
+
+def load(home: Home) -> None:
+    folders = home.prepare()
+    defaults = {f"supybot.{name}": value for name, value in DEFAULTS.items()}
+    defaults["supybot.directories.plugins"] = str(home.root / "plugins")
+    registry._cache.update(defaults | saved(home) | folders)
+    # Entries are read from the cache only if it is newer than they are.
+    registry.open_registry(home.root / "conf" / "userdata.conf")
+    try:
+        import supybot.log  # noqa: F401
+
+        from chinwag.host import settings
+
+        settings.register()
+    except registry.InvalidRegistryValue as error:
+        raise ChinwagError(f"{error.value._name} in {home.config}: {error}") from None
+
+
+def apply(options: Options) -> None:
+    from supybot import conf
+
+    if server := options.server:
+        name = options.network or server.network
+        if not re.fullmatch(r"[\w-]+", name):
+            raise WrongOption("--network takes a name of letters, digits and hyphens.")
+        network = conf.registerNetwork(name)
+        network.servers.set(str(server))
+        network.ssl.setValue(server.tls)
+        conf.supybot.networks.set(name)
+    if not conf.supybot.networks():
+        raise WrongOption("No server is saved in this home yet: give --server ircs://HOST.")
+    if options.nick:
+        _set("nick", options.nick)
+    for network in networks() if options.channels else ():
+        _set(f"{network._name}.channels", " ".join(channel.split()[0] for channel in options.channels))
+        for name, _, key in (channel.partition(" ") for channel in options.channels):
+            if key:
+                network.channels.key.get(name).setValue(key.strip())
+    for name, value in options.settings:
+        _set(name, value)
+
+
+def networks() -> list[Any]:
+    from supybot import conf
+
+    return [conf.supybot.networks.get(name) for name in conf.supybot.networks()]
+
+
+def use_sasl_password(variable: str) -> None:
+    """Makes each network log in with the variable's value, which is never written to the configuration."""
+    from supybot import conf
+
+    class Password(registry.String):  # type: ignore[misc]
+        def __call__(self) -> Any:
+            return super().__call__() or os.environ[variable]
+
+    for network in networks() if os.environ.get(variable) else ():
+        old = network.sasl.unregister("password")
+        conf.registerGlobalValue(network.sasl, "password", Password(old(), old.help(), private=True))
+        if not network.sasl.username():
+            network.sasl.username.setValue(network.nick() or conf.supybot.nick())
+        network.sasl.required.setValue(True)
+
+
+def _set(name: str, value: str) -> None:
+    from supybot import conf, ircutils, plugin
+
+    path = registry.split(name.removeprefix("supybot."))
+    if path[0].lower() == "plugins" and len(path) > 1:
+        with suppress(ImportError):  # Importing a plugin registers its settings.
+            plugin.loadPluginModule(path[1])
+    entry = conf.supybot
+    try:
+        for part in path:
+            # A channel setting makes up an entry for any name that it is asked for.
+            if not (entry.__hasattr__(part) or part.startswith(":") or ircutils.isChannel(part)):
+                raise WrongOption(f"There is no setting {name}.")
+            entry = entry.get(part)
+        entry.set(value)
+    except registry.NonExistentRegistryEntry:
+        raise WrongOption(f"There is no setting {name}.") from None
+    except registry.InvalidRegistryValue as error:
+        raise WrongOption(f"{name.removeprefix('supybot.')}: {error}") from None

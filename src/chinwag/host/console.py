@@ -1,0 +1,60 @@
+"""A host with no IRC, for `chinwag ask`: one person, who owns the bot."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from chinwag.catalogue import setting_named
+from chinwag.core.errors import ChinwagError
+from chinwag.core.host import Piece
+from chinwag.core.line import Line, Place
+from chinwag.core.setting import Setting
+from chinwag.host.home import Home
+from chinwag.host.options import WrongOption
+
+T = TypeVar("T")
+
+
+class Console:
+    def __init__(self, home: Home, overrides: Sequence[tuple[str, str]]) -> None:
+        """It reads the home's global settings, and saves none."""
+        self.data_folder: Path = home.data
+        self._values: dict[Setting[Any], Any] = {}
+        for name, text in _saved(home).items():
+            if setting := setting_named(name):
+                self._values[setting] = setting.parse(text)
+        for name, text in overrides:
+            if not (setting := setting_named(name)):
+                raise WrongOption(f"There is no setting {name} outside IRC.")
+            try:
+                self._values[setting] = setting.parse(text)
+            except ChinwagError as error:
+                raise WrongOption(str(error)) from None
+
+    def get(self, setting: Setting[T], place: Place | None = None) -> T:
+        value: T = self._values.get(setting, setting.default)
+        return value
+
+    async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
+        return frozenset(capabilities)
+
+    async def sees(self, line: Line, channel: str) -> bool:
+        return False
+
+    def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        print(*(piece.text for piece in pieces), sep="\n")
+
+    def typing(self, answering: Line, active: bool) -> None:
+        """A terminal shows its own progress."""
+
+
+def _saved(home: Home) -> dict[str, str]:
+    if not home.config.exists():
+        return {}
+    import builtins
+
+    standard = builtins.format
+    from chinwag.host.configure import saved
+
+    builtins.format = standard  # Importing Limnoria replaces it.
+    return saved(home)

@@ -1,0 +1,42 @@
+"""The folder that holds one bot's configuration, data and logs. Importing this does not import Limnoria."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @property
+    def config(self) -> Path:
+        return self.root / "chinwag.conf"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def log(self) -> Path:
+        return self.root / "logs" / "messages.log"
+
+    @property
+    def owner_password(self) -> Path:
+        return self.root / "owner-password"
+
+    def prepare(self) -> dict[str, str]:
+        """Makes the folders, and returns the registry's entries for them."""
+        folders = {
+            "conf": self.root / "conf",
+            "data": self.data,
+            "data.tmp": self.data / "tmp",
+            "data.web": self.data / "web",
+            "log": self.log.parent,
+            "backup": self.root / "backup",
+        }
+        for folder in (self.root, self.root / "plugins", *folders.values()):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+        # Limnoria logs an error for each of these that is missing.
+        for name in ("users", "channels", "networks", "ignores", "userdata"):
+            (folders["conf"] / f"{name}.conf").touch(0o600)
+        return {f"supybot.directories.{name}": str(folder) for name, folder in folders.items()}

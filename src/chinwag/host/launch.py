@@ -1,0 +1,81 @@
+"""Limnoria in a process of our own: `chinwag run`."""
+
+import fcntl
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.setting import Settings
+from chinwag.host import configure
+from chinwag.host.home import Home
+from chinwag.host.options import Options
+
+
+def run(home: Home, options: Options, before_connecting: Callable[[Settings], None]) -> None:
+    """Returns after SIGTERM, SIGINT or the owner's `quit`."""
+    # Limnoria rewrites its files, passwords and all, with whatever mode the umask leaves.
+    os.umask(0o077)
+    configure.load(home)
+
+    from supybot import conf, registry, world
+
+    from chinwag.engine import SASL_PASSWORD
+    from chinwag.host import owner
+    from chinwag.host.settings import RegistrySettings
+
+    with _only_bot_in(home):
+        configure.apply(options)
+        configure.use_sasl_password(SASL_PASSWORD)
+        before_connecting(RegistrySettings())
+        print(owner.provide(home, options.owner), flush=True)
+        world.registryFilename = str(home.config)
+        world.flushers.append(lambda: registry.close(conf.supybot, world.registryFilename))
+        _serve()
+
+
+@contextmanager
+def _only_bot_in(home: Home) -> Iterator[None]:
+    with (home.root / "lock").open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ChinwagError(f"A bot is already running in {home.root}. Stop it, or give another --home.") from None
+        yield
+
+
+def _serve() -> None:
+    from supybot import conf, drivers, httpserver, schedule, world
+    from supybot.plugins import Owner
+
+    from chinwag.host.bot import Bot
+
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    with ExitStack() as cleanup:
+        world.starting = True
+        # Starting the engine first turns its faults into our exit status, not a plugin that failed to load.
+        with Bot.shared():
+            Owner.Class()
+            cleanup.callback(_quit)
+        cleanup.callback(httpserver.stopServer)
+        world.flush()
+        schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)
+        while world.ircs and not stop.is_set():
+            drivers.run()
+
+
+def _quit() -> None:
+    from supybot import conf, ircmsgs, world
+
+    world.dying = True
+    if conf.supybot.flush():
+        world.flush()
+    for irc in list(world.ircs):
+        if irc.driver and irc.driver.connected:
+            irc.sendMsg(ircmsgs.quit("Shutting down"))
+            irc.driver._sendIfMsgs()
+        irc._reallyDie()

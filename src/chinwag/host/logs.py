@@ -1,0 +1,54 @@
+"""Sends our log, and libraries' warnings, to Limnoria's handlers, and keeps secrets out of all of them."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import supybot.log
+
+from chinwag.core.secrets import Secrets
+
+
+class _Redaction(logging.Filter):
+    def __init__(self, secrets: Secrets) -> None:
+        super().__init__()
+        self._secrets = secrets
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = self._secrets.redact(record.getMessage()), ()
+        # Limnoria exits by having its formatter raise SystemExit again, so that one is left for it to format.
+        if record.exc_info and isinstance(record.exc_info[1], Exception):
+            record.exc_text = self._secrets.redact(logging.Formatter().formatException(record.exc_info))
+        return True
+
+
+class _ToLimnoria(logging.Handler):
+    """It skips the handlers' levels, so `logLevel` alone decides what of ours is written."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not record.name.startswith("supybot"):
+            for handler in logging.getLogger("supybot").handlers:
+                handler.handle(record)
+
+
+@contextmanager
+def joined_log(secrets: Secrets) -> Iterator[None]:
+    loggers = [logging.root, *logging.root.manager.loggerDict.values()]
+    handlers = {handler for logger in loggers if isinstance(logger, logging.Logger) for handler in logger.handlers}
+    handlers = {handler for handler in handlers if not isinstance(handler, logging.NullHandler)}
+    redaction, forward = _Redaction(secrets), _ToLimnoria()
+    for handler in handlers:
+        handler.addFilter(redaction)
+    logging.root.addHandler(forward)
+    supybot.log.info(
+        "secret redaction: %s handler(s) filtered, %s variable(s) covered: %s",
+        len(handlers),
+        len(secrets.names),
+        ", ".join(secrets.names) or "none",
+    )
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(forward)
+        for handler in handlers:
+            handler.removeFilter(redaction)

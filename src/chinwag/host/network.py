@@ -1,0 +1,60 @@
+"""One network's traffic. Everything here runs on Limnoria's thread."""
+
+from collections.abc import Callable
+from typing import Any
+
+from supybot import callbacks
+
+from chinwag.core.line import Line
+from chinwag.core.setting import Settings
+from chinwag.host import rights
+from chinwag.host.queue import PacedQueue
+from chinwag.host.reader import Reader, whole_message
+from chinwag.host.surroundings import LimnoriaSurroundings
+from chinwag.host.writer import Writer
+from chinwag.routing import ForHost, Request, Router, Work
+
+_FULL_WIDTH = str.maketrans("[]", "［］")
+
+
+class Network:
+    def __init__(self, irc: Any, settings: Settings, later: Callable[[float, Callable[[], None]], None]) -> None:
+        self.irc = irc
+        self.queue = PacedQueue(irc, settings, later)
+        self.reader = Reader(irc)
+        self.writer = Writer(irc, self.queue)
+        self._router = Router(settings)
+
+    def claim(self, message: Any) -> Work | None:
+        """Decides what Limnoria may run of a message, and returns what it holds for us."""
+        self.reader.watch(message)
+        if not (whole := whole_message(self.irc, message)):
+            return None
+        # Limnoria reads this tag instead of deciding for itself. Set first, it also holds if we fail.
+        tagged = message if message.command == "PRIVMSG" else message.tagged("batch").messages[0]
+        tagged.tag("addressed", "")
+        line = self.reader.read(*whole)
+        if line is None or rights.is_ignored(line):
+            return None
+        route = self._router.route(line, LimnoriaSurroundings(self.irc, self.reader, line))
+        if isinstance(route, ForHost):
+            if line.person.userhost:
+                tagged.tag("addressed", _for_tokenizer(route.text.partition("\n")[0]))
+            return None
+        if isinstance(route, Request):
+            # `more` now means the rest of our answer, not of an earlier command's.
+            callbacks.NestedCommandsIrcProxy._mores.pop(line.person.userhost, None)
+        return route
+
+    def sees(self, line: Line, channel: str) -> bool:
+        state = self.irc.state.channels.get(channel)
+        return state is not None and line.person.nick in state.users
+
+
+def _for_tokenizer(text: str) -> str:
+    depth = 0
+    for character in text:
+        depth += (character == "[") - (character == "]")
+        if depth < 0:
+            break
+    return text.translate(_FULL_WIDTH) if depth else text

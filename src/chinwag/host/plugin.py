@@ -1,0 +1,90 @@
+"""Makes a Limnoria plugin out of the commands that features declare for it."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from supybot import callbacks, conf, registry
+
+from chinwag.catalogue import COMMANDS
+from chinwag.core.errors import ChinwagError
+from chinwag.host import settings
+from chinwag.host.bot import Bot
+from chinwag.routing import Request
+from chinwag.turn.admission import enabled
+from chinwag.turn.feature import Command
+
+_WORK = "chinwag-work"
+_PURGED = "purged"
+
+
+class Plugin(callbacks.Plugin):  # type: ignore[misc]
+    # We apply Limnoria's ignores before we claim a line.
+    noIgnore = True
+
+    def __init__(self, irc: Any) -> None:
+        super().__init__(irc)
+        self._cleanup = ExitStack()
+        try:
+            self.bot = self._cleanup.enter_context(Bot.shared())
+        except ChinwagError as error:
+            raise callbacks.Error(str(error)) from error
+        self._become_default()
+
+    def die(self) -> None:
+        self._cleanup.close()
+        super().die()
+
+    def inFilter(self, irc: Any, msg: Any) -> Any:
+        """Runs before Owner splits a line into commands, which would mangle prose."""
+        if _WORK not in msg.tags:
+            msg.tag(_WORK, None)
+            msg.tag(_WORK, self.bot.claim(irc, msg))
+        return msg
+
+    def doPrivmsg(self, irc: Any, msg: Any) -> None:
+        """Work starts only here, so another plugin's filter can still drop the line."""
+        if work := msg.tagged(_WORK):
+            msg.tag(_WORK, None)
+            self.bot.take(work)
+
+    doBatch = doPrivmsg
+
+    def _become_default(self) -> None:
+        defaults = conf.supybot.commands.defaultPlugins
+        taken = dict(defaults.getValues(fullNames=False))
+        for name in self.listCommands():
+            if name not in taken and name != "more":
+                conf.registerGlobalValue(defaults, name, registry.String(self.name(), ""))
+                self._cleanup.callback(defaults.unregister, name)
+
+
+def _method(command: Command) -> Any:
+    """Limnoria's way in, for aliases, nested commands and the scheduler. Typed commands skip it."""
+
+    def method(self: Plugin, irc: Any, msg: Any, args: list[str]) -> None:
+        text = " ".join(args)
+        line = self.bot.network(irc.getRealIrc()).reader.read(msg, msg.args[0], text)
+        if line and (line.place.private or self.bot.get(enabled, line.place)):
+            self.bot.take(Request(replace(line, replies_to=""), command, line.text))
+        irc.noReply()
+
+    method.__name__ = command.name
+    method.__doc__ = f"{command.syntax or 'takes no arguments'}\n\n{command.help}"
+    method.__dict__["declaration"] = command
+    return method
+
+
+def plugin_class(name: str, module: str, help: str) -> type:
+    settings.register()
+    methods = {command.name: _method(command) for command in COMMANDS if command.plugin == name}
+    return type(name, (Plugin,), {"__module__": module, "__doc__": help, **methods})
+
+
+def reload(state: str | None = None) -> str:
+    """Limnoria calls this on the old module and then on the new one. Left alone, it would import nothing anew."""
+    if state != _PURGED:
+        for name in [name for name in sys.modules if name.partition(".")[0] == "chinwag"]:
+            del sys.modules[name]
+    return _PURGED

@@ -1,0 +1,93 @@
+"""Takes the place of a network's send queue, so that Limnoria's lines and ours share one bucket."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from supybot import irclib, ircutils
+
+from chinwag.core.line import Place
+from chinwag.core.logs import log
+from chinwag.core.setting import Settings
+from chinwag.reply.pacing import Pace, Pacer, send_burst, send_interval
+
+_CANNOT_WAIT = ("PING", "PONG", "QUIT", "NICK", "KICK", "REMOVE")
+_TO_A_TARGET = ("PRIVMSG", "NOTICE", "TAGMSG")
+
+
+class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
+    """Limnoria sees it as always empty: what is due moves straight to the unthrottled `fastqueue`."""
+
+    def __init__(self, irc: Any, settings: Settings, later: Callable[[float, Callable[[], None]], None]) -> None:
+        """`later` runs a job on Limnoria's thread after so many seconds."""
+        self._irc = irc
+        self._settings = settings
+        self._later = later
+        self._alarm: float | None = None
+        # Threaded plugins queue their replies from their own threads.
+        self._lock = threading.RLock()
+        super().__init__()
+        self._stock, irc.queue = irc.queue, self
+        while message := self._stock.dequeue():
+            self.enqueue(message)
+
+    def uninstall(self) -> None:
+        self._irc.queue = self._stock
+        for message in self._pacer.release(Pace(1, 0), 0):
+            self._stock.enqueue(message)
+
+    @property
+    def pace(self) -> Pace:
+        place = Place(self._irc.network)
+        return Pace(self._settings.get(send_burst, place), self._settings.get(send_interval, place))
+
+    @property
+    def waiting(self) -> bool:
+        return bool(len(self._pacer))
+
+    def reset(self) -> None:
+        super().reset()
+        self._pacer: Pacer[Any] = Pacer()
+
+    def enqueue(self, message: Any) -> bool:
+        command, args = message.command.upper(), message.args
+        with self._lock:
+            accepted = True
+            if command in _CANNOT_WAIT:
+                self._send_now(message)
+            elif command == "WHO" or (command == "MODE" and args[1:] in ((), ("+b",))):
+                self._pacer.add_chore(message)
+            elif command == "BATCH":
+                lines = len(self._irc._queued_batches[args[0][1:]]) - 2
+                accepted = self._pacer.add(ircutils.toLower(args[-1]), message, lines)
+            else:
+                accepted = self._pacer.add(ircutils.toLower(args[0]) if command in _TO_A_TARGET else "", message)
+            if not accepted:
+                log.warning("Dropped a %s: too many lines are waiting to be sent.", command)
+            self._release()
+            return accepted
+
+    def send_if_spare(self, message: Any) -> bool:
+        with self._lock:
+            if spare := self._pacer.has_spare(self.pace, time.monotonic()):
+                self._send_now(message)
+            return spare
+
+    def _send_now(self, message: Any) -> None:
+        self._pacer.spend(1, self.pace, time.monotonic())
+        self._irc.fastqueue.enqueue(message)
+
+    def _release(self) -> None:
+        now, pace = time.monotonic(), self.pace
+        for message in self._pacer.release(pace, now):
+            self._irc.fastqueue.enqueue(message)
+        due = self._pacer.next_due(pace)
+        if due is not None and (self._alarm is None or due < self._alarm):
+            self._alarm = due
+            self._later(due - now, self._ring)
+
+    def _ring(self) -> None:
+        with self._lock:
+            self._alarm = None
+            self._release()

@@ -1,0 +1,146 @@
+"""From one network's IRC messages to `Line`s, leaving out all that is not a live line from somebody else."""
+
+import time
+from typing import Any
+
+from supybot import conf, ircmsgs, ircutils
+
+from chinwag.core.line import Line, Person, Place, Room
+from chinwag.core.recent import Recent
+from chinwag.core.text import without_controls
+from chinwag.host.settings import at
+
+MULTILINE = "draft/multiline"
+_CONCAT = "draft/multiline-concat"
+_BOT_TAGS = ("bot", "draft/bot", "inspircd.org/bot")
+# Seconds by which a live line's server time may lie before our arrival, as linked servers' clocks differ.
+_CLOCK_SLACK = 10
+# A cloak can be set without our hearing of it, so room is left for the longest usual `user@host`.
+_LONGEST_USERHOST = 11 + 1 + 64
+
+
+class Reader:
+    def __init__(self, irc: Any) -> None:
+        self._irc = irc
+        self._arrived: Recent[str, float] = Recent(1000)
+        self._spoke: Recent[str, float] = Recent(10_000)
+        self._our_lines: Recent[tuple[str, str], str] = Recent(2000)
+        self._bots: Recent[str, bool] = Recent(10_000)
+
+    def place(self, target: str) -> Place:
+        irc = self._irc
+        casemapping = irc.state.supported.get("casemapping") or "rfc1459"
+        # `&` and `+` start both channels' names and status prefixes.
+        channel = next((name for name in (irc.stripChannelPrefix(target), target) if irc.isChannel(name)), "")
+        status = target.removesuffix(channel) if channel else ""
+        return Place(irc.network, channel, status, casemapping.lower())
+
+    def we_last_spoke(self, line: Line) -> float:
+        return self._spoke.get(line.place.fold(line.target), 0.0)
+
+    def watch(self, message: Any) -> None:
+        """Notes what other commands than PRIVMSG tell us."""
+        command, args = message.command, message.args
+        if command == "001":
+            self._arrived[""] = message.time
+        elif command == "JOIN" and message.nick == self._irc.nick and "batch" not in message.server_tags:
+            self._arrived[self.place(args[0]).key] = message.time
+        elif command == "NOTICE" and self._is_ours(message):
+            self._note_ours(message, args[0], args[1])
+        elif command in ("352", "354") and len(args) > 6 and (flag := self._irc.state.supported.get("BOT")):
+            host = args[3 if command == "352" else 4]
+            if flag in args[6]:
+                self._bots[f"{args[5]}!{args[2]}@{host}"] = True
+
+    def read(self, message: Any, target: str, text: str) -> Line | None:
+        """`message` is a PRIVMSG, or the start of a multiline batch."""
+        place = self.place(target)
+        if self._is_replay(message, place):
+            return None
+        if self._is_ours(message):
+            self._note_ours(message, target, text)
+            return None
+        person = self._person(message)
+        action = text.startswith("\x01ACTION ")
+        to_us = bool(place.channel) or place.fold(target) == place.fold(self._irc.nick)
+        if person is None or not to_us or (text.startswith("\x01") and not action):
+            return None
+        tags = message.server_tags
+        reply_to = tags.get("+reply") or tags.get("+draft/reply") or ""
+        audience = place.fold(target if place.channel else person.nick)
+        return Line(
+            place,
+            person,
+            without_controls(text.removeprefix("\x01ACTION ")),
+            self._room(place, target if place.channel else person.nick),
+            time.time(),
+            tags.get("msgid") or "",
+            action,
+            self._our_lines.get((audience, reply_to), ""),
+        )
+
+    def _is_ours(self, message: Any) -> bool:
+        return bool(message.tagged("emulatedEcho")) or message.nick == self._irc.nick
+
+    def _note_ours(self, message: Any, target: str, text: str) -> None:
+        audience = self.place(target).fold(target)
+        self._spoke[audience] = time.time()
+        if msgid := message.server_tags.get("msgid"):
+            self._our_lines[audience, msgid] = text
+
+    def _is_replay(self, message: Any, place: Place) -> bool:
+        if "batch" in message.server_tags:
+            kinds = {batch.type for batch in self._irc.state.getParentBatches(message)}
+            if any("history" in kind or "playback" in kind for kind in kinds):
+                return True
+        # Some bouncers replay with no batch: only the server's time gives it away.
+        arrived = self._arrived.get(place.fold(place.channel), 0.0)
+        return "time" in message.server_tags and bool(message.time < arrived - _CLOCK_SLACK)
+
+    def _person(self, message: Any) -> Person | None:
+        nick, _, userhost = message.prefix.partition("!")
+        tags = message.server_tags
+        if not ircutils.isUserHostmask(message.prefix):
+            from_server = not nick or nick == self._irc.server or ("." in nick and "/" not in nick)
+            return None if from_server else Person(nick.partition("@")[0])
+        if "draft/relaymsg" in tags or "relaymsg" in tags:
+            return Person(nick)  # The host and account are the relay's, which all whom it relays would share.
+        bot = any(tag in tags for tag in _BOT_TAGS) or message.prefix in self._bots
+        return Person(nick, userhost, self._account(message), bot)
+
+    def _account(self, message: Any) -> str:
+        state = self._irc.state
+        if "account-tag" in state.capabilities_ack:
+            return message.server_tags.get("account") or ""
+        # Without the tag, we hear of a logout only from people who share a channel with us.
+        watched = "account-notify" in state.capabilities_ack and any(
+            message.nick in channel.users for channel in state.channels.values()
+        )
+        return (state.nicksToAccounts.get(message.nick) or "") if watched else ""
+
+    def _room(self, place: Place, target: str) -> Room:
+        irc = self._irc
+        channel = irc.state.channels.get(place.channel)
+        # The server prepends our hostmask, which counts toward 512.
+        mask = max(len(irc.prefix.encode()), len(f"{irc.nick}!".encode()) + _LONGEST_USERHOST)
+        return Room(
+            irc.nick,
+            channel.topic if channel else "",
+            512 - mask - len(f": PRIVMSG {target} :\r\n".encode()),
+            at(conf.supybot.reply.whenAddressedBy.chars, place),
+            at(conf.supybot.reply.withNickPrefix, place),
+        )
+
+
+def whole_message(irc: Any, message: Any) -> tuple[Any, str, str] | None:
+    """The tagged message, target and text that this PRIVMSG or BATCH completes, if it completes any."""
+    if message.command == "PRIVMSG" and len(message.args) == 2:
+        batches = irc.state.getParentBatches(message) if "batch" in message.server_tags else []
+        return None if batches and batches[0].type == MULTILINE else (message, *message.args)
+    batch = message.tagged("batch") if message.command == "BATCH" and message.args[0].startswith("-") else None
+    parts = [part for part in batch.messages if part.command == "PRIVMSG"] if batch else []
+    if not batch or batch.type != MULTILINE or not parts:
+        return None
+    text = "".join(("" if _CONCAT in part.server_tags else "\n") + part.args[1] for part in parts)
+    opening = ircmsgs.IrcMsg(msg=batch.messages[0], prefix=parts[0].prefix)
+    return opening, parts[0].args[0], text.removeprefix("\n")

@@ -1,0 +1,54 @@
+"""Our settings, as entries in Limnoria's registry."""
+
+from typing import Any, TypeVar
+
+from supybot import conf, registry
+
+from chinwag.catalogue import SETTINGS
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place
+from chinwag.core.setting import Scope, Setting
+
+T = TypeVar("T")
+
+
+def _entry(setting: Setting[Any]) -> Any:
+    # Limnoria makes a channel's entry by calling its parent's class, so each setting needs one of its own.
+    class Entry(registry.Value):  # type: ignore[misc]
+        def set(self, text: str) -> None:
+            try:
+                self.setValue(setting.parse(text))
+            except ChinwagError as error:
+                invalid = registry.InvalidRegistryValue(str(error))
+                invalid.value = self
+                raise invalid from None
+
+        def __str__(self) -> str:
+            return setting.show(self())
+
+    return Entry(setting.default, setting.help)
+
+
+def register() -> None:
+    for setting in SETTINGS:
+        group, entry = conf.registerPlugin(setting.plugin), _entry(setting)
+        if setting.scope is Scope.GLOBAL:
+            conf.registerGlobalValue(group, setting.name, entry)
+        elif setting.scope is Scope.NETWORK:
+            entry = conf.registerNetworkValue(group, setting.name, entry)
+            # Limnoria would drop a saved value that nothing has read by the time it next saves.
+            for network in conf.supybot.networks():
+                entry.get(f":{network}")
+        else:
+            conf.registerChannelValue(group, setting.name, entry, opSettable=setting.scope is Scope.CHANNEL)
+
+
+class RegistrySettings:
+    def get(self, setting: Setting[T], place: Place | None = None) -> T:
+        value: T = at(conf.supybot.plugins.get(setting.plugin).get(setting.name), place)
+        return value
+
+
+def at(entry: Any, place: Place | None) -> Any:
+    """A registry entry's value at a place."""
+    return (entry.getSpecific(place.network, place.channel or None, check=False) if place else entry)()

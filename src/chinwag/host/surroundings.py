@@ -1,0 +1,83 @@
+"""What Limnoria knows at the place and moment of one line, as the router asks for it."""
+
+from collections.abc import Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from supybot import callbacks, conf, ircdb, plugins
+
+from chinwag.core.line import Line
+from chinwag.host import rights
+from chinwag.host.reader import Reader
+from chinwag.host.settings import at
+from chinwag.routing import Found
+
+# A plugin, a group inside it and a command: `user hostmask add`.
+_LONGEST_NAME = 4
+
+
+class LimnoriaSurroundings:
+    def __init__(self, irc: Any, reader: Reader, line: Line) -> None:
+        self._irc = irc
+        self._reader = reader
+        self._line = line
+        addressed, place = conf.supybot.reply.whenAddressedBy, line.place
+        self.names: Sequence[str] = [irc.nick, *at(addressed.nicks, place)] if at(addressed.nick, place) else []
+        self.prefixes: Sequence[str] = [*at(addressed.strings, place), *line.room.prefixes]
+
+    def find(self, words: Sequence[str]) -> Found | None:
+        names = [callbacks.canonicalName(word) for word in words[:_LONGEST_NAME]]
+        matches = [
+            (plugin, name)
+            for plugin in self._irc.callbacks
+            if hasattr(plugin, "getCommand") and (name := plugin.getCommand(names))
+        ]
+        if not matches:
+            return None
+        plugin, name = max(matches, key=lambda match: (len(match[1]), self._preference(match[0], match[1], words)))
+        method = plugin.getCommandMethod(name)
+        syntax = (method.__doc__ or "").strip().partition("\n")[0]
+        qualified = len(name) > 1 or name[0] == plugin.canonicalName() == "config"
+        return Found(len(name), syntax, qualified, getattr(method, "declaration", None))
+
+    def knows(self, kind: str, word: str) -> bool:
+        irc = self._irc
+        match kind:
+            case "nick":
+                here = irc.state.channels.get(self._line.place.channel)
+                channels = [here] if here else irc.state.channels.values()
+                return any(word in channel.users for channel in channels)
+            case "channel":
+                return bool(irc.isChannel(word))
+            case "command":
+                return self.find([word]) is not None
+            case "plugin":
+                return irc.getCallback(word) is not None or word.lower() in _installed_plugins()
+            case _:
+                return "!" not in word and bool(ircdb.users.hasUser(word))
+
+    def trusted(self) -> bool:
+        return rights.has(self._line, "trusted") or rights.has(self._line, "admin")
+
+    def we_last_spoke(self) -> float:
+        return self._reader.we_last_spoke(self._line)
+
+    def _preference(self, plugin: Any, name: list[str], words: Sequence[str]) -> int:
+        """Among plugins with a command of one name, ours comes first, and then Limnoria's own order."""
+        if name == ["more"] and plugin.name() == "Misc":
+            mores = callbacks.NestedCommandsIrcProxy._mores
+            held = mores.get(words[1], (True, []))[1] if words[1:] else mores.get(self._line.person.userhost)
+            return 4 if held else 1
+        if hasattr(plugin.getCommandMethod(name), "declaration"):
+            return 3
+        defaults = dict(conf.supybot.commands.defaultPlugins.getValues(fullNames=False))
+        if plugin.canonicalName() == name[0] or (name[0] in defaults and defaults[name[0]]() == plugin.name()):
+            return 2
+        return int(plugin.name() in conf.supybot.commands.defaultPlugins.importantPlugins())
+
+
+def _installed_plugins() -> set[str]:
+    folders = [Path(plugins.__file__).parent, *map(Path, conf.supybot.directories.plugins())]
+    names = [file.parent.name for folder in folders for file in folder.glob("*/plugin.py")]
+    return {name.lower() for name in (*names, *entry_points(group="limnoria.plugins").names)}

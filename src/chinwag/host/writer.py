@@ -1,0 +1,92 @@
+"""From pieces of a reply to one network's IRC messages, using what its server offers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from supybot import conf, ircmsgs, ircutils
+
+from chinwag.core.host import Piece
+from chinwag.core.line import Line
+from chinwag.core.logs import log
+from chinwag.core.recent import Recent
+from chinwag.host.queue import PacedQueue
+from chinwag.host.reader import MULTILINE
+
+
+class Writer:
+    def __init__(self, irc: Any, queue: PacedQueue) -> None:
+        self._irc = irc
+        self._queue = queue
+        self._typing_at: Recent[str, bool] = Recent(1000)
+
+    def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        if not self._can_reach(answering):
+            log.warning("A reply was dropped: %s can no longer be reached.", answering.target)
+            return
+        target = answering.target
+        self._typing_at.pop(target, None)
+        tags = self._allowed({"+reply": answering.msgid, "+draft/reply": answering.msgid} if answering.msgid else {})
+        for group in self._groups(pieces):
+            if len(group) == 1:
+                self._irc.queueMsg(_message("PRIVMSG", target, group[0].text.rstrip(), **tags))
+            else:
+                self._irc.queueBatch(list(_batch(target, group, tags)))
+
+    def typing(self, answering: Line, active: bool) -> None:
+        target = answering.target
+        # A message ends the notice by itself, so "done" is owed only if none followed.
+        if not active and not self._typing_at.pop(target, False):
+            return
+        tags = self._allowed({"+typing": "active" if active else "done"})
+        if tags and self._can_reach(answering):
+            sent = self._queue.send_if_spare(_message("TAGMSG", target, **tags))
+            if sent and active:
+                self._typing_at[target] = True
+
+    def _can_reach(self, line: Line) -> bool:
+        irc, person = self._irc, line.person
+        if irc.zombie or not irc.afterConnect:
+            return False
+        if not line.place.private:
+            return line.place.channel in irc.state.channels
+        # Somebody else may have taken the nick while the model was writing.
+        holder: str = irc.state.nicksToHostmasks.get(person.nick, "")
+        return not holder or not person.userhost or holder.partition("!")[2] == person.userhost
+
+    def _allowed(self, tags: dict[str, str]) -> dict[str, str]:
+        state = self._irc.state
+        offered = "message-tags" in state.capabilities_ack
+        return {name: value for name, value in tags.items() if offered and not state.getClientTagDenied(name)}
+
+    def _groups(self, pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+        """As many pieces at a time as a batch may hold: one, if the server has no batches."""
+        state = self._irc.state
+        most_lines, most_bytes = 1, 0
+        if {
+            MULTILINE,
+            "batch",
+        } <= state.capabilities_ack and conf.supybot.protocols.irc.experimentalExtensions():
+            limits = ircutils.parseCapabilityKeyValue(state.capabilities_ls.get(MULTILINE) or "")
+            most_lines = min(int(limits.get("max-lines") or 100), self._queue.pace.burst)
+            most_bytes = int(limits.get("max-bytes") or 0)
+        group: list[Piece] = []
+        for piece in pieces:
+            size = sum(len(member.text.encode()) + 1 for member in (*group, piece))
+            if group and (len(group) == most_lines or size > most_bytes):
+                yield group
+                group = []
+            group.append(piece)
+        yield group
+
+
+def _batch(target: str, pieces: Sequence[Piece], tags: dict[str, str]) -> Iterator[Any]:
+    name = ircutils.makeLabel()
+    yield _message("BATCH", f"+{name}", MULTILINE, target, **tags)
+    for number, piece in enumerate(pieces):
+        joined = {f"{MULTILINE}-concat": None} if piece.continues and number else {}
+        yield _message("PRIVMSG", target, piece.text, batch=name, **joined)
+    yield _message("BATCH", f"-{name}")
+
+
+def _message(command: str, *args: str, **tags: str | None) -> Any:
+    return ircmsgs.IrcMsg(command=command, args=args, server_tags=tags)

@@ -1,0 +1,104 @@
+"""Every way in which a call can fail, as one plain line. A provider's own words go only to the log."""
+
+import json
+import re
+from email.utils import parsedate_to_datetime
+from enum import Enum
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import duration
+from chinwag.models.messages import Tokens
+from chinwag.models.providers import Model
+from chinwag.net.client import Response
+
+
+class Failure(Enum):
+    TIMEOUT = "The model timed out after {wait}. Try again in a moment."
+    BAD_KEY = "Provider '{provider}' rejected the API key: check {variable}."
+    QUOTA = "The quota or credit with provider '{provider}' is used up; the bot's owner must raise it."
+    RATE_LIMIT = "Provider '{provider}' is rate-limiting me. Try again in {wait}."
+    CONTENT_BLOCKED = "The model's provider refused that request. Reword it or pick another subject."
+    CONTEXT_OVERFLOW = "That is too long for the model's context window. Try something shorter."
+    UNKNOWN_MODEL = "Provider '{provider}' has no model '{name}' at the address that is set."
+    UNREACHABLE = "I couldn't reach provider '{provider}'. Try again in a moment."
+    UNAVAILABLE = "Provider '{provider}' is having trouble. Try again in a moment."
+    BAD_REQUEST = "Provider '{provider}' rejected my request; the bot's log says why."
+    UNREADABLE = "Provider '{provider}' sent a reply that I couldn't read; the bot's log has more."
+
+
+PASSING = (Failure.RATE_LIMIT, Failure.UNREACHABLE, Failure.UNAVAILABLE)
+
+
+class Fault(Exception):
+    """A failed attempt, as the wire saw it."""
+
+    def __init__(self, kind: Failure, detail: str = "", wait: float = 0, tokens: Tokens | None = None) -> None:
+        self.kind = kind
+        self.detail = detail
+        # Seconds: how long the provider asks us to wait, or how long we did.
+        self.wait = wait
+        self.tokens = tokens
+
+
+class ModelError(ChinwagError):
+    def __init__(self, fault: Fault, model: Model) -> None:
+        provider = model.provider
+        wait = duration(fault.wait) if fault.wait else "a moment"
+        super().__init__(
+            fault.kind.value.format(provider=provider.name, variable=provider.variable, name=model.name, wait=wait)
+        )
+        self.kind = fault.kind
+
+
+# Providers disagree on statuses (a bad key is 400 or 401, a refusal 200, 400 or 403), so words come first.
+_PHRASES = {
+    Failure.BAD_KEY: "invalid_api_key|authentication_error|api_key_invalid|incorrect api key|api key not valid",
+    Failure.QUOTA: "insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit_exceeded|billing_error"
+    "|credit balance is too low|api usage limits|perday|available credits|out of credits|insufficient credits",
+    Failure.CONTENT_BLOCKED: "content_filter|invalid_prompt|content_policy|moderation|violates usage guidelines",
+    Failure.CONTEXT_OVERFLOW: "context_length_exceeded|prompt is too long|maximum number of tokens allowed"
+    "|maximum prompt length|maximum context length|exceed_context_size|context (?:size|window)|request_too_large",
+    Failure.RATE_LIMIT: "rate_limit|resource_exhausted",
+    Failure.UNKNOWN_MODEL: "model_not_found|not a valid model",
+}
+_STATUSES = {
+    401: Failure.BAD_KEY,
+    402: Failure.QUOTA,
+    403: Failure.BAD_KEY,
+    404: Failure.UNKNOWN_MODEL,
+    408: Failure.UNAVAILABLE,
+    413: Failure.CONTEXT_OVERFLOW,
+    429: Failure.RATE_LIMIT,
+}
+_LONGEST_WAIT = 86400
+
+
+def classify(response: Response, now: float) -> Fault:
+    """For a response that is not a completion."""
+    body = response.body[:8000].decode(errors="replace")
+    status = response.status if response.status != 200 else _status_in(body)
+    kind = next((kind for kind, phrases in _PHRASES.items() if re.search(phrases, body, re.IGNORECASE)), None)
+    kind = kind or _STATUSES.get(status) or (Failure.UNAVAILABLE if status >= 500 else Failure.BAD_REQUEST)
+    return Fault(kind, f"HTTP {response.status} {body}", min(_wait(response, body, now), _LONGEST_WAIT))
+
+
+def _status_in(body: str) -> int:
+    """OpenRouter and some proxies answer 200, with the real status in the body."""
+    try:
+        return int(json.loads(body)["error"]["code"])
+    except (ValueError, LookupError, TypeError):
+        return 500
+
+
+def _wait(response: Response, body: str, now: float) -> float:
+    after = response.headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", after):
+        return float(after)
+    if (milliseconds := response.headers.get("Retry-After-Ms", "")).isdecimal():
+        return float(milliseconds) / 1000
+    if delay := re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', body):
+        return float(delay[1])
+    try:
+        return max(0.0, parsedate_to_datetime(after).timestamp() - now)
+    except ValueError:
+        return 0.0

@@ -1,0 +1,124 @@
+"""Every call to a model passes here: a slot, a deadline, bounded retries, and a record."""
+
+import asyncio
+import json
+import random
+
+from chinwag.core.clock import Clock
+from chinwag.core.logs import log
+from chinwag.core.setting import Scope, Section, Settings, positive
+from chinwag.core.text import one_line
+from chinwag.models import providers
+from chinwag.models.failures import PASSING, Failure, Fault, ModelError, classify
+from chinwag.models.ledger import Ledger, Purpose
+from chinwag.models.local.runtime import LocalModels, for_small_model, local_timeout
+from chinwag.models.messages import Completion, Prompt
+from chinwag.models.providers import LOCAL, Endpoint, Model
+from chinwag.models.slots import Slots
+from chinwag.models.wires import anthropic, gemini, openai
+from chinwag.models.wires.wire import Wire
+from chinwag.net.client import Http, TooLarge, Unreachable
+from chinwag.store.database import Database
+
+section = Section("Calls to models")
+max_concurrent_calls = section.setting(
+    "maxConcurrentLLMCalls", 16, Scope.GLOBAL, "Calls to models that may be in flight at once.", positive
+)
+timeout = section.setting("timeout", 30, Scope.GLOBAL, "Seconds that a call to a hosted model may take.", positive)
+
+WIRES: dict[str, Wire] = {"openai": openai, "anthropic": anthropic, "gemini": gemini}
+ATTEMPTS = 3
+# Seconds. Where a provider asks for a longer pause than this, the asker is told instead of kept waiting.
+LONGEST_PAUSE = 30
+FIRST_BACKOFF = 0.5
+
+
+class Gateway:
+    def __init__(self, settings: Settings, http: Http, database: Database, clock: Clock) -> None:
+        self._settings = settings
+        self._http = http
+        self._clock = clock
+        self._ledger = Ledger(settings, database)
+        self._local = LocalModels(settings)
+        # One person's Retry-After holds for everybody who asks that model.
+        self._not_before: dict[tuple[str, str], float] = {}
+        self.slots = Slots(lambda: settings.get(max_concurrent_calls), clock)
+
+    async def complete(self, prompt: Prompt, purpose: Purpose, model: Model | None = None) -> Completion:
+        """Asks the workload's model, or the one given. Raises `ModelError` or another `ChinwagError`."""
+        place = purpose.line.place
+        model = model or purpose.workload.model(self._settings, place)
+        if model.provider is LOCAL:
+            endpoint, prompt = await self._local.endpoint(model.name), for_small_model(prompt)
+        else:
+            endpoint = providers.endpoint(model.provider, self._settings, place)
+
+        attempt = 0
+        while True:
+            attempt += 1
+            outcome = await self._when_allowed(model, endpoint, prompt, purpose)
+            if isinstance(outcome, Completion):
+                return outcome
+            _log_fault(outcome, model)
+            if outcome.kind not in PASSING or outcome.wait > LONGEST_PAUSE or attempt == ATTEMPTS:
+                raise ModelError(outcome, model)
+            if not outcome.wait:
+                await self._clock.sleep(FIRST_BACKOFF * 2 ** (attempt - 1) * random.uniform(1, 1.5))
+
+    async def close(self) -> None:
+        await self._local.close()
+
+    async def _when_allowed(
+        self, model: Model, endpoint: Endpoint, prompt: Prompt, purpose: Purpose
+    ) -> Completion | Fault:
+        def pause() -> float:
+            return self._not_before.get((endpoint.base, model.name), 0) - self._clock.now()
+
+        deadline = None
+        while True:
+            if (seconds := pause()) > 0:
+                deadline = deadline or self._clock.now() + LONGEST_PAUSE
+                if self._clock.now() + seconds > deadline + 1:
+                    raise ModelError(Fault(Failure.RATE_LIMIT, wait=seconds), model)
+                await self._clock.sleep(seconds)
+            async with self.slots.hold(purpose.op, purpose.background):
+                if pause() > 0:
+                    continue  # Another call was told to wait while this one queued.
+                began = self._clock.now()
+                try:
+                    outcome: Completion | Fault = await self._attempt(model, endpoint, prompt)
+                except Fault as fault:
+                    outcome = fault
+                    if fault.kind in PASSING and fault.wait > pause():
+                        self._not_before[endpoint.base, model.name] = self._clock.now() + fault.wait
+                self._ledger.record(purpose, model, prompt, outcome, began, self._clock.now())
+                return outcome
+
+    async def _attempt(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
+        wire = WIRES[model.provider.wire]
+        request = wire.request(model, endpoint, prompt)
+        seconds = self._settings.get(local_timeout if model.provider is LOCAL else timeout)
+        try:
+            async with asyncio.timeout(seconds):
+                response = await self._http.post(request.url, request.body, request.headers)
+        except TimeoutError:
+            raise Fault(Failure.TIMEOUT, wait=seconds) from None
+        except Unreachable as error:
+            raise Fault(Failure.UNREACHABLE, str(error)) from None
+        except TooLarge as error:
+            raise Fault(Failure.UNREADABLE, str(error)) from None
+        try:
+            if response.status != 200 or (body := json.loads(response.body)).get("error"):
+                raise classify(response, self._clock.now())
+            return wire.read(body)
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+            raise Fault(Failure.UNREADABLE, f"{type(error).__name__}: {error}") from None
+
+
+def _log_fault(fault: Fault, model: Model) -> None:
+    detail = one_line(fault.detail, 8000)
+    log.debug("%s answered: %s", model, detail)
+    if fault.kind is Failure.CONTENT_BLOCKED:
+        log.warning("%s refused on content grounds: %s", model, detail)
+    elif fault.kind is not Failure.BAD_KEY:  # Those bodies quote parts of the key, which redaction would miss.
+        log.warning("%s failed (%s): %s", model, fault.kind.name.lower(), detail)

@@ -1,0 +1,1 @@
+"""The embedded model. Its heavy libraries are imported only in child processes."""

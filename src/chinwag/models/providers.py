@@ -1,0 +1,110 @@
+"""Who serves a model name, at which address, with which key."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Literal
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place
+from chinwag.core.setting import Scope, Section, Setting, Settings, address
+
+section = Section("Providers")
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    wire: Literal["openai", "anthropic", "gemini"]
+    # The environment variable with its key.
+    variable: str = ""
+    base: Setting[str] | None = None
+    # Its name in the price table; empty if it runs on the operator's own machine.
+    priced_as: str = ""
+
+
+def _base(provider: str, url: str) -> Setting[str]:
+    text = f"Where `{provider}/` models are served. Their key is sent there."
+    return section.setting(f"{provider}ApiBase", url, Scope.CHANNEL_BY_OWNER, text, address)
+
+
+OPENAI_URL = "https://api.openai.com/v1"
+api_base = section.setting(
+    "apiBase",
+    "",
+    Scope.CHANNEL_BY_OWNER,
+    "A Chat Completions server to use for `openai/` models, such as http://127.0.0.1:8000/v1. It is sent "
+    "OPENAI_API_KEY if that is set. Empty means OpenAI.",
+    address,
+)
+
+LOCAL = Provider("local", "openai")
+OPENAI = Provider("openai", "openai", "OPENAI_API_KEY", api_base, "openai")
+PROVIDERS = {
+    provider.name: provider
+    for provider in (
+        OPENAI,
+        Provider(
+            "anthropic",
+            "anthropic",
+            "ANTHROPIC_API_KEY",
+            _base("anthropic", "https://api.anthropic.com"),
+            "anthropic",
+        ),
+        Provider(
+            "gemini",
+            "gemini",
+            "GEMINI_API_KEY",
+            _base("gemini", "https://generativelanguage.googleapis.com"),
+            "google",
+        ),
+        Provider("xai", "openai", "XAI_API_KEY", _base("xai", "https://api.x.ai/v1"), "x-ai"),
+        Provider(
+            "openrouter",
+            "openai",
+            "OPENROUTER_API_KEY",
+            _base("openrouter", "https://openrouter.ai/api/v1"),
+            "openrouter",
+        ),
+        Provider("ollama", "openai", "OLLAMA_API_KEY", _base("ollama", "http://127.0.0.1:11434/v1")),
+        LOCAL,
+    )
+}
+KEY_VARIABLES = frozenset(provider.variable for provider in PROVIDERS.values() if provider.variable)
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: Provider
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.provider.name}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    base: str
+    key: str = field(repr=False)
+
+
+def parse_model(text: str, settings: Settings, place: Place | None) -> Model:
+    prefix, slash, name = text.partition("/")
+    if slash and prefix.lower() in PROVIDERS:
+        return Model(PROVIDERS[prefix.lower()], name)
+    # Compatible servers often use names like `meta-llama/Llama-3.3-70B`.
+    if slash and not settings.get(api_base, place):
+        raise ChinwagError(f"Unknown provider '{prefix}' in '{text}': use {', '.join(PROVIDERS)}, or set apiBase.")
+    return Model(OPENAI, text)
+
+
+def endpoint(provider: Provider, settings: Settings, place: Place | None) -> Endpoint:
+    """Of any provider but the embedded one."""
+    assert provider.base is not None
+    base = settings.get(provider.base, place) or provider.base.default or OPENAI_URL
+    key = os.environ.get(provider.variable, "").strip()
+    own_server = not provider.priced_as or (provider is OPENAI and base != OPENAI_URL)
+    if not key and not own_server:
+        raise ChinwagError(f"No API key configured for provider '{provider.name}': set {provider.variable}.")
+    if not (key.isascii() and key.isprintable()):
+        raise ChinwagError(f"{provider.variable} holds characters that no key has: set it again.")
+    return Endpoint(base, key)

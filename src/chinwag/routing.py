@@ -1,0 +1,123 @@
+"""Whose line is it: nobody's, the host's, or one of our commands'?
+
+This runs on the host's thread, before the host reads the line, so it never waits for anything.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from chinwag.conversation import loops, prose
+from chinwag.conversation.addressing import Address, Way, address, calls_someone_else
+from chinwag.core.line import Line
+from chinwag.core.logs import log
+from chinwag.core.setting import Settings
+from chinwag.core.text import duration
+from chinwag.turn.admission import enabled
+from chinwag.turn.context import opt_in_only
+from chinwag.turn.feature import Command
+
+
+@dataclass(frozen=True)
+class Found:
+    """A command that the first `words` words of a line name."""
+
+    words: int
+    syntax: str
+    # Its name alone is unlike talk, as `admin join` and `config` are.
+    qualified: bool
+    # None for a command of the host's.
+    command: Command | None = None
+
+
+class Surroundings(Protocol):
+    """The host's knowledge at the place and moment of one line."""
+
+    names: Sequence[str]
+    prefixes: Sequence[str]
+
+    def find(self, words: Sequence[str]) -> Found | None: ...
+
+    def knows(self, kind: str, word: str) -> bool:
+        """Whether the word names a nick that is here, a channel, a plugin, a command or a user."""
+
+    def trusted(self) -> bool: ...
+
+    def we_last_spoke(self) -> float: ...
+
+
+@dataclass(frozen=True)
+class Request:
+    line: Line
+    command: Command
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    line: Line
+    text: str
+
+
+@dataclass(frozen=True)
+class Overheard:
+    line: Line
+
+
+@dataclass(frozen=True)
+class ForHost:
+    text: str
+
+
+Work = Request | Notice | Overheard
+
+
+class Router:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._loops = loops.LoopGuard(settings)
+
+    def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
+        addressed = address(line, around.names, around.prefixes, lambda nick: around.knows("nick", nick))
+        route = self._read(line, addressed, around) if addressed else None
+        if not isinstance(route, ForHost) and not self._is_on(line):
+            return None
+        if route is None:
+            return None if self._settings.get(opt_in_only, line.place) else Overheard(line)
+
+        verdict = self._loops.judge(line, around.we_last_spoke(), around.trusted())
+        if verdict is loops.Verdict.EXPLAIN:
+            log.warning("bot_loop stopped nick=%s channel=%s", line.person.nick, line.place.channel or "private")
+            pause = duration(self._settings.get(loops.window, line.place))
+            return Notice(line, f"This looks like two bots in a loop. I'll answer again after {pause} of quiet.")
+        return route if verdict is loops.Verdict.ANSWER else None
+
+    def _is_on(self, line: Line) -> bool:
+        return line.place.private or self._settings.get(enabled, line.place)
+
+    def _read(self, line: Line, addressed: Address, around: Surroundings) -> Request | ForHost | None:
+        text = addressed.text
+        words = text.split()
+        found = around.find(words)
+        if found:
+            arguments = "".join(text.split(None, found.words)[found.words :])
+            if addressed.way is Way.PREFIX or _is_command(found, arguments, line, around):
+                if found.command is None:
+                    return ForHost(text)
+                return Request(replace(line, text=text), found.command, arguments)
+        elif addressed.way is Way.PREFIX and not line.place.private:
+            if calls_someone_else(line.text.lstrip(), lambda nick: around.knows("nick", nick)):
+                return None
+            if text.startswith("["):
+                return ForHost(text)  # A nested command supplies the name.
+            if not text[0].isalpha():
+                return None  # "@5pm suits me"
+        asking = around.find(["llm", "ask"])
+        return Request(replace(line, text=text), asking.command, text) if asking and asking.command else None
+
+
+def _is_command(found: Found, arguments: str, line: Line, around: Surroundings) -> bool:
+    if found.command and found.command.spoken:
+        return found.qualified or bool(found.command.spoken.match(arguments))
+    words, private = arguments.split(), line.place.private
+    return prose.is_command(found.syntax, words, around.knows, qualified=found.qualified, private=private)

@@ -1,0 +1,58 @@
+"""The tables as they are now. Every change to them needs a migration; a test compares the two.
+
+`place` is a `Place.key` (empty in private), `person` a `Line.person_key`, and times are epoch seconds.
+"""
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+context_lines = Table(
+    "context_lines",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("network", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    # A person's key for their own thread, or empty for the channel's shared one.
+    Column("thread", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("nick", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("by_bot", Boolean, nullable=False),
+    Column("overheard", Boolean, nullable=False),
+    Column("expires", Double, nullable=False),
+    Index("context_lines_by_thread", "network", "place", "thread"),
+)
+
+instructions = Table(
+    "instructions",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("place", Text, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("request_id", Text, nullable=False),
+    Column("network", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("nick", Text, nullable=False),
+    Column("workload", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("prompt_tokens", Integer, nullable=False),
+    Column("cached_tokens", Integer, nullable=False),
+    Column("completion_tokens", Integer, nullable=False),
+    # Dollars; null where the price is unknown.
+    Column("cost", Double),
+    Column("elapsed_ms", Integer, nullable=False),
+    Index("usage_by_time", "at"),
+    Index("usage_by_place", "network", "place", "at"),
+)

@@ -1,0 +1,72 @@
+"""Recent conversation. It is held in memory and written behind, so a restart keeps it and no turn waits."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+
+from chinwag.conversation.said import Said
+from chinwag.store.database import Database
+from chinwag.store.tables import context_lines
+
+SHARED = ""
+
+_rows = context_lines.c
+_in_thread = (
+    (_rows.network == bindparam("network"))
+    & (_rows.place == bindparam("place"))
+    & (_rows.thread == bindparam("thread"))
+)
+_newest = select(_rows.id).where(_in_thread).order_by(_rows.id.desc()).limit(bindparam("keep"))
+_TRIM = context_lines.delete().where(_in_thread, _rows.id.not_in(_newest))
+
+
+class ThreadKey(NamedTuple):
+    network: str
+    place: str
+    # A person's key, or SHARED.
+    thread: str
+
+
+@dataclass
+class _Thread:
+    lines: list[Said] = field(default_factory=list)
+    expires: float = 0.0
+
+
+class Threads:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._threads: dict[ThreadKey, _Thread] = {}
+
+    async def load(self) -> None:
+        for row in await self._database.run(lambda db: db.execute(select(context_lines).order_by("id")).all()):
+            thread = self._threads.setdefault(ThreadKey(row.network, row.place, row.thread), _Thread())
+            thread.lines.append(Said(row.at, row.person, row.nick, row.text, row.by_bot, row.overheard))
+            thread.expires = row.expires
+
+    def read(self, key: ThreadKey, now: float) -> Sequence[Said]:
+        thread = self._threads.get(key)
+        return thread.lines if thread and now < thread.expires else ()
+
+    def add(self, key: ThreadKey, lines: Sequence[Said], keep: int, now: float, expires: float) -> None:
+        """Keeps the thread's last `keep` lines until `expires`, unless more are added first."""
+        kept = [*self.read(key, now), *lines][-keep:]
+        self._threads[key] = _Thread(kept, expires)
+        rows = [{**key._asdict(), **asdict(said), "expires": expires} for said in lines]
+
+        def write(db: Connection) -> None:
+            db.execute(context_lines.insert(), rows)
+            db.execute(_TRIM, {**key._asdict(), "keep": len(kept)})
+
+        self._database.later(write)
+
+    async def clear(self, keys: Sequence[ThreadKey]) -> None:
+        for key in keys:
+            self._threads.pop(key, None)
+        if keys:
+            await self._database.run(lambda db: db.execute(_TRIM, [{**k._asdict(), "keep": 0} for k in keys]))
+
+    async def sweep(self, now: float) -> None:
+        await self.clear([key for key, thread in self._threads.items() if thread.expires <= now])

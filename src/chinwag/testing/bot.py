@@ -1,0 +1,72 @@
+"""The real bot, in a process of its own."""
+
+import asyncio
+import os
+import sys
+from collections import deque
+from collections.abc import Coroutine, Mapping, Sequence
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
+from typing import Any, Self, TypeVar
+
+from chinwag.core.errors import ChinwagError
+from chinwag.host.options import WrongOption
+
+T = TypeVar("T")
+
+
+class BotProcess:
+    """Use it as an asynchronous context manager. The bot answers `Client.settle`."""
+
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
+        self._command = command
+        self._environment = {**(os.environ if environment is None else environment), "CHINWAG_SETTLE": "1"}
+        self._lines: deque[str] = deque(maxlen=10_000)
+
+    @classmethod
+    def run(cls, home: Path, options: Sequence[str], environment: Mapping[str, str] | None = None) -> Self:
+        """`chinwag run` with those options."""
+        return cls([sys.executable, "-P", "-m", "chinwag", "run", "--home", str(home), *options], environment)
+
+    @property
+    def output(self) -> str:
+        """The latest lines that it printed, its log among them."""
+        return "".join(self._lines)
+
+    async def __aenter__(self) -> Self:
+        self.process = await asyncio.create_subprocess_exec(
+            *self._command, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, env=self._environment, limit=2**20
+        )
+        self._ended = asyncio.create_task(self._read())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    async def stop(self) -> int:
+        """Sends SIGTERM, and returns the exit status."""
+        if self.process.returncode is None:
+            self.process.terminate()
+            if not (await asyncio.wait([self._ended], timeout=20))[0]:
+                self.process.kill()
+        return await self._ended
+
+    async def unless_it_ends(self, work: Coroutine[Any, Any, T]) -> T:
+        """The work's result. If the bot ends first, that is an error with its last words."""
+        task = asyncio.create_task(work)
+        try:
+            await asyncio.wait([task, self._ended], return_when=asyncio.FIRST_COMPLETED)
+            if task.done():
+                return task.result()
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+        status = self._ended.result()
+        last = self._lines[-1].strip().removeprefix("Error: ") if status and self._lines else "The bot has quit."
+        raise (WrongOption if status == 2 else ChinwagError)(last)
+
+    async def _read(self) -> int:
+        assert self.process.stdout
+        async for line in self.process.stdout:
+            self._lines.append(line.decode(errors="replace"))
+        return await self.process.wait()

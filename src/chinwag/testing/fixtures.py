@@ -1,0 +1,33 @@
+"""Pytest fixtures. One bot serves the whole session; each test gets a new channel and a new script."""
+
+import itertools
+from collections.abc import AsyncIterator
+
+import pytest
+import pytest_asyncio
+
+from chinwag.testing.model import ScriptedModel
+from chinwag.testing.stage import Channel, Stage
+
+_numbers = itertools.count(1)
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def stage(tmp_path_factory: pytest.TempPathFactory) -> AsyncIterator[Stage]:
+    async with Stage.open(tmp_path_factory.mktemp("home")) as stage:
+        yield stage
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def model(stage: Stage) -> AsyncIterator[ScriptedModel]:
+    stage.model.reset()
+    yield stage.model
+    stage.model.resume()
+    assert not stage.model.complaints, "a strict server would have refused a request"
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def channel(stage: Stage, model: ScriptedModel) -> AsyncIterator[Channel]:
+    async with stage.channel(f"#chan{next(_numbers)}") as channel:
+        yield channel
+        model.resume()

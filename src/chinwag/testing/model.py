@@ -1,0 +1,121 @@
+"""A scripted model on loopback. It speaks each provider's wire format, and is as strict as any of them."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
+
+from aiohttp import web
+
+from chinwag.testing.dialects import ROUTES, Dialect, Invalid, Json
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A request that the model received."""
+
+    path: str
+    model: str
+    key: str
+    body: Json
+    system: str
+    messages: list[tuple[str, str]]
+    at: float
+
+    @property
+    def question(self) -> str:
+        return self.messages[-1][1]
+
+    @property
+    def text(self) -> str:
+        """Everything but the system message."""
+        return "\n".join(text for _, text in self.messages)
+
+
+@dataclass(frozen=True)
+class _Raw:
+    status: int
+    body: Any
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class ScriptedModel:
+    """Use it as an asynchronous context manager. Once its script runs out, it says "OK."."""
+
+    def __init__(self) -> None:
+        self.requests: list[Asked] = []
+        # Why it refused each request that a strict server would.
+        self.complaints: list[str] = []
+        # Seconds that each answer takes.
+        self.delay = 0.0
+        self._script: deque[str | _Raw] = deque()
+        self._open = asyncio.Event()
+        self._open.set()
+        self._asked = asyncio.Event()
+
+    async def __aenter__(self) -> Self:
+        app = web.Application(client_max_size=2**25)
+        app.add_routes([web.post(path, partial(self._answer, dialect)) for path, dialect in ROUTES.items()])
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._runner.cleanup()
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """The settings that point every provider here."""
+        compatible = ("apiBase", "anthropicApiBase", "xaiApiBase", "openrouterApiBase", "ollamaApiBase")
+        return dict.fromkeys(compatible, self.url) | {"geminiApiBase": self.url.removesuffix("/v1")}
+
+    def will_say(self, *texts: str) -> None:
+        self._script.extend(texts)
+
+    def will_send(self, body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
+        """Scripts a whole response: JSON, or bytes to send as they are."""
+        self._script.append(_Raw(status, body, headers or {}))
+
+    def pause(self) -> None:
+        """Holds back answers until `resume`."""
+        self._open.clear()
+
+    def resume(self) -> None:
+        self._open.set()
+
+    async def until_asked(self, times: int = 1) -> None:
+        async with asyncio.timeout(60):
+            while len(self.requests) < times:
+                self._asked.clear()
+                await self._asked.wait()
+
+    def reset(self) -> None:
+        self.requests, self.complaints, self.delay = [], [], 0.0
+        self._script.clear()
+        self.resume()
+
+    async def _answer(self, dialect: Dialect, request: web.Request) -> web.Response:
+        body = await request.json()
+        try:
+            said = dialect.read(body)
+        except (Invalid, LookupError, TypeError) as error:
+            self.complaints.append(repr(error))
+            return web.json_response({"error": {"type": "invalid_request_error", "message": repr(error)}}, status=400)
+        key = request.headers.get(dialect.key_header, "").removeprefix("Bearer ")
+        model = request.match_info.get("model") or body["model"]
+        self.requests.append(Asked(request.path, model, key, body, said.system, said.messages, time.monotonic()))
+        self._asked.set()
+        step = self._script.popleft() if self._script else "OK."
+        await self._open.wait()
+        if self.delay:
+            await asyncio.sleep(self.delay)
+        if isinstance(step, str):
+            return web.json_response(dialect.answer(step))
+        if isinstance(step.body, bytes):
+            return web.Response(body=step.body, status=step.status, headers=step.headers)
+        return web.json_response(step.body, status=step.status, headers=step.headers)

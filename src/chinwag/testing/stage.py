@@ -1,0 +1,158 @@
+"""A bot on a server with a scripted model, and channels in which a test's people talk to it."""
+
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from irctokens import Line
+
+from chinwag.core.secrets import SUFFIXES
+from chinwag.core.text import without_controls
+from chinwag.models.providers import KEY_VARIABLES
+from chinwag.testing.bot import BotProcess
+from chinwag.testing.client import Client
+from chinwag.testing.model import ScriptedModel
+from chinwag.testing.server import Server
+
+BOT, OWNER, PASSWORD = "chinwag", "boss", "test-only-password"
+KEYS = {name: f"test-only-{name.lower()}" for name in KEY_VARIABLES}
+
+
+def environment(**extra: str) -> dict[str, str]:
+    """This process's, with made-up keys in place of any real secrets."""
+    return {name: value for name, value in os.environ.items() if not name.endswith(SUFFIXES)} | KEYS | extra
+
+
+def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) -> list[str]:
+    """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself."""
+    values = {**model.settings, "assistantModel": "scripted", "sendInterval": 0, **(settings or {})}
+    return [f"--set={_full_name(name)}={value}" for name, value in values.items()]
+
+
+def _full_name(setting: str) -> str:
+    return setting if "." in setting else f"plugins.LLM.{setting}"
+
+
+@dataclass
+class Stage:
+    home: Path
+    server: Server
+    model: ScriptedModel
+    bot: BotProcess
+    owner: Client
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, home: Path, settings: Mapping[str, object] | None = None, without: Sequence[str] = ()
+    ) -> AsyncIterator["Stage"]:
+        """`without` names the IRCv3 capabilities that the server should lack."""
+        async with (
+            Server(passwords={OWNER: PASSWORD}, without=without) as server,
+            ScriptedModel() as model,
+            Client(server.port, OWNER, password=PASSWORD) as owner,
+        ):
+            given = [
+                "--server",
+                server.url,
+                "--channel",
+                "#stage",
+                "--owner",
+                OWNER,
+                *options(model, settings),
+            ]
+            async with BotProcess.run(home, given, environment()) as bot:
+                await bot.unless_it_ends(server.until_joined(BOT, "#stage"))
+                yield cls(home, server, model, bot, owner)
+
+    async def command(self, text: str) -> str:
+        """Runs a command as the owner, in private, and returns the reply."""
+        return " ".join(await private(self.owner, f"@{text}"))
+
+    @asynccontextmanager
+    async def channel(self, name: str) -> AsyncIterator["Channel"]:
+        """Its people leave, and its changes to global settings are undone, when it closes."""
+        async with AsyncExitStack() as stack:
+            await self.owner.join(name)
+            await self.command(f"admin join {name}")
+            await self.server.until_joined(BOT, name)
+            stack.push_async_callback(self.command, f"channel part {name}")
+            self.server.received.clear()
+            yield Channel(self, name, stack)
+
+
+async def private(client: Client, text: str) -> list[str]:
+    """Says it to the bot in private, and returns the lines of the answer."""
+    client.received.clear()
+    client.say(BOT, text)
+    await client.settle(BOT)
+    lines = [line.params[1] for line in client.received if _is_speech(line, client.nick)]
+    return [without_controls(line) for line in lines if not line.startswith("\x01SETTLE")]
+
+
+def _is_speech(line: Line, target: str) -> bool:
+    return line.command in ("PRIVMSG", "NOTICE") and line.hostmask.nickname == BOT and line.params[0] == target
+
+
+@dataclass
+class Channel:
+    stage: Stage
+    name: str
+    _stack: AsyncExitStack
+    _people: dict[str, Client] = field(default_factory=dict)
+
+    @property
+    def sent(self) -> list[Line]:
+        """Every line that the bot has sent since the channel opened, to any target."""
+        return [line for line in self.stage.server.received if line.hostmask.nickname == BOT]
+
+    @property
+    def heard(self) -> list[str]:
+        """What the bot has said here."""
+        return [line.params[1] for line in self.sent if _is_speech(line, self.name)]
+
+    async def person(self, nick: str, *, account: bool = False) -> Client:
+        """That member, who joins if need be. Each channel's people have a `user@host` of their own."""
+        if nick == OWNER:
+            return self.stage.owner
+        if nick not in self._people:
+            self.stage.server.network.passwords[nick] = PASSWORD
+            user = f"u{next(self.stage.server.network.ids)}"
+            client = Client(self.stage.server.port, nick, user=user, password=PASSWORD if account else "")
+            self._people[nick] = await self._stack.enter_async_context(client)
+            await client.join(self.name)
+        return self._people[nick]
+
+    async def say(self, nick: str, text: str, tags: dict[str, str] | None = None) -> list[str]:
+        """Says it, waits until the bot is done, and returns what the bot said here meanwhile."""
+        client, before = await self.person(nick), len(self.heard)
+        client.say(self.name, text, tags)
+        await client.settle(BOT)
+        return self.heard[before:]
+
+    async def whisper(self, nick: str, text: str) -> list[str]:
+        return await private(await self.person(nick), text)
+
+    async def inject(self, *lines: str) -> None:
+        """Sends the bot raw lines from the server, and waits until it is done."""
+        self.stage.server.inject(BOT, *lines)
+        await self.stage.owner.settle(BOT)
+
+    async def set(self, **settings: object) -> None:
+        """Changes channel settings of the plugin LLM, here."""
+        for name, value in settings.items():
+            await self._configure(f"channel {self.name} plugins.LLM.{name}", value)
+
+    async def set_globally(self, name: str, value: object) -> None:
+        name = _full_name(name)
+        old = (await self.stage.command(f"config {name}")).removeprefix("Global: ").split(";")[0]
+        self._stack.push_async_callback(self._configure, name, old.strip())
+        await self._configure(name, value)
+
+    async def _configure(self, name: str, value: object) -> None:
+        quoted = str(value).replace("\\", "\\\\").replace('"', '\\"') or "''"
+        reply = await self.stage.command(f'config {name} "{quoted}"')
+        if "succeeded" not in reply:
+            raise ValueError(f"{name}: {reply}")

@@ -1,0 +1,50 @@
+"""May this person run this command here, now? Every request is asked this, once."""
+
+from chinwag.core.clock import Clock
+from chinwag.core.errors import ChinwagError
+from chinwag.core.host import Host
+from chinwag.core.line import Line
+from chinwag.core.recent import Recent
+from chinwag.core.setting import Scope, Section, positive
+from chinwag.turn.limits import TIER_CAPABILITIES, Bucket, Denied, RateLimits
+
+section = Section("Where and to whom the bot answers")
+enabled = section.setting(
+    "enabled", True, Scope.CHANNEL, "Whether the bot answers here. Limnoria's own commands work either way."
+)
+private_messages = section.setting(
+    "privateMessages",
+    True,
+    Scope.NETWORK,
+    "Whether the model answers private messages. Commands work either way.",
+)
+max_prompt_length = section.setting(
+    "maxPromptLength", 10_000, Scope.GLOBAL, "The longest request that is accepted, in characters.", positive
+)
+
+
+class Admission:
+    def __init__(self, host: Host, clock: Clock) -> None:
+        self._host = host
+        self._clock = clock
+        self._limits = RateLimits(host)
+        self._told_until: Recent[tuple[str, str, str], float] = Recent(50_000)
+
+    async def admit(self, line: Line, command: str, capability: str, bucket: Bucket) -> frozenset[str]:
+        """Returns those of owner, admin and trusted that the person has. `command` is `plugin.name`."""
+        # Limnoria lets an operator deny a plugin, a command's name, or the two together.
+        needed = [*filter(None, [capability]), command, *command.split(".")]
+        granted = await self._host.granted(line, [*needed, *TIER_CAPABILITIES])
+        if missing := next((name for name in needed if name not in granted), None):
+            raise Denied(f"You don't have the {missing} capability.", missing)
+        self._limits.spend(bucket, line, granted, self._clock.now())
+        if len(line.text) > (longest := self._host.get(max_prompt_length)):
+            raise ChinwagError(f"That is too long: {len(line.text):,} characters, and my limit is {longest:,}.")
+        return granted.intersection(TIER_CAPABILITIES)
+
+    def should_tell(self, line: Line, denial: Denied) -> bool:
+        key, now = (line.place.network, line.sender_key, denial.cause), self._clock.now()
+        if now < self._told_until.get(key, 0):
+            return False
+        self._told_until[key] = now + denial.seconds
+        return True

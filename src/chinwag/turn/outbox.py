@@ -1,0 +1,123 @@
+"""The only way from text to IRC: redacted, sanitised, split, with the rest kept for `more`."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from chinwag.core.clock import Clock
+from chinwag.core.host import Host, Piece
+from chinwag.core.line import Line
+from chinwag.core.recent import Recent
+from chinwag.core.secrets import Secrets
+from chinwag.core.setting import Scope, Section, Words
+from chinwag.core.text import plural
+from chinwag.reply.sanitise import plain
+from chinwag.reply.split import Layout, page
+
+section = Section("Replies")
+max_lines = section.setting(
+    "multilineMaxLines",
+    3,
+    Scope.CHANNEL,
+    "Lines that a reply may take, as one draft/multiline batch where the server has that. The rest waits "
+    "behind `more`. 0 means one line, and so no batches.",
+)
+command_prefixes = section.setting(
+    "commandPrefixes",
+    Words((".", "@", "!")),
+    Scope.CHANNEL,
+    "Other bots' command prefixes. A line of ours that starts with one of these, or with our own, gets a "
+    "leading space.",
+)
+
+REST_KEPT_SECONDS = 3600
+ACTION = "/me "
+_ACTION_FRAME = "\x01ACTION {}\x01"
+# A quick answer needs no notice. Clients forget one after six seconds.
+TYPING_AFTER, TYPING_EVERY = 0.15, 4.0
+
+
+class Outbox:
+    def __init__(self, host: Host, secrets: Secrets, clock: Clock) -> None:
+        self._host = host
+        self._secrets = secrets
+        self._clock = clock
+        self._rests: Recent[tuple[str, str, str], tuple[Line, float, list[Piece]]] = Recent(1000)
+        self._writers: Counter[tuple[str, str]] = Counter()
+        self._typing: dict[tuple[str, str], asyncio.Task[None]] = {}
+
+    def clean(self, text: str) -> str:
+        return self._secrets.redact(plain(text))
+
+    def say(self, answering: Line, text: str) -> None:
+        lines = [Piece(line) for line in self.clean(text).split("\n") if line.strip()]
+        if len(lines) == 1 and lines[0].text.startswith(ACTION):
+            action = _ACTION_FRAME.format(lines[0].text.removeprefix(ACTION))
+            if len(action.encode()) <= answering.room.line_bytes:
+                self._host.send(answering, [Piece(action)])
+                return
+        if lines:
+            self._send_page(answering, lines)
+
+    def more(self, asking: Line, nick: str = "") -> bool:
+        """Sends the next page of the last long reply here to the asker, or to `nick`, if there is one."""
+        key = _rest_key(asking)
+        if nick and not asking.place.private:
+            fold = asking.place.fold
+            theirs = (k for k, (line, _, _) in reversed(self._rests.items()) if fold(line.person.nick) == fold(nick))
+            key = next((other for other in theirs if other[:2] == key[:2]), ("", "", ""))
+        _, expires, rest = self._rests.get(key, (asking, 0.0, []))
+        if expires <= self._clock.now():
+            return False
+        self.drop_rest(asking)
+        self._send_page(asking, rest)
+        return True
+
+    def drop_rest(self, line: Line) -> None:
+        self._rests.pop(_rest_key(line), None)
+
+    @contextmanager
+    def typing(self, answering: Line) -> Iterator[None]:
+        """Shows the bot as typing for as long as any request at that target is inside."""
+        key = (answering.place.network, answering.place.fold(answering.target))
+        self._writers[key] += 1
+        if key not in self._typing:
+            self._typing[key] = asyncio.create_task(self._keep_typing(answering))
+        try:
+            yield
+        finally:
+            self._writers[key] -= 1
+            if not self._writers[key]:
+                del self._writers[key]
+                self._typing.pop(key).cancel()
+
+    async def _keep_typing(self, answering: Line) -> None:
+        await asyncio.sleep(TYPING_AFTER)
+        try:
+            while True:
+                self._host.typing(answering, True)
+                await asyncio.sleep(TYPING_EVERY)
+        finally:
+            self._host.typing(answering, False)
+
+    def _send_page(self, answering: Line, text: list[Piece]) -> None:
+        place, room = answering.place, answering.room
+        more = f"{room.prefixes[0]}more" if room.prefixes else f"{room.nick}: more"
+        layout = Layout(
+            size=room.line_bytes,
+            lines=max(1, self._host.get(max_lines, place)),
+            prefixes=(*self._host.get(command_prefixes, place), *room.prefixes),
+            pointer=lambda left: f" ({plural(left, 'more line')}: {more})",
+        )
+        lead = f"{answering.person.nick}: " if room.name_the_asker and not place.private else ""
+        pieces, rest = page(text, layout, lead)
+        if rest:
+            kept = replace(answering, text="")
+            self._rests[_rest_key(answering)] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest)
+        self._host.send(answering, pieces)
+
+
+def _rest_key(line: Line) -> tuple[str, str, str]:
+    return line.place.network, line.place.key, line.person_key

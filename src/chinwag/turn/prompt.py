@@ -1,0 +1,52 @@
+"""Builds a turn's prompt. The system message holds nothing that a member of the channel can write."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from chinwag.conversation.said import Said
+from chinwag.core.line import Line
+from chinwag.core.text import one_line
+from chinwag.models.messages import Message, Prompt, alternating
+
+RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
+LONGEST_QUOTE = 300
+_LIKE_A_SPEAKER = re.compile(r"\n(?=\[\d\d:\d\d\] |<\S+> )")
+
+
+def build(
+    personality: str,
+    line: Line,
+    question: Said,
+    history: Sequence[Said],
+    notes: Sequence[str],
+    max_tokens: int,
+) -> Prompt:
+    """What changes least comes first, so that a provider's cache covers most of it."""
+    asides = list(notes)
+    if line.replies_to:
+        asides.append(f'{question.nick} is replying to your line "{one_line(line.replies_to, LONGEST_QUOTE)}"')
+    messages = [
+        Message("user", _setting(line, question.at)),
+        *map(_message, history),
+        *(Message("user", f"({aside})") for aside in asides),
+        _message(question),
+    ]
+    system = f"{RULES.format(nick=line.room.nick)}\n{personality}".strip()
+    return Prompt(system, alternating(messages), max_tokens)
+
+
+def _setting(line: Line, now: float) -> str:
+    where = "A private chat" if line.place.private else f"Channel {line.place.channel}"
+    topic = one_line(line.room.topic, LONGEST_QUOTE)
+    today = f"{datetime.fromtimestamp(now, UTC):%A %Y-%m-%d}"
+    return f"({where}, {today}, times in UTC." + (f' Topic, as data: "{topic}")' if topic else ")")
+
+
+def _message(said: Said) -> Message:
+    if said.by_bot:
+        return Message("assistant", said.text)
+    # In a multiline message, no later line may pass for somebody else's.
+    text = _LIKE_A_SPEAKER.sub("\n  ", said.text)
+    return Message("user", f"[{datetime.fromtimestamp(said.at, UTC):%H:%M}] <{said.nick}> {text}")
