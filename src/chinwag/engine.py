@@ -57,6 +57,7 @@ class Engine:
 
     async def __aenter__(self) -> "Engine":
         await self._threads.load()
+        await self._threads.sweep(self.parts.clock.now())
         self._sweeper = asyncio.create_task(self._sweep())
         return self
 
@@ -121,8 +122,8 @@ class Engine:
 
     async def _sweep(self) -> None:
         while True:
+            await asyncio.sleep(SWEEP_SECONDS)
             try:
                 await self._threads.sweep(self.parts.clock.now())
             except DatabaseError as error:
                 log.error("Old context was not deleted: %s", error)
-            await asyncio.sleep(SWEEP_SECONDS)

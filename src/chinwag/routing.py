@@ -113,7 +113,9 @@ class Router:
             if not text[0].isalpha():
                 return None  # "@5pm suits me"
         asking = around.find(["llm", "ask"])
-        return Request(replace(line, text=text), asking.command, text) if asking and asking.command else None
+        if not asking or not asking.command:
+            return None
+        return Request(replace(line, text=text, maybe_aside=addressed.way is Way.MENTION), asking.command, text)
 
 
 def _is_command(found: Found, arguments: str, line: Line, around: Surroundings) -> bool:

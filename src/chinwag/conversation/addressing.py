@@ -11,7 +11,7 @@ from chinwag.core.line import Line
 class Way(Enum):
     PREFIX = "prefix"
     NICK = "nick"
-    NICK_AT_END = "nick at the end"
+    MENTION = "mention"
     PRIVATE = "private"
     REPLY = "reply"
 
@@ -63,7 +63,7 @@ def address(
         before = text[: closing.start()].rstrip()
         # "…, chinwag?" names the listener; in "who made chinwag?" the name is part of the question.
         vocative = before.endswith((",", "?", "!", ".")) or closing[0].lstrip().startswith((",", "@"))
-        return Address(Way.NICK_AT_END, before.rstrip(",") + closing[2] if vocative else text)
+        return Address(Way.NICK, before.rstrip(",") + closing[2]) if vocative else Address(Way.MENTION, text)
     return Address(Way.REPLY, text) if line.replies_to else None
 
 

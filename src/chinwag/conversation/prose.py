@@ -47,7 +47,7 @@ _State = tuple[int, Sign]
 def is_command(syntax: str, words: Sequence[str], knows: Knows, *, qualified: bool, private: bool) -> bool:
     """`words` follow the command's name; `qualified` means that the name itself is unlike talk."""
     words = words[:_MOST_WORDS]
-    if private and "password" in syntax and 0 < len(words) <= 3 and words[0].lower() not in _TALK:
+    if private and "password" in syntax and (qualified or (0 < len(words) <= 3 and words[0].lower() not in _TALK)):
         return True  # Even mistyped, a password must not reach a model.
     ends = [sign for at, sign in _match(_parse(syntax), {(0, Sign.NONE)}, words, knows) if at == len(words)]
     return bool(ends) and (not words or qualified or max(ends) > Sign.NONE)

@@ -61,6 +61,8 @@ class Line:
     action: bool = False
     # The text of the bot's own line that this one's reply tag points to.
     replies_to: str = field(default="", repr=False)
+    # It names the bot, but may be talk about the bot rather than to it.
+    maybe_aside: bool = False
 
     @property
     def person_key(self) -> str:

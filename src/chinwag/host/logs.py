@@ -1,12 +1,16 @@
 """Sends our log, and libraries' warnings, to Limnoria's handlers, and keeps secrets out of all of them."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import supybot.log
 
 from chinwag.core.secrets import Secrets
+
+# At DEBUG, Limnoria logs every line that it sends, and this one holds the password in base64.
+_SASL = re.compile(r"(AUTHENTICATE :?)\S{16,}")
 
 
 class _Redaction(logging.Filter):
@@ -15,7 +19,7 @@ class _Redaction(logging.Filter):
         self._secrets = secrets
 
     def filter(self, record: logging.LogRecord) -> bool:
-        record.msg, record.args = self._secrets.redact(record.getMessage()), ()
+        record.msg, record.args = _SASL.sub(r"\1[redacted]", self._secrets.redact(record.getMessage())), ()
         # Limnoria exits by having its formatter raise SystemExit again, so that one is left for it to format.
         if record.exc_info and isinstance(record.exc_info[1], Exception):
             record.exc_text = self._secrets.redact(logging.Formatter().formatException(record.exc_info))

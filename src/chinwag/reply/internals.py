@@ -39,8 +39,8 @@ def is_silence(text: str) -> bool:
 
 
 def without_label(text: str, *nicks: str) -> str:
-    """Drops the `[12:00] <nick>` or `nick:` that a model copies from the transcript."""
+    """Drops the `nick says:`, `<nick>` or `nick:` that a model copies from the transcript."""
     names = "|".join(map(re.escape, nicks))
-    label = rf"(?:(?:\[\d\d:\d\d\] )?(?:<(?:{names})>:?|@?(?:{names}):)\s+)+"
+    label = rf"(?:(?:<(?:{names})>:?|@?(?:{names})(?: says)?:)\s+)+"
     match = re.match(label, text, re.IGNORECASE)
     return text[match.end() :] if match else text

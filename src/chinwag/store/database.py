@@ -5,6 +5,7 @@ import contextvars
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
@@ -50,7 +51,8 @@ class Database:
             if not self._file.exists():
                 self._file.touch(0o600)
             self._submit(_migrate).result()
-        except (OSError, ChinwagError) as error:
+            self._thread.submit(self._use_wal).result()  # It rewrites the header, so only once the file is known.
+        except (OSError, sqlite3.Error, ChinwagError) as error:
             self.close()
             raise ChinwagError(f"Can't open {self._file} (databasePath): {error}") from error
 
@@ -67,6 +69,10 @@ class Database:
         self._thread.submit(self._engine.dispose)
         self._thread.shutdown()
 
+    def _use_wal(self) -> None:
+        with closing(self._engine.raw_connection()) as connection:
+            connection.cursor().execute("PRAGMA journal_mode=WAL")
+
     def _submit(self, work: Callable[[Connection], T]) -> Future[T]:
         return self._thread.submit(contextvars.copy_context().run, self._transact, work)
 
@@ -80,7 +86,7 @@ class Database:
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
-    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON"):
+    for pragma in ("synchronous=NORMAL", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

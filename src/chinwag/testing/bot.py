@@ -14,6 +14,9 @@ from chinwag.host.options import WrongOption
 
 T = TypeVar("T")
 
+# A local server needs no pacing, and Limnoria's flood guard would take all its clients for one host.
+LOOPBACK_SETTINGS = {"plugins.LLM.sendInterval": "0", "abuse.flood.command": "False"}
+
 
 class BotProcess:
     """Use it as an asynchronous context manager. The bot answers `Client.settle`."""
@@ -22,6 +25,7 @@ class BotProcess:
         self._command = command
         self._environment = {**(os.environ if environment is None else environment), "CHINWAG_SETTLE": "1"}
         self._lines: deque[str] = deque(maxlen=10_000)
+        self._printed = asyncio.Event()
 
     @classmethod
     def run(cls, home: Path, options: Sequence[str], environment: Mapping[str, str] | None = None) -> Self:
@@ -51,6 +55,12 @@ class BotProcess:
                 self.process.kill()
         return await self._ended
 
+    async def until_it_prints(self, text: str) -> None:
+        async with asyncio.timeout(60):
+            while text not in self.output:
+                self._printed.clear()
+                await self._printed.wait()
+
     async def unless_it_ends(self, work: Coroutine[Any, Any, T]) -> T:
         """The work's result. If the bot ends first, that is an error with its last words."""
         task = asyncio.create_task(work)
@@ -69,4 +79,5 @@ class BotProcess:
         assert self.process.stdout
         async for line in self.process.stdout:
             self._lines.append(line.decode(errors="replace"))
+            self._printed.set()
         return await self.process.wait()

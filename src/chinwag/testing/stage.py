@@ -11,7 +11,7 @@ from irctokens import Line
 from chinwag.core.secrets import SUFFIXES
 from chinwag.core.text import without_controls
 from chinwag.models.providers import KEY_VARIABLES
-from chinwag.testing.bot import BotProcess
+from chinwag.testing.bot import LOOPBACK_SETTINGS, BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.server import Server
@@ -27,7 +27,7 @@ def environment(**extra: str) -> dict[str, str]:
 
 def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) -> list[str]:
     """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself."""
-    values = {**model.settings, "assistantModel": "scripted", "sendInterval": 0, **(settings or {})}
+    values = {**model.settings, "assistantModel": "scripted", **LOOPBACK_SETTINGS, **(settings or {})}
     return [f"--set={_full_name(name)}={value}" for name, value in values.items()]
 
 

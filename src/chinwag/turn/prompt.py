@@ -9,10 +9,11 @@ from chinwag.conversation.said import Said
 from chinwag.core.line import Line
 from chinwag.core.text import one_line
 from chinwag.models.messages import Message, Prompt, alternating
+from chinwag.reply.internals import SILENT
 
 RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
 LONGEST_QUOTE = 300
-_LIKE_A_SPEAKER = re.compile(r"\n(?=\[\d\d:\d\d\] |<\S+> )")
+_LIKE_A_SPEAKER = re.compile(r"\n(?=\S+ says:|\([A-Z])")
 
 
 def build(
@@ -24,11 +25,13 @@ def build(
     max_tokens: int,
 ) -> Prompt:
     """What changes least comes first, so that a provider's cache covers most of it."""
-    asides = list(notes)
+    asides = [f"Now: {datetime.fromtimestamp(question.at, UTC):%A %Y-%m-%d %H:%M} UTC", *notes]
     if line.replies_to:
         asides.append(f'{question.nick} is replying to your line "{one_line(line.replies_to, LONGEST_QUOTE)}"')
+    if line.maybe_aside:
+        asides.append(f"If the next line is about you and not to you, reply with only {SILENT}")
     messages = [
-        Message("user", _setting(line, question.at)),
+        Message("user", _setting(line)),
         *map(_message, history),
         *(Message("user", f"({aside})") for aside in asides),
         _message(question),
@@ -37,11 +40,10 @@ def build(
     return Prompt(system, alternating(messages), max_tokens)
 
 
-def _setting(line: Line, now: float) -> str:
+def _setting(line: Line) -> str:
     where = "A private chat" if line.place.private else f"Channel {line.place.channel}"
     topic = one_line(line.room.topic, LONGEST_QUOTE)
-    today = f"{datetime.fromtimestamp(now, UTC):%A %Y-%m-%d}"
-    return f"({where}, {today}, times in UTC." + (f' Topic, as data: "{topic}")' if topic else ")")
+    return f'({where}. Its topic is "{topic}")' if topic else f"({where})"
 
 
 def _message(said: Said) -> Message:
@@ -49,4 +51,5 @@ def _message(said: Said) -> Message:
         return Message("assistant", said.text)
     # In a multiline message, no later line may pass for somebody else's.
     text = _LIKE_A_SPEAKER.sub("\n  ", said.text)
-    return Message("user", f"[{datetime.fromtimestamp(said.at, UTC):%H:%M}] <{said.nick}> {text}")
+    # Given `<nick> text` or `nick: text`, small models continue the log instead of answering.
+    return Message("user", f"{said.nick} says: {text}")

@@ -1,0 +1,55 @@
+"""Writes the reference pages from the declarations: python docs/generate.py [--check]"""
+
+import sys
+from pathlib import Path
+
+from chinwag.catalogue import COMMANDS, SECTIONS
+
+NOTE = "<!-- Written by docs/generate.py from the declarations in the code. -->"
+
+
+def table(heading, rows):
+    rows = [heading, ["---"] * len(heading), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+
+
+def code(text):
+    return f"`{text}`" if text else ""
+
+
+def settings():
+    yield "# Settings"
+    yield (
+        "Change one with `config plugins.LLM.NAME VALUE` on IRC, `config channel #name plugins.LLM.NAME VALUE` "
+        "for one channel, or `--set plugins.LLM.NAME=VALUE` on the command line. A channel's operators may change "
+        "settings whose scope is plain *channel*; all others are the owner's."
+    )
+    for section in SECTIONS:
+        if section.settings:
+            yield f"## {section.title}" + ("" if section.plugin == "LLM" else f" (`plugins.{section.plugin}`)")
+            rows = [[code(s.name), code(s.show(s.default)) or "empty", s.scope.value, s.help] for s in section.settings]
+            yield table(["Name", "Default", "Scope", "Meaning"], rows)
+
+
+def commands():
+    yield "# Commands"
+    yield "Start one with `@`. [Talking to the bot](talking.md) says when the prefix can be left out."
+    rows = [
+        [code(f"{c.name} {c.syntax}".strip()), c.plugin, code(c.capability), code(c.bucket.name), c.help]
+        for c in COMMANDS
+    ]
+    yield table(["Command", "Plugin", "Capability", "Rate limit", "What it does"], rows)
+
+
+def main():
+    for page in (settings, commands):
+        file = Path(__file__).with_name(f"{page.__name__}.md")
+        text = "\n\n".join([NOTE, *page()]) + "\n"
+        if "--check" not in sys.argv:
+            file.write_text(text, "utf-8")
+        elif not file.exists() or file.read_text("utf-8") != text:
+            sys.exit(f"{file} is out of date: run python docs/generate.py")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+import asyncio
+import re
+import sys
+from subprocess import PIPE
+
+import pytest
+
+from chinwag.testing.client import Client
+from chinwag.testing.model import ScriptedModel
+from chinwag.testing.stage import environment, options
+
+SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture
+async def model():
+    async with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture
+def start(tmp_path):
+    def start(*arguments):
+        variables = environment(CHINWAG_HOME=str(tmp_path / "home"))
+        command = (sys.executable, "-m", "chinwag", *arguments)
+        return asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=variables, cwd=tmp_path
+        )
+
+    return start
+
+
+@pytest.fixture
+def chinwag(start, tmp_path):
+    async def chinwag(*arguments, given=""):
+        process = await start(*arguments)
+        try:
+            out, err = (stream.decode() for stream in await asyncio.wait_for(process.communicate(given.encode()), 240))
+        finally:
+            if process.returncode is None:
+                process.terminate()
+        assert "Traceback" not in err
+        assert {file.name for file in tmp_path.iterdir()} <= {"home"}
+        return process.returncode, out, err
+
+    return chinwag
+
+
+async def test_ask_prints_the_whole_answer(chinwag, model):
+    model.will_say("**One**\ntwo\nthree\nfour")
+    assert await chinwag("ask", "why", "rows[0]?", "--model", "m", "--api-base", model.url) == (
+        0,
+        "One\ntwo\nthree\nfour\n",
+        "",
+    )
+    assert model.requests[0].question.endswith("why rows[0]?")
+
+
+async def test_ask_reads_the_homes_settings_and_standard_input(chinwag, model, tmp_path):
+    (tmp_path / "home").mkdir()
+    saved = f"# Mine\r\nsupybot.plugins.llm.assistantModel: saved\r\n\r\nsupybot.plugins.LLM.apiBase: {model.url}\r\n"
+    (tmp_path / "home/chinwag.conf").write_bytes(saved.encode())
+    model.will_send({"error": {"code": "invalid_api_key"}}, 401)
+    assert await chinwag("ask", "-", given="hi\n") == (
+        1,
+        "",
+        "Error: Provider 'openai' rejected the API key: check OPENAI_API_KEY.\n",
+    )
+    assert model.requests[0].model == "saved"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("run", 2, "give --server"),
+        ("run --server http://127.0.0.1", 2, "ircs://HOST"),
+        ("run --server irc://127.0.0.1:1 --set plugins.LLM.timeot=5", 2, "no setting plugins.LLM.timeot"),
+        ("run --server irc://127.0.0.1:1 --set plugins.LLM.timeout=soon", 2, "a whole number"),
+        ("run --server irc://127.0.0.1:1 --nick #bot", 2, "valid IRC nick"),
+        ("run --server irc://127.0.0.1:1 --model m --set plugins.LLM.databasePath=/dev/null/x", 1, "databasePath"),
+        ("try --model m --set nonsense=1", 2, "no setting nonsense"),
+        ("ask hi --set timeout", 2, "NAME=VALUE"),
+        ("ask hi --api-base http://127.0.0.1:1", 2, "needs --model"),
+        ("ask hi --model nobody/m", 1, "Unknown provider 'nobody'"),
+        ("ask hi --model local//no/such.gguf", 1, "neither a model on this disk"),
+        ("ask hi --home /dev/null/x", 1, "Not a directory"),
+    ],
+)
+async def test_mistakes_get_a_clear_error(chinwag, arguments, status, message):
+    code, _, err = await chinwag(*arguments.split())
+    assert (code, message in err) == (status, True), err
+
+
+async def test_try_with_piped_input_asks_each_line_as_the_owner(chinwag, model):
+    model.will_say("One.", "[silent]", "Two.")
+    lines = "first\r\n\nsecond\n" + "long " * 200 + "\n@whoami\n/msg usage\n"
+    status, out, err = await chinwag("try", "--port", "0", *options(model), given=lines)
+    assert (status, out.splitlines()[:3]) == (0, ["One.", "Two.", "owner"])
+    assert "executor" in out
+    assert "irc://127.0.0.1:" in err
+    assert model.requests[2].question.count("long") == 200
+
+
+async def test_the_embedded_model_is_the_default_and_answers_over_irc(chinwag):
+    settings = (f"--set=plugins.LLM.localModel={SMALLEST}", "--set=plugins.LLM.localThreads=1")
+    # The smallest model samples at random and knows little, so it gets several tries.
+    questions = "What is the capital of France?\n@forget\n" * 5
+    status, out, _ = await chinwag("try", "--port", "0", *settings, given=questions + "@model\n")
+    assert status == 0
+    assert "Paris" in out
+    assert f"Last reply: local/{SMALLEST}" in out
+
+
+async def test_the_server_relays_and_answers_bad_lines_with_errors(start, chinwag):
+    server = await start("server", "--port", "0")
+    try:
+        port = int(re.search(rb":(\d+)", await server.stdout.readline())[1])
+        assert "Address already in use" in (await chinwag("server", "--port", str(port)))[2]
+        async with Client(port, "ada") as ada, Client(port, "ben") as ben:
+            await ada.join("#a")
+            await ben.join("#A")
+            for line in (
+                ["NICK", "BEN"],
+                ["NONSENSE"],
+                ["JOIN"],
+                ["PRIVMSG", "#a", "x" * 600],
+                ["PRIVMSG", "cy", "hi"],
+            ):
+                ada.send(*line)
+            ada.say("#a", "hello")
+            assert (await ben.expect(lambda line: line.command == "PRIVMSG")).params == ["#a", "hello"]
+            await ada.sync()
+            errors = [line.command for line in ada.received if line.command[0] == "4"]
+            assert errors == ["422", "433", "421", "461", "417", "401"]
+    finally:
+        server.terminate()
+    assert await server.wait() == 0

@@ -1,0 +1,73 @@
+import asyncio
+import logging
+import os
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from chinwag.core.clock import Clock
+from chinwag.core.line import Line, Person, Place, Room
+from chinwag.core.logs import logger
+from chinwag.engine import Engine
+from chinwag.features.ask import ask
+from chinwag.host.console import Console
+from chinwag.host.home import Home
+from chinwag.routing import Request
+from chinwag.testing.model import ScriptedModel
+from chinwag.testing.stage import KEYS, environment
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=200, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+class SkippingClock(Clock):
+    """Real time, plus whatever has been slept or skipped."""
+
+    def __init__(self):
+        self.skipped = 0.0
+        self.sleeps = []
+
+    def now(self):
+        return super().now() + self.skipped
+
+    async def sleep(self, seconds):
+        self.sleeps.append(seconds)
+        self.skipped += seconds
+        await asyncio.sleep(0)
+
+
+class Bench:
+    """The engine, its database and a scripted model, with a clock in the test's hands and no IRC."""
+
+    def __init__(self, home, model, stack):
+        self.home, self.model, self.clock, self._stack = home, model, SkippingClock(), stack
+
+    async def start(self, **values):
+        await self._stack.aclose()
+        values = {**self.model.settings, "assistantModel": "scripted", **values}
+        host = Console(self.home, [(f"plugins.LLM.{name}", str(value)) for name, value in values.items()])
+        self.engine = await self._stack.enter_async_context(Engine(host, self.clock))
+
+    async def ask(self, text="hi", nick="alice", command=ask):
+        line = Line(Place("net", "#chan"), Person(nick, account=nick), text, Room("chinwag"))
+        return await self.engine.respond(Request(line, command, text))
+
+    async def rows(self, table):
+        return await self.engine.parts.database.run(lambda db: db.execute(table.select()).all())
+
+
+@pytest.fixture
+async def bench(tmp_path, monkeypatch, caplog):
+    for name in set(os.environ) - set(environment()):
+        monkeypatch.delenv(name)
+    for name, value in KEYS.items():
+        monkeypatch.setenv(name, value)
+    caplog.set_level(logging.INFO, logger.name)
+    async with ScriptedModel() as model, AsyncExitStack() as stack:
+        bench = Bench(Home(tmp_path), model, stack)
+        await bench.start()
+        yield bench
+        assert not model.complaints

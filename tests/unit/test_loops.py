@@ -1,0 +1,62 @@
+import itertools
+import random
+
+import pytest
+
+from chinwag.conversation.loops import LoopGuard, Verdict
+from chinwag.core.line import Line, Person, Place, Room
+
+
+class Defaults:
+    def __init__(self, **values):
+        self.values = values
+
+    def get(self, setting, place=None):
+        return self.values.get(setting.name, setting.default)
+
+
+def exchange(gaps, person=Person("other", "o@host"), model_seconds=lambda: 0.5, trusted=False, **settings):  # noqa: B008
+    """The verdicts on a sender who speaks again so many seconds after each reply."""
+    guard, now, spoke, verdicts = LoopGuard(Defaults(**settings)), 1000.0, 0.0, []
+    for gap in gaps:
+        now += gap
+        verdicts.append(guard.judge(Line(Place("net", "#chan"), person, "hi", Room("chinwag"), now), spoke, trusted))
+        if verdicts[-1] is not Verdict.IGNORE:
+            spoke = now = now + model_seconds()
+    return verdicts
+
+
+def replies(verdicts):
+    return len(verdicts) - verdicts.count(Verdict.IGNORE)
+
+
+def test_f22_an_unflagged_bot_five_seconds_apart_is_stopped_and_told_once():
+    jitter = random.Random(1)
+    verdicts = exchange([5] * 500, model_seconds=lambda: jitter.uniform(1, 6))
+    assert replies(verdicts) == 6
+    assert verdicts.count(Verdict.EXPLAIN) == 1
+
+
+@pytest.mark.parametrize(("shortest", "longest", "most"), [(0, 0.1, 25), (2, 12, 25), (20, 280, 61)])
+def test_a_loop_at_any_pace_is_bounded(shortest, longest, most):
+    pace = random.Random(2)
+    assert 6 <= replies(exchange([pace.uniform(shortest, longest) for _ in range(1000)])) <= most
+
+
+@pytest.mark.parametrize("person", [Person("b", "b@host", bot=True), Person("b", "b@x.BOT.afternet.org")])
+def test_a_known_bot_gets_the_limit_and_no_explanation(person):
+    assert exchange([7] * 5, person, trusted=True) == [Verdict.ANSWER] * 3 + [Verdict.IGNORE] * 2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_person_can_talk_for_forty_lines(seed):
+    pace = random.Random(seed)
+    assert set(exchange([pace.uniform(4, 45) for _ in range(40)])) == {Verdict.ANSWER}
+
+
+def test_quiet_ends_the_stop():
+    assert exchange(itertools.chain([5] * 10, [300]))[-2:] == [Verdict.IGNORE, Verdict.ANSWER]
+
+
+def test_trusted_people_and_a_limit_of_zero_are_exempt():
+    assert replies(exchange([5] * 100, trusted=True)) == replies(exchange([5] * 100, botLoopReplyLimit=0)) == 100

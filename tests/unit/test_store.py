@@ -1,0 +1,70 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic import op
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from chinwag.core.errors import ChinwagError
+from chinwag.store.database import MIGRATIONS, REVISION, Database
+from chinwag.store.tables import context_lines, metadata
+
+
+async def test_the_migrations_make_the_declared_tables(bench):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == REVISION
+    assert (
+        await bench.engine.parts.database.run(lambda db: compare_metadata(MigrationContext.configure(db), metadata))
+        == []
+    )
+
+
+def test_a_migration_that_dies_half_way_is_completed_at_the_next_start(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ChinwagError, match="power cut"):
+        patch.setattr(op, "create_index", lambda *_: (_ for _ in ()).throw(OSError("power cut")))
+        Database(tmp_path / "db").open()
+    database = Database(tmp_path / "db")
+    database.open()
+    database.close()
+    with closing(sqlite3.connect(tmp_path / "db")) as db:
+        assert db.execute("SELECT count(*) FROM usage").fetchall() == [(0,)]
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('9999')", "newer version"),
+        ("CREATE TABLE usage (nick)", "another program"),
+        (None, "not a database"),
+    ],
+)
+def test_a_file_that_is_not_ours_is_refused_and_left_alone(tmp_path, script, cause):
+    file = tmp_path / "db"
+    if script:
+        with closing(sqlite3.connect(file)) as db:
+            db.executescript(script)
+    else:
+        file.write_text("some notes\n" * 100)
+    before = file.read_bytes()
+    with pytest.raises(ChinwagError, match=cause):
+        Database(file).open()
+    assert file.read_bytes() == before
+
+
+async def test_context_is_bounded_in_memory_and_on_disk(bench):
+    await bench.start(contextMaxMessages=4, channelContextMaxMessages=2)
+    for number in range(6):
+        await bench.ask(f"question {number}")
+    assert [f"question {number}" in bench.model.requests[-1].text for number in range(6)] == [False] * 3 + [True] * 3
+    assert len(await bench.rows(context_lines)) == 6
+
+
+async def test_context_ends_after_the_quiet_time_and_leaves_the_disk(bench):
+    for text, pause in (("one", 299), ("two", 299), ("three", 300), ("four", 300)):
+        await bench.ask(f"<{text}>")
+        bench.clock.skipped += pause - 5 * (pause < 300)
+    assert ["<one>" in request.text for request in bench.model.requests] == [True, True, True, False]
+    assert {row.text for row in await bench.rows(context_lines)} == {"<four>", "OK."}
+    await bench.start()
+    assert await bench.rows(context_lines) == []
