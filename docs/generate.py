@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from chinwag.catalogue import COMMANDS, SECTIONS
+from chinwag.catalogue import COMMANDS, SECTIONS, TOOLS
 
 NOTE = "<!-- Written by docs/generate.py from the declarations in the code. -->"
 
@@ -39,6 +39,13 @@ def commands():
         for c in COMMANDS
     ]
     yield table(["Command", "Plugin", "Capability", "Rate limit", "What it does"], rows)
+    yield "## Tools"
+    yield "What the model can call. [Tools](tools.md) says when each is offered."
+    rows = [
+        [code(f"{t.name}({', '.join(t.spec.parameters['properties'])})"), t.plugin, code(t.capability), t.description]
+        for t in TOOLS
+    ]
+    yield table(["Tool", "Plugin", "Capability", "What the model is told"], rows)
 
 
 def main():

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from chinwag.catalogue import setting_named
 from chinwag.core.clock import Clock
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.logs import logger
@@ -15,7 +16,7 @@ from chinwag.host.console import Console
 from chinwag.host.home import Home
 from chinwag.routing import Request
 from chinwag.testing.model import ScriptedModel
-from chinwag.testing.stage import KEYS, environment
+from chinwag.testing.stage import KEYS, environment, options
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=200, database=None, suppress_health_check=list(HealthCheck)
@@ -46,14 +47,21 @@ class Bench:
         self.home, self.model, self.clock, self._stack = home, model, SkippingClock(), stack
 
     async def start(self, **values):
+        """Starts anew on the same database. Another plugin's setting is named in full: `plugins.When.x`."""
         await self._stack.aclose()
-        values = {**self.model.settings, "assistantModel": "scripted", **values}
-        host = Console(self.home, [(f"plugins.LLM.{name}", str(value)) for name, value in values.items()])
+        pairs = [option.removeprefix("--set=").split("=", 1) for option in options(self.model, values)]
+        host = Console(self.home, [(name, value) for name, value in pairs if setting_named(name)])
         self.engine = await self._stack.enter_async_context(Engine(host, self.clock))
 
     async def ask(self, text="hi", nick="alice", command=ask):
         line = Line(Place("net", "#chan"), Person(nick, account=nick), text, Room("chinwag"))
         return await self.engine.respond(Request(line, command, text))
+
+    async def use(self, tool, /, **arguments):
+        """Has the model call a tool, and returns what the model was then told."""
+        self.model.will_call(tool, **arguments)
+        await self.ask(f"please use {tool}")
+        return self.model.requests[-1].results[-1]
 
     async def rows(self, table):
         return await self.engine.parts.database.run(lambda db: db.execute(table.select()).all())

@@ -8,7 +8,7 @@ from chinwag.models import gateway, prices, providers, workloads
 from chinwag.models.local import runtime
 from chinwag.reply import pacing
 from chinwag.store import database
-from chinwag.turn import admission, context, limits, outbox
+from chinwag.turn import admission, context, guards, limits, outbox, toolbox
 
 SECTIONS: tuple[Section, ...] = (
     admission.section,
@@ -18,6 +18,8 @@ SECTIONS: tuple[Section, ...] = (
     gateway.section,
     prices.section,
     *FEATURES,
+    toolbox.section,
+    guards.section,
     context.section,
     outbox.section,
     pacing.section,
@@ -28,6 +30,7 @@ SECTIONS: tuple[Section, ...] = (
 )
 SETTINGS = tuple(setting for section in SECTIONS for setting in section.settings)
 COMMANDS = tuple(command for feature in FEATURES for command in feature.commands)
+TOOLS = tuple(tool for feature in FEATURES for tool in feature.tools)
 _BY_NAME = {f"plugins.{setting.plugin}.{setting.name}".lower(): setting for setting in SETTINGS}
 
 

@@ -52,20 +52,25 @@ class Engine:
             Gateway(host, self._http, database, clock),
             Context(host, self._threads, clock),
             Outbox(host, environment_secrets(), clock),
-            [note for feature in FEATURES for note in feature.notes],
+            self._http,
+            FEATURES,
         )
 
     async def __aenter__(self) -> "Engine":
         await self._threads.load()
         await self._threads.sweep(self.parts.clock.now())
-        self._sweeper = asyncio.create_task(self._sweep())
+        chores = [self._sweep(), *(work(self.parts) for feature in FEATURES for work in feature.hooks.backgrounds)]
+        self._chores = [asyncio.create_task(chore) for chore in chores]
+        for chore in self._chores:
+            chore.add_done_callback(_log_crash)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        tasks = [self._sweeper, *self._working]
+        tasks = [*self._chores, *self._working]
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+        await self.parts.close_shared()
         await self.parts.gateway.close()
         await self._http.close()
         self.parts.database.close()
@@ -127,3 +132,8 @@ class Engine:
                 await self._threads.sweep(self.parts.clock.now())
             except DatabaseError as error:
                 log.error("Old context was not deleted: %s", error)
+
+
+def _log_crash(task: asyncio.Task[None]) -> None:
+    if not task.cancelled() and (error := task.exception()):
+        log.error("Background work has stopped", exc_info=error)

@@ -114,7 +114,7 @@ class Router:
                 return None  # "@5pm suits me"
         asking = around.find(["llm", "ask"])
         if not asking or not asking.command:
-            return None
+            return ForHost(text)  # LLM is not loaded, or `ask` is disabled.
         return Request(replace(line, text=text, maybe_aside=addressed.way is Way.MENTION), asking.command, text)
 
 

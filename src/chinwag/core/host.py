@@ -1,10 +1,12 @@
 """What the engine needs from the program that it lives in."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from chinwag.core.bridge import Bridge
+from chinwag.core.irc import IrcAccess
 from chinwag.core.line import Line
 from chinwag.core.setting import Settings
 
@@ -23,6 +25,19 @@ class Host(Settings, Protocol):
 
     @property
     def data_folder(self) -> Path: ...
+
+    @property
+    def irc(self) -> IrcAccess | None:
+        """None where there is no IRC."""
+
+    @property
+    def bridge(self) -> Bridge | None:
+        """None where the host has no commands of its own."""
+
+    def loaded(self, plugin: str) -> bool: ...
+
+    def plugin_tools(self) -> Sequence[Callable[..., object]]:
+        """The functions that the host's other plugins offer as tools."""
 
     async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
         """Those of the capabilities that the line's sender has now, at the line's place."""

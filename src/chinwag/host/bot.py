@@ -17,6 +17,8 @@ from chinwag.core.line import Line
 from chinwag.core.logs import log_level, logger
 from chinwag.engine import Engine, environment_secrets
 from chinwag.host import repairs, rights
+from chinwag.host.bridge import LimnoriaBridge
+from chinwag.host.irc import LimnoriaIrc
 from chinwag.host.logs import joined_log
 from chinwag.host.network import Network
 from chinwag.host.settings import RegistrySettings
@@ -49,14 +51,19 @@ class Bot(RegistrySettings):
 
     def __init__(self) -> None:
         self._users = 0
-        self._networks: dict[str, Network] = {}
+        self.networks: dict[str, Network] = {}
         self._settles = bool(os.environ.get(SETTLE_VARIABLE))
+        self.irc = LimnoriaIrc(self)
+        self.bridge = LimnoriaBridge(self)
+        # The names of our plugins that are loaded.
+        self.plugins: set[str] = set()
         with ExitStack() as stack:
             stack.enter_context(repairs.standard_library())
             stack.enter_context(joined_log(environment_secrets()))
             self._follow_log_level()
             self.waker = stack.enter_context(Waker())
             stack.callback(self._leave_networks)
+            stack.callback(self.irc.close)
             stack.enter_context(self._engine_thread())
             for irc in world.ircs:
                 self.network(irc)
@@ -65,15 +72,17 @@ class Bot(RegistrySettings):
     # On Limnoria's thread
 
     def network(self, irc: Any) -> Network:
-        network = self._networks.get(irc.network)
+        network = self.networks.get(irc.network)
         if network is None or network.irc is not irc:
-            network = self._networks[irc.network] = Network(irc, self, self._later)
+            network = self.networks[irc.network] = Network(irc, self, self._later)
         return network
 
     def claim(self, irc: Any, message: Any) -> Work | None:
         if self._settles and message.command == "PRIVMSG" and message.args[1].startswith(_SETTLE):
             asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
-        return self.network(irc).claim(message)
+        network = self.network(irc)
+        self.irc.watch(network, message)
+        return network.claim(message)
 
     def take(self, work: Work) -> None:
         self._follow_log_level()
@@ -87,7 +96,7 @@ class Bot(RegistrySettings):
         self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self.waker.call, job)
 
     def _leave_networks(self) -> None:
-        for network in self._networks.values():
+        for network in self.networks.values():
             network.queue.uninstall()
 
     @contextmanager
@@ -120,11 +129,19 @@ class Bot(RegistrySettings):
     def data_folder(self) -> Path:
         return Path(conf.supybot.directories.data()).absolute()
 
+    def loaded(self, plugin: str) -> bool:
+        return plugin in self.plugins
+
+    def plugin_tools(self) -> Sequence[Callable[..., object]]:
+        # Every network has the same plugins.
+        plugins = [plugin for irc in world.ircs[:1] for plugin in irc.callbacks[:]]
+        return [tool for plugin in plugins for tool in getattr(plugin, "chinwag_tools", ())]
+
     async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
-        return await self._on_limnorias_thread(lambda: rights.granted(line, capabilities))
+        return await self.on_limnorias_thread(lambda: rights.granted(line, capabilities))
 
     async def sees(self, line: Line, channel: str) -> bool:
-        return await self._on_limnorias_thread(lambda: self._at(line).sees(line, channel))
+        return await self.on_limnorias_thread(lambda: self._at(line).sees(line, channel))
 
     def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
         self.waker.call(lambda: self._at(answering).writer.send(answering, pieces))
@@ -133,9 +150,9 @@ class Bot(RegistrySettings):
         self.waker.call(lambda: self._at(answering).writer.typing(answering, active))
 
     def _at(self, line: Line) -> Network:
-        return self._networks[line.place.network]
+        return self.networks[line.place.network]
 
-    async def _on_limnorias_thread(self, job: Callable[[], T]) -> T:
+    async def on_limnorias_thread(self, job: Callable[[], T]) -> T:
         outcome: Future[T] = Future()
 
         def run() -> None:
@@ -150,6 +167,6 @@ class Bot(RegistrySettings):
 
     async def _settle(self, network: Network, message: Any) -> None:
         await self._engine.idle()
-        while await self._on_limnorias_thread(lambda: network.queue.waiting):
+        while await self.on_limnorias_thread(lambda: network.queue.waiting):
             await asyncio.sleep(0.02)
         self.waker.call(lambda: network.irc.sendMsg(ircmsgs.notice(message.nick, message.args[1])))

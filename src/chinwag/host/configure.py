@@ -14,7 +14,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.host.home import Home
 from chinwag.host.options import Options, WrongOption
 
-PLUGINS = ("Admin", "Channel", "Config", "Misc", "NickAuth", "User", "LLM")
+PLUGINS = ("Admin", "Channel", "Config", "Misc", "NickAuth", "User", "LLM", "When", "Words")
 # Where ours differ from Limnoria's. A saved configuration wins over them.
 DEFAULTS = {
     "nick": "chinwag",

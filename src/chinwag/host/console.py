@@ -1,6 +1,6 @@
 """A host with no IRC, for `chinwag ask`: one person, who owns the bot."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +16,9 @@ T = TypeVar("T")
 
 
 class Console:
+    irc = None
+    bridge = None
+
     def __init__(self, home: Home, overrides: Sequence[tuple[str, str]]) -> None:
         """It reads the home's global settings, and saves none."""
         self.data_folder: Path = home.data
@@ -34,6 +37,12 @@ class Console:
     def get(self, setting: Setting[T], place: Place | None = None) -> T:
         value: T = self._values.get(setting, setting.default)
         return value
+
+    def loaded(self, plugin: str) -> bool:
+        return True
+
+    def plugin_tools(self) -> Sequence[Callable[..., object]]:
+        return ()
 
     async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
         return frozenset(capabilities)

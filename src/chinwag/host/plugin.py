@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from supybot import callbacks, conf, registry
+from supybot import callbacks, conf, plugin, registry
 
 from chinwag.catalogue import COMMANDS
 from chinwag.core.errors import ChinwagError
@@ -26,10 +26,15 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
     def __init__(self, irc: Any) -> None:
         super().__init__(irc)
         self._cleanup = ExitStack()
+        stale = _unload_stale(irc)
         try:
             self.bot = self._cleanup.enter_context(Bot.shared())
         except ChinwagError as error:
             raise callbacks.Error(str(error)) from error
+        self.bot.plugins.add(self.name())
+        self._cleanup.callback(self.bot.plugins.discard, self.name())
+        for name in stale:
+            plugin.loadPluginClass(irc, plugin.loadPluginModule(name))
         self._become_default()
 
     def die(self) -> None:
@@ -58,6 +63,17 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
             if name not in taken and name != "more":
                 conf.registerGlobalValue(defaults, name, registry.String(self.name(), ""))
                 self._cleanup.callback(defaults.unregister, name)
+
+
+def _unload_stale(irc: Any) -> list[str]:
+    """Our plugins share one engine, so when one is reloaded, the others must move to the new code with it."""
+    stale = [
+        other for other in irc.callbacks if other.__module__.startswith("chinwag.") and not isinstance(other, Plugin)
+    ]
+    for other in stale:
+        irc.removeCallback(other.name())
+        other.die()
+    return [other.name() for other in stale]
 
 
 def _method(command: Command) -> Any:

@@ -19,6 +19,8 @@ class Failure(Enum):
     RATE_LIMIT = "Provider '{provider}' is rate-limiting me. Try again in {wait}."
     CONTENT_BLOCKED = "The model's provider refused that request. Reword it or pick another subject."
     CONTEXT_OVERFLOW = "That is too long for the model's context window. Try something shorter."
+    NO_TOOLS = "The model '{name}' can't use tools."
+    NO_VISION = "The model '{name}' can't see images."
     UNKNOWN_MODEL = "Provider '{provider}' has no model '{name}' at the address that is set."
     UNREACHABLE = "I couldn't reach provider '{provider}'. Try again in a moment."
     UNAVAILABLE = "Provider '{provider}' is having trouble. Try again in a moment."
@@ -59,6 +61,10 @@ _PHRASES = {
     Failure.CONTEXT_OVERFLOW: "context_length_exceeded|prompt is too long|maximum number of tokens allowed"
     "|maximum prompt length|maximum context length|exceed_context_size|context (?:size|window)|request_too_large",
     Failure.RATE_LIMIT: "rate_limit|resource_exhausted",
+    Failure.NO_TOOLS: "not support tools|support tool use|enable-auto-tool-choice|tools param requires"
+    "|(?:tools?|(?:tool|function)[ _](?:use|calling))\\W* (?:is|are) not (?:supported|enabled)",
+    Failure.NO_VISION: "image_url is only supported|support (?:image|vision|multimodal)|not a multimodal model"
+    "|image inputs? (?:is|are) not supported|unknown variant .image_url",
     Failure.UNKNOWN_MODEL: "model_not_found|not a valid model",
 }
 _STATUSES = {

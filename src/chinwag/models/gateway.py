@@ -3,6 +3,8 @@
 import asyncio
 import json
 import random
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from chinwag.core.clock import Clock
 from chinwag.core.logs import log
@@ -44,8 +46,13 @@ class Gateway:
         self._not_before: dict[tuple[str, str], float] = {}
         self.slots = Slots(lambda: settings.get(max_concurrent_calls), clock)
 
-    async def complete(self, prompt: Prompt, purpose: Purpose, model: Model | None = None) -> Completion:
-        """Asks the workload's model, or the one given. Raises `ModelError` or another `ChinwagError`."""
+    async def complete(
+        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, wire: Wire | None = None
+    ) -> Completion:
+        """Asks the workload's model, or the one given, in its provider's usual format or the one given.
+
+        Raises `ModelError` or another `ChinwagError`.
+        """
         place = purpose.line.place
         model = model or purpose.workload.model(self._settings, place)
         if model.provider is LOCAL:
@@ -53,10 +60,11 @@ class Gateway:
         else:
             endpoint = providers.endpoint(model.provider, self._settings, place)
 
+        send = partial(self._attempt, wire or WIRES[model.provider.wire], model, endpoint, prompt)
         attempt = 0
         while True:
             attempt += 1
-            outcome = await self._when_allowed(model, endpoint, prompt, purpose)
+            outcome = await self._when_allowed(send, model, endpoint, prompt, purpose)
             if isinstance(outcome, Completion):
                 return outcome
             _log_fault(outcome, model)
@@ -69,7 +77,12 @@ class Gateway:
         await self._local.close()
 
     async def _when_allowed(
-        self, model: Model, endpoint: Endpoint, prompt: Prompt, purpose: Purpose
+        self,
+        send: Callable[[], Awaitable[Completion]],
+        model: Model,
+        endpoint: Endpoint,
+        prompt: Prompt,
+        purpose: Purpose,
     ) -> Completion | Fault:
         def pause() -> float:
             return self._not_before.get((endpoint.base, model.name), 0) - self._clock.now()
@@ -86,7 +99,7 @@ class Gateway:
                     continue  # Another call was told to wait while this one queued.
                 began = self._clock.now()
                 try:
-                    outcome: Completion | Fault = await self._attempt(model, endpoint, prompt)
+                    outcome: Completion | Fault = await send()
                 except Fault as fault:
                     outcome = fault
                     if fault.kind in PASSING and fault.wait > pause():
@@ -94,13 +107,12 @@ class Gateway:
                 self._ledger.record(purpose, model, prompt, outcome, began, self._clock.now())
                 return outcome
 
-    async def _attempt(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
-        wire = WIRES[model.provider.wire]
+    async def _attempt(self, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
         request = wire.request(model, endpoint, prompt)
         seconds = self._settings.get(local_timeout if model.provider is LOCAL else timeout)
         try:
             async with asyncio.timeout(seconds):
-                response = await self._http.post(request.url, request.body, request.headers)
+                response = await self._http.post(request.url, request.body, request.headers, timeout=None)
         except TimeoutError:
             raise Fault(Failure.TIMEOUT, wait=seconds) from None
         except Unreachable as error:

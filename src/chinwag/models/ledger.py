@@ -55,13 +55,15 @@ class Ledger:
         lane = (str(model), line.place.network, line.place.key)
         gap = round(began - self._last_call[lane], 1) if lane in self._last_call else -1
         self._last_call[lane] = began
+        texts = [*(message.text for message in prompt.messages), *(text for s in prompt.steps for text in s.results)]
+        head = " ".join([*(tool.name for tool in prompt.tools), prompt.system])
         call = fields(
             op=purpose.op,
             model=model,
-            msgs=1 + len(prompt.messages),
-            msg_chars=len(prompt.system) + sum(len(message.text) for message in prompt.messages),
-            tools=0,
-            prefix_hash=f"{zlib.crc32(prompt.system.encode()):08x}",
+            msgs=1 + len(prompt.messages) + sum(1 + len(step.results) for step in prompt.steps),
+            msg_chars=len(prompt.system) + sum(map(len, texts)),
+            tools=len(prompt.tools),
+            prefix_hash=f"{zlib.crc32(head.encode()):08x}",
             gap_s=gap,
             elapsed_ms=elapsed_ms,
         )
@@ -70,7 +72,10 @@ class Ledger:
             "cached_tokens": tokens.cached,
             "completion_tokens": tokens.completion,
         }
-        result = fields(result="error", error_type=status) if failure else fields(**counts, tool_calls=0)
+        if isinstance(outcome, Fault):
+            result = fields(result="error", error_type=status)
+        else:
+            result = fields(**counts, tool_calls=len(outcome.calls))
         log.warning("completion_timing %s %s", call, result)
 
         row = {

@@ -1,15 +1,58 @@
 """What goes to a model and what comes back, in no provider's format."""
 
+import base64
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal
+from typing import Any, Literal
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    # The JSON schema of its arguments.
+    parameters: Json
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    # From a wire, whatever the model sent. In a prompt, always an object.
+    arguments: Any
+    # Fields that the provider wants back with the call, such as Gemini's signature.
+    extra: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """Calls to tools and their results. They are one value, so nothing can keep one and drop the other."""
+
+    text: str
+    calls: tuple[ToolCall, ...]
+    # JSON text, one for each call.
+    results: tuple[str, ...]
+    native: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    media_type: str
+    data: bytes = field(repr=False)
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.data).decode()
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
     role: Literal["user", "assistant"]
     text: str
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +61,11 @@ class Prompt:
     # They start and end with a user's and alternate, as the strictest servers demand.
     messages: tuple[Message, ...]
     max_tokens: int = 4096
+    tools: tuple[ToolSpec, ...] = ()
+    # What has happened since the last message.
+    steps: tuple[Step, ...] = ()
+    # A JSON schema that the answer must fit. Only the embedded model is asked for one.
+    schema: Json | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +82,17 @@ class Completion:
     text: str
     # None if the server didn't count.
     tokens: Tokens | None = None
+    calls: tuple[ToolCall, ...] = ()
+    # What the back end needs again in the `Step` that answers these calls, such as signed reasoning.
+    native: Any = None
+    # The pages that the provider's own search used.
+    sources: tuple[str, ...] = ()
 
 
 def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:
     """Joins neighbours that have the same role."""
-    runs = groupby(messages, key=lambda message: message.role)
-    return tuple(Message(role, "\n".join(message.text for message in run)) for role, run in runs)
+    runs = ((role, list(run)) for role, run in groupby(messages, key=lambda message: message.role))
+    return tuple(
+        Message(role, "\n".join(one.text for one in run), tuple(image for one in run for image in one.images))
+        for role, run in runs
+    )

@@ -1,5 +1,6 @@
 """Requests to addresses that the owner configured. They may be private; redirects are not followed."""
 
+import asyncio
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import aiohttp
 from chinwag.core.errors import ChinwagError
 
 MOST_BYTES = 2 * 1024 * 1024
+DEADLINE = 10.0
 
 
 class Unreachable(ChinwagError):
@@ -29,7 +31,7 @@ class Response:
 
 class Http:
     def __init__(self) -> None:
-        # The callers bound both the number of requests and their time.
+        # The callers bound the number of requests.
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             timeout=aiohttp.ClientTimeout(),
@@ -37,12 +39,28 @@ class Http:
             headers={"User-Agent": "chinwag"},
         )
 
-    async def post(self, url: str, body: Any, headers: Mapping[str, str]) -> Response:
-        headers = {"Content-Type": "application/json", **headers}
+    async def get(
+        self,
+        url: str,
+        params: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float | None = DEADLINE,
+    ) -> Response:
+        return await self._request("GET", url, timeout, params=params, headers=headers)
+
+    async def post(
+        self, url: str, body: Any, headers: Mapping[str, str] | None = None, timeout: float | None = DEADLINE
+    ) -> Response:
+        """`body` is sent as JSON."""
+        headers = {"Content-Type": "application/json", **(headers or {})}
+        return await self._request("POST", url, timeout, data=json.dumps(body).encode(), headers=headers)
+
+    async def _request(self, method: str, url: str, timeout: float | None, **options: Any) -> Response:
         try:
-            async with self._session.post(
-                url, data=json.dumps(body).encode(), headers=headers, allow_redirects=False
-            ) as response:
+            async with (
+                asyncio.timeout(timeout),
+                self._session.request(method, url, allow_redirects=False, **options) as response,
+            ):
                 received = bytearray()
                 async for chunk in response.content.iter_any():
                     received += chunk

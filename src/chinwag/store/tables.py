@@ -56,3 +56,37 @@ usage = Table(
     Index("usage_by_time", "at"),
     Index("usage_by_place", "network", "place", "at"),
 )
+
+saved_places = Table(
+    "saved_places",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    # Where it was saved: a channel's key, or empty for a private message.
+    Column("place", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("latitude", Double, nullable=False),
+    Column("longitude", Double, nullable=False),
+)
+
+schedule_links = Table(
+    "schedule_links",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("url", Text, nullable=False),
+)
+
+nick_watches = Table(
+    "nick_watches",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    # The nick that is watched, folded.
+    Column("watched", Text, primary_key=True),
+    # Whom to tell, and where.
+    Column("nick", Text, nullable=False),
+    Column("userhost", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("expires", Double, nullable=False),
+)

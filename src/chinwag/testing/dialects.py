@@ -1,22 +1,56 @@
 """The providers' wire formats as their servers see them, written apart from our clients so as to check them."""
 
+import json
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 Json = dict[str, Any]
+# An id, a tool's name and its arguments.
+Calls = Sequence[tuple[str, str, Any]]
 PROMPT_TOKENS, CACHED_TOKENS, COMPLETION_TOKENS = 1000, 200, 50
+_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
 class Invalid(Exception):
     """A request that a strict server would refuse."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Conversation:
     system: str
-    # Pairs of "user" or "assistant" and the text.
-    messages: list[tuple[str, str]]
+    # The schemas of the offered tools' arguments, by name.
+    tools: dict[str, Json]
+    # Pairs of "user" or "assistant" and the text, up to the first call to a tool.
+    messages: list[tuple[str, str]] = field(default_factory=list)
+    # What the tools returned.
+    results: list[Any] = field(default_factory=list)
+    _ids: set[str] = field(default_factory=set)
+    _unanswered: list[str] = field(default_factory=list)
+
+    def say(self, role: str, text: str) -> None:
+        _require(role == ("user", "assistant")[len(self.messages) % 2], "roles must alternate, from the user's")
+        _require(text.strip() and not self._ids, "a message is empty, or follows a tool's result")
+        self.messages.append((role, text))
+
+    def call(self, calls: Calls) -> None:
+        _require(self.tools and not self._unanswered, "calls need tools, and results for the earlier calls")
+        for id, name, arguments in calls:
+            _require(_NAME.fullmatch(id) and id not in self._ids, "a call needs an id of its own")
+            _require(_NAME.fullmatch(name) and isinstance(arguments, dict), "a call needs a name and an object")
+            self._ids.add(id)
+            self._unanswered.append(id)
+
+    def result(self, id: str | None, text: str) -> None:
+        _require(self._unanswered and id in (None, self._unanswered[0]), "a result answers no call")
+        del self._unanswered[0]
+        self.results.append(json.loads(text))
+
+    def checked(self) -> "Conversation":
+        _require(len(self.messages) % 2 and not self._unanswered, "it must end with a user's message or results")
+        _require(all(_NAME.fullmatch(n) and s["type"] == "object" for n, s in self.tools.items()), "invalid tool")
+        return self
 
 
 class Dialect(Protocol):
@@ -24,22 +58,12 @@ class Dialect(Protocol):
 
     def read(self, body: Json) -> Conversation: ...
 
-    def answer(self, text: str) -> Json: ...
+    def answer(self, text: str, calls: Calls) -> Json: ...
 
 
 def _require(condition: object, rule: str) -> None:
     if not condition:
         raise Invalid(rule)
-
-
-def _checked(system: str, messages: list[tuple[str, str]]) -> Conversation:
-    roles = [role for role, _ in messages]
-    _require(
-        roles == ["user", "assistant"] * (len(roles) // 2) + ["user"],
-        "roles must alternate, from user to user",
-    )
-    _require(all(text.strip() for _, text in messages), "a message is empty")
-    return Conversation(system, messages)
 
 
 def _text(content: str | list[Json]) -> str:
@@ -52,14 +76,30 @@ class ChatCompletions:
     def read(self, body: Json) -> Conversation:
         system, *messages = body["messages"]
         _require(body["model"] and system["role"] == "system", "the first message must be the system's")
-        _require(all(re.fullmatch(r"[\w-]+", m.get("name", "x"), re.ASCII) for m in messages), "invalid name")
-        return _checked(_text(system["content"]), [(m["role"], _text(m["content"])) for m in messages])
+        _require(body.get("tools") != [], "tools may not be empty")
+        tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in body.get("tools", [])}
+        said = Conversation(_text(system["content"]), tools)
+        for message in messages:
+            _require(_NAME.fullmatch(message.get("name", "x")), "invalid name")
+            if calls := message.get("tool_calls"):
+                said.call([(c["id"], c["function"]["name"], json.loads(c["function"]["arguments"])) for c in calls])
+            elif message["role"] == "tool":
+                said.result(message["tool_call_id"], message["content"])
+            else:
+                said.say(message["role"], _text(message["content"]))
+        return said.checked()
 
-    def answer(self, text: str) -> Json:
+    def answer(self, text: str, calls: Calls) -> Json:
+        message: Json = {"role": "assistant", "content": text if not calls else text or None}
+        if calls:
+            message["tool_calls"] = [
+                {"id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+                for id, name, arguments in calls
+            ]
         return {
             "id": "chatcmpl-1",
             "object": "chat.completion",
-            "choices": [{"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}],
+            "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}],
             "usage": {
                 "prompt_tokens": PROMPT_TOKENS,
                 "completion_tokens": COMPLETION_TOKENS,
@@ -74,15 +114,27 @@ class Messages:
 
     def read(self, body: Json) -> Conversation:
         _require(body["model"] and body["max_tokens"] > 0, "model and max_tokens are required")
-        return _checked(_text(body["system"]), [(m["role"], _text(m["content"])) for m in body["messages"]])
+        said = Conversation(_text(body["system"]), {t["name"]: t["input_schema"] for t in body.get("tools", [])})
+        for message in body["messages"]:
+            blocks = [] if isinstance(message["content"], str) else message["content"]
+            _require(all(b["text"].strip() for b in blocks if b["type"] == "text"), "a text block is empty")
+            if calls := [(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"]:
+                said.call(calls)
+            elif results := [block for block in blocks if block["type"] == "tool_result"]:
+                for result in results:
+                    said.result(result["tool_use_id"], result["content"])
+            else:
+                said.say(message["role"], _text(message["content"]))
+        return said.checked()
 
-    def answer(self, text: str) -> Json:
+    def answer(self, text: str, calls: Calls) -> Json:
+        uses = [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
         return {
             "id": "msg_1",
             "type": "message",
             "role": "assistant",
-            "content": [{"type": "text", "text": text}],
-            "stop_reason": "end_turn",
+            "content": uses or [{"type": "text", "text": text}],
+            "stop_reason": "tool_use" if calls else "end_turn",
             "usage": {
                 "input_tokens": PROMPT_TOKENS - CACHED_TOKENS,
                 "cache_read_input_tokens": CACHED_TOKENS,
@@ -96,13 +148,27 @@ class GenerateContent:
     key_header = "x-goog-api-key"
 
     def read(self, body: Json) -> Conversation:
-        roles = {"user": "user", "model": "assistant"}
-        messages = [(roles[content["role"]], _text(content["parts"])) for content in body["contents"]]
-        return _checked(_text(body["systemInstruction"]["parts"]), messages)
+        declared = [function for tool in body.get("tools", []) for function in tool.get("functionDeclarations", [])]
+        tools = {function["name"]: function["parametersJsonSchema"] for function in declared}
+        said = Conversation(_text(body["systemInstruction"]["parts"]), tools)
+        for content in body["contents"]:
+            parts = content["parts"]
+            if calls := [part for part in parts if "functionCall" in part]:
+                # The signature that we gave each call serves as its id.
+                said.call(
+                    [(c["thoughtSignature"], c["functionCall"]["name"], c["functionCall"]["args"]) for c in calls]
+                )
+            elif results := [part["functionResponse"] for part in parts if "functionResponse" in part]:
+                for result in results:
+                    said.result(None, result["response"]["output"])
+            else:
+                said.say({"user": "user", "model": "assistant"}[content["role"]], _text(parts))
+        return said.checked()
 
-    def answer(self, text: str) -> Json:
+    def answer(self, text: str, calls: Calls) -> Json:
+        uses = [{"functionCall": {"name": name, "args": args}, "thoughtSignature": id} for id, name, args in calls]
         return {
-            "candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}],
+            "candidates": [{"content": {"role": "model", "parts": uses or [{"text": text}]}, "finishReason": "STOP"}],
             "usageMetadata": {
                 "promptTokenCount": PROMPT_TOKENS,
                 "cachedContentTokenCount": CACHED_TOKENS,

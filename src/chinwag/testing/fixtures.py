@@ -7,6 +7,7 @@ import pytest
 import pytest_asyncio
 
 from chinwag.testing.model import ScriptedModel
+from chinwag.testing.service import Service
 from chinwag.testing.stage import Channel, Stage
 
 _numbers = itertools.count(1)
@@ -31,3 +32,9 @@ async def channel(stage: Stage, model: ScriptedModel) -> AsyncIterator[Channel]:
     async with stage.channel(f"#chan{next(_numbers)}") as channel:
         yield channel
         model.resume()
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def service() -> AsyncIterator[Service]:
+    async with Service() as service:
+        yield service

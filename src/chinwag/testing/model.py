@@ -1,7 +1,7 @@
 """A scripted model on loopback. It speaks each provider's wire format, and is as strict as any of them."""
 
 import asyncio
-import time
+import itertools
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,8 @@ from typing import Any, Self
 
 from aiohttp import web
 
-from chinwag.testing.dialects import ROUTES, Dialect, Invalid, Json
+from chinwag.testing.dialects import ROUTES, Calls, Dialect, Invalid, Json
+from chinwag.testing.service import response
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class Asked:
     body: Json
     system: str
     messages: list[tuple[str, str]]
-    at: float
+    # The offered tools' schemas by name, and what the turn's calls have returned.
+    tools: dict[str, Json]
+    results: list[Any]
 
     @property
     def question(self) -> str:
@@ -51,7 +54,8 @@ class ScriptedModel:
         self.complaints: list[str] = []
         # Seconds that each answer takes.
         self.delay = 0.0
-        self._script: deque[str | _Raw] = deque()
+        self._script: deque[str | Calls | _Raw] = deque()
+        self._ids = itertools.count()
         self._open = asyncio.Event()
         self._open.set()
         self._asked = asyncio.Event()
@@ -76,6 +80,12 @@ class ScriptedModel:
 
     def will_say(self, *texts: str) -> None:
         self._script.extend(texts)
+
+    def will_call(self, tool: str, /, **arguments: Any) -> None:
+        self.will_call_together((tool, arguments))
+
+    def will_call_together(self, *calls: tuple[str, Any]) -> None:
+        self._script.append([(f"call_{next(self._ids)}", tool, arguments) for tool, arguments in calls])
 
     def will_send(self, body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
         """Scripts a whole response: JSON, or bytes to send as they are."""
@@ -103,19 +113,19 @@ class ScriptedModel:
         body = await request.json()
         try:
             said = dialect.read(body)
-        except (Invalid, LookupError, TypeError) as error:
+        except (Invalid, LookupError, TypeError, ValueError) as error:
             self.complaints.append(repr(error))
             return web.json_response({"error": {"type": "invalid_request_error", "message": repr(error)}}, status=400)
         key = request.headers.get(dialect.key_header, "").removeprefix("Bearer ")
         model = request.match_info.get("model") or body["model"]
-        self.requests.append(Asked(request.path, model, key, body, said.system, said.messages, time.monotonic()))
+        self.requests.append(
+            Asked(request.path, model, key, body, said.system, said.messages, said.tools, said.results)
+        )
         self._asked.set()
         step = self._script.popleft() if self._script else "OK."
         await self._open.wait()
         if self.delay:
             await asyncio.sleep(self.delay)
-        if isinstance(step, str):
-            return web.json_response(dialect.answer(step))
-        if isinstance(step.body, bytes):
-            return web.Response(body=step.body, status=step.status, headers=step.headers)
-        return web.json_response(step.body, status=step.status, headers=step.headers)
+        if isinstance(step, _Raw):
+            return response(step.body, step.status, step.headers)
+        return response(dialect.answer(step, ()) if isinstance(step, str) else dialect.answer("", step))

@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from irctokens import Line
 
+from chinwag.catalogue import SETTINGS
 from chinwag.core.secrets import SUFFIXES
 from chinwag.core.text import without_controls
 from chinwag.models.providers import KEY_VARIABLES
@@ -27,7 +29,12 @@ def environment(**extra: str) -> dict[str, str]:
 
 def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) -> list[str]:
     """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself."""
-    values = {**model.settings, "assistantModel": "scripted", **LOOPBACK_SETTINGS, **(settings or {})}
+    nowhere = {
+        f"plugins.{setting.plugin}.{setting.name}": f"{model.url}/nowhere"
+        for setting in SETTINGS
+        if str(setting.default).startswith(("http://", "https://")) and setting.name not in model.settings
+    }
+    values = {**nowhere, **model.settings, "assistantModel": "scripted", **LOOPBACK_SETTINGS, **(settings or {})}
     return [f"--set={_full_name(name)}={value}" for name, value in values.items()]
 
 
@@ -134,6 +141,13 @@ class Channel:
 
     async def whisper(self, nick: str, text: str) -> list[str]:
         return await private(await self.person(nick), text)
+
+    async def use(self, nick: str, tool: str, /, **arguments: Any) -> Any:
+        """Has the model call a tool for that person, and returns what the model was then told, if anything."""
+        model = self.stage.model
+        model.will_call(tool, **arguments)
+        await self.say(nick, f"{BOT}: please use {tool}")
+        return model.requests[-1].results[-1] if model.requests[-1].results else None
 
     async def inject(self, *lines: str) -> None:
         """Sends the bot raw lines from the server, and waits until it is done."""

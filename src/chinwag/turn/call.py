@@ -1,23 +1,24 @@
 """What a feature's code is handed: the request, and the engine's parts."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from chinwag.core.clock import Clock
 from chinwag.core.host import Host
 from chinwag.core.line import Line
 from chinwag.core.setting import Setting
 from chinwag.models.gateway import Gateway
+from chinwag.net.client import Http
 from chinwag.store.database import Database
 from chinwag.turn.context import Context
 from chinwag.turn.floor import Floor
 from chinwag.turn.outbox import Outbox
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from chinwag.turn.feature import Feature
 
-# Gives a turn a sentence about its asker, as data, or nothing.
-Note = Callable[["Call"], Awaitable[str | None]]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,22 @@ class Parts:
     gateway: Gateway
     context: Context
     outbox: Outbox
-    notes: Sequence[Note]
+    http: Http
+    features: Sequence["Feature"]
     floor: Floor = field(default_factory=Floor)
+    _shared: dict[Any, Any] = field(default_factory=dict)
+
+    def shared(self, kind: Callable[["Parts"], T]) -> T:
+        """The engine's one `kind(parts)`, made on first use. Its async `close`, if any, runs at the end."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        made: T = self._shared[kind]
+        return made
+
+    async def close_shared(self) -> None:
+        for made in reversed(self._shared.values()):
+            if hasattr(made, "close"):
+                await made.close()
 
 
 @dataclass(frozen=True)
@@ -46,3 +61,21 @@ class Call:
     @property
     def by_admin(self) -> bool:
         return not self.standing.isdisjoint(("owner", "admin"))
+
+    # Other people's tools may rely on these four.
+
+    @property
+    def nick(self) -> str:
+        return self.line.person.nick
+
+    @property
+    def account(self) -> str:
+        return self.line.person.account
+
+    @property
+    def channel(self) -> str:
+        return self.line.place.channel
+
+    @property
+    def network(self) -> str:
+        return self.line.place.network

@@ -1,14 +1,19 @@
-"""A feature declares its settings and commands; the host's commands and the reference are derived."""
+"""A feature declares its settings, commands and tools; the host's commands and the reference are derived."""
 
 import inspect
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar, Unpack
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Section
-from chinwag.turn.call import Call, Note
+from chinwag.turn.call import Call
+from chinwag.turn.hooks import Attach, Background, Hooks, Note, Toolset
 from chinwag.turn.limits import COMMAND, Bucket
+from chinwag.turn.tool import Tool, ToolOptions, from_function
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 # Takes the text after the command's name, as typed, and returns the reply, if any.
 Handler = Callable[[Call, str], Awaitable[str | None]]
@@ -34,22 +39,44 @@ class Command:
 @dataclass
 class Feature(Section):
     commands: list[Command] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    tools: list[Tool] = field(default_factory=list)
+    hooks: Hooks = field(default_factory=Hooks)
 
     def command(
-        self, syntax: str = "", *, capability: str = "", bucket: Bucket = COMMAND, spoken: str = ""
+        self, syntax: str = "", *, capability: str = "", bucket: Bucket = COMMAND, spoken: str = "", name: str = ""
     ) -> Callable[[Handler], Command]:
         """The function's name is the command's, and its docstring the help."""
 
         def declare(run: Handler) -> Command:
             help = " ".join((inspect.getdoc(run) or "").split())
             pattern = re.compile(spoken, re.IGNORECASE) if spoken else None
-            command = Command(self.plugin, run.__name__, syntax, help, run, capability, bucket, pattern)
+            command = Command(self.plugin, name or run.__name__, syntax, help, run, capability, bucket, pattern)
             self.commands.append(command)
             return command
 
         return declare
 
+    def tool(self, **options: Unpack[ToolOptions]) -> Callable[[F], F]:
+        """The function's name, docstring and typed parameters are what the model is told."""
+
+        def declare(function: F) -> F:
+            self.tools.append(from_function(function, options, self.plugin))
+            return function
+
+        return declare
+
+    def toolset(self, toolset: Toolset) -> Toolset:
+        self.hooks.toolsets.append(toolset)
+        return toolset
+
     def note(self, note: Note) -> Note:
-        self.notes.append(note)
+        self.hooks.notes.append(note)
         return note
+
+    def attachments(self, attach: Attach) -> Attach:
+        self.hooks.attachers.append(attach)
+        return attach
+
+    def background(self, work: Background) -> Background:
+        self.hooks.backgrounds.append(work)
+        return work

@@ -1,7 +1,9 @@
 """Builds a turn's prompt. The system message holds nothing that a member of the channel can write."""
 
+import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.resources import files
 
@@ -12,6 +14,7 @@ from chinwag.models.messages import Message, Prompt, alternating
 from chinwag.reply.internals import SILENT
 
 RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
+RESULTS = files(__package__).joinpath("results.txt").read_text("utf-8").strip()
 LONGEST_QUOTE = 300
 _LIKE_A_SPEAKER = re.compile(r"\n(?=\S+ says:|\([A-Z])")
 
@@ -22,6 +25,7 @@ def build(
     question: Said,
     history: Sequence[Said],
     notes: Sequence[str],
+    images: Sequence[Image],
     max_tokens: int,
 ) -> Prompt:
     """What changes least comes first, so that a provider's cache covers most of it."""
@@ -34,7 +38,7 @@ def build(
         Message("user", _setting(line)),
         *map(_message, history),
         *(Message("user", f"({aside})") for aside in asides),
-        _message(question),
+        replace(_message(question), images=tuple(images)),
     ]
     system = f"{RULES.format(nick=line.room.nick)}\n{personality}".strip()
     return Prompt(system, alternating(messages), max_tokens)
@@ -53,3 +57,18 @@ def _message(said: Said) -> Message:
     text = _LIKE_A_SPEAKER.sub("\n  ", said.text)
     # Given `<nick> text` or `nick: text`, small models continue the log instead of answering.
     return Message("user", f"{said.nick} says: {text}")
+
+
+def with_aside(prompt: Prompt, aside: str) -> Prompt:
+    return replace(prompt, messages=alternating([*prompt.messages, Message("user", f"({aside})")]))
+
+
+def without_tools(prompt: Prompt, longest_result: int) -> Prompt:
+    """The same prompt with no tools to call, and the results so far as plain data. Any model can answer it."""
+    results = [
+        f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)[:LONGEST_QUOTE]} gave {result[:longest_result]}"
+        for step in prompt.steps
+        for call, result in zip(step.calls, step.results, strict=True)
+    ]
+    plain = replace(prompt, tools=(), steps=())
+    return with_aside(plain, RESULTS.format(results="\n".join(results))) if results else plain

@@ -1,24 +1,33 @@
 """The turn: from a question to the text of its answer. Every profile takes this one way."""
 
+import re
 from collections.abc import Sequence
 
 from chinwag.conversation import hygiene
+from chinwag.conversation.claims import Deed
 from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import fields, log
+from chinwag.core.recent import Recent
 from chinwag.models.failures import Failure, ModelError
-from chinwag.models.ledger import Purpose
+from chinwag.models.messages import Image
 from chinwag.models.providers import Model, parse_model
 from chinwag.models.workloads import refusal_fallback_model
 from chinwag.reply import internals, markdown
-from chinwag.turn import prompt
+from chinwag.reply.sources import with_sources
+from chinwag.turn import guards, prompt
 from chinwag.turn.admission import private_messages
-from chinwag.turn.call import Call
+from chinwag.turn.call import Call, Parts
 from chinwag.turn.limits import Denied
+from chinwag.turn.loop import Loop
+from chinwag.turn.outbox import max_lines
 from chinwag.turn.profile import Profile
+from chinwag.turn.toolbox import Toolbox, offered
 
 # Characters. Several times what the token limit allows, for servers that ignore it.
 LONGEST_ANSWER = 50_000
+# In answer to these, the bot may speak of what its tools last did for the asker.
+_ABOUT_EARLIER = re.compile(r"\b(?:did|have|how do) you\b|\b(?:thanks?|sure|really|source)\b", re.IGNORECASE)
 
 
 async def answer(call: Call, profile: Profile, question: str) -> str | None:
@@ -29,50 +38,74 @@ async def answer(call: Call, profile: Profile, question: str) -> str | None:
     async with parts.floor.hold(line):
         parts.outbox.drop_rest(line)
         with parts.outbox.typing(line):
-            text = await _Turn(call, profile, question).run()
+            toolbox = Toolbox(call, profile.route, await offered(call, profile.route))
+            text = await _Turn(call, profile, question, toolbox).run()
         if internals.is_silence(text):
             return None
         parts.context.remember(line, parts.outbox.clean(question), text)
-        return text
+        links = [link for result in toolbox.results for link in result.sources]
+        return with_sources(text, links, [result.credit for result in toolbox.results], call.get(max_lines))
+
+
+def _earlier_deeds(_: Parts) -> Recent[tuple[str, str, str], Deed]:
+    return Recent(10_000)
 
 
 class _Turn:
-    def __init__(self, call: Call, profile: Profile, question: str) -> None:
+    def __init__(self, call: Call, profile: Profile, question: str, toolbox: Toolbox) -> None:
         self._call = call
         self._profile = profile
         self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
-        self._steps = 0
+        self._toolbox = toolbox
+        self._loop = Loop(call, profile, toolbox, self._for_irc, self._objection)
+        self._key = (call.line.place.network, call.line.place.key, call.line.person_key)
+        self._extras: list[Image | str] = []
 
     async def run(self) -> str:
         call = self._call
         model = self._profile.workload.model(call.parts.host, call.line.place)
         history = self._clean_history(model)
-        notes = [text for note in call.parts.notes if (text := await note(call))]
+        for hooks in (feature.hooks for feature in call.parts.features):
+            self._extras += [text for note in hooks.notes if (text := await note(call))]
+            for attach in hooks.attachers:
+                self._extras += await attach(call, self._question.text)
         try:
-            return await self._ask(model, history, notes)
+            return await self._ask(model, history)
         except ModelError as error:
-            if error.kind is Failure.CONTEXT_OVERFLOW and history:
-                return await self._ask(model, [], notes)
+            if error.kind is Failure.CONTEXT_OVERFLOW and (history or self._toolbox.steps):
+                return await self._ask(model, [])
             if error.kind is not Failure.CONTENT_BLOCKED or not (name := call.get(refusal_fallback_model)):
                 raise
             try:
-                return await self._ask(parse_model(name, call.parts.host, call.line.place), history, notes)
+                return await self._ask(parse_model(name, call.parts.host, call.line.place), history)
             except ChinwagError as second:
                 log.warning("refusalFallbackModel failed too: %s", second)
                 raise error from None
+        finally:
+            if self._toolbox.deeds:
+                call.parts.shared(_earlier_deeds)[self._key] = self._toolbox.deeds
 
-    async def _ask(self, model: Model, history: Sequence[Said], notes: Sequence[str]) -> str:
+    async def _ask(self, model: Model, history: Sequence[Said]) -> str:
         call, profile = self._call, self._profile
-        asked = prompt.build(
-            call.get(profile.personality), call.line, self._question, history, notes, profile.max_tokens
+        notes = [extra for extra in self._extras if isinstance(extra, str)]
+        images = [extra for extra in self._extras if isinstance(extra, Image)]
+        personality = call.get(profile.personality)
+        asked = prompt.build(personality, call.line, self._question, history, notes, images, profile.max_tokens)
+        return await self._loop.run(model, asked, self._question, history)
+
+    def _objection(self, text: str) -> guards.Objection | None:
+        call, toolbox, deeds = self._call, self._toolbox, self._toolbox.deeds
+        if _ABOUT_EARLIER.search(self._question.text):
+            deeds |= call.parts.shared(_earlier_deeds).get(self._key, Deed(0))
+        facts = guards.Facts(
+            self._question.text,
+            prompt.RULES,
+            [result for step in toolbox.steps for result in step.results],
+            deeds,
+            toolbox.failed,
+            [call.get(setting) for setting in guards.OWN_ADDRESSES],
         )
-        for _ in range(2):
-            self._steps += 1
-            purpose = Purpose(call.line, profile.workload, f"assistant_step_{self._steps}")
-            completion = await call.parts.gateway.complete(asked, purpose, model)
-            if text := self._for_irc(completion.text):
-                return text
-        raise ChinwagError("The model gave an empty answer. Try again, or reword the question.")
+        return guards.objection(text, facts)
 
     def _for_irc(self, text: str) -> str:
         line, clean = self._call.line, self._call.parts.outbox.clean

@@ -1,9 +1,9 @@
 """Anthropic's Messages API."""
 
 from chinwag.models.failures import Failure, Fault
-from chinwag.models.messages import Completion, Prompt, Tokens
+from chinwag.models.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.models.providers import Endpoint, Model
-from chinwag.models.wires.wire import Json, Request, count
+from chinwag.models.wires.wire import Request, count
 
 _FAILED_STOPS = {
     "refusal": Failure.CONTENT_BLOCKED,
@@ -12,12 +12,16 @@ _FAILED_STOPS = {
 
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
-    body = {
+    body: Json = {
         "model": model.name,
         "max_tokens": prompt.max_tokens,
         "system": [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}],
-        "messages": [{"role": message.role, "content": message.text} for message in prompt.messages],
+        "messages": [*map(_message, prompt.messages), *(message for step in prompt.steps for message in _step(step))],
     }
+    if prompt.tools:
+        body["tools"] = [
+            {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in prompt.tools
+        ]
     headers = {"x-api-key": endpoint.key, "anthropic-version": "2023-06-01"}
     return Request(endpoint.base.removesuffix("/v1") + "/v1/messages", headers, body)
 
@@ -26,7 +30,34 @@ def read(body: Json) -> Completion:
     tokens = _tokens(body["usage"]) if body.get("usage") else None
     if kind := _FAILED_STOPS.get(body.get("stop_reason", "")):
         raise Fault(kind, f"{body['stop_reason']} {body.get('stop_details') or ''}", tokens=tokens)
-    return Completion("".join(block["text"] for block in body["content"] if block["type"] == "text"), tokens)
+    blocks = body["content"]
+    return Completion(
+        "".join(block["text"] for block in blocks if block["type"] == "text"),
+        tokens,
+        tuple(ToolCall(b["id"], b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"),
+        [block for block in blocks if block["type"] in ("thinking", "redacted_thinking")],
+    )
+
+
+def _message(message: Message) -> Json:
+    images = [
+        {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
+        for image in message.images
+    ]
+    return {"role": message.role, "content": [*images, {"type": "text", "text": message.text}]}
+
+
+def _step(step: Step) -> list[Json]:
+    said = [{"type": "text", "text": step.text}] if step.text.strip() else []
+    calls = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in step.calls]
+    results = [
+        {"type": "tool_result", "tool_use_id": call.id, "content": result}
+        for call, result in zip(step.calls, step.results, strict=True)
+    ]
+    return [
+        {"role": "assistant", "content": [*(step.native or []), *said, *calls]},
+        {"role": "user", "content": results},
+    ]
 
 
 def _tokens(usage: Json) -> Tokens:

@@ -3,20 +3,25 @@
 from urllib.parse import quote
 
 from chinwag.models.failures import Failure, Fault
-from chinwag.models.messages import Completion, Prompt, Tokens
+from chinwag.models.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.models.providers import Endpoint, Model
-from chinwag.models.wires.wire import Json, Request, count
+from chinwag.models.wires.wire import Request, count
 
 _ROLES = {"user": "user", "assistant": "model"}
 _BLOCKED = {"SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "RECITATION", "IMAGE_SAFETY"}
 
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
-    body = {
+    body: Json = {
         "systemInstruction": {"parts": [{"text": prompt.system}]},
-        "contents": [{"role": _ROLES[message.role], "parts": [{"text": message.text}]} for message in prompt.messages],
+        "contents": [*map(_message, prompt.messages), *(content for step in prompt.steps for content in _step(step))],
         "generationConfig": {"maxOutputTokens": prompt.max_tokens},
     }
+    if prompt.tools:
+        functions = [
+            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in prompt.tools
+        ]
+        body["tools"] = [{"functionDeclarations": functions}]
     name = quote(model.name.removeprefix("models/"), safe="")
     url = f"{endpoint.base.removesuffix('/v1beta')}/v1beta/models/{name}:generateContent"
     return Request(url, {"x-goog-api-key": endpoint.key}, body)
@@ -30,7 +35,29 @@ def read(body: Json) -> Completion:
     if candidate.get("finishReason") in _BLOCKED:
         raise Fault(Failure.CONTENT_BLOCKED, candidate["finishReason"], tokens=tokens)
     parts = candidate.get("content", {}).get("parts", [])
-    return Completion("".join(part.get("text", "") for part in parts if not part.get("thought")), tokens)
+    text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+    return Completion(text, tokens, tuple(_call(part) for part in parts if "functionCall" in part))
+
+
+def _message(message: Message) -> Json:
+    images = [{"inlineData": {"mimeType": image.media_type, "data": image.base64}} for image in message.images]
+    return {"role": _ROLES[message.role], "parts": [*images, {"text": message.text}]}
+
+
+def _step(step: Step) -> list[Json]:
+    said = [{"text": step.text}] if step.text.strip() else []
+    calls = [{"functionCall": {"name": call.name, "args": call.arguments}, **call.extra} for call in step.calls]
+    results = [
+        {"functionResponse": {"name": call.name, "response": {"output": result}}}
+        for call, result in zip(step.calls, step.results, strict=True)
+    ]
+    return [{"role": "model", "parts": [*said, *calls]}, {"role": "user", "parts": results}]
+
+
+def _call(part: Json) -> ToolCall:
+    call = part["functionCall"]
+    extra = {"thoughtSignature": part["thoughtSignature"]} if "thoughtSignature" in part else {}
+    return ToolCall(call.get("id", ""), call.get("name", ""), call.get("args"), extra)
 
 
 def _tokens(usage: Json) -> Tokens:

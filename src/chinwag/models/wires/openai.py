@@ -1,12 +1,13 @@
 """Chat Completions: OpenAI, xAI, OpenRouter, Ollama, the embedded model and compatible servers."""
 
+import json
 import re
 from typing import Any
 
 from chinwag.models.failures import Failure, Fault
-from chinwag.models.messages import Completion, Prompt, Tokens
+from chinwag.models.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.models.providers import OPENAI_URL, Endpoint, Model
-from chinwag.models.wires.wire import Json, Request, count
+from chinwag.models.wires.wire import Request, count
 
 # These refuse `max_tokens` wherever they are served, and many other servers know nothing else.
 _REASONING_MODEL = re.compile(r"o\d|gpt-(?:[5-9]|\d\d(?!-turbo))")
@@ -14,14 +15,23 @@ _REASONING_MODEL = re.compile(r"o\d|gpt-(?:[5-9]|\d\d(?!-turbo))")
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     newer = endpoint.base == OPENAI_URL or _REASONING_MODEL.match(model.name)
-    body = {
+    body: Json = {
         "model": model.name,
         "messages": [
             {"role": "system", "content": prompt.system},
-            *({"role": message.role, "content": message.text} for message in prompt.messages),
+            *map(_message, prompt.messages),
+            *(message for step in prompt.steps for message in _step(step)),
         ],
         "max_completion_tokens" if newer else "max_tokens": prompt.max_tokens,
     }
+    if prompt.tools:
+        body["tools"] = [
+            {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
+            for t in prompt.tools
+        ]
+    if prompt.schema:
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": prompt.schema}}
+        body["temperature"] = 0
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
     return Request(endpoint.base.removesuffix("/chat/completions") + "/chat/completions", headers, body)
 
@@ -34,7 +44,39 @@ def read(body: Json) -> Completion:
         raise Fault(Failure.CONTENT_BLOCKED, message.get("refusal") or "content_filter", tokens=tokens)
     if choice.get("finish_reason") == "error":
         raise Fault(Failure.UNAVAILABLE, str(choice.get("error")), tokens=tokens)
-    return Completion(_text(message.get("content")), tokens)
+    # Servers disagree on `finish_reason`, so only the calls themselves count.
+    calls = message.get("tool_calls") or [{"function": old} for old in [message.get("function_call")] if old]
+    reasoning = {name: message[name] for name in ("reasoning_content", "reasoning_details") if message.get(name)}
+    listed = calls if isinstance(calls, list) else [calls]
+    return Completion(_text(message.get("content")), tokens, tuple(map(_call, listed)), reasoning)
+
+
+def _message(message: Message) -> Json:
+    images = [
+        {"type": "image_url", "image_url": {"url": f"data:{image.media_type};base64,{image.base64}"}}
+        for image in message.images
+    ]
+    content = [{"type": "text", "text": message.text}, *images] if images else message.text
+    return {"role": message.role, "content": content}
+
+
+def _step(step: Step) -> list[Json]:
+    calls = [
+        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": json.dumps(c.arguments)}, **c.extra}
+        for c in step.calls
+    ]
+    results = zip(step.calls, step.results, strict=True)
+    return [
+        {"role": "assistant", "content": step.text or None, "tool_calls": calls, **(step.native or {})},
+        *({"role": "tool", "tool_call_id": call.id, "content": result} for call, result in results),
+    ]
+
+
+def _call(entry: Any) -> ToolCall:
+    entry = entry if isinstance(entry, dict) else {}
+    function = entry["function"] if isinstance(entry.get("function"), dict) else entry
+    extra = {"extra_content": entry["extra_content"]} if entry.get("extra_content") else {}
+    return ToolCall(str(entry.get("id") or ""), str(function.get("name") or ""), function.get("arguments"), extra)
 
 
 def _text(content: Any) -> str:

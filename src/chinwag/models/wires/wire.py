@@ -1,10 +1,8 @@
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
-from chinwag.models.messages import Completion, Prompt
+from chinwag.models.messages import Completion, Json, Prompt
 from chinwag.models.providers import Endpoint, Model
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

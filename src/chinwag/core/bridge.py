@@ -1,0 +1,5 @@
+from typing import Protocol
+
+
+class Bridge(Protocol):
+    """The host's own commands."""

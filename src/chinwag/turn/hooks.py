@@ -1,0 +1,26 @@
+"""The points at which a feature can join a turn, or the engine's life."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from chinwag.models.messages import Image
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.tool import Tool
+
+# Gives a turn a sentence about its asker, as data, or nothing.
+Note = Callable[[Call], Awaitable[str | None]]
+# Gives a turn the images that its question points to, or a sentence on why one is missing.
+Attach = Callable[[Call, str], Awaitable[Sequence[Image | str]]]
+# Gives a turn tools that are known only at run time.
+Toolset = Callable[[Call], Awaitable[Sequence[Tool]]]
+# Runs from the engine's start until it is cancelled.
+Background = Callable[[Parts], Coroutine[Any, Any, None]]
+
+
+@dataclass
+class Hooks:
+    notes: list[Note] = field(default_factory=list)
+    attachers: list[Attach] = field(default_factory=list)
+    toolsets: list[Toolset] = field(default_factory=list)
+    backgrounds: list[Background] = field(default_factory=list)

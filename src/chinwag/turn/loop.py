@@ -1,0 +1,116 @@
+"""Model and tools take turns until there is an answer that the guards accept."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from chinwag.conversation.said import Said
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import log
+from chinwag.core.recent import Recent
+from chinwag.models.failures import Failure, ModelError
+from chinwag.models.ledger import Purpose
+from chinwag.models.messages import Completion, Prompt
+from chinwag.models.providers import LOCAL, Model
+from chinwag.reply.internals import SILENT
+from chinwag.turn import choose
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.guards import Objection
+from chinwag.turn.profile import Profile
+from chinwag.turn.prompt import with_aside, without_tools
+from chinwag.turn.toolbox import Toolbox, longest_result, max_steps
+
+# Characters of a result for a model that reads slowly, or whose context has overflowed.
+SHORT_RESULT = 1500
+# Seconds for which a server's word that its model has no tools is believed.
+TOOLLESS_SECONDS = 3600
+
+
+def _toolless(_: Parts) -> Recent[tuple[str, str, str], float]:
+    return Recent(1000)
+
+
+class Loop:
+    """It outlives a change of model within a turn, so no tool runs twice and the bounds hold for the whole."""
+
+    def __init__(
+        self,
+        call: Call,
+        profile: Profile,
+        toolbox: Toolbox,
+        for_irc: Callable[[str], str],
+        objection: Callable[[str], Objection | None],
+    ) -> None:
+        self._call = call
+        self._profile = profile
+        self._toolbox = toolbox
+        self._for_irc = for_irc
+        self._objection = objection
+        self._calls = 0
+
+    async def run(self, model: Model, prompt: Prompt, question: Said, history: Sequence[Said]) -> str:
+        toolbox, small = self._toolbox, model.provider is LOCAL
+        # Steps from an earlier try may be another provider's, or what overflowed: they go as plain, short data.
+        plain = small or bool(toolbox.steps)
+        longest = SHORT_RESULT if plain else self._call.get(longest_result)
+        if small and toolbox.tools and not toolbox.steps and await self._choose(model, question, history):
+            return SILENT
+
+        retried = False
+        while True:
+            asked = replace(prompt, tools=tuple(t.spec for t in toolbox.tools.values()), steps=tuple(toolbox.steps))
+            last = plain or len(toolbox.steps) >= self._call.get(max_steps) or not asked.tools
+            completion = await self._complete(model, without_tools(asked, longest) if last else asked, longest)
+            if completion.calls and not last:
+                if await toolbox.run(completion):
+                    return SILENT
+                continue
+            text = self._for_irc(completion.text)
+            objection = self._objection(text) if text else None
+            if text and not objection:
+                return text
+            if retried:
+                raise ChinwagError(objection.failure if objection else self._no_answer())
+            retried = True
+            if objection:
+                log.warning("assistant_completion: reply %s, nudging and retrying (1/1)", objection.fault)
+                prompt = with_aside(prompt, f"Your first reply {objection.fault}, and was not sent. {objection.nudge}")
+
+    def _no_answer(self) -> str:
+        if len(self._toolbox.steps) >= self._call.get(max_steps):
+            return "I used up my steps with tools before I had an answer. Try a narrower question."
+        return "The model gave an empty answer. Try again, or reword the question."
+
+    async def _choose(self, model: Model, question: Said, history: Sequence[Said]) -> bool:
+        asked = choose.prompt(list(self._toolbox.tools.values()), question.text, history)
+        calls = choose.calls((await self._ask(model, asked)).text)
+        return bool(calls) and await self._toolbox.run(Completion("", calls=calls))
+
+    async def _complete(self, model: Model, prompt: Prompt, longest: int) -> Completion:
+        """Leaves out the tools or the images if the model turns out to have no use for them."""
+        parts, place = self._call.parts, self._call.line.place
+        toolless, key = parts.shared(_toolless), (str(model), place.network, place.key)
+        if toolless.get(key, 0) > parts.clock.now():
+            prompt = without_tools(prompt, longest)
+        if model.provider is LOCAL:
+            prompt = _without_images(prompt)
+        try:
+            return await self._ask(model, prompt)
+        except ModelError as error:
+            if error.kind is Failure.NO_TOOLS and prompt.tools:
+                toolless[key] = parts.clock.now() + TOOLLESS_SECONDS
+                return await self._complete(model, prompt, longest)
+            if error.kind in (Failure.NO_VISION, Failure.BAD_REQUEST) and prompt.messages[-1].images:
+                return await self._complete(model, _without_images(prompt), longest)
+            raise
+
+    async def _ask(self, model: Model, prompt: Prompt) -> Completion:
+        self._calls += 1
+        purpose = Purpose(self._call.line, self._profile.workload, f"assistant_step_{self._calls}")
+        return await self._call.parts.gateway.complete(prompt, purpose, model)
+
+
+def _without_images(prompt: Prompt) -> Prompt:
+    if not prompt.messages[-1].images:
+        return prompt
+    blind = replace(prompt, messages=tuple(replace(message, images=()) for message in prompt.messages))
+    return with_aside(blind, "You cannot see the linked image. Say so, and don't guess what it shows.")

@@ -1,0 +1,178 @@
+"""One turn's tools: which are offered, and running them as the asker.
+
+Whatever a model sends, each call ends as a well-formed `ToolCall` with a JSON result.
+"""
+
+import asyncio
+import json
+import re
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import fields, log
+from chinwag.core.setting import Scope, Section, Words, positive
+from chinwag.models.messages import Completion, Json, Step, ToolCall
+from chinwag.turn.call import Call
+from chinwag.turn.tool import NAME, Result, Tool
+
+section = Section("Tools")
+chosen_tools = section.setting(
+    "tools",
+    Words(),
+    Scope.CHANNEL,
+    "The tools to offer, by name or a pattern with *. Empty means the default ones, +name and -name change "
+    "those, and `none` offers none.",
+)
+max_steps = section.setting("metaMaxSteps", 12, Scope.GLOBAL, "Rounds of tool calls that a turn may make.", positive)
+longest_result = section.setting(
+    "toolResultMaxChars", 8000, Scope.GLOBAL, "Characters of a tool's result that the model is given.", positive
+)
+
+MOST_CALLS_IN_A_STEP = 8
+_ID = re.compile(r"[\w-]{1,40}", re.ASCII)
+
+
+async def offered(call: Call, profile: str) -> list[Tool]:
+    features = call.parts.features
+    tools = [tool for feature in features for tool in feature.tools]
+    for toolset in (toolset for feature in features for toolset in feature.hooks.toolsets):
+        try:
+            tools += await toolset(call)
+        except Exception:
+            log.exception("Some tools are not offered, because listing them failed")
+    first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
+    return [tool for tool in tools if first[tool.name] is tool and _is_offered(tool, call, profile)]
+
+
+def _is_offered(tool: Tool, call: Call, profile: str) -> bool:
+    words = call.get(chosen_tools)
+    chosen = tool.default and all(word[0] in "+-" for word in words)
+    for word in words:
+        if fnmatchcase(tool.name.lower(), word.lstrip("+-").lower()):
+            chosen = word[0] != "-"
+    return chosen and profile in tool.profiles and call.parts.host.loaded(tool.plugin) and tool.available(call)
+
+
+class Toolbox:
+    def __init__(self, call: Call, profile: str, tools: Sequence[Tool]) -> None:
+        self._call = call
+        self._profile = profile
+        self.tools = {tool.name: tool for tool in tools}
+        self._uses: Counter[str] = Counter()
+        self._ids: set[str] = set()
+        self.steps: list[Step] = []
+        self.results: list[Result] = []
+        self.deeds = Deed(0)
+        self.failed = False
+
+    async def run(self, completion: Completion) -> bool:
+        """Runs the completion's calls together. Returns whether they answered the asker by themselves."""
+        calls = completion.calls[:MOST_CALLS_IN_A_STEP]
+        outcomes = await asyncio.gather(*map(self._outcome, calls))
+        results = [outcome for _, outcome in outcomes if isinstance(outcome, Result)]
+        self.results += results
+        self.steps.append(
+            Step(
+                self._call.parts.outbox.clean(completion.text),
+                tuple(self._well_formed(call, arguments) for call, (arguments, _) in zip(calls, outcomes, strict=True)),
+                tuple(self._as_json(outcome) for _, outcome in outcomes),
+                completion.native,
+            )
+        )
+        return len(results) == len(calls) and all(result.final for result in results)
+
+    async def _outcome(self, asked: ToolCall) -> tuple[Json, Result | str]:
+        """The arguments as they were understood, and the result or an error for the model."""
+        arguments: Json = {}
+        began = self._call.parts.clock.now()
+        outcome: Result | str
+        try:
+            arguments = _as_object(asked.arguments)
+            outcome = await self._run(asked.name, arguments)
+        except Exception as error:
+            self.failed = True
+            outcome = _explain(error, asked.name)
+        name, elapsed = asked.name if asked.name in self.tools else "unknown", self._call.parts.clock.now() - began
+        status = "ok" if isinstance(outcome, Result) else "error"
+        log.info("tool_call %s", fields(tool=name, status=status, elapsed_ms=round(elapsed * 1000)))
+        return arguments, outcome
+
+    async def _run(self, name: str, arguments: Json) -> Result:
+        call, tool = self._call, self.tools.get(name)
+        if tool is None or not _is_offered(tool, call, self._profile):
+            raise ChinwagError(f"There is no such tool here. The tools are: {', '.join(self.tools) or 'none'}.")
+        self._uses[name] += 1
+        if self._uses[name] > tool.most_per_turn:
+            raise ChinwagError(f"{name} may run {tool.most_per_turn} times in a turn. Answer with what you have.")
+        if tool.account and not call.account:
+            raise ChinwagError(f"{call.nick} must be logged in to a network account for {name}.")
+        if tool.capability and not await call.parts.host.granted(call.line, [tool.capability]):
+            raise ChinwagError(f"{call.nick} doesn't have the {tool.capability} capability.")
+        # Waited for from outside, so that even a tool that ignores being cancelled cannot hold up the turn.
+        running = asyncio.ensure_future(tool.run(call, arguments))
+        try:
+            if not (await asyncio.wait([running], timeout=tool.timeout))[0] or running.cancelled():
+                raise ChinwagError(f"{name} timed out.")
+        finally:
+            running.cancel()
+        value = running.result()
+        self.deeds |= tool.deeds
+        return value if isinstance(value, Result) else Result(value)
+
+    def _well_formed(self, call: ToolCall, arguments: Json) -> ToolCall:
+        # Nine letters and digits suit every server.
+        id = call.id if _ID.fullmatch(call.id) and call.id not in self._ids else secrets.token_hex(5)[:9]
+        self._ids.add(id)
+        return replace(call, id=id, name=call.name if NAME.fullmatch(call.name) else "unknown", arguments=arguments)
+
+    def _as_json(self, outcome: Result | str) -> str:
+        clean, longest = self._call.parts.outbox.clean, self._call.get(longest_result)
+        if isinstance(outcome, str):
+            return _dump({"error": clean(outcome)[:longest]})
+        try:
+            text = clean(_dump({"status": "ok", "result": outcome.value}))
+        except (ValueError, TypeError, RecursionError):
+            return _dump({"error": "The tool ran, but its result is not something that JSON can hold."})
+        if len(text) <= longest:
+            return text
+        start = (clean(outcome.value) if isinstance(outcome.value, str) else text)[:longest]
+        while start and (over := len(text := _dump({"status": "ok", "cut": True, "result": start})) - longest) > 0:
+            start = start[: -max(1, over // 6)]  # An escaped character takes up to six.
+        return text
+
+
+def _dump(value: object) -> str:
+    from pydantic_core import to_jsonable_python
+
+    plain = to_jsonable_python(value, fallback=str, inf_nan_mode="null", bytes_mode="base64")
+    return json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
+
+
+def _as_object(arguments: Any) -> Json:
+    try:
+        for _ in range(2):  # Some servers encode the object twice.
+            if isinstance(arguments, str):
+                arguments = json.loads(arguments) if arguments.strip() else None
+        # Neither NaN nor half a surrogate pair could be sent back to the server.
+        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        raise ChinwagError("The arguments are not valid JSON, so the tool did not run.") from None
+    if arguments is None:
+        return {}
+    if not isinstance(arguments, dict):
+        raise ChinwagError("The arguments must be a JSON object, so the tool did not run.")
+    return arguments
+
+
+def _explain(error: Exception, tool: str) -> str:
+    # By name, because another plugin's tool still holds the class from before a reload.
+    if any(kind.__name__ == ChinwagError.__name__ for kind in type(error).__mro__):
+        return str(error)
+    log.error("The tool %s failed", tool, exc_info=error)
+    return f"{tool} failed with {type(error).__name__}."
