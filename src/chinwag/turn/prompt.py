@@ -10,7 +10,7 @@ from importlib.resources import files
 from chinwag.conversation.said import Said
 from chinwag.core.line import Line
 from chinwag.core.text import one_line
-from chinwag.models.messages import Message, Prompt, alternating
+from chinwag.models.messages import Image, Message, Prompt, alternating
 from chinwag.reply.internals import SILENT
 
 RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
