@@ -23,6 +23,8 @@ DEFAULTS = {
     "reply.whenAddressedBy.chars": "@",
     "protocols.ssl.verifyCertificates": "True",
     "protocols.irc.experimentalExtensions": "True",
+    # It asks two outside sites for the newest version, for anyone, and holds up other commands meanwhile.
+    "commands.disabled": "Misc.version",
     "drivers.minReconnectWait": "5",
     "log.stdout.colorized": "False",
     "log.stdout.wrap": "False",
