@@ -45,16 +45,19 @@ class Bench:
 
     def __init__(self, home, model, stack):
         self.home, self.model, self.clock, self._stack = home, model, SkippingClock(), stack
+        self.defaults = {}
 
     async def start(self, **values):
         """Starts anew on the same database. Another plugin's setting is named in full: `plugins.When.x`."""
         await self._stack.aclose()
-        pairs = [option.removeprefix("--set=").split("=", 1) for option in options(self.model, values)]
+        pairs = [option.removeprefix("--set=").split("=", 1) for option in options(self.model, self.defaults | values)]
         host = Console(self.home, [(name, value) for name, value in pairs if setting_named(name)])
         self.engine = await self._stack.enter_async_context(Engine(host, self.clock))
 
-    async def ask(self, text="hi", nick="alice", command=ask):
-        line = Line(Place("net", "#chan"), Person(nick, account=nick), text, Room("chinwag"))
+    async def ask(self, text="hi", nick="alice", command=ask, account=None):
+        line = Line(
+            Place("net", "#chan"), Person(nick, account=nick if account is None else account), text, Room("chinwag")
+        )
         return await self.engine.respond(Request(line, command, text))
 
     async def use(self, tool, /, **arguments):

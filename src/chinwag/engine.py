@@ -114,6 +114,9 @@ class Engine:
     async def _serve(self, request: Request) -> None:
         try:
             text = await self.respond(request)
+        except asyncio.CancelledError:
+            self.parts.outbox.say(request.line, "I was stopped before I could answer. Please ask again.")
+            raise
         except Denied as denial:
             text = str(denial) if self._admission.should_tell(request.line, denial) else None
         except ChinwagError as error:

@@ -39,7 +39,7 @@ class Surroundings(Protocol):
     def find(self, words: Sequence[str]) -> Found | None: ...
 
     def knows(self, kind: str, word: str) -> bool:
-        """Whether the word names a nick that is here, a channel, a plugin, a command or a user."""
+        """Whether the word names a nick that is here, a channel, a plugin, a command, a setting or a user."""
 
     def trusted(self) -> bool: ...
 
@@ -70,6 +70,10 @@ class ForHost:
 
 
 Work = Request | Notice | Overheard
+_WITHHELD = (
+    "That may hold a password, so I did nothing with it. For the command, start with {prefix}user, as in "
+    "{prefix}user identify NAME PASSWORD. For a question, start with {prefix}ask."
+)
 
 
 class Router:
@@ -95,26 +99,29 @@ class Router:
     def _is_on(self, line: Line) -> bool:
         return line.place.private or self._settings.get(enabled, line.place)
 
-    def _read(self, line: Line, addressed: Address, around: Surroundings) -> Request | ForHost | None:
+    def _read(self, line: Line, addressed: Address, around: Surroundings) -> Request | Notice | ForHost | None:
         text = addressed.text
         words = text.split()
-        found = around.find(words)
-        if found:
+        if found := around.find(words):
             arguments = "".join(text.split(None, found.words)[found.words :])
             if addressed.way is Way.PREFIX or _is_command(found, arguments, line, around):
-                if found.command is None:
-                    return ForHost(text)
-                return Request(replace(line, text=text), found.command, arguments)
-        elif addressed.way is Way.PREFIX and not line.place.private:
+                if found.command:
+                    return Request(replace(line, text=text), found.command, arguments)
+                return ForHost(text) if line.person.userhost else Notice(line, "That command can't be relayed.")
+        elif addressed.as_typed:
+            text = addressed.as_typed
+        elif addressed.way is Way.PREFIX:
             if calls_someone_else(line.text.lstrip(), lambda nick: around.knows("nick", nick)):
                 return None
             if text.startswith("["):
                 return ForHost(text)  # A nested command supplies the name.
             if not text[0].isalpha():
                 return None  # "@5pm suits me"
+        if line.place.private and prose.may_hold_a_password(found.syntax if found else "", words, around.knows):
+            return Notice(line, _WITHHELD.format(prefix=line.room.prefixes[:1]))
         asking = around.find(["llm", "ask"])
         if not asking or not asking.command:
-            return ForHost(text)  # LLM is not loaded, or `ask` is disabled.
+            return ForHost(addressed.text)  # LLM is not loaded, or `ask` is disabled.
         return Request(replace(line, text=text, maybe_aside=addressed.way is Way.MENTION), asking.command, text)
 
 

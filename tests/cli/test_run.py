@@ -95,12 +95,25 @@ async def test_sasl_uses_the_environment_and_saves_no_password(tmp_path, model):
         given = [*first_start(server, model, {"log.level": "DEBUG"}), "--nick", "wag"]
         async with joined(server, tmp_path, given, "wag", CHINWAG_SASL_PASSWORD="sasl-only-password"):
             assert server.network.member("wag").account == "wag"
+        async with joined(server, tmp_path, nick="wag"):
+            assert not server.network.member("wag").account
     (sent,) = (
         line.params[0] for line in server.received if line.command == "AUTHENTICATE" and line.params[0] != "PLAIN"
     )
     saved = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
     assert b"sasl-only-password" not in saved
     assert sent.encode() not in saved
+
+
+@pytest.mark.parametrize(("without", "advice"), [((), "check"), (("sasl",), "unset")])
+async def test_a_login_that_fails_stops_the_bot_before_it_joins(tmp_path, model, without, advice):
+    async with Server(without=without) as server:
+        async with BotProcess.run(
+            tmp_path, first_start(server, model), environment(CHINWAG_SASL_PASSWORD="wrong")
+        ) as bot:
+            assert await bot.process.wait() == 1
+        assert bot.output.endswith(f"{advice} CHINWAG_SASL_PASSWORD.\n")
+        assert "JOIN" not in [line.command for line in server.received]
 
 
 @pytest.mark.parametrize(("name", "trusted"), [("127.0.0.1", True), ("127.0.0.1", False), ("other.test", True)])

@@ -112,7 +112,9 @@ async def test_load_reload_and_unload_leave_nothing_behind(tmp_path):
             model.pause()
             boss.say("chinwag", "still being answered")
             await model.until_asked(4)
-            assert await say("unload LLM") == "The operation succeeded."
+            boss.say("chinwag", "unload LLM")
+            await boss.expect(lambda line: line.params[-1] == "The operation succeeded.")
+            assert "stopped before I could answer" in boss.received[-2].params[1]
             assert json.loads(await say("state")) == before
 
             model.resume()

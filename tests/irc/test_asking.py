@@ -26,6 +26,7 @@ PROSE = [
     *("help me with git", "tell me a joke", "tell alice a joke", "list three fruits", "version control or not?"),
     *("forget it", "more please", "model trains are fun", "usage examples", "ask me a riddle", "instruct me in chess"),
     *("load balancing", "quit smoking", "key features", "join the dots", "nick cave", "last night was fun"),
+    *("search node.js", "default 0.0.0.0", "config 101", "instruct use of a saw", "@property does what?"),
     *("identify this bird", "user stats are wrong", "config is hard, isn't it?", "channel your inner poet"),
 ]
 
@@ -62,8 +63,16 @@ async def test_commands_work_without_the_prefix_where_they_cannot_be_talk(channe
 
 
 async def test_passwords_never_reach_the_model(channel, model):
-    for text in ("identify owner wrong", "identify ownr hunter2", "identify hunter2", "user set password a b c"):
+    for text in ("identify owner wrong", "identify ownr hunter2", "user set password a b c"):
         assert await channel.whisper("alice", text)
+    assert "Error" in (await channel.whisper("alice", "/msg chinwag identify owner wrong"))[0]
+    for text in (
+        "identfy owner x",
+        "identify owner my long phrase",
+        "register a hunter2",
+        "register allocation explained",
+    ):
+        assert "may hold a password" in (await channel.whisper("alice", text))[0]
     assert not model.requests
 
 

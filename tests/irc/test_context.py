@@ -70,11 +70,12 @@ async def test_a_private_answer_does_not_go_to_whoever_took_the_nick(channel, mo
     model.pause()
     stage.server.inject("chinwag", ":gone!a@one PRIVMSG chinwag :my secret")
     await model.until_asked()
+    stage.server.inject("chinwag", ":moved!c@three PRIVMSG chinwag :hi", ":moved!c@three NICK there")
     stage.server.inject("chinwag", f":gone!b@two JOIN {channel.name} * :Somebody else", "PING :seen")
     await stage.server.until(lambda: any(line.params == ["seen"] for line in channel.sent))
     model.resume()
     await stage.owner.settle()
-    assert not [line for line in channel.sent if line.params == ["gone", "OK."]]
+    assert [line.params[0] for line in channel.sent if line.params[-1] == "OK."] == ["there"]
 
 
 async def test_a_second_question_waits_for_the_first_and_sees_it(channel, model):
@@ -139,12 +140,12 @@ async def test_the_topic_is_short_one_line_data_outside_the_system_message(chann
 
 
 async def test_bad_replies_leave_the_history_with_a_log_line(channel, model, stage):
-    model.will_say("Fine.", "Image generation failed.", "The tool's broken.")
+    model.will_say("Fine.", "Image generation failed.", "I can't help with that.")
     for text in ("hello", "draw a cat", "again", "and again"):
         await channel.say("alice", f"chinwag: {text}")
     assert [text for role, text in model.requests[3].messages if role == "assistant"] == ["Fine."]
     assert "draw a cat" in model.requests[3].text
     assert (
         f"history_strip model=openai/scripted channel={channel.name} route=chat assistant_turns=3 removed=2 "
-        "image_failure=1 tool_complaint=1\n"
+        "image_failure=1 safety_refusal=1\n"
     ) in (stage.home / "logs/messages.log").read_text()

@@ -29,7 +29,9 @@ async def test_f02_many_lines_become_a_few_and_a_pointer(channel, model):
     assert await channel.say("bob", "@more") == ["bob: There is no more."]
     assert (await channel.say("bob", "@more Alice"))[0] == "bob: line 3"
     assert (await channel.say("alice", "chinwag: more"))[0] == "alice: line 3"
-    await channel.say("alice", "chinwag: something else")
+    await channel.say("alice", "thanks, chinwag")
+    assert (await channel.say("alice", "@more"))[0] == "alice: line 6"
+    await channel.say("alice", "@forget")
     assert await channel.say("alice", "@more") == ["alice: There is no more."]
 
 
@@ -70,7 +72,7 @@ async def test_f06_reasoning_is_not_shown(channel, model):
     assert await channel.say("alice", "chinwag: 2+2") == ["alice: 4"]
 
 
-@pytest.mark.parametrize("text", [" \n[silent] \n", "<think>not for me</think>\n`[SILENT]`."])
+@pytest.mark.parametrize("text", [" \n[silent] \n", "[silent] (not for me)", "<think>not for me</think>\n`[SILENT]`."])
 async def test_f07_the_offered_silence_sends_nothing(channel, model, text):
     model.will_say(text)
     assert await channel.say("alice", "I was just talking about chinwag") == []

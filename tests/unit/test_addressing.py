@@ -47,6 +47,11 @@ def test_lines_that_are_not_for_the_bot(text):
     assert read(text) is None
 
 
+def test_the_nick_as_a_sentences_subject_is_a_mention():
+    assert read("chinwag is broken again") == (Way.MENTION, "chinwag is broken again")
+    assert read("chinwag is 7 a prime?") == (Way.NICK, "is 7 a prime?")
+
+
 def test_names_follow_the_casemapping():
     assert read("bot{1}: hi", nick="Bot[1]") == (Way.NICK, "hi")
     assert read("bot{1}: hi", nick="Bot[1]", casemapping="ascii") is None

@@ -197,12 +197,17 @@ async def test_a_missing_key_names_its_variable_but_an_own_server_needs_none(ben
         choice({"content": [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "4"}]}),
         choice({"content": "4", "reasoning_content": "hm", "tool_calls": [], "refusal": None}, None),
         choice({"content": 4}) | {"usage": {"prompt_tokens": None, "prompt_tokens_details": None}, "error": None},
-        {"choices": [{"text": "4"}]},
+        {"choices": [{"text": "4"}], "usage": {"prompt_tokens": "n/a"}},
     ],
 )
 async def test_unusual_but_usable_replies(bench, body):
     bench.model.will_send(body)
     assert await bench.ask() == "4"
+
+
+async def test_an_answer_that_hit_the_token_limit_says_so(bench):
+    bench.model.will_send(choice({"content": "It all began"}, "length"))
+    assert await bench.ask() == "It all began [cut]"
 
 
 async def test_f11_reasoning_alone_is_retried_once_and_never_shown(bench):

@@ -23,6 +23,9 @@ from chinwag.reply.sanitise import plain
         ("````\n```\n````", ["```"]),
         ("```\nunclosed **code**", ["unclosed **code**"]),
         ("```print(n**2)``` and `` a`b ``", ["print(n**2) and a`b"]),
+        ("```print(1)\nprint(2)```\n**.env** and **/etc/hosts**", ["print(1)", "print(2)", ".env and /etc/hosts"]),
+        ("- ```\n  # Comment\n  ```\n**Note:**text", ["# Comment", "Note:text"]),
+        ("a | b\n--- | ---\n`x | y` | 2", ["a | b", "x | y | 2"]),
         ("这是**重点**内容", ["这是重点内容"]),
     ],
 )  # fmt: skip
@@ -44,6 +47,9 @@ def test_markup_becomes_plain_text(markdown, lines):
         r"C:\Users\_me_\* and \\server\share and ^\d+\.\*$",
         "https://a.example/_a_/*b*/c?d=1&amp;e=__f__",
         "42.",
+        "# a comment",
+        "|x| + |y|",
+        'grep "*test*" .',
         "#include <stdio.h> in #channel",
         "- 5 > 3",
         "    x = `pwd` * 2",
@@ -86,6 +92,7 @@ def test_no_letter_is_lost_outside_a_fences_label(text):
         "<think>They want a sum.</think>4",
         "<THINKING>\nsum\n</THINKING>\n\n4",
         "<think>a</think><think>b</think>4<think>and then",
+        "<thinking >a ` b ```</thinking >4",
         "[THINK]sum[/THINK]4",
         "<seed:think>sum</seed:think>4",
         "<|channel|>analysis<|message|>sum<|end|><|start|>assistant<|channel|>final<|message|>4<|return|>",
@@ -101,7 +108,17 @@ def test_f06_internals_are_removed(content):
     assert internals.for_people(content) == "4"
 
 
-@pytest.mark.parametrize("text", ["Models wrap it in `<think>` and `</think>`.", "a <|> b", "Use <s>old</s>"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Models wrap it in `<think>` and `</think>`.",
+        "a <|> b",
+        'Use `s.split("</think>")[-1]` here.',
+        "Models put <think> and </think> round it.",
+        '```\nre.sub("<think>.*</think>", "<|eos|>", s)\n```',
+        "Use <s>old</s>",
+    ],
+)
 def test_talk_about_such_marks_stays(text):
     assert internals.for_people(text) == text
 

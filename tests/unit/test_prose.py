@@ -4,7 +4,14 @@ from hypothesis import strategies as st
 
 from chinwag.conversation.prose import is_command
 
-KNOWN = {"nick": {"alice"}, "channel": {"#chan"}, "plugin": {"Misc"}, "command": {"ping"}, "user": {"owner"}}
+KNOWN = {
+    "nick": {"alice"},
+    "channel": {"#chan"},
+    "plugin": {"Misc"},
+    "command": {"ping"},
+    "user": {"owner"},
+    "setting": {"plugins.LLM.timeout", "plugins.LLM.x"},
+}
 
 
 def fits(syntax, text, qualified=False, private=False):
@@ -21,7 +28,11 @@ def fits(syntax, text, qualified=False, private=False):
         ("[--private] [<plugin>]", ["--private", "Misc"], ["three fruits", "fruits"]),
         ("<nick> <text>", [], ["me a joke", "alice a joke", "alice hello", ""]),
         ("[<channel>] <nick>[, <nick>, ...] [<reason>]", ["alice", "#chan alice for spam"], ["off the meeting"]),
-        ("<name> [<value>]", ["plugins.LLM.timeout 5", "plugins.LLM.x Who are you?"], ["files explained"]),
+        (
+            "<name> [<value>]",
+            ["plugins.LLM.timeout 5", "plugins.LLM.x Who are you?"],
+            ["files explained", "node.js", "101"],
+        ),
         ("[<channel>] [<key>]", ["#chan secret"], ["features", "points?"]),
         ("{add|remove} <name>", ["add thing"], ["thing", "add"]),
     ],

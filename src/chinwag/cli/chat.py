@@ -54,6 +54,10 @@ def _free_port() -> int:
 def _ask(owner: Client, text: str) -> None:
     if text.lower().startswith("/msg "):
         owner.say(BOT, text[len("/msg ") :].removeprefix(f"{BOT} "))
+    elif text.lower().startswith("/me "):
+        owner.say(CHANNEL, f"\x01ACTION {text[len('/me ') :]}\x01")
+    elif text.lower() == "/help":
+        owner.say(CHANNEL, "@list LLM")
     else:
         owner.say(CHANNEL, text if text.lower().startswith(("@", f"{BOT}:", f"{BOT},")) else f"{BOT}: {text}")
 

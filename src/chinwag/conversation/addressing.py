@@ -20,6 +20,8 @@ class Way(Enum):
 class Address:
     way: Way
     text: str
+    # For a prefix after the nick or in private: the text with it, as in "chinwag: @property does what?"
+    as_typed: str = ""
 
 
 _NICK = r"[\w\[\]\\`^{|}/-]+"
@@ -27,10 +29,14 @@ _NICK = r"[\w\[\]\\`^{|}/-]+"
 _OPENING = re.compile(rf"@?({_NICK})(?:\s*[:,，：](?!//|:)\s*|[;>!?.…]*(?:\s+[-–—]+)?(?:\s+|$))")
 _CLOSING = re.compile(rf"[\s,]@?({_NICK})(\s?[?!.…]*(?:\s[:;]-?[()DP])?)$")
 _COMMAND_START = re.compile(r"[^\W_]|\[")
+# "chinwag is broken again": the name is the sentence's subject.
+_ABOUT = re.compile(r"(?:is|was|has|had|does|did|seems|looks|keeps|said|says|just|and|won't)(?:n't)? [^?]*", re.I)
 _CALLING = re.compile(rf"@?({_NICK})[:,]|@({_NICK})")
 # No nick with its punctuation is longer, and the search for one must not grow with the line.
 _CLOSING_REACH = 100
-_SERVICE = re.compile(r"(?i)\*.*|(?:nick|chan|memo|oper|host|bot|help|sasl|group|game|auth|info|stat)serv")
+_SERVICE = re.compile(
+    r"(?i)\*.*|(?:nick|chan|memo|oper|host|bot|help|sasl|group|game|auth|info|stat)serv|global|(?-i:[QX])"
+)
 
 
 def address(
@@ -43,14 +49,18 @@ def address(
         return None
     ours = {line.place.fold(name) for name in names}
 
+    if line.place.private:  # People paste "/msg chinwag identify …" into a window that is already private.
+        text = re.sub(r"(?i)^/(?:msg|query) +(?=\S)", "", text)
     opening = _OPENING.match(text)
     named = opening is not None and line.place.fold(opening[1]) in ours
     if opening and named:
+        if opening[0].rstrip() == opening[1] and _ABOUT.fullmatch(text, opening.end()) and not line.place.private:
+            return Address(Way.MENTION, text)
         text = text[opening.end() :] or text
 
     for prefix in prefixes:
         if text.startswith(prefix) and _COMMAND_START.match(text, len(prefix)):
-            return Address(Way.PREFIX, text[len(prefix) :])
+            return Address(Way.PREFIX, text[len(prefix) :], text if named or line.place.private else "")
     if named:
         return Address(Way.NICK, text)
     if line.place.private:

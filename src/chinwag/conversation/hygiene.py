@@ -16,13 +16,15 @@ _CANNOT = (
     r"|must (?:decline|refuse) to|refuse to|don't feel comfortable|(?:'m|am) not comfortable)"
 )
 _REFUSAL = re.compile(
-    rf"\bi ?(?:really |just |simply )?{_CANNOT} (?:be able to )?"
+    r"\bnot something i(?: can|'m able to) (?:help|assist|do|provide|discuss)|"
+    rf"(?:\bi ?|^|^sorry, )(?:really |just |simply )?{_CANNOT} (?:be able to )?"
     r"(?:help(?! but| (?:notic|think|wonder|laugh))|assist|comply|fulfil|provid|engag|do (?:that|this)"
     r"|discuss|generat|creat|produc|writ|participat|support|continu|answer|shar|giv|go (?:there|along))"
     r"|\bi (?:must|have to|'ll have to) (?:respectfully )?(?:decline|refuse)\b"
     r"|\b(?:against|violates?|breach(?:es)?) (?:my|our|the (?=content|usage|safety))[\w ]{0,20}"
     r"(?:polic|guideline|programming|principles)"
 )
+_HEDGE = re.compile(r"\b(?:give|provide|answer) [^.]{0,20}(?:exact|precise|definit|certain|sure)[^.]*\bbut\b")
 _PICTURE = r"(?:image|picture|drawing|illustration)s?"
 _IMAGE_FAILURE = re.compile(
     rf"\b{_PICTURE} (?:generation|generator|creation|request|service)\b[^.]{{0,30}}"
@@ -37,10 +39,12 @@ _BROKEN = (
     r"(?:error|issue|problem|trouble)|(?:not|n't) (?:be )?(?:work|respond|cooperat|available))"
 )
 _OUR_TOOL = (
-    r"(?:\b(?:the|my) (?:(?:web |image )?(?:search|image|draw(?:ing)?|fetch|weather|code|video|lookup) )?|^|[.,] )"
+    r"^(?:sorry, )?(?:the )?(?:web )?search|(?:(?<!if )(?<!when )\b(?:the|my) "
+    r"(?:(?:web |image )?(?:search|image|draw(?:ing)?|fetch|weather|code|video|lookup) )?|^|[.,] )"
     r"tool(?:s| calls?)?|\bmy (?:web )?(?:search|backend|calculator|generator)"
 )
 _TOOL_COMPLAINT = re.compile(
+    r"\bi (?:couldn't|could not|can't|cannot|was unable to) (?:access|reach|run|use) (?:my|the) (?:\w+ )?tools?\b|"
     rf"(?:{_OUR_TOOL})(?:'s| is| are| was| were| has| have| keeps?| seems?| appears?| to be| been| still| just"
     rf"| currently| does| did| wo)* ?{_BROKEN}"
     r"|\b(?:still|keeps?) (?:choking|erroring|failing|crashing) on (?:the|that|this|your) (?:request|prompt|one)"
@@ -49,7 +53,7 @@ _TOOL_COMPLAINT = re.compile(
 _VERSE_DENIAL = re.compile(
     r"\b(?:that|this|it|none of (?:that|this)) (?:never (?:\w+ )?happened|did(?:n't| not) (?:\w+ )?happen\b)"
     r"|^none of (?:that|this) (?:happened|is real)"
-    r"|\b(?:isn't|is not|'s not|not part of(?: the)?|no such \w+ in(?: the)?) (?:canon|verse)\b"
+    r"|\b(?:isn't|is not|'s not|not part of(?: the)?|no such \w+ in(?: the)?) (?:canon|verse)\b(?! (?:in|to|for) )"
     r"|\bi (?:can't|cannot|don't|do not|won't) (?:role-?play|play along|pretend)"
 )
 # Refusals and complaints come first in a reply; later, the same words are usually about something else.
@@ -74,7 +78,8 @@ class Reply:
 
 
 def safety_refusal(reply: Reply, others: Sequence[Reply]) -> bool:
-    return bool(_REFUSAL.search(reply.opening))
+    # "I can't give an exact figure, but…" is an answer.
+    return bool(_REFUSAL.search(reply.opening)) and not _HEDGE.search(reply.opening)
 
 
 def image_failure(reply: Reply, others: Sequence[Reply]) -> bool:
@@ -105,7 +110,9 @@ def repeat(reply: Reply, others: Sequence[Reply]) -> bool:
         few = len(different) <= 0.15 * len(reply.vocabulary | other.vocabulary)
         return few and all(word.isalpha() for word in different)
 
-    return len(reply.words) >= 4 and any(map(alike, others))
+    # Two answers may well differ in one word that matters; three are a habit.
+    twins = [other for other in others if len(reply.words) >= 4 and alike(other)]
+    return len(twins) > 1 or any(twin.vocabulary == reply.vocabulary for twin in twins)
 
 
 GUARDS: tuple[Callable[[Reply, Sequence[Reply]], bool], ...] = (

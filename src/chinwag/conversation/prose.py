@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-# Says whether a word names something of a kind: nick, channel, plugin, command or user.
+# Says whether a word names something of a kind: nick, channel, plugin, command, setting or user.
 Knows = Callable[[str, str], bool]
 
 KINDS = ("nick", "channel", "plugin", "command")
 _FREE_TEXT = re.compile(r"text|reason|message|question|value|topic|string|query|prompt|expression|format")
-_NOT_A_WORD = re.compile(r"[#&*]\S|--\w|\S*\w[._@!/=*]+[\w*#:]|-?\d+$")
+_NOT_A_WORD = re.compile(r"[#&]\S|--\w|\S+!\S*@\S")
+_LIKE_A_PASSWORD = re.compile(r"[^a-z?.!,'-]|pass|pw|secret")
 _TALK = frozenset(
     """a about all an and any are as at be but by can could do does for from had has have he her here him his
     how i if in is it its me my myself no not of on one or our please she should some that the their them
@@ -47,10 +48,22 @@ _State = tuple[int, Sign]
 def is_command(syntax: str, words: Sequence[str], knows: Knows, *, qualified: bool, private: bool) -> bool:
     """`words` follow the command's name; `qualified` means that the name itself is unlike talk."""
     words = words[:_MOST_WORDS]
-    if private and "password" in syntax and (qualified or (0 < len(words) <= 3 and words[0].lower() not in _TALK)):
-        return True  # Even mistyped, a password must not reach a model.
+    if private and "password" in syntax and words:
+        plausible = len(words) <= 3 and words[0].lower() not in _TALK
+        if qualified or (plausible and (knows("user", words[0]) or _LIKE_A_PASSWORD.search(words[-1]))):
+            return True
     ends = [sign for at, sign in _match(_parse(syntax), {(0, Sign.NONE)}, words, knows) if at == len(words)]
     return bool(ends) and (not words or qualified or max(ends) > Sign.NONE)
+
+
+def may_hold_a_password(syntax: str, words: Sequence[str], knows: Knows) -> bool:
+    """For a private line that is no command, and starts with the name of one that has this syntax, if any."""
+    if len(words) < 2:
+        return False
+    if "password" in syntax and len(words) <= 3:
+        return words[1].lower() not in _TALK or bool(_LIKE_A_PASSWORD.search(words[-1]))
+    logging_in = "password" in syntax or re.fullmatch(r"(?i)id|i\w{3,6}y|ident\w*|log(?:in|on)|auth", words[0])
+    return bool(logging_in) and knows("user", words[1])
 
 
 @lru_cache(maxsize=512)
@@ -90,7 +103,7 @@ def _take(slot: str, state: _State, words: Sequence[str], knows: Knows) -> Itera
     if at == len(words):
         return
     word = words[at]
-    unlike_talk = Sign.NOT_A_WORD if _NOT_A_WORD.match(word) else Sign.NONE
+    unlike_talk = Sign.NOT_A_WORD if _NOT_A_WORD.match(word) or ("." in word and knows("setting", word)) else Sign.NONE
     if not slot.startswith("<"):
         if word.lower().lstrip("-") == slot.lower().lstrip("-"):
             yield at + 1, max(sign, unlike_talk, Sign.NAMES_SOMETHING)

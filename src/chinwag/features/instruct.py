@@ -14,7 +14,7 @@ LONGEST = 500
 # "instruct me in chess" and "instruct bob to stop" are talk.
 @feature.command(
     "[<text> | clear]",
-    spoken=r"$|clear$|(?:always|never|only|don'?t|do not|answer|reply|respond|speak|talk|write|use|be|keep|call"
+    spoken=r"$|clear$|(?:always|never|only|don'?t|do not|answer|reply|respond|speak|talk|write|use(?! of)|be|keep|call"
     r"|address|avoid|stop|give|explain|end|start|act|pretend|include|you are|you're|i am|i'm|i prefer)\b",
 )
 async def instruct(call: Call, text: str) -> str:

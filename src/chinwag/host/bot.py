@@ -64,6 +64,7 @@ class Bot(RegistrySettings):
             self.waker = stack.enter_context(Waker())
             stack.callback(self._leave_networks)
             stack.callback(self.irc.close)
+            stack.callback(self.waker.run_jobs)
             stack.enter_context(self._engine_thread())
             for irc in world.ircs:
                 self.network(irc)

@@ -3,7 +3,6 @@
 Limnoria reads the registry and creates folders as its modules are imported, so `load` comes first.
 """
 
-import os
 import re
 from contextlib import suppress
 from typing import Any
@@ -89,26 +88,12 @@ def networks() -> list[Any]:
     return [conf.supybot.networks.get(name) for name in conf.supybot.networks()]
 
 
-def use_sasl_password(variable: str) -> None:
-    """Makes each network log in with the variable's value, which is never written to the configuration."""
-    from supybot import conf
-
-    class Password(registry.String):  # type: ignore[misc]
-        def __call__(self) -> Any:
-            return super().__call__() or os.environ[variable]
-
-    for network in networks() if os.environ.get(variable) else ():
-        old = network.sasl.unregister("password")
-        conf.registerGlobalValue(network.sasl, "password", Password(old(), old.help(), private=True))
-        if not network.sasl.username():
-            network.sasl.username.setValue(network.nick() or conf.supybot.nick())
-        network.sasl.required.setValue(True)
-
-
 def _set(name: str, value: str) -> None:
     from supybot import conf, ircutils, plugin
 
-    path = registry.split(name.removeprefix("supybot."))
+    # A channel's name comes last, and may hold dots.
+    start, *channel = re.split(r"\.(?=#)", name.removeprefix("supybot."), maxsplit=1)
+    path = [*registry.split(start), *(part.replace("\\.", ".") for part in channel)]
     if path[0].lower() == "plugins" and len(path) > 1:
         with suppress(ImportError):  # Importing a plugin registers its settings.
             plugin.loadPluginModule(path[1])

@@ -22,13 +22,11 @@ def run(home: Home, options: Options, before_connecting: Callable[[Settings], No
 
     from supybot import conf, registry, world
 
-    from chinwag.engine import SASL_PASSWORD
     from chinwag.host import owner
     from chinwag.host.settings import RegistrySettings
 
     with _only_bot_in(home):
         configure.apply(options)
-        configure.use_sasl_password(SASL_PASSWORD)
         before_connecting(RegistrySettings())
         print(owner.provide(home, options.owner), flush=True)
         world.registryFilename = str(home.config)
@@ -50,8 +48,11 @@ def _serve() -> None:
     from supybot import conf, drivers, httpserver, schedule, world
     from supybot.plugins import Owner
 
+    from chinwag.engine import SASL_PASSWORD
     from chinwag.host.bot import Bot
+    from chinwag.host.sasl import Login
 
+    login = Login(password) if (password := os.environ.get(SASL_PASSWORD)) else None
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
@@ -66,6 +67,8 @@ def _serve() -> None:
         schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)
         while world.ircs and not stop.is_set():
             drivers.run()
+            if login:
+                login.check()
 
 
 def _quit() -> None:

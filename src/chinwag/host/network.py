@@ -28,6 +28,7 @@ class Network:
     def claim(self, message: Any) -> Work | None:
         """Decides what Limnoria may run of a message, and returns what it holds for us."""
         self.reader.watch(message)
+        self.writer.watch(message)
         if not (whole := whole_message(self.irc, message)):
             return None
         # Limnoria reads this tag instead of deciding for itself. Set first, it also holds if we fail.
@@ -38,7 +39,7 @@ class Network:
             return None
         route = self._router.route(line, LimnoriaSurroundings(self.irc, self.reader, line))
         if isinstance(route, ForHost):
-            if line.person.userhost:
+            if line.person.userhost:  # Limnoria would take any other prefix for a user's name.
                 tagged.tag("addressed", _for_tokenizer(route.text.partition("\n")[0]))
             return None
         if isinstance(route, Request):

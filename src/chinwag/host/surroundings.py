@@ -38,7 +38,7 @@ class LimnoriaSurroundings:
         plugin, name = max(matches, key=lambda match: (len(match[1]), self._preference(match[0], match[1], words)))
         method = plugin.getCommandMethod(name)
         syntax = (method.__doc__ or "").strip().partition("\n")[0]
-        qualified = len(name) > 1 or name[0] == plugin.canonicalName() == "config"
+        qualified = len(name) > 1 or (name == ["config"] and self.knows("setting", "".join(words[1:2])))
         return Found(len(name), syntax, qualified, getattr(method, "declaration", None))
 
     def knows(self, kind: str, word: str) -> bool:
@@ -52,10 +52,13 @@ class LimnoriaSurroundings:
                 return bool(irc.isChannel(word))
             case "command":
                 return self.find([word]) is not None
+            case "setting":
+                return bool(conf.supybot.__hasattr__(word.removeprefix("supybot.").partition(".")[0]))
             case "plugin":
                 return irc.getCallback(word) is not None or word.lower() in _installed_plugins()
             case _:
-                return "!" not in word and bool(ircdb.users.hasUser(word))
+                own_name = self._line.place.private and word.lower() == self._line.person.nick.lower()
+                return own_name or ("!" not in word and bool(ircdb.users.hasUser(word)))
 
     def trusted(self) -> bool:
         return rights.has(self._line, "trusted") or rights.has(self._line, "admin")

@@ -54,6 +54,9 @@ class Waker:
     def _read(self) -> None:
         with suppress(BlockingIOError):
             self.conn.recv(65536)
+        self.run_jobs()
+
+    def run_jobs(self) -> None:
         while self._jobs:
             try:
                 self._jobs.popleft()()

@@ -1,6 +1,7 @@
 """From pieces of a reply to one network's IRC messages, using what its server offers."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from supybot import conf, ircmsgs, ircutils
@@ -18,8 +19,19 @@ class Writer:
         self._irc = irc
         self._queue = queue
         self._typing_at: Recent[str, bool] = Recent(1000)
+        self._renamed: Recent[str, str] = Recent(1000)
+
+    def watch(self, message: Any) -> None:
+        if message.command == "NICK":
+            self._renamed[message.prefix] = message.args[0]
+            self._renamed.pop(f"{message.args[0]}!{message.prefix.partition('!')[2]}", None)
+        elif message.command == "PRIVMSG":
+            self._renamed.pop(message.prefix, None)
 
     def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        # The asker may have changed nick while the model was writing.
+        while nick := self._renamed.get(f"{answering.person.nick}!{answering.person.userhost}"):
+            answering = replace(answering, person=replace(answering.person, nick=nick))
         if not self._can_reach(answering):
             log.warning("A reply was dropped: %s can no longer be reached.", answering.target)
             return

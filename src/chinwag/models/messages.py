@@ -87,6 +87,8 @@ class Completion:
     native: Any = None
     # The pages that the provider's own search used.
     sources: tuple[str, ...] = ()
+    # It stopped at the token limit.
+    cut: bool = False
 
 
 def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:

@@ -1,46 +1,52 @@
-"""Removes the parts of a model's output that were never meant for people."""
+"""Removes the parts of a model's output that were never meant for people. Code is left alone."""
 
 import re
 
 SILENT = "[silent]"
 
 _NAMES = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning|scratchpad|tool_call|function_calls)"
-_OPENS = rf"<{_NAMES}>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel\|>(?!final)"
-_CLOSES = rf"</{_NAMES}>|\[/THINK\]|◁/think▷|<\|end_(?:of_thought|thinking)\|>|(?:<\|channel\|>)final<\|message\|>"
-# A tag alone in backticks is being talked about, not used.
-_MARK = re.compile(rf"`(?:{_OPENS}|{_CLOSES})`|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})", re.IGNORECASE)
-_SENTINELS = re.compile(
-    r"<\|(?:im_start|start)\|>(?:assistant\b)?|<[|｜][\w▁]{1,40}[|｜]>|<(?:end|start)_of_turn>|<eos>"
-    r"|^\s{0,8}<(?:s|answer)>|</answer>\s{0,8}$"
+_OPENS = rf"< ?{_NAMES} ?>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel\|>(?!final)"
+_CLOSES = rf"</ ?{_NAMES} ?>|\[/THINK\]|◁/think▷|<\|end_(?:of_thought|thinking)\|>|<\|channel\|>final<\|message\|>"
+_SENTINEL = r"<\|(?:im_start|start)\|>(?:assistant\b)?|<[|｜][\w▁]{1,40}[|｜]>|<(?:end|start)_of_turn>|<eos>"
+_CODE = r"```(?s:.*?)```|`[^`\n]{1,1000}`"
+_END_OF_REASONING = re.compile(_CLOSES, re.IGNORECASE)
+_MARK = re.compile(
+    rf"{_CODE}|(?P<named>(?<=\w )(?:{_OPENS})(?=[ ,.]))|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})"
+    rf"|(?P<sentinel>{_SENTINEL})",
+    re.IGNORECASE,
 )
-_SILENCE = re.compile(r"[\s`*\"'.]*\[\s*silent\s*\][\s`*\"'.]*", re.IGNORECASE)
+_SILENCE = re.compile(r"[\s`*\"'.]*\[\s*silent\s*\]", re.IGNORECASE)
 
 
 def for_people(text: str) -> str:
     """The text without reasoning, leaked tool calls and sentinels. It may be blank."""
     kept: list[str] = []
-    start: int | None = 0
-    for mark in _MARK.finditer(text):
-        if mark["opens"] and start is not None:
-            kept.append(text[start : mark.start()])
-            start = None
-        elif mark["closes"]:
-            if start is not None:
-                kept.clear()  # Some templates open the reasoning in the prompt, so only its end shows.
-            start = mark.end()
-    if start is not None:
-        kept.append(text[start:])
-    spoken = _SENTINELS.sub("", "".join(kept)).strip()
-    return spoken if "<s>" in spoken else spoken.removesuffix("</s>").rstrip()
+    at, talked_about = 0, False
+    while mark := _MARK.search(text, at):
+        kept.append(text[at : mark.start()])
+        at = mark.end()
+        if mark["opens"]:
+            end = _END_OF_REASONING.search(text, at)
+            at = end.end() if end else len(text)
+        elif mark["closes"] and not talked_about:
+            kept.clear()  # Some templates open the reasoning in the prompt, so only its end shows.
+        elif not mark["sentinel"]:
+            talked_about |= bool(mark["named"])  # "Models put <think> before it"
+            kept.append(mark[0])
+    spoken = ("".join(kept) + text[at:]).strip()
+    for tag in ("s", "answer"):
+        if f"<{tag}>" not in spoken[1:]:
+            spoken = spoken.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip()
+    return spoken
 
 
 def is_silence(text: str) -> bool:
-    return bool(_SILENCE.fullmatch(text))
+    """Whatever follows the marker is the model's reason, which is not for people either."""
+    return bool(_SILENCE.match(text))
 
 
 def without_label(text: str, *nicks: str) -> str:
     """Drops the `nick says:`, `<nick>` or `nick:` that a model copies from the transcript."""
     names = "|".join(map(re.escape, nicks))
-    label = rf"(?:(?:<(?:{names})>:?|@?(?:{names})(?: says)?:)\s+)+"
-    match = re.match(label, text, re.IGNORECASE)
+    match = re.match(rf"(?:(?:<(?:{names})>:?|@?(?:{names})(?: says)?:)\s+)+", text, re.IGNORECASE)
     return text[match.end() :] if match else text

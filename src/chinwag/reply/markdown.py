@@ -7,22 +7,28 @@ code outside backticks all the time. So only marks that can be nothing else are 
 import re
 from collections.abc import Iterator
 
-_FENCE = re.compile(r"(?P<indent>[ \t>]*)(?P<marks>`{3,}|~{3,})[^`]*")
-_FENCE_AFTER_TEXT = re.compile(r"(?<=[:.] )```[\w+#-]*$")
-_HEADING = re.compile(r" {0,3}#{1,6} +")
+# A fence may follow a list's marker or a sentence, and models also start the code on the fence's own line.
+_FENCE = re.compile(
+    r"(?P<indent>[ \t>]*)(?P<before>(?:[-*]|\d{1,3}\.) |[^`]*[:.] (?=`))?(?P<marks>`{3,}|~{3,})"
+    r"(?: ?[\w+#.-]*(?: \w+=[^`]*)?|(?P<code>[^`]*))"
+)
+# `# note` is more often a comment than a title.
+_HEADING = re.compile(r" {0,3}(?:#{2,6} +|# +(?![a-z]))")
 _BULLET = re.compile(r"^( *)\* +(?=\S)")
 _RULE = re.compile(r" {0,3}([-*_=])(?: ?\1){2,}")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[ |:-]+")
+_CELL = re.compile(r"(?:`[^`]{1,1000}`|\\\||[^|])+")
 _URL = r"(?:https?://|mailto:|ircs?://)(?:[^\s()]|\([^\s()]{0,200}\)){1,2000}+"
 _VERBATIM = re.compile(
     r"(?<!`)(?P<ticks>`{1,3})(?!`)(?P<code>.{1,1000}?)(?<!`)(?P=ticks)(?!`)"
     rf"|!?\[(?P<label>[^\[\]]{{0,300}})\]\((?P<url>{_URL})(?: \"[^\"]{{0,200}}\")?\)"
-    r"|\b(?:https?://|www\.)[^\s`]*[^\s`*.,;:!?]"
+    r"|\b(?:https?://|www\.)[^\s`]*[^\s`*.,;:!?]|\"\*[^\s\"*]{1,200}\*\"|'\*[^\s'*]{1,200}\*'"
 )
 _BEFORE = r"(?<![^\s(\[\"'“‘—–/，。：（\u3040-\u9fff])"
 _AFTER = r"(?![^\s.,;:!?)\]\"'”’—–，。：！？）\u3040-\u9fff])"
 _EMPHASIS = (
-    re.compile(rf"{_BEFORE}(\*{{2,3}})(?![\s*/.,)])((?:(?!\*\*).){{1,400}}?)(?<![\s*/(])\1(?![\w*])"),
+    re.compile(rf"{_BEFORE}(\*{{2,3}})(?![\s*,)]|[/.]\W)((?:(?!\*\*).){{1,400}}?)(?<![\s*/(])\1(?![\w*])"),
+    re.compile(rf"{_BEFORE}(\*\*)(\w[\w ]{{0,100}}:)\1"),
     re.compile(rf"{_BEFORE}(\*\*)([^\s*]{{1,100}})\1(?=[\u3040-\u9fff])"),
     re.compile(rf"(?<!/){_BEFORE}(\*)(?![\s*/.,)])([^*]{{1,400}})(?<![\s/(])\1{_AFTER}"),
     # One word between underscores is a name in a program.
@@ -38,21 +44,26 @@ def to_lines(markdown: str) -> list[str]:
 
 
 def _convert(lines: list[str]) -> Iterator[str]:
-    closing, indent = "", ""
-    for line in map(str.rstrip, lines):
+    closing, indent, in_table = "", "", False
+    filled = [line.rstrip() for line in lines if line.strip()]
+    for line, following in zip(filled, [*filled[1:], ""], strict=False):
         if closing:
             bare = line.lstrip(" \t>")
             if bare.startswith(closing) and not bare.strip(closing[0]):
                 closing = ""
+            elif line.endswith(closing) and line.count(closing[0]) == len(closing) and "`" in closing:
+                yield line.removeprefix(indent).removesuffix(closing)
+                closing = ""
             else:
                 yield line.removeprefix(indent)
         elif fence := _FENCE.fullmatch(line):
-            closing, indent = fence["marks"], fence["indent"]
-        elif late := _FENCE_AFTER_TEXT.search(line):
-            closing, indent = "```", ""
-            yield _prose(line[: late.start()])
+            before = fence["before"] or ""
+            listed = len(before) <= 5 and not before[:1].isalpha()
+            closing, indent = fence["marks"], fence["indent"] + " " * len(before) * listed
+            yield from ("" if listed else _prose(before), fence["code"] or "")
         elif not (_RULE.fullmatch(line) or _TABLE_RULE.fullmatch(line)):
-            yield _prose(line)
+            in_table = "|" in line and (in_table or bool(_TABLE_RULE.fullmatch(following)))
+            yield " | ".join(_prose(cell.strip()) for cell in _CELL.findall(line)) if in_table else _prose(line)
 
 
 def _prose(line: str) -> str:
@@ -67,8 +78,6 @@ def _prose(line: str) -> str:
     if heading := _HEADING.match(line):
         line = line[heading.end() :]
     line = _without_emphasis(_VERBATIM.sub(hold, _BULLET.sub(r"\1- ", line)))
-    if line.startswith("|") and line.endswith("|"):
-        line = " | ".join(cell.strip() for cell in line[1:-1].split("|"))
     spans = iter(held)
     return re.sub(_HELD, lambda _: next(spans), line)
 

@@ -19,7 +19,7 @@ OWN_ADDRESSES = (
     ),
 )
 
-_LINK = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)'\]]", re.IGNORECASE)
+_LINK = re.compile(r"https?://[^\s<>\"']*[^\s<>\".,;:!?)'\]]", re.IGNORECASE)
 # Words written for somebody else, or in a role, are not the bot's report on itself.
 _MAKE_BELIEVE = re.compile(
     r"\b(?:translate|re(?:phrase|write|word)|draft|compose|proofread|pretend|role-?play|imagine|how do (?:you|i) say"
@@ -33,7 +33,7 @@ _ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)
 class Facts:
     question: str
     rules: str
-    # What the tools returned in this turn.
+    # What the tools that succeeded in this turn returned.
     results: Sequence[str]
     deeds: Deed
     a_tool_failed: bool

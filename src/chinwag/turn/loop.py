@@ -67,7 +67,7 @@ class Loop:
             text = self._for_irc(completion.text)
             objection = self._objection(text) if text else None
             if text and not objection:
-                return text
+                return f"{text} [cut]" if completion.cut else text
             if retried:
                 raise ChinwagError(objection.failure if objection else self._no_answer())
             retried = True

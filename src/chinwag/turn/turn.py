@@ -36,7 +36,6 @@ async def answer(call: Call, profile: Profile, question: str) -> str | None:
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
     async with parts.floor.hold(line):
-        parts.outbox.drop_rest(line)
         with parts.outbox.typing(line):
             toolbox = Toolbox(call, profile.route, await offered(call, profile.route))
             text = await _Turn(call, profile, question, toolbox).run()
@@ -100,7 +99,7 @@ class _Turn:
         facts = guards.Facts(
             self._question.text,
             prompt.RULES,
-            [result for step in toolbox.steps for result in step.results],
+            [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results],
             deeds,
             toolbox.failed,
             [call.get(setting) for setting in guards.OWN_ADDRESSES],

@@ -36,6 +36,7 @@ def read(body: Json) -> Completion:
         tokens,
         tuple(ToolCall(b["id"], b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"),
         [block for block in blocks if block["type"] in ("thinking", "redacted_thinking")],
+        cut=body.get("stop_reason") == "max_tokens",
     )
 
 

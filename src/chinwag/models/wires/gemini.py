@@ -36,7 +36,8 @@ def read(body: Json) -> Completion:
         raise Fault(Failure.CONTENT_BLOCKED, candidate["finishReason"], tokens=tokens)
     parts = candidate.get("content", {}).get("parts", [])
     text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
-    return Completion(text, tokens, tuple(_call(part) for part in parts if "functionCall" in part))
+    calls = tuple(_call(part) for part in parts if "functionCall" in part)
+    return Completion(text, tokens, calls, cut=candidate.get("finishReason") == "MAX_TOKENS")
 
 
 def _message(message: Message) -> Json:

@@ -37,7 +37,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
 
 
 def read(body: Json) -> Completion:
-    tokens = _tokens(body["usage"]) if body.get("usage") else None
+    tokens = _tokens(body["usage"]) if count(body.get("usage"), "prompt_tokens") else None
     choice = body["choices"][0]
     message = choice.get("message") or {"content": choice.get("text")}
     if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
@@ -48,7 +48,8 @@ def read(body: Json) -> Completion:
     calls = message.get("tool_calls") or [{"function": old} for old in [message.get("function_call")] if old]
     reasoning = {name: message[name] for name in ("reasoning_content", "reasoning_details") if message.get(name)}
     listed = calls if isinstance(calls, list) else [calls]
-    return Completion(_text(message.get("content")), tokens, tuple(map(_call, listed)), reasoning)
+    cut = choice.get("finish_reason") == "length"
+    return Completion(_text(message.get("content")), tokens, tuple(map(_call, listed)), reasoning, cut=cut)
 
 
 def _message(message: Message) -> Json:

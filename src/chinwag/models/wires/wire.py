@@ -21,5 +21,7 @@ class Wire(Protocol):
         """Raises `Fault` for a refusal, and whatever Python raises for a body of the wrong shape."""
 
 
-def count(fields: Json | None, name: str) -> int:
-    return int((fields or {}).get(name) or 0)
+def count(fields: object, name: str) -> int:
+    """A good answer is not thrown away over its token counts."""
+    value = str(fields.get(name)) if isinstance(fields, dict) else ""
+    return int(value) if value.isdecimal() and len(value) < 10 else 0
