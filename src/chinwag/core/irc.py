@@ -1,5 +1,114 @@
+"""Asking the IRC server, and acting on it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Protocol
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line, Person
+
+
+class NoAnswer(ChinwagError):
+    """The server, or the client that was asked, stayed silent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A message from the server, or the echo of one of ours."""
+
+    command: str
+    params: tuple[str, ...]
+    nick: str = ""
+    # When it arrived or, for a line of history, when it was said; 0 if unknown.
+    at: float = 0.0
+    ours: bool = False
+    reaction: str = ""
+    # For the end of a batch, whose `params` are then the batch's type and arguments: what was said in it.
+    batch: tuple["Message", ...] = ()
+
+    def param(self, index: int) -> str:
+        return self.params[index] if index < len(self.params) else ""
+
+
+@dataclass(frozen=True)
+class Query:
+    command: str
+    params: tuple[str, ...]
+    # Whether a message is part of the answer. It runs on the host's thread.
+    takes: Callable[[Message], bool]
+    # Whether a message that was taken is the last.
+    ends: Callable[[Message], bool] = lambda _: True
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+
+class Ability(Enum):
+    REACT = auto()
+    REDACT = auto()
+    HISTORY = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Joined:
+    """A channel that the bot is in."""
+
+    name: str
+    topic: str
+    size: int
+    # Secret or private.
+    hidden: bool
+    has_asker: bool
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What the bot knows of a network without asking."""
+
+    name: str
+    server: str
+    software: str
+    channel_types: str
+    status_marks: str
+    # By folded name.
+    joined: Mapping[str, Joined]
+    # Whether the bot is an IRC operator. None if we were loaded too late to have heard.
+    opered: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class Presence:
+    # Nicks that are online, or have been since we last asked.
+    online: frozenset[str]
+    # Nicks that the server will not tell us about by itself.
+    unmonitored: frozenset[str]
+    casemapping: str
 
 
 class IrcAccess(Protocol):
-    """Asking the IRC server, and acting on it."""
+    def can(self, network: str, ability: Ability) -> bool: ...
+
+    async def ask(self, network: str, query: Query, patience: float) -> Sequence[Message]:
+        """Sends it through the paced queue. Raises `NoAnswer` after `patience` seconds with no part of the answer."""
+
+    async def view(self, line: Line) -> View: ...
+
+    async def known_only_to_us(self, line: Line) -> frozenset[str]:
+        """The folded nicks that share a channel with the bot, but none with the line's sender."""
+
+    async def scrollback(self, line: Line) -> Sequence[Message]:
+        """What the host still holds of the talk in the line's channel, oldest first."""
+
+    async def last_message_id(self, line: Line, nick: str) -> str:
+        """Of that nick's latest line at the line's place, or empty."""
+
+    async def last_reply_ids(self, line: Line) -> Sequence[str]:
+        """Of the messages of the bot's latest reply at the line's place that are not yet deleted."""
+
+    async def monitor(self, nicks: Mapping[str, Collection[str]]) -> Mapping[str, Presence]:
+        """Follows just these folded nicks, by network. Networks that are down are left out of the result."""
+
+    async def until_presence_changes(self) -> None:
+        """Returns once `monitor` or `line_from` may give something new."""
+
+    async def line_from(self, network: str, place: str, person: Person) -> Line | None:
+        """An empty line from that person at that `Place.key`, to be answered. None if the bot is not there."""

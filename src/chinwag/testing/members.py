@@ -1,6 +1,7 @@
 """The micro server's state: who is connected, and in which channels."""
 
 import asyncio
+from collections import deque
 from dataclasses import dataclass, field
 
 from irctokens import Line, build
@@ -22,7 +23,10 @@ class Member:
     user: str = ""
     realname: str = ""
     account: str = ""
-    bot: bool = False
+    away: str = ""
+    modes: set[str] = field(default_factory=set)
+    # Folded nicks.
+    monitored: set[str] = field(default_factory=set)
     registered: bool = False
     negotiating: bool = False
     capabilities: set[str] = field(default_factory=set)
@@ -55,6 +59,16 @@ class Room:
     topic: str = ""
     members: list[Member] = field(default_factory=list)
     operators: set[Member] = field(default_factory=set)
+    modes: set[str] = field(default_factory=set)
+    history: deque[Line] = field(default_factory=lambda: deque(maxlen=200))
+
+    def shows_itself_to(self, asker: Member) -> bool:
+        return not self.modes & {"s", "p"} or asker in self.members or "o" in asker.modes
+
+    def seen_by(self, asker: Member) -> list[Member]:
+        if asker in self.members or "o" in asker.modes:
+            return self.members
+        return [member for member in self.members if "i" not in member.modes] if self.shows_itself_to(asker) else []
 
     def tell(self, line: Line) -> None:
         for member in self.members:

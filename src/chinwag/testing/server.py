@@ -18,7 +18,10 @@ _LONGEST_LINE, _LONGEST_TAGS = 512, 4096
 
 
 class Server:
-    """Use it as an asynchronous context manager. `passwords` are the accounts that SASL accepts."""
+    """Use it as an asynchronous context manager.
+
+    `passwords` are the accounts that SASL and OPER accept. `without` names capabilities and commands to lack.
+    """
 
     def __init__(
         self,
@@ -32,7 +35,7 @@ class Server:
     ) -> None:
         self.port = port
         offered = {name: value for name, value in CAPABILITIES.items() if name not in without}
-        self.network = Network(offered, dict(passwords or {}), everyone_has_account)
+        self.network = Network(offered, dict(passwords or {}), everyone_has_account, lacks=set(without))
         # The latest lines that clients sent, each with its sender's hostmask as its source.
         self.received: deque[Line] = deque(maxlen=10_000)
         self._tls = tls

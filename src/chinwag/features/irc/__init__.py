@@ -1,3 +1,6 @@
-from chinwag.turn.feature import Feature
+"""Looking things up on the IRC network, reacting, deleting a reply, and watching for a nick."""
 
-feature = Feature("IRC")
+from chinwag.features.irc import gestures, lookup, watches
+from chinwag.features.irc.settings import feature
+
+__all__ = ["feature", "gestures", "lookup", "watches"]

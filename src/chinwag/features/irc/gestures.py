@@ -1,0 +1,70 @@
+"""Answers that are acts rather than text. Each counts as done only once the server has sent it back."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import Ability, Message, Query
+from chinwag.core.setting import Setting
+from chinwag.features.irc import arguments
+from chinwag.features.irc.queries import Server, access
+from chinwag.features.irc.settings import feature, react_enabled, redact_enabled
+from chinwag.turn.call import Call
+from chinwag.turn.tool import Result
+
+_CANNOT_SEND = ("401", "403", "404", "442", "531")
+
+
+def _where(switch: Setting[bool], ability: Ability) -> Callable[[Call], bool]:
+    return lambda call: bool((irc := call.parts.host.irc) and call.get(switch) and irc.can(call.network, ability))
+
+
+@feature.tool(
+    available=_where(react_enabled, Ability.REACT),
+    deeds=Deed.REACT,
+    most_per_turn=3,
+    examples=(("react to that with a thumbs up", {"emoji": "👍"}),),
+)
+async def react(call: Call, emoji: str, nick: Annotated[str, "Whose last line, if not the asker's"] = "") -> Result:
+    """Put an emoji reaction on a message, in place of a reply."""
+    line, symbol = call.line, arguments.emoji(emoji)
+    whose = arguments.nick(nick) if nick.strip() else call.nick
+    own = line.place.fold(whose) == line.place.fold(call.nick)
+    id = line.msgid if own else await access(call.parts).last_message_id(line, whose)
+    if not id:
+        raise ChinwagError(f"I have no line of {whose}'s here that I can react to.")
+    await _act(call, "TAGMSG", (), {"+draft/react": symbol, "+reply": id, "+draft/reply": id})
+    return Result("reacted", final=True)
+
+
+@feature.tool(
+    available=_where(redact_enabled, Ability.REDACT),
+    deeds=Deed.DELETE,
+    timeout=60,
+    most_per_turn=1,
+    examples=(("delete your last message", {}),),
+)
+async def delete_last_reply(call: Call) -> Result:
+    """Delete your own last message here, when asked to."""
+    ids = await access(call.parts).last_reply_ids(call.line)
+    if not ids:
+        raise ChinwagError("I have no recent reply here to delete.")
+    for id in ids:
+        await _act(call, "REDACT", (id,), {})
+    return Result("deleted", final=True)
+
+
+async def _act(call: Call, command: str, params: tuple[str, ...], tags: dict[str, str]) -> None:
+    place, target = call.line.place, call.line.target
+
+    def takes(message: Message) -> bool:
+        if message.command in _CANNOT_SEND:
+            return place.fold(message.param(1)) in (place.fold(target), place.fold(place.channel))
+        echo = message.ours and message.command == command and place.fold(message.param(0)) == place.fold(target)
+        same = message.params[1 : 1 + len(params)] == params and message.reaction == tags.get("+draft/react", "")
+        return echo and same
+
+    (answer,) = await Server(call.parts, place).ask(Query(command, (target, *params), takes, tags=tags))
+    if answer.command != command:
+        raise ChinwagError(f"The server refused: {answer.params[-1]}")

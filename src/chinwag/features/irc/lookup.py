@@ -1,0 +1,109 @@
+"""The tool `irc_lookup`, and the commands `names` and `channels`."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import one_line, plural
+from chinwag.features.irc import arguments, directory, history, members, people
+from chinwag.features.irc.settings import feature, lookup_enabled
+from chinwag.features.irc.sight import Sight
+from chinwag.turn.call import Call
+from chinwag.turn.feature import WrongArguments
+
+Kind = Literal[
+    "channels", "names", "whois", "whowas", "who", "topic", "network", "ctcp_version", "ctcp_ping", "history"
+]
+
+MOST_NAMES, MOST_WHO, MOST_VISITS = 300, 50, 5
+TOPIC_IN_A_LIST = 60
+_LEAST = re.compile(r"(?:^|\s)--min[\s=]*(\d{1,9})(?=\s|$)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    server: str
+    software: str
+    figures: tuple[str, ...]
+
+
+@feature.tool(
+    available=lambda call: call.parts.host.irc is not None and call.get(lookup_enabled),
+    timeout=60,
+    most_per_turn=8,
+    examples=(
+        ("who is in #linux?", {"kind": "names", "target": "#linux"}),
+        ("whois dave", {"kind": "whois", "target": "dave"}),
+    ),
+)
+async def irc_lookup(
+    call: Call, kind: Kind, target: Annotated[str, "A nick, #channel or channel pattern"] = "", count: int = 0
+) -> object:
+    """Ask this IRC network about its channels, their members, topics or history, or a nick."""
+    sight = await Sight.of(call)
+
+    def up_to(most: int, usual: int = 0) -> int:
+        return min(count, most) if count > 0 else usual or most
+
+    def nick() -> str:
+        return arguments.nick(target.strip() or call.nick)
+
+    match kind:
+        case "channels":
+            return await directory.search(call, sight, target, count=up_to(directory.MOST_SHOWN, directory.SHOWN))
+        case "topic":
+            return await directory.find(sight, target)
+        case "names":
+            return await members.names(call, sight, target, up_to(MOST_NAMES))
+        case "who" if not target.strip() or target.strip()[0] in sight.view.channel_types:
+            return await members.who(call, sight, target, up_to(MOST_WHO))
+        case "who" | "whois":
+            return await people.whois(sight, nick())
+        case "whowas":
+            return await people.whowas(sight, nick(), up_to(MOST_VISITS))
+        case "ctcp_version":
+            return await people.version(sight, nick())
+        case "ctcp_ping":
+            return await people.ping(sight, nick())
+        case "history":
+            return await history.latest(call, sight, target, up_to(history.MOST, history.USUAL))
+        case "network":
+            # An operator's count includes hidden operators and servers.
+            read = ("254",) if sight.opered else ("251", "252", "254")
+            figures = (" ".join(said.params[1:]) for said in await sight.server.lusers() if said.command in read)
+            return Network(sight.view.name, sight.view.server, sight.view.software, tuple(figures))
+
+
+@feature.command("[<channel>]")
+async def names(call: Call, channel: str) -> str:
+    """Lists who is in this channel, or in another that you can see."""
+    found = await members.names(call, await _sight(call), channel, MOST_NAMES)
+    heading = f"{found.channel} has {plural(found.users, 'user')}"
+    if not found.listed:
+        return f"{heading}, none of whom I can list."
+    rest = found.users - len(found.listed)
+    return f"{heading}: {' '.join(found.listed)}" + (f" and {rest} more" if rest else "")
+
+
+@feature.command("[--min <n>] [<channel or glob>]", spoken=r"$|--min\b|(?:[#&]\S+|\S*\*\S*)(?:\s+--min[\s=]*\d+)?\s*$")
+async def channels(call: Call, text: str) -> str:
+    """Lists the network's ten busiest public channels, or those whose names match and that have at least
+    <n> users."""
+    least, words = _LEAST.search(text), _LEAST.sub(" ", text, count=1).split()
+    if len(words) > 1 or (words and words[0].startswith("--")):
+        raise WrongArguments
+    listing = await directory.search(call, await _sight(call), "".join(words), int(least[1]) if least else 0)
+    if not listing.busiest:
+        return "No public channel matches."
+    longest = TOPIC_IN_A_LIST if len(listing.busiest) > 1 else directory.LONGEST_TOPIC
+    entries = (f"{each.name} ({each.users}) {one_line(each.topic, longest)}".rstrip() for each in listing.busiest)
+    some = listing.total is not None and listing.total > len(listing.busiest)
+    return (f"The busiest of {listing.total:,}: " if some else "") + " | ".join(entries)
+
+
+async def _sight(call: Call) -> Sight:
+    if not call.get(lookup_enabled):
+        raise ChinwagError("IRC look-ups are turned off here.")
+    return await Sight.of(call)

@@ -1,0 +1,153 @@
+"""The tool `notify_when_online`. The table is the truth; the server's MONITOR list is rebuilt from it."""
+
+import asyncio
+from collections import defaultdict
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import IrcAccess
+from chinwag.core.line import Person, Place
+from chinwag.core.logs import log
+from chinwag.core.text import duration
+from chinwag.features.irc import arguments, people
+from chinwag.features.irc.queries import Server
+from chinwag.features.irc.settings import feature, notify_enabled
+from chinwag.store.tables import nick_watches as table
+from chinwag.turn.admission import enabled
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.tool import Result
+
+LIFETIME = 7 * 86400
+MOST_EACH = 5
+# Seconds between looks at what nothing announces: ISON, expiry, and an asker's return.
+POLL_SECONDS = 60
+
+
+@feature.tool(
+    available=lambda call: call.parts.host.irc is not None and call.get(notify_enabled),
+    deeds=Deed.NOTIFY,
+    examples=(("tell me when dave is back online", {"nick": "dave"}),),
+)
+async def notify_when_online(
+    call: Call, nick: str = "", action: Literal["watch", "list", "cancel"] = "watch"
+) -> object:
+    """Tell the asker when a nick next connects to IRC."""
+    if action == "list":
+        return await _list(call)
+    name = arguments.nick(nick)
+    done = await (_cancel(call, name) if action == "cancel" else _watch(call, name))
+    call.parts.shared(_edited).set()
+    return Result(done, credit=done)
+
+
+async def _watch(call: Call, nick: str) -> str:
+    line, now = call.line, call.parts.clock.now()
+    watched = line.place.fold(nick)
+    if watched in await Server(call.parts, line.place).ison([nick]):
+        raise ChinwagError(f"{nick} is online right now, so no watch was set.")
+    row = {"network": call.network, "person": line.person_key, "watched": watched, "place": line.place.key}
+    row |= {"nick": call.nick, "userhost": line.person.userhost}
+
+    def save(db: Connection) -> None:
+        db.execute(table.delete().where(_of(call), (table.c.watched == watched) | (table.c.expires <= now)))
+        # A change of nick makes a new person, but not a new allowance.
+        same_host = (table.c.network == call.network) & (table.c.userhost == line.person.userhost)
+        theirs = _of(call) if call.account or not line.person.userhost else _of(call) | same_host
+        if len(db.execute(table.select().where(theirs, table.c.expires > now)).all()) >= MOST_EACH:
+            raise ChinwagError(f"{call.nick} already has {MOST_EACH} watches, and must cancel one first.")
+        db.execute(table.insert(), {**row, "expires": now + LIFETIME})
+
+    await call.parts.database.run(save)
+    return f"watching for {nick} for {duration(LIFETIME)}"
+
+
+async def _cancel(call: Call, nick: str) -> str:
+    delete = table.delete().where(_of(call), table.c.watched == call.line.place.fold(nick))
+    if not await call.parts.database.run(lambda db: db.execute(delete).rowcount):
+        raise ChinwagError(f"{call.nick} has no watch for {nick}.")
+    return f"no longer watching for {nick}"
+
+
+async def _list(call: Call) -> list[str] | str:
+    place, now = call.line.place, call.parts.clock.now()
+    query = table.select().where(_of(call), table.c.expires > now).order_by(table.c.expires)
+    rows = await call.parts.database.run(lambda db: db.execute(query).all())
+    shown = [row for row in rows if place.private or row.place == place.key]
+    return [f"{row.watched}, for another {duration(row.expires - now)}" for row in shown] or "No watches here."
+
+
+def _of(call: Call) -> ColumnElement[bool]:
+    return (table.c.network == call.network) & (table.c.person == call.line.person_key)
+
+
+def _edited(_: Parts) -> asyncio.Event:
+    return asyncio.Event()
+
+
+@feature.background
+async def keep_watch(parts: Parts) -> None:
+    if (irc := parts.host.irc) is None:
+        return
+    edited = parts.shared(_edited)
+    while True:
+        edited.clear()
+        try:
+            await _look(parts, irc)
+        except ChinwagError as error:
+            log.warning("Watched nicks were not checked: %s", error)
+        reasons = [asyncio.create_task(edited.wait()), asyncio.create_task(irc.until_presence_changes())]
+        try:
+            await asyncio.wait(reasons, timeout=POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for reason in reasons:
+                reason.cancel()
+
+
+async def _look(parts: Parts, irc: IrcAccess) -> None:
+    def live(db: Connection) -> list[Row[Any]]:
+        db.execute(table.delete().where(table.c.expires <= parts.clock.now()))
+        return list(db.execute(table.select()))
+
+    watches: defaultdict[str, list[Row[Any]]] = defaultdict(list)
+    for row in await parts.database.run(live):
+        watches[row.network].append(row)
+    presences = await irc.monitor({network: {row.watched for row in rows} for network, rows in watches.items()})
+    for network, presence in presences.items():
+        place = Place(network, casemapping=presence.casemapping)
+        try:
+            await _tell_all(parts, irc, place, [row for row in watches[network] if row.watched in presence.online])
+            polled = await Server(parts, place).ison(sorted(presence.unmonitored - presence.online))
+            await _tell_all(parts, irc, place, [row for row in watches[network] if row.watched in polled])
+        except ChinwagError as error:
+            log.warning("Watched nicks on %s were not checked: %s", network, error)
+
+
+async def _tell_all(parts: Parts, irc: IrcAccess, private: Place, rows: list[Row[Any]]) -> None:
+    """A watch whose channel or asker can't be reached stays, and is tried again while its nick is online."""
+    for row in rows if parts.host.loaded(feature.plugin) else ():
+        asker = Person(row.nick, row.userhost) if row.place else await _still_there(parts, private, row)
+        line = await irc.line_from(row.network, row.place, asker) if asker else None
+        if line is None or not await _take(parts, row):
+            continue
+        if parts.host.get(notify_enabled, line.place) and (line.place.private or parts.host.get(enabled, line.place)):
+            parts.outbox.say(line, f"{row.watched} is online now.")
+
+
+async def _take(parts: Parts, row: Row[Any]) -> bool:
+    """Whether the watch was still there, and is now ours alone to announce."""
+    delete = table.delete().where(*(column == row._mapping[column] for column in table.primary_key))
+    parts.shared(_edited).set()
+    return bool(await parts.database.run(lambda db: db.execute(delete).rowcount))
+
+
+async def _still_there(parts: Parts, private: Place, row: Row[Any]) -> Person | None:
+    """In seven days, somebody else may have taken the asker's nick."""
+    said = {message.command: message for message in await Server(parts, private).whois(row.nick)}
+    if "311" not in said:
+        return None
+    userhost, account = people.userhost(said["311"]), said["330"].param(2) if "330" in said else ""
+    same = row.person == private.fold(f"${account}" if row.person.startswith("$") else f"{row.nick}!{userhost}")
+    return Person(row.nick, userhost) if same else None

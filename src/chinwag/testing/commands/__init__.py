@@ -1,0 +1,1 @@
+"""What the micro server does for each IRC command."""
