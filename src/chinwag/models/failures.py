@@ -15,6 +15,9 @@ from chinwag.net.client import Response
 class Failure(Enum):
     TIMEOUT = "The model timed out after {wait}. Try again in a moment."
     BAD_KEY = "Provider '{provider}' rejected the API key: check {variable}."
+    BAD_TOKEN = "The codex server rejected the capability token: check {variable}."
+    LOGGED_OUT = "The codex server isn't logged in to its model's provider; the bot's owner must log it in."
+    UNCONFINED = "The codex server wouldn't turn off its own tools, so I won't use it; the bot's log says why."
     QUOTA = "The quota or credit with provider '{provider}' is used up; the bot's owner must raise it."
     RATE_LIMIT = "Provider '{provider}' is rate-limiting me. Try again in {wait}."
     CONTENT_BLOCKED = "The model's provider refused that request. Reword it or pick another subject."
@@ -29,6 +32,8 @@ class Failure(Enum):
 
 
 PASSING = (Failure.RATE_LIMIT, Failure.UNREACHABLE, Failure.UNAVAILABLE)
+# What Python raises on reading a reply of the wrong shape.
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Fault(Exception):
@@ -83,9 +88,13 @@ def classify(response: Response, now: float) -> Fault:
     """For a response that is not a completion."""
     body = response.body[:8000].decode(errors="replace")
     status = response.status if response.status != 200 else _status_in(body)
-    kind = next((kind for kind, phrases in _PHRASES.items() if re.search(phrases, body, re.IGNORECASE)), None)
-    kind = kind or _STATUSES.get(status) or (Failure.UNAVAILABLE if status >= 500 else Failure.BAD_REQUEST)
-    return Fault(kind, f"HTTP {response.status} {body}", min(_wait(response, body, now), _LONGEST_WAIT))
+    wait = min(_wait(response, body, now), _LONGEST_WAIT)
+    return Fault(kind_of(status, body), f"HTTP {response.status} {body}", wait)
+
+
+def kind_of(status: int, words: str) -> Failure:
+    kind = next((kind for kind, phrases in _PHRASES.items() if re.search(phrases, words, re.IGNORECASE)), None)
+    return kind or _STATUSES.get(status) or (Failure.UNAVAILABLE if status >= 500 else Failure.BAD_REQUEST)
 
 
 def _status_in(body: str) -> int:

@@ -7,15 +7,17 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from chinwag.core.clock import Clock
+from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section, Settings, positive
 from chinwag.core.text import one_line
 from chinwag.models import providers
-from chinwag.models.failures import PASSING, Failure, Fault, ModelError, classify
+from chinwag.models.codex.backend import Codex
+from chinwag.models.failures import MISSHAPEN, PASSING, Failure, Fault, ModelError, classify
 from chinwag.models.ledger import Ledger, Purpose
 from chinwag.models.local.runtime import LocalModels, for_small_model, local_timeout
 from chinwag.models.messages import Completion, Prompt
-from chinwag.models.providers import LOCAL, Endpoint, Model
+from chinwag.models.providers import CODEX, LOCAL, Endpoint, Model
 from chinwag.models.slots import Slots
 from chinwag.models.wires import anthropic, gemini, openai
 from chinwag.models.wires.wire import Wire
@@ -42,6 +44,7 @@ class Gateway:
         self._clock = clock
         self._ledger = Ledger(settings, database)
         self._local = LocalModels(settings)
+        self._codex = Codex(settings)
         # One person's Retry-After holds for everybody who asks that model.
         self._not_before: dict[tuple[str, str], float] = {}
         self.slots = Slots(lambda: settings.get(max_concurrent_calls), clock)
@@ -60,7 +63,12 @@ class Gateway:
         else:
             endpoint = providers.endpoint(model.provider, self._settings, place)
 
-        send = partial(self._attempt, wire or WIRES[model.provider.wire], model, endpoint, prompt)
+        if model.provider is not CODEX:
+            send = partial(self._attempt, wire or WIRES[model.provider.wire], model, endpoint, prompt)
+        elif wire is None:
+            send = partial(self._codex.attempt, model, endpoint, prompt, place)
+        else:
+            raise ChinwagError(f"{model} only chats: this needs a model of another provider.")
         attempt = 0
         while True:
             attempt += 1
@@ -74,6 +82,7 @@ class Gateway:
                 await self._clock.sleep(FIRST_BACKOFF * 2 ** (attempt - 1) * random.uniform(1, 1.5))
 
     async def close(self) -> None:
+        await self._codex.close()
         await self._local.close()
 
     async def _when_allowed(
@@ -123,7 +132,7 @@ class Gateway:
             if response.status != 200 or (body := json.loads(response.body)).get("error"):
                 raise classify(response, self._clock.now())
             return wire.read(body)
-        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        except MISSHAPEN as error:
             raise Fault(Failure.UNREADABLE, f"{type(error).__name__}: {error}") from None
 
 
@@ -132,5 +141,6 @@ def _log_fault(fault: Fault, model: Model) -> None:
     log.debug("%s answered: %s", model, detail)
     if fault.kind is Failure.CONTENT_BLOCKED:
         log.warning("%s refused on content grounds: %s", model, detail)
-    elif fault.kind is not Failure.BAD_KEY:  # Those bodies quote parts of the key, which redaction would miss.
+    # Those bodies quote parts of the key, which redaction would miss.
+    elif fault.kind not in (Failure.BAD_KEY, Failure.LOGGED_OUT):
         log.warning("%s failed (%s): %s", model, fault.kind.name.lower(), detail)

@@ -35,9 +35,9 @@ def cost(model: Model, tokens: Tokens | None, own_prices: Words) -> float | None
             if second is None:
                 return float(first)
             return (tokens.prompt * float(first) + tokens.completion * float(second)) / 1e6 if tokens else None
-    if not model.provider.priced_as:
+    if model.provider.free:
         return 0.0
-    return _from_table(model, tokens) if tokens else None
+    return _from_table(model, tokens) if tokens and model.provider.priced_as else None
 
 
 def _from_table(model: Model, tokens: Tokens) -> float | None:

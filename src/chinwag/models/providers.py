@@ -3,10 +3,11 @@
 import os
 from dataclasses import dataclass, field
 from typing import Literal
+from urllib.parse import urlsplit
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
-from chinwag.core.setting import Scope, Section, Setting, Settings, address
+from chinwag.core.setting import Scope, Section, Setting, Settings, address, one_of, positive
 
 section = Section("Providers")
 
@@ -14,12 +15,14 @@ section = Section("Providers")
 @dataclass(frozen=True)
 class Provider:
     name: str
-    wire: Literal["openai", "anthropic", "gemini"]
+    wire: Literal["openai", "anthropic", "gemini", "codex"]
     # The environment variable with its key.
     variable: str = ""
     base: Setting[str] | None = None
-    # Its name in the price table; empty if it runs on the operator's own machine.
+    # Its name in the price table; empty if the table doesn't apply.
     priced_as: str = ""
+    # It runs on the operator's own machine.
+    free: bool = False
 
 
 def _base(provider: str, url: str) -> Setting[str]:
@@ -37,7 +40,38 @@ api_base = section.setting(
     address,
 )
 
-LOCAL = Provider("local", "openai")
+
+def _socket_address(url: str) -> str:
+    parts = urlsplit(url)
+    if url and (parts.scheme not in ("ws", "wss") or not parts.hostname or "@" in parts.netloc):
+        raise ValueError("a ws:// or wss:// address with no password in it")
+    return url
+
+
+def _effort(word: str) -> str:
+    return word and one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")(word)
+
+
+codex_url = section.setting(
+    "codexUrl",
+    "ws://codex:4500",
+    Scope.CHANNEL_BY_OWNER,
+    "The codex app-server for `codex/` models. CODEX_TOKEN is sent there.",
+    _socket_address,
+)
+codex_effort = section.setting(
+    "codexEffort",
+    "",
+    Scope.CHANNEL_BY_OWNER,
+    "How hard `codex/` models reason, such as low or high. Empty uses the server's default.",
+    _effort,
+)
+codex_timeout = section.setting(
+    "codexTimeout", 120, Scope.GLOBAL, "Seconds that a call to a `codex/` model may take.", positive
+)
+
+LOCAL = Provider("local", "openai", free=True)
+CODEX = Provider("codex", "codex", "CODEX_TOKEN", codex_url)
 OPENAI = Provider("openai", "openai", "OPENAI_API_KEY", api_base, "openai")
 PROVIDERS = {
     provider.name: provider
@@ -65,7 +99,8 @@ PROVIDERS = {
             _base("openrouter", "https://openrouter.ai/api/v1"),
             "openrouter",
         ),
-        Provider("ollama", "openai", "OLLAMA_API_KEY", _base("ollama", "http://127.0.0.1:11434/v1")),
+        Provider("ollama", "openai", "OLLAMA_API_KEY", _base("ollama", "http://127.0.0.1:11434/v1"), free=True),
+        CODEX,
         LOCAL,
     )
 }
@@ -102,7 +137,9 @@ def endpoint(provider: Provider, settings: Settings, place: Place | None) -> End
     assert provider.base is not None
     base = settings.get(provider.base, place) or provider.base.default or OPENAI_URL
     key = os.environ.get(provider.variable, "").strip()
-    own_server = not provider.priced_as or (provider is OPENAI and base != OPENAI_URL)
+    if not key and provider is CODEX:
+        raise ChinwagError(f"No capability token for the codex server: set {provider.variable}.")
+    own_server = provider.free or (provider is OPENAI and base != OPENAI_URL)
     if not key and not own_server:
         raise ChinwagError(f"No API key configured for provider '{provider.name}': set {provider.variable}.")
     if not (key.isascii() and key.isprintable()):

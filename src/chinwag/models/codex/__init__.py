@@ -1,0 +1,1 @@
+"""`codex/` models, served by a `codex app-server` over WebSocket."""
