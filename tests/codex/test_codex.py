@@ -117,6 +117,13 @@ async def test_images_and_broken_text_reach_the_model(bench, codex):
     assert (text["text"], picture["image_url"]) == ("café ?", f"data:image/png;base64,{PIXEL}")
 
 
+async def test_a_prompt_too_large_for_the_server_is_refused_at_once(bench, codex):
+    image = Image("image/png", bytes(13 * 2**20))
+    with pytest.raises(ModelError, match="rejected my request"):
+        await complete(bench, replace(PROMPT, messages=(Message("user", "look", (image,)),)))
+    assert len(codex.sent("thread/start")) == 1
+
+
 async def test_commentary_is_not_the_answer_and_no_answer_is_tried_again(bench, codex):
     musing = says("Let me see.", phase="commentary")
     codex.will(musing, [musing, says("Four.", phase="final_answer")])

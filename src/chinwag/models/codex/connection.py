@@ -14,8 +14,8 @@ from chinwag.models.messages import Json
 from chinwag.models.providers import Endpoint
 
 TOOL_CALL = "item/tool/call"
-# The server echoes what it is sent, images included.
-LARGEST_FRAME = 32 * 1024 * 1024
+# The server hangs up on a larger one. It also echoes what it is sent, images included.
+LARGEST_FRAME = 16 * 1024 * 1024
 CLOSING_SECONDS = 2.0
 
 _DENIED = {"decision": {"denied": {"rejection": "Not allowed."}}}
@@ -50,7 +50,7 @@ class Connection:
             self._socket = await session.ws_connect(
                 endpoint.base,
                 headers={"Authorization": f"Bearer {endpoint.key}"},
-                max_msg_size=LARGEST_FRAME,
+                max_msg_size=2 * LARGEST_FRAME,
                 timeout=aiohttp.ClientWSTimeout(ws_close=CLOSING_SECONDS),
             )
         except (aiohttp.ClientError, OSError) as error:
@@ -61,9 +61,11 @@ class Connection:
         await self._stack.aclose()
 
     async def send(self, message: Json) -> None:
+        # Half a surrogate pair is not text to the server, even escaped.
+        frame = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+        if len(frame) > LARGEST_FRAME:
+            raise Fault(Failure.BAD_REQUEST, "The prompt is larger than the 16 MiB that the server takes")
         try:
-            # The server would drop a frame that holds half a surrogate pair, and never answer.
-            frame = json.dumps(message, ensure_ascii=False).encode(errors="replace")
             await self._socket.send_frame(frame, aiohttp.WSMsgType.TEXT)
         except (aiohttp.ClientError, OSError) as error:
             raise self.fault or Fault(Failure.UNREACHABLE, f"{type(error).__name__}: {error}") from None
