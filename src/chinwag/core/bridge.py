@@ -1,5 +1,38 @@
+"""The commands of the host's other plugins, as the engine sees them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Protocol
+
+from chinwag.core.line import Line
+
+
+@dataclass(frozen=True, slots=True)
+class HostCommand:
+    plugin: str
+    # Several words for a command in a group: "announce list".
+    name: str
+    syntax: str
+    help: str
+
+    def __str__(self) -> str:
+        return f"{self.plugin} {self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    # Only what was meant for the place where the command ran.
+    replies: tuple[str, ...]
+    # The nicks that it wrote to in private.
+    told: tuple[str, ...]
 
 
 class Bridge(Protocol):
-    """The host's own commands."""
+    async def commands(self, network: str, plugins: Collection[str]) -> list[HostCommand]:
+        """The enabled commands of those plugins that are loaded. Our own plugins have none."""
+
+    async def channels_in(self, network: str, words: Sequence[str]) -> list[str]:
+        """Those of the words that the network takes for a channel's name."""
+
+    async def run(self, line: Line, command: HostCommand, arguments: Sequence[str]) -> Output:
+        """Runs just that command, with the rights of the line's sender. Raises `ChinwagError` if it fails."""

@@ -1,3 +1,153 @@
+"""Two tools by which a model finds and runs the commands of Limnoria's other plugins."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.bridge import Bridge, HostCommand
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import fields, log
+from chinwag.core.setting import Scope, Words
+from chinwag.core.text import one_line, without_controls
+from chinwag.features.bridge.policy import Policy, key, resolve
+from chinwag.features.bridge.stock import CHANNEL_BLIND, CURATED
+from chinwag.turn.call import Call
+from chinwag.turn.context import opt_in_only
 from chinwag.turn.feature import Feature
+from chinwag.turn.tool import Result, Tool, from_function
 
 feature = Feature("Limnoria bridge")
+enabled = feature.setting(
+    "bridgeEnabled", False, Scope.CHANNEL, "Whether the model may run other plugins' commands, as the asker."
+)
+allowed_plugins = feature.setting(
+    "bridgeAllowedPlugins",
+    Words(),
+    Scope.CHANNEL,
+    f"The plugins that the bridge offers, spelt as Limnoria does. Empty means {' '.join(CURATED)}.",
+)
+allow_mutating = feature.setting(
+    "bridgeAllowMutating", False, Scope.CHANNEL, "Whether the bridge runs commands that are not known to be reads."
+)
+debug_in_channel = feature.setting(
+    "bridgeDebugInChannel", False, Scope.CHANNEL, "Whether a reply ends with the bridged commands that it rests on."
+)
+
+LONGEST_ARGUMENTS = 400
+LONGEST_HELP = 200
+MOST_MATCHES = 15
+
+
+@dataclass(frozen=True)
+class Match:
+    plugin: str
+    command: str
+    args: str
+    help: str
+
+
+async def run_limnoria_command(
+    call: Call, plugin: str, command: str, args: Annotated[str, "as typed after the command"] = ""
+) -> Result:
+    """Runs one of the bot's own IRC commands."""
+    if len(args) + len(command) > LONGEST_ARGUMENTS:
+        raise ChinwagError(f"A command with its arguments may have {LONGEST_ARGUMENTS} characters.")
+    policy, commands = _policy(call), await _commands(call)
+    own = [each for each in commands if key(each.plugin) == key(plugin)]
+    if not own:
+        raise ChinwagError(f"Denied: that plugin is not bridged here. These are: {_plugins(policy, commands)}.")
+    # A command may store or pass on its arguments, which the outbox would then never see.
+    name, text = (one_line(call.parts.outbox.clean(part), LONGEST_ARGUMENTS) for part in (command, args))
+    if not (resolved := resolve(own, name, text)):
+        names = ", ".join(each.name for each in own if not policy.refusal(each))
+        raise ChinwagError(f"{own[0].plugin} has no such command. Here it offers: {names or 'none'}.")
+    found, arguments = resolved
+    log.info("bridge_call %s", fields(plugin=found.plugin, command=found.name))
+    policy.check(found, arguments)
+    await _stay_here(call, found, arguments)
+
+    output = await _bridge(call).run(call.line, found, arguments)
+    replies = [policy.shown(found, without_controls(reply)) for reply in output.replies]
+    replies += [f"(A private message went to {nick}. You cannot see it.)" for nick in output.told]
+    return Result("\n".join(replies) or "(Done, with no reply.)", credit=_footer(call, str(found)))
+
+
+async def search_bridge_commands(call: Call, query: str) -> Result:
+    """Finds commands for run_limnoria_command, and their arguments, by a keyword."""
+    policy, terms = _policy(call), query.lower().split()
+
+    def score(command: HostCommand) -> tuple[int, int]:
+        name = str(command).lower()
+        text = f"{name} {command.syntax} {command.help}".lower()
+        return sum(term in text for term in terms), sum(term in name for term in terms)
+
+    scores = {command: score(command) for command in await _commands(call) if not policy.refusal(command)}
+    # Those that have all the terms, or failing that the most.
+    most = max([1 if terms else 0, *(hits for hits, _ in scores.values())])
+    best = sorted((command for command in scores if scores[command][0] == most), key=scores.__getitem__, reverse=True)
+    matches = [Match(each.plugin, each.name, each.syntax, each.help[:LONGEST_HELP]) for each in best[:MOST_MATCHES]]
+    return Result({"matches": matches, "not_shown": len(best) - len(matches)}, credit=_footer(call, "search"))
+
+
+_RUN = from_function(
+    run_limnoria_command,
+    {"examples": (("when was bob last seen?", {"plugin": "Seen", "command": "seen", "args": "bob"}),)},
+)
+_SEARCH = from_function(search_bridge_commands, {})
+
+
+@feature.toolset
+async def bridge_tools(call: Call) -> Sequence[Tool]:
+    if not _available(call):
+        return ()
+    policy, commands = _policy(call), await _commands(call)
+    if not (plugins := _plugins(policy, commands)):
+        return ()
+    description = f"{_RUN.description} Plugins: {plugins}."
+    opened = replace(policy, writes_allowed=True)
+    if any(policy.refusal(command) and not opened.refusal(command) for command in commands):
+        description += " Commands that change things are hidden until an operator turns on bridgeAllowMutating."
+    deeds = Deed.ANY if policy.writes_allowed else Deed.LOOK_UP | Deed.RUN
+    return (
+        replace(_RUN, description=description, deeds=deeds, available=_available),
+        replace(_SEARCH, available=_available),
+    )
+
+
+def _available(call: Call) -> bool:
+    # Limnoria cannot tell who a relayed sender is, and runs no command for one.
+    return call.get(enabled) and call.parts.host.bridge is not None and bool(call.line.person.userhost)
+
+
+def _bridge(call: Call) -> Bridge:
+    assert call.parts.host.bridge
+    return call.parts.host.bridge
+
+
+def _policy(call: Call) -> Policy:
+    return Policy(call.get(allow_mutating), call.line.place.private, call.get(opt_in_only), call.by_admin)
+
+
+async def _commands(call: Call) -> list[HostCommand]:
+    return await _bridge(call).commands(call.network, call.get(allowed_plugins) or CURATED)
+
+
+def _plugins(policy: Policy, commands: Sequence[HostCommand]) -> str:
+    return ", ".join(dict.fromkeys(command.plugin for command in commands if not policy.refusal(command)))
+
+
+async def _stay_here(call: Call, command: HostCommand, arguments: Sequence[str]) -> None:
+    if command.plugin in CHANNEL_BLIND:
+        return
+    # A channel may also be an option's value, `--in=#a`, or one of a list, `#a,#b`.
+    parts = [*arguments, *(part for argument in arguments for part in re.split("[=,]", argument))]
+    fold = call.line.place.fold
+    for channel in await _bridge(call).channels_in(call.network, parts):
+        if fold(channel) != fold(call.channel):
+            raise ChinwagError(f"Denied: a command about {channel} can be run only in {channel}.")
+
+
+def _footer(call: Call, what: str) -> str:
+    return f"[bridge: {what}]" if call.get(debug_in_channel) else ""
