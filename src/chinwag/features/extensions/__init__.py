@@ -1,3 +1,45 @@
+"""Tools that other people wrote: in installed packages, in Limnoria plugins, and on MCP servers."""
+
+from collections.abc import Sequence
+
+from chinwag.core.setting import Scope, Words, positive
+from chinwag.features.extensions import definitions
+from chinwag.features.extensions.functions import PackageTools, PluginTools
+from chinwag.features.extensions.servers import Servers
+from chinwag.turn.call import Call
 from chinwag.turn.feature import Feature
+from chinwag.turn.tool import Tool
 
 feature = Feature("Other people's tools")
+defined_servers = feature.setting(
+    "mcpServers",
+    "",
+    Scope.GLOBAL,
+    "MCP servers, with ; between them. Each is `name = https://host/mcp token=VARIABLE` or "
+    "`name = env=VARIABLE command arguments`, where token= and env= are optional.",
+    definitions.check,
+)
+enabled_servers = feature.setting(
+    "mcpServersEnabled", Words(), Scope.CHANNEL_BY_OWNER, "The names of the MCP servers whose tools are offered."
+)
+connect_wait = feature.setting(
+    "mcpConnectWait", 3.0, Scope.GLOBAL, "Seconds that turns wait for an MCP server's tools before going on without."
+)
+call_timeout = feature.setting("mcpTimeout", 20, Scope.GLOBAL, "Seconds that an MCP tool may take.", positive)
+
+
+@feature.toolset
+async def package_tools(call: Call) -> Sequence[Tool]:
+    return await call.parts.shared(PackageTools).tools()
+
+
+@feature.toolset
+async def plugin_tools(call: Call) -> Sequence[Tool]:
+    return await call.parts.shared(PluginTools).tools()
+
+
+@feature.toolset
+async def mcp_tools(call: Call) -> Sequence[Tool]:
+    servers = call.parts.shared(Servers)
+    servers.define(call.get(defined_servers))
+    return await servers.tools(call.get(enabled_servers), call.get(connect_wait), call.get(call_timeout))
