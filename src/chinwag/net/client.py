@@ -1,25 +1,37 @@
-"""Requests to addresses that the owner configured. They may be private; redirects are not followed."""
+"""`get` and `post` are for addresses that the owner configured, which may be private. `fetch` is for all others.
+
+The two sides share no connection and no DNS answer. Every request has one deadline and one ceiling on its size.
+"""
 
 import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urljoin
 
 import aiohttp
+from yarl import URL
 
-from chinwag.core.errors import ChinwagError
+from chinwag.net.errors import Refused, TooLarge, Unreachable
+from chinwag.net.guard import Guard
+from chinwag.net.urls import checked
+
+__all__ = ["DEADLINE", "MOST_BYTES", "Http", "Refused", "Response", "TooLarge", "Unreachable"]
 
 MOST_BYTES = 2 * 1024 * 1024
+MOST_REDIRECTS = 5
 DEADLINE = 10.0
-
-
-class Unreachable(ChinwagError):
-    pass
-
-
-class TooLarge(ChinwagError):
-    pass
+_REDIRECTS = (301, 302, 303, 307, 308)
+# Services put keys in headers of any name, so only these go on to another origin.
+_HARMLESS_HEADERS = ("accept", "accept-language", "user-agent")
+_REASONS = {
+    TimeoutError: "The site took too long to answer.",
+    aiohttp.ClientConnectorDNSError: "I couldn't find a site of that name.",
+    aiohttp.ClientSSLError: "The site's TLS or its certificate is not valid.",
+    aiohttp.ClientConnectorError: "I couldn't connect to the site.",
+}
 
 
 @dataclass(frozen=True)
@@ -27,17 +39,17 @@ class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes
+    media_type: str = ""
+    charset: str = ""
+    redirected: bool = False
 
 
 class Http:
     def __init__(self) -> None:
+        self.guard = Guard()
         # The callers bound the number of requests.
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": "chinwag"},
-        )
+        self._trusted = _session(aiohttp.TCPConnector(limit=0))
+        self._guarded = _session(self.guard.connector())
 
     async def get(
         self,
@@ -46,29 +58,80 @@ class Http:
         headers: Mapping[str, str] | None = None,
         timeout: float | None = DEADLINE,
     ) -> Response:
-        return await self._request("GET", url, timeout, params=params, headers=headers)
+        """The owner did not choose where a redirect to another origin leads, so that must be public."""
+        async with _within(timeout):
+            return await self._follow(self._trusted, URL(url).extend_query(params), headers or {})
 
     async def post(
         self, url: str, body: Any, headers: Mapping[str, str] | None = None, timeout: float | None = DEADLINE
     ) -> Response:
-        """`body` is sent as JSON."""
-        headers = {"Content-Type": "application/json", **(headers or {})}
-        return await self._request("POST", url, timeout, data=json.dumps(body).encode(), headers=headers)
+        """`body` is sent as JSON. A redirect is returned, not followed."""
+        data, headers = json.dumps(body).encode(), {"Content-Type": "application/json", **(headers or {})}
+        async with (
+            _within(timeout),
+            self._trusted.post(url, data=data, headers=headers, allow_redirects=False) as reply,
+        ):
+            return await _read(reply)
 
-    async def _request(self, method: str, url: str, timeout: float | None, **options: Any) -> Response:
+    async def fetch(self, url: str, headers: Mapping[str, str] | None = None, timeout: float = DEADLINE) -> Response:
+        """Gets an address that a person or a model gave. The text of its errors is fit for them to read."""
         try:
-            async with (
-                asyncio.timeout(timeout),
-                self._session.request(method, url, allow_redirects=False, **options) as response,
-            ):
-                received = bytearray()
-                async for chunk in response.content.iter_any():
-                    received += chunk
-                    if len(received) > MOST_BYTES:
-                        raise TooLarge("The reply is larger than 2 MiB.")
-                return Response(response.status, response.headers, bytes(received))
-        except (aiohttp.ClientError, OSError) as error:
-            raise Unreachable(f"{type(error).__name__}: {error}") from error
+            async with _within(timeout):
+                return await self._follow(self._guarded, checked(url), headers or {})
+        except Refused:
+            raise
+        except Unreachable as error:
+            reasons = (text for kind, text in _REASONS.items() if isinstance(error.__cause__, kind))
+            raise Unreachable(next(reasons, "The site's reply was broken.")) from error
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._trusted.close()
+        await self._guarded.close()
+        await self.guard.close()
+
+    async def _follow(self, session: aiohttp.ClientSession, url: URL, headers: Mapping[str, str]) -> Response:
+        for hops in range(MOST_REDIRECTS + 1):
+            async with session.get(url, headers=headers, allow_redirects=False) as reply:
+                if reply.status not in _REDIRECTS or "Location" not in reply.headers:
+                    return await _read(reply, redirected=hops > 0)
+            location = urljoin(str(url), reply.headers["Location"])
+            if not _same_origin(url, URL(location)):
+                session = self._guarded
+                headers = {name: value for name, value in headers.items() if name.lower() in _HARMLESS_HEADERS}
+            url = checked(location) if session is self._guarded else URL(location)
+        raise Refused(f"That link redirects more than {MOST_REDIRECTS} times.")
+
+
+def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=connector,
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"User-Agent": "chinwag"},
+    )
+
+
+@asynccontextmanager
+async def _within(seconds: float | None) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError, IndexError) as error:
+        raise Unreachable(f"{type(error).__name__}: {error}") from error
+
+
+async def _read(reply: aiohttp.ClientResponse, redirected: bool = False) -> Response:
+    body = bytearray()
+    # aiohttp inflates only as fast as we read, so a bomb is dropped after its first 2 MiB.
+    while max(len(body), reply.content_length or 0) <= MOST_BYTES:
+        if not (chunk := await reply.content.readany()):
+            charset = reply.charset or ""
+            return Response(reply.status, reply.headers, bytes(body), reply.content_type, charset, redirected)
+        body += chunk
+    raise TooLarge("The reply is larger than 2 MiB.")
+
+
+def _same_origin(old: URL, new: URL) -> bool:
+    """A host's move from plain HTTP to HTTPS counts as the same."""
+    before, after = (old.scheme, old.port), (new.scheme, new.port)
+    return old.raw_host == new.raw_host and (before == after or (before, after) == (("http", 80), ("https", 443)))
