@@ -1,3 +1,31 @@
-from chinwag.turn.feature import Feature
+from chinwag.features.web import images, pages, search
+from chinwag.features.web.settings import feature
+from chinwag.turn.call import Call
+from chinwag.turn.tool import Result
 
-feature = Feature("The web")
+__all__ = ["feature"]
+
+feature.attachments(images.linked_in)
+
+
+@feature.tool(
+    available=search.is_configured,
+    most_per_turn=3,
+    timeout=90,
+    examples=(("what's the latest news on the Artemis launch?", {"query": "Artemis launch latest news"}),),
+)
+async def search_web(call: Call, query: str) -> Result:
+    """Searches the web for news and current facts."""
+    findings = await search.find(call, query)
+    return Result(findings, sources=findings.sources)
+
+
+@feature.tool(
+    most_per_turn=6,
+    timeout=40,
+    examples=(("what does https://example.org/post say?", {"url": "https://example.org/post"}),),
+)
+async def fetch_url(call: Call, url: str) -> Result:
+    """Reads the web page or GitHub link at a URL."""
+    page = await pages.read(call, url)
+    return Result(page, sources=(page.url,))

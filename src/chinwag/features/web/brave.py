@@ -1,0 +1,56 @@
+import json
+import os
+from html import unescape
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.web.findings import MOST_HITS, NOTHING, Findings, Hit, best
+from chinwag.features.web.replies import talking_to
+from chinwag.features.web.settings import brave_api_base
+from chinwag.net.client import Response
+from chinwag.turn.call import Call
+
+VARIABLE = "BRAVE_API_KEY"
+# Some keys allow one request a second, and a turn's three searches may start together.
+PAUSES = (1.1, 1.1)
+
+
+def is_configured(call: Call) -> bool:
+    return bool(_key() and call.get(brave_api_base))
+
+
+async def find(call: Call, query: str) -> Findings:
+    with talking_to("Brave Search"):
+        response = await _ask(call, query)
+        for seconds in PAUSES:
+            if response.status == 429 and b"QUOTA_LIMITED" not in response.body:
+                await call.parts.clock.sleep(seconds)
+                response = await _ask(call, query)
+        if response.status != 200:
+            raise ChinwagError(_explain(response))
+        results = (json.loads(response.body).get("web") or {}).get("results", ())
+        hits = best(
+            Hit(unescape(r.get("title") or ""), unescape(r.get("description") or ""), r["url"]) for r in results
+        )
+    return Findings("", hits) if hits else NOTHING
+
+
+def _key() -> str:
+    return os.environ.get(VARIABLE, "").strip()
+
+
+async def _ask(call: Call, query: str) -> Response:
+    return await call.parts.http.get(
+        call.get(brave_api_base).removesuffix("/res/v1") + "/res/v1/web/search",
+        {"q": query, "count": str(MOST_HITS), "text_decorations": "0"},
+        {"Accept": "application/json", "X-Subscription-Token": _key()},
+    )
+
+
+def _explain(response: Response) -> str:
+    if response.status == 401 or b"SUBSCRIPTION_TOKEN_INVALID" in response.body:
+        return f"Brave Search rejected the API key: check {VARIABLE}."
+    if b"QUOTA_LIMITED" in response.body:
+        return "The quota with Brave Search is used up; the bot's owner must raise it."
+    if response.status == 429:
+        return "Brave Search is rate-limiting me. Try again in a moment."
+    return f"Brave Search answered with HTTP {response.status}."

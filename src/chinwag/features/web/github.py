@@ -1,0 +1,146 @@
+"""A link to GitHub as text. Its pages are built by scripts, and would read as empty."""
+
+import base64
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.web.github_api import Missing, Repository
+from chinwag.features.web.github_links import Kind, Link
+from chinwag.features.web.page import Page
+from chinwag.features.web.replies import talking_to
+from chinwag.net.client import TooLarge
+from chinwag.turn.call import Call
+
+# Characters, so that one long part leaves room for the others.
+LONGEST_BODY, LONGEST_COMMENT, LONGEST_PATCH = 2500, 600, 1500
+LISTED = "30"
+# A link doesn't show where a branch's name ends and the path begins, and each guess costs a request.
+MOST_PARTS_OF_A_REF = 4
+
+
+async def read(call: Call, link: Link) -> Page:
+    with talking_to("GitHub"):
+        return await _READERS[link.kind](Repository(call, link.repository), link)
+
+
+async def _repository(repository: Repository, link: Link) -> Page:
+    about = await repository.about()
+    facts = [about.get("language"), f"{about['stargazers_count']} stars", "archived" if about.get("archived") else ""]
+    readme = ""
+    with suppress(Missing, _NotText):
+        readme = _file_text(await repository.get("/readme"))
+    return _page(link, about["full_name"], about.get("description"), ", ".join(filter(None, facts)), readme)
+
+
+async def _issue(repository: Repository, link: Link) -> Page:
+    issue = await repository.get(f"/issues/{link.rest}")
+    if issue.get("pull_request"):
+        return await _pull(repository, link)
+    state = issue["state"] + (f" ({issue['state_reason']})" if issue.get("state_reason") else "")
+    return _page(link, issue["title"], *_opening("Issue", state, issue), *await _comments(repository, link, issue))
+
+
+async def _pull(repository: Repository, link: Link) -> Page:
+    try:
+        pull = await repository.get(f"/pulls/{link.rest}")
+    except Missing:
+        if link.kind == "issue":
+            raise
+        return await _issue(repository, replace(link, kind="issue"))  # As GitHub's own site does.
+    state = "merged" if pull.get("merged") else pull["state"] + (" (draft)" if pull.get("draft") else "")
+    size = f"Files changed: {pull['changed_files']}, +{pull['additions']} -{pull['deletions']}"
+    files = []
+    with suppress(TooLarge):
+        files = await repository.get(f"/pulls/{link.rest}/files", per_page=LISTED)
+    comments = await _comments(repository, link, pull)
+    opening = _opening("Pull request", state, pull)
+    return _page(link, pull["title"], *opening, size, _names(files), *comments, *_patches(files))
+
+
+async def _commit(repository: Repository, link: Link) -> Page:
+    found = await repository.get(f"/commits/{link.rest}", per_page=LISTED)
+    commit, stats, files = found["commit"], found["stats"], found.get("files", [])
+    title, _, body = commit["message"].partition("\n")
+    heading = f"Commit {found['sha'][:12]} by {commit['author']['name']}, +{stats['additions']} -{stats['deletions']}"
+    return _page(link, title, heading, _short(body, LONGEST_BODY), _names(files), *_patches(files))
+
+
+async def _contents(repository: Repository, link: Link) -> Page:
+    parts = [part for part in link.rest.split("/") if part]
+    for length in range(1, min(len(parts), MOST_PARTS_OF_A_REF) + 1):
+        ref, path = "/".join(parts[:length]), "/".join(parts[length:])
+        with suppress(Missing):
+            found = await repository.get(f"/contents/{quote(path)}".rstrip("/"), ref=ref)
+            return _page(link, f"{link.repository}/{path} at {ref}", _listing_or_lines(found, link))
+    raise Missing
+
+
+_READERS: dict[Kind, Callable[[Repository, Link], Awaitable[Page]]] = {
+    "repository": _repository,
+    "issue": _issue,
+    "pull": _pull,
+    "commit": _commit,
+    "contents": _contents,
+}
+
+
+class _NotText(ChinwagError):
+    pass
+
+
+def _listing_or_lines(found: Any, link: Link) -> str:
+    if isinstance(found, list):
+        return "\n".join(entry["name"] + "/" * (entry["type"] == "dir") for entry in found)
+    text = _file_text(found)
+    if not link.lines:
+        return text or "The file is empty."
+    (first, last), lines = link.lines, text.removesuffix("\n").split("\n")
+    if first > len(lines):
+        raise ChinwagError(f"That file ends at line {len(lines)}.")
+    return "\n".join(f"{number}: {line}" for number, line in enumerate(lines[first - 1 : last], first))
+
+
+def _file_text(file: Any) -> str:
+    if file["type"] != "file":
+        raise _NotText("That is a submodule or a symbolic link, not a file.")
+    if file["size"] and not file["content"]:
+        raise _NotText("That file is larger than 1 MB.")
+    if b"\0" in (data := base64.b64decode(file["content"])):
+        raise _NotText("That file is not text.")
+    return data.decode(errors="replace")
+
+
+def _opening(noun: str, state: str, item: Any) -> list[str]:
+    labels = ", ".join(label["name"] for label in item.get("labels", ()))
+    heading = f"{noun} by {_author(item)}, {state}. Comments: {item['comments']}."
+    return [f"{heading} Labels: {labels}" if labels else heading, _short(item.get("body"), LONGEST_BODY)]
+
+
+async def _comments(repository: Repository, link: Link, item: Any) -> list[str]:
+    comments = await repository.get(f"/issues/{link.rest}/comments", per_page=LISTED) if item["comments"] else []
+    return [f"{_author(comment)}: {_short(comment.get('body'), LONGEST_COMMENT)}" for comment in comments]
+
+
+def _author(item: Any) -> str:
+    return str((item.get("user") or {}).get("login", "a deleted user"))
+
+
+def _names(files: Any) -> str:
+    return ", ".join(file["filename"] for file in files)
+
+
+def _patches(files: Any) -> list[str]:
+    return [f"--- {file['filename']}\n{_short(file['patch'], LONGEST_PATCH)}" for file in files if file.get("patch")]
+
+
+def _short(text: str | None, longest: int) -> str:
+    text = (text or "").strip()
+    return text if len(text) <= longest else text[:longest] + " [cut]"
+
+
+def _page(link: Link, title: str, *paragraphs: str | None) -> Page:
+    return Page(link.url, title, "\n".join(filter(None, paragraphs)))

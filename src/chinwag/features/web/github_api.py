@@ -1,0 +1,91 @@
+"""GitHub's REST API, as the public sees it. A token only raises the rate limit."""
+
+import json
+import os
+from typing import Any
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import duration
+from chinwag.features.web.settings import github_api_base
+from chinwag.net.client import Response
+from chinwag.turn.call import Call, Parts
+
+VARIABLE = "GITHUB_TOKEN"
+USUAL_WAIT, LONGEST_WAIT = 60, 3600
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+
+
+class Missing(ChinwagError):
+    def __init__(self) -> None:
+        # One line for both, so that nobody learns which private repositories exist.
+        super().__init__("GitHub has nothing public at that link.")
+
+
+class _Pause:
+    """GitHub bans clients that go on asking once they are told to wait."""
+
+    def __init__(self, _: Parts) -> None:
+        self.until = 0.0
+
+
+class Repository:
+    def __init__(self, call: Call, name: str) -> None:
+        self._call = call
+        self._name = name
+        self._token = os.environ.get(VARIABLE, "").strip()
+        self._about: Any = None
+
+    async def about(self) -> Any:
+        if self._about is None:
+            about = _json(await self._request("", {}, self._token))
+            if about["private"] is not False or about.get("visibility", "public") != "public":
+                raise Missing
+            self._about, self._name = about, about["full_name"]
+        return self._about
+
+    async def get(self, path: str, **params: str) -> Any:
+        if self._token:
+            await self.about()
+        response = await self._request(path, params, self._token)
+        if self._token and response.redirected:
+            # An issue that was moved may now be in a private repository which the token can read.
+            response = await self._request(path, params, token="")
+        return _json(response)
+
+    async def _request(self, path: str, params: dict[str, str], token: str) -> Response:
+        parts = self._call.parts
+        pause = parts.shared(_Pause)
+        if pause.until <= parts.clock.now():
+            headers = _HEADERS | ({"Authorization": f"Bearer {token}"} if token else {})
+            url = f"{self._call.get(github_api_base)}/repos/{self._name}{path}"
+            response = await parts.http.get(url, params, headers)
+            if not _is_rate_limit(response):
+                return response
+            if token != self._token:
+                raise Missing  # The anonymous limit says nothing about the token's.
+            pause.until = parts.clock.now() + _wait(response, parts.clock.now())
+        raise ChinwagError(f"GitHub is rate-limiting me. Try again in {duration(pause.until - parts.clock.now())}.")
+
+
+def _json(response: Response) -> Any:
+    if response.status in (403, 404, 410, 422, 451):
+        raise Missing
+    if response.status == 401:
+        raise ChinwagError(f"GitHub rejected the token: check {VARIABLE}.")
+    if response.status != 200:
+        raise ChinwagError(f"GitHub answered with HTTP {response.status}.")
+    return json.loads(response.body)
+
+
+def _is_rate_limit(response: Response) -> bool:
+    spent = response.headers.get("X-RateLimit-Remaining") == "0" or "Retry-After" in response.headers
+    return response.status == 429 or (response.status == 403 and (spent or b"rate limit" in response.body.lower()))
+
+
+def _wait(response: Response, now: float) -> float:
+    after, reset = response.headers.get("Retry-After", ""), response.headers.get("X-RateLimit-Reset", "")
+    if after.isdecimal():
+        return min(float(after), LONGEST_WAIT)
+    if response.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+        return min(float(reset) - now, LONGEST_WAIT)
+    return USUAL_WAIT
