@@ -32,6 +32,14 @@ async def test_a_page_is_read_without_its_furniture(fetch, meta, encoding, media
     assert not any(word in page["text"] for word in ("track", "Home", "Imprint", "<p>"))
 
 
+@pytest.mark.parametrize("charset", ["", "utf-8"])
+@pytest.mark.parametrize(
+    "html", ["{}", "<p>{}</p>", '<?xml version="1.0" encoding="utf-8"?>\n<html><body><p>{}</p></body></html>']
+)
+def test_the_smallest_pages_are_read(html, charset):
+    assert extract.extract(html.format("It is 42.").encode(), "html", charset) == ("", "It is 42.")
+
+
 async def test_plain_text_and_json(fetch):
     assert (await fetch("<b>é</b>\n  x".encode(), "text/plain"))["text"] == "<b>é</b>\n  x"
     assert (await fetch(b'{\n  "a": ["\\u00e9", "\\ud800"]\n}', "application/ld+json"))["text"] == '{"a":["é","?"]}'

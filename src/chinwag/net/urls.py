@@ -42,6 +42,8 @@ def checked(text: str) -> URL:
 
 def _check_host(url: URL) -> None:
     host = (url.raw_host or "").lower()
+    if "%" in host:  # An IPv6 zone may hold any text, and only local addresses have one.
+        raise ValueError(host)
     if _NUMERIC.search(host):
         try:
             ip_address(host)

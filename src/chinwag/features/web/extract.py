@@ -12,8 +12,7 @@ LONGEST_TEXT = 200_000
 
 def extract(body: bytes, kind: str, charset: str) -> tuple[str, str]:
     if kind == "html":
-        # Without a charset from the server, the page's own declaration counts.
-        return _from_html(body.decode(charset, "replace") if charset else body)
+        return _from_html(body, charset)
     text = body.decode(charset or "utf-8-sig", "replace")
     if kind == "json":
         with suppress(ValueError, RecursionError):  # Broken JSON is still worth reading.
@@ -21,10 +20,12 @@ def extract(body: bytes, kind: str, charset: str) -> tuple[str, str]:
     return "", text
 
 
-def _from_html(html: str | bytes) -> tuple[str, str]:
-    import trafilatura
+def _from_html(body: bytes, charset: str) -> tuple[str, str]:
+    import trafilatura.utils
 
-    tree = trafilatura.load_html(html)
+    html = body.decode(charset, "replace") if charset else trafilatura.utils.decode_file(body)
+    # Without the tag in front, fragments and pages with an XML declaration read as empty.
+    tree = trafilatura.load_html("<html>" + html.removeprefix("\ufeff"))
     if tree is None:
         return "", ""
     title = " ".join((tree.findtext(".//title") or "").split())
