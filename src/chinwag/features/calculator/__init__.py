@@ -1,9 +1,19 @@
+from dataclasses import dataclass
+
 from chinwag.conversation.claims import Deed
-from chinwag.core.errors import ChinwagError
+from chinwag.features.calculator.children import Children
+from chinwag.features.calculator.notation import translate
+from chinwag.features.calculator.wording import SPOKEN
 from chinwag.turn.call import Call
-from chinwag.turn.feature import Feature
+from chinwag.turn.feature import Feature, WrongArguments
 
 feature = Feature("Calculator")
+
+
+@dataclass(frozen=True)
+class Sum:
+    expression: str
+    equals: str
 
 
 @feature.tool(
@@ -13,6 +23,14 @@ feature = Feature("Calculator")
         ("how many km is 5 miles?", {"expression": "5 miles in km"}),
     ),
 )
-async def calculator(call: Call, expression: str) -> str:
+async def calculator(call: Call, expression: str) -> Sum:
     """Does arithmetic and converts units."""
-    raise ChinwagError("The calculator is not ready.")
+    return Sum(expression, await call.parts.shared(Children).evaluate(translate(expression)))
+
+
+@feature.command("<expression>", spoken=SPOKEN)
+async def calc(call: Call, expression: str) -> str:
+    """Works out a sum such as `15% of 80` or `sqrt(2)^3`, or converts units: `5 miles in km`."""
+    if not expression:
+        raise WrongArguments
+    return (await calculator(call, expression)).equals

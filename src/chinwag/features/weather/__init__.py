@@ -1,11 +1,45 @@
+import os
 from typing import Annotated
 
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
+from chinwag.core.setting import Scope, address, one_of
+from chinwag.features.weather import saved, wording
+from chinwag.features.weather.forecast import Report, report
+from chinwag.features.weather.openmeteo import OpenMeteo
+from chinwag.features.weather.openweathermap import KEY_VARIABLE, OpenWeatherMap
+from chinwag.features.weather.places import locate
 from chinwag.turn.call import Call
-from chinwag.turn.feature import Feature
+from chinwag.turn.feature import Feature, WrongArguments
+from chinwag.turn.tool import Result
 
 feature = Feature("Weather")
+units = feature.setting(
+    "weatherUnits",
+    "metric",
+    Scope.CHANNEL,
+    "`metric` for °C and km/h, or `imperial` for °F and mph.",
+    one_of("metric", "imperial"),
+)
+forecast_url = feature.setting(
+    "openMeteoUrl", "https://api.open-meteo.com", Scope.GLOBAL, "Where Open-Meteo's forecasts are.", address
+)
+geocoding_url = feature.setting(
+    "openMeteoGeocodingUrl",
+    "https://geocoding-api.open-meteo.com",
+    Scope.GLOBAL,
+    "Where Open-Meteo's search for places is.",
+    address,
+)
+openweathermap_url = feature.setting(
+    "openWeatherMapUrl",
+    "https://api.openweathermap.org",
+    Scope.GLOBAL,
+    f"Where OpenWeatherMap is. It is used instead of Open-Meteo when {KEY_VARIABLE} is set.",
+    address,
+)
+
+DAYS_IN_A_LINE = 3
 
 
 @feature.tool(
@@ -14,9 +48,9 @@ feature = Feature("Weather")
         ("how cold is it outside?", {"place": ""}),
     ),
 )
-async def weather(call: Call, place: Annotated[str, "Empty for the asker's saved place"] = "") -> str:
+async def weather(call: Call, place: Annotated[str, "Empty for the asker's saved place"] = "") -> Result:
     """Gets the current weather and forecast for a place."""
-    raise ChinwagError("The weather is not ready.")
+    return Result(await _report(call, place), credit=_service(call).credit)
 
 
 @feature.tool(
@@ -28,4 +62,39 @@ async def weather(call: Call, place: Annotated[str, "Empty for the asker's saved
 )
 async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) -> str:
     """Saves or clears the asker's own location, when asked to."""
-    raise ChinwagError("The weather is not ready.")
+    if wording.CLEAR.fullmatch(place.strip()):
+        return "Your saved place is cleared." if await saved.clear(call) else "You have no saved place."
+    if not (name := wording.place_in(place)):
+        raise ChinwagError("Which place should I save?")
+    spot = await locate(_service(call), name)
+    await saved.save(call, spot)
+    return f"Your place is saved: {spot.name}."
+
+
+@feature.command("[<place> | set <place> | clear]", name="weather", spoken=wording.SPOKEN)
+async def weather_command(call: Call, text: str) -> str:
+    """Gives the weather and a three-day forecast for a place, or for the one that you saved with `set`."""
+    if wording.CLEAR.fullmatch(text):
+        return await save_place(call, text)
+    if setting := wording.SET.fullmatch(text):
+        if not setting["place"]:
+            raise WrongArguments
+        return await save_place(call, setting["place"])
+    found = await _report(call, text)
+    days = (f"{day}: {outlook}" for day, outlook in list(found.forecast.items())[:DAYS_IN_A_LINE])
+    return " | ".join((f"{found.place}: {found.now}", *days, _service(call).credit))
+
+
+def _service(call: Call) -> OpenMeteo | OpenWeatherMap:
+    if key := os.environ.get(KEY_VARIABLE, "").strip():
+        return OpenWeatherMap(call.parts.http, call.get(openweathermap_url), key)
+    return OpenMeteo(call.parts.http, call.get(forecast_url), call.get(geocoding_url))
+
+
+async def _report(call: Call, place: str) -> Report:
+    service, name = _service(call), wording.place_in(place)
+    spot = await locate(service, name) if name else await saved.recall(call)
+    if spot is None:
+        how = f"{call.line.room.prefixes[:1]}weather set <place>"
+        raise ChinwagError(f"Which place do you want the weather for? You can save one with {how}.")
+    return report(spot.name, await service.forecast(spot), call.get(units) == "imperial")

@@ -1,0 +1,37 @@
+"""Each person's saved place. It works anywhere on the network, but is named only where it was saved, or in private."""
+
+from dataclasses import asdict
+
+from sqlalchemy import ColumnElement, Connection
+
+from chinwag.features.weather.places import Spot
+from chinwag.store.tables import saved_places
+from chinwag.turn.call import Call
+
+UNNAMED = "Your saved place"
+
+
+async def recall(call: Call) -> Spot | None:
+    row = await call.parts.database.run(lambda db: db.execute(saved_places.select().where(_own(call))).first())
+    if row is None:
+        return None
+    here = call.line.place
+    return Spot(row.name if here.private or row.place == here.key else UNNAMED, row.latitude, row.longitude)
+
+
+async def save(call: Call, spot: Spot) -> None:
+    def replace(db: Connection) -> None:
+        db.execute(saved_places.delete().where(_own(call)))
+        row = {"network": call.network, "person": call.line.person_key, "place": call.line.place.key}
+        db.execute(saved_places.insert().values(row | asdict(spot)))
+
+    await call.parts.database.run(replace)
+
+
+async def clear(call: Call) -> bool:
+    """Returns whether there was one."""
+    return await call.parts.database.run(lambda db: db.execute(saved_places.delete().where(_own(call))).rowcount > 0)
+
+
+def _own(call: Call) -> ColumnElement[bool]:
+    return (saved_places.c.network == call.network) & (saved_places.c.person == call.line.person_key)
