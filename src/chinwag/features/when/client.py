@@ -1,0 +1,71 @@
+"""When's links, and its public Convex query."""
+
+import asyncio
+import json
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.when.schedule import Schedule, read_schedule
+from chinwag.net.client import Http, Response, TooLarge, Unreachable
+
+_PORTS = {"http": 80, "https": 443}
+# Convex may report a failed function with a status of its own.
+_FUNCTION_FAILED = 560
+
+
+@dataclass(frozen=True)
+class Link:
+    id: str
+    url: str
+
+
+def read_link(text: str, site: str) -> Link | None:
+    """None unless the text is a link to a schedule on that site."""
+    text = text[1:-1] if text.startswith("<") and text.endswith(">") else text
+    if not text.isprintable() or " " in text:
+        return None
+    try:
+        given, ours = urlsplit(text.lower()), urlsplit(site.lower())
+        origins = {(url.scheme, url.hostname, url.port or _PORTS.get(url.scheme)) for url in (given, ours)}
+    except ValueError:
+        return None
+    path = re.fullmatch(rf"{re.escape(ours.path)}/schedule/([a-z0-9]{{32}})/?", given.path)
+    if not path or len(origins) > 1 or "@" in given.netloc:
+        return None
+    return Link(path[1], f"{site}/schedule/{path[1]}")
+
+
+async def fetch(http: Http, api: str, link: Link) -> Schedule:
+    query = {"path": "schedules:get", "args": {"scheduleId": link.id}, "format": "json"}
+    try:
+        response = await http.post(f"{api}/api/query", query)
+    except TooLarge:
+        raise ChinwagError("That schedule is too large for me: When sent more than 2 MiB.") from None
+    except Unreachable:
+        raise ChinwagError("I can't reach When just now. Try again later.") from None
+    return await asyncio.to_thread(_schedule_in, response)
+
+
+def _schedule_in(response: Response) -> Schedule:
+    if response.status == 429:
+        raise ChinwagError("When has had too many requests. Try again later.")
+    if response.status not in (200, _FUNCTION_FAILED):
+        raise ChinwagError(f"When is unavailable (HTTP {response.status}). Try again later.")
+    try:
+        reply = json.loads(response.body)
+    except (ValueError, RecursionError):
+        reply = None
+    match reply:
+        case {"status": "success", "value": None}:
+            raise ChinwagError("When has no schedule at that link. It may have been deleted.")
+        case {"status": "success", "value": value}:
+            try:
+                return read_schedule(value)
+            except ValueError as error:
+                raise ChinwagError(f"I can't read that schedule: {error}.") from None
+        case {"status": "error"}:
+            raise ChinwagError("When could not open that schedule. Check the link, or try again later.")
+        case _:
+            raise ChinwagError("When sent a reply that I can't read.")
