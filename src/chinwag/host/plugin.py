@@ -9,6 +9,7 @@ from supybot import callbacks, conf, plugin, registry
 
 from chinwag.catalogue import COMMANDS
 from chinwag.core.errors import ChinwagError
+from chinwag.features.more import more
 from chinwag.host import settings
 from chinwag.host.bot import Bot
 from chinwag.routing import Request
@@ -56,11 +57,17 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
 
     doBatch = doPrivmsg
 
+    def isCommandMethod(self, name: str) -> bool:
+        """Any of our plugins can have a long reply, so without LLM one of the others answers to `more`."""
+        loaded = self.bot.plugins
+        keeper = more.plugin if more.plugin in loaded else min(loaded, default="")
+        return (name != more.name or self.name() == keeper) and bool(super().isCommandMethod(name))
+
     def _become_default(self) -> None:
         defaults = conf.supybot.commands.defaultPlugins
         taken = dict(defaults.getValues(fullNames=False))
         for name in self.listCommands():
-            if name not in taken and name != "more":
+            if name not in taken and name != more.name:
                 conf.registerGlobalValue(defaults, name, registry.String(self.name(), ""))
                 self._cleanup.callback(defaults.unregister, name)
 
@@ -94,7 +101,7 @@ def _method(command: Command) -> Any:
 
 def plugin_class(name: str, module: str, help: str) -> type:
     settings.register()
-    methods = {command.name: _method(command) for command in COMMANDS if command.plugin == name}
+    methods = {command.name: _method(command) for command in COMMANDS if command.plugin == name or command is more}
     return type(name, (Plugin,), {"__module__": module, "__doc__": help, **methods})
 
 
