@@ -20,7 +20,7 @@ from chinwag.models.workloads import CHAT, local_model
 from chinwag.turn import choose
 
 # What chat is offered on a server with every IRCv3 feature, once a search engine is set.
-OFFERED = [tool for tool in TOOLS if tool.default and tool.plugin == "LLM" and "command" not in tool.name]
+OFFERED = [tool for tool in TOOLS if tool.default and tool.plugin == "LLM"]
 
 
 async def measure(home, name=local_model.default, file="tool_requests.tsv"):

@@ -83,6 +83,7 @@ async def test_a_channel_operator_can_tune_the_channel_but_not_redirect_a_key(ch
     assert "succeeded" in (await channel.say("opal", "@config channel plugins.LLM.contextMaxMessages 4"))[0]
     for setting in ("apiBase http://127.0.0.1:9", "assistantModel xai/dear"):
         assert "owner capability" in (await channel.say("opal", f"@config channel plugins.LLM.{setting}"))[0]
+    assert "owner capability" in (await channel.whisper("opal", "config plugins.LLM.mcpServers"))[0]
     await channel.set(assistantModel="anthropic/own")
     await channel.say("opal", "chinwag: hi")
     await channel.whisper("opal", "hi")

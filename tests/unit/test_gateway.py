@@ -146,7 +146,7 @@ async def test_f15_a_retry_waits_as_long_as_it_is_told(bench, provider, status, 
 
 async def test_retries_are_bounded_and_back_off(bench):
     for _ in range(5):
-        bench.model.will_send(b"", 500)
+        bench.model.will_send(b"moderation service unavailable", 503)
     with pytest.raises(ModelError, match="having trouble"):
         await bench.ask()
     assert len(bench.model.requests) == 3

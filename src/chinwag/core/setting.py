@@ -39,6 +39,10 @@ class Setting(Generic[T]):
     # Returns the value to keep, or raises ValueError with what was expected.
     check: Callable[[T], T] | None = None
     plugin: str = "LLM"
+    # Only the owner may read it.
+    private: bool = False
+    # It can start a program, so the host's ban on doing that from IRC applies.
+    runs_programs: bool = False
 
     def parse(self, text: str) -> T:
         try:
@@ -67,9 +71,9 @@ class Section:
     settings: list[Setting[object]] = field(default_factory=list)
 
     def setting(
-        self, name: str, default: T, scope: Scope, help: str, check: Callable[[T], T] | None = None
+        self, name: str, default: T, scope: Scope, help: str, check: Callable[[T], T] | None = None, **marks: bool
     ) -> Setting[T]:
-        setting = Setting(name, default, scope, help, check, self.plugin)
+        setting = Setting(name, default, scope, help, check, self.plugin, **marks)
         self.settings.append(cast(Setting[object], setting))
         return setting
 

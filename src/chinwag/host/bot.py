@@ -136,7 +136,14 @@ class Bot(RegistrySettings):
     def plugin_tools(self) -> Sequence[Callable[..., object]]:
         # Every network has the same plugins.
         plugins = [plugin for irc in world.ircs[:1] for plugin in irc.callbacks[:]]
-        return [tool for plugin in plugins for tool in getattr(plugin, "chinwag_tools", ())]
+        tools: list[Callable[..., object]] = []
+        for plugin in plugins:
+            try:
+                offered = getattr(plugin, "chinwag_tools", ())
+                tools += [offered] if callable(offered) else offered
+            except Exception:
+                logger.exception("The chinwag_tools of %s can't be read", plugin.name())
+        return tools
 
     async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
         return await self.on_limnorias_thread(lambda: rights.granted(line, capabilities))

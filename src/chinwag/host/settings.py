@@ -26,14 +26,15 @@ def _entry(setting: Setting[Any]) -> Any:
         def __str__(self) -> str:
             return setting.show(self())
 
-    return Entry(setting.default, setting.help)
+    return Entry(setting.default, setting.help, private=setting.private)
 
 
 def register() -> None:
     for setting in SETTINGS:
         group, entry = conf.registerPlugin(setting.plugin), _entry(setting)
         if setting.scope is Scope.GLOBAL:
-            conf.registerGlobalValue(group, setting.name, entry)
+            settable = conf.supybot.commands.allowShell if setting.runs_programs else True
+            conf.registerGlobalValue(group, setting.name, entry, settable=settable)
         elif setting.scope is Scope.NETWORK:
             entry = conf.registerNetworkValue(group, setting.name, entry)
             # Limnoria would drop a saved value that nothing has read by the time it next saves.

@@ -30,9 +30,10 @@ def environment(**extra: str) -> dict[str, str]:
 def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) -> list[str]:
     """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself."""
     nowhere = {
-        f"plugins.{setting.plugin}.{setting.name}": f"{model.url}/nowhere"
+        f"plugins.{setting.plugin}.{setting.name}": f"{scheme}{model.url.removeprefix('http')}/nowhere"
         for setting in SETTINGS
-        if str(setting.default).startswith(("http://", "https://")) and setting.name not in model.settings
+        for scheme in ("http", "ws")
+        if str(setting.default).startswith((f"{scheme}://", f"{scheme}s://")) and setting.name not in model.settings
     }
     values = {**nowhere, **model.settings, "assistantModel": "scripted", **LOOPBACK_SETTINGS, **(settings or {})}
     return [f"--set={_full_name(name)}={value}" for name, value in values.items()]

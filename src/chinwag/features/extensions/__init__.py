@@ -18,6 +18,8 @@ defined_servers = feature.setting(
     "MCP servers, with ; between them. Each is `name = https://host/mcp token=VARIABLE` or "
     "`name = env=VARIABLE command arguments`, where token= and env= are optional.",
     definitions.check,
+    private=True,
+    runs_programs=True,
 )
 enabled_servers = feature.setting(
     "mcpServersEnabled", Words(), Scope.CHANNEL_BY_OWNER, "The names of the MCP servers whose tools are offered."
