@@ -55,8 +55,8 @@ class Joined:
     name: str
     topic: str
     size: int
-    # Secret or private.
-    hidden: bool
+    # Neither secret nor private. None until the server has told us its modes, which can be minutes after a join.
+    public: bool | None
     has_asker: bool
 
 
@@ -91,9 +91,6 @@ class IrcAccess(Protocol):
         """Sends it through the paced queue. Raises `NoAnswer` after `patience` seconds with no part of the answer."""
 
     async def view(self, line: Line) -> View: ...
-
-    async def known_only_to_us(self, line: Line) -> frozenset[str]:
-        """The folded nicks that share a channel with the bot, but none with the line's sender."""
 
     async def scrollback(self, line: Line) -> Sequence[Message]:
         """What the host still holds of the talk in the line's channel, oldest first."""

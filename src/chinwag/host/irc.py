@@ -10,7 +10,7 @@ from supybot import irclib, ircmsgs, ircutils
 from chinwag.core.errors import ChinwagError
 from chinwag.core.irc import Ability, Joined, Message, NoAnswer, Presence, Query, View
 from chinwag.core.line import Line, Person
-from chinwag.host.exchanges import Exchange, Exchanges, talk
+from chinwag.host.exchanges import Exchange, Exchanges, is_replayed, talk
 from chinwag.host.message_ids import MessageIds
 from chinwag.host.monitor import Monitor
 from chinwag.host.network import Network
@@ -37,6 +37,7 @@ class _Connection:
         self.ids = MessageIds(network)
         self.monitor = Monitor(network)
         self.opered = opered
+        self._modes_unknown = ircutils.IrcSet()
 
     @property
     def up(self) -> bool:
@@ -57,8 +58,16 @@ class _Connection:
             # Limnoria takes any channel that it hears about for one that it is in.
             if name in channels and self.irc.nick not in channels[name].users:
                 del channels[name]
-            elif name in channels and command == "353" and args[1] == "*":
-                channels[name].modes["p"] = None  # The answer to its MODE query can be minutes away.
+            if command == "324":
+                self._modes_unknown.discard(name)
+        elif command == "JOIN" and message.nick == self.irc.nick and not is_replayed(self.irc, message):
+            self._modes_unknown.add(args[0])
+
+    def is_public(self, channel: str) -> bool | None:
+        modes = self.irc.state.channels[channel].modes
+        if "s" in modes or "p" in modes:
+            return False
+        return None if channel in self._modes_unknown else True
 
 
 class LimnoriaIrc:
@@ -146,16 +155,6 @@ class LimnoriaIrc:
     async def view(self, line: Line) -> View:
         return await self._bot.on_limnorias_thread(lambda: _view(self._at(line.place.network), line))
 
-    async def known_only_to_us(self, line: Line) -> frozenset[str]:
-        def find() -> frozenset[str]:
-            ours: set[str] = set()
-            theirs: set[str] = set()
-            for channel in self._at(line.place.network).irc.state.channels.values():
-                (theirs if _has(channel, line.person) else ours).update(map(line.place.fold, channel.users))
-            return frozenset(ours - theirs)
-
-        return await self._bot.on_limnorias_thread(find)
-
     async def scrollback(self, line: Line) -> Sequence[Message]:
         def find() -> Sequence[Message]:
             irc, fold = self._at(line.place.network).irc, line.place.fold
@@ -205,7 +204,7 @@ def _view(connection: _Connection, line: Line) -> View:
             str(name),
             channel.topic,
             len(channel.users),
-            "s" in channel.modes or "p" in channel.modes,
+            connection.is_public(name),
             _has(channel, line.person),
         )
         for name, channel in state.channels.items()

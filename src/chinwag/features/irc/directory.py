@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.irc import Message
@@ -36,7 +37,7 @@ class Listing:
     total: int | None
 
 
-def read(answer: Sequence[Message], place: Place, hidden: Collection[str] = ()) -> dict[str, Channel]:
+def read(answer: Sequence[Message], place: Place) -> dict[str, Channel]:
     """By folded name, busiest first, and without those that the server marks as secret or private."""
     found = {}
     for message in answer:
@@ -44,8 +45,7 @@ def read(answer: Sequence[Message], place: Place, hidden: Collection[str] = ()) 
         modes = _MODES.match(topic)
         if is_channel(name) and users.isdecimal() and not (modes and hides(modes[1])):
             found[place.fold(name)] = Channel(name, int(users), topic[modes.end() if modes else 0 :])
-    ranked = sorted(found.items(), key=lambda entry: (-entry[1].users, entry[0]))
-    return {key: channel for key, channel in ranked if key not in hidden}
+    return dict(sorted(found.items(), key=lambda entry: (-entry[1].users, entry[0])))
 
 
 async def find(sight: Sight, text: str) -> Channel:
@@ -70,12 +70,20 @@ async def search(call: Call, sight: Sight, text: str, least: int = 0, count: int
 
     pattern = arguments.glob(call.line.place.fold(text))
     everything = await _everything(call, sight)
-    matches = [channel for key, channel in everything.items() if channel.users >= least and pattern.match(key)]
+    # The bot may have joined a secret channel while the list was on its way.
+    sight = await Sight.of(call)
+    public = {key: joined.public for key, joined in sight.view.joined.items()}
+    matches = {
+        key: channel
+        for key, channel in everything.items()
+        if channel.users >= least and public.get(key) is not False and pattern.match(key)
+    }
     shown: list[Channel] = []
-    for channel in matches[: count + SHOWN]:
+    for channel in islice(matches.values(), count + SHOWN):
         if len(shown) < count and await sight.is_public(channel.name):
             shown.append(_tidy(channel))
-    return Listing(tuple(shown), None if sight.opered else len(matches))
+    certain = not sight.opered and all(known for key, known in public.items() if key in matches)
+    return Listing(tuple(shown), len(matches) if certain else None)
 
 
 def _kept(_: Parts) -> dict[tuple[str, bool], tuple[float, dict[str, Channel]]]:
@@ -84,17 +92,16 @@ def _kept(_: Parts) -> dict[tuple[str, bool], tuple[float, dict[str, Channel]]]:
 
 async def _everything(call: Call, sight: Sight) -> dict[str, Channel]:
     kept, key, now = call.parts.shared(_kept), (call.network, sight.opered), call.parts.clock.now()
-    hidden = {name for name, joined in sight.view.joined.items() if joined.hidden}
     expires, channels = kept.get(key, (0.0, {}))
     if expires > now:
-        for name in hidden:
-            channels.pop(name, None)
         return channels
-    answer = await sight.server.list()
-    # The bot may have joined a secret channel while the list was on its way.
-    hidden |= {name for name, joined in (await access(call.parts).view(call.line)).joined.items() if joined.hidden}
-    channels = await asyncio.to_thread(read, answer, call.line.place, hidden)
-    kept[key] = (now + KEPT_SECONDS, channels) if len(channels) >= KEPT_FROM else (0.0, {})
+    channels = await asyncio.to_thread(read, await sight.server.list(), call.line.place)
+    kept.pop(key, None)
+    if len(channels) >= KEPT_FROM:
+        # Once the bot has left a secret channel, nothing would mark it in the copy.
+        joined = (await access(call.parts).view(call.line)).joined
+        doubtful = {name for name, channel in joined.items() if not channel.public}
+        kept[key] = (now + KEPT_SECONDS, {name: each for name, each in channels.items() if name not in doubtful})
     return channels
 
 

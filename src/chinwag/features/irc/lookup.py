@@ -56,9 +56,9 @@ async def irc_lookup(
         case "topic":
             return await directory.find(sight, target)
         case "names":
-            return await members.names(call, sight, target, up_to(MOST_NAMES))
+            return await members.names(sight, target, up_to(MOST_NAMES))
         case "who" if not target.strip() or target.strip()[0] in sight.view.channel_types:
-            return await members.who(call, sight, target, up_to(MOST_WHO))
+            return await members.who(sight, target, up_to(MOST_WHO))
         case "who" | "whois":
             return await people.whois(sight, nick())
         case "whowas":
@@ -79,7 +79,7 @@ async def irc_lookup(
 @feature.command("[<channel>]")
 async def names(call: Call, channel: str) -> str:
     """Lists who is in this channel, or in another that you can see."""
-    found = await members.names(call, await _sight(call), channel, MOST_NAMES)
+    found = await members.names(await _sight(call), channel, MOST_NAMES)
     heading = f"{found.channel} has {plural(found.users, 'user')}"
     if not found.listed:
         return f"{heading}, none of whom I can list."

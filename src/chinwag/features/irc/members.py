@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line, plural
 from chinwag.features.irc import directory
-from chinwag.features.irc.queries import access
 from chinwag.features.irc.sight import Sight
-from chinwag.turn.call import Call
 
 
 @dataclass(frozen=True)
@@ -19,17 +17,17 @@ class Members:
     listed: tuple[str, ...]
 
 
-async def names(call: Call, sight: Sight, target: str, count: int) -> Members:
+async def names(sight: Sight, target: str, count: int) -> Members:
     channel, marks = await _open_to_the_asker(sight, target), sight.view.status_marks
     entries = {}
     for message in await sight.server.names(channel.name):
         for entry in message.param(3).split() if message.command == "353" else ():
             nick = entry.lstrip(marks).partition("!")[0]
             entries[nick] = _status(entry[:1], marks) + nick
-    return await _members(call, sight, channel, entries, count)
+    return _members(sight, channel, entries, count)
 
 
-async def who(call: Call, sight: Sight, target: str, count: int) -> Members:
+async def who(sight: Sight, target: str, count: int) -> Members:
     channel, marks = await _open_to_the_asker(sight, target), sight.view.status_marks
     entries = {}
     for message in await sight.server.who(channel.name):
@@ -41,7 +39,7 @@ async def who(call: Call, sight: Sight, target: str, count: int) -> Members:
                 "away" * flags.startswith("G"),
             )
             entries[nick] = f"{_status(flags, marks)}{nick} ({', '.join(filter(None, details))})"
-    return await _members(call, sight, channel, entries, count)
+    return _members(sight, channel, entries, count)
 
 
 async def _open_to_the_asker(sight: Sight, target: str) -> directory.Channel:
@@ -52,14 +50,9 @@ async def _open_to_the_asker(sight: Sight, target: str) -> directory.Channel:
     return channel
 
 
-async def _members(
-    call: Call, sight: Sight, channel: directory.Channel, entries: Mapping[str, str], count: int
-) -> Members:
-    fold, marks = call.line.place.fold, sight.view.status_marks
-    # Some servers show an invisible user to anybody who shares any channel with them.
-    unseen = () if sight.inside(channel.name) else await access(call.parts).known_only_to_us(call.line)
-    listed = [entry for nick, entry in entries.items() if fold(nick) not in unseen]
-    listed.sort(key=lambda entry: ((marks + entry[:1]).index(entry[:1]), fold(entry)))
+def _members(sight: Sight, channel: directory.Channel, entries: Mapping[str, str], count: int) -> Members:
+    fold, marks = sight.line.place.fold, sight.view.status_marks
+    listed = sorted(entries.values(), key=lambda entry: ((marks + entry[:1]).index(entry[:1]), fold(entry)))
     return Members(channel.name, max(channel.users, len(listed)), tuple(listed[:count]))
 
 

@@ -6,7 +6,7 @@ and everywhere if it is an IRC operator. All that these add is taken out again.
 
 from dataclasses import dataclass
 
-from chinwag.core.irc import Joined, View
+from chinwag.core.irc import Joined, NoAnswer, View
 from chinwag.core.line import Line
 from chinwag.features.irc.queries import Server, access
 from chinwag.turn.call import Call
@@ -34,7 +34,7 @@ class Sight:
         place, joined = self.line.place, self.joined(channel)
         if joined is None or place.fold(channel) == place.fold(place.channel):
             return joined
-        return joined if joined.has_asker and (place.private or not joined.hidden) else None
+        return joined if joined.has_asker and (place.private or joined.public) else None
 
     def as_a_stranger(self, channel: str) -> bool:
         """Whether the server tells the bot no more about this channel than it would tell anybody."""
@@ -42,11 +42,14 @@ class Sight:
 
     async def is_public(self, channel: str) -> bool:
         """For a channel that LIST has named."""
-        if joined := self.joined(channel):
-            return not joined.hidden
-        if not self.opered:
+        if self.as_a_stranger(channel):
             return True
-        modes = await self.server.modes(channel)
+        if (joined := self.joined(channel)) and joined.public is not None:
+            return joined.public
+        try:
+            modes = await self.server.modes(channel)
+        except NoAnswer:
+            return False
         return modes is not None and not hides(modes)
 
 
