@@ -28,7 +28,7 @@ def cases(file):
 async def measure(name, home):
     await runtime.fetch(name)
     right, seconds, questions = 0, [], cases("chat_questions.tsv")
-    async with Engine(Console(home, [("plugins.LLM.localModel", name)])) as engine:
+    async with Engine(Console(home, [("plugins.LLM.localModel", name), ("plugins.LLM.tools", "none")])) as engine:
         for number, (conversation, pattern) in enumerate(questions):
             for said in conversation.split(" >> "):
                 nick, text = said.split(": ", 1)

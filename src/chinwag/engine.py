@@ -30,7 +30,9 @@ SWEEP_SECONDS = 60
 
 
 def environment_secrets() -> Secrets:
-    return Secrets(os.environ, KEY_VARIABLES | {SASL_PASSWORD})
+    return Secrets(
+        os.environ, KEY_VARIABLES | {SASL_PASSWORD, "BRAVE_API_KEY", "DATAMUSE_API_KEY", "OPENWEATHERMAP_API_KEY"}
+    )
 
 
 class Engine:

@@ -48,6 +48,7 @@ async def test_f21_text_reaches_the_model_as_typed_and_prose_is_never_a_command(
         ("ping", "pong"),
         ("help forget", "forget [<channel>]"),
         ("list LLM", "instruct"),
+        ("list When", "when"),
         ("config plugins.LLM.timeout", "30"),
         ("config search sendBurst", "supybot.plugins.LLM.sendBurst"),
         ("model", "Model: openai/scripted"),

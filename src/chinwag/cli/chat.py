@@ -106,6 +106,7 @@ async def _interactive(owner: Client, home: Home) -> None:
 
     click.echo(
         f"You are its owner. What you type is said to the bot; start a command with @, as in @list LLM.\n"
+        "On a slow processor, the embedded model's first answer can take a minute.\n"
         f"/msg TEXT says it in private, and Ctrl-D leaves. The log is {home.log}.\n",
         err=True,
     )

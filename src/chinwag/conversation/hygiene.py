@@ -1,6 +1,6 @@
 """A model imitates its own past replies, so bad ones are kept out of the history that it sees.
 
-A guard looks at one of the bot's replies, with the others in view. People's lines are never dropped.
+A guard looks at one of the bot's replies; `repeat` also sees the others. People's lines are never dropped.
 """
 
 import re
@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from chinwag.conversation.said import Said
 
@@ -76,25 +77,30 @@ class Reply:
     def vocabulary(self) -> frozenset[str]:
         return frozenset(self.words)
 
+    @cached_property
+    def fault(self) -> str:
+        """The name of the first guard that objects to it, if any."""
+        return next((guard.__name__ for guard in GUARDS if guard(self)), "")
 
-def safety_refusal(reply: Reply, others: Sequence[Reply]) -> bool:
+
+def safety_refusal(reply: Reply) -> bool:
     # "I can't give an exact figure, but…" is an answer.
     return bool(_REFUSAL.search(reply.opening)) and not _HEDGE.search(reply.opening)
 
 
-def image_failure(reply: Reply, others: Sequence[Reply]) -> bool:
+def image_failure(reply: Reply) -> bool:
     return bool(_IMAGE_FAILURE.search(reply.opening))
 
 
-def tool_complaint(reply: Reply, others: Sequence[Reply]) -> bool:
+def tool_complaint(reply: Reply) -> bool:
     return bool(_TOOL_COMPLAINT.search(reply.opening))
 
 
-def verse_denial(reply: Reply, others: Sequence[Reply]) -> bool:
+def verse_denial(reply: Reply) -> bool:
     return bool(_VERSE_DENIAL.search(reply.opening))
 
 
-def degraded(reply: Reply, others: Sequence[Reply]) -> bool:
+def degraded(reply: Reply) -> bool:
     """Collapsed into a few words or characters, over and over."""
     phrases = list(zip(reply.words, reply.words[1:], reply.words[2:], strict=False))
     looping = len(phrases) >= 8 and len(set(phrases)) < 0.4 * len(phrases)
@@ -115,22 +121,16 @@ def repeat(reply: Reply, others: Sequence[Reply]) -> bool:
     return len(twins) > 1 or any(twin.vocabulary == reply.vocabulary for twin in twins)
 
 
-GUARDS: tuple[Callable[[Reply, Sequence[Reply]], bool], ...] = (
-    image_failure,
-    verse_denial,
-    safety_refusal,
-    tool_complaint,
-    degraded,
-    repeat,
-)
+GUARDS: tuple[Callable[[Reply], bool], ...] = (image_failure, verse_denial, safety_refusal, tool_complaint, degraded)
+# A reply is read once, however many turns see it, and is let go with the history that holds it.
+_READ: WeakKeyDictionary[Said, Reply] = WeakKeyDictionary()
 
 
 def clean(history: Sequence[Said]) -> tuple[list[Said], Counter[str]]:
-    """The history without bad replies, and how many each guard took. The first guard to object gets it."""
-    replies = {at: Reply(said.text) for at, said in enumerate(history) if said.by_bot}
+    """The history without bad replies, and how many each guard took."""
+    replies = {at: _READ.setdefault(said, Reply(said.text)) for at, said in enumerate(history) if said.by_bot}
     taken: dict[int, str] = {}
     for at, reply in replies.items():
-        others = [other for other in replies.values() if other is not reply]
-        if guard := next((guard for guard in GUARDS if guard(reply, others)), None):
-            taken[at] = guard.__name__
+        if reply.fault or repeat(reply, [other for where, other in replies.items() if where != at]):
+            taken[at] = reply.fault or repeat.__name__
     return [said for at, said in enumerate(history) if at not in taken], Counter(taken.values())

@@ -108,7 +108,7 @@ def _take(slot: str, state: _State, words: Sequence[str], knows: Knows) -> Itera
         if word.lower().lstrip("-") == slot.lower().lstrip("-"):
             yield at + 1, max(sign, unlike_talk, Sign.NAMES_SOMETHING)
     elif kinds := [kind for kind in KINDS if kind in slot]:
-        if word.lower() not in _TALK and any(knows(kind, word) for kind in kinds):
+        if any(knows(kind, word) for kind in kinds if word.lower() not in _TALK or kind in ("plugin", "command")):
             yield at + 1, max(sign, unlike_talk, Sign.NAMES_SOMETHING)
         elif "hostmask" in slot and unlike_talk:
             yield at + 1, unlike_talk

@@ -2,9 +2,10 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
+from chinwag.core.recent import Recent
 from chinwag.core.text import one_line
 from chinwag.store.tables import instructions
-from chinwag.turn.call import Call
+from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Feature
 
 feature = Feature("Standing instructions")
@@ -37,6 +38,7 @@ async def instruct(call: Call, text: str) -> str:
             db.execute(instructions.insert(), {**row, "text": one_line(text, LONGEST)})
 
     await database.run(save)
+    call.parts.shared(_known).pop((call.network, line.person_key), None)
     return "Instruction cleared." if clearing else "Instruction saved."
 
 
@@ -46,10 +48,19 @@ async def standing_request(call: Call) -> str | None:
     return f'Standing request from {call.line.person.nick}: "{text}"' if text else None
 
 
+def _known(_: Parts) -> Recent[tuple[str, str], tuple[str, str]]:
+    """Saves each turn a wait for the database."""
+    return Recent(10_000)
+
+
 async def _stored(call: Call) -> tuple[str, str]:
-    query = select(instructions.c.place, instructions.c.text).where(_of(call.line))
-    row = await call.parts.database.run(lambda db: db.execute(query).first())
-    return (row.place, row.text) if row else ("", "")
+    """Where the asker's instruction was set, and its text."""
+    known, key = call.parts.shared(_known), (call.network, call.line.person_key)
+    if key not in known:
+        query = select(instructions.c.place, instructions.c.text).where(_of(call.line))
+        row = await call.parts.database.run(lambda db: db.execute(query).first())
+        known[key] = (row.place, row.text) if row else ("", "")
+    return known[key]
 
 
 def _of(line: Line) -> ColumnElement[bool]:

@@ -9,6 +9,7 @@ from supybot import ircdb, ircmsgs, ircutils
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.irc import Message, Query
+from chinwag.host.queue import AWAITED
 
 MOST_LINES = 200_000
 _REFUSALS = {
@@ -33,6 +34,7 @@ class Exchanges:
     def begin(self, exchange: Exchange) -> None:
         query = exchange.query
         message = ircmsgs.IrcMsg(command=query.command, args=query.params, server_tags=dict(query.tags))
+        message.tag(AWAITED, True)
         if not self._irc.queueMsg(message):
             raise ChinwagError("I have too many lines waiting to be sent. Try again later.")
         self._open.append(exchange)

@@ -13,6 +13,9 @@ from chinwag.core.setting import Settings
 from chinwag.reply.pacing import Pace, Pacer, send_burst, send_interval
 
 _CANNOT_WAIT = ("PING", "PONG", "QUIT", "NICK", "KICK", "REMOVE")
+_QUERIES = ((), ("+b",))
+# The tag of a query whose answer somebody is waiting for, which makes it no chore.
+AWAITED = "chinwag-awaited"
 _TO_A_TARGET = ("PRIVMSG", "NOTICE", "TAGMSG")
 
 
@@ -56,7 +59,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
             accepted = True
             if command in _CANNOT_WAIT:
                 self._send_now(message)
-            elif command == "WHO" or (command == "MODE" and args[1:] in ((), ("+b",))):
+            elif not message.tagged(AWAITED) and (command == "WHO" or (command == "MODE" and args[1:] in _QUERIES)):
                 self._pacer.add_chore(message)
             elif command == "BATCH":
                 lines = len(self._irc._queued_batches[args[0][1:]]) - 2

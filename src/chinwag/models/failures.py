@@ -62,8 +62,8 @@ _PHRASES = {
     Failure.BAD_KEY: "invalid_api_key|authentication_error|api_key_invalid|incorrect api key|api key not valid",
     Failure.QUOTA: "insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit_exceeded|billing_error"
     "|credit balance is too low|api usage limits|perday|available credits|out of credits|insufficient credits",
-    Failure.CONTENT_BLOCKED: "content_filter|invalid_prompt|content_policy|moderation_blocked|requires moderation|by content moderation"
-    "|violates usage guidelines",
+    Failure.CONTENT_BLOCKED: "content_filter|invalid_prompt|content_policy|moderation_blocked|requires moderation"
+    "|by content moderation|violates usage guidelines",
     Failure.CONTEXT_OVERFLOW: "context_length_exceeded|prompt is too long|maximum number of tokens allowed"
     "|maximum prompt length|maximum context length|exceed_context_size|context (?:size|window)|request_too_large",
     Failure.RATE_LIMIT: "rate_limit|resource_exhausted",

@@ -5,6 +5,7 @@ in a plain prompt that holds the result.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 
@@ -30,8 +31,10 @@ def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said]) -> Pro
     system = TEMPLATE.format(tools="\n".join(listed), examples="\n".join(examples)).strip()
     # The last exchange is enough to understand "and in Paris?".
     earlier = "".join(f"Earlier, {said.nick} said: {said.text[:LONGEST_EARLIER_LINE]}\n" for said in history[-2:])
+    # Ruling tools out in the schema, not the prompt, keeps the prompt in the model's cache.
+    possible = [tool for tool in tools if re.search(tool.cue, earlier + question, re.IGNORECASE)]
     schema = {
-        "anyOf": [_choice(NONE), *(_choice(tool.name, arguments=_closed(tool.spec.parameters)) for tool in tools)],
+        "anyOf": [_choice(NONE), *(_choice(tool.name, arguments=_closed(tool.spec.parameters)) for tool in possible)],
         "$defs": {name: part for tool in tools for name, part in tool.spec.parameters.get("$defs", {}).items()},
     }
     return Prompt(system, (Message("user", f"{earlier}Last message: {question}"),), MOST_TOKENS, schema=schema)

@@ -64,7 +64,7 @@ def false_blame(reply: str, facts: Facts) -> Objection | None:
     about_their_tool = re.search(r"\btools?\b", facts.question, re.IGNORECASE) and not re.search(
         r"\b(?:use|using|your|with)\b", facts.question, re.IGNORECASE
     )
-    if facts.a_tool_failed or about_their_tool or not hygiene.tool_complaint(hygiene.Reply(reply), ()):
+    if facts.a_tool_failed or about_their_tool or not hygiene.tool_complaint(hygiene.Reply(reply)):
         return None
     return Objection(
         "blamed a tool that never ran",

@@ -43,6 +43,7 @@ class ToolOptions(TypedDict, total=False):
     timeout: float
     most_per_turn: int
     examples: tuple[tuple[str, Json], ...]
+    cue: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,8 @@ class Tool:
     most_per_turn: int = 24
     # Requests with their arguments, shown only to the embedded model.
     examples: tuple[tuple[str, Json], ...] = ()
+    # A pattern that the conversation must match before the embedded model may pick it.
+    cue: str = ""
 
     @cached_property
     def spec(self) -> ToolSpec:

@@ -18,6 +18,7 @@ class Sum:
 
 @feature.tool(
     deeds=Deed(0),
+    cue=r"\d|\b(?:how m(?:any|uch)|convert|plus|minus|times|divided?|root|squared|percent|pi|half|hundred)\b",
     examples=(
         ("what is 17 times 243?", {"expression": "17 * 243"}),
         ("how many km is 5 miles?", {"expression": "5 miles in km"}),

@@ -43,7 +43,7 @@ async def react(call: Call, emoji: str, nick: Annotated[str, "Whose last line, i
     deeds=Deed.DELETE,
     timeout=60,
     most_per_turn=1,
-    examples=(("delete your last message", {}),),
+    examples=(("delete your last message", {}), ("retract that", {})),
 )
 async def delete_last_reply(call: Call) -> Result:
     """Delete your own last message here, when asked to."""

@@ -36,6 +36,9 @@ class Network:
     examples=(
         ("who is in #linux?", {"kind": "names", "target": "#linux"}),
         ("whois dave", {"kind": "whois", "target": "dave"}),
+        ("what client does eve run?", {"kind": "ctcp_version", "target": "eve"}),
+        ("is eve identified?", {"kind": "whois", "target": "eve"}),
+        ("how big is this network?", {"kind": "network"}),
     ),
 )
 async def irc_lookup(

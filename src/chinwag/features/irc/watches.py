@@ -29,7 +29,10 @@ POLL_SECONDS = 60
 @feature.tool(
     available=lambda call: call.parts.host.irc is not None and call.get(notify_enabled),
     deeds=Deed.NOTIFY,
-    examples=(("tell me when dave is back online", {"nick": "dave"}),),
+    examples=(
+        ("tell me when dave is back online", {"nick": "dave"}),
+        ("cancel my watch on eve", {"nick": "eve", "action": "cancel"}),
+    ),
 )
 async def notify_when_online(
     call: Call, nick: str = "", action: Literal["watch", "list", "cancel"] = "watch"

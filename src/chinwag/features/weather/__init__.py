@@ -45,6 +45,7 @@ DAYS_IN_A_LINE = 3
 @feature.tool(
     examples=(
         ("will it rain in Oslo tomorrow?", {"place": "Oslo"}),
+        ("Lima forecast", {"place": "Lima"}),
         ("how cold is it outside?", {"place": ""}),
     ),
 )

@@ -23,7 +23,11 @@ async def search_web(call: Call, query: str) -> Result:
 @feature.tool(
     most_per_turn=6,
     timeout=40,
-    examples=(("what does https://example.org/post say?", {"url": "https://example.org/post"}),),
+    examples=(
+        ("what does https://a.org/post say?", {"url": "https://a.org/post"}),
+        ("sum up https://b.net/news", {"url": "https://b.net/news"}),
+    ),
+    cue=r"\w\.[a-z]{2,}\b|://",
 )
 async def fetch_url(call: Call, url: str) -> Result:
     """Reads the web page or GitHub link at a URL."""

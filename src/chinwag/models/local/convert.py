@@ -20,7 +20,9 @@ from chinwag.core.errors import ChinwagError
 ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
 # llama.cpp knows a tokenizer's way of cutting words by a name; we know it by its first step.
 WORD_CUTTERS = {"Digits": "smollm", "Split": "llama-bpe"}
-Q8_0 = gguf.GGMLQuantizationType.Q8_0
+Q4_0, Q8_0 = gguf.GGMLQuantizationType.Q4_0, gguf.GGMLQuantizationType.Q8_0
+# From this width on (some 1.7B parameters), a model bears 4-bit weights, and a processor needs their speed.
+WIDE = 2048
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def check(config: dict[str, Any]) -> None:
 
 
 def convert(folder: Path, target: Path, progress: Progress) -> None:
-    """Writes the model in `folder` to `target`, with 8-bit weights."""
+    """Writes the model in `folder` to `target`."""
     config = _read(folder / "config.json")
     check(config)
     architecture = ARCHITECTURES[config["model_type"]]
@@ -59,16 +61,20 @@ def convert(folder: Path, target: Path, progress: Progress) -> None:
         if len(tensor.shape) == 1:
             writer.add_tensor_info(name, tensor.shape, np.dtype(np.float32), 4 * tensor.shape[0])
         else:
-            rows, width = gguf.quant_shape_to_byte_shape(tensor.shape, Q8_0)
-            writer.add_tensor_info(name, (rows, width), np.dtype(np.uint8), rows * width, Q8_0)
+            rows, width = gguf.quant_shape_to_byte_shape(tensor.shape, _precision(tensor, config))
+            writer.add_tensor_info(name, (rows, width), np.dtype(np.uint8), rows * width, _precision(tensor, config))
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
     for tensor in progress(tensors):
         values = _values(tensor, config)
-        writer.write_tensor_data(values if values.ndim == 1 else gguf.quantize(values, Q8_0))
+        writer.write_tensor_data(values if values.ndim == 1 else gguf.quantize(values, _precision(tensor, config)))
     writer.close()
+
+
+def _precision(tensor: Tensor, config: dict[str, Any]) -> gguf.GGMLQuantizationType:
+    return Q4_0 if config["hidden_size"] >= WIDE and ".layers." in tensor.name else Q8_0
 
 
 def _read(file: Path) -> Any:
@@ -95,7 +101,6 @@ def _values(tensor: Tensor, config: dict[str, Any]) -> NDArray[np.float32]:
 
 
 def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
