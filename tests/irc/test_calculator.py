@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from chinwag.core.errors import ChinwagError
-from chinwag.features.calculator import calc, children
+from chinwag.features.calculator import calc, evaluator
 
 # Each step is allowed, and all of them take minutes. Nobody could type it, since it is past the limit on length.
 LONG_WORK = "max(" + "comb(30000, 15000)," * 5000 + ")"
@@ -25,6 +25,16 @@ async def test_calc_needs_no_model(channel, model):
 async def test_talk_about_calc_goes_to_the_model(channel, model):
     model.will_say("It gets easier.")
     assert await channel.say("alice", "chinwag: calc is hard") == ["alice: It gets easier."]
+
+
+@pytest.mark.parametrize("text", ["10 days to christmas", "3 weeks to go", "2 in college", "5 ways to save"])
+def test_a_word_that_no_sum_has_makes_it_talk(text):
+    assert not calc.spoken.match(text)
+
+
+@pytest.mark.parametrize("text", ["10 days to hours", "5km in Miles", "0xff + 1e3", "2 to the power of 8", "70°F to C"])
+def test_sums_and_common_units_need_no_prefix(text):
+    assert calc.spoken.match(text)
 
 
 async def test_the_model_gets_the_value_or_the_cause(channel):
@@ -49,7 +59,7 @@ def started(monkeypatch):
 
 @on_linux
 async def test_a_long_sum_holds_up_nothing_has_no_secrets_and_is_killed(bench, started):
-    long = asyncio.create_task(bench.engine.parts.shared(children.Children).evaluate(LONG_WORK))
+    long = asyncio.create_task(bench.engine.parts.shared(evaluator.Evaluator).evaluate(LONG_WORK))
     process, _ = await started.get()
     process.send_signal(signal.SIGSTOP)
     try:
@@ -66,11 +76,11 @@ async def test_a_long_sum_holds_up_nothing_has_no_secrets_and_is_killed(bench, s
 async def test_a_burst_is_answered_by_a_bounded_number_of_children(bench, started):
     answers = await asyncio.gather(*(bench.ask(f"{n} x 2", command=calc) for n in range(10)))
     assert answers == [str(n * 2) for n in range(10)]
-    assert max(started.get_nowait()[1] for _ in answers) <= children.MOST_AT_ONCE
+    assert max(started.get_nowait()[1] for _ in answers) <= evaluator.MOST_AT_ONCE
 
 
 async def test_no_child_outlives_the_engine(bench, started):
-    long = asyncio.create_task(bench.engine.parts.shared(children.Children).evaluate(LONG_WORK))
+    long = asyncio.create_task(bench.engine.parts.shared(evaluator.Evaluator).evaluate(LONG_WORK))
     process, _ = await started.get()
     await bench.start()
     assert process.returncode is not None

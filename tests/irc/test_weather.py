@@ -185,6 +185,7 @@ async def test_a_failing_service_gets_a_plain_line(ask, meteo, path):
         ({"error": True, "reason": "raw"}, 400, "HTTP 400"),
         (b"<html>raw", 200, "can't read"),
         (b"", 200, "can't read"),
+        (bytes(3 * 2**20), 200, "Open-Meteo is unavailable: its reply is larger than 2 MiB"),
         ([], 200, "can't read"),
         ({"results": [{"name": "raw"}], "current": {}, "daily": {}}, 200, "can't read"),
     ]:
@@ -235,8 +236,8 @@ async def test_openweathermaps_failures_never_show_the_key(ask, owm, caplog):
         owm.answer("/data/2.5/forecast", body, status)
         assert said in (reply := await ask("Paris")) and KEY not in reply
     await owm.__aexit__()
-    assert await ask("Paris") == "I couldn't reach OpenWeatherMap. Try again later."
-    assert KEY not in caplog.text
+    assert await ask("Paris") == "OpenWeatherMap is unavailable: I can't reach it."
+    assert "OpenWeatherMap is unreachable: " in caplog.text and KEY not in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -250,6 +251,33 @@ def test_a_place_is_a_command_without_the_prefix(text):
     "text", ["is awful today", "sucks", "looks nice", "here is bad", "permitting", "in Oslo is grim", "set to change"]
 )
 def test_talk_is_not(text):
+    assert not weather_command.spoken.match(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Rio de Janeiro", "Salt Lake City", "ann arbor, michigan", "leeds uk", "Stoke-on-Trent", "Gary IN"],
+)
+def test_capitals_or_a_comma_mark_a_place(text):
+    assert weather_command.spoken.match(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "balloons use helium",
+        "satellites orbit quickly",
+        "in Tokyo in April",
+        "Oslo on Friday",
+        "Oslo Friday",
+        "in London vs Paris",
+        "warnings in Texas",
+        "update",
+        "Paris in fahrenheit",
+        "in video games",
+    ],
+)
+def test_a_doubtful_line_is_left_to_the_model(text):
     assert not weather_command.spoken.match(text)
 
 

@@ -152,7 +152,7 @@ async def test_a_failed_link_keeps_the_old_one(run, service):
         ({"status": "success", "value": {}}, 200, "lacks its type"),
         (found(creatorTimezone="inner"), 200, "time zone is unknown"),
         (found(recurringStartDate="inner"), 200, "date is malformed"),
-        (b" " * 2**22, 200, "too large"),
+        (b" " * 2**22, 200, "larger than 2 MiB"),
     ]:
         service.answer("/api/query", body, status)
         reply = await run(f"~link {OTHER}")
@@ -169,7 +169,7 @@ async def test_changed_addresses_are_explained(run):
     assert "must set" in await run()
     async with Service() as gone:
         await run.restart(api_url=gone.url)
-    assert await run() == "I can't reach When just now. Try again later."
+    assert await run() == "When is unavailable: I can't reach it."
 
 
 async def test_five_thousand_selections_are_worked_out_off_the_loop(run, service, monkeypatch):

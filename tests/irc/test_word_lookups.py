@@ -78,7 +78,7 @@ async def test_each_command_answers_with_its_credit(room, model):
     for text in ("@define natter", "@dict Natter?", "chinwag: define natter", 'chinwag: dict "natter"'):
         assert await room.say("alice", text) == [f"alice: {DEFINED}", WIKTIONARY]
     assert await room.say("alice", "@synonyms natter") == ['alice: Synonyms of "natter": chat, gossip', WIKTIONARY]
-    assert await room.say("alice", "chinwag: syn gab") == ['alice: Synonyms of "gab": yak, jaw', DATAMUSE]
+    assert await room.say("alice", "@syn gab") == ['alice: Synonyms of "gab": yak, jaw', DATAMUSE]
     wrong = '"nater" is not a word that I know. Did you mean: natter, later'
     assert await room.whisper("alice", "spell nater") == [wrong, DATAMUSE]
     assert await room.say("alice", "@spell") == ["alice: Usage: spell <word>"]
@@ -86,7 +86,8 @@ async def test_each_command_answers_with_its_credit(room, model):
 
 
 async def test_talk_is_not_looked_up(room, words, model):
-    for text in ("define success for me", "spell it out", "spell it", "define that", "synonyms are hard"):
+    nouns = ("dict comprehension", "syn flood", "syn ack", "spell slots")
+    for text in ("define success for me", "spell it out", "spell it", "define that", "synonyms are hard", *nouns):
         assert await room.say("alice", f"chinwag: {text}") == ["alice: OK."]
         assert text in model.requests[-1].question
     assert not words.visits

@@ -101,7 +101,7 @@ def brave_error(code):
                 (403, b"raw", "search.formats"),
                 (429, b"raw", "limiter"),
                 (200, {"results": [], "unresponsive_engines": [["raw", "timeout"]]}, "engines did not answer"),
-                (200, {"results": [1]}, "couldn't read"),
+                (200, {"results": [1]}, "can't read"),
             ],
         ),
         (
@@ -110,20 +110,20 @@ def brave_error(code):
             [
                 (422, brave_error("SUBSCRIPTION_TOKEN_INVALID"), "check BRAVE_API_KEY"),
                 (429, brave_error("QUOTA_LIMITED"), "used up"),
-                (429, brave_error("RATE_LIMITED"), "rate-limiting"),
+                (429, brave_error("RATE_LIMITED"), "too many requests"),
             ],
         ),
     ],
 )
 async def test_failures_are_named_and_not_grounded(bench, start, service, brave_key, backend, path, cases):
     await start(searxngUrl=service.url, searchBackend=backend)
-    common = [(502, b"raw", "HTTP 502"), (200, b"<raw>", "couldn't read"), (200, [], "couldn't read")]
+    common = [(502, b"raw", "HTTP 502"), (200, b"<raw>", "can't read"), (200, [], "can't read")]
     for status, body, why in [*cases, *common, (200, bytes(3 * 2**20), "2 MiB")]:
         service.answer(path, body, status)
         told, reply = await search(bench)
         assert why in told["error"] and "raw" not in told["error"] and reply == "OK."
     service.answer(path, b"", 302, {"Location": f"http://inside.test:{service.port}/"})
-    assert "couldn't reach" in (await search(bench))[0]["error"]
+    assert "can't reach" in (await search(bench))[0]["error"]
 
 
 async def test_brave_is_asked_again_after_its_limit_of_one_a_second(bench, start, service, brave_key):

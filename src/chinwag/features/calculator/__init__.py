@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from chinwag.conversation.claims import Deed
-from chinwag.features.calculator.children import Children
+from chinwag.features.calculator.evaluator import Evaluator
 from chinwag.features.calculator.notation import translate
 from chinwag.features.calculator.wording import SPOKEN
 from chinwag.turn.call import Call
@@ -26,7 +26,7 @@ class Sum:
 )
 async def calculator(call: Call, expression: str) -> Sum:
     """Does arithmetic and converts units."""
-    return Sum(expression, await call.parts.shared(Children).evaluate(translate(expression)))
+    return Sum(expression, await call.parts.shared(Evaluator).evaluate(translate(expression)))
 
 
 @feature.command("<expression>", spoken=SPOKEN)

@@ -43,16 +43,22 @@ _SYNONYMS = {
 _KEYWORDS = {*CONSTANTS, *FUNCTIONS, "to", "in", "of", "off", "mod", "xor"}
 
 _LEAD = r"(?:what(?:'?s| is)|how much is|calculate|compute|convert|evaluate)\s+(?:the\s+)?"
-_TALK = (
-    r"is|isn't|was|are|were|i|i'm|my|me|you|your|we|it|this|that|and|or|but|so|than|has|have|for|with|at|class|exam"
-    r"|homework|school|college|sucks|today|tomorrow"
-)
+_JOINING = """by the power raised divided multiplied square sq squared cubic cubed cube root cent degree deg decimal
+    binary octal hexadecimal math light nautical metric imperial fluid fl"""
+_COMMON_UNITS = """m cm mm km meter metre centimeter centimetre millimeter millimetre kilometer kilometre mi mile yard
+    yd ft foot feet inch inches acre hectare g mg kg gram kilo kilogram lb pound oz ounce st stone ton tonne l ml liter
+    litre gal gallon quart pint cup tbsp tsp tablespoon teaspoon s ms sec second minute h hr hour day week month year
+    c f k celsius fahrenheit kelvin mph kph kmh knot bit byte b kb mb gb tb kib mib gib tib mbit mbps gbps w kw kwh
+    watt hp j kj joule cal kcal calorie psi bar atm pa kpa rad hz thousand million billion trillion dozen"""
 _NAMES = "|".join((*FUNCTIONS, *CONSTANTS))
 _WORKING = (
     rf"[-+*/^%×÷√²³<>&|(]|[\d)]!|\d\s*x\s*\d|\b(?:{_NAMES}|to|in|into|as|of|x|plus|minus|times|divided|mod|squared)\b"
 )
-# Starts like a sum, has something to work out, and has no word of talk: "calc 2 is hard" fails twice.
-SPOKEN = rf"$|(?:{_LEAD})?(?=[-+.$€£(√π]*[\d(π]|(?:{_NAMES})\b)(?=.*(?:{_WORKING}))(?!.*\b(?:{_TALK})\b)"
+_WORDS = "|".join((*sorted(_KEYWORDS), *filter(str.isalpha, _SYNONYMS), *_JOINING.split(), *_COMMON_UNITS.split()))
+_ALL_KNOWN = rf"(?:0x[\da-f]+|0[bo]\d|[\W\d_π]|(?:{_WORDS})s?(?![^\W\d_]))*+$"
+# Starts like a sum, has something to work out, and has only a sum's words: "calc 2 is hard" fails twice. A rarer unit
+# goes to the model, which has the same tool.
+SPOKEN = rf"$|(?:{_LEAD})?(?=[-+.$€£(√π]*[\d(π]|(?:{_NAMES})\b)(?=.*(?:{_WORKING})){_ALL_KNOWN}"
 
 _SIGNS = str.maketrans(
     {

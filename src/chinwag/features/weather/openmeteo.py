@@ -6,8 +6,9 @@ from typing import Any
 
 from chinwag.features.weather.forecast import DAYS, Conditions, Day, Forecast
 from chinwag.features.weather.places import Candidate, Spot
-from chinwag.features.weather.replies import fetch, number, optional, reading, words
+from chinwag.features.weather.replies import fetch, number, optional, words
 from chinwag.net.client import Http
+from chinwag.net.faults import talking_to
 
 NAME = "Open-Meteo"
 _CURRENT = "temperature_2m,apparent_temperature,relative_humidity_2m,weather_code,wind_speed_10m"
@@ -56,14 +57,14 @@ class OpenMeteo:
         # The service filters by region only after it has cut the list, so the region is left to the caller.
         query = {"name": name, "count": "100", "language": "en"}
         found = await fetch(self.http, NAME, f"{self.geocoding_url}/v1/search", query)
-        with reading(NAME):
+        with talking_to(NAME):
             return [_candidate(place) for place in found.get("results") or ()]
 
     async def forecast(self, spot: Spot) -> Forecast:
         query = {"latitude": str(spot.latitude), "longitude": str(spot.longitude), "timezone": "auto"}
         query |= {"current": _CURRENT, "daily": _DAILY, "forecast_days": str(DAYS)}
         found = await fetch(self.http, NAME, f"{self.forecast_url}/v1/forecast", query)
-        with reading(NAME):
+        with talking_to(NAME):
             now, daily = found["current"], found["daily"]
             rows = zip(daily["time"], *(daily[name] for name in _DAILY.split(",")), strict=True)
             return Forecast(

@@ -9,8 +9,9 @@ from typing import Any
 from chinwag.features.weather import regions
 from chinwag.features.weather.forecast import Conditions, Day, Forecast
 from chinwag.features.weather.places import Candidate, Spot
-from chinwag.features.weather.replies import fetch, number, optional, reading, words
+from chinwag.features.weather.replies import fetch, number, optional, words
 from chinwag.net.client import Http
+from chinwag.net.faults import talking_to
 
 NAME = "OpenWeatherMap"
 KEY_VARIABLE = "OPENWEATHERMAP_API_KEY"
@@ -29,7 +30,7 @@ class OpenWeatherMap:
         candidates = []
         for codes in regions.codes(region) or [()]:
             found = await self._get("geo/1.0/direct", q=",".join((name, *codes)), limit="5")
-            with reading(NAME):
+            with talking_to(NAME):
                 candidates += [_candidate(place) for place in found]
         return candidates
 
@@ -37,7 +38,7 @@ class OpenWeatherMap:
         where = {"lat": str(spot.latitude), "lon": str(spot.longitude), "units": "metric"}
         now = await self._get("data/2.5/weather", **where)
         later = await self._get("data/2.5/forecast", **where)
-        with reading(NAME):
+        with talking_to(NAME):
 
             def local_date(step: Any) -> date:
                 return date(1970, 1, 1) + timedelta(seconds=step["dt"] + now["timezone"])

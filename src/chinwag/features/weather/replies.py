@@ -1,37 +1,23 @@
-"""What both services' clients do with a reply. No error repeats an address, which holds a key or coordinates."""
+"""What both services' clients do with a reply."""
 
 import json
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
-from chinwag.net.client import Http, Unreachable
+from chinwag.net.client import Http
+from chinwag.net.faults import check_status, talking_to
 
 
 async def fetch(http: Http, service: str, url: str, query: Mapping[str, str], key_variable: str = "") -> Any:
-    try:
+    with talking_to(service):
         response = await http.get(url, query)
-    except Unreachable:
-        raise ChinwagError(f"I couldn't reach {service}. Try again later.") from None
-    if response.status == 429:
-        raise ChinwagError(f"{service} has had too many requests from me. Try again later.")
-    if response.status == 401 and key_variable:
-        raise ChinwagError(f"{service} refused my key; the bot's owner should check {key_variable}.")
-    if response.status != 200:
-        raise ChinwagError(f"{service} answered with an error (HTTP {response.status}).")
-    with reading(service):
+        if response.status == 401 and key_variable:
+            raise ChinwagError(f"{service} refused my key; the bot's owner should check {key_variable}.")
+        check_status(service, response)
         return json.loads(response.body)
-
-
-@contextmanager
-def reading(service: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-        raise ChinwagError(f"{service} sent an answer that I can't read.") from None
 
 
 def number(value: Any) -> float:

@@ -24,11 +24,26 @@ _TALK = """is isn't was wasn't are were be been has hasn't have had will won't w
     today tonight tomorrow yesterday now lately week weekend sucks sucked blows stinks rocks rules looks looked seems
     feels got gets getting turned turning keeps makes changed changes changing permitting permits good bad great fine
     awful terrible horrible lovely crazy weird perfect better worse cold hot warm wet clear report reports forecast
-    forecasts app apps api bot command tool data station stations talk wise lol sure"""
+    forecasts app apps api bot command tool data station stations talk wise lol sure
+    in on at for of from by near over vs versus between during until after before around next last later soon please
+    update updates warning warnings alert alerts advisory news info check channel radar map maps model models balloon
+    balloons vane man conditions patterns history control delay delays thanks
+    celsius fahrenheit metric imperial hourly daily weekly morning afternoon evening spring summer autumn fall winter
+    monday tuesday wednesday thursday friday saturday sunday christmas
+    january february march april may june july august september october november december"""
 _NAME = rf"(?!(?:{'|'.join(_TALK.split())})\b(?!-))[^\s,?!:;]+"
-# A few words, none of them talk. After a comma, OR and ME are states. What fails this goes to the model, which
-# has the same tools, so a doubtful line is left to it.
-SPOKEN = rf"(?:clear|(?:(?:set|in|for) )?{_NAME}(?:(?:, ?| ){_NAME}){{0,4}}(?:, ?[a-z]{{2}}|(?-i: OR| ME))?\??)?\s*$"
+_CAPITAL = rf"(?-i:(?![a-z])){_NAME}"
+_PLACE = "|".join(
+    (
+        rf"(?:(?:new|san|santa|los|las|saint|st\.?) )?{_NAME}(?: (?=[a-z]{{2}}\b){_NAME})?",  # new york, leeds uk
+        rf"{_CAPITAL}(?: (?:(?:de|del|la|am|es|upon) )?{_CAPITAL}){{1,4}}",  # Rio de Janeiro
+        rf"{_NAME}(?: {_NAME}){{0,2}}(?:, ?{_NAME}(?: {_NAME})?){{1,2}}",  # ann arbor, michigan
+        rf"{_NAME}(?: {_NAME}){{0,2}}(?:, ?[a-z]{{2}}|(?-i: (?:OR|ME|IN|ON)))",  # States that are also words.
+    )
+)
+# One word, or several that capitals or a comma mark as a place, and none of them talk. What fails this goes to the
+# model, which has the same tools, so a doubtful line is left to it.
+SPOKEN = rf"(?:clear|(?:(?:set|in|for|at|near) )?(?:{_PLACE})\??)?\s*$"
 
 
 def place_in(text: str) -> str:

@@ -4,9 +4,9 @@ from html import unescape
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.web.findings import MOST_HITS, NOTHING, Findings, Hit, best
-from chinwag.features.web.replies import talking_to
 from chinwag.features.web.settings import brave_api_base
 from chinwag.net.client import Response
+from chinwag.net.faults import check_status, talking_to
 from chinwag.turn.call import Call
 
 VARIABLE = "BRAVE_API_KEY"
@@ -26,7 +26,8 @@ async def find(call: Call, query: str) -> Findings:
                 await call.parts.clock.sleep(seconds)
                 response = await _ask(call, query)
         if response.status != 200:
-            raise ChinwagError(_explain(response))
+            _check_key(response)
+        check_status("Brave Search", response)
         results = (json.loads(response.body).get("web") or {}).get("results", ())
         hits = best(
             Hit(unescape(r.get("title") or ""), unescape(r.get("description") or ""), r["url"]) for r in results
@@ -46,11 +47,8 @@ async def _ask(call: Call, query: str) -> Response:
     )
 
 
-def _explain(response: Response) -> str:
+def _check_key(response: Response) -> None:
     if response.status == 401 or b"SUBSCRIPTION_TOKEN_INVALID" in response.body:
-        return f"Brave Search rejected the API key: check {VARIABLE}."
+        raise ChinwagError(f"Brave Search rejected the API key: check {VARIABLE}.")
     if b"QUOTA_LIMITED" in response.body:
-        return "The quota with Brave Search is used up; the bot's owner must raise it."
-    if response.status == 429:
-        return "Brave Search is rate-limiting me. Try again in a moment."
-    return f"Brave Search answered with HTTP {response.status}."
+        raise ChinwagError("The quota with Brave Search is used up; the bot's owner must raise it.")

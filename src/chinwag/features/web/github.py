@@ -11,8 +11,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.web.github_api import Missing, Repository
 from chinwag.features.web.github_links import Kind, Link
 from chinwag.features.web.page import Page
-from chinwag.features.web.replies import talking_to
 from chinwag.net.client import TooLarge
+from chinwag.net.faults import talking_to
 from chinwag.turn.call import Call
 
 # Characters, so that one long part leaves room for the others.

@@ -8,6 +8,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import duration
 from chinwag.features.web.settings import github_api_base
 from chinwag.net.client import Response
+from chinwag.net.faults import check_status
 from chinwag.turn.call import Call, Parts
 
 VARIABLE = "GITHUB_TOKEN"
@@ -72,8 +73,7 @@ def _json(response: Response) -> Any:
         raise Missing
     if response.status == 401:
         raise ChinwagError(f"GitHub rejected the token: check {VARIABLE}.")
-    if response.status != 200:
-        raise ChinwagError(f"GitHub answered with HTTP {response.status}.")
+    check_status("GitHub", response)
     return json.loads(response.body)
 
 

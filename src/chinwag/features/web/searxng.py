@@ -2,8 +2,8 @@ import json
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.web.findings import LONGEST_SNIPPET, NOTHING, Findings, Hit, best
-from chinwag.features.web.replies import talking_to
 from chinwag.features.web.settings import searxng_url
+from chinwag.net.faults import check_status, talking_to
 from chinwag.turn.call import Call
 
 _ERRORS = {
@@ -20,8 +20,9 @@ async def find(call: Call, query: str) -> Findings:
     url = call.get(searxng_url).removesuffix("/search") + "/search"
     with talking_to("SearXNG"):
         response = await call.parts.http.get(url, {"q": query, "format": "json"})
-        if response.status != 200:
-            raise ChinwagError(_ERRORS.get(response.status, f"SearXNG answered with HTTP {response.status}."))
+        if response.status in _ERRORS:
+            raise ChinwagError(_ERRORS[response.status])
+        check_status("SearXNG", response)
         body = json.loads(response.body)
         # Wikipedia's article comes as an infobox, and is then missing from the results.
         boxes = [Hit(b.get("infobox") or "", b.get("content") or "", b.get("id")) for b in body.get("infoboxes", ())]

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.when.schedule import Schedule, read_schedule
-from chinwag.net.client import Http, Response, TooLarge, Unreachable
+from chinwag.net.client import Http, Response
+from chinwag.net.faults import Unavailable, check_status, talking_to
 
 _PORTS = {"http": 80, "https": 443}
 # Convex may report a failed function with a status of its own.
@@ -39,24 +40,15 @@ def read_link(text: str, site: str) -> Link | None:
 
 async def fetch(http: Http, api: str, link: Link) -> Schedule:
     query = {"path": "schedules:get", "args": {"scheduleId": link.id}, "format": "json"}
-    try:
+    with talking_to("When"):
         response = await http.post(f"{api}/api/query", query)
-    except TooLarge:
-        raise ChinwagError("That schedule is too large for me: When sent more than 2 MiB.") from None
-    except Unreachable:
-        raise ChinwagError("I can't reach When just now. Try again later.") from None
     return await asyncio.to_thread(_schedule_in, response)
 
 
 def _schedule_in(response: Response) -> Schedule:
-    if response.status == 429:
-        raise ChinwagError("When has had too many requests. Try again later.")
-    if response.status not in (200, _FUNCTION_FAILED):
-        raise ChinwagError(f"When is unavailable (HTTP {response.status}). Try again later.")
-    try:
+    check_status("When", response, _FUNCTION_FAILED)
+    with talking_to("When"):
         reply = json.loads(response.body)
-    except (ValueError, RecursionError):
-        reply = None
     match reply:
         case {"status": "success", "value": None}:
             raise ChinwagError("When has no schedule at that link. It may have been deleted.")
@@ -68,4 +60,4 @@ def _schedule_in(response: Response) -> Schedule:
         case {"status": "error"}:
             raise ChinwagError("When could not open that schedule. Check the link, or try again later.")
         case _:
-            raise ChinwagError("When sent a reply that I can't read.")
+            raise Unavailable("When")

@@ -16,11 +16,14 @@ from chinwag.turn.feature import Feature, WrongArguments
 from chinwag.turn.outbox import max_lines
 from chinwag.turn.tool import Result
 
+_QUOTED = r'"[^"]+"$'
 # Nothing, a phrase in quotes, or one word that doesn't lean on the conversation as in "spell it" or "define that".
 _ONE_WORD = (
-    r'$|"[^"]+"$|(?!(?:it|its|this|that|these|those|them|one|both|each|all|me|us|you|yourself|him|her|what|please'
+    rf"$|{_QUOTED}|(?!(?:it|its|this|that|these|those|them|one|both|each|all|me|us|you|yourself|him|her|what|please"
     r"|pls|again|out|check|more|something|anything|everything)$)\w[\w'’-]*$"
 )
+# In "spell slots" it is a noun.
+_TO_SPELL = rf"(?!(?:slot|book|list|caster|casting|checker|checking|damage|level)s?$)(?:{_ONE_WORD})"
 
 
 def _parameter_name(name: str) -> str:
@@ -56,7 +59,8 @@ async def define(call: Call, text: str) -> str:
     return await _reply(call, text, Lookup.definition)
 
 
-@feature.command("<word>", spoken=_ONE_WORD, name="dict")
+# "dict comprehension" and "syn flood" are talk, so the short names need the prefix, or quotes.
+@feature.command("<word>", spoken=_QUOTED, name="dict")
 async def dict_(call: Call, text: str) -> str:
     """The same as `define`."""
     return await _reply(call, text, Lookup.definition)
@@ -68,13 +72,13 @@ async def synonyms(call: Call, text: str) -> str:
     return await _reply(call, text, Lookup.synonyms)
 
 
-@feature.command("<word>", spoken=_ONE_WORD)
+@feature.command("<word>", spoken=_QUOTED)
 async def syn(call: Call, text: str) -> str:
     """The same as `synonyms`."""
     return await _reply(call, text, Lookup.synonyms)
 
 
-@feature.command("<word>", spoken=_ONE_WORD)
+@feature.command("<word>", spoken=_TO_SPELL)
 async def spell(call: Call, text: str) -> str:
     """Checks an English word's spelling, and suggests others."""
     return await _reply(call, text, Lookup.spelling)

@@ -6,8 +6,9 @@ from typing import Any
 from urllib.parse import quote
 
 from chinwag.core.text import one_line
-from chinwag.features.words.request import Unavailable, get_json
+from chinwag.features.words.request import get_json
 from chinwag.net.client import Http
+from chinwag.net.faults import Unavailable
 
 NAME = "The dictionary"
 _LONGEST_TEXT = 500

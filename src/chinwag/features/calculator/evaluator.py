@@ -1,0 +1,26 @@
+"""Runs `child.py`, once for each sum."""
+
+import json
+from pathlib import Path
+
+from chinwag.turn.call import Parts
+from chinwag.turn.children import Children
+
+SCRIPT = Path(__file__).with_name("child.py")
+MOST_AT_ONCE = 4
+# The child limits its own CPU time. This is for the wait in line, and a machine too busy to run it.
+DEADLINE = 15
+
+
+class Evaluator(Children):
+    def __init__(self, _: Parts) -> None:
+        super().__init__(
+            SCRIPT,
+            MOST_AT_ONCE,
+            if_late="The calculator is too busy. Try again in a moment.",
+            if_stopped="The calculator stopped before it had an answer; the sum may be too much for it.",
+        )
+
+    async def evaluate(self, source: str) -> str:
+        """The value of what `notation.translate` wrote, as text."""
+        return (await self.run(json.dumps(source).encode(), seconds=DEADLINE))["value"]
