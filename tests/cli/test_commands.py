@@ -101,14 +101,21 @@ async def test_try_with_piped_input_asks_each_line_as_the_owner(chinwag, model):
     assert model.requests[2].question.count("long") == 200
 
 
-async def test_the_embedded_model_is_the_default_and_answers_over_irc(chinwag):
-    settings = (f"--set=plugins.LLM.localModel={SMALLEST}", "--set=plugins.LLM.localThreads=1")
+async def test_the_embedded_model_is_the_default_and_answers_over_irc(chinwag, model):
+    settings = options(model, {"assistantModel": "", "localModel": SMALLEST, "localThreads": 1, "tools": "calculator"})
     # The smallest model samples at random and knows little, so it gets several tries.
     questions = "What is the capital of France?\n@forget\n" * 5
     status, out, _ = await chinwag("try", "--port", "0", *settings, given=questions + "@model\n")
     assert status == 0
     assert "Paris" in out
     assert f"Last reply: local/{SMALLEST}" in out
+    assert not model.requests
+
+
+async def test_the_embedded_model_does_a_sum_with_the_calculator(chinwag, model, tmp_path):
+    settings = {"assistantModel": f"local/{SMALLEST}", "localThreads": 1, "tools": "calculator", "logLevel": "INFO"}
+    await chinwag("try", "--port", "0", *options(model, settings), given="what is 19 times 243?\n")
+    assert "tool_call tool=calculator status=ok" in (tmp_path / "home/try/logs/messages.log").read_text()
 
 
 async def test_the_server_relays_and_answers_bad_lines_with_errors(start, chinwag):

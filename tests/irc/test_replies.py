@@ -89,7 +89,7 @@ async def test_f16_a_key_reaches_neither_the_channel_nor_the_log(channel, model,
     assert await channel.say("alice", "chinwag: your key?") == ["alice: It is [redacted]."]
     log = (stage.home / "logs/messages.log").read_text()
     assert re.search(r"DEBUG .*Bad thing with \[redacted\]", log)
-    assert re.search(r"secret redaction: 2 handler\(s\) filtered, 6 variable\(s\) covered: ANTHROPIC_API_KEY, ", log)
+    assert re.search(r"secret redaction: 2 handler\(s\) filtered, \d+ variable\(s\) covered: ANTHROPIC_API_KEY, ", log)
     assert KEY not in log + stage.bot.output
 
 

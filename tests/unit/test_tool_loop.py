@@ -8,9 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chinwag.catalogue import TOOLS
 from chinwag.conversation.claims import Deed, claimed
 from chinwag.core.errors import ChinwagError
+from chinwag.core.host import Piece
 from chinwag.features.ask import feature
+from chinwag.reply.sources import with_sources
+from chinwag.reply.split import Layout, page
 from chinwag.turn.tool import Result
 
 
@@ -131,12 +135,60 @@ async def test_f10_incident_16_the_model_is_told_of_a_bad_call_and_the_turn_goes
     assert not ran
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"name": "t_add", "arguments": {"a": 2}}',
+        '<think>hm</think>\n<tool_call>\n{"name": "functions.t_add", "arguments": {"a": 2}}\n</tool_call>',
+        '[TOOL_CALLS][{"name": "T_Add", "arguments": {"a": 2}}]',
+        '<function=t_add>{"a": 2}</function>',
+        '```json\n{"name": "t_add<|channel|>commentary", "parameters": {"a": 2}}\n```',
+    ],
+)
+async def test_a_call_left_in_the_text_is_run_and_never_shown(bench, ran, text):
+    bench.model.will_say(text, '{"name": "Ada", "arguments": []}')
+    assert await bench.ask() == '{"name": "Ada", "arguments": []}'
+    assert ran == [("alice", 2)]
+
+
+@pytest.mark.parametrize("ending", ["[silent]", "I've banned bob.", "OK."])
+async def test_a_change_is_confirmed_by_code_however_the_turn_ends(bench, ran, ending):
+    @feature.tool()
+    async def t_write():
+        """Changes something."""
+        return Result("done", receipt="Row 7 written.")
+
+    bench.model.will_call("t_write")
+    bench.model.will_say(ending, ending)
+    answer = await bench.ask()
+    assert "Row 7 written." in answer
+    assert "banned" not in answer
+
+
+@given(st.lists(st.text("ab ", min_size=1, max_size=700).filter(str.strip), min_size=1, max_size=6), st.integers(2, 4))
+def test_sources_are_always_on_the_first_page(rows, lines):
+    text = with_sources("\n".join(rows).strip(), ["https://a.example/1"], [], lines, 400)
+    layout = Layout(400, lines, (), lambda left: f" ({left} more lines: @more)")
+    shown, _ = page([Piece(row) for row in text.split("\n")], layout, "alice: ")
+    assert "Source: https://a.example/1" in shown[-1].text
+    assert text.count("b") == "".join(rows).count("b")
+
+
+def test_a_made_up_link_does_not_stand_in_for_the_source():
+    assert with_sources("See https://a.test/12", ["https://a.test/1"], [], 3, 400).endswith("Source: https://a.test/1")
+
+
+def test_incident_12_chat_has_few_tools_with_short_descriptions():
+    assert len([tool for tool in TOOLS if tool.default]) <= 12
+    assert max(len(tool.description) for tool in TOOLS) <= 100
+
+
 async def test_whatever_the_model_sent_the_next_request_is_well_formed(bench, ran):
     odd = [call("t_now", "", "same"), call("t_now", "", "same"), call("t_now", "", None), call(None, 5, "a b"), 7, {}]
     sends(bench, *odd * 3, content=" ", reasoning_content="kept")
     sends(bench, call("t_now", "", "same"))
     assert await bench.ask() == "OK."
-    assert len(bench.model.requests[2].results) == 9
+    assert len(bench.model.requests[2].results) == 19
     assert bench.model.requests[2].body["messages"][2]["reasoning_content"] == "kept"
     assert ran == ["now"] * 3
 
@@ -239,7 +291,7 @@ async def test_capability_and_account_are_checked_at_the_moment_of_the_call(benc
 
 async def test_code_writes_the_icon_and_the_sources(bench, ran):
     bench.model.will_call("t_page")
-    bench.model.will_say("It says hello.", "🌐 I know that.")
+    bench.model.will_say("It says hello.", "🌐🌐 I know that.")
     assert await bench.ask() == "🌐 It says hello.\nSources: https://a.example/1 https://own.example/made | By A"
     assert await bench.ask() == "I know that."
 
@@ -254,6 +306,8 @@ async def test_an_act_can_be_the_whole_answer(bench, ran):
     ("reply", "fault", "failure"),
     [
         ("Here: https://OWN.example/llm/cat.png", "invented a link", "no link to give"),
+        ("See own.example/llm/cat.png", "invented a link", "no link to give"),
+        ("The weather service is down.", "blamed a tool that never ran", "couldn't answer"),
         ("The search tool is down.", "blamed a tool that never ran", "couldn't answer"),
         ("Done, I've set a reminder for 6.", "claimed an action", "wasn't able to"),
         ("What is the tallest tree?", "echoed the prompt", "only repeated"),
@@ -278,6 +332,10 @@ async def test_guards_let_true_statements_through(bench, ran):
         ("t_page", {}, "read it", "I fetched it: https://own.example/made. See https://b.example/x too."),
         (None, {}, "did you really read it?", "Yes, I fetched the page."),
         ("t_fail", {"how": "bug"}, "try", "The tool failed."),
+        (None, {}, "what went wrong?", "My tool threw an error."),
+        (None, {}, "my build broke", "The tool fails because libssl is missing."),
+        (None, {}, "can you search?", "No, my web search isn't available here."),
+        (None, {}, "all good?", "All good!"),
         (None, {}, "translate: ya lo envié", "I already sent it."),
         (None, {}, "good morning", "Good morning!"),
     ):
@@ -290,17 +348,23 @@ async def test_guards_let_true_statements_through(bench, ran):
 async def test_another_kind_of_tool_does_not_excuse_a_claim(bench, ran):
     bench.model.will_call("t_page")
     bench.model.will_say("I've kicked bob.", "I can't kick people.")
-    assert "I can't kick people." in await bench.ask("kick bob")
+    assert "I can't kick people." in await bench.ask("kick bob, his joke was bad")
 
 
 CLAIMS = {
     Deed.LOOK_UP: ["I searched the web and found nothing.", "I just looked it up: 42.", "My search shows it is."],
-    Deed.REMIND: ["I'll remind you at 6.", "Reminder set!", "Your timer has been set.", "OK, scheduled for Monday."],
-    Deed.NOTIFY: ["I’ll let you know when bob is back."],
-    Deed.SAVE: ["I have saved your location."],
+    Deed.REMIND: [
+        "I'll remind you of it at 6.",
+        "I'll ping you at 6.",
+        "Reminder set!",
+        "Your timer has been set.",
+        "OK, scheduled for Monday.",
+    ],
+    Deed.NOTIFY: ["I’ll let you know when bob is back.", "I'll remind you when he is on.", "Watching for dave."],
+    Deed.SAVE: ["I have saved your location.", "I've set your location to Leeds."],
     Deed.DELETE: ["Deleted.", "I've removed my last message."],
     Deed.SEND: ["I've sent the email.", "I'll tell bob when he is back."],
-    Deed.MODERATE: ["I banned him.", "Done, changed the topic."],
+    Deed.MODERATE: ["I banned him.", "Kicked bob.", "bob has been kicked.", "Done, changed the topic."],
     Deed.DRAW: ["I've generated an image of a cat."],
     Deed.RUN: ["I ran your code and it works."],
     Deed(0): [
@@ -311,6 +375,7 @@ CLAIMS = {
             "Should I run it?",
         ),
         *('He wrote "I deleted it".', "I'll remind you that it is free.", "You can set a reminder with cron."),
+        *("I deleted the unused import.", "I stored the total in s.", "The timer is set when you call it."),
         *("I've added a check to the loop below.", "The file was deleted by rm."),
     ],
 }

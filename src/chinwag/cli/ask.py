@@ -27,7 +27,11 @@ def ask(text: tuple[str, ...]) -> None:
     if not question:
         raise click.UsageError("The question is empty.")
     home = chosen_home()
-    alone = (("plugins.LLM.contextEnabled", "False"), ("plugins.LLM.privateMessages", "True"))
+    alone = (
+        ("plugins.LLM.contextEnabled", "False"),
+        ("plugins.LLM.privateMessages", "True"),
+        ("plugins.LLM.multilineMaxLines", "1000"),
+    )
     host = Console(home, (*alone, *chosen_settings()))
 
     class Redacting(logging.Formatter):

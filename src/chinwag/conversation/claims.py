@@ -26,27 +26,38 @@ _DID = (
 _WILL = r"\bi(?:'ll| will)(?: be sure to| make sure to)? "
 _IS = r" (?:(?:has|have) (?:now )?been |is (?:now )?|was )?(?:successfully )?"
 _SOON = r"[^.!?]{0,60}"
+_TELL_YOU = r"(?:let you know|(?:notify|ping|alert|tell|message|remind|nudge) you)"
+# Without such an object, "I saved" and "I deleted" are as likely about a piece of code in the answer.
+_THEIRS = (
+    r"(?:(?:it|that|this)(?=[.!,]| for | to (?:my )?memory|$)|your (?:\w+ )?(?:location|place|city|note|preference))"
+)
+_A_MESSAGE = r"(?:message|reply|answer|memor|history|your (?:\w+ )?(?:location|place|data))"
+_MODERATED = r"(?:kicked|banned|unbanned|muted|quieted|opped|voiced|invited)"
 _CLAIMS = {
     Deed.LOOK_UP: rf"{_DID}(?:searched|googled|browsed|fetched|looked (?:it|that|this|them) up|looked up"
     r"|(?:did|ran|performed) an? (?:quick |web )*(?:search|whois|lookup)"
     r"|(?:checked|read|visited|opened) (?:online|(?:the|that|your) (?:web|site|link|url|page|forecast|weather)))"
-    r"|\baccording to my (?:web )?search|\bmy (?:web )?search (?:shows|showed|found|says|turned up)",
-    Deed.REMIND: rf"{_WILL}remind you(?! that| of| again)|{_DID}(?:set|created|added|made|cancell?ed|scheduled){_SOON}"
-    rf"\b(?:reminder|timer|alarm|task)|{_DID}scheduled|(?:^|\b(?:your|the) )(?:reminder|timer|alarm){_IS}"
-    r"(?:set|created|scheduled|cancell?ed)\b",
-    Deed.NOTIFY: rf"{_WILL}(?:let you know|notify you|ping you|alert you|tell you|message you) "
-    r"(?:when|as soon as|once)\b(?! you\b)",
-    Deed.SAVE: rf"{_DID}(?:saved|stored|recorded|bookmarked) (?:it|that|this|your|the)\b|^saved[.!]",
-    Deed.DELETE: rf"{_DID}(?:deleted|redacted|erased|wiped|(?:removed|cleared){_SOON}\b(?:message|reply|memor|history))"
+    r"|\b(?:according to|based on) (?:my (?:web )?search|the (?:web )?search results)"
+    r"|\bmy (?:web )?search (?:shows|showed|found|says|turned up)",
+    Deed.REMIND: rf"{_WILL}remind you(?! that| again| when| once)|{_WILL}{_TELL_YOU} (?:(?:at|in) \d|in an? |tomorrow)"
+    rf"|{_DID}(?:set|created|added|made|cancell?ed|scheduled){_SOON}\b(?:reminder|timer|alarm|task)|{_DID}scheduled"
+    rf"|(?:^|\b(?:your|the) )(?:reminder|timer|alarm){_IS}(?:set|created|scheduled|cancell?ed)\b"
+    r"(?! (?:when|by|in the|with|once)\b)",
+    Deed.NOTIFY: rf"{_WILL}{_TELL_YOU} (?:when|as soon as|once|if)\b(?! (?:you|i|anything|there)\b)"
+    r"|(?:^|\bi(?:'m| am) (?:now )?)watching for\b",
+    Deed.SAVE: rf"{_DID}(?:saved|stored|recorded|bookmarked) {_THEIRS}|{_DID}(?:set|updated) your (?:location|place)"
+    rf"|^saved[.!:]|\byour (?:location|place){_IS}(?:saved|set|updated)\b",
+    Deed.DELETE: rf"{_DID}(?:deleted|redacted|erased|wiped) (?:it|that|them)(?=[.!,]| for |$)"
+    rf"|{_DID}(?:deleted|redacted|erased|wiped|removed|cleared) (?:\w+ ){{0,3}}{_A_MESSAGE}"
     rf"|^(?:(?:the |my |that )?(?:last )?(?:message|reply){_IS})?(?:deleted|redacted)[.!]",
     Deed.REACT: rf"{_DID}(?:reacted|added an? {_SOON}reaction)",
     Deed.SEND: rf"{_DID}(?:sent|emailed|messaged|pinged|notified|forwarded|posted|left (?:\w+ )?an? (?:note|message))\b"
     rf"|{_WILL}(?:tell|let) (?!you\b)\w+ (?:know )?(?:when|next time)|^(?:message|note|email){_IS}sent\b",
-    Deed.MODERATE: rf"{_DID}(?:kicked|banned|unbanned|muted|quieted|opped|voiced|invited|joined #"
-    r"|(?:changed|set|updated) the (?:channel(?:'s)? )?(?:topic|mode))",
+    Deed.MODERATE: rf"{_DID}(?:{_MODERATED}|joined #|(?:changed|set|updated) the (?:channel(?:'s)? )?(?:topic|mode))"
+    rf"|^{_MODERATED} \S+$|^\S+ (?:has (?:now )?been|is now) {_MODERATED}(?: from (?:#\S+|the channel))?[.!]?$",
     Deed.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_SOON}\b(?:image|picture|video|meme)\b",
-    Deed.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it|(?:the|your|that) "
-    r"(?:code|script|command|test)))",
+    Deed.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it(?! through the calc)"
+    r"|(?:the|your|that) (?:code|script|command|test)))",
 }
 _PATTERNS = {deed: re.compile(pattern, re.MULTILINE) for deed, pattern in _CLAIMS.items()}
 _QUOTED = re.compile(r'"[^"\n]{0,500}"|“[^”\n]{0,500}”')

@@ -35,19 +35,22 @@ _IMAGE_FAILURE = re.compile(
     rf"|^(?:sorry, )?(?:the |that |your )?{_PICTURE} (?:failed|(?:was|got) (?:blocked|rejected|refused))"
 )
 _BROKEN = (
-    r"(?:broken?|busted|down|dead|offline|unavailable|fail|refus|chok|crash|error|glitch|tim(?:ed|ing) out|borked"
-    r"|(?:act|play)ing up|misbehav|stuck|on the fritz|(?:threw|returned|gave|hit|having) (?:me )?(?:an? )?"
+    r"(?:broken?|busted|down|dead|offline|unavailable|fail(?!s)|refus|chok|crash(?!es)|error|glitch|borked|stuck"
+    r"|tim(?:ed|ing) out|(?:act|play)ing up|misbehav|on the fritz|(?:threw|returned|gave|hit|having) (?:me )?(?:an? )?"
     r"(?:error|issue|problem|trouble)|(?:not|n't) (?:be )?(?:work|respond|cooperat|available))"
 )
+_KINDS = r"(?:(?:web |image )?(?:search|image|draw(?:ing)?|fetch|weather|code|video|lookup|calculator|dictionary))"
 _OUR_TOOL = (
-    r"^(?:sorry, )?(?:the )?(?:web )?search|(?:(?<!if )(?<!when )\b(?:the|my) "
-    r"(?:(?:web |image )?(?:search|image|draw(?:ing)?|fetch|weather|code|video|lookup) )?|^|[.,] )"
-    r"tool(?:s| calls?)?|\bmy (?:web )?(?:search|backend|calculator|generator)"
+    rf"(?:(?<!if )(?<!when )\b(?:the|my) (?:{_KINDS} )?|^|[.,] )tool(?:s| calls?)?"
+    r"|^(?:sorry, )?(?:the )?(?:web )?search"
+    r"|\bmy (?:web )?(?:search|backend|calculator|generator)|\b(?:the|my) (?:weather|search) (?:service|api)"
+    r"|\b(?:fetch_url|search_web|irc_lookup)"
 )
 _TOOL_COMPLAINT = re.compile(
-    r"\bi (?:couldn't|could not|can't|cannot|was unable to) (?:access|reach|run|use) (?:my|the) (?:\w+ )?tools?\b|"
     rf"(?:{_OUR_TOOL})(?:'s| is| are| was| were| has| have| keeps?| seems?| appears?| to be| been| still| just"
     rf"| currently| does| did| wo)* ?{_BROKEN}"
+    r"|\bi (?:couldn't|could not|can't|cannot|was unable to) (?:access|reach|run|use) (?:my|the) (?:\w+ )?tools?\b"
+    r"|\bi tried (?:to )?(?:search|fetch|look)[^.]{0,40}\bbut[^.]{0,30}\b(?:error|fail|timed out|didn't work)"
     r"|\b(?:still|keeps?) (?:choking|erroring|failing|crashing) on (?:the|that|this|your) (?:request|prompt|one)"
     r"|\bi(?:'m| am) having (?:trouble|issues|problems) (?:with|using|accessing) (?:my|the) [\w ]{0,12}tools?\b"
 )

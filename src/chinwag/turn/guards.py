@@ -1,7 +1,7 @@
 """A guard reads a reply beside what really happened in the turn, and objects if the two disagree."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -19,13 +19,16 @@ OWN_ADDRESSES = (
     ),
 )
 
-_LINK = re.compile(r"https?://[^\s<>\"']*[^\s<>\".,;:!?)'\]]", re.IGNORECASE)
 # Words written for somebody else, or in a role, are not the bot's report on itself.
 _MAKE_BELIEVE = re.compile(
-    r"\b(?:translate|re(?:phrase|write|word)|draft|compose|proofread|pretend|role-?play|imagine|how do (?:you|i) say"
-    r"|write (?:me |us )?(?:an?|the|some)|story|poem|joke|haiku|lyrics|sentence)\b",
+    r"\W*(?:(?:please|pls|hey|ok|now|can you|could you|would you|will you|help me|let's)\W+)*"
+    r"(?:translate|re(?:phrase|write|word)|draft|compose|proofread|pretend|role-?play|imagine|write|continue|act as"
+    r"|how do (?:you|i) say|(?:fix|correct) (?:my|the|this)|make this|what does .* mean"
+    r"|(?:tell|give) (?:me|us) (?:an?|another|some) (?:\w+ )?(?:story|poem|joke|haiku|sentence|example))",
     re.IGNORECASE,
 )
+_AN_ORDER = re.compile(r"\b(?:kick|ban|remind|send|delete|save|set|restart|email|mute|op|remove)\b", re.IGNORECASE)
+_GREETING = re.compile(r"(?:happy|merry|good|hello|hi|hey|have a|nice to|see you|thank)\b")
 _ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)
 
 
@@ -37,6 +40,7 @@ class Facts:
     results: Sequence[str]
     deeds: Deed
     a_tool_failed: bool
+    offered: Collection[str]
     own_addresses: Sequence[str]
 
 
@@ -49,9 +53,10 @@ class Objection:
 
 
 def invented_link(reply: str, facts: Facts) -> Objection | None:
-    ours = {_host(url) for url in facts.own_addresses if url}
-    known = {link for text in (facts.question, *facts.results) for link in _LINK.findall(text.replace("\\", " "))}
-    if not any(_host(link) in ours and link not in known for link in _LINK.findall(reply)):
+    hosts = "|".join(re.escape(host) for host in map(_host, facts.own_addresses) if host) or "(?!)"
+    # With or without a scheme: IRC clients make a link of both.
+    ours = re.compile(rf"(?<![\w.-])(?:www\.)?(?:{hosts})\.?(?::\d+)?(/[^\s<>\"'\\]*[^\s<>\"'\\.,;:!?)\]])", re.I)
+    if set(ours.findall(reply)) <= set(ours.findall(" ".join([facts.question, *facts.results]))):
         return None
     return Objection(
         "invented a link on our own host",
@@ -64,7 +69,8 @@ def false_blame(reply: str, facts: Facts) -> Objection | None:
     about_their_tool = re.search(r"\btools?\b", facts.question, re.IGNORECASE) and not re.search(
         r"\b(?:use|using|your|with)\b", facts.question, re.IGNORECASE
     )
-    if facts.a_tool_failed or about_their_tool or not hygiene.tool_complaint(hygiene.Reply(reply)):
+    lacks_search = "search_web" not in facts.offered and re.search(r"search[^.]{0,20}(?:n't |not |un)available", reply)
+    if facts.a_tool_failed or about_their_tool or lacks_search or not hygiene.tool_complaint(hygiene.Reply(reply)):
         return None
     return Objection(
         "blamed a tool that never ran",
@@ -74,7 +80,10 @@ def false_blame(reply: str, facts: Facts) -> Objection | None:
 
 
 def false_claim(reply: str, facts: Facts) -> Objection | None:
-    if _MAKE_BELIEVE.search(facts.question) or not claimed(reply) & ~facts.deeds:
+    just_done = (
+        _words(reply) in ("done", "ok done", "all done") and _AN_ORDER.search(facts.question) and not facts.deeds
+    )
+    if _MAKE_BELIEVE.match(facts.question) or not (just_done or claimed(reply) & ~facts.deeds):
         return None
     return Objection(
         "claimed an action that no tool did",
@@ -85,8 +94,8 @@ def false_claim(reply: str, facts: Facts) -> Objection | None:
 
 def echo(reply: str, facts: Facts) -> Objection | None:
     said, asked = _words(reply), _words(facts.question)
-    # A greeting may well be returned as it came.
-    same = said == asked and (asked.count(" ") >= 3 or (" " in asked and "?" in facts.question))
+    # A greeting may well be returned as it came, and "all good?" is answered by "All good!".
+    same = said == asked and (asked.count(" ") >= 3 or reply.endswith("?")) and not _GREETING.match(asked)
     rules = any(len(rule) > 60 and _words(rule) in said for rule in facts.rules.split(". "))
     if not (rules or (same and not _ASKS_FOR_AN_ECHO.search(facts.question))):
         return None

@@ -18,6 +18,7 @@ from chinwag.turn.guards import Objection
 from chinwag.turn.profile import Profile
 from chinwag.turn.prompt import with_aside, without_tools
 from chinwag.turn.toolbox import Toolbox, longest_result, max_steps
+from chinwag.turn.written_calls import written_calls
 
 # Characters of a result for a model that reads slowly, or whose context has overflowed.
 SHORT_RESULT = 1500
@@ -60,6 +61,9 @@ class Loop:
             asked = replace(prompt, tools=tuple(t.spec for t in toolbox.tools.values()), steps=tuple(toolbox.steps))
             last = plain or len(toolbox.steps) >= self._call.get(max_steps) or not asked.tools
             completion = await self._complete(model, without_tools(asked, longest) if last else asked, longest)
+            written = () if completion.calls else written_calls(completion.text)
+            if written and all(toolbox.name_of(call.name) in toolbox.tools for call in written):
+                completion = replace(completion, text="", calls=written)
             if completion.calls and not last:
                 if await toolbox.run(completion):
                     return SILENT

@@ -65,6 +65,8 @@ def with_aside(prompt: Prompt, aside: str) -> Prompt:
 
 def without_tools(prompt: Prompt, longest_result: int) -> Prompt:
     """The same prompt with no tools to call, and the results so far as plain data. Any model can answer it."""
+    count = sum(len(step.calls) for step in prompt.steps)
+    longest_result = longest_result * 4 // max(count, 4)  # Many results share the room of four.
     results = [
         f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)[:LONGEST_QUOTE]} gave {result[:longest_result]}"
         for step in prompt.steps

@@ -29,6 +29,10 @@ class Result:
     credit: str = ""
     # The act was the answer, so the turn ends with no text.
     final: bool = False
+    # Code's own word for a change that was made. The asker gets it however the turn ends.
+    receipt: str = ""
+    # What this call did, if that is not all that its tool can do.
+    deeds: Deed | None = None
 
 
 class ToolOptions(TypedDict, total=False):

@@ -34,7 +34,7 @@ longest_result = section.setting(
     "toolResultMaxChars", 8000, Scope.GLOBAL, "Characters of a tool's result that the model is given.", positive
 )
 
-MOST_CALLS_IN_A_STEP = 8
+MOST_CALLS_IN_A_STEP, MOST_CALLS_ANSWERED = 8, 32
 _ID = re.compile(r"[\w-]{1,40}", re.ASCII)
 
 
@@ -46,15 +46,22 @@ async def offered(call: Call, profile: str) -> list[Tool]:
             tools += await toolset(call)
         except Exception:
             log.exception("Some tools are not offered, because listing them failed")
+    for word in call.get(chosen_tools):
+        if word.lower() != "none" and not any(_names(word, tool) for tool in tools):
+            log.warning("The setting tools has %s, which names no tool.", word)
     first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
     return [tool for tool in tools if first[tool.name] is tool and _is_offered(tool, call, profile)]
+
+
+def _names(word: str, tool: Tool) -> bool:
+    return fnmatchcase(tool.name.lower(), word.lstrip("+-").lower())
 
 
 def _is_offered(tool: Tool, call: Call, profile: str) -> bool:
     words = call.get(chosen_tools)
     chosen = tool.default and all(word[0] in "+-" for word in words)
     for word in words:
-        if fnmatchcase(tool.name.lower(), word.lstrip("+-").lower()):
+        if _names(word, tool):
             chosen = word[0] != "-"
     return chosen and profile in tool.profiles and call.parts.host.loaded(tool.plugin) and tool.available(call)
 
@@ -71,10 +78,18 @@ class Toolbox:
         self.deeds = Deed(0)
         self.failed = False
 
+    def name_of(self, written: str) -> str:
+        """Models write `functions.calculator` and `Calculator`, and leak their own markup after a name."""
+        bare = written.partition("<")[0].rpartition(".")[2].strip().lower()
+        return (
+            written if written in self.tools else next((name for name in self.tools if name.lower() == bare), written)
+        )
+
     async def run(self, completion: Completion) -> bool:
         """Runs the completion's calls together. Returns whether they answered the asker by themselves."""
-        calls = completion.calls[:MOST_CALLS_IN_A_STEP]
-        outcomes = await asyncio.gather(*map(self._outcome, calls))
+        calls = [replace(call, name=self.name_of(call.name)) for call in completion.calls[:MOST_CALLS_ANSWERED]]
+        outcomes = await asyncio.gather(*map(self._outcome, calls[:MOST_CALLS_IN_A_STEP]))
+        outcomes += [({}, f"It did not run: a step has {MOST_CALLS_IN_A_STEP} calls.")] * (len(calls) - len(outcomes))
         results = [outcome for _, outcome in outcomes if isinstance(outcome, Result)]
         self.results += results
         self.steps.append(
@@ -93,10 +108,10 @@ class Toolbox:
         began = self._call.parts.clock.now()
         outcome: Result | str
         try:
-            arguments = _as_object(asked.arguments)
+            arguments = self._without_secrets(_as_object(asked.arguments))
             outcome = await self._run(asked.name, arguments)
         except Exception as error:
-            self.failed = True
+            self.failed |= asked.name in self.tools
             outcome = _explain(error, asked.name)
         name, elapsed = asked.name if asked.name in self.tools else "unknown", self._call.parts.clock.now() - began
         status = "ok" if isinstance(outcome, Result) else "error"
@@ -122,8 +137,13 @@ class Toolbox:
         finally:
             running.cancel()
         value = running.result()
-        self.deeds |= tool.deeds
-        return value if isinstance(value, Result) else Result(value)
+        result = value if isinstance(value, Result) else Result(value)
+        self.deeds |= tool.deeds if result.deeds is None else result.deeds
+        return result
+
+    def _without_secrets(self, arguments: Json) -> Json:
+        clean = self._call.parts.outbox.clean
+        return {name: clean(value) if isinstance(value, str) else value for name, value in arguments.items()}
 
     def _well_formed(self, call: ToolCall, arguments: Json) -> ToolCall:
         # Nine letters and digits suit every server.

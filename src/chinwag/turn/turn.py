@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
@@ -18,6 +19,7 @@ from chinwag.reply.sources import with_sources
 from chinwag.turn import guards, prompt
 from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import timeout_minutes
 from chinwag.turn.limits import Denied
 from chinwag.turn.loop import Loop
 from chinwag.turn.outbox import max_lines
@@ -27,7 +29,11 @@ from chinwag.turn.toolbox import Toolbox, offered
 # Characters. Several times what the token limit allows, for servers that ignore it.
 LONGEST_ANSWER = 50_000
 # In answer to these, the bot may speak of what its tools last did for the asker.
-_ABOUT_EARLIER = re.compile(r"\b(?:did|have|how do) you\b|\b(?:thanks?|sure|really|source)\b", re.IGNORECASE)
+_ABOUT_EARLIER = re.compile(
+    r"\b(?:did|didn't|have|how do|couldn't|will) you\b|\b(?:sure|really|sources?|happened|wrong|why not)\b"
+    r"|\bwhere\b.*\bfrom\b|^\W*(?:why|thanks?(?: you)?)\W*$",
+    re.IGNORECASE,
+)
 
 
 async def answer(call: Call, profile: Profile, question: str) -> str | None:
@@ -38,15 +44,39 @@ async def answer(call: Call, profile: Profile, question: str) -> str | None:
     async with parts.floor.hold(line):
         with parts.outbox.typing(line):
             toolbox = Toolbox(call, profile.route, await offered(call, profile.route))
-            text = await _Turn(call, profile, question, toolbox).run()
+            try:
+                text = await _Turn(call, profile, question, toolbox).run()
+            except ChinwagError as error:
+                if not _receipts(toolbox):
+                    raise
+                log.warning("The turn failed after a tool had made a change: %s", error)
+                return " ".join([*_receipts(toolbox), "I couldn't finish the rest of my answer."])
         if internals.is_silence(text):
-            return None
+            return " ".join(_receipts(toolbox)) or None
         parts.context.remember(line, parts.outbox.clean(question), text)
-        links = [link for result in toolbox.results for link in result.sources]
-        return with_sources(text, links, [result.credit for result in toolbox.results], call.get(max_lines))
+        # A page that was read says more about the answer than a list of hits does.
+        links = [link for result in sorted(toolbox.results, key=lambda r: len(r.sources)) for link in result.sources]
+        notes = [*(note for note in _receipts(toolbox) if note not in text), *(r.credit for r in toolbox.results)]
+        return with_sources(text, links, notes, call.get(max_lines), line.room.line_bytes)
 
 
-def _earlier_deeds(_: Parts) -> Recent[tuple[str, str, str], Deed]:
+def _receipts(toolbox: Toolbox) -> list[str]:
+    return [result.receipt for result in toolbox.results if result.receipt]
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """What the tools last did for a person."""
+
+    deeds: Deed
+    failed: bool
+    until: float
+
+
+_NOTHING = _Earlier(Deed(0), False, 0.0)
+
+
+def _earlier(_: Parts) -> Recent[tuple[str, str, str], _Earlier]:
     return Recent(10_000)
 
 
@@ -81,8 +111,9 @@ class _Turn:
                 log.warning("refusalFallbackModel failed too: %s", second)
                 raise error from None
         finally:
-            if self._toolbox.deeds:
-                call.parts.shared(_earlier_deeds)[self._key] = self._toolbox.deeds
+            if self._toolbox.steps:
+                until = call.parts.clock.now() + 60 * call.get(timeout_minutes)
+                call.parts.shared(_earlier)[self._key] = _Earlier(self._toolbox.deeds, self._toolbox.failed, until)
 
     async def _ask(self, model: Model, history: Sequence[Said]) -> str:
         call, profile = self._call, self._profile
@@ -93,15 +124,18 @@ class _Turn:
         return await self._loop.run(model, asked, self._question, history)
 
     def _objection(self, text: str) -> guards.Objection | None:
-        call, toolbox, deeds = self._call, self._toolbox, self._toolbox.deeds
-        if _ABOUT_EARLIER.search(self._question.text):
-            deeds |= call.parts.shared(_earlier_deeds).get(self._key, Deed(0))
+        call, toolbox = self._call, self._toolbox
+        earlier = call.parts.shared(_earlier).get(self._key, _NOTHING)
+        if earlier.until < call.parts.clock.now() or not _ABOUT_EARLIER.search(self._question.text):
+            earlier = _NOTHING
+        saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
         facts = guards.Facts(
             self._question.text,
             prompt.RULES,
             [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results],
-            deeds,
-            toolbox.failed,
+            toolbox.deeds | earlier.deeds | (Deed.LOOK_UP if saw_an_image else Deed(0)),
+            toolbox.failed or earlier.failed,
+            toolbox.tools,
             [call.get(setting) for setting in guards.OWN_ADDRESSES],
         )
         return guards.objection(text, facts)

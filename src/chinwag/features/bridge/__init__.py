@@ -109,7 +109,7 @@ async def bridge_tools(call: Call) -> Sequence[Tool]:
     opened = replace(policy, writes_allowed=True)
     if any(policy.refusal(command) and not opened.refusal(command) for command in commands):
         description += " Commands that change things are hidden until an operator turns on bridgeAllowMutating."
-    deeds = Deed.ANY if policy.writes_allowed else Deed.LOOK_UP | Deed.RUN
+    deeds = Deed.LOOK_UP | (Deed.SAVE | Deed.SEND | Deed.DELETE if policy.writes_allowed else Deed(0))
     return (
         replace(_RUN, description=description, deeds=deeds, available=_available),
         replace(_SEARCH, available=_available),

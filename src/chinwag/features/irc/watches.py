@@ -39,11 +39,11 @@ async def notify_when_online(
 ) -> object:
     """Tell the asker when a nick next connects to IRC."""
     if action == "list":
-        return await _list(call)
+        return Result(await _list(call), deeds=Deed(0))
     name = arguments.nick(nick)
     done = await (_cancel(call, name) if action == "cancel" else _watch(call, name))
     call.parts.shared(_edited).set()
-    return Result(done, credit=done)
+    return Result(done, receipt=f"Now {done}.", deeds=Deed.DELETE if action == "cancel" else Deed.NOTIFY)
 
 
 async def _watch(call: Call, nick: str) -> str:

@@ -55,32 +55,35 @@ async def weather(call: Call, place: Annotated[str, "Empty for the asker's saved
 
 
 @feature.tool(
-    deeds=Deed.SAVE | Deed.DELETE,
     examples=(
         ("set my location to Leeds", {"place": "Leeds"}),
         ("forget my location", {"place": "clear"}),
     ),
 )
-async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) -> str:
+async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) -> Result:
     """Saves or clears the asker's own location, when asked to."""
     if wording.CLEAR.fullmatch(place.strip()):
-        return "Your saved place is cleared." if await saved.clear(call) else "You have no saved place."
-    if not (name := wording.place_in(place)):
+        if not await saved.clear(call):
+            return Result("You have no saved place.", deeds=Deed(0))
+        done, deed = "Your saved place is cleared.", Deed.DELETE
+    elif name := wording.place_in(place):
+        spot = await locate(_service(call), name)
+        await saved.save(call, spot)
+        done, deed = f"Your place is saved: {spot.name}.", Deed.SAVE
+    else:
         raise ChinwagError("Which place should I save?")
-    spot = await locate(_service(call), name)
-    await saved.save(call, spot)
-    return f"Your place is saved: {spot.name}."
+    return Result(done, receipt=done, deeds=deed)
 
 
 @feature.command("[<place> | set <place> | clear]", name="weather", spoken=wording.SPOKEN)
 async def weather_command(call: Call, text: str) -> str:
     """Gives the weather and a three-day forecast for a place, or for the one that you saved with `set`."""
     if wording.CLEAR.fullmatch(text):
-        return await save_place(call, text)
+        return str((await save_place(call, text)).value)
     if setting := wording.SET.fullmatch(text):
         if not setting["place"]:
             raise WrongArguments
-        return await save_place(call, setting["place"])
+        return str((await save_place(call, setting["place"])).value)
     found = await _report(call, text)
     days = (f"{day}: {outlook}" for day, outlook in list(found.forecast.items())[:DAYS_IN_A_LINE])
     return " | ".join((f"{found.place}: {found.now}", *days, _service(call).credit))
