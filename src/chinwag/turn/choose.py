@@ -33,8 +33,10 @@ def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said]) -> Pro
     earlier = "".join(f"Earlier, {said.nick} said: {said.text[:LONGEST_EARLIER_LINE]}\n" for said in history[-2:])
     # Ruling tools out in the schema, not the prompt, keeps the prompt in the model's cache.
     possible = [tool for tool in tools if re.search(tool.cue, earlier + question, re.IGNORECASE)]
+    sure = [tool for tool in tools if re.search(tool.sure_cue, question, re.IGNORECASE)]
+    choices = [_choice(tool.name, arguments=_closed(tool.spec.parameters)) for tool in sure or possible]
     schema = {
-        "anyOf": [_choice(NONE), *(_choice(tool.name, arguments=_closed(tool.spec.parameters)) for tool in possible)],
+        "anyOf": choices if sure else [_choice(NONE), *choices],
         "$defs": {name: part for tool in tools for name, part in tool.spec.parameters.get("$defs", {}).items()},
     }
     return Prompt(system, (Message("user", f"{earlier}Last message: {question}"),), MOST_TOKENS, schema=schema)

@@ -48,6 +48,7 @@ class ToolOptions(TypedDict, total=False):
     most_per_turn: int
     examples: tuple[tuple[str, Json], ...]
     cue: str
+    sure_cue: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,8 @@ class Tool:
     examples: tuple[tuple[str, Json], ...] = ()
     # A pattern that the conversation must match before the embedded model may pick it.
     cue: str = ""
+    # A pattern in the message that leaves the embedded model no other choice.
+    sure_cue: str = "(?!)"
 
     @cached_property
     def spec(self) -> ToolSpec:

@@ -18,6 +18,8 @@ class Sum:
 
 @feature.tool(
     deeds=Deed(0),
+    # A short message around a sum. Small models sooner guess the result than ask for it.
+    sure_cue=r"^[\w ',]{0,30}[\d)] ?(?:[*×÷^+]| [-/x] |times|plus|minus|divided by|% of) ?[\d(][\d\s.,*×÷^+/()=?!-]*$",
     cue=r"\d|\b(?:how m(?:any|uch)|convert|plus|minus|times|divided?|root|squared|percent|pi|half|hundred)\b",
     examples=(
         ("what is 17 times 243?", {"expression": "17 * 243"}),

@@ -27,6 +27,7 @@ async def search_web(call: Call, query: str) -> Result:
         ("what does https://a.org/post say?", {"url": "https://a.org/post"}),
         ("sum up https://b.net/news", {"url": "https://b.net/news"}),
     ),
+    sure_cue=r"https?://",
     cue=r"\w\.[a-z]{2,}\b|://",
 )
 async def fetch_url(call: Call, url: str) -> Result:
