@@ -57,11 +57,7 @@ async def main(home):
         model.will_say(
             *(f"Answer {number} is a sentence of the usual length, **more** or less." for number in range(999))
         )
-        alice = await stack.enter_async_context(Client(stage.server.port, "alice"))
-        await alice.join("#stage")
-        times = [await ask(alice, "#stage", f"question {number}?") for number in range(QUESTIONS)]
-        print(f"question to reply, instant model: {spread(times)}")
-
+        # The burst comes first, while nothing is warm.
         # Twenty to a channel, or this process would spend the time relaying 80,000 lines to its own clients.
         people = []
         for number in range(PEOPLE):
@@ -70,10 +66,16 @@ async def main(home):
             await people[-1][0].join(channel)
             if number % 20 == 0:
                 await stage.command(f"admin join {channel}")
-        await alice.settle()
+        await stage.owner.settle()
         model.delay = 1
         times = await asyncio.gather(*(ask(person, channel, "hello?") for person, channel in people))
         print(f"{PEOPLE} ask at once, 1 s model: last answer after {max(times):.2f} s")
+
+        model.delay = 0
+        alice = await stack.enter_async_context(Client(stage.server.port, "alice"))
+        await alice.join("#stage")
+        times = [await ask(alice, "#stage", f"question {number}?") for number in range(QUESTIONS)]
+        print(f"question to reply, instant model: {spread(times)}")
 
         model.pause()
         for person, channel in people:

@@ -12,8 +12,10 @@ from chinwag.core.host import Host
 from chinwag.core.logs import begin_request, fields, log
 from chinwag.core.secrets import Secrets
 from chinwag.features import FEATURES
+from chinwag.models import prices
 from chinwag.models.gateway import Gateway
-from chinwag.models.providers import KEY_VARIABLES
+from chinwag.models.messages import Tokens
+from chinwag.models.providers import KEY_VARIABLES, OPENAI, Model
 from chinwag.net.client import Http
 from chinwag.routing import Notice, Overheard, Request, Work
 from chinwag.store.database import Database, DatabaseError, database_path
@@ -61,7 +63,11 @@ class Engine:
     async def __aenter__(self) -> "Engine":
         await self._threads.load()
         await self._threads.sweep(self.parts.clock.now())
-        chores = [self._sweep(), *(work(self.parts) for feature in FEATURES for work in feature.hooks.backgrounds)]
+        chores = [
+            asyncio.to_thread(_warm_up),
+            self._sweep(),
+            *(work(self.parts) for feature in FEATURES for work in feature.hooks.backgrounds),
+        ]
         self._chores = [asyncio.create_task(chore) for chore in chores]
         for chore in self._chores:
             chore.add_done_callback(_log_crash)
@@ -137,6 +143,14 @@ class Engine:
                 await self._threads.sweep(self.parts.clock.now())
             except DatabaseError as error:
                 log.error("Old context was not deleted: %s", error)
+
+
+def _warm_up() -> None:
+    """A second of imports, which the first people to ask would otherwise wait for."""
+    for feature in FEATURES:
+        for tool in feature.tools:
+            tool.parameters()
+    prices.cost(Model(OPENAI, "gpt-4o"), Tokens(), ())
 
 
 def _log_crash(task: asyncio.Task[None]) -> None:

@@ -38,6 +38,9 @@ class Surroundings(Protocol):
 
     def find(self, words: Sequence[str]) -> Found | None: ...
 
+    def asking(self) -> Command | None:
+        """The command that takes prose, if it is loaded and enabled."""
+
     def knows(self, kind: str, word: str) -> bool:
         """Whether the word names a nick that is here, a channel, a plugin, a command, a setting or a user."""
 
@@ -119,10 +122,10 @@ class Router:
                 return None  # "@5pm suits me"
         if line.place.private and prose.may_hold_a_password(found.syntax if found else "", words, around.knows):
             return Notice(line, _WITHHELD.format(prefix=line.room.prefixes[:1]))
-        asking = around.find(["llm", "ask"])
-        if not asking or not asking.command:
+        asking = around.asking()
+        if not asking:
             return ForHost(addressed.text)  # LLM is not loaded, or `ask` is disabled.
-        return Request(replace(line, text=text, maybe_aside=addressed.way is Way.MENTION), asking.command, text)
+        return Request(replace(line, text=text, maybe_aside=addressed.way is Way.MENTION), asking, text)
 
 
 def _is_command(found: Found, arguments: str, line: Line, around: Surroundings) -> bool:

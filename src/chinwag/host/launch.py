@@ -1,6 +1,7 @@
 """Limnoria in a process of our own: `chinwag run`."""
 
 import fcntl
+import logging
 import os
 import signal
 import threading
@@ -66,9 +67,17 @@ def _serve() -> None:
         world.flush()
         schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)
         while world.ircs and not stop.is_set():
+            _skip_unwritten_log_lines()
             drivers.run()
             if login:
                 login.check()
+
+
+def _skip_unwritten_log_lines() -> None:
+    """Limnoria formats several debugging lines for each message, and leaves it to its handlers to drop them."""
+    logger = logging.getLogger("supybot")
+    if (lowest := min(handler.level for handler in logger.handlers)) != logger.level:
+        logger.setLevel(lowest)
 
 
 def _quit() -> None:

@@ -1,5 +1,6 @@
 """Our settings, as entries in Limnoria's registry."""
 
+from functools import cache
 from typing import Any, TypeVar
 
 from supybot import conf, registry
@@ -44,9 +45,14 @@ def register() -> None:
             conf.registerChannelValue(group, setting.name, entry, opSettable=setting.scope is Scope.CHANNEL)
 
 
+@cache
+def _registered(plugin: str, name: str) -> Any:
+    return conf.supybot.plugins.get(plugin).get(name)
+
+
 class RegistrySettings:
     def get(self, setting: Setting[T], place: Place | None = None) -> T:
-        value: T = at(conf.supybot.plugins.get(setting.plugin).get(setting.name), place)
+        value: T = at(_registered(setting.plugin, setting.name), place)
         return value
 
 

@@ -12,6 +12,7 @@ from chinwag.host import rights
 from chinwag.host.reader import Reader
 from chinwag.host.settings import at
 from chinwag.routing import Found
+from chinwag.turn.feature import Command
 
 # A plugin, a group inside it and a command: `user hostmask add`.
 _LONGEST_NAME = 4
@@ -40,6 +41,10 @@ class LimnoriaSurroundings:
         syntax = (method.__doc__ or "").strip().partition("\n")[0]
         qualified = len(name) > 1 or (name == ["config"] and self.knows("setting", "".join(words[1:2])))
         return Found(len(name), syntax, qualified, getattr(method, "declaration", None))
+
+    def asking(self) -> Command | None:
+        plugin = self._irc.getCallback("LLM")
+        return plugin.ask.declaration if plugin and plugin.isCommandMethod("ask") else None
 
     def knows(self, kind: str, word: str) -> bool:
         irc = self._irc

@@ -15,6 +15,7 @@ _MARK = re.compile(
     rf"|(?P<sentinel>{_SENTINEL})",
     re.IGNORECASE,
 )
+_LABEL = re.compile(r"(?:<([^\s>]{1,64})>:?|@?([^\s:]{1,64})(?: says)?:)\s+")
 _SILENCE = re.compile(r"[\s`*\"'.]*\[\s*silent\s*\]", re.IGNORECASE)
 
 
@@ -47,6 +48,7 @@ def is_silence(text: str) -> bool:
 
 def without_label(text: str, *nicks: str) -> str:
     """Drops the `nick says:`, `<nick>` or `nick:` that a model copies from the transcript."""
-    names = "|".join(map(re.escape, nicks))
-    match = re.match(rf"(?:(?:<(?:{names})>:?|@?(?:{names})(?: says)?:)\s+)+", text, re.IGNORECASE)
-    return text[match.end() :] if match else text
+    ours = {nick.lower() for nick in nicks}
+    while (label := _LABEL.match(text)) and (label[1] or label[2]).lower() in ours:
+        text = text[label.end() :]
+    return text

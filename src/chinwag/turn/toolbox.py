@@ -46,19 +46,19 @@ async def offered(call: Call, profile: str) -> list[Tool]:
             tools += await toolset(call)
         except Exception:
             log.exception("Some tools are not offered, because listing them failed")
-    for word in call.get(chosen_tools):
+    words = call.get(chosen_tools)
+    for word in words:
         if word.lower() != "none" and not any(_names(word, tool) for tool in tools):
             log.warning("The setting tools has %s, which names no tool.", word)
     first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
-    return [tool for tool in tools if first[tool.name] is tool and _is_offered(tool, call, profile)]
+    return [tool for tool in tools if first[tool.name] is tool and _is_offered(tool, call, profile, words)]
 
 
 def _names(word: str, tool: Tool) -> bool:
     return fnmatchcase(tool.name.lower(), word.lstrip("+-").lower())
 
 
-def _is_offered(tool: Tool, call: Call, profile: str) -> bool:
-    words = call.get(chosen_tools)
+def _is_offered(tool: Tool, call: Call, profile: str, words: Words) -> bool:
     chosen = tool.default and all(word[0] in "+-" for word in words)
     for word in words:
         if _names(word, tool):
@@ -120,7 +120,7 @@ class Toolbox:
 
     async def _run(self, name: str, arguments: Json) -> Result:
         call, tool = self._call, self.tools.get(name)
-        if tool is None or not _is_offered(tool, call, self._profile):
+        if tool is None or not _is_offered(tool, call, self._profile, call.get(chosen_tools)):
             raise ChinwagError(f"There is no such tool here. The tools are: {', '.join(self.tools) or 'none'}.")
         self._uses[name] += 1
         if self._uses[name] > tool.most_per_turn:
