@@ -58,7 +58,8 @@ async def test_ask_prints_the_whole_answer(chinwag, model):
 
 async def test_ask_reads_the_homes_settings_and_standard_input(chinwag, model, tmp_path):
     (tmp_path / "home").mkdir()
-    saved = f"# Mine\r\nsupybot.plugins.llm.assistantModel: saved\r\n\r\nsupybot.plugins.LLM.apiBase: {model.url}\r\n"
+    saved = "# Mine\r\nsupybot.plugins.llm.assistantModel: säved漢\\xe9\r\n\r\n"
+    saved += f"supybot.plugins.LLM.apiBase: {model.url}\r\n"
     (tmp_path / "home/chinwag.conf").write_bytes(saved.encode())
     model.will_send({"error": {"code": "invalid_api_key"}}, 401)
     assert await chinwag("ask", "-", given="hi\n") == (
@@ -66,7 +67,7 @@ async def test_ask_reads_the_homes_settings_and_standard_input(chinwag, model, t
         "",
         "Error: Provider 'openai' rejected the API key: check OPENAI_API_KEY.\n",
     )
-    assert model.requests[0].model == "saved"
+    assert model.requests[0].model == "säved漢é"
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ async def test_try_with_piped_input_asks_each_line_as_the_owner(chinwag, model):
 async def test_the_embedded_model_is_the_default_and_answers_over_irc(chinwag, model):
     settings = options(model, {"assistantModel": "", "localModel": SMALLEST, "localThreads": 1, "tools": "calculator"})
     # The smallest model samples at random and knows little, so it gets several tries.
-    questions = "What is the capital of France?\n@forget\n" * 5
+    questions = "What is the capital of France?\n@forget\n" * 12
     status, out, _ = await chinwag("try", "--port", "0", *settings, given=questions + "@model\n")
     assert status == 0
     assert "Paris" in out

@@ -33,6 +33,8 @@ DEFAULTS = {
 
 def saved(home: Home) -> dict[str, str]:
     """The configuration file's entries."""
+    # Limnoria's own decoder reads an edited "é" as "Ã©".
+    registry.decoder = lambda text: (text.encode("ascii", "backslashreplace").decode("unicode_escape"), len(text))
     try:
         if home.config.exists():
             registry.open_registry(home.config)

@@ -16,6 +16,7 @@ from chinwag.reply.internals import SILENT
 RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
 RESULTS = files(__package__).joinpath("results.txt").read_text("utf-8").strip()
 LONGEST_QUOTE = 300
+_ABOUT_THE_HOUR = re.compile(r"\b(?:time|clock|now|late|early|until|till|ago|tonight|utc)\b", re.IGNORECASE)
 _LIKE_A_SPEAKER = re.compile(r"\n(?=\S+ says:|\([A-Z])")
 
 
@@ -29,13 +30,16 @@ def build(
     max_tokens: int,
 ) -> Prompt:
     """What changes least comes first, so that a provider's cache covers most of it."""
-    asides = [f"Now: {datetime.fromtimestamp(question.at, UTC):%A %Y-%m-%d %H:%M} UTC", *notes]
+    now, asides = datetime.fromtimestamp(question.at, UTC), list(notes)
+    # At the top, the hour would spoil the cache each minute; before every question, it distracts small models.
+    if _ABOUT_THE_HOUR.search(question.text):
+        asides.append(f"Now: {now:%H:%M} UTC")
     if line.replies_to:
         asides.append(f'{question.nick} is replying to your line "{one_line(line.replies_to, LONGEST_QUOTE)}"')
     if line.maybe_aside:
         asides.append(f"If the next line is about you and not to you, reply with only {SILENT}")
     messages = [
-        Message("user", _setting(line)),
+        Message("user", _setting(line, now)),
         *map(_message, history),
         *(Message("user", f"({aside})") for aside in asides),
         replace(_message(question), images=tuple(images)),
@@ -44,8 +48,9 @@ def build(
     return Prompt(system, alternating(messages), max_tokens)
 
 
-def _setting(line: Line) -> str:
+def _setting(line: Line, now: datetime) -> str:
     where = "A private chat" if line.place.private else f"Channel {line.place.channel}"
+    where += f", {now:%A %Y-%m-%d}"
     topic = one_line(line.room.topic, LONGEST_QUOTE)
     return f'({where}. Its topic is "{topic}")' if topic else f"({where})"
 
