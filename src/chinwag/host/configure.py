@@ -31,10 +31,15 @@ DEFAULTS = {
 }
 
 
+def _unescape(text: str | bytes) -> tuple[str, int]:
+    """Limnoria's own decoder reads an edited "é" as "Ã©"."""
+    escaped = text.encode("ascii", "backslashreplace") if isinstance(text, str) else text
+    return escaped.decode("unicode_escape"), len(text)
+
+
 def saved(home: Home) -> dict[str, str]:
     """The configuration file's entries."""
-    # Limnoria's own decoder reads an edited "é" as "Ã©".
-    registry.decoder = lambda text: (text.encode("ascii", "backslashreplace").decode("unicode_escape"), len(text))
+    registry.decoder = _unescape
     try:
         if home.config.exists():
             registry.open_registry(home.config)
