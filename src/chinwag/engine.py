@@ -149,7 +149,7 @@ def _warm_up() -> None:
     """A second of imports, which the first people to ask would otherwise wait for."""
     for feature in FEATURES:
         for tool in feature.tools:
-            tool.parameters()
+            _ = tool.spec  # Made on first use, and kept.
     prices.cost(Model(OPENAI, "gpt-4o"), Tokens(), ())
 
 

@@ -71,6 +71,11 @@ class Line:
         return self.place.fold(f"${person.account}" if person.account else f"{person.nick}!{person.userhost}")
 
     @property
+    def conversation_key(self) -> tuple[str, str, str]:
+        """This person at this place: the network, the place's key and the person's."""
+        return self.place.network, self.place.key, self.person_key
+
+    @property
     def sender_key(self) -> str:
         """Whose limits apply. Unlike `person_key`, it survives a change of nick."""
         person = self.person

@@ -18,7 +18,7 @@ class Floor:
 
     @asynccontextmanager
     async def hold(self, line: Line) -> AsyncIterator[None]:
-        key = (line.place.network, line.place.key, line.person_key)
+        key = line.conversation_key
         if self._holders[key] > MOST_WAITING:
             raise Denied("I'm still working through your earlier questions.", "backlog")
         self._holders[key] += 1

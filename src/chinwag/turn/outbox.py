@@ -63,7 +63,7 @@ class Outbox:
 
     def more(self, asking: Line, nick: str = "") -> bool:
         """Sends the next page of the last long reply here to the asker, or to `nick`, if there is one."""
-        key = _rest_key(asking)
+        key = asking.conversation_key
         if nick and not asking.place.private:
             fold = asking.place.fold
             theirs = (k for k, (line, _, _) in reversed(self._rests.items()) if fold(line.person.nick) == fold(nick))
@@ -76,7 +76,7 @@ class Outbox:
         return True
 
     def drop_rest(self, line: Line) -> None:
-        self._rests.pop(_rest_key(line), None)
+        self._rests.pop(line.conversation_key, None)
 
     @contextmanager
     def typing(self, answering: Line) -> Iterator[None]:
@@ -115,9 +115,5 @@ class Outbox:
         pieces, rest = page(text, layout, lead)
         if rest:
             kept = replace(answering, text="")
-            self._rests[_rest_key(answering)] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest)
+            self._rests[answering.conversation_key] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest)
         self._host.send(answering, pieces)
-
-
-def _rest_key(line: Line) -> tuple[str, str, str]:
-    return line.place.network, line.place.key, line.person_key

@@ -87,7 +87,6 @@ class _Turn:
         self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
         self._loop = Loop(call, profile, toolbox, self._for_irc, self._objection)
-        self._key = (call.line.place.network, call.line.place.key, call.line.person_key)
         self._extras: list[Image | str] = []
 
     async def run(self) -> str:
@@ -113,7 +112,9 @@ class _Turn:
         finally:
             if self._toolbox.steps:
                 until = call.parts.clock.now() + 60 * call.get(timeout_minutes)
-                call.parts.shared(_earlier)[self._key] = _Earlier(self._toolbox.deeds, self._toolbox.failed, until)
+                call.parts.shared(_earlier)[call.line.conversation_key] = _Earlier(
+                    self._toolbox.deeds, self._toolbox.failed, until
+                )
 
     async def _ask(self, model: Model, history: Sequence[Said]) -> str:
         call, profile = self._call, self._profile
@@ -125,7 +126,7 @@ class _Turn:
 
     def _objection(self, text: str) -> guards.Objection | None:
         call, toolbox = self._call, self._toolbox
-        earlier = call.parts.shared(_earlier).get(self._key, _NOTHING)
+        earlier = call.parts.shared(_earlier).get(call.line.conversation_key, _NOTHING)
         if earlier.until < call.parts.clock.now() or not _ABOUT_EARLIER.search(self._question.text):
             earlier = _NOTHING
         saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
