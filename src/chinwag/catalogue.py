@@ -1,6 +1,6 @@
 """Everything that has been declared: settings, in the order of the reference, and commands."""
 
-from chinwag.conversation import loops
+from chinwag.conversation import attention, loops
 from chinwag.core import logs
 from chinwag.core.setting import Section, Setting
 from chinwag.features import FEATURES
@@ -12,6 +12,7 @@ from chinwag.turn import admission, context, guards, limits, outbox, toolbox
 
 SECTIONS: tuple[Section, ...] = (
     admission.section,
+    attention.section,
     workloads.section,
     providers.section,
     runtime.section,

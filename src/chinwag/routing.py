@@ -5,17 +5,21 @@ This runs on the host's thread, before the host reads the line, so it never wait
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from chinwag.conversation import loops, prose
 from chinwag.conversation.addressing import Address, Way, address, calls_someone_else
+from chinwag.conversation.attention import Attention, ignored, nicknames
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.setting import Settings
 from chinwag.core.text import duration
 from chinwag.turn.admission import enabled
 from chinwag.turn.context import opt_in_only
-from chinwag.turn.feature import Command
+from chinwag.turn.feature import Command, Request
+
+__all__ = ["ForHost", "Found", "Notice", "Overheard", "Request", "Router", "Surroundings", "Work"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Surroundings(Protocol):
 
     names: Sequence[str]
     prefixes: Sequence[str]
+    # Whether the bot's name counts anywhere in a line.
+    any_mention: bool
 
     def find(self, words: Sequence[str]) -> Found | None: ...
 
@@ -47,13 +53,6 @@ class Surroundings(Protocol):
     def trusted(self) -> bool: ...
 
     def we_last_spoke(self) -> float: ...
-
-
-@dataclass(frozen=True)
-class Request:
-    line: Line
-    command: Command
-    arguments: str
 
 
 @dataclass(frozen=True)
@@ -80,17 +79,20 @@ _WITHHELD = (
 
 
 class Router:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, attention: Attention) -> None:
+        self._attention = attention
         self._settings = settings
         self._loops = loops.LoopGuard(settings)
 
     def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
-        addressed = address(line, around.names, around.prefixes, lambda nick: around.knows("nick", nick))
-        route = self._read(line, addressed, around) if addressed else None
-        if not isinstance(route, ForHost) and not self._is_on(line):
-            return None
-        if route is None:
-            return None if self._settings.get(opt_in_only, line.place) else Overheard(line)
+        names = [*around.names, *self._settings.get(nicknames, line.place)]
+        addressed = address(line, names, around.prefixes, partial(around.knows, "nick"), around.any_mention)
+        route = self._read(line, addressed, around) if addressed else self._follow_up(line, around)
+        if not isinstance(route, ForHost):
+            if not self._is_on(line):
+                return None
+            if route is None or ignored(line, self._settings):
+                return None if line.place.private or self._settings.get(opt_in_only, line.place) else Overheard(line)
 
         verdict = self._loops.judge(line, around.we_last_spoke(), around.trusted())
         if verdict is loops.Verdict.EXPLAIN:
@@ -102,6 +104,12 @@ class Router:
     def _is_on(self, line: Line) -> bool:
         return line.place.private or self._settings.get(enabled, line.place)
 
+    def _follow_up(self, line: Line, around: Surroundings) -> Request | None:
+        command = self._attention.follows(line, partial(around.knows, "nick"))
+        if command and (asking := around.asking()) and asking.name == command:
+            return Request(replace(line, follow_up=True), asking, line.text, prose=True)
+        return None
+
     def _read(self, line: Line, addressed: Address, around: Surroundings) -> Request | Notice | ForHost | None:
         text = addressed.text
         words = text.split()
@@ -109,7 +117,7 @@ class Router:
             arguments = "".join(text.split(None, found.words)[found.words :])
             if addressed.way is Way.PREFIX or _is_command(found, arguments, line, around):
                 if found.command:
-                    return Request(replace(line, text=text), found.command, arguments)
+                    return Request(replace(line, text=text, typed=line.text), found.command, arguments)
                 return ForHost(text) if line.person.userhost else Notice(line, "That command can't be relayed.")
         elif addressed.as_typed:
             text = addressed.as_typed
@@ -125,7 +133,8 @@ class Router:
         asking = around.asking()
         if not asking:
             return ForHost(addressed.text)  # LLM is not loaded, or `ask` is disabled.
-        return Request(replace(line, text=text, maybe_aside=addressed.way is Way.MENTION), asking, text)
+        asked = replace(line, text=text, typed=line.text, maybe_aside=addressed.way is Way.MENTION)
+        return Request(asked, asking, text, prose=True)
 
 
 def _is_command(found: Found, arguments: str, line: Line, around: Surroundings) -> bool:

@@ -5,9 +5,13 @@ from typing import Any
 import click
 
 from chinwag.cli.ask import ask
+from chinwag.cli.history import history
+from chinwag.cli.rehearse import rehearse
 from chinwag.cli.run import run
+from chinwag.cli.search import search
 from chinwag.cli.server import server
 from chinwag.cli.shared import home_option, set_option
+from chinwag.cli.threads import threads
 from chinwag.cli.trial import try_
 from chinwag.core.errors import ChinwagError
 from chinwag.host.options import WrongOption
@@ -29,7 +33,11 @@ class _Group(click.Group):
             ) from None
 
 
-@click.group(cls=_Group, commands=[try_, run, ask, server], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Group,
+    commands=[try_, run, ask, threads, search, rehearse, history, server],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="chinwag")
 @home_option
 @set_option

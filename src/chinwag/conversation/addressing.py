@@ -34,15 +34,28 @@ _ABOUT = re.compile(r"(?:is|was|has|had|does|did|seems|looks|keeps|said|says|jus
 _CALLING = re.compile(rf"@?({_NICK})[:,]|@({_NICK})")
 # No nick with its punctuation is longer, and the search for one must not grow with the line.
 _CLOSING_REACH = 100
+_GREETING = r"(?:hey|hi|hiya|hello|yo|oi|ok|okay|so|dear|(?:good )?(?:morning|evening)|thanks|thank you|thx|ty|sorry)"
+# A listener's name inside a line: after a greeting, between commas, or after an @.
+_VOCATIVE = re.compile(
+    rf"^{_GREETING}\W{{1,3}}({_NICK})(?= *[,:!?.](?!\w)| |$)|, ({_NICK})(?=,|[.!?]*$)|(?<!\S)@({_NICK})", re.IGNORECASE
+)
+# "bob what do you think", "wb bob", "you there bob?"
+_AT_AN_END = re.compile(rf"^({_NICK})[\s:,?!]|\s({_NICK})[?!. ]*$")
+# Before a name, these make it the subject of talk: "what about bob?"
+_BEFORE_A_SUBJECT = re.compile(r"\b(?:about|and|or|for|of|is|was|to|with|from|by|like|than|in|on|at|the|an?)$", re.I)
+_WORD = re.compile(rf"(?<![#/.\w-])({_NICK})(?!\.\w)")
 _SERVICE = re.compile(
     r"(?i)\*.*|(?:nick|chan|memo|oper|host|bot|help|sasl|group|game|auth|info|stat)serv|global|(?-i:[QX])"
 )
 
 
 def address(
-    line: Line, names: Sequence[str], prefixes: Sequence[str], present: Callable[[str], bool]
+    line: Line, names: Sequence[str], prefixes: Sequence[str], present: Callable[[str], bool], any_mention: bool = False
 ) -> Address | None:
-    """`names` are the bot's, `prefixes` start commands, and `present` says whether a nick is here."""
+    """`names` are the bot's, `prefixes` start commands, and `present` says whether a nick is here.
+
+    With `any_mention`, a name in the middle of a sentence counts too.
+    """
     text = line.text.strip()
     # An answer to a service or a bouncer would be read as an order.
     if not text or line.action or _SERVICE.fullmatch(line.person.nick):
@@ -74,7 +87,25 @@ def address(
         # "…, chinwag?" names the listener; in "who made chinwag?" the name is part of the question.
         vocative = before.endswith((",", "?", "!", ".")) or closing[0].lstrip().startswith((",", "@"))
         return Address(Way.NICK, before.rstrip(",") + closing[2]) if vocative else Address(Way.MENTION, text)
-    return Address(Way.REPLY, text) if line.replies_to else None
+    for called in _VOCATIVE.finditer(text):
+        if line.place.fold(called[called.lastindex or 0]) in ours:
+            about = called[1] and _ABOUT.fullmatch(text, called.end() + 1)
+            return Address(Way.MENTION if about else Way.NICK, text)
+    if line.replies_to:
+        return Address(Way.REPLY, text)
+    if any_mention and any(line.place.fold(word) in ours for word in _WORD.findall(text)):
+        return Address(Way.MENTION, text)
+    return None
+
+
+def listeners(text: str, present: Callable[[str], bool]) -> set[str]:
+    """The people here whom a line is plainly meant for."""
+    called = {found[found.lastindex or 0] for found in _VOCATIVE.finditer(text)}
+    for found in _AT_AN_END.finditer(text):
+        subject = _ABOUT.fullmatch(text, found.end()) if found[1] else _BEFORE_A_SUBJECT.search(text, 0, found.start())
+        if not subject:
+            called.add(found[1] or found[2])
+    return set(filter(present, called))
 
 
 def calls_someone_else(text: str, present: Callable[[str], bool]) -> bool:

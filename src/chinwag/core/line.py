@@ -63,6 +63,12 @@ class Line:
     replies_to: str = field(default="", repr=False)
     # It names the bot, but may be talk about the bot rather than to it.
     maybe_aside: bool = False
+    # It doesn't name the bot, but comes soon after an answer to its sender.
+    follow_up: bool = False
+    # The id of the line that its reply tag points to, whoever said that.
+    reply_msgid: str = ""
+    # The whole line, where `text` has lost the bot's nick or a prefix.
+    typed: str = field(default="", repr=False)
 
     @property
     def person_key(self) -> str:

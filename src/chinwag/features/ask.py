@@ -23,6 +23,7 @@ PROFILE = Profile("chat", CHAT, system_prompt)
     "<question>",
     capability="llm.ask",
     bucket=ASK,
+    talks=True,
     spoken=r"(?:wh(?:at|o|y|en|ere|ich)|how|is|are|can|does)\b",
 )
 async def ask(call: Call, question: str) -> str | None:

@@ -75,7 +75,7 @@ class Bot(RegistrySettings):
     def network(self, irc: Any) -> Network:
         network = self.networks.get(irc.network)
         if network is None or network.irc is not irc:
-            network = self.networks[irc.network] = Network(irc, self, self._later)
+            network = self.networks[irc.network] = Network(irc, self, self._engine.parts.attention, self._later)
         return network
 
     def claim(self, irc: Any, message: Any) -> Work | None:

@@ -13,7 +13,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.host.home import Home
 from chinwag.host.options import Options, WrongOption
 
-PLUGINS = ("Admin", "Channel", "Config", "Misc", "NickAuth", "User", "LLM", "When", "Words")
+PLUGINS = ("Admin", "Channel", "Config", "Misc", "NickAuth", "User", "LLM", "Chat", "When", "Words")
 # Where ours differ from Limnoria's. A saved configuration wins over them.
 DEFAULTS = {
     "nick": "chinwag",

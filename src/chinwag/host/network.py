@@ -5,6 +5,8 @@ from typing import Any
 
 from supybot import callbacks
 
+from chinwag.conversation import relays
+from chinwag.conversation.attention import Attention
 from chinwag.core.line import Line
 from chinwag.core.setting import Settings
 from chinwag.host import rights
@@ -18,12 +20,15 @@ _FULL_WIDTH = str.maketrans("[]", "［］")
 
 
 class Network:
-    def __init__(self, irc: Any, settings: Settings, later: Callable[[float, Callable[[], None]], None]) -> None:
+    def __init__(
+        self, irc: Any, settings: Settings, attention: Attention, later: Callable[[float, Callable[[], None]], None]
+    ) -> None:
         self.irc = irc
         self.queue = PacedQueue(irc, settings, later)
         self.reader = Reader(irc)
         self.writer = Writer(irc, self.queue)
-        self._router = Router(settings)
+        self._router = Router(settings, attention)
+        self._settings = settings
 
     def claim(self, message: Any) -> Work | None:
         """Decides what Limnoria may run of a message, and returns what it holds for us."""
@@ -37,6 +42,7 @@ class Network:
         line = self.reader.read(*whole)
         if line is None or rights.is_ignored(line):
             return None
+        line = relays.unwrapped(line, self._settings)
         route = self._router.route(line, LimnoriaSurroundings(self.irc, self.reader, line))
         if isinstance(route, ForHost):
             if line.person.userhost:  # Limnoria would take any other prefix for a user's name.

@@ -12,7 +12,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.more import more
 from chinwag.host import settings
 from chinwag.host.bot import Bot
-from chinwag.routing import Request
+from chinwag.host.writer import KNOWN
+from chinwag.routing import Overheard, Request
 from chinwag.turn.admission import enabled
 from chinwag.turn.feature import Command
 
@@ -56,6 +57,14 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
             self.bot.take(work)
 
     doBatch = doPrivmsg
+
+    def outFilter(self, irc: Any, msg: Any) -> Any:
+        """What other plugins have the bot say is part of the conversation too."""
+        if msg.command == "PRIVMSG" and not msg.tagged(KNOWN):
+            msg.tag(KNOWN)
+            if line := self.bot.network(irc).reader.read_own(msg):
+                self.bot.take(Overheard(line))
+        return msg
 
     def isCommandMethod(self, name: str) -> bool:
         """Any of our plugins can have a long reply, so without LLM one of the others answers to `more`."""

@@ -77,7 +77,17 @@ class Reader:
             tags.get("msgid") or "",
             action,
             self._our_lines.get((audience, reply_to), ""),
+            reply_msgid=reply_to,
         )
+
+    def read_own(self, message: Any) -> Line | None:
+        """For a PRIVMSG on its way out: the line, if it goes to a channel."""
+        place, text = self.place(message.args[0]), message.args[-1]
+        action = text.startswith("\x01ACTION ")
+        if place.private or (text.startswith("\x01") and not action):
+            return None
+        said, room = without_controls(text.removeprefix("\x01ACTION ")), self._room(place, message.args[0])
+        return Line(place, Person(room.nick, bot=True), said, room, time.time(), action=action)
 
     def _is_ours(self, message: Any) -> bool:
         return bool(message.tagged("emulatedEcho")) or message.nick == self._irc.nick

@@ -25,6 +25,7 @@ class LimnoriaSurroundings:
         self._line = line
         addressed, place = conf.supybot.reply.whenAddressedBy, line.place
         self.names: Sequence[str] = [irc.nick, *at(addressed.nicks, place)] if at(addressed.nick, place) else []
+        self.any_mention = False
         self.prefixes: Sequence[str] = [*at(addressed.strings, place), *line.room.prefixes]
 
     def find(self, words: Sequence[str]) -> Found | None:

@@ -13,6 +13,9 @@ from chinwag.core.recent import Recent
 from chinwag.host.queue import PacedQueue
 from chinwag.host.reader import MULTILINE
 
+# The tag of an outgoing message that the engine already knows of.
+KNOWN = "chinwag-known"
+
 
 class Writer:
     def __init__(self, irc: Any, queue: PacedQueue) -> None:
@@ -101,4 +104,6 @@ def _batch(target: str, pieces: Sequence[Piece], tags: dict[str, str]) -> Iterat
 
 
 def _message(command: str, *args: str, **tags: str | None) -> Any:
-    return ircmsgs.IrcMsg(command=command, args=args, server_tags=tags)
+    message = ircmsgs.IrcMsg(command=command, args=args, server_tags=tags)
+    message.tag(KNOWN)
+    return message

@@ -90,3 +90,11 @@ nick_watches = Table(
     Column("place", Text, nullable=False),
     Column("expires", Double, nullable=False),
 )
+
+sleeps = Table(
+    "sleeps",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+)

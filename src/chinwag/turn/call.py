@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from chinwag.conversation.attention import Attention
 from chinwag.core.clock import Clock
 from chinwag.core.host import Host
 from chinwag.core.line import Line
@@ -31,6 +32,7 @@ class Parts:
     outbox: Outbox
     http: Http
     features: Sequence["Feature"]
+    attention: Attention
     floor: Floor = field(default_factory=Floor)
     _shared: dict[Any, Any] = field(default_factory=dict)
 

@@ -1,12 +1,15 @@
 """What a turn is told of the conversation so far: the asker's own thread and the channel's shared one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from chinwag.conversation.heard import Heard, Kind, Window
 from chinwag.conversation.said import Said
 from chinwag.core.clock import Clock
 from chinwag.core.line import Line, Place
+from chinwag.core.recent import Recent
 from chinwag.core.setting import Scope, Section, Setting, Settings, positive
 from chinwag.store.threads import SHARED, ThreadKey, Threads
+from chinwag.turn.admission import enabled
 
 section = Section("Context")
 context_enabled = section.setting("contextEnabled", True, Scope.CHANNEL, "Whether the bot follows a conversation.")
@@ -21,59 +24,119 @@ timeout_minutes = section.setting(
     positive,
 )
 channel_max_messages = section.setting(
-    "channelContextMaxMessages", 10, Scope.CHANNEL, "Messages kept in a channel's shared context."
+    "channelContextMaxMessages",
+    10,
+    Scope.CHANNEL,
+    "Lines of a channel that a turn is given. Where the bot overhears, they are those of the asker's conversation.",
 )
 opt_in_only = section.setting(
     "privacyOptInOnly",
     True,
     Scope.CHANNEL,
     "While on, only lines addressed to the bot are stored or sent to a model. Off, every line of the channel "
-    "joins the shared context.",
+    "joins the shared context, and is kept for recall.",
 )
 
 # Characters kept of one message, so that one long answer is not paid for again in every later turn.
 LONGEST_KEPT = 2000
+MOST_CHANNELS = 1000
 
 
 class Context:
-    def __init__(self, settings: Settings, threads: Threads, clock: Clock) -> None:
+    def __init__(self, settings: Settings, threads: Threads, clock: Clock, tell: Callable[[Heard], None]) -> None:
         self._settings = settings
         self._threads = threads
         self._clock = clock
+        self._tell = tell
+        self._windows: Recent[ThreadKey, Window] = Recent(MOST_CHANNELS)
+        self._next_number = 0
 
-    def history(self, line: Line) -> list[Said]:
-        """Both threads as one, oldest first."""
-        now = self._clock.now()
-        lines = {said for key, keep in self._kept(line) for said in self._threads.read(key, now)[-keep:]}
-        if self._settings.get(opt_in_only, line.place):
+    def history(self, line: Line, most: int | None = None) -> list[Said]:
+        """Both threads as one, oldest first. With `most`, only that many lines of the place's conversation."""
+        now, lines = self._clock.now(), set[Said]()
+        for key, keep in self._kept(line):
+            if key.thread != SHARED and most is not None and not line.place.private:
+                continue
+            keep = keep if most is None else most
+            if self.overhears(line.place) and (window := self._windows.get(key)) and now < window.expires:
+                lines.update(window.conversation(line, keep))
+            elif keep:
+                lines.update(self._threads.read(key, now)[-keep:])
+        if not self.overhears(line.place):
             lines = {said for said in lines if not said.overheard}
+        # Where the bot speaks unasked, the line that it answers was overheard first.
+        lines = {said for said in lines if (said.at, said.person, said.overheard) != (line.at, line.person_key, True)}
         return sorted(lines, key=lambda said: (said.at, said.person, said.by_bot))
+
+    def overhears(self, place: Place) -> bool:
+        """Whether lines that aren't addressed to the bot may be kept here, and sent to a model."""
+        settings = self._settings
+        return not place.private and not settings.get(opt_in_only, place) and settings.get(enabled, place)
 
     def own_messages(self, line: Line) -> int:
         return len(self._threads.read(_key(line.place, line.person_key), self._clock.now()))
 
-    def remember(self, line: Line, question: str, answer: str) -> None:
+    def remember(self, line: Line, question: str, answer: str, unasked: bool = False) -> None:
+        """With `unasked`, the question is a line that was overheard, and is in the context already."""
         # Both get the same time, so that answers written at once stay beside their questions.
         now = self._clock.now()
-        exchange = [
-            Said(now, line.person_key, line.person.nick, question[:LONGEST_KEPT]),
-            Said(now, line.person_key, line.room.nick, answer[:LONGEST_KEPT], by_bot=True),
-        ]
+        asked = Said(now, line.person_key, line.person.nick, question[:LONGEST_KEPT])
+        answered = Said(now, line.person_key, line.room.nick, answer[:LONGEST_KEPT], by_bot=True, overheard=unasked)
+        if window := self._window(line.place):
+            if not unasked:
+                window.show(line, asked)
+            self._note(window, Kind.ANSWER, line, answered)
         for key, keep in self._kept(line):
-            self._add(line.place, key, exchange, keep)
+            self._add(line.place, key, [answered] if unasked else [asked, answered], keep)
 
-    def overhear(self, line: Line) -> None:
-        """For a line that wasn't addressed to the bot."""
-        if self._settings.get(opt_in_only, line.place):
-            return
-        text = f"/me {line.text}" if line.action else line.text
-        said = Said(self._clock.now(), line.person_key, line.person.nick, text[:LONGEST_KEPT], overheard=True)
-        for key, keep in self._kept(line):
-            if key.thread == SHARED:
-                self._add(line.place, key, [said], keep)
+    def hear(self, kind: Kind, line: Line) -> None:
+        """For each line of somebody else's, as it arrives."""
+        text = f"/me {line.text}" if line.action else line.typed or line.text
+        at = line.at or self._clock.now()
+        self._overhear(kind, line, Said(at, line.person_key, line.person.nick, text[:LONGEST_KEPT], overheard=True))
+
+    def output(self, line: Line, text: str) -> None:
+        """For the reply to a command. It is not `by_bot`, or the model would learn to write such replies itself."""
+        said = Said(self._clock.now(), line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True)
+        self._overhear(Kind.OUTPUT, line, said)
 
     async def forget(self, place: Place, person: str, shared: bool) -> None:
+        if shared:
+            self._windows.pop(_key(place, SHARED), None)
         await self._threads.clear([_key(place, thread) for thread in (person, *[SHARED] * shared)])
+
+    async def sweep(self) -> None:
+        now = self._clock.now()
+        for key in [key for key, window in self._windows.items() if window.expires <= now]:
+            del self._windows[key]
+        await self._threads.sweep(now)
+
+    def _overhear(self, kind: Kind, line: Line, said: Said) -> None:
+        if not (window := self._window(line.place)):
+            return
+        for key, keep in self._kept(line):
+            if key.thread == SHARED and kind is not Kind.QUESTION:
+                self._add(line.place, key, [said], keep)
+        self._note(window, kind, line, said)
+
+    def _note(self, window: Window, kind: Kind, line: Line, said: Said) -> None:
+        heard = window.add(kind, line, said)
+        self._next_number = max(self._next_number, window.next)
+        self._tell(heard)
+
+    def _window(self, place: Place) -> Window | None:
+        key, now = _key(place, SHARED), self._clock.now()
+        if not self.overhears(place):
+            self._windows.pop(key, None)
+            return None
+        window = self._windows.get(key)
+        if window is None or window.expires <= now:
+            window = Window(self._next_number)
+            for said in self._threads.read(key, now):
+                window.restore(said)
+        window.expires = now + 60 * self._settings.get(timeout_minutes, place)
+        self._windows[key] = window
+        return window
 
     def _kept(self, line: Line) -> list[tuple[ThreadKey, int]]:
         """The threads that a line belongs to, with their sizes."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, Unpack
 
 from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line
 from chinwag.core.setting import Section
 from chinwag.turn.call import Call
-from chinwag.turn.hooks import Attach, Background, Hooks, Note, Toolset
+from chinwag.turn.hooks import Attach, Background, Gate, Hooks, Listener, Note, Rewrite, Toolset
 from chinwag.turn.limits import COMMAND, Bucket
 from chinwag.turn.tool import Tool, ToolOptions, from_function
 
@@ -34,6 +35,19 @@ class Command:
     bucket: Bucket
     # For free text, which fits any syntax: the arguments that make it a command without the prefix.
     spoken: re.Pattern[str] | None
+    # It is conversation with the model, rather than an order.
+    talks: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    line: Line
+    command: Command
+    arguments: str
+    # The line didn't name the command.
+    prose: bool = False
+    # The bot's own idea, so nobody is told of a refusal or a failure.
+    unasked: bool = False
 
 
 @dataclass
@@ -43,14 +57,21 @@ class Feature(Section):
     hooks: Hooks = field(default_factory=Hooks)
 
     def command(
-        self, syntax: str = "", *, capability: str = "", bucket: Bucket = COMMAND, spoken: str = "", name: str = ""
+        self,
+        syntax: str = "",
+        *,
+        capability: str = "",
+        bucket: Bucket = COMMAND,
+        spoken: str = "",
+        name: str = "",
+        talks: bool = False,
     ) -> Callable[[Handler], Command]:
         """The function's name is the command's, and its docstring the help."""
 
         def declare(run: Handler) -> Command:
             help = " ".join((inspect.getdoc(run) or "").split())
             pattern = re.compile(spoken, re.IGNORECASE) if spoken else None
-            command = Command(self.plugin, name or run.__name__, syntax, help, run, capability, bucket, pattern)
+            command = Command(self.plugin, name or run.__name__, syntax, help, run, capability, bucket, pattern, talks)
             self.commands.append(command)
             return command
 
@@ -76,6 +97,18 @@ class Feature(Section):
     def attachments(self, attach: Attach) -> Attach:
         self.hooks.attachers.append(attach)
         return attach
+
+    def gate(self, gate: Gate) -> Gate:
+        self.hooks.gates.append(gate)
+        return gate
+
+    def rewrite(self, rewrite: Rewrite) -> Rewrite:
+        self.hooks.rewrites.append(rewrite)
+        return rewrite
+
+    def listener(self, listener: Listener) -> Listener:
+        self.hooks.listeners.append(listener)
+        return listener
 
     def background(self, work: Background) -> Background:
         self.hooks.backgrounds.append(work)

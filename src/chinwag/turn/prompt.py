@@ -38,6 +38,8 @@ def build(
         asides.append(f'{question.nick} is replying to your line "{one_line(line.replies_to, LONGEST_QUOTE)}"')
     if line.maybe_aside:
         asides.append(f"If the next line is about you and not to you, reply with only {SILENT}")
+    elif line.follow_up and not _awaits_an_answer(question, history):
+        asides.append(f"If the next line is meant for somebody else, reply with only {SILENT}")
     messages = [
         Message("user", _setting(line, now)),
         *map(_message, history),
@@ -46,6 +48,10 @@ def build(
     ]
     system = f"{RULES.format(nick=line.room.nick)}\n{personality}".strip()
     return Prompt(system, alternating(messages), max_tokens)
+
+
+def _awaits_an_answer(question: Said, history: Sequence[Said]) -> bool:
+    return "?" in next((said.text for said in reversed(history) if said.by_bot and said.person == question.person), "")
 
 
 def _setting(line: Line, now: datetime) -> str:

@@ -51,7 +51,9 @@ async def answer(call: Call, profile: Profile, question: str) -> str | None:
                     raise
                 log.warning("The turn failed after a tool had made a change: %s", error)
                 return " ".join([*_receipts(toolbox), "I couldn't finish the rest of my answer."])
-        if internals.is_silence(text):
+        for rewrite in (rewrite for feature in parts.features for rewrite in feature.hooks.rewrites):
+            text = await rewrite(call, text)
+        if not text or internals.is_silence(text):
             return " ".join(_receipts(toolbox)) or None
         parts.context.remember(line, parts.outbox.clean(question), text)
         # A page that was read says more about the answer than a list of hits does.

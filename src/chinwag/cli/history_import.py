@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("import")
+def import_logs() -> None:
+    """To be written."""

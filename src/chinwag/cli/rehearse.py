@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def rehearse() -> None:
+    """To be written."""

@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def search() -> None:
+    """To be written."""

@@ -1,0 +1,104 @@
+"""Whom the bot listens to without being named, and whom it never answers."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from chinwag.conversation.addressing import listeners
+from chinwag.core.line import Line
+from chinwag.core.recent import Recent
+from chinwag.core.setting import Scope, Section, Settings, Words
+
+section = Section("When to speak")
+nicknames = section.setting("nicknames", Words(), Scope.CHANNEL, "Names that the bot answers to, besides its nick.")
+ignore = section.setting(
+    "ignore", Words(), Scope.CHANNEL, "Nicks that are never answered. A * stands for any characters."
+)
+max_followups = section.setting(
+    "max_followups", 2, Scope.CHANNEL, "Lines that somebody whom the bot has answered may send without its nick."
+)
+followup_window = section.setting(
+    "followup_window", 120, Scope.CHANNEL, "Seconds after an answer in which such a line may come."
+)
+
+# Laughter, faces and goings need no answer, and a line such as `!seen bob` or `s/a/b/` is for another bot.
+_NO_FOLLOW_UP = re.compile(
+    r"\W*(?:l+o+l+|lmf?ao+|rofl|(?:h[aei])+h?|brb|bbl|afk|gtg|[:;=x]-?[()dp3/|]+)?\W*$|[!.@~$%][a-z]|s/.*/",
+    re.IGNORECASE,
+)
+_GREETS_THE_ROOM = re.compile(
+    r"\W*(?:(?:hi|hey|hello|(?:good )?(?:morning|evening|night)|bye|so|btw)\W+)*"
+    r"(?:(?:does|did|has|is|can|could|would) )?(?:any|every)(?:one|body)\b"
+    r"|\W*(?:hi|hey|hello|(?:good )?(?:morning|evening|night)|bye)\W+(?:all|folks|guys|y'all|people)\b",
+    re.IGNORECASE,
+)
+
+
+def matches(line: Line, patterns: Words) -> bool:
+    """Whether the sender's nick, or for a pattern with @ their hostmask, fits one of them."""
+    fold, person = line.place.fold, line.person
+    return any(
+        # Brackets are ordinary characters in a nick.
+        fnmatchcase(
+            fold(f"{person.nick}!{person.userhost}" if "@" in pattern else person.nick),
+            fold(pattern).replace("[", "[[]"),
+        )
+        for pattern in patterns
+    )
+
+
+def ignored(line: Line, settings: Settings) -> bool:
+    return matches(line, settings.get(ignore, line.place))
+
+
+@dataclass(slots=True)
+class _Open:
+    nick: str
+    command: str
+    answered: float
+    used: int
+    # Folded nicks that this person has spoken to since.
+    turned_to: set[str] = field(default_factory=set)
+
+
+class Attention:
+    """Follow-ups. The engine's thread opens them and the host's uses them up. It keeps no text."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._open: Recent[tuple[str, str], Recent[str, _Open]] = Recent(1000)
+
+    def answered(self, line: Line, command: str, now: float) -> None:
+        if line.place.private or line.person.bot:
+            return
+        with self._lock:
+            key = line.place.network, line.place.key
+            here = self._open[key] = self._open.get(key) or Recent(100)
+            before = here.get(line.person_key)
+            if line.follow_up and not before:
+                return  # They turned to somebody else while the answer was being written.
+            used = before.used if before and line.follow_up else 0
+            here[line.person_key] = _Open(line.place.fold(line.person.nick), command, now, used)
+
+    def follows(self, line: Line, present: Callable[[str], bool]) -> str | None:
+        """Call it for each unaddressed line. For a follow-up, it names the command to go on with."""
+        with self._lock:
+            if not (here := self._open.get((line.place.network, line.place.key))):
+                return None
+            since = line.at - self._settings.get(followup_window, line.place)
+            speaker = line.place.fold(line.person.nick)
+            named = {line.place.fold(nick) for nick in listeners(line.text, present)} - {speaker}
+            for person, open in list(here.items()):
+                # Once somebody else talks with them, their next plain line is likelier for that somebody.
+                if open.answered < since or open.nick in named or speaker in open.turned_to:
+                    del here[person]
+            if not (own := here.get(line.person_key)) or line.action:
+                return None
+            own.turned_to |= named
+            if named or line.reply_msgid or _NO_FOLLOW_UP.match(line.text.strip()) or _GREETS_THE_ROOM.match(line.text):
+                return None
+            own.used += 1
+            return own.command if own.used <= self._settings.get(max_followups, line.place) else None

@@ -1,0 +1,86 @@
+"""A channel's latest lines with their threads, where the channel lets the bot overhear."""
+
+from dataclasses import dataclass
+from enum import Enum
+from itertools import islice
+
+from chinwag.conversation.said import Said
+from chinwag.conversation.threads import REACH, Untangler
+from chinwag.core.line import Line
+from chinwag.core.recent import Recent
+
+
+class Kind(Enum):
+    OVERHEARD = "overheard"
+    # Addressed to the model, which may yet fail to answer.
+    QUESTION = "question"
+    ANSWER = "answer"
+    # A command that is no talk, and the bot's reply to one.
+    COMMAND = "command"
+    OUTPUT = "output"
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    kind: Kind
+    # For the bot's own lines, the line that it answered.
+    line: Line
+    said: Said
+    # Its number in the channel, and that of the line it answers: its own, if it starts a thread. Numbers only grow.
+    number: int
+    parent: int
+
+
+class Window:
+    def __init__(self, first: int) -> None:
+        """`first` is the number that its first line gets."""
+        self.expires = 0.0
+        self.next = self._first = first
+        self._untangler = Untangler()
+        self._shown: Recent[int, Said] = Recent(REACH)
+        self._by_msgid: Recent[str, int] = Recent(REACH)
+        self._by_sender: Recent[tuple[float, str], int] = Recent(REACH)
+
+    def add(self, kind: Kind, line: Line, said: Said) -> Heard:
+        """A question is not shown to turns until `show` says that it was answered."""
+        ours = kind in (Kind.ANSWER, Kind.OUTPUT)
+        known = self._number(line) if ours else self._tagged(line)
+        text = said.text if ours else line.typed or line.text
+        if ours and line.person.nick != said.nick:
+            text = f"{line.person.nick}: {text}"
+        number, parent = self._untangler.add(said.at, said.nick, text, line.action and not ours, known)
+        self.next = self._first + number + 1
+        if kind is not Kind.QUESTION:
+            self._shown[number] = said
+        if not ours:
+            self._by_sender[line.at, line.person_key] = number
+            if line.msgid:
+                self._by_msgid[line.msgid] = number
+        return Heard(kind, line, said, self._first + number, self._first + parent)
+
+    def restore(self, said: Said) -> None:
+        """For a line from before this window."""
+        number, _ = self._untangler.add(said.at, said.nick, said.text)
+        self.next = self._first + number + 1
+        self._shown[number] = said
+
+    def show(self, line: Line, said: Said) -> None:
+        if (number := self._number(line)) is not None:
+            self._shown[number] = said
+
+    def conversation(self, line: Line, most: int) -> list[Said]:
+        """The lines that belong with this one; the latest ones, if it was never said here."""
+        number = self._number(line)
+        order = reversed(self._shown) if number is None else self._untangler.related(number)
+        return list(islice((self._shown[other] for other in order if other in self._shown), most))
+
+    def _number(self, line: Line) -> int | None:
+        return self._by_sender.get((line.at, line.person_key))
+
+    def _tagged(self, line: Line) -> int | None:
+        if not line.replies_to:
+            return self._by_msgid.get(line.reply_msgid)
+        # Only the server knows the ids of our own lines, which are cut from a reply and led by a nick.
+        quoted = line.replies_to.split(": ", 1)[-1].strip()[:60]
+        ours = (n for n, said in reversed(self._shown.items()) if said.nick == line.room.nick and quoted in said.text)
+        return next(ours, None)

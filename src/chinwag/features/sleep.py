@@ -1,0 +1,119 @@
+"""Anybody can tell the bot to be quiet in a channel for a while, and anybody can wake it."""
+
+import re
+from typing import Annotated
+
+from sqlalchemy import Connection, select
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place
+from chinwag.core.setting import Scope, positive
+from chinwag.core.text import duration
+from chinwag.store.tables import sleeps
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.feature import Feature, Request, WrongArguments
+from chinwag.turn.limits import Denied
+from chinwag.turn.tool import Result
+from chinwag.turn.toolbox import is_chosen
+
+feature = Feature("Sleep")
+sleep_time = feature.setting(
+    "sleep_time", 600, Scope.CHANNEL, "Seconds that the bot sleeps when it isn't told how long.", positive
+)
+
+# Seconds, unless `sleep_time` is longer still.
+LONGEST = 86_400
+_DIRECTIVE = re.compile(r"\s*\[\s*sleep\b[\s:=]*(\d{1,9})?\s*(?:s|secs?|seconds?)?\s*\]\s*", re.IGNORECASE)
+
+
+class Sleeps:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._until: dict[tuple[str, str], float] | None = None
+
+    async def left(self, place: Place) -> float:
+        """Seconds."""
+        return max(0.0, (await self._loaded()).get(_key(place), 0.0) - self._parts.clock.now())
+
+    async def set(self, place: Place, seconds: float) -> None:
+        (network, channel), until = _key(place), self._parts.clock.now() + seconds
+
+        def write(db: Connection) -> None:
+            db.execute(sleeps.delete().where(sleeps.c.network == network, sleeps.c.place == channel))
+            if seconds:
+                db.execute(sleeps.insert().values(network=network, place=channel, until=until))
+
+        (await self._loaded())[network, channel] = until
+        await self._parts.database.run(write)
+
+    async def _loaded(self) -> dict[tuple[str, str], float]:
+        if self._until is None:
+            rows = await self._parts.database.run(lambda db: db.execute(select(sleeps)).all())
+            if self._until is None:
+                self._until = {(row.network, row.place): row.until for row in rows}
+        return self._until
+
+
+def _key(place: Place) -> tuple[str, str]:
+    return place.network, place.fold(place.channel)
+
+
+def _how_to_wake(call: Call) -> str:
+    room = call.line.room
+    return f"{room.prefixes[0]}wake" if room.prefixes else f'"{room.nick}: wake up"'
+
+
+async def _fall_asleep(call: Call, seconds: int) -> str:
+    usual = call.get(sleep_time)
+    seconds = min(seconds, max(LONGEST, usual)) if seconds > 0 else usual
+    await call.parts.shared(Sleeps).set(call.line.place, seconds)
+    return f"Asleep here for {duration(seconds)}; {_how_to_wake(call)} wakes me."
+
+
+@feature.tool(
+    available=lambda call: not call.line.place.private,
+    deeds=Deed(0),
+    most_per_turn=1,
+    cue=r"\b(?:shut|quiet|sleep|nap|silen|hush|shush|mute|stop talking|stfu|go away|pipe down|zip it)",
+    examples=(("shut up", {}), ("be quiet for five minutes", {"seconds": 300})),
+)
+async def sleep(call: Call, seconds: Annotated[int, "0 for the usual time"] = 0) -> Result:
+    """Mute yourself in this channel, when told to be quiet."""
+    receipt = await _fall_asleep(call, seconds)
+    return Result(receipt, receipt=receipt)
+
+
+@feature.rewrite
+async def follow_directive(call: Call, text: str) -> str:
+    """A model with no tools starts its reply with `[sleep N]` instead."""
+    if not (directive := _DIRECTIVE.match(text)):
+        return text
+    rest = text[directive.end() :]
+    if call.line.place.private or not is_chosen(feature.tools[0], call):
+        return rest
+    return f"{rest} {await _fall_asleep(call, int(directive[1] or 0))}".lstrip()
+
+
+@feature.gate
+async def awake(parts: Parts, request: Request) -> bool:
+    if not request.command.talks or not (left := await parts.shared(Sleeps).left(request.line.place)):
+        return True
+    if request.prose or request.unasked:
+        return False
+    wake = _how_to_wake(Call(request.line, parts))
+    raise Denied(f"I'm asleep here for another {duration(left)}; {wake} wakes me.", "asleep", left)
+
+
+@feature.command(capability="llm.ask", spoken=r"(?:up\b)?\W*(?:please\W*)?$")
+async def wake(call: Call, rest: str) -> str:
+    """Ends the bot's sleep in this channel. After its nick, "wake up" does too."""
+    if not wake.spoken or not wake.spoken.match(rest):
+        raise WrongArguments
+    if call.line.place.private:
+        raise ChinwagError("I sleep only in channels. Wake me there.")
+    asleep = call.parts.shared(Sleeps)
+    if not await asleep.left(call.line.place):
+        return "I wasn't asleep."
+    await asleep.set(call.line.place, 0)
+    return "I'm awake."

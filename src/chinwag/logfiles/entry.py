@@ -1,0 +1,15 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One line of a log file."""
+
+    # From 1, counting every line of the file.
+    number: int
+    # Seconds since the epoch, with the log's clock read as UTC. A log with no dates starts on 1970-01-01.
+    at: float
+    # Empty for a system line: a join, a day change, a blank or anything else that nobody said.
+    nick: str
+    text: str
+    action: bool = False

@@ -1,0 +1,99 @@
+"""Where every request is served: gates, admission, the command, and its reply or error."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from chinwag.conversation.attention import ignored
+from chinwag.conversation.heard import Kind
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import begin_request, fields, log
+from chinwag.turn.admission import Admission
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.feature import Request, WrongArguments
+from chinwag.turn.limits import Denied
+
+
+class Desk:
+    """There is one: `parts.shared(Desk)`."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._admission = Admission(parts.host, parts.clock)
+        self._working: set[asyncio.Task[None]] = set()
+
+    def take(self, request: Request) -> None:
+        """Starts the request and returns."""
+        if ignored(request.line, self._parts.host):
+            return
+        if not request.unasked:
+            self._parts.context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
+        self.spawn(self._serve(request))
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Runs work that `idle` waits for, and that is cancelled when the engine stops."""
+        task = asyncio.create_task(work)
+        self._working.add(task)
+        task.add_done_callback(self._working.discard)
+        task.add_done_callback(log_crash)
+
+    async def respond(self, request: Request) -> str | None:
+        """The reply's text, not yet sent. Raises `ChinwagError`."""
+        line, command, parts = request.line, request.command, self._parts
+        begin_request()
+        log.info(
+            "request %s",
+            fields(command=command.name, nick=line.person.nick, channel=line.place.key or "private"),
+        )
+        for gate in (gate for feature in parts.features for gate in feature.hooks.gates):
+            if not await gate(parts, request):
+                return None
+        name = f"{command.plugin.lower()}.{command.name}"
+        standing = await self._admission.admit(line, name, command.capability, command.bucket)
+        try:
+            return await command.run(Call(line, parts, standing), request.arguments)
+        except WrongArguments:
+            raise ChinwagError(f"Usage: {command.name} {command.syntax}") from None
+
+    async def idle(self) -> None:
+        while self._working:
+            await asyncio.wait(self._working)
+
+    async def stop(self) -> None:
+        for task in self._working:
+            task.cancel()
+        await self.idle()
+
+    async def _serve(self, request: Request) -> None:
+        try:
+            if text := await self.respond(request):
+                self._answer(request, text)
+        except asyncio.CancelledError:
+            self._complain(request, "I was stopped before I could answer. Please ask again.")
+            raise
+        except Denied as denial:
+            if not request.unasked and self._admission.should_tell(request.line, denial):
+                self._complain(request, str(denial))
+        except ChinwagError as error:
+            log.warning("%s failed: %s", request.command.name, error)
+            self._complain(request, str(error))
+        except Exception:
+            log.exception("%s failed", request.command.name)
+            self._complain(request, "Something went wrong on my side; the bot's log has the details.")
+
+    def _answer(self, request: Request, text: str) -> None:
+        line, parts = request.line, self._parts
+        if not request.command.talks:
+            parts.context.output(line, parts.outbox.clean(text))
+        elif not request.unasked:
+            parts.attention.answered(line, request.command.name, parts.clock.now())
+        parts.outbox.say(line, text)
+
+    def _complain(self, request: Request, text: str) -> None:
+        if not request.unasked:
+            self._parts.outbox.say(request.line, text)
+
+
+def log_crash(task: asyncio.Task[None]) -> None:
+    if not task.cancelled() and (error := task.exception()):
+        log.error("Background work has stopped", exc_info=error)
