@@ -16,6 +16,13 @@ nicknames = section.setting("nicknames", Words(), Scope.CHANNEL, "Names that the
 ignore = section.setting(
     "ignore", Words(), Scope.CHANNEL, "Nicks that are never answered. A * stands for any characters."
 )
+relay_nicks = section.setting(
+    "relayNicks",
+    Words(),
+    Scope.CHANNEL,
+    "Bots that relay people from elsewhere as `<bob> text`, by nick or as nick!user@host. A * stands for any "
+    "characters.",
+)
 max_followups = section.setting(
     "max_followups", 2, Scope.CHANNEL, "Lines that somebody whom the bot has answered may send without its nick."
 )

@@ -4,17 +4,9 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from chinwag.conversation.attention import matches, section
+from chinwag.conversation.attention import matches, relay_nicks
 from chinwag.core.line import Line, Person
-from chinwag.core.setting import Scope, Settings, Words
-
-relay_nicks = section.setting(
-    "relayNicks",
-    Words(),
-    Scope.CHANNEL,
-    "Bots that relay people from elsewhere as `<bob> text`, by nick or as nick!user@host. A * stands for any "
-    "characters.",
-)
+from chinwag.core.setting import Settings
 
 _ORIGIN = r"(?:[\[(][^\])]{1,40}[\])] ?)"
 _SAYS = re.compile(rf"{_ORIGIN}?<([^<>]{{1,64}})>:? ?(.*)|{_ORIGIN}([^:]{{1,64}}): (.*)|\[([^\]]{{1,64}})\] (.*)", re.S)
