@@ -55,6 +55,8 @@ class Call:
     parts: Parts
     # Those of owner, admin and trusted that the asker had when the request was admitted.
     standing: frozenset[str] = frozenset()
+    # Inside a turn, its profile's route.
+    route: str = ""
 
     def get(self, setting: Setting[T]) -> T:
         """The setting's value where the request was made."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
@@ -38,6 +38,7 @@ _ABOUT_EARLIER = re.compile(
 
 async def answer(call: Call, profile: Profile, question: str) -> str | None:
     """Plain text, or None if the model chose silence. A turn that fails leaves no trace in the context."""
+    call = replace(call, route=profile.route)
     line, parts = call.line, call.parts
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
