@@ -3,9 +3,8 @@
 This runs on the host's thread, before the host reads the line, so it never waits for anything.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Protocol
 
 from chinwag.conversation import loops, prose
@@ -86,7 +85,8 @@ class Router:
 
     def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
         names = [*around.names, *self._settings.get(nicknames, line.place)]
-        addressed = address(line, names, around.prefixes, partial(around.knows, "nick"), around.any_mention)
+        self._attention.notice(line)
+        addressed = address(line, names, around.prefixes, self._present(line, around), around.any_mention)
         route = self._read(line, addressed, around) if addressed else self._follow_up(line, around)
         if not isinstance(route, ForHost):
             if not self._is_on(line):
@@ -104,8 +104,11 @@ class Router:
     def _is_on(self, line: Line) -> bool:
         return line.place.private or self._settings.get(enabled, line.place)
 
+    def _present(self, line: Line, around: Surroundings) -> Callable[[str], bool]:
+        return lambda nick: around.knows("nick", nick) or self._attention.is_relayed(line.place, nick)
+
     def _follow_up(self, line: Line, around: Surroundings) -> Request | None:
-        command = self._attention.follows(line, partial(around.knows, "nick"))
+        command = self._attention.follows(line, self._present(line, around))
         if command and (asking := around.asking()) and asking.name == command:
             return Request(replace(line, follow_up=True), asking, line.text, prose=True)
         return None
@@ -122,7 +125,7 @@ class Router:
         elif addressed.as_typed:
             text = addressed.as_typed
         elif addressed.way is Way.PREFIX:
-            if calls_someone_else(line.text.lstrip(), lambda nick: around.knows("nick", nick)):
+            if calls_someone_else(line.text.lstrip(), self._present(line, around)):
                 return None
             if text.startswith("["):
                 return ForHost(text)  # A nested command supplies the name.

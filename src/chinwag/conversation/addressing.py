@@ -40,7 +40,7 @@ _VOCATIVE = re.compile(
     rf"^{_GREETING}\W{{1,3}}({_NICK})(?= *[,:!?.](?!\w)| |$)|, ({_NICK})(?=,|[.!?]*$)|(?<!\S)@({_NICK})", re.IGNORECASE
 )
 # "bob what do you think", "wb bob", "you there bob?"
-_AT_AN_END = re.compile(rf"^({_NICK})[\s:,?!]|\s({_NICK})[?!. ]*$")
+_AT_AN_END = re.compile(rf"^({_NICK})(?=[\s:,?!])|\s({_NICK})[?!. ]*$")
 # Before a name, these make it the subject of talk: "what about bob?"
 _BEFORE_A_SUBJECT = re.compile(r"\b(?:about|and|or|for|of|is|was|to|with|from|by|like|than|in|on|at|the|an?)$", re.I)
 _WORD = re.compile(rf"(?<![#/.\w-])({_NICK})(?!\.\w)")
@@ -102,7 +102,9 @@ def listeners(text: str, present: Callable[[str], bool]) -> set[str]:
     """The people here whom a line is plainly meant for."""
     called = {found[found.lastindex or 0] for found in _VOCATIVE.finditer(text)}
     for found in _AT_AN_END.finditer(text):
-        subject = _ABOUT.fullmatch(text, found.end()) if found[1] else _BEFORE_A_SUBJECT.search(text, 0, found.start())
+        subject = (
+            _ABOUT.fullmatch(text, found.end() + 1) if found[1] else _BEFORE_A_SUBJECT.search(text, 0, found.start())
+        )
         if not subject:
             called.add(found[1] or found[2])
     return set(filter(present, called))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from chinwag.conversation.addressing import listeners
-from chinwag.core.line import Line
+from chinwag.core.line import Line, Place
 from chinwag.core.recent import Recent
 from chinwag.core.setting import Scope, Section, Settings, Words
 
@@ -77,6 +77,15 @@ class Attention:
         self._settings = settings
         self._lock = threading.Lock()
         self._open: Recent[tuple[str, str], Recent[str, _Open]] = Recent(1000)
+        # People behind a relay are in no list of members, so they are known by having spoken.
+        self._relayed: Recent[tuple[str, str, str], bool] = Recent(10_000)
+
+    def notice(self, line: Line) -> None:
+        if not line.person.userhost:
+            self._relayed[line.place.network, line.place.key, line.place.fold(line.person.nick)] = True
+
+    def is_relayed(self, place: Place, nick: str) -> bool:
+        return (place.network, place.key, place.fold(nick)) in self._relayed
 
     def answered(self, line: Line, command: str, now: float) -> None:
         if line.place.private or line.person.bot:

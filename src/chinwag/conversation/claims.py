@@ -15,8 +15,9 @@ class Deed(Flag):
     MODERATE = auto()
     DRAW = auto()
     RUN = auto()
+    SLEEP = auto()
     # For a tool of somebody else's, whose effects we cannot know.
-    ANY = LOOK_UP | REMIND | NOTIFY | SAVE | DELETE | REACT | SEND | MODERATE | DRAW | RUN
+    ANY = LOOK_UP | REMIND | NOTIFY | SAVE | DELETE | REACT | SEND | MODERATE | DRAW | RUN | SLEEP
 
 
 _DID = (
@@ -58,6 +59,9 @@ _CLAIMS = {
     Deed.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_SOON}\b(?:image|picture|video|meme)\b",
     Deed.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it(?! through the calc)"
     r"|(?:the|your|that) (?:code|script|command|test)))",
+    # After the directive, which takes effect once the reply is accepted, the claim is true.
+    Deed.SLEEP: rf"\A(?!\[ ?sleep).*(?:{_WILL}|\bi(?:'m| am) going to |^going to )"
+    r"(?:(?:be|stay|keep) (?:quiet|silent)|(?:go to )?sleep|shut up|mute myself) for (?:the next )?(?:\d|an? hour)",
 }
 _PATTERNS = {deed: re.compile(pattern, re.MULTILINE) for deed, pattern in _CLAIMS.items()}
 _QUOTED = re.compile(r'"[^"\n]{0,500}"|“[^”\n]{0,500}”')

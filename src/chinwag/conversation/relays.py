@@ -9,7 +9,7 @@ from chinwag.core.line import Line, Person
 from chinwag.core.setting import Settings
 
 _ORIGIN = r"(?:[\[(][^\])]{1,40}[\])] ?)"
-_SAYS = re.compile(rf"{_ORIGIN}?<([^<>]{{1,64}})>:? ?(.*)|{_ORIGIN}([^:]{{1,64}}): (.*)|\[([^\]]{{1,64}})\] (.*)", re.S)
+_SAYS = re.compile(rf"{_ORIGIN}?<([^<>]{{1,64}})>:? ?(.*)", re.S)
 _ACTS = re.compile(rf"{_ORIGIN}?\* ?(\S{{1,64}}) (.*)", re.S)
 
 
@@ -19,7 +19,7 @@ def unwrapped(line: Line, settings: Settings) -> Line:
         return line
     text = line.text.strip()
     found = (acts := _ACTS.match(text)) or _SAYS.match(text)
-    name, said = (part for part in found.groups() if part is not None) if found else ("", "")
+    name, said = found.groups() if found else ("", "")
     if not (nick := _nick(name)) or line.place.fold(nick) == line.place.fold(line.room.nick):
         return replace(line, person=Person(line.person.nick, bot=True))
     return replace(line, person=Person(nick), text=said, action=line.action or acts is not None)

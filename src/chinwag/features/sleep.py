@@ -24,6 +24,11 @@ sleep_time = feature.setting(
 
 # Seconds, unless `sleep_time` is longer still.
 LONGEST = 86_400
+_HUSHING = (
+    r"\b(?:shut (?:\w+ ){0,2}up|shut it|(?:be|stay|keep) (?:quiet|silent)|quiet(?: down|,? please)|go (?:to sleep|away)"
+    r"|take a (?:nap|break)|s?hush|shh+|stfu|stop (?:talking|replying|answering)|pipe down|zip it|mute yourself)\b"
+    r"|(?:^|: )(?:please )?(?:sleep|quiet|silence|mute)(?: for\b| \d|\W*$)"
+)
 _DIRECTIVE = re.compile(r"\s*\[\s*sleep\b[\s:=]*(\d{1,9})?\s*(?:s|secs?|seconds?)?\s*\]\s*", re.IGNORECASE)
 
 
@@ -73,9 +78,9 @@ async def _fall_asleep(call: Call, seconds: int) -> str:
 
 @feature.tool(
     available=lambda call: not call.line.place.private,
-    deeds=Deed(0),
+    deeds=Deed.SLEEP,
     most_per_turn=1,
-    cue=r"\b(?:shut|quiet|sleep|nap|silen|hush|shush|mute|stop talking|stfu|go away|pipe down|zip it)",
+    cue=_HUSHING,
     examples=(("shut up", {}), ("be quiet for five minutes", {"seconds": 300})),
 )
 async def sleep(call: Call, seconds: Annotated[int, "0 for the usual time"] = 0) -> Result:
@@ -84,13 +89,23 @@ async def sleep(call: Call, seconds: Annotated[int, "0 for the usual time"] = 0)
     return Result(receipt, receipt=receipt)
 
 
+def _may_sleep(call: Call) -> bool:
+    return not call.line.place.private and is_chosen(feature.tools[0], call)
+
+
+@feature.attachments
+async def explain_directive(call: Call, question: str) -> list[str]:
+    if not re.search(_HUSHING, question, re.IGNORECASE) or not _may_sleep(call):
+        return []
+    return ["If you are told to be quiet and have no sleep tool, start your reply with [sleep N], N in seconds"]
+
+
 @feature.rewrite
 async def follow_directive(call: Call, text: str) -> str:
-    """A model with no tools starts its reply with `[sleep N]` instead."""
     if not (directive := _DIRECTIVE.match(text)):
         return text
     rest = text[directive.end() :]
-    if call.line.place.private or not is_chosen(feature.tools[0], call):
+    if not _may_sleep(call):
         return rest
     return f"{rest} {await _fall_asleep(call, int(directive[1] or 0))}".lstrip()
 
