@@ -101,6 +101,7 @@ def test_what_nobody_said_has_no_nick(read, line):
     [
         (b"[10:00] <b[o] b> x[1]  y", ("b[o]b", "x[1]  y", False)),
         (b"[10:00] <bob[w] > hi", ("bob[w]", "hi", False)),
+        (b"10:00\xc2\xa0<bob> hi", ("bob", "hi", False)),
         (b"[10:00] <bob>", ("bob", "", False)),
         (b"=== bob has to go", ("bob", "has to go", True)),
         (b"=== b[o] b waves", ("b[o]b", "waves", True)),
@@ -147,8 +148,9 @@ def test_the_date_comes_from_the_name(read, name):
         ("[10:00] <a> hi".encode("utf-16"), "UTF-8"),
         (b"Dear diary,\n", "Nobody says anything"),
         (b"<a> hi\n" + b"x" * (LONGEST_LINE + 1), "line 2 is longer than the limit of 65,536"),
+        (b"10:00 <a> hi\r10:01 <b> ho\r", "CR alone"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_named_for_what_it_is(read, data, error):
     with pytest.raises(ChinwagError, match=error):

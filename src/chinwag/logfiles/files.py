@@ -22,6 +22,8 @@ def read_log(path: Path) -> Iterator[Entry]:
         # A crash can leave a run of NULs before a line, which is no sign of a binary file.
         if not spoken and line.lstrip("\0").count("\0") > _MOST_STRAY_NULS:
             raise ChinwagError(f"{path} is not a log in UTF-8 or gzip: line {number} holds binary data.")
+        if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
+            raise ChinwagError(f"The lines of {path} end in CR alone: convert them to LF or CRLF.")
         if len(line) > LONGEST_LINE and len(line.rstrip("\r\n")) > LONGEST_LINE:
             raise ChinwagError(f"{path}: line {number} is longer than the limit of {LONGEST_LINE:,} characters.")
         entry = reader.read(number, line)

@@ -39,7 +39,7 @@ class Reader:
     def read(self, number: int, line: str) -> Entry:
         line = line.rstrip("\r\n")
         if not line.isprintable():
-            line = without_controls(line).lstrip("\ufeff")
+            line = without_controls(line).lstrip("\ufeff").replace("\xa0", " ")
         line = line.strip()
         if (stamp := _STAMP.match(line)) and self._keep_time(stamp):
             start = stamp.end()

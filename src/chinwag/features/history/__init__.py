@@ -1,3 +1,99 @@
+"""Gives Chat's turns the old lines that a history service finds. `server.py` is such a service."""
+
+from dataclasses import asdict
+
+from chinwag.core.line import Place
+from chinwag.core.logs import log
+from chinwag.core.recent import Recent
+from chinwag.core.setting import Scope, address, positive
+from chinwag.features.history import facts, wire
+from chinwag.features.history.triggers import query_in
+from chinwag.net.faults import Unavailable, check_status, talking_to
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import MOST_CHANNELS
 from chinwag.turn.feature import Feature
 
+SERVICE = "The history service"
+LONGEST_WAIT = 60
+
+
+def _wait(seconds: float) -> float:
+    if not 0 < seconds <= LONGEST_WAIT:
+        raise ValueError(f"more than 0 and at most {LONGEST_WAIT}")
+    return seconds
+
+
 feature = Feature("History service", "Chat")
+url = feature.setting(
+    "history_service_url",
+    "",
+    Scope.CHANNEL_BY_OWNER,
+    "Base URL of a history service, such as http://127.0.0.1:8901. Empty turns it off.",
+    address,
+)
+token = feature.setting(
+    "history_service_token", "", Scope.CHANNEL_BY_OWNER, "Bearer token for the history service.", private=True
+)
+timeout = feature.setting(
+    "history_service_timeout", 1.5, Scope.CHANNEL_BY_OWNER, "Seconds that a turn waits for the history service.", _wait
+)
+include_files = feature.setting(
+    "history_include_files", 2, Scope.CHANNEL, "How many of the newest log files are searched, up to 400.", positive
+)
+result_limit = feature.setting(
+    "history_result_limit", 60, Scope.CHANNEL, "Lines asked of the history service, up to 500.", positive
+)
+max_chars = feature.setting("history_max_chars", 1800, Scope.CHANNEL, "Characters of history that a turn is given.")
+max_lines = feature.setting("history_max_lines", 80, Scope.CHANNEL, "Lines of history that a turn is given.")
+trigger_words = feature.setting(
+    "history_trigger_words",
+    "remember earlier history logs recap summary yesterday before",
+    Scope.CHANNEL,
+    "Words that make a turn consult the history service. To list phrases, separate all entries with commas.",
+)
+
+
+@feature.attachments
+async def channel_facts(call: Call, question: str) -> list[str]:
+    if call.route != "Chat" or not call.get(url) or call.line.place.private:
+        return []
+    query = query_in(question, call.get(trigger_words))
+    if query is None or not call.get(max_chars) or not call.get(max_lines):
+        return []
+    if not _allowed(call.parts, call.line.place):
+        return [facts.UNAVAILABLE]
+    try:
+        answer = await _search(call, query)
+    except Unavailable:
+        return [facts.UNAVAILABLE]
+    return [facts.block(answer, call.line, call.get(max_lines), call.get(max_chars))]
+
+
+def _warned(_: Parts) -> Recent[tuple[str, str], None]:
+    return Recent(MOST_CHANNELS)
+
+
+def _allowed(parts: Parts, place: Place) -> bool:
+    if parts.context.overhears(place):
+        return True
+    if (key := (place.network, place.key)) not in (warned := parts.shared(_warned)):
+        warned[key] = None
+        log.warning("history_service_url has no effect in %s while privacyOptInOnly is on there.", place.channel)
+    return False
+
+
+async def _search(call: Call, words: str) -> wire.Answer:
+    place = call.line.place
+    query = wire.Query(
+        place.network,
+        place.channel,
+        words[: wire.LONGEST_QUERY],
+        min(call.get(include_files), wire.MOST_FILES),
+        min(call.get(result_limit), wire.MOST_LINES),
+        place.casemapping,
+    )
+    headers = {"Authorization": f"Bearer {secret}"} if (secret := call.get(token)) else {}
+    with talking_to(SERVICE):
+        response = await call.parts.http.post(call.get(url) + wire.PATH, asdict(query), headers, call.get(timeout))
+        check_status(SERVICE, response)
+        return wire.read_answer(response.body)

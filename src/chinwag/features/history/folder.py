@@ -1,0 +1,100 @@
+"""Which files of a folder are a channel's logs.
+
+A request's names are only compared with those found, and never become a path. Links are not followed.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from chinwag.core.line import is_channel
+from chinwag.logfiles.dates import DAY, EPOCH, named_day
+
+DEEPEST = 8
+_FILE = re.compile(r"(?P<stem>.+)\.(?:log|weechatlog|txt)(?:\.(?P<turn>\d{1,9})|-\d{8})?(?:\.gz)?", re.IGNORECASE)
+# `#conf-2024-03-09` could well be a channel, so a hyphen doesn't set a date apart.
+_DATED = re.compile(r"(.+)[._](?:19|20)\d\d(?:-\d\d(?:-\d\d)?|\d{4})")
+_WEECHAT = re.compile(r"irc\.([^#&]+?)\.([#&].+)")
+_OLD_ZNC = re.compile(r"(?:[^_#&]+_)?([^_#&]+)_([#&].+)_\d{8}")
+_ONLY_A_DATE = re.compile(r"\d[\d._-]*")
+_MONTH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/](0[1-9]|1[0-2])(?!\d)")
+# The programs' own folders, which name no network.
+_PLAIN_FOLDER = re.compile(r"(?:irc)?logs?|moddata|channellogger|\d{4}(?:-\d\d){0,2}|\d\d", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LogFile:
+    path: Path
+    # Empty if nothing says which.
+    network: str
+    channel: str
+    # A rotator's number: the higher, the older.
+    turn: int
+    changed: float
+
+
+class Folder:
+    def __init__(self, root: Path, network: str = "") -> None:
+        """`network` is that of the logs whose path names none. By default the folder's own name is."""
+        self._root = root.resolve()
+        self._network = network or ("" if _PLAIN_FOLDER.fullmatch(self._root.name) else self._root.name)
+        if is_channel(self._root.name):
+            self._network = network
+
+    def logs(self, wanted: Callable[[str], bool]) -> Iterator[LogFile]:
+        """Those of the channels that are wanted."""
+        channel = self._root.name if is_channel(self._root.name) else ""
+        return self._walk(self._root, self._network, channel, wanted, DEEPEST)
+
+    def newest_first(self, logs: list[LogFile]) -> list[LogFile]:
+        days = {log: self._day(log.path) for log in logs}
+        # Copying or compressing a file changes its time, so undated files keep to their rotation numbers.
+        latest = max((log.changed for log in logs if days[log] is None), default=0)
+        return sorted(logs, key=lambda log: (days[log] or latest, -log.turn, log.changed), reverse=True)
+
+    def _day(self, path: Path) -> int | None:
+        day = named_day(inside := path.relative_to(self._root))
+        if day is None and (month := _MONTH.search(inside.as_posix())):
+            return (date(int(month[1]), int(month[2]), 1) - EPOCH).days * DAY
+        return day
+
+    def _walk(
+        self, folder: Path, network: str, channel: str, wanted: Callable[[str], bool], depth: int
+    ) -> Iterator[LogFile]:
+        try:
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+        except OSError:
+            return
+        for entry in entries:
+            name = entry.name
+            if entry.is_dir(follow_symlinks=False) and depth:
+                if is_channel(name):
+                    if not channel and wanted(name):
+                        yield from self._walk(folder / name, network, name, wanted, depth - 1)
+                else:
+                    inner = network if channel or _PLAIN_FOLDER.fullmatch(name) else name
+                    yield from self._walk(folder / name, inner, channel, wanted, depth - 1)
+            elif entry.is_file(follow_symlinks=False) and (file := _FILE.fullmatch(name)):
+                owner = _owner(file["stem"], network, channel)
+                if owner and wanted(owner[1]):
+                    try:
+                        changed = entry.stat(follow_symlinks=False).st_mtime
+                    except OSError:  # Rotated away since the listing.
+                        continue
+                    yield LogFile(folder / name, *owner, int(file["turn"] or 0), changed)
+
+
+def _owner(stem: str, network: str, channel: str) -> tuple[str, str] | None:
+    """The network and channel of a file, given those of its folder. A private log has none."""
+    if channel:
+        stem = stem.lower()
+        ours = stem == channel.lower() or stem.startswith(f"{channel.lower()}.") or _ONLY_A_DATE.fullmatch(stem)
+        return (network, channel) if ours else None
+    undated = dated[1] if (dated := _DATED.fullmatch(stem)) else stem
+    if named := _WEECHAT.fullmatch(undated) or _OLD_ZNC.fullmatch(stem):
+        return named[1], named[2]
+    return (network, undated) if is_channel(undated) else None

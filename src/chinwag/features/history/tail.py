@@ -1,0 +1,89 @@
+"""The end of a log, held as bytes. Finding a word there is far quicker than parsing every line."""
+
+import gzip
+import os
+import re
+from bisect import bisect
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+from chinwag.core.logs import log
+from chinwag.logfiles.dates import named_day
+from chinwag.logfiles.entry import Entry
+from chinwag.logfiles.files import GZIP_FAULTS, GZIP_MAGIC, LONGEST_LINE
+from chinwag.logfiles.lines import Reader
+
+_CHUNK = 256 * 1024
+_NEW_DAY = re.compile(rb"--- (?:Log opened|Day changed) ")
+
+
+class Tail:
+    """A line is known by the offset at which it starts."""
+
+    def __init__(self, path: Path, most_bytes: int, late: Callable[[], bool]) -> None:
+        self._day = named_day(path) or 0
+        self._data, self.whole = b"", False
+        try:
+            with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW)) as file:
+                if file.peek(2).startswith(GZIP_MAGIC):
+                    self._inflate(file, most_bytes, late)
+                else:
+                    size = file.seek(0, os.SEEK_END)
+                    file.seek(max(0, size - most_bytes))
+                    self._data, self.whole = file.read(min(size, most_bytes)), size <= most_bytes
+        except (OSError, *GZIP_FAULTS) as error:
+            log.warning("Can't read %s: %s", path, error)
+        if not self.whole:
+            self._data = self._data.partition(b"\n")[2]
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def holding(self, word: str) -> Iterator[int]:
+        """The lines in which a word starts with those letters, latest first for each way to write them."""
+        text = self._lowered
+        # bytes.lower knows only ASCII.
+        for form in dict.fromkeys(form.encode().lower() for form in (word, word.capitalize(), word.upper())):
+            end = len(text)
+            while (end := text.rfind(form, 0, end)) >= 0:
+                if not text[max(0, end - 1) : end].isalpha() or not form.isascii():
+                    yield (end := text.rfind(b"\n", 0, end) + 1)
+
+    def backwards(self) -> Iterator[int]:
+        start = len(self._data)
+        while start:
+            yield (start := self._data.rfind(b"\n", 0, start - 1) + 1)
+
+    def after(self, start: int) -> int:
+        return self._data.find(b"\n", start) + 1 or len(self._data)
+
+    def entry(self, start: int) -> Entry:
+        reader = Reader(self._day)
+        if days := bisect(self._day_lines, start):
+            reader.read(0, self._line(self._day_lines[days - 1]))
+        return reader.read(0, self._line(start))
+
+    def _line(self, start: int) -> str:
+        return self._data[start : min(self.after(start), start + LONGEST_LINE)].decode(errors="replace")
+
+    @cached_property
+    def _lowered(self) -> bytes:
+        return self._data.lower()
+
+    @cached_property
+    def _day_lines(self) -> list[int]:
+        starts = (found.start() for found in _NEW_DAY.finditer(self._data))
+        # The first line may follow a BOM.
+        return [at if at > 3 else 0 for at in starts if at <= 3 or self._data[at - 1 : at] == b"\n"]
+
+    def _inflate(self, file: BinaryIO, most_bytes: int, late: Callable[[], bool]) -> None:
+        chunks, size = deque[bytes](maxlen=max(1, most_bytes // _CHUNK)), 0
+        with gzip.GzipFile(fileobj=file) as packed:
+            while (chunk := packed.read(_CHUNK)) and not late():
+                chunks.append(chunk)
+                size += len(chunk)
+        self._data = b"".join(chunks)[-most_bytes:]
+        self.whole = not chunk and size == len(self._data)
