@@ -37,7 +37,8 @@ _CLOSING_REACH = 100
 _GREETING = r"(?:hey|hi|hiya|hello|yo|oi|ok|okay|so|dear|(?:good )?(?:morning|evening)|thanks|thank you|thx|ty|sorry)"
 # A listener's name inside a line: after a greeting, between commas, or after an @.
 _VOCATIVE = re.compile(
-    rf"^{_GREETING}\W{{1,3}}({_NICK})(?= *[,:!?.](?!\w)| |$)|, ({_NICK})(?=,|[.!?]*$)|(?<!\S)@({_NICK})", re.IGNORECASE
+    rf"^{_GREETING}[ ,!.]{{1,3}}({_NICK})(?= *[,:!?.](?!\w)| |$)|, ({_NICK})(?=,|[.!?]*$)|(?<!\S)@({_NICK})",
+    re.IGNORECASE,
 )
 # "bob what do you think", "wb bob", "you there bob?"
 _AT_AN_END = re.compile(rf"^({_NICK})(?=[\s:,?!])|\s({_NICK})[?!. ]*$")
