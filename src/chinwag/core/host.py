@@ -34,6 +34,9 @@ class Host(Settings, Protocol):
     def bridge(self) -> Bridge | None:
         """None where the host has no commands of its own."""
 
+    def private_values(self) -> frozenset[str]:
+        """Every value that a private setting has had, at any place."""
+
     def loaded(self, plugin: str) -> bool: ...
 
     def plugin_tools(self) -> Sequence[Callable[..., object]]:

@@ -1,5 +1,6 @@
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from copy import copy
 
 SUFFIXES = ("_API_KEY", "_TOKEN", "_SECRET", "_CREDENTIALS", "_PASSWORD")
 # Shorter values are placeholders such as "ollama" or "true", and hiding them would mangle ordinary text.
@@ -17,8 +18,23 @@ class Secrets:
             if name.endswith(SUFFIXES) and len(value.strip()) >= (SHORTEST_OF_OURS if name in ours else SHORTEST)
         }
         self.names = sorted(found)
-        longest_first = sorted(found.values(), key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first)) or r"(?!)")
+        self._fixed = frozenset(found.values())
+        self._changing: Callable[[], frozenset[str]] = frozenset
+        self._compiled = frozenset[str](), _any_of(self._fixed)
+
+    def including(self, values: Callable[[], frozenset[str]]) -> "Secrets":
+        """These, and whatever `values` gives at the moment of each redaction."""
+        wider = copy(self)
+        wider._changing = values
+        return wider
 
     def redact(self, text: str) -> str:
-        return self._pattern.sub("[redacted]", text)
+        values, (known, pattern) = self._changing(), self._compiled
+        if values != known:
+            pattern = _any_of(self._fixed | {value for value in values if len(value) >= SHORTEST_OF_OURS})
+            self._compiled = values, pattern
+        return pattern.sub("[redacted]", text)
+
+
+def _any_of(values: Collection[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))) or r"(?!)")

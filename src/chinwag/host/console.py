@@ -23,7 +23,7 @@ class Console:
         """It reads the home's global settings, and saves none."""
         self.data_folder: Path = home.data
         self._values: dict[Setting[Any], Any] = {}
-        for name, text in _saved(home).items():
+        for name, text in saved_entries(home).items():
             if setting := setting_named(name):
                 self._values[setting] = setting.parse(text)
         for name, text in overrides:
@@ -37,6 +37,9 @@ class Console:
     def get(self, setting: Setting[T], place: Place | None = None) -> T:
         value: T = self._values.get(setting, setting.default)
         return value
+
+    def private_values(self) -> frozenset[str]:
+        return frozenset(value for setting, value in self._values.items() if setting.private)
 
     def loaded(self, plugin: str) -> bool:
         return True
@@ -57,7 +60,7 @@ class Console:
         """A terminal shows its own progress."""
 
 
-def _saved(home: Home) -> dict[str, str]:
+def saved_entries(home: Home) -> dict[str, str]:
     if not home.config.exists():
         return {}
     import builtins

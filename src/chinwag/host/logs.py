@@ -8,9 +8,13 @@ from contextlib import contextmanager
 import supybot.log
 
 from chinwag.core.secrets import Secrets
+from chinwag.host.settings import PRIVATE, RegistrySettings
 
 # At DEBUG, Limnoria logs every line that it sends, and this one holds the password in base64.
 _SASL = re.compile(r"(AUTHENTICATE :?)\S{16,}")
+# It also logs the line that sets a private setting, before the value is known to be one.
+_PRIVATE_NAMES = "|".join(rf"{setting.plugin}\.{setting.name}" for setting in PRIVATE)
+_BEING_SET = re.compile(rf"(\bconfig\b.{{0,200}}?\bplugins\.(?:{_PRIVATE_NAMES})\S* +)\S.*", re.IGNORECASE)
 
 
 class _Redaction(logging.Filter):
@@ -19,7 +23,8 @@ class _Redaction(logging.Filter):
         self._secrets = secrets
 
     def filter(self, record: logging.LogRecord) -> bool:
-        record.msg, record.args = _SASL.sub(r"\1[redacted]", self._secrets.redact(record.getMessage())), ()
+        text = self._secrets.redact(record.getMessage())
+        record.msg, record.args = _BEING_SET.sub(r"\1[redacted]", _SASL.sub(r"\1[redacted]", text)), ()
         # Limnoria exits by having its formatter raise SystemExit again, so that one is left for it to format.
         if record.exc_info and isinstance(record.exc_info[1], Exception):
             record.exc_text = self._secrets.redact(logging.Formatter().formatException(record.exc_info))
@@ -40,7 +45,7 @@ def joined_log(secrets: Secrets) -> Iterator[None]:
     loggers = [logging.root, *logging.root.manager.loggerDict.values()]
     handlers = {handler for logger in loggers if isinstance(logger, logging.Logger) for handler in logger.handlers}
     handlers = {handler for handler in handlers if not isinstance(handler, logging.NullHandler)}
-    redaction, forward = _Redaction(secrets), _ToLimnoria()
+    redaction, forward = _Redaction(secrets.including(RegistrySettings().private_values)), _ToLimnoria()
     for handler in handlers:
         handler.addFilter(redaction)
     logging.root.addHandler(forward)

@@ -12,10 +12,24 @@ from chinwag.core.setting import Scope, Setting
 
 T = TypeVar("T")
 
+PRIVATE = tuple(setting for setting in SETTINGS if setting.private)
+
 
 def _entry(setting: Setting[Any]) -> Any:
     # Limnoria makes a channel's entry by calling its parent's class, so each setting needs one of its own.
     class Entry(registry.Value):  # type: ignore[misc]
+        # Of a private setting. They are kept here since entries outlive a reload, and a replaced key may still work.
+        values_so_far: frozenset[str] = frozenset()
+
+        def __init__(self, default: object, help: str, **options: object) -> None:
+            # A channel's entry doesn't inherit this, and anybody could read it by its full name.
+            super().__init__(default, help, private=setting.private, **options)
+
+        def setValue(self, value: Any) -> None:
+            if setting.private:
+                Entry.values_so_far |= {value}
+            super().setValue(value)
+
         def set(self, text: str) -> None:
             try:
                 self.setValue(setting.parse(text))
@@ -27,7 +41,7 @@ def _entry(setting: Setting[Any]) -> Any:
         def __str__(self) -> str:
             return setting.show(self())
 
-    return Entry(setting.default, setting.help, private=setting.private)
+    return Entry(setting.default, setting.help)
 
 
 def register() -> None:
@@ -38,11 +52,11 @@ def register() -> None:
             conf.registerGlobalValue(group, setting.name, entry, settable=settable)
         elif setting.scope is Scope.NETWORK:
             entry = conf.registerNetworkValue(group, setting.name, entry)
-            # Limnoria would drop a saved value that nothing has read by the time it next saves.
-            for network in conf.supybot.networks():
-                entry.get(f":{network}")
         else:
-            conf.registerChannelValue(group, setting.name, entry, opSettable=setting.scope is Scope.CHANNEL)
+            entry = conf.registerChannelValue(group, setting.name, entry, opSettable=setting.scope is Scope.CHANNEL)
+        # Limnoria would drop a saved value that nothing has read by the time it next saves.
+        for network in conf.supybot.networks() if setting.scope is not Scope.GLOBAL else ():
+            entry.get(f":{network}")
 
 
 @cache
@@ -54,6 +68,9 @@ class RegistrySettings:
     def get(self, setting: Setting[T], place: Place | None = None) -> T:
         value: T = at(_registered(setting.plugin, setting.name), place)
         return value
+
+    def private_values(self) -> frozenset[str]:
+        return frozenset().union(*(_registered(setting.plugin, setting.name).values_so_far for setting in PRIVATE))
 
 
 def at(entry: Any, place: Place | None) -> Any:

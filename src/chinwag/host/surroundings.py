@@ -8,9 +8,10 @@ from typing import Any
 from supybot import callbacks, conf, ircdb, plugins
 
 from chinwag.core.line import Line
+from chinwag.features.chat.asked import listens, mentioned
 from chinwag.host import rights
 from chinwag.host.reader import Reader
-from chinwag.host.settings import at
+from chinwag.host.settings import RegistrySettings, at
 from chinwag.routing import Found
 from chinwag.turn.feature import Command
 
@@ -25,7 +26,8 @@ class LimnoriaSurroundings:
         self._line = line
         addressed, place = conf.supybot.reply.whenAddressedBy, line.place
         self.names: Sequence[str] = [irc.nick, *at(addressed.nicks, place)] if at(addressed.nick, place) else []
-        self.any_mention = False
+        self._passive = irc.getCallback("Chat") is not None and listens(RegistrySettings(), place)
+        self.any_mention = self._passive and self.asking() is not None
         self.prefixes: Sequence[str] = [*at(addressed.strings, place), *line.room.prefixes]
 
     def find(self, words: Sequence[str]) -> Found | None:
@@ -38,14 +40,17 @@ class LimnoriaSurroundings:
         if not matches:
             return None
         plugin, name = max(matches, key=lambda match: (len(match[1]), self._preference(match[0], match[1], words)))
+        if name == ["chat", "more"] and words[2:]:
+            name = ["chat"]  # "chat more slowly" doesn't mean the plugin's `more`.
         method = plugin.getCommandMethod(name)
         syntax = (method.__doc__ or "").strip().partition("\n")[0]
         qualified = len(name) > 1 or (name == ["config"] and self.knows("setting", "".join(words[1:2])))
         return Found(len(name), syntax, qualified, getattr(method, "declaration", None))
 
     def asking(self) -> Command | None:
-        plugin = self._irc.getCallback("LLM")
-        return plugin.ask.declaration if plugin and plugin.isCommandMethod("ask") else None
+        if plugin := self._irc.getCallback("LLM"):
+            return plugin.ask.declaration if plugin.isCommandMethod("ask") else None
+        return mentioned if self._passive and self._irc.getCallback("Chat").isCommandMethod("chat") else None
 
     def knows(self, kind: str, word: str) -> bool:
         irc = self._irc

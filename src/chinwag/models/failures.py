@@ -8,7 +8,7 @@ from enum import Enum
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import duration
 from chinwag.models.messages import Tokens
-from chinwag.models.providers import Model
+from chinwag.models.providers import Model, key_name
 from chinwag.net.client import Response
 
 
@@ -49,11 +49,9 @@ class Fault(Exception):
 
 class ModelError(ChinwagError):
     def __init__(self, fault: Fault, model: Model) -> None:
-        provider = model.provider
+        provider, variable = model.provider, key_name(model.provider, model.key)
         wait = duration(fault.wait) if fault.wait else "a moment"
-        super().__init__(
-            fault.kind.value.format(provider=provider.name, variable=provider.variable, name=model.name, wait=wait)
-        )
+        super().__init__(fault.kind.value.format(provider=provider.name, variable=variable, name=model.name, wait=wait))
         self.kind = fault.kind
 
 

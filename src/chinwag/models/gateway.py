@@ -11,7 +11,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section, Settings, positive
 from chinwag.core.text import one_line
-from chinwag.models import providers
+from chinwag.models import knobs, providers
 from chinwag.models.codex.backend import Codex
 from chinwag.models.failures import MISSHAPEN, PASSING, Failure, Fault, ModelError, classify
 from chinwag.models.ledger import Ledger, Purpose
@@ -61,7 +61,7 @@ class Gateway:
         if model.provider is LOCAL:
             endpoint, prompt = await self._local.endpoint(model.name), for_small_model(prompt)
         else:
-            endpoint = providers.endpoint(model.provider, self._settings, place)
+            endpoint = providers.endpoint(model.provider, self._settings, place, model.key)
 
         if model.provider is not CODEX:
             send = partial(self._attempt, wire or WIRES[model.provider.wire], model, endpoint, prompt)
@@ -118,10 +118,11 @@ class Gateway:
 
     async def _attempt(self, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
         request = wire.request(model, endpoint, prompt)
+        sent = knobs.merged(request.body, prompt.extra)
         seconds = self._settings.get(local_timeout if model.provider is LOCAL else timeout)
         try:
             async with asyncio.timeout(seconds):
-                response = await self._http.post(request.url, request.body, request.headers, timeout=None)
+                response = await self._http.post(request.url, sent, request.headers, timeout=None)
         except TimeoutError:
             raise Fault(Failure.TIMEOUT, wait=seconds) from None
         except Unreachable as error:

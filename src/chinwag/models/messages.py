@@ -66,6 +66,9 @@ class Prompt:
     steps: tuple[Step, ...] = ()
     # A JSON schema that the answer must fit. Only the embedded model is asked for one.
     schema: Json | None = None
+    temperature: float | None = None
+    # Fields to merge into the request, in its provider's format.
+    extra: Json = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -111,6 +111,8 @@ KEY_VARIABLES = frozenset(provider.variable for provider in PROVIDERS.values() i
 class Model:
     provider: Provider
     name: str
+    # The setting that holds its key, where that is not the provider's variable.
+    key: Setting[str] | None = None
 
     def __str__(self) -> str:
         return f"{self.provider.name}/{self.name}"
@@ -132,16 +134,22 @@ def parse_model(text: str, settings: Settings, place: Place | None) -> Model:
     return Model(OPENAI, text)
 
 
-def endpoint(provider: Provider, settings: Settings, place: Place | None) -> Endpoint:
+def key_name(provider: Provider, own_key: Setting[str] | None) -> str:
+    return f"plugins.{own_key.plugin}.{own_key.name}" if own_key else provider.variable
+
+
+def endpoint(
+    provider: Provider, settings: Settings, place: Place | None, own_key: Setting[str] | None = None
+) -> Endpoint:
     """Of any provider but the embedded one."""
     assert provider.base is not None
     base = settings.get(provider.base, place) or provider.base.default or OPENAI_URL
-    key = os.environ.get(provider.variable, "").strip()
+    key = (settings.get(own_key, place) if own_key else os.environ.get(provider.variable, "")).strip()
     if not key and provider is CODEX:
         raise ChinwagError(f"No capability token for the codex server: set {provider.variable}.")
     own_server = provider.free or (provider is OPENAI and base != OPENAI_URL)
     if not key and not own_server:
         raise ChinwagError(f"No API key configured for provider '{provider.name}': set {provider.variable}.")
     if not (key.isascii() and key.isprintable()):
-        raise ChinwagError(f"{provider.variable} holds characters that no key has: set it again.")
+        raise ChinwagError(f"{key_name(provider, own_key)} holds characters that no key has: set it again.")
     return Endpoint(base, key)

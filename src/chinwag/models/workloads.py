@@ -1,6 +1,6 @@
 """Each kind of work has its own model setting. An empty one falls back, in the end to the embedded model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Section, Setting, Settings
@@ -48,11 +48,14 @@ local_model = section.setting(
 class Workload:
     label: str
     chain: tuple[Setting[str], ...]
+    # A key of its own, which goes only with the model that the chain's first setting names.
+    key: Setting[str] | None = None
 
     def model(self, settings: Settings, place: Place | None) -> Model:
         for setting in self.chain:
             if name := settings.get(setting, place):
-                return parse_model(name, settings, place)
+                keyed = self.key and setting is self.chain[0] and settings.get(self.key, place)
+                return replace(parse_model(name, settings, place), key=self.key if keyed else None)
         return Model(LOCAL, settings.get(local_model).removeprefix("local/") or local_model.default)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from irctokens import Line
 
-from chinwag.catalogue import SETTINGS
+from chinwag.catalogue import SETTINGS, setting_named
 from chinwag.core.secrets import SUFFIXES
 from chinwag.core.text import without_controls
 from chinwag.models.providers import KEY_VARIABLES
@@ -156,9 +156,10 @@ class Channel:
         await self.stage.owner.settle(BOT)
 
     async def set(self, **settings: object) -> None:
-        """Changes channel settings of the plugin LLM, here."""
+        """Changes channel settings here: those of the plugin LLM, or else of Chat."""
         for name, value in settings.items():
-            await self._configure(f"channel {self.name} plugins.LLM.{name}", value)
+            plugin = "Chat" if setting_named(f"plugins.Chat.{name}") else "LLM"
+            await self._configure(f"channel {self.name} plugins.{plugin}.{name}", value)
 
     async def set_globally(self, name: str, value: object) -> None:
         name = _full_name(name)

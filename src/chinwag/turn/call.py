@@ -57,6 +57,8 @@ class Call:
     standing: frozenset[str] = frozenset()
     # Inside a turn, its profile's route.
     route: str = ""
+    # The turn is the bot's own idea: the line was only overheard.
+    unasked: bool = False
 
     def get(self, setting: Setting[T]) -> T:
         """The setting's value where the request was made."""

@@ -109,8 +109,11 @@ class Loop:
 
     async def _ask(self, model: Model, prompt: Prompt) -> Completion:
         self._calls += 1
-        purpose = Purpose(self._call.line, self._profile.workload, f"assistant_step_{self._calls}")
-        return await self._call.parts.gateway.complete(prompt, purpose, model)
+        call, redact = self._call, self._call.parts.outbox.redact
+        purpose = Purpose(call.line, self._profile.workload, f"assistant_step_{self._calls}", background=call.unasked)
+        messages = tuple(replace(message, text=redact(message.text)) for message in prompt.messages)
+        prompt = replace(prompt, system=redact(prompt.system), messages=messages)
+        return await call.parts.gateway.complete(prompt, purpose, model)
 
 
 def _without_images(prompt: Prompt) -> Prompt:

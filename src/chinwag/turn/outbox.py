@@ -42,14 +42,17 @@ TYPING_AFTER, TYPING_EVERY = 0.15, 4.0
 class Outbox:
     def __init__(self, host: Host, secrets: Secrets, clock: Clock) -> None:
         self._host = host
-        self._secrets = secrets
+        self._secrets = secrets.including(host.private_values)
         self._clock = clock
         self._rests: Recent[tuple[str, str, str], tuple[Line, float, list[Piece]]] = Recent(1000)
         self._writers: Counter[tuple[str, str]] = Counter()
         self._typing: dict[tuple[str, str], asyncio.Task[None]] = {}
 
     def clean(self, text: str) -> str:
-        return self._secrets.redact(plain(text))
+        return self.redact(plain(text))
+
+    def redact(self, text: str) -> str:
+        return self._secrets.redact(text)
 
     def say(self, answering: Line, text: str) -> None:
         lines = [Piece(line) for line in self.clean(text).split("\n") if line.strip()]

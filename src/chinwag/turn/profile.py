@@ -13,3 +13,10 @@ class Profile:
     workload: Workload
     personality: Setting[str]
     max_tokens: int = 4096
+    # It follows the personality in the system message.
+    addendum: str = ""
+    # Lines of the place's conversation to give the model, instead of the usual context.
+    scrollback: int | None = None
+    # What goes between the lines of an answer.
+    joiner: str = "\n"
+    tools: bool = True

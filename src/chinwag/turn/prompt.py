@@ -15,6 +15,7 @@ from chinwag.reply.internals import SILENT
 
 RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
 RESULTS = files(__package__).joinpath("results.txt").read_text("utf-8").strip()
+UNASKED = f"Nobody asked you the next line. Unless you are sure that you can help, reply with only {SILENT}"
 LONGEST_QUOTE = 300
 _ABOUT_THE_HOUR = re.compile(r"\b(?:time|clock|now|late|early|until|till|ago|tonight|utc)\b", re.IGNORECASE)
 _LIKE_A_SPEAKER = re.compile(r"\n(?=\S+ says:|\([A-Z])")

@@ -1,7 +1,8 @@
 """The turn: from a question to the text of its answer. Every profile takes this one way."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from chinwag.conversation import hygiene
@@ -10,10 +11,11 @@ from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import fields, log
 from chinwag.core.recent import Recent
+from chinwag.models import knobs
 from chinwag.models.failures import Failure, ModelError
 from chinwag.models.messages import Image
 from chinwag.models.providers import Model, parse_model
-from chinwag.models.workloads import refusal_fallback_model
+from chinwag.models.workloads import CHAT, refusal_fallback_model
 from chinwag.reply import internals, markdown
 from chinwag.reply.sources import with_sources
 from chinwag.turn import guards, prompt
@@ -36,15 +38,21 @@ _ABOUT_EARLIER = re.compile(
 )
 
 
-async def answer(call: Call, profile: Profile, question: str) -> str | None:
-    """Plain text, or None if the model chose silence. A turn that fails leaves no trace in the context."""
-    call = replace(call, route=profile.route)
+async def answer(
+    call: Call, profile: Profile, question: str, still_wanted: Callable[[], Awaitable[bool]] | None = None
+) -> str | None:
+    """Plain text, or None if the model chose silence. A turn that fails leaves no trace in the context.
+
+    `still_wanted` makes it a turn that nobody asked for, and says whether the answer may be used once it is written.
+    """
+    call = replace(call, route=profile.route, unasked=still_wanted is not None)
     line, parts = call.line, call.parts
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
-    async with parts.floor.hold(line):
-        with parts.outbox.typing(line):
-            toolbox = Toolbox(call, profile.route, await offered(call, profile.route))
+    # The person's own next question must not wait for a turn that they didn't ask for.
+    async with nullcontext() if call.unasked else parts.floor.hold(line):
+        with nullcontext() if call.unasked else parts.outbox.typing(line):
+            toolbox = Toolbox(call, profile.route, await offered(call, profile.route) if profile.tools else ())
             try:
                 text = await _Turn(call, profile, question, toolbox).run()
             except ChinwagError as error:
@@ -52,11 +60,14 @@ async def answer(call: Call, profile: Profile, question: str) -> str | None:
                     raise
                 log.warning("The turn failed after a tool had made a change: %s", error)
                 return " ".join([*_receipts(toolbox), "I couldn't finish the rest of my answer."])
+        if still_wanted and not await still_wanted():
+            return None
         for rewrite in (rewrite for feature in parts.features for rewrite in feature.hooks.rewrites):
             text = await rewrite(call, text)
         if not text or internals.is_silence(text):
             return " ".join(_receipts(toolbox)) or None
-        parts.context.remember(line, parts.outbox.clean(question), text)
+        parts.context.remember(line, parts.outbox.clean(question), text, call.unasked)
+        text = text.replace("\n", profile.joiner)
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(toolbox.results, key=lambda r: len(r.sources)) for link in result.sources]
         notes = [*(note for note in _receipts(toolbox) if note not in text), *(r.credit for r in toolbox.results)]
@@ -100,15 +111,21 @@ class _Turn:
             self._extras += [text for note in hooks.notes if (text := await note(call))]
             for attach in hooks.attachers:
                 self._extras += await attach(call, self._question.text)
+        if call.unasked:
+            self._extras.append(prompt.UNASKED)
+        # They are set with one model in mind, and another may refuse them.
+        tuned = self._profile.workload is CHAT
         try:
-            return await self._ask(model, history)
+            return await self._ask(model, history, tuned)
         except ModelError as error:
             if error.kind is Failure.CONTEXT_OVERFLOW and (history or self._toolbox.steps):
-                return await self._ask(model, [])
+                return await self._ask(model, [], tuned)
             if error.kind is not Failure.CONTENT_BLOCKED or not (name := call.get(refusal_fallback_model)):
                 raise
             try:
-                return await self._ask(parse_model(name, call.parts.host, call.line.place), history)
+                other = parse_model(name, call.parts.host, call.line.place)
+                other = replace(other, key=model.key) if other.provider is model.provider else other
+                return await self._ask(other, history, tuned=False)
             except ChinwagError as second:
                 log.warning("refusalFallbackModel failed too: %s", second)
                 raise error from None
@@ -119,12 +136,14 @@ class _Turn:
                     self._toolbox.deeds, self._toolbox.failed, until
                 )
 
-    async def _ask(self, model: Model, history: Sequence[Said]) -> str:
+    async def _ask(self, model: Model, history: Sequence[Said], tuned: bool) -> str:
         call, profile = self._call, self._profile
         notes = [extra for extra in self._extras if isinstance(extra, str)]
         images = [extra for extra in self._extras if isinstance(extra, Image)]
-        personality = call.get(profile.personality)
+        personality = f"{call.get(profile.personality)}\n\n{profile.addendum}"
         asked = prompt.build(personality, call.line, self._question, history, notes, images, profile.max_tokens)
+        if tuned:
+            model, asked = knobs.turned(model, asked, call.parts.host, call.line.place)
         return await self._loop.run(model, asked, self._question, history)
 
     def _objection(self, text: str) -> guards.Objection | None:
@@ -153,7 +172,7 @@ class _Turn:
 
     def _clean_history(self, model: Model) -> list[Said]:
         line = self._call.line
-        history = self._call.parts.context.history(line)
+        history = self._call.parts.context.history(line, self._profile.scrollback)
         kept, taken = hygiene.clean(history)
         if taken:
             details = fields(

@@ -18,6 +18,8 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         "system": [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}],
         "messages": [*map(_message, prompt.messages), *(message for step in prompt.steps for message in _step(step))],
     }
+    if prompt.temperature is not None:
+        body["temperature"] = min(prompt.temperature, 1.0)  # Its scale ends there.
     if prompt.tools:
         body["tools"] = [
             {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in prompt.tools

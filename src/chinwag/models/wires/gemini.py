@@ -17,6 +17,8 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         "contents": [*map(_message, prompt.messages), *(content for step in prompt.steps for content in _step(step))],
         "generationConfig": {"maxOutputTokens": prompt.max_tokens},
     }
+    if prompt.temperature is not None:
+        body["generationConfig"]["temperature"] = prompt.temperature
     if prompt.tools:
         functions = [
             {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in prompt.tools

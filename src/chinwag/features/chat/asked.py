@@ -1,0 +1,79 @@
+"""The `chat` command, and the same turn for a line that names the bot."""
+
+import os
+from dataclasses import replace
+from functools import lru_cache
+
+from chinwag.core.line import Place
+from chinwag.core.logs import log
+from chinwag.core.setting import Settings
+from chinwag.features.chat import settings
+from chinwag.features.chat.settings import feature
+from chinwag.models.providers import OPENAI
+from chinwag.models.workloads import Workload, assistant_model
+from chinwag.turn import turn
+from chinwag.turn.call import Call
+from chinwag.turn.context import opt_in_only
+from chinwag.turn.feature import WrongArguments
+from chinwag.turn.limits import ASK
+from chinwag.turn.profile import Profile
+
+ROUTE = "Chat"
+_OWN_MODEL = Workload("chat", (settings.model, assistant_model), settings.api_key)
+_USUAL_MODEL = Workload("chat", (assistant_model,))
+
+
+def profile(call: Call, passive: bool) -> Profile:
+    # Limnoria saves defaults too, so an untouched setting looks like one that was set to its default.
+    untouched = call.get(settings.model) == settings.model.default
+    keyless = not call.get(settings.api_key) and not os.environ.get(OPENAI.variable, "").strip()
+    return Profile(
+        ROUTE,
+        _USUAL_MODEL if untouched and keyless else _OWN_MODEL,
+        settings.system_prompt,
+        call.get(settings.max_tokens),
+        addendum=call.get(settings.passive_prompt_addendum) if passive else "",
+        scrollback=call.get(settings.scrollback_lines),
+        joiner=call.get(settings.join_string),
+        # Their descriptions would cost several times what the rest of the prompt does.
+        tools=False,
+    )
+
+
+# "chat with me" and "chat is slow today" are talk.
+@feature.command(
+    "<text>",
+    capability="llm.ask",
+    bucket=ASK,
+    talks=True,
+    spoken=r"(?!(?:with|to|about|later|soon|rooms?|bots?|gpt|logs?)\b|(?:is|was|has|seems)\b[^?]*$)",
+)
+async def chat(call: Call, text: str) -> str | None:
+    """Asks Chat's model, which is given the channel's latest lines and no tools."""
+    if not text:
+        raise WrongArguments
+    return await _answer(call, text, passive=False)
+
+
+async def _answer(call: Call, text: str, passive: bool = True) -> str | None:
+    place, smart = call.line.place, call.get(settings.passive_mode) == "smart"
+    if not smart and call.get(settings.scrollback_lines) and not place.private and call.get(opt_in_only):
+        _explain_once(place, "scrollback_lines gives only lines to and from the bot")
+    return await turn.answer(call, profile(call, passive), text)
+
+
+# What takes prose where LLM is not loaded.
+mentioned = replace(chat, run=_answer)
+
+
+def listens(values: Settings, place: Place) -> bool:
+    """Whether a passive mode is on there."""
+    mode = values.get(settings.passive_mode, place)
+    if mode == "smart" and not place.private and values.get(opt_in_only, place):
+        _explain_once(place, "passive_mode smart behaves as mention")
+    return mode != "off"
+
+
+@lru_cache(1000)
+def _explain_once(place: Place, effect: str) -> None:
+    log.warning("In %s, %s, because plugins.LLM.privacyOptInOnly is on.", place.channel, effect)

@@ -1,0 +1,107 @@
+"""Smart mode: carries out what `conversation.passive` decides."""
+
+import random
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from chinwag.conversation import cues
+from chinwag.conversation.attention import ignored
+from chinwag.conversation.heard import Heard
+from chinwag.conversation.loops import host_suffixes
+from chinwag.conversation.passive import Hold, Opening, Passive, Rules, Why
+from chinwag.core.line import Line, Person, Place
+from chinwag.core.logs import fields, log
+from chinwag.core.recent import Recent
+from chinwag.features.chat import settings
+from chinwag.features.chat.asked import chat, profile
+from chinwag.turn import turn
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import MOST_CHANNELS
+from chinwag.turn.desk import Desk
+from chinwag.turn.feature import Request
+from chinwag.turn.limits import ASK, Bucket
+
+# As large as a person's own allowance, and counted apart from it.
+UNASKED = Bucket("passive", ASK.sizes)
+
+
+def _log(line: Line, verdict: Why | Hold) -> None:
+    log.debug("passive %s", fields(channel=line.place.key, nick=line.person.nick, verdict=verdict.name.lower()))
+
+
+class Smart:
+    """There is one: `parts.shared(Smart)`."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._channels: Recent[tuple[str, str], Passive] = Recent(MOST_CHANNELS)
+        self.random = random.Random()
+        # Is told why a line is taken up, and what holds a reply back.
+        self.tell: Callable[[Line, Why | Hold], None] = _log
+
+    def hear(self, heard: Heard) -> None:
+        parts, line, place = self._parts, heard.line, heard.line.place
+        if not self._is_on(place):
+            return
+        key = place.network, place.key
+        channel = self._channels[key] = self._channels.get(key) or Passive(self.random.random)
+        outcome = channel.hear(heard, parts.clock.now(), self._rules(place), self._is_welcome(line))
+        if isinstance(outcome, Opening):
+            self.tell(line, outcome.why)
+            parts.shared(Desk).spawn(self._take_up(channel, outcome))
+        elif outcome:
+            self.tell(line, outcome)
+
+    async def _take_up(self, channel: Passive, opening: Opening) -> None:
+        line = opening.line
+        # The table knows only those who have spoken. The host knows everybody who is here.
+        for nick in cues.called(line.text, lambda nick: line.place.fold(nick) != line.place.fold(line.person.nick)):
+            if await self._parts.host.sees(replace(line, person=Person(nick)), line.place.channel):
+                channel.close(opening, Hold.FOR_ANOTHER)
+        await self._parts.clock.sleep(self._rules(line.place).wait)
+        if await self._is_wanted(channel, opening):
+            command = replace(chat, run=partial(self._speak, channel, opening), bucket=UNASKED)
+            self._parts.shared(Desk).take(Request(line, command, line.text, unasked=True))
+
+    async def _speak(self, channel: Passive, opening: Opening, call: Call, text: str) -> str | None:
+        wanted, reply = partial(self._is_wanted, channel, opening), None
+        try:
+            if await wanted():  # Admission takes time, in which another reply may have been begun.
+                channel.begin(opening)
+                reply = await turn.answer(call, profile(call, passive=True), text, wanted)
+        finally:
+            channel.end(opening, self._parts.clock.now(), self._rules(call.line.place), spoke=bool(reply))
+        return reply
+
+    async def _is_wanted(self, channel: Passive, opening: Opening) -> bool:
+        parts, line = self._parts, opening.line
+        request = Request(line, chat, line.text, unasked=True)
+        gates = [await gate(parts, request) for feature in parts.features for gate in feature.hooks.gates]
+        allowed = all(gates) and self._is_on(line.place) and self._is_welcome(line)
+        now, rules = parts.clock.now(), self._rules(line.place)
+        if hold := channel.objection(opening, now, rules) if allowed else Hold.SWITCHED_OFF:
+            channel.end(opening, now, rules, spoke=False)
+            self.tell(line, hold)
+        return not hold
+
+    def _is_on(self, place: Place) -> bool:
+        host = self._parts.host
+        smart = host.loaded(chat.plugin) and host.get(settings.passive_mode, place) == "smart"
+        return smart and self._parts.context.overhears(place)
+
+    def _is_welcome(self, line: Line) -> bool:
+        host = self._parts.host
+        on_a_bots_host = any(line.person.userhost.lower().endswith(end.lower()) for end in host.get(host_suffixes))
+        return not (line.person.bot or on_a_bots_host or ignored(line, host))
+
+    def _rules(self, place: Place) -> Rules:
+        get = self._parts.host.get
+        return Rules(
+            get(settings.passive_probability, place),
+            get(settings.passive_max_replies, place),
+            get(settings.passive_engagement_timeout, place),
+            get(settings.passive_cooldown, place),
+            get(settings.passive_trigger_words, place),
+            get(settings.passive_wait, place),
+        )

@@ -1,0 +1,198 @@
+"""One rehearsal. It decides nothing: it feeds lines to the bot's parts and notes what they do."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from chinwag.conversation import relays
+from chinwag.conversation.attention import Attention, ignored
+from chinwag.conversation.heard import Heard, Kind
+from chinwag.conversation.passive import Hold, Why
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line, Person
+from chinwag.core.secrets import Secrets
+from chinwag.core.text import without_controls
+from chinwag.features import FEATURES
+from chinwag.features.chat.smart import Smart
+from chinwag.logfiles import Entry
+from chinwag.models import prices
+from chinwag.models.messages import Tokens
+from chinwag.models.providers import Model
+from chinwag.net.client import Http
+from chinwag.rehearsal.host import LogSurroundings, Understudy
+from chinwag.rehearsal.model import Tally
+from chinwag.rehearsal.timeline import LoopClock, SkippingLoop, spread
+from chinwag.routing import Notice, Overheard, Request, Router
+from chinwag.store.database import Database
+from chinwag.store.threads import Threads
+from chinwag.turn.call import Parts
+from chinwag.turn.context import Context
+from chinwag.turn.desk import Desk
+from chinwag.turn.hooks import Hooks
+from chinwag.turn.outbox import Outbox
+
+T = TypeVar("T")
+
+NOT_ADDRESSED = "not addressed to the bot"
+REFUSED = "over a rate limit"
+# Hooks other than gates fetch pages, start servers or keep lines.
+_QUIET_FEATURES = [replace(feature, hooks=Hooks(gates=feature.hooks.gates)) for feature in FEATURES]
+
+
+@dataclass
+class Cue:
+    """A line that the bot took up."""
+
+    entry: Entry
+    why: str
+    # Nobody had addressed the bot.
+    unasked: bool = False
+    spoke: bool = False
+    # What it would have said, where code wrote that.
+    says: str = ""
+    # Why nothing was said after all.
+    held: str = ""
+    model: str = ""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    # Dollars, or None if the price is unknown.
+    cost: float | None = 0.0
+
+
+@dataclass(frozen=True)
+class Report:
+    lines: int
+    seconds: float
+    # In the log's order: each line that got a reply, or cost a call to a model.
+    cues: list[Cue]
+    # How many lines got no reply, by cause.
+    held: Counter[str]
+
+
+class _Scratch(Database):
+    """It keeps nothing, and answers at once: time would skip on during a wait for its thread."""
+
+    async def run(self, work: Callable[[Connection], T]) -> T:
+        return self._submit(work).result()
+
+    def later(self, work: Callable[[Connection], object]) -> None:
+        pass
+
+
+def rehearse(entries: Iterable[Entry], host: Understudy, seed: int) -> Report:
+    moments = spread(entry for entry in entries if entry.nick)
+    if (first := next(moments, None)) is None:
+        raise ChinwagError("Nobody says anything in that log, or it is in a format that I don't know.")
+    database = _Scratch(host.data_folder / "scratch.db")
+    database.open()
+
+    async def replay() -> Report:
+        http = Http()  # The parts must have one, and nothing uses it.
+        try:
+            return await _Replay(host, database, http, first[0], seed).run(chain([first], moments))
+        finally:
+            await http.close()
+
+    with closing(database), asyncio.Runner(loop_factory=SkippingLoop) as runner:
+        return runner.run(replay())
+
+
+class _Replay:
+    def __init__(self, host: Understudy, database: Database, http: Http, start: float, seed: int) -> None:
+        self._host, self._start = host, start
+        clock, attention = LoopClock(start), Attention(host)
+        tally = Tally(host, http, database, clock)
+        context = Context(host, Threads(database), clock, self._on_heard)
+        outbox = Outbox(host, Secrets({}), clock)
+        self._parts = parts = Parts(host, clock, database, tally, context, outbox, http, _QUIET_FEATURES, attention)
+        self._desk, self._smart = parts.shared(Desk), parts.shared(Smart)
+        self._router, self._around = Router(host, attention), LogSurroundings(host)
+        self._smart.random.seed(seed)
+        self._smart.tell, tally.on_call, host.on_speech = self._on_verdict, self._on_call, self._on_speech
+        # By message id, which is the line's number.
+        self._cues: dict[str, Cue] = {}
+        self._held: Counter[str] = Counter()
+        self._verdict: Why | Hold | None = None
+
+    async def run(self, moments: Iterator[tuple[float, Entry]]) -> Report:
+        clock, count, at = self._parts.clock, 0, self._start
+        for at, entry in moments:
+            # A line whose time runs backwards still comes after the one before it.
+            await clock.sleep(max(at - clock.now(), 0.001))
+            self._read(entry)
+            count += 1
+        await self._desk.idle()
+        cues = self._cues.values()
+        for cue in (cue for cue in cues if not cue.spoke):
+            cue.held = cue.held or REFUSED
+            self._held[cue.held] += 1
+        return Report(count, at - self._start, [cue for cue in cues if cue.spoke or cue.model], self._held)
+
+    def _read(self, entry: Entry) -> None:
+        host, parts, fold = self._host, self._parts, self._host.place.fold
+        if fold(entry.nick) == fold(host.room.nick):
+            self._held["said by the bot's own nick"] += 1
+            return
+        person, text = Person(entry.nick, f"{entry.nick}@log"), without_controls(entry.text)
+        line = Line(host.place, person, text, host.room, parts.clock.now(), str(entry.number), entry.action)
+        line = relays.unwrapped(line, host)
+        self._around.present.add(fold(entry.nick))
+        match self._router.route(line, self._around):
+            case Request(command=command) as request if command.talks:
+                self._cues[line.msgid] = Cue(entry, _why(request))
+                self._desk.take(request)
+            case Request(command=command) as request:
+                self._cues[line.msgid] = Cue(entry, f"command {command.name}", spoke=True)
+                parts.context.hear(Kind.COMMAND, request.line)
+            case Notice(_, text):
+                self._cues[line.msgid] = Cue(entry, "notice", spoke=True, says=text)
+            case Overheard():
+                self._overhear(entry, line)
+            case None:
+                self._held[Hold.UNWELCOME.value if ignored(line, host) else NOT_ADDRESSED] += 1
+            case _:
+                self._held["left to Limnoria"] += 1
+
+    def _overhear(self, entry: Entry, line: Line) -> None:
+        self._verdict = None
+        self._parts.context.hear(Kind.OVERHEARD, line)
+        match self._verdict:
+            case Why() as why:
+                self._cues[line.msgid] = Cue(entry, why.value, unasked=True)
+            case Hold() as hold:
+                self._held[hold.value] += 1
+            case _:
+                self._held[NOT_ADDRESSED] += 1
+
+    def _on_heard(self, heard: Heard) -> None:
+        self._smart.hear(heard)
+
+    def _on_verdict(self, line: Line, verdict: Why | Hold) -> None:
+        if cue := self._cues.get(line.msgid):
+            cue.held = verdict.value
+        else:
+            self._verdict = verdict
+
+    def _on_call(self, line: Line, model: Model, tokens: Tokens) -> None:
+        cue, cost = self._cues[line.msgid], prices.cost(model, tokens, self._host.get(prices.model_prices))
+        cue.model = str(model)
+        cue.prompt_tokens += tokens.prompt
+        cue.completion_tokens += tokens.completion
+        cue.cost = None if cost is None or cue.cost is None else cue.cost + cost
+
+    def _on_speech(self, line: Line, text: str) -> None:
+        cue = self._cues[line.msgid]
+        cue.spoke, cue.says = True, "" if cue.model else text
+        self._around.spoke = self._parts.clock.now()
+
+
+def _why(request: Request) -> str:
+    if not request.prose:
+        return f"command {request.command.name}"
+    return "follow-up" if request.line.follow_up else "mentioned" if request.line.maybe_aside else "addressed"
