@@ -75,4 +75,6 @@ class RegistrySettings:
 
 def at(entry: Any, place: Place | None) -> Any:
     """A registry entry's value at a place."""
-    return (entry.getSpecific(place.network, place.channel or None, check=False) if place else entry)()
+    # After `config reload`, a value reaches the channels that inherit it only once it has itself been read.
+    everywhere = entry()
+    return entry.getSpecific(place.network, place.channel or None, check=False)() if place else everywhere
