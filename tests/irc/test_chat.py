@@ -128,7 +128,7 @@ async def test_silence_and_failure_say_nothing_and_cost_the_person_nothing(smart
     assert await smart.say("alice", "chinwag: hello") == ["alice: OK."]
 
 
-@pytest.mark.parametrize("meanwhile", ["answered", "buried", "off", "disabled", "private"])
+@pytest.mark.parametrize("meanwhile", ["answered", "buried", "left", "off", "disabled", "private"])
 async def test_a_late_reply_is_neither_sent_nor_remembered(smart, stage, model, meanwhile):
     alice, bob = await smart.person("alice"), await smart.person("bob")
     model.will_say("Too late.")
@@ -139,11 +139,14 @@ async def test_a_late_reply_is_neither_sent_nor_remembered(smart, stage, model, 
     if meanwhile in changes:
         stage.owner.say(BOT, f"@config channel {smart.name} plugins.{changes[meanwhile]}")
         await stage.owner.expect(lambda line: "succeeded" in line.params[-1])
+    elif meanwhile == "left":
+        alice.send("PART", smart.name)
+        await bob.expect(lambda line: line.command == "PART")
     else:
         for text in ["alice: git reset"] if meanwhile == "answered" else ["carol: ping"] * 6:
             bob.say(smart.name, text)
-        bob.say(BOT, "@more")
-        await bob.expect(lambda line: line.params[-1] == "There is no more.")
+    bob.say(BOT, "@more")  # Its answer shows that the bot has read all that.
+    await bob.expect(lambda line: line.params[-1] == "There is no more.")
     model.resume()
     await alice.settle(BOT)
     await smart.set(enabled=True, privacyOptInOnly=False)

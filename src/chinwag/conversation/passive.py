@@ -89,6 +89,8 @@ class Opening:
     # Its own number, and those of the lines that its sender has added.
     numbers: set[int] = field(default_factory=set)
     lines_since: int = 0
+    # Its sender was a member then, as somebody behind a relay never is.
+    by_a_member: bool = False
     closed: Hold | None = None
 
 
@@ -209,7 +211,7 @@ def _overtaken(opening: Opening, heard: Heard, named: set[str]) -> Hold | None:
         if heard.kind is Kind.ANSWER:
             return Hold.BUSY
         opening.numbers.add(heard.number)
-        moved_on = heard.kind is Kind.QUESTION or named or cues.withdraws(line.text)
+        moved_on = heard.kind in (Kind.QUESTION, Kind.COMMAND) or named or cues.withdraws(line.text)
         return Hold.WITHDRAWN if moved_on else None
     opening.lines_since += 1
     if heard.kind is not Kind.OVERHEARD:

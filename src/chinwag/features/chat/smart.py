@@ -55,6 +55,7 @@ class Smart:
 
     async def _take_up(self, channel: Passive, opening: Opening) -> None:
         line = opening.line
+        opening.by_a_member = await self._parts.host.sees(line, line.place.channel)
         # The table knows only those who have spoken. The host knows everybody who is here.
         for nick in cues.called(line.text, lambda nick: line.place.fold(nick) != line.place.fold(line.person.nick)):
             if await self._parts.host.sees(replace(line, person=Person(nick)), line.place.channel):
@@ -76,6 +77,8 @@ class Smart:
 
     async def _is_wanted(self, channel: Passive, opening: Opening) -> bool:
         parts, line = self._parts, opening.line
+        if opening.by_a_member and not await parts.host.sees(line, line.place.channel):
+            channel.close(opening, Hold.WITHDRAWN)
         request = Request(line, chat, line.text, unasked=True)
         gates = [await gate(parts, request) for feature in parts.features for gate in feature.hooks.gates]
         allowed = all(gates) and self._is_on(line.place) and self._is_welcome(line)
