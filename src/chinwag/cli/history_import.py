@@ -1,6 +1,127 @@
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
+
+from chinwag.cli.shared import chosen_home, chosen_settings, home_option, set_option
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place, Room, is_channel
+from chinwag.core.text import plural
+
+if TYPE_CHECKING:
+    from chinwag.features.recall.importing import Tally
+    from chinwag.host.saved import Saved
+
+# `#chan.2026-05-01.log.gz`, `irc.libera.#chan.weechatlog`, `#chan_20260501.log`
+_IN_A_NAME = re.compile(r"(#[^\s,]*?)(?:[._-]\d{4}-?\d\d(?:-?\d\d)?)?(?:\.(?:log|txt|weechatlog|gz|\d+))*$")
 
 
 @click.command("import")
-def import_logs() -> None:
-    """To be written."""
+@click.argument("logs", nargs=-1, required=True, metavar="LOG...", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--network", metavar="NAME", help="The bot's name for the network. Not needed if it has only one.")
+@click.option("--channel", metavar="C", help="Not needed if each log's file or folder is named after its channel.")
+@click.option("--tz", default="UTC", show_default=True, metavar="ZONE", help="The zone of the logs' clock.")
+@home_option
+@set_option
+def import_logs(logs: tuple[Path, ...], network: str | None, channel: str | None, tz: str) -> None:
+    """Put old logs into the bot's own store, for recall.
+
+    The bot may be running. Lines that it has already are not doubled.
+    """
+    import asyncio
+    import time
+    from zoneinfo import ZoneInfo, available_timezones
+
+    from chinwag.features.recall.archive import Archive
+    from chinwag.features.recall.importing import Import, Tally
+    from chinwag.features.recall.settings import keep_days
+    from chinwag.host.saved import Saved
+    from chinwag.store.database import Database, database_path
+
+    if not (zone := next((name for name in available_timezones() if name.lower() == tz.lower()), None)):
+        raise click.UsageError(f"There is no time zone {tz}. Give one such as Europe/Berlin.")
+    home = chosen_home()
+    saved = Saved(home, chosen_settings())
+    network = _network(saved, network)
+    by_place: dict[str, tuple[Place, list[Path]]] = {}
+    for log in logs:
+        place = Place(network, _channel(log, channel))
+        log.open("rb").close()
+        if not saved.get(keep_days, place):
+            raise ChinwagError(f"recallDays is 0 in {place.channel}, so the bot would delete every line.")
+        by_place.setdefault(place.key, (place, []))[1].append(log)
+
+    database = Database(home.data / Path(saved.get(database_path) or "chinwag.db").expanduser())
+    home.prepare()
+    database.open()
+    now, stored = time.time(), 0
+    try:
+        for place, files in by_place.values():
+            nick = saved.words(f"networks.{network}.nick") or saved.words("nick") or ["chinwag"]
+            prefixes = (saved.entry("reply.whenAddressedBy.chars", place) or "@").strip()
+            room, tally = Room(nick[0], prefixes=prefixes), Tally()
+            job = Import(Archive(database, place), saved, place, room, ZoneInfo(zone), now)
+            for log in files:
+                asyncio.run(job.read(log, tally, partial(_progress, log, tally)))
+            click.echo("\n".join(_report(tally, saved, place, now)))
+            stored += tally.added + tally.already_there
+    finally:
+        database.close()
+    if not stored:
+        raise ChinwagError("Nothing was imported.")
+
+
+def _network(saved: "Saved", given: str | None) -> str:
+    known = saved.words("networks")
+    if given and not known:
+        return given
+    fitting = [name for name in known if not given or name.lower() == given.lower()]
+    if len(fitting) != 1:
+        choice = f"one of {', '.join(known)}" if known else "this home has none saved yet"
+        raise click.UsageError(f"Say which network the logs are from with --network: {choice}.")
+    return fitting[0]
+
+
+def _channel(log: Path, given: str | None) -> str:
+    """Never guessed from the bot's channels: one channel's lines must not turn up in another."""
+    if given:
+        if not is_channel(given := given.strip()):
+            raise click.UsageError(f"--channel takes a channel's name, such as '#{given.lstrip('#') or 'chat'}'.")
+        return given
+    folder, named = log.absolute().parent.name, _IN_A_NAME.search(log.name)
+    if folder.startswith("#") and (not named or named[1].lower().startswith(folder.lower())):
+        return folder
+    if not named or not is_channel(named[1]):
+        raise click.UsageError(f"The name of {log} doesn't say which channel it is from: give --channel.")
+    return named[1]
+
+
+def _progress(log: Path, tally: "Tally") -> None:
+    if tally.spoken % 20_480 < 2048 <= tally.spoken:
+        click.echo(f"{log}: {tally.spoken:,} lines so far", err=True)
+
+
+def _report(tally: "Tally", saved: "Saved", place: Place, now: float) -> Iterator[str]:
+    from chinwag.features.recall.settings import keep_days
+    from chinwag.host.saved import Saved
+    from chinwag.turn.context import opt_in_only
+
+    days = saved.get(keep_days, place)
+    yield f"{place.channel} on {place.network}: added {tally.added} of {plural(tally.spoken, 'line')}."
+    enough = int((now - min(tally.oldest, now)) / 86_400) + 1
+    for count, cause in (
+        (tally.already_there, "already stored"),
+        (tally.with_the_bot, "left out as the bot's own, said to it, or empty"),
+        (tally.too_old, f"left out as older than recallDays ({days}). To keep all, set it to at least {enough}"),
+        (tally.undated, "left out for want of a date. Put the day in the file's name, as in 2026-05-01.log"),
+        (tally.in_the_future, "left out as dated in the future. If the log's clock isn't UTC, give --tz"),
+    ):
+        if count:
+            yield f"  {plural(count, 'line')} {cause}."
+    if tally.added and days > (lasting := Saved(chosen_home(), ()).get(keep_days, place)):
+        yield f"  The saved recallDays is {lasting}: the bot deletes older lines unless it is given {days} too."
+    if saved.get(opt_in_only, place):
+        yield f"  privacyOptInOnly is on in {place.channel}, so the bot gives none of this out until that is off."

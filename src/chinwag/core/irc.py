@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.line import Line, Person
+from chinwag.core.line import Line, Person, Place
 
 
 class NoAnswer(ChinwagError):
@@ -26,6 +26,8 @@ class Message:
     reaction: str = ""
     # For the end of a batch, whose `params` are then the batch's type and arguments: what was said in it.
     batch: tuple["Message", ...] = ()
+    # Who sent a PRIVMSG, unless the server did.
+    sender: Person | None = None
 
     def param(self, index: int) -> str:
         return self.params[index] if index < len(self.params) else ""
@@ -84,6 +86,21 @@ class Presence:
     casemapping: str
 
 
+@dataclass(frozen=True, slots=True)
+class Stay:
+    """The bot's latest time in a channel."""
+
+    place: Place
+    since: float
+    # The last moment at which it is known to have been there.
+    until: float
+    # When the stay before this one ended; 0 if that was before we were loaded.
+    left_before: float
+    # The most lines of history that the server gives at once; 0 if it names no limit.
+    history_page: int
+    over: bool = False
+
+
 class IrcAccess(Protocol):
     def can(self, network: str, ability: Ability) -> bool: ...
 
@@ -91,6 +108,15 @@ class IrcAccess(Protocol):
         """Sends it through the paced queue. Raises `NoAnswer` after `patience` seconds with no part of the answer."""
 
     async def view(self, line: Line) -> View: ...
+
+    def has_network(self, network: str) -> bool:
+        """Whether the host is connected to it, or trying. Only then do that network's own settings apply."""
+
+    def stays(self) -> Sequence[Stay]:
+        """One for each channel that the bot is in, or has left since we were loaded."""
+
+    async def members(self, line: Line) -> Collection[str]:
+        """The nicks in the line's channel."""
 
     async def scrollback(self, line: Line) -> Sequence[Message]:
         """What the host still holds of the talk in the line's channel, oldest first."""

@@ -9,6 +9,7 @@ from supybot import ircdb, ircmsgs, ircutils
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.irc import Message, Query
+from chinwag.core.line import Person
 from chinwag.host.queue import AWAITED
 
 MOST_LINES = 200_000
@@ -83,7 +84,17 @@ def _snapshot(irc: Any, raw: Any, at: float) -> Message:
     if raw.command == "BATCH" and raw.args[0].startswith("-") and (batch := raw.tagged("batch")):
         return Message("BATCH", (batch.type, *batch.arguments), batch=talk(irc, batch.messages))
     ours, reaction = is_ours(irc, raw), raw.server_tags.get("+draft/react") or ""
-    return Message(raw.command, tuple(raw.args), irc.nick if ours else raw.nick or "", at, ours, reaction)
+    nick, sender = irc.nick if ours else raw.nick or "", _sender(raw) if raw.command == "PRIVMSG" else None
+    return Message(raw.command, tuple(raw.args), nick, at, ours, reaction, sender=sender)
+
+
+def _sender(raw: Any) -> Person | None:
+    tags = raw.server_tags
+    if not ircutils.isUserHostmask(raw.prefix):
+        return None
+    if "draft/relaymsg" in tags or "relaymsg" in tags:
+        return Person(raw.nick)
+    return Person(raw.nick, raw.prefix.partition("!")[2], tags.get("account") or "")
 
 
 def talk(irc: Any, messages: Any) -> tuple[Message, ...]:

@@ -5,15 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from supybot import irclib, ircmsgs, ircutils
+from supybot import irclib, ircmsgs, ircutils, world
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Ability, Joined, Message, NoAnswer, Presence, Query, View
+from chinwag.core.irc import Ability, Joined, Message, NoAnswer, Presence, Query, Stay, View
 from chinwag.core.line import Line, Person
 from chinwag.host.exchanges import Exchange, Exchanges, is_replayed, talk
 from chinwag.host.message_ids import MessageIds
 from chinwag.host.monitor import Monitor
 from chinwag.host.network import Network
+from chinwag.host.stays import Stays
 
 if TYPE_CHECKING:
     from chinwag.host.bot import Bot
@@ -74,6 +75,7 @@ class LimnoriaIrc:
     def __init__(self, bot: "Bot") -> None:
         self._bot = bot
         self._connections: dict[str, _Connection] = {}
+        self._stays = Stays()
         self._changed = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._capabilities = {_HISTORY, _REDACTION} - irclib.Irc.REQUEST_CAPABILITIES
@@ -89,6 +91,8 @@ class LimnoriaIrc:
             connection = self._connections[irc.network] = _Connection(network, None if irc.afterConnect else False)
             if connection.up:
                 self._catch_up(irc)
+                self._stays.begin(network, irc.state.channels)
+        self._stays.watch(network, message)
         connection.watch_modes(message)
         connection.exchanges.watch(message)
         connection.ids.watch(message)
@@ -154,6 +158,19 @@ class LimnoriaIrc:
 
     async def view(self, line: Line) -> View:
         return await self._bot.on_limnorias_thread(lambda: _view(self._at(line.place.network), line))
+
+    def has_network(self, network: str) -> bool:
+        return world.getIrc(network) is not None
+
+    def stays(self) -> Sequence[Stay]:
+        return self._stays.all()
+
+    async def members(self, line: Line) -> Collection[str]:
+        def find() -> Collection[str]:
+            channel = self._at(line.place.network).irc.state.channels.get(line.place.channel)
+            return [str(nick) for nick in channel.users] if channel else []
+
+        return await self._bot.on_limnorias_thread(find)
 
     async def scrollback(self, line: Line) -> Sequence[Message]:
         def find() -> Sequence[Message]:

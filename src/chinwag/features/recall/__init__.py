@@ -1,3 +1,155 @@
-from chinwag.turn.feature import Feature
+"""What was said here: kept, searched and summed up. The rest of the package is imported once recall is on."""
 
-feature = Feature("Recall")
+import asyncio
+import re
+from typing import Annotated
+
+from sqlalchemy import select
+
+from chinwag.conversation.heard import Heard, Kind
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line
+from chinwag.core.recent import Recent
+from chinwag.features.recall.settings import feature, is_on, keep_days
+from chinwag.store.tables import recall_places
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.feature import WrongArguments
+from chinwag.turn.limits import ASK
+
+__all__ = ["feature"]
+
+# `catchup` counts as talk since it uses the model, but it and its summary are a command and its output.
+_CATCHUP = re.compile(r"(?:llm +)?catch[-_]?up\b", re.IGNORECASE)
+
+
+class _Turns:
+    def __init__(self, _: Parts) -> None:
+        # For each `catchup` that is being answered, its log.
+        self.logs: dict[Line, str] = {}
+        # The questions whose turn has been given old lines by a tool.
+        self.recalled: Recent[tuple[tuple[str, str, str], float], None] = Recent(1000)
+
+
+def _is_on(call: Call) -> bool:
+    return is_on(call.parts, call.line.place)
+
+
+def _require(call: Call) -> None:
+    if call.line.place.private:
+        raise ChinwagError("I recall a channel's lines only in that channel. Ask me there.")
+    if not _is_on(call):
+        cause = "privacyOptInOnly is on" if call.get(keep_days) else "recallDays is 0"
+        raise ChinwagError(f"Recall is off in this channel, since {cause}.")
+
+
+def _begin_tool(call: Call) -> None:
+    _require(call)
+    call.parts.shared(_Turns).recalled[call.line.conversation_key, call.line.at] = None
+
+
+@feature.listener
+def keep(parts: Parts, heard: Heard) -> None:
+    line = heard.line
+    if heard.kind in (Kind.COMMAND, Kind.OUTPUT) or (heard.kind is not Kind.OVERHEARD and _CATCHUP.match(line.text)):
+        return
+    # A retelling would outlive the lines that it tells of.
+    if heard.kind is Kind.ANSWER and (line.conversation_key, line.at) in parts.shared(_Turns).recalled:
+        return
+    if parts.host.get(keep_days, line.place):
+        from chinwag.features.recall.keeper import Keeper
+
+        parts.shared(Keeper).keep(line.place, heard.said)
+
+
+@feature.background
+async def look_after(parts: Parts) -> None:
+    # Without IRC, channels' own settings are unknown, and lines would be deleted by the global one.
+    if not (irc := parts.host.irc):
+        return
+    if not await parts.database.run(lambda db: db.execute(select(recall_places).limit(1)).first()):
+        while not any(is_on(parts, stay.place) for stay in irc.stays()):
+            await asyncio.sleep(1)
+    from chinwag.features.recall import upkeep
+
+    await upkeep.run(parts, irc)
+
+
+# "recall that time we…" and "recall my name" are talk, for the model and its tool.
+@feature.command(
+    "<words or question>",
+    name="recall",
+    capability="llm.ask",
+    spoken=r"(?:wh(?:at|o|y|en|ere|ich)|how|about)\b|(?!.*\b(?:that|this|it|my|me|i|we|our|you|your)\b)(?:\S+\s*){1,4}+$",
+)
+async def recall_command(call: Call, query: str) -> str:
+    """Quotes the lines of this channel that best match, by words and by meaning, with who said them and when
+    (UTC). The question may name a speaker and a day."""
+    if not query.strip():
+        raise WrongArguments
+    _require(call)
+    from chinwag.features.recall import answers
+
+    return await answers.best_quotes(call, query)
+
+
+@feature.command(
+    "[<span>]",
+    name="catchup",
+    capability="llm.ask",
+    bucket=ASK,
+    talks=True,
+    spoken=r"\W*$|please\W*$|(?:\w+ ){0,3}(?:\d|since\b|yesterday|today|(?:hour|day|week)\W*$)",
+)
+async def catchup_command(call: Call, span: str) -> str:
+    """Sums up what was said in this channel since you last spoke, or in a span such as 2h, 3 days, 14:00 or
+    yesterday."""
+    _require(call)
+    from chinwag.features.recall import answers
+
+    span = re.sub(r"(?i)^\W*(?:please\W*)?$", "", span)
+    return await answers.summary(call, span, call.parts.shared(_Turns).logs)
+
+
+@feature.tool(
+    available=_is_on,
+    most_per_turn=4,
+    cue=r"\b(?:recall|remember|remind me wh|decid|agree|sa(?:y|id)|mention|discuss|talk|told|post|link|ago|earlier"
+    r"|yesterday|last (?:time|night|week|month)|did (?:we|i|\w+body|\w+one)|who (?:was|had|has)|when did)",
+    sure_cue=r"\bwhat did we (?:decide|agree|say)\b|\b(?:recall|remember) (?:that time|when) we\b",
+    examples=(("what did we decide about the release date?", {"query": "release date"}),),
+)
+async def recall(call: Call, query: Annotated[str, "the topic, with any nick or day"]) -> object:
+    """Search what people said in this channel in the past."""
+    _begin_tool(call)
+    from chinwag.features.recall import answers
+
+    return await answers.found_lines(call, query)
+
+
+@feature.tool(
+    available=_is_on,
+    most_per_turn=2,
+    cue=r"\b(?:miss|catch|caught|recap|summar|sum up|happen|going on|fill me in|tl;?dr|away|gone)",
+    sure_cue=r"\b(?:what|anything)(?: did|'d| have)? i miss|\bcatch me up\b",
+    examples=(("what did I miss?", {}), ("sum up the last two hours", {"span": "2h"})),
+)
+async def catchup(call: Call, span: Annotated[str, "such as 2h; empty for since they last spoke"] = "") -> object:
+    """Get what the asker missed in this channel."""
+    _begin_tool(call)
+    from chinwag.features.recall import answers
+
+    return await answers.missed_lines(call, span)
+
+
+@feature.note
+async def missed_log(call: Call) -> str | None:
+    return call.parts.shared(_Turns).logs.get(call.line) if call.route == "catchup" else None
+
+
+@feature.rewrite
+async def spare_the_crowd(call: Call, text: str) -> str:
+    if call.route != "catchup" and (call.line.conversation_key, call.line.at) not in call.parts.shared(_Turns).recalled:
+        return text
+    from chinwag.features.recall import answers
+
+    return await answers.quietened(call, text)

@@ -1,0 +1,68 @@
+"""Puts an old log into a channel's archive."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from itertools import islice
+from pathlib import Path
+
+from chinwag.core.line import Line, Person, Place, Room
+from chinwag.core.setting import Settings
+from chinwag.features.recall.archive import PAGE, Archive, Merge
+from chinwag.features.recall.past import worth_keeping
+from chinwag.features.recall.settings import keep_days, oldest_kept
+from chinwag.logfiles import read_log
+
+# A log with no dates starts in 1970, and IRC began in 1988.
+_FIRST_DATED = datetime(1988, 1, 1, tzinfo=UTC).timestamp()
+# Seconds by which a log's clock may be fast.
+_SLACK = 300
+
+
+@dataclass
+class Tally:
+    spoken: int = 0
+    added: int = 0
+    already_there: int = 0
+    with_the_bot: int = 0
+    too_old: int = 0
+    undated: int = 0
+    in_the_future: int = 0
+    # The time of the oldest line that was too old.
+    oldest: float = float("inf")
+
+
+@dataclass(frozen=True)
+class Import:
+    archive: Archive
+    settings: Settings
+    place: Place
+    room: Room
+    zone: tzinfo
+    now: float
+
+    async def read(self, log: Path, tally: Tally, progress: Callable[[], None]) -> None:
+        days = self.settings.get(keep_days, self.place)
+        kept_from = oldest_kept(days, self.now)
+        self.archive.note(days=days)
+        merge, entries = Merge(self.archive), (entry for entry in read_log(log) if entry.nick)
+        while batch := list(islice(entries, PAGE)):
+            lines = []
+            for entry in batch:
+                at = datetime.fromtimestamp(entry.at, UTC).replace(tzinfo=self.zone).timestamp()
+                if at < _FIRST_DATED:
+                    tally.undated += 1
+                elif at < kept_from:
+                    tally.too_old += 1
+                    tally.oldest = min(tally.oldest, at)
+                elif at > self.now + _SLACK:
+                    tally.in_the_future += 1
+                else:
+                    lines.append(Line(self.place, Person(entry.nick), entry.text, self.room, at, action=entry.action))
+            kept = worth_keeping(lines, self.settings)
+            added = await merge.add(kept)
+            tally.spoken += len(batch)
+            tally.added += added
+            tally.already_there += len(kept) - added
+            tally.with_the_bot += len(lines) - len(kept)
+            progress()

@@ -1,0 +1,36 @@
+"""Lines that the bot didn't hear as they were said: from a server's history, or from a log. None is answered."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chinwag.conversation.addressing import Way, address
+from chinwag.conversation.attention import nicknames
+from chinwag.conversation.relays import unwrapped
+from chinwag.conversation.said import Said
+from chinwag.core.line import Line
+from chinwag.core.setting import Settings
+from chinwag.core.text import without_controls
+from chinwag.turn.context import LONGEST_KEPT
+
+
+def worth_keeping(lines: Sequence[Line], settings: Settings) -> list[Said]:
+    """Without the bot's own lines or those said to it: from here, talk can't be told from commands and output."""
+    if not lines:
+        return []
+    place, room = lines[0].place, lines[0].room
+    lines = [unwrapped(replace(line, text=without_controls(line.text)), settings) for line in lines]
+    ours = [room.nick, *settings.get(nicknames, place)]
+    speakers = {place.fold(line.person.nick) for line in lines}
+
+    def is_talk(line: Line) -> bool:
+        if not line.text.strip() or place.fold(line.person.nick) == place.fold(room.nick):
+            return False
+        if line.text.startswith("@") and place.fold(line.text[1:].partition(" ")[0].rstrip(":,")) in speakers:
+            return True
+        addressed = address(line, ours, list(room.prefixes), lambda _: False)
+        return addressed is None or addressed.way is Way.MENTION
+
+    return [
+        Said(line.at, line.person_key, line.person.nick, ("/me " * line.action + line.text)[:LONGEST_KEPT])
+        for line in filter(is_talk, lines)
+    ]

@@ -1,0 +1,37 @@
+"""Old lines as people and models are shown them: with who and when, and without ringing a crowd's bells."""
+
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime
+
+from chinwag.conversation.said import Said
+from chinwag.core.line import Place
+from chinwag.core.text import one_line
+
+# More people than this in one reply are a crowd.
+MOST_PINGS = 3
+NICK = re.compile(r"[\w\[\]\\`^{|}-]+")
+
+
+def when(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M}"
+
+
+def quote(said: Said, longest: int) -> str:
+    text = one_line(said.text, longest + 1)
+    text = text if len(text) <= longest else f"{text[: longest - 1]}…"
+    who = f"* {said.nick}" if text.startswith("/me ") else f"<{said.nick}>"
+    return f"{when(said.at)} {who} {text.removeprefix('/me ')}"
+
+
+def quote_in_bytes(said: Said, size: int) -> str:
+    whole = quote(said, size).encode()
+    return whole.decode() if len(whole) <= size else f"{whole[: size - 3].decode(errors='ignore')}…"
+
+
+def without_crowd(text: str, members: Collection[str], place: Place) -> str:
+    """If the text names a crowd, a zero-width space goes into each nick, so that no client takes it for one."""
+    named = {place.fold(word) for word in NICK.findall(text)} & set(map(place.fold, members))
+    if len(named) <= MOST_PINGS:
+        return text
+    return NICK.sub(lambda word: f"{word[0][0]}\u200b{word[0][1:]}" if place.fold(word[0]) in named else word[0], text)

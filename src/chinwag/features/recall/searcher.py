@@ -1,0 +1,104 @@
+"""The bot's searches: a finder for each place, the one embedding model, and the indexing behind them."""
+
+import asyncio
+from contextlib import suppress
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line, Place
+from chinwag.core.logs import log
+from chinwag.features.recall.finder import Finder
+from chinwag.features.recall.keeper import Keeper
+from chinwag.features.recall.meaning import Embedder
+from chinwag.features.recall.ranking import Hit
+from chinwag.features.recall.settings import by_meaning, is_on, kept_from
+from chinwag.turn.call import Parts
+from chinwag.turn.desk import log_crash
+
+# Lines embedded at a time. A search does that many itself, so that what was just said is found by meaning.
+BATCH = 32
+# Seconds that a search waits for the model before it goes by words alone, and between tries to load it.
+PATIENCE, RETRY_AFTER = 5, 3600
+
+
+class Searcher:
+    """There is one: `parts.shared(Searcher)`."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._finders: dict[tuple[str, str], tuple[Place, Finder]] = {}
+        self._loading: asyncio.Task[Embedder | None] | None = None
+        self._failed_at: float | None = None
+        self._indexing: dict[Finder, asyncio.Task[None]] = {}
+        self._one_at_a_time = asyncio.Lock()
+
+    async def search(self, line: Line, text: str, top: int) -> list[Hit]:
+        parts, place, embedder = self._parts, line.place, None
+        finder = await self._refreshed(place)
+        if parts.host.get(by_meaning):
+            with suppress(TimeoutError):
+                embedder = await asyncio.wait_for(self._embedder(), PATIENCE)
+        if len(fresh := await finder.without_vectors(BATCH + 1)) > BATCH:
+            self._index_behind(place, finder)
+        elif embedder and fresh:
+            await finder.embed(embedder, fresh)
+        # The question itself has been kept by now, and would be the best match.
+        now = line.at or parts.clock.now()
+        after, asker = kept_from(parts, place), line.person.nick
+        return await finder.search(text, embedder, top, after=after, now=now, asker=asker)
+
+    async def attend(self, place: Place, embed: bool) -> None:
+        """Keeps the place's index in memory and current, so that no search waits for it."""
+        finder = await self._refreshed(place)
+        if embed and len(await finder.without_vectors(BATCH + 1)) > BATCH:
+            self._index_behind(place, finder)
+
+    def release(self) -> None:
+        """Frees the memory of places where recall has been turned off."""
+        self._finders = {key: held for key, held in self._finders.items() if is_on(self._parts, held[0])}
+        self._indexing = {finder: task for finder, task in self._indexing.items() if not task.done()}
+
+    async def idle(self) -> None:
+        await asyncio.gather(*self._indexing.values())
+
+    async def close(self) -> None:
+        tasks = [task for task in (*self._indexing.values(), self._loading) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _refreshed(self, place: Place) -> Finder:
+        archive = self._parts.shared(Keeper).archive(place)
+        _, finder = self._finders.setdefault((place.network, place.key), (place, Finder(archive)))
+        await finder.refresh(kept_from(self._parts, place))
+        return finder
+
+    def _index_behind(self, place: Place, finder: Finder) -> None:
+        if finder not in self._indexing or self._indexing[finder].done():
+            self._indexing[finder] = asyncio.create_task(self._index(place, finder))
+            self._indexing[finder].add_done_callback(log_crash)
+
+    async def _index(self, place: Place, finder: Finder) -> None:
+        parts = self._parts
+        while is_on(parts, place) and parts.host.get(by_meaning) and (embedder := await self._embedder()):
+            # Channels take turns, so together they never use more than one core.
+            async with self._one_at_a_time:
+                if not (ids := await finder.without_vectors(BATCH)):
+                    return
+                await finder.embed(embedder, ids)
+
+    async def _embedder(self) -> Embedder | None:
+        failed, loading = self._failed_at, self._loading
+        if not loading or (failed and loading.done() and self._parts.clock.now() > failed + RETRY_AFTER):
+            loading = self._loading = asyncio.create_task(self._load())
+        return await asyncio.shield(loading)
+
+    async def _load(self) -> Embedder | None:
+        try:
+            embedder = await Embedder.load()
+        except ChinwagError as error:
+            if self._failed_at is None:
+                log.warning("Recall: %s I'll try again each hour; recallByMeaning turns that off.", error)
+            self._failed_at = self._parts.clock.now()
+            return None
+        self._failed_at = None
+        return embedder

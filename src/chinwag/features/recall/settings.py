@@ -1,0 +1,47 @@
+from importlib.resources import files
+
+from chinwag.core.line import Place
+from chinwag.core.setting import Scope
+from chinwag.turn.call import Parts
+from chinwag.turn.feature import Feature
+
+
+def _within_a_century(days: int) -> int:
+    if days > 36_500:
+        raise ValueError("at most 36500")
+    return days
+
+
+feature = Feature("Recall")
+keep_days = feature.setting(
+    "recallDays",
+    90,
+    Scope.CHANNEL,
+    "Days for which a channel's lines are kept for recall, where privacyOptInOnly is off. 0 turns recall off "
+    "and deletes them.",
+    _within_a_century,
+)
+by_meaning = feature.setting(
+    "recallByMeaning",
+    True,
+    Scope.GLOBAL,
+    "Whether recall searches by meaning as well as by words. That takes a 23 MB download and 130 MB of memory.",
+)
+catchup_prompt = feature.setting(
+    "catchupSystemPrompt",
+    files(__package__).joinpath("catchup.txt").read_text("utf-8").strip(),
+    Scope.CHANNEL,
+    "What the model is told when it sums up for `catchup`.",
+)
+
+
+def is_on(parts: Parts, place: Place) -> bool:
+    return parts.context.overhears(place) and parts.host.get(keep_days, place) > 0
+
+
+def oldest_kept(days: float, now: float) -> float:
+    return now - 86_400 * days
+
+
+def kept_from(parts: Parts, place: Place) -> float:
+    return oldest_kept(parts.host.get(keep_days, place), parts.clock.now())

@@ -1,0 +1,57 @@
+"""The background work: gaps, expiry and indexing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import IrcAccess
+from chinwag.core.logs import log
+from chinwag.features.recall.archive import known_places
+from chinwag.features.recall.gaps import Gaps
+from chinwag.features.recall.keeper import Keeper
+from chinwag.features.recall.settings import is_on
+from chinwag.turn.call import Parts
+
+if TYPE_CHECKING:
+    from chinwag.features.recall.searcher import Searcher
+
+LOOK_SECONDS, TIDY_SECONDS = 1, 30
+
+
+async def searcher(parts: Parts) -> "Searcher":
+    # Importing numpy would hold up the loop.
+    await asyncio.to_thread(import_module, "chinwag.features.recall.searcher")
+    from chinwag.features.recall.searcher import Searcher
+
+    return parts.shared(Searcher)
+
+
+async def run(parts: Parts, irc: IrcAccess) -> None:
+    gaps, searching = parts.shared(Gaps), False
+
+    async def tidy() -> None:
+        nonlocal searching
+        gaps.save()
+        await parts.shared(Keeper).expire()
+        allowed = [place for place in await known_places(parts.database) if is_on(parts, place)]
+        if not (searching := searching or bool(allowed)):
+            return
+        (indexes := await searcher(parts)).release()
+        here = {(stay.place.network, stay.place.key) for stay in irc.stays() if not stay.over}
+        for place in allowed:
+            await indexes.attend(place, embed=(place.network, place.key) in here)
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(_every(LOOK_SECONDS, gaps.look))
+        group.create_task(_every(TIDY_SECONDS, tidy))
+
+
+async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await work()
+        except ChinwagError as error:
+            log.error("Recall's upkeep failed, and will be tried again: %s", error)
+        await asyncio.sleep(seconds)

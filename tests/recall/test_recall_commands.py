@@ -1,0 +1,89 @@
+import asyncio
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from chinwag.testing.bot import BotProcess
+from chinwag.testing.client import Client
+from chinwag.testing.model import ScriptedModel
+from chinwag.testing.server import Server
+from chinwag.testing.stage import BOT, environment, options
+
+
+async def chinwag(*arguments, given=""):
+    command = [sys.executable, "-m", "chinwag", *map(str, arguments)]
+    done = await asyncio.to_thread(subprocess.run, command, input=given, capture_output=True, text=True, timeout=240)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def write_log(file, *lines):
+    now = datetime.now(UTC)
+    file.write_text("".join(f"{now - timedelta(days):%Y-%m-%dT%H:%M:%S}  {text}\n" for days, text in lines))
+    return file
+
+
+async def test_search_gives_the_files_line_numbers_for_each_query(tmp_path):
+    log = write_log(
+        tmp_path / "a.log",
+        (3, "*** bob has joined #a"),
+        (2, "<bob> my puppy chewed the sofa"),
+        (1, "<eve> port 6697 needs TLS"),
+    )
+    done = await chinwag("search", log, "--json", "--top", 1, given='dog furniture\r\n\n"6697" (\n')
+    assert list(map(json.loads, done.stdout.splitlines())) == [
+        {"query": "dog furniture", "lines": [2]},
+        {"query": "", "lines": []},
+        {"query": '"6697" (', "lines": [3]},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [([], "--network"), (["--network=n"], "--channel"), (["--network=n", "--tz=Mars"], "no time zone")],
+)
+async def test_import_guesses_nothing(tmp_path, arguments, cause):
+    log = write_log(tmp_path / "a.log", (1, "<bob> hi"))
+    done = await chinwag("history", "import", log, "--home", tmp_path / "home", *arguments)
+    assert done.returncode == 2 and cause in done.stderr
+
+
+async def test_logs_and_gaps_reach_a_running_bot(tmp_path):
+    home = tmp_path / "home"
+    log = write_log(
+        tmp_path / "#a.2026-01-01.log",
+        (400, "<bob> ancient egret"),
+        (2, "<bob> logged egret"),
+        (2, "<bob> @recall egret"),
+    )
+    settings = {"plugins.LLM.privacyOptInOnly.#a": False, "plugins.LLM.recallDays.#a": 365, "recallByMeaning": False}
+    async with Server() as server, ScriptedModel() as model, Client(server.port, "bob") as bob:
+
+        async def recalled(query):
+            await server.until_joined(BOT, "#a")
+            bob.received.clear()
+            bob.say("#a", f"@recall {query}")
+            await bob.settle(BOT)
+            return [line.params[1].partition("> ")[2] for line in bob.received if line.command == "PRIVMSG"]
+
+        await bob.join("#a")
+        bob.say("#a", "egret before the bot ever came")
+        given = ["--server", server.url, "--channel", "#a", *options(model, settings)]
+        async with BotProcess.run(home, [*given, "--set=drivers.minReconnectWait=1"], environment()):
+            assert await recalled("egret") == [""]
+            done = await chinwag("history", "import", log, log, "--home", home)
+            assert "added 1 of 6 lines" in done.stdout and "older than recallDays (365)" in done.stdout
+            assert "privacyOptInOnly" not in done.stdout
+            assert await recalled("egret") == ["logged egret"]
+            server.drop(BOT)
+            await bob.expect(lambda line: line.command == "QUIT")
+            bob.say("#a", "egret while cut off")
+            assert await recalled("egret") == ["logged egret", "egret while cut off"]
+        bob.say("#a", "egret during downtime")
+        async with BotProcess.run(home, [], environment()):
+            assert await recalled("egret") == ["logged egret", "egret while cut off", "egret during downtime"]
+    done = await chinwag("history", "import", log, "--channel", "#b", "--home", home)
+    assert "privacyOptInOnly is on in #b" in done.stdout
