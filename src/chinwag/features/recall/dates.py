@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 Span = tuple[float, float]
 DAY = 86_400
+# A log with no dates starts in 1970, and IRC began in 1988.
+FIRST_DATED = datetime(1988, 1, 1, tzinfo=UTC).timestamp()
 # A date without its year could be in any of so many.
 _YEARS = 10
 

@@ -9,12 +9,11 @@ from pathlib import Path
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.setting import Settings
 from chinwag.features.recall.archive import PAGE, Archive, Merge
+from chinwag.features.recall.dates import FIRST_DATED
 from chinwag.features.recall.past import worth_keeping
 from chinwag.features.recall.settings import keep_days, oldest_kept
 from chinwag.logfiles import read_log
 
-# A log with no dates starts in 1970, and IRC began in 1988.
-_FIRST_DATED = datetime(1988, 1, 1, tzinfo=UTC).timestamp()
 # Seconds by which a log's clock may be fast.
 _SLACK = 300
 
@@ -50,7 +49,7 @@ class Import:
             lines = []
             for entry in batch:
                 at = datetime.fromtimestamp(entry.at, UTC).replace(tzinfo=self.zone).timestamp()
-                if at < _FIRST_DATED:
+                if at < FIRST_DATED:
                     tally.undated += 1
                 elif at < kept_from:
                     tally.too_old += 1

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from chinwag.conversation.said import Said
 from chinwag.core.line import Place
 from chinwag.core.text import one_line
+from chinwag.features.recall.dates import FIRST_DATED
 
 # More people than this in one reply are a crowd.
 MOST_PINGS = 3
@@ -14,7 +15,7 @@ NICK = re.compile(r"[\w\[\]\\`^{|}-]+")
 
 
 def when(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M}"
+    return datetime.fromtimestamp(at, UTC).strftime("%H:%M" if at < FIRST_DATED else "%Y-%m-%d %H:%M")
 
 
 def quote(said: Said, longest: int) -> str:

@@ -21,7 +21,7 @@ NEIGHBOURS = {-2: 0.5, -1: 0.75, 1: 0.5, 2: 0.5}
 # Seconds of quiet across which lines are not neighbours.
 PAUSE = 1800
 # The model's cosines: of lines that share nothing, the least that is worth showing, and of a good match.
-UNRELATED, RELATED, MATCHING = 0.1, 0.25, 0.5
+UNRELATED, RELATED, MATCHING = 0.1, 0.35, 0.5
 # People tell of a day for about a week afterwards.
 TOLD_WITHIN = 7 * DAY
 

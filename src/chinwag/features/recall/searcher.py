@@ -14,8 +14,8 @@ from chinwag.features.recall.settings import by_meaning, is_on, kept_from
 from chinwag.turn.call import Parts
 from chinwag.turn.desk import log_crash
 
-# Lines embedded at a time. A search does that many itself, so that what was just said is found by meaning.
-BATCH = 32
+# Lines embedded at a time; and the most that a search embeds itself, to find by meaning what was just said.
+BATCH, FRESH = 32, 16
 # Seconds that a search waits for the model before it goes by words alone, and between tries to load it.
 PATIENCE, RETRY_AFTER = 5, 3600
 
@@ -37,7 +37,7 @@ class Searcher:
         if parts.host.get(by_meaning):
             with suppress(TimeoutError):
                 embedder = await asyncio.wait_for(self._embedder(), PATIENCE)
-        if len(fresh := await finder.without_vectors(BATCH + 1)) > BATCH:
+        if len(fresh := await finder.without_vectors(FRESH + 1)) > FRESH:
             self._index_behind(place, finder)
         elif embedder and fresh:
             await finder.embed(embedder, fresh)
