@@ -43,6 +43,16 @@ def ancestors(lines):
     return found
 
 
+def roots(lines):
+    """For each line that has a label or a labelled reply, the first known line of its thread."""
+    found = {}
+    for line in lines:
+        if line.parents:
+            parent = max(line.parents)
+            found[line.number] = found.setdefault(parent, parent)
+    return found
+
+
 def imitations(lines, random):
     """Deals a log's threads out to a few quieter channels, each with habits of its own."""
     threads = _threads(lines)
@@ -58,15 +68,10 @@ def imitations(lines, random):
 
 
 def _threads(lines):
-    roots = {}
+    threads, firsts = defaultdict(list), roots(lines)
     for line in lines:
-        if line.parents:
-            parent = max(line.parents)
-            roots[line.number] = roots.setdefault(parent, parent)
-    threads = defaultdict(list)
-    for line in lines:
-        if line.number in roots:
-            threads[roots[line.number]].append(line)
+        if line.number in firsts:
+            threads[firsts[line.number]].append(line)
     return list(threads.values())
 
 

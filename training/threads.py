@@ -48,14 +48,21 @@ def loss(weights, batch):
     first = layer("pairs", inputs).reshape(-1, CANDIDATES, FIRST) + (summaries[:, 0] @ weights["own"])[:, None]
     hidden = jax.nn.relu(layer("hidden", jax.nn.relu(first).reshape(-1, FIRST)))
     odds = jnp.where(batch["real"], (hidden @ weights["link"]).reshape(-1, CANDIDATES), -1e4)
-    link = jax.nn.logsumexp(odds, -1) - jax.nn.logsumexp(jnp.where(batch["parent"], odds, -1e4), -1)
-    return (link * batch["parent"].any(-1)).mean()
+
+    def missed(right):
+        surprise = jax.nn.logsumexp(odds, -1) - jax.nn.logsumexp(jnp.where(right, odds, -1e4), -1)
+        return (surprise * right.any(-1)).mean()
+
+    # The wrong line of the right thread costs a turn far less than the wrong thread.
+    return missed(batch["parent"]) + 0.7 * missed(batch["kin"])
 
 
 def untangle(lines, ranker):
     """Returns a log's arrays for training, and the counts for link F1 and ancestor recall."""
     tangle, ancestors = Tangle(ranker), corpus.ancestors(lines)
     numbers, counts = np.array([line.number for line in lines]), np.zeros(4)
+    roots = corpus.roots(lines)
+    kin = np.array([roots.get(line.number, -1) for line in lines])
     # Padded at both ends, so that every run is of one size.
     size = len(lines) + RUN
     log = {
@@ -64,6 +71,7 @@ def untangle(lines, ranker):
         "pairs": np.zeros((size, CANDIDATES, PAIRS), np.float16),
         "ages": np.zeros((size, CANDIDATES), np.int32),
         "real": np.zeros((size, CANDIDATES), bool),
+        "kin": np.zeros((size, CANDIDATES), bool),
         "parent": np.zeros((size, CANDIDATES), bool),
     }
     for index, line in enumerate(lines):
@@ -72,9 +80,11 @@ def untangle(lines, ranker):
         if not line.parents:
             continue
         wanted, real = ancestors[line.number], step.ages <= index
-        candidates = np.where(real, numbers[np.maximum(index - step.ages, 0)], -1)[:, None]
+        places = np.maximum(index - step.ages, 0)
+        candidates = np.where(real, numbers[places], -1)[:, None]
         log["pairs"][index], log["ages"][index], log["real"][index] = step.pairs, step.ages, real
         log["parent"][index] = (candidates == list(line.parents)).any(1)
+        log["kin"][index] = log["parent"][index] | ((kin[places] == kin[index]) & real & (step.ages > 0))
         held = set(numbers[index - tangle.related(0)[:10]]).intersection(wanted)
         counts += (
             2 * (numbers[index - step.parent_age] in line.parents),
@@ -145,5 +155,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("target", type=Path)
-    parser.add_argument("--epochs", type=int, nargs="+", default=[1, 3, 4], help="in each round")
+    parser.add_argument("--epochs", type=int, nargs="+", default=[1, 3, 4, 4], help="in each round")
     train(**vars(parser.parse_args()))
