@@ -1,6 +1,6 @@
 """Sets of recent lines, as integers in which bit N stands for the line of age N. The new line's age is 0.
 
-A numpy call costs as much as twenty operations on such an integer, and a line has about 400 µs in all.
+Each line needs dozens of such sets, and an operation on an integer costs far less than a call of numpy.
 """
 
 from chinwag.conversation.threads import REACH
