@@ -14,7 +14,7 @@ from chinwag.features import FEATURES
 from chinwag.models import prices
 from chinwag.models.gateway import Gateway
 from chinwag.models.messages import Tokens
-from chinwag.models.providers import KEY_VARIABLES, OPENAI, Model
+from chinwag.models.providers import OPENAI, Model
 from chinwag.net.client import Http
 from chinwag.routing import Notice, Overheard, Request, Work
 from chinwag.store.database import Database, DatabaseError, database_path
@@ -29,9 +29,7 @@ SWEEP_SECONDS = 60
 
 
 def environment_secrets() -> Secrets:
-    return Secrets(
-        os.environ, KEY_VARIABLES | {SASL_PASSWORD, "BRAVE_API_KEY", "DATAMUSE_API_KEY", "OPENWEATHERMAP_API_KEY"}
-    )
+    return Secrets(os.environ)
 
 
 class Engine:

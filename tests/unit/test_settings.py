@@ -79,6 +79,6 @@ def test_secrets_are_long_values_of_variables_named_like_secrets():
         "HOME": "h" * 20,
         "X_API_KEY": "12345678",
     }
-    secrets = Secrets(values, ours={"X_API_KEY"})
+    secrets = Secrets(values)
     assert secrets.redact(" ".join(values.values())) == f"[redacted] [redacted] short {'h' * 20} [redacted]"
     assert secrets.names == ["A_TOKEN", "B_TOKEN", "X_API_KEY"]

@@ -36,7 +36,7 @@ def ask(text: tuple[str, ...]) -> None:
 
     class Redacting(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:
-            return environment_secrets().redact(super().format(record))
+            return environment_secrets().including(host.private_values).redact(super().format(record))
 
     home.prepare()
     handler = logging.FileHandler(home.log, encoding="utf-8")

@@ -6,16 +6,18 @@ SUFFIXES = ("_API_KEY", "_TOKEN", "_SECRET", "_CREDENTIALS", "_PASSWORD")
 # Shorter values are placeholders such as "ollama" or "true", and hiding them would mangle ordinary text.
 SHORTEST = 16
 SHORTEST_OF_OURS = 8
+_OURS = re.compile(r"CHINWAG_.*|.*_API_KEY")
 
 
 class Secrets:
     """The environment's secret values, and the means to keep them out of text."""
 
-    def __init__(self, environment: Mapping[str, str], ours: Collection[str] = ()) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
         found = {
             name: value.strip()
             for name, value in environment.items()
-            if name.endswith(SUFFIXES) and len(value.strip()) >= (SHORTEST_OF_OURS if name in ours else SHORTEST)
+            if name.endswith(SUFFIXES)
+            and len(value.strip()) >= (SHORTEST_OF_OURS if _OURS.fullmatch(name) else SHORTEST)
         }
         self.names = sorted(found)
         self._fixed = frozenset(found.values())

@@ -22,5 +22,6 @@ async def forget(call: Call, channel: str) -> str:
         parts.outbox.drop_rest(there)
         await parts.context.forget(there.place, line.person_key, shared)
     if shared:
-        return "I've forgotten our conversation and this channel's recent lines."
+        kept = " Lines kept for recall stay." if parts.context.overhears(line.place) else ""
+        return f"I've forgotten our conversation and this channel's recent lines.{kept}"
     return "I've forgotten our conversation" + ("." if here else f" in {channel}.")
