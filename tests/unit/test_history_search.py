@@ -184,3 +184,11 @@ def test_the_block_keeps_the_best_lines_in_their_order():
     ]
     block = facts.block(Answer([*lines, Logged("Alice", "recap")]), ASKING, 2, 500)
     assert block.splitlines()[1:] == ["[undated] <a> one", "[2024-03-09 10:00] * c nods"]
+
+
+def test_a_word_in_more_lines_than_are_read_makes_the_answer_partial(root, monkeypatch):
+    write(root, "libera/#chan.log", "[10:00] <a> old egret\n[11:00] <a> new egret\n")
+    monkeypatch.setattr(search, "MOST_HITS", 2)
+    assert not find(root, "egret").partial
+    monkeypatch.setattr(search, "MOST_HITS", 1)
+    assert find(root, "egret") == Answer([Logged("a", "new egret")], partial=True)

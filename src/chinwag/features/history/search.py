@@ -96,6 +96,7 @@ class Search:
                 break
             spots = ((file, start) for file, tail in enumerate(self._tails) for start in tail.holding(word))
             hits = list(islice(spots, MOST_HITS))
+            self._partial |= next(spots, None) is not None
             entries |= {spot: self._tails[spot[0]].entry(spot[1]) for spot in hits if spot not in entries}
             # Scripts that use no spaces have no start of a word to look for.
             start = "(?<![a-z])" if word.isascii() else ""

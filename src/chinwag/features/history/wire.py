@@ -37,7 +37,7 @@ class Logged:
 class Answer:
     # Oldest first.
     lines: list[Logged]
-    # A limit or a damaged file kept some of the chosen files from being searched.
+    # A limit or a damaged file kept part of the chosen files from being searched.
     partial: bool = False
 
 
