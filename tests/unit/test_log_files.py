@@ -166,3 +166,16 @@ def test_folders_and_missing_files(tmp_path):
 def test_the_smallest_and_the_longest(read):
     assert read("") == []
     assert len(read("<a> ".ljust(LONGEST_LINE, "x") + "\r\n")) == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"2024-03-09 12:34:56\t{sign}\tbob has quit" for sign in ("→", "◀▬▬", "\u2139", "»", "⚠")),
+        "9999-12-31T23:59:60  <bob> hi",
+        "0001-01-01T00:00:00  <bob> hi",
+    ],
+)
+def test_restyled_events_and_damaged_stamps_are_not_speech(tmp_path, line):
+    (log := tmp_path / "a.log").write_text(f"2024-03-09 12:00:00\t@{{ann}}\thi\n{line}\n")
+    assert [(entry.nick, entry.at // 86400) for entry in read_log(log)] == [("{ann}", 19791), ("", 19791)]

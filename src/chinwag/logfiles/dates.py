@@ -8,6 +8,8 @@ from pathlib import PurePath
 DAY = 86400
 EPOCH = date(1970, 1, 1)
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# Any other is a damaged stamp, and date arithmetic on it could overflow.
+_YEARS = range(1900, 3000)
 # A step back this small is the end of summer time or a corrected clock, not a new day.
 _LONGEST_SLIP = 3600
 _IN_A_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
@@ -16,6 +18,8 @@ _IN_A_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 @lru_cache(256)
 def midnight(year: str, month: str, day: str) -> int | None:
     """Seconds since the epoch, or None if there is no such day. The month is a number or an English name."""
+    if int(year) not in _YEARS:
+        return None
     try:
         number = int(month) if month.isdigit() else MONTHS.index(month[:3].lower()) + 1
         return (date(int(year), number, int(day)) - EPOCH).days * DAY

@@ -21,7 +21,8 @@ _TARGET = r"(?::#[^\s>]*)?"
 # Ubuntu's archive puts a space after each `]`, in nicks too.
 _MESSAGE = re.compile(rf"[ \t]*< *{_MODES}({_NICK}(?:(?<=\]) [^\s<>:]*+)*){_TARGET}>(?:[ \t]|$)")
 _ACTION = re.compile(rf"[ \t]*\*[ \t]{_MODES}({_NICK}){_TARGET}(?: +|$)")
-_WEECHAT_MESSAGE = re.compile(rf"\t *{_MODES}({_NICK})(?:\t|$)")
+# People change the prefixes of WeeChat's events to arrows and signs. Unicode counts U+2139, "information", as a letter.
+_WEECHAT_MESSAGE = re.compile(rf"\t *{_MODES}(?!\u2139)(?=[\w\[\]\\`^{{|}}])({_NICK})(?:\t|$)")
 # The archive writes actions as it does events, so only their words tell them apart.
 _ARCHIVE_ACTION = re.compile(r"=== ((?:[\w\[\\`^{|}-]|\](?: (?! ))?)++) +")
 _ARCHIVE_EVENT = re.compile(r"\]  ?has (?:joined|left|quit)\b| has (?:joined|left) #| is now known as | was kicked ")
