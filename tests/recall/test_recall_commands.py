@@ -5,7 +5,10 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from click.testing import CliRunner
 
+from chinwag.cli.history_import import import_logs
+from chinwag.host.home import Home
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel
@@ -24,6 +27,11 @@ def write_log(file, *lines):
     now = datetime.now(UTC)
     file.write_text("".join(f"{now - timedelta(days):%Y-%m-%dT%H:%M:%S}  {text}\n" for days, text in lines))
     return file
+
+
+async def test_a_stray_byte_in_the_query_does_no_harm(tmp_path):
+    done = await chinwag("search", write_log(tmp_path / "a.log", (1, "<bob> the disk is full")), "caf\udce9 disk")
+    assert "the disk is full" in done.stdout
 
 
 async def test_search_gives_the_files_line_numbers_for_each_query(tmp_path):
@@ -51,6 +59,36 @@ async def test_import_guesses_nothing(tmp_path, arguments, cause):
     assert done.returncode == 2 and cause in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "channel"),
+    [
+        ("#web3.0.log", "#web3.0"),
+        ("#a.log.2.gz", "#a"),
+        ("#a/2026-05-01.log", "#a"),
+        ("irc.n.#a.weechatlog", "#a"),
+        ("me_n_#a_20260501.log", "#a"),
+        ("@#a.log", None),
+        ("me_n_@#a_20260501.log", None),
+        ("#a/#a-ops.log", None),
+        ("#a/alice.log", None),
+        ("#a-2026-05-01.log", None),
+    ],
+)
+def test_import_puts_no_log_into_a_channel_of_a_similar_name(tmp_path, name, channel):
+    (log := tmp_path / name).parent.mkdir(exist_ok=True)
+    write_log(log, (1, "<bob> hi"))
+    done = CliRunner().invoke(import_logs, [str(log), "--network=n", f"--home={tmp_path / 'home'}"])
+    assert (f"{channel} on n: added 1" if channel else "give --channel") in done.output
+
+
+def test_import_does_not_mix_networks(tmp_path):
+    ours, theirs = (str(write_log(tmp_path / f"irc.{name}.#a.weechatlog", (1, "<bob> hi"))) for name in "no")
+    (config := Home(tmp_path).config).parent.mkdir(exist_ok=True)
+    config.write_text("supybot.networks: n\n")
+    for arguments, said in (([ours, theirs, "--network=n"], "several"), ([theirs], "--network"), ([ours], "added 1")):
+        assert said in CliRunner().invoke(import_logs, [*arguments, f"--home={tmp_path}"]).output
+
+
 async def test_logs_and_gaps_reach_a_running_bot(tmp_path):
     home = tmp_path / "home"
     log = write_log(
@@ -59,7 +97,7 @@ async def test_logs_and_gaps_reach_a_running_bot(tmp_path):
         (2, "<bob> logged egret"),
         (2, "<bob> @recall egret"),
     )
-    settings = {"plugins.LLM.privacyOptInOnly.#a": False, "plugins.LLM.recallDays.#a": 365, "recallByMeaning": False}
+    settings = {"plugins.LLM.privacyOptInOnly.#a": False, "plugins.LLM.recallDays.#a": 365}
     async with Server() as server, ScriptedModel() as model, Client(server.port, "bob") as bob:
 
         async def recalled(query):

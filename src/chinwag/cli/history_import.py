@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from chinwag.features.recall.importing import Tally
     from chinwag.host.saved import Saved
 
-# `#chan.2026-05-01.log.gz`, `irc.libera.#chan.weechatlog`, `#chan_20260501.log`
-_IN_A_NAME = re.compile(r"(#[^\s,]*?)(?:[._-]\d{4}-?\d\d(?:-?\d\d)?)?(?:\.(?:log|txt|weechatlog|gz|\d+))*$")
+# Either part of the channel's name or a rotator's.
+_HYPHEN_AND_DATE = re.compile(r"-(?:19|20)\d\d-?\d\d(?:-?\d\d)?$")
 
 
 @click.command("import")
@@ -45,7 +45,7 @@ def import_logs(logs: tuple[Path, ...], network: str | None, channel: str | None
         raise click.UsageError(f"There is no time zone {tz}. Give one such as Europe/Berlin.")
     home = chosen_home()
     saved = Saved(home, chosen_settings())
-    network = _network(saved, network)
+    network = _network(saved, network, logs)
     by_place: dict[str, tuple[Place, list[Path]]] = {}
     for log in logs:
         place = Place(network, _channel(log, channel))
@@ -74,11 +74,17 @@ def import_logs(logs: tuple[Path, ...], network: str | None, channel: str | None
         raise ChinwagError("Nothing was imported.")
 
 
-def _network(saved: "Saved", given: str | None) -> str:
+def _network(saved: "Saved", given: str | None, logs: tuple[Path, ...]) -> str:
+    from chinwag.features.history.folder import owner_of
+
+    named = {owner[0].lower() for log in logs if (owner := owner_of(log)) and owner[0]}
+    if len(named) > 1:
+        raise click.UsageError(f"The logs are from several networks ({', '.join(sorted(named))}): import each apart.")
     known = saved.words("networks")
     if given and not known:
         return given
-    fitting = [name for name in known if not given or name.lower() == given.lower()]
+    wanted = {given.lower()} if given else named
+    fitting = [name for name in known if not wanted or name.lower() in wanted]
     if len(fitting) != 1:
         choice = f"one of {', '.join(known)}" if known else "this home has none saved yet"
         raise click.UsageError(f"Say which network the logs are from with --network: {choice}.")
@@ -87,16 +93,16 @@ def _network(saved: "Saved", given: str | None) -> str:
 
 def _channel(log: Path, given: str | None) -> str:
     """Never guessed from the bot's channels: one channel's lines must not turn up in another."""
+    from chinwag.features.history.folder import owner_of
+
     if given:
         if not is_channel(given := given.strip()):
             raise click.UsageError(f"--channel takes a channel's name, such as '#{given.lstrip('#') or 'chat'}'.")
         return given
-    folder, named = log.absolute().parent.name, _IN_A_NAME.search(log.name)
-    if folder.startswith("#") and (not named or named[1].lower().startswith(folder.lower())):
-        return folder
-    if not named or not is_channel(named[1]):
-        raise click.UsageError(f"The name of {log} doesn't say which channel it is from: give --channel.")
-    return named[1]
+    owner = owner_of(log)
+    if not owner or not owner[1].isprintable() or _HYPHEN_AND_DATE.search(owner[1]):
+        raise click.UsageError(f"The name of {log} doesn't say for sure which channel it is from: give --channel.")
+    return owner[1]
 
 
 def _progress(log: Path, tally: "Tally") -> None:

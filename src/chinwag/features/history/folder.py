@@ -88,6 +88,12 @@ class Folder:
                     yield LogFile(folder / name, *owner, int(file["turn"] or 0), changed)
 
 
+def owner_of(log: Path) -> tuple[str, str] | None:
+    """The network, which may be empty, and the channel that one file's name or its own folder give."""
+    file, folder = _FILE.fullmatch(log.name), log.absolute().parent.name
+    return _owner(file["stem"] if file else log.name.removesuffix(".gz"), "", folder if is_channel(folder) else "")
+
+
 def _owner(stem: str, network: str, channel: str) -> tuple[str, str] | None:
     """The network and channel of a file, given those of its folder. A private log has none."""
     if channel:

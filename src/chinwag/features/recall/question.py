@@ -29,7 +29,8 @@ class Question:
 
 
 def read(text: str, now: float, is_speaker: Callable[[str], bool], asker: str = "") -> Question:
-    text = " ".join(text.split())[:LONGEST]
+    # A stray byte in an argument arrives as a lone surrogate, which the tokenizer refuses.
+    text = " ".join(text.split())[:LONGEST].encode(errors="replace").decode()
     days, rest = named_days(text, now)
     speakers = {asker.casefold()} if asker and _OWN_WORDS.search(rest) else set()
 
