@@ -8,7 +8,6 @@ STAMP = len("alice: 2026-01-01 12:00 ")
 @pytest.fixture
 async def channel(channel):
     await channel.set(privacyOptInOnly=False, max_followups=0)
-    await channel.set_globally("recallByMeaning", False)
     return channel
 
 

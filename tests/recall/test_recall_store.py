@@ -35,7 +35,7 @@ def recall(bench, query):
 
 
 async def test_expired_lines_leave_nothing_in_the_files(bench):
-    await bench.start(privacyOptInOnly=False, recallByMeaning=False, recallDays=2, contextEnabled=False)
+    await bench.start(privacyOptInOnly=False, recallDays=2, contextEnabled=False)
     for _ in range(600):
         hear(bench, "the xylophonist arrives")
     bench.clock.skipped += DAY
@@ -52,7 +52,7 @@ async def test_expired_lines_leave_nothing_in_the_files(bench):
 
 
 async def test_an_erased_persons_lines_and_another_networks_are_never_found(bench):
-    await bench.start(privacyOptInOnly=False, recallByMeaning=False)
+    await bench.start(privacyOptInOnly=False)
     hear(bench, "kumquats are far", place=Place("other", "#chan"))
     hear(bench, "kumquats are mine")
     assert (await recall(bench, "kumquat")).endswith("<bob> kumquats are mine")
@@ -61,12 +61,12 @@ async def test_an_erased_persons_lines_and_another_networks_are_never_found(benc
 
 
 async def test_indexing_resumes_after_a_restart_and_finds_by_meaning(bench):
-    await bench.start(privacyOptInOnly=False, recallByMeaning=False)
+    await bench.start(privacyOptInOnly=False)
     hear(bench, "my puppy chewed the sofa")
     for number in range(40):
         hear(bench, f"build {number} passed")
     assert "found nothing" in await recall(bench, "dog furniture")
-    await bench.start(privacyOptInOnly=False)
+    await bench.start(privacyOptInOnly=False, recallByMeaning=True)
     searcher = bench.engine.parts.shared(Searcher)
     await searcher.attend(HERE, embed=True)
     await searcher.idle()
@@ -77,7 +77,7 @@ async def test_indexing_resumes_after_a_restart_and_finds_by_meaning(bench):
 async def test_without_the_model_words_still_work_and_the_log_says_so_once(bench, caplog, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setattr(meaning, "REPOSITORY", "absent/model")
-    await bench.start(privacyOptInOnly=False)
+    await bench.start(privacyOptInOnly=False, recallByMeaning=True)
     hear(bench, "the kettle is broken")
     for _ in range(2):
         assert "kettle is broken" in await recall(bench, "kettles")
@@ -87,7 +87,7 @@ async def test_without_the_model_words_still_work_and_the_log_says_so_once(bench
 
 
 async def test_saying_hello_on_return_does_not_hide_what_was_missed(bench):
-    await bench.start(privacyOptInOnly=False)
+    await bench.start(privacyOptInOnly=False, recallByMeaning=True)
     hear(bench, "off to bed", "alice")
     bench.clock.skipped += 8 * 3600
     hear(bench, "the server moved")
@@ -190,3 +190,23 @@ def test_any_text_can_be_read_and_quoted(text, now):
     assert len(terms.packed(text)) <= 4 * len(terms.words(text))
     quoted = quote_in_bytes(Said(now, "", "bob", text), 40)
     assert len(quoted.encode()) <= 40 and "\n" not in quoted
+
+
+async def test_the_test_bot_loads_no_embedding_model_unasked(bench, monkeypatch):
+    loads = []
+    monkeypatch.setattr(meaning, "_fetch", lambda: loads.append("fetch"))
+    await bench.start(privacyOptInOnly=False)
+    hear(bench, "kumquats are ripe")
+    assert "ripe" in await recall(bench, "kumquat")
+    assert not loads
+
+
+async def test_a_long_gap_reaches_the_database_a_page_at_a_time(bench, monkeypatch):
+    monkeypatch.setattr("chinwag.features.recall.archive.PAGE", 2)
+    archive, sizes = Archive(bench.engine.parts.database, HERE), []
+    lines = [Said(NOW + n, "bob", "bob", "again") for n in range(5)]
+    await archive.add(lines[:1])
+    add = archive.add
+    monkeypatch.setattr(archive, "add", lambda page: sizes.append(len(page)) or add(page))
+    assert await Merge(archive).add(lines) == 4
+    assert sizes == [1, 2, 1]

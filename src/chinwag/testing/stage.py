@@ -28,14 +28,18 @@ def environment(**extra: str) -> dict[str, str]:
 
 
 def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) -> list[str]:
-    """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself."""
+    """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself.
+
+    It loads the embedding model only if `settings` turn `recallByMeaning` on.
+    """
     nowhere = {
         f"plugins.{setting.plugin}.{setting.name}": f"{scheme}{model.url.removeprefix('http')}/nowhere"
         for setting in SETTINGS
         for scheme in ("http", "ws")
         if str(setting.default).startswith((f"{scheme}://", f"{scheme}s://")) and setting.name not in model.settings
     }
-    values = {**nowhere, **model.settings, "assistantModel": "scripted", **LOOPBACK_SETTINGS, **(settings or {})}
+    no_downloads = {"assistantModel": "scripted", "recallByMeaning": False}
+    values = {**nowhere, **model.settings, **no_downloads, **LOOPBACK_SETTINGS, **(settings or {})}
     return [f"--set={_full_name(name)}={value}" for name, value in values.items()]
 
 

@@ -142,11 +142,12 @@ class Merge:
         """Returns how many were new."""
         if self._newest_id is None:
             self._newest_id = await self._archive.newest_id()
-        if not lines:
-            return 0
+        return sum([await self._add(lines[n : n + PAGE], self._newest_id) for n in range(0, len(lines), PAGE)])
+
+    async def _add(self, lines: Sequence[Said], newest_id: int) -> int:
         times = [line.at for line in lines]
         stored = defaultdict(list)
-        for row in await self._archive.said_about(min(times), max(times), self._newest_id):
+        for row in await self._archive.said_about(min(times), max(times), newest_id):
             if row.id not in self._matched:
                 stored[row.nick.casefold(), row.text.strip()].append(row)
         new = []
