@@ -9,7 +9,7 @@ from typing import Protocol
 
 from chinwag.conversation import loops, prose
 from chinwag.conversation.addressing import Address, Way, address, calls_someone_else
-from chinwag.conversation.attention import Attention, ignored, nicknames
+from chinwag.conversation.attention import Attention, ignored, nicknames, relay_nicks
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.setting import Settings
@@ -87,7 +87,7 @@ class Router:
         names = [*around.names, *self._settings.get(nicknames, line.place)]
         self._attention.notice(line)
         addressed = address(line, names, around.prefixes, self._present(line, around), around.any_mention)
-        route = self._read(line, addressed, around) if addressed else self._follow_up(line, around)
+        route = (self._read(line, addressed, around) if addressed else None) or self._follow_up(line, around)
         if not isinstance(route, ForHost):
             if not self._is_on(line):
                 return None
@@ -104,6 +104,10 @@ class Router:
     def _is_on(self, line: Line) -> bool:
         return line.place.private or self._settings.get(enabled, line.place)
 
+    def _is_bridged(self, line: Line) -> bool:
+        relayed = not line.person.userhost or bool(self._settings.get(relay_nicks, line.place))
+        return relayed and not line.place.private
+
     def _present(self, line: Line, around: Surroundings) -> Callable[[str], bool]:
         return lambda nick: around.knows("nick", nick) or self._attention.is_relayed(line.place, nick)
 
@@ -118,7 +122,9 @@ class Router:
         words = text.split()
         if found := around.find(words):
             arguments = "".join(text.split(None, found.words)[found.words :])
-            if addressed.way is Way.PREFIX or _is_command(found, arguments, line, around):
+            # Where nothing takes prose, "chinwag: chat about Rome" can only be the command.
+            no_other_reading = addressed.direct and found.command is not None and not around.asking()
+            if addressed.way is Way.PREFIX or no_other_reading or _is_command(found, arguments, line, around):
                 if found.command:
                     return Request(replace(line, text=text, typed=line.text), found.command, arguments)
                 return ForHost(text) if line.person.userhost else Notice(line, "That command can't be relayed.")
@@ -131,11 +137,14 @@ class Router:
                 return ForHost(text)  # A nested command supplies the name.
             if not text[0].isalpha():
                 return None  # "@5pm suits me"
+            if line.text.lstrip().startswith("@") and self._is_bridged(line):
+                return None  # It may call somebody behind the relay who has not spoken.
         if line.place.private and prose.may_hold_a_password(found.syntax if found else "", words, around.knows):
             return Notice(line, _WITHHELD.format(prefix=line.room.prefixes[:1]))
         asking = around.asking()
         if not asking:
-            return ForHost(addressed.text)  # LLM is not loaded, or `ask` is disabled.
+            # LLM is not loaded, or `ask` is disabled. Limnoria ignores whoever gives it a few invalid commands.
+            return ForHost(addressed.text) if addressed.direct else None
         asked = replace(line, text=text, typed=line.text, maybe_aside=addressed.way is Way.MENTION)
         return Request(asked, asking, text, prose=True)
 

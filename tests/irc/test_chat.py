@@ -170,6 +170,39 @@ async def test_nor_is_one_that_was_written_while_the_bot_fell_asleep(bench, caps
     assert not any(said.by_bot for said in bench.engine.parts.context.history(line))
 
 
+async def test_an_unasked_turn_has_what_the_asker_added_meanwhile(bench):
+    await bench.start(
+        privacyOptInOnly=False, **{"plugins.Chat.passive_mode": "smart", "plugins.Chat.passive_probability": 1}
+    )
+    for text in (QUESTION, "it is pushed already"):
+        bench.clock.skipped += 1
+        bench.engine.take(Overheard(Line(Place("net", "#chan"), Person("alice"), text, Room(BOT), bench.clock.now())))
+    await bench.engine.idle()
+    (request,) = bench.model.requests
+    assert "alice says: it is pushed already" in request.text
+
+
+async def test_a_second_chat_sees_the_answer_that_it_waited_for(channel, model):
+    await channel.set(privacyOptInOnly=False)
+    model.will_say("One.", "Two.")
+    await channel.inject(*(f":alice!a@host PRIVMSG {channel.name} :@chat {text}" for text in ("first", "second")))
+    assert ("assistant", "One.") in model.requests[1].messages
+
+
+async def test_smart_without_a_cap_still_leaves_a_loop(smart, model):
+    await smart.set(passive_max_replies=-1, botLoopReplyLimit=1)
+    answered = [bool(await smart.say("parrot", QUESTION)) for _ in range(10)]
+    assert answered == [True] * 8 + [False] * 2
+    assert await smart.say("alice", "where is the config file?")
+
+
+async def test_smart_takes_a_nick_that_ends_like_an_adverb_for_a_nick(smart, model):
+    await smart.person("emily")
+    for line in ("emily, is the build green?", "kelly: is the build green?"):
+        assert await smart.say("alice", line) == []
+    assert await smart.say("bob", "seriously, is the build green?")
+
+
 async def test_no_typing_notice_goes_before_an_unasked_reply(smart, model):
     model.delay = 0.3
     assert await smart.say("alice", QUESTION) == ["alice: OK."]
@@ -215,3 +248,18 @@ async def test_an_old_configuration_works_with_chat_alone(tmp_path):
         model.will_say(f"{KEY}\nb")
         assert await new.say("alice", "@chat hello") == ["alice: [redacted] | b"]
     assert "supybot.plugins.Chat.join_string: ' | '" in (tmp_path / "chinwag.conf").read_text()
+
+
+async def test_chat_alone_takes_no_talk_for_a_command_and_never_sleeps(tmp_path):
+    async with Stage.open(tmp_path) as stage, stage.channel("#alone") as alone:
+        model = stage.model
+        await alone.use("alice", "sleep")
+        assert "succeeded" in await stage.command("unload LLM")
+        for line in ("chinwag is broken", "I like chinwag", "thanks chinwag", "any ideas, chinwag?"):
+            assert await alone.say("bob", line) == []
+        model.reset()
+        model.will_say("[sleep 300] Fine.")
+        assert await alone.say("bob", "@chat shut up") == ["bob: Fine."]
+        assert "[sleep N]" not in model.requests[0].text
+        assert await alone.say("bob", 'chinwag: chat about rows[0] and "x') == ["bob: OK."]
+        assert model.requests[1].question.endswith('about rows[0] and "x')

@@ -1,6 +1,9 @@
 import re
 
+from chinwag.core.line import Line, Person, Place, Room
+from chinwag.routing import Overheard
 from chinwag.testing.stage import OWNER
+from chinwag.turn.context import MOST_WINDOWS
 
 
 async def test_f13_people_share_a_context_that_shows_who_said_what(channel, model):
@@ -154,3 +157,14 @@ async def test_bad_replies_leave_the_history_with_a_log_line(channel, model, sta
         f"history_strip model=openai/scripted channel={channel.name} route=chat assistant_turns=3 removed=2 "
         "image_failure=1 safety_refusal=1\n"
     ) in (stage.home / "logs/messages.log").read_text()
+
+
+async def test_a_channel_that_lost_its_window_keeps_its_latest_lines(bench):
+    await bench.start(privacyOptInOnly=False)
+    context = bench.engine.parts.context
+    for name in ("#chan", *(f"#c{n}" for n in range(MOST_WINDOWS))):
+        line = Line(Place("net", name), Person("bob"), f"said in {name}", Room("chinwag"), bench.clock.now())
+        bench.engine.take(Overheard(line))
+    assert len(context._windows) == MOST_WINDOWS
+    await bench.ask()
+    assert re.findall(r"said in (#\w+)", bench.model.requests[0].text) == ["#chan"]

@@ -41,19 +41,35 @@ async def test_lines_for_others_are_left_alone_and_use_up_nothing(channel, model
         *("!seen carol", "s/hi/ho/", "lol", ":)", "does anyone want lunch?", "morning all", "\x01ACTION yawns\x01"),
     ):
         assert not await channel.say("alice", line), line
+    assert not await channel.say("alice", "!погода Москва")
     assert not await channel.say("alice", "sure", {"+draft/reply": "a-line-of-bobs"})
     assert await channel.say("alice", "what about bob?")
     assert await channel.say("alice", "error: no such file")
     assert "lunch" not in model.requests[-1].text
 
 
-@pytest.mark.parametrize("exchange", [[("bob", "alice: lunch?")], [("alice", "bob: lunch?"), ("bob", "where?")]])
+@pytest.mark.parametrize(
+    "exchange",
+    [
+        [("bob", "alice: lunch?")],
+        [("bob", "@alice lunch?")],
+        [("alice", "bob: lunch?"), ("bob", "where?")],
+        [("alice", "@bob lunch?"), ("bob", "where?")],
+    ],
+)
 async def test_they_end_when_somebody_else_talks_with_the_asker(channel, model, exchange):
     await channel.person("bob")
     await channel.say("alice", "chinwag: hi")
     for nick, line in exchange:
         await channel.say(nick, line)
     assert not await channel.say("alice", "the usual place")
+
+
+async def test_they_end_when_somebody_replies_to_the_question(channel, model):
+    to = f"PRIVMSG {channel.name}"
+    await channel.inject(f"@msgid=q :alice!a@host {to} :chinwag: hi")
+    await channel.inject(f"@+draft/reply=q :bob!b@host {to} :lunch?", f":alice!a@host {to} :the usual place")
+    assert channel.heard == ["alice: OK."]
 
 
 async def test_the_model_may_let_a_follow_up_pass(channel, model):
@@ -103,6 +119,16 @@ async def test_a_question_that_failed_is_not_context(channel, model):
     await channel.say("alice", "chinwag: poison")
     await channel.say("bob", "chinwag: hi")
     assert "poison" not in model.requests[-1].text
+
+
+@pytest.mark.parametrize("private", [False, True])
+async def test_a_line_that_the_model_let_pass_counts_as_overheard(channel, model, private):
+    await channel.set(privacyOptInOnly=private)
+    model.will_say("Hello.", "[silent]")
+    await channel.say("alice", "chinwag: hi")
+    await channel.say("alice", "the boiler hums")
+    await channel.say("bob", "chinwag: is alice right to worry?")
+    assert ("alice says: the boiler hums" in model.requests[-1].text) is not private
 
 
 async def test_a_reply_tag_brings_its_line_from_far_back(channel, model):

@@ -43,3 +43,12 @@ async def test_a_name_cannot_be_a_command_or_the_bot_itself(channel, model):
     await channel.set(relayNicks="bridge")
     assert await channel.say("bridge", "<!op mallory> chinwag: hi") == ["op_mallory: OK."]
     assert not await channel.say("bridge", "<chinwag> chinwag: hi")
+
+
+async def test_an_at_sign_calls_people_who_have_not_spoken(channel, model):
+    await channel.set(relayNicks="bridge")
+    await channel.say("bridge", "<bob> @lurker lunch?")
+    await channel.say("alice", "@lurker lunch?")
+    assert channel.heard == model.requests == []
+    for line in ("@ask hi", "@chinwag hi"):
+        assert await channel.say("bridge", f"<bob> {line}") == ["bob: OK."]

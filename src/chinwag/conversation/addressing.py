@@ -22,6 +22,8 @@ class Address:
     text: str
     # For a prefix after the nick or in private: the text with it, as in "chinwag: @property does what?"
     as_typed: str = ""
+    # It has a command's form: it starts with the bot's name or a prefix, or is private.
+    direct: bool = False
 
 
 _NICK = r"[\w\[\]\\`^{|}/-]+"
@@ -74,11 +76,11 @@ def address(
 
     for prefix in prefixes:
         if text.startswith(prefix) and _COMMAND_START.match(text, len(prefix)):
-            return Address(Way.PREFIX, text[len(prefix) :], text if named or line.place.private else "")
+            return Address(Way.PREFIX, text[len(prefix) :], text if named or line.place.private else "", direct=True)
     if named:
-        return Address(Way.NICK, text)
+        return Address(Way.NICK, text, direct=True)
     if line.place.private:
-        return Address(Way.PRIVATE, text)
+        return Address(Way.PRIVATE, text, direct=True)
     if calls_someone_else(text, present):
         return None
 

@@ -32,7 +32,7 @@ followup_window = section.setting(
 
 # Laughter, faces and goings need no answer, and a line such as `!seen bob` or `s/a/b/` is for another bot.
 _NO_FOLLOW_UP = re.compile(
-    r"\W*(?:l+o+l+|lmf?ao+|rofl|(?:h[aei])+h?|brb|bbl|afk|gtg|[:;=x]-?[()dp3/|]+)?\W*$|[!.@~$%][a-z]|s/.*/",
+    r"\W*(?:l+o+l+|lmf?ao+|rofl|(?:h[aei])+h?|brb|bbl|afk|gtg|[:;=x]-?[()dp3/|]+)?\W*$|[!.@~$%][^\W\d]|s/.*/",
     re.IGNORECASE,
 )
 _GREETS_THE_ROOM = re.compile(
@@ -66,6 +66,8 @@ class _Open:
     command: str
     answered: float
     used: int
+    # The id of the line that was answered.
+    msgid: str
     # Folded nicks that this person has spoken to since.
     turned_to: set[str] = field(default_factory=set)
 
@@ -97,7 +99,7 @@ class Attention:
             if line.follow_up and not before:
                 return  # They turned to somebody else while the answer was being written.
             used = before.used if before and line.follow_up else 0
-            here[line.person_key] = _Open(line.place.fold(line.person.nick), command, now, used)
+            here[line.person_key] = _Open(line.place.fold(line.person.nick), command, now, used, line.msgid)
 
     def follows(self, line: Line, present: Callable[[str], bool]) -> str | None:
         """Call it for each unaddressed line. For a follow-up, it names the command to go on with."""
@@ -109,7 +111,8 @@ class Attention:
             named = {line.place.fold(nick) for nick in listeners(line.text, present)} - {speaker}
             for person, open in list(here.items()):
                 # Once somebody else talks with them, their next plain line is likelier for that somebody.
-                if open.answered < since or open.nick in named or speaker in open.turned_to:
+                replied = open.msgid and line.reply_msgid == open.msgid and speaker != open.nick
+                if open.answered < since or open.nick in named or speaker in open.turned_to or replied:
                     del here[person]
             if not (own := here.get(line.person_key)) or line.action:
                 return None

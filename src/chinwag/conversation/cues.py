@@ -18,8 +18,10 @@ _CALL = _words(rf"(?:(?:{_HELLO}) )?([^\W\d][\w\[\]\\`^{{|}}-]*)(?::|,)(?: |$)|@
 _NO_NAME = _words(
     rf"{_HELLO}|{_THE_ROOM}|so|ok(?:ay)?|well|but|and|also|now|then|btw|fyi|h+m+|u+[hm]+|a+h+|o+h+|er+m?|ugh|argh|wow"
     r"|y(?:es|eah?|ep|up)|no(?:pe)?|right|alright|sorry|please|pls|thanks|thx|wait|anyway|however|man|damn|lol|cool"
-    r"|great|nice|sure|q|question|help|problem|error|warning|fatal|note|edit|ps|\w{3,}ly|\w+(?:error|exception)"
+    r"|great|nice|sure|q|question|help|problem|error|warning|fatal|note|edit|ps|\w+(?:error|exception)"
 )
+# "Actually, …" calls nobody, but "emily, …" does if she is here.
+_ADVERB = _words(r"\w{3,}ly")
 _CHATTER = _words(
     rf"\W*(?:(?:l+o+l+|lmf?ao|rofl|(?:h[aei]){{2,}}h?|heh|h+m+|brb|bbl|afk|bye|wb|ok(?:ay)?|[:;=x]-?[dp3]"
     rf"|{_HELLO}|{_THE_ROOM})\b\W*)*+$"
@@ -52,6 +54,8 @@ def called(text: str, present: Callable[[str], bool]) -> set[str]:
     """The nicks that a line is meant for."""
     call = _CALL.match(text.lstrip())
     name = (call[1] or call[2]) if call else ""
+    if call and call[0].rstrip().endswith(",") and _ADVERB.fullmatch(name) and not present(name):
+        name = ""
     return {nick for nick in (*listeners(text, present), name) if nick and not _NO_NAME.fullmatch(nick)}
 
 

@@ -42,7 +42,7 @@ class Window:
         self._by_sender: Recent[tuple[float, str], int] = Recent(REACH)
 
     def add(self, kind: Kind, line: Line, said: Said) -> Heard:
-        """A question is not shown to turns until `show` says that it was answered."""
+        """A question is not shown to turns until `show` says that it did not fail."""
         ours = kind in (Kind.ANSWER, Kind.OUTPUT)
         known = self._number(line) if ours else self._tagged(line)
         text = said.text if ours else line.typed or line.text
@@ -70,8 +70,12 @@ class Window:
 
     def conversation(self, line: Line, most: int) -> list[Said]:
         """The lines that belong with this one; the latest ones, if it was never said here."""
-        number = self._number(line)
-        order = reversed(self._shown) if number is None else self._untangler.related(number)
+        if (number := self._number(line)) is None:
+            order = sorted(self._shown, reverse=True)
+        else:
+            # While a turn waits, its asker may add something, or get the answer to an earlier question.
+            since = sorted(n for n, said in self._shown.items() if n > number and said.person == line.person_key)
+            order = [*since[: most // 2], *self._untangler.related(number)]
         return list(islice((self._shown[other] for other in order if other in self._shown), most))
 
     def _number(self, line: Line) -> int | None:

@@ -73,7 +73,7 @@ class LoopGuard:
     def judge(self, line: Line, we_last_spoke: float, trusted: bool) -> Verdict:
         """Call it for each addressed line. `trusted` senders are never guessed to be bots."""
         limit = self._settings.get(reply_limit, line.place)
-        flagged = self._flagged(line)
+        flagged = is_flagged(line, self._settings)
         if not limit or (trusted and not flagged):
             return Verdict.ANSWER
         key = (line.place.network, line.place.key, line.sender_key)
@@ -93,6 +93,8 @@ class LoopGuard:
         )
         return Verdict.EXPLAIN if run.stopped else Verdict.ANSWER
 
-    def _flagged(self, line: Line) -> bool:
-        endings = tuple(suffix.lower() for suffix in self._settings.get(host_suffixes))
-        return line.person.bot or line.person.userhost.lower().endswith(endings)
+
+def is_flagged(line: Line, settings: Settings) -> bool:
+    """Whether the sender is known to be a bot."""
+    endings = tuple(suffix.lower() for suffix in settings.get(host_suffixes))
+    return line.person.bot or line.person.userhost.lower().endswith(endings)

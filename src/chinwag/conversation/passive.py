@@ -58,6 +58,7 @@ class Hold(Enum):
 
     NO_CUE = "no question and no trigger word"
     UNWELCOME = "from a bot, or an ignored nick"
+    LOOP = "like two bots in a loop"
     FOR_ANOTHER = "meant for somebody else"
     COOLDOWN = "in the cooldown (passive_cooldown)"
     CAP = "no replies allowed (passive_max_replies)"
@@ -101,6 +102,7 @@ class Passive:
         self._state, self._since, self._replies = State.IDLE, 0.0, 0
         # The folded nick of the person whom the bot last answered, until they turn to somebody else.
         self._partner = ""
+        self.last_spoke = 0.0
         self._open: list[Opening] = []
         self._writing: Opening | None = None
         # By folded nick: when each person last named somebody or was named, and how often in a row.
@@ -164,6 +166,7 @@ class Passive:
         if spoke:
             self._replies = self._replies + 1 if self.state(now, rules) is State.ENGAGED else 1
             self._partner = opening.line.place.fold(opening.line.person.nick)
+            self.last_spoke = now
             self._on(Event.SPOKE, now)
 
     def _consider(self, heard: Heard, now: float, rules: Rules, depth: int) -> Opening | Hold:

@@ -89,8 +89,13 @@ async def sleep(call: Call, seconds: Annotated[int, "0 for the usual time"] = 0)
     return Result(receipt, receipt=receipt)
 
 
+def _can_be_woken(parts: Parts) -> bool:
+    """Chat's turns come by these hooks too, but `wake` is there only with LLM."""
+    return parts.host.loaded(feature.plugin)
+
+
 def _may_sleep(call: Call) -> bool:
-    return not call.line.place.private and is_chosen(feature.tools[0], call)
+    return not call.line.place.private and _can_be_woken(call.parts) and is_chosen(feature.tools[0], call)
 
 
 @feature.attachments
@@ -112,7 +117,9 @@ async def follow_directive(call: Call, text: str) -> str:
 
 @feature.gate
 async def awake(parts: Parts, request: Request) -> bool:
-    if not request.command.talks or not (left := await parts.shared(Sleeps).left(request.line.place)):
+    if not request.command.talks or not _can_be_woken(parts):
+        return True
+    if not (left := await parts.shared(Sleeps).left(request.line.place)):
         return True
     if request.prose or request.unasked:
         return False

@@ -40,6 +40,8 @@ opt_in_only = section.setting(
 # Characters kept of one message, so that one long answer is not paid for again in every later turn.
 LONGEST_KEPT = 2000
 MOST_CHANNELS = 1000
+# A window takes 0.8 to 3 MB. A channel that loses its own gets a new one, made from its latest lines.
+MOST_WINDOWS = 64
 
 
 class Context:
@@ -48,7 +50,7 @@ class Context:
         self._threads = threads
         self._clock = clock
         self._tell = tell
-        self._windows: Recent[ThreadKey, Window] = Recent(MOST_CHANNELS)
+        self._windows: Recent[ThreadKey, Window] = Recent(MOST_WINDOWS)
         self._next_number = 0
 
     def history(self, line: Line, most: int | None = None) -> list[Said]:
@@ -91,9 +93,12 @@ class Context:
 
     def hear(self, kind: Kind, line: Line) -> None:
         """For each line of somebody else's, as it arrives."""
-        text = f"/me {line.text}" if line.action else line.typed or line.text
-        at = line.at or self._clock.now()
-        self._overhear(kind, line, Said(at, line.person_key, line.person.nick, text[:LONGEST_KEPT], overheard=True))
+        self._overhear(kind, line, self._as_overheard(line))
+
+    def let_pass(self, line: Line) -> None:
+        """For a question that was met with silence, which makes it a line of the channel like any other."""
+        if window := self._window(line.place):
+            window.show(line, self._as_overheard(line))
 
     def output(self, line: Line, text: str) -> None:
         """For the reply to a command. It is not `by_bot`, or the model would learn to write such replies itself."""
@@ -110,6 +115,11 @@ class Context:
         for key in [key for key, window in self._windows.items() if window.expires <= now]:
             del self._windows[key]
         await self._threads.sweep(now)
+
+    def _as_overheard(self, line: Line) -> Said:
+        text = f"/me {line.text}" if line.action else line.typed or line.text
+        at = line.at or self._clock.now()
+        return Said(at, line.person_key, line.person.nick, text[:LONGEST_KEPT], overheard=True)
 
     def _overhear(self, kind: Kind, line: Line, said: Said) -> None:
         if not (window := self._window(line.place)):

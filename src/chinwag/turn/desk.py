@@ -68,6 +68,8 @@ class Desk:
         try:
             if text := await self.respond(request):
                 self._answer(request, text)
+            elif request.command.talks and not request.unasked:
+                self._parts.context.let_pass(request.line)
         except asyncio.CancelledError:
             self._complain(request, "I was stopped before I could answer. Please ask again.")
             raise

@@ -8,7 +8,7 @@ from functools import partial
 from chinwag.conversation import cues
 from chinwag.conversation.attention import ignored
 from chinwag.conversation.heard import Heard
-from chinwag.conversation.loops import host_suffixes
+from chinwag.conversation.loops import LoopGuard, Verdict, is_flagged
 from chinwag.conversation.passive import Hold, Opening, Passive, Rules, Why
 from chinwag.core.line import Line, Person, Place
 from chinwag.core.logs import fields, log
@@ -36,6 +36,7 @@ class Smart:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._channels: Recent[tuple[str, str], Passive] = Recent(MOST_CHANNELS)
+        self._loops = LoopGuard(parts.host)
         self.random = random.Random()
         # Is told why a line is taken up, and what holds a reply back.
         self.tell: Callable[[Line, Why | Hold], None] = _log
@@ -47,6 +48,10 @@ class Smart:
         key = place.network, place.key
         channel = self._channels[key] = self._channels.get(key) or Passive(self.random.random)
         outcome = channel.hear(heard, parts.clock.now(), self._rules(place), self._is_welcome(line))
+        # With no cap, nothing else would end an exchange with an unflagged bot that names nobody.
+        if isinstance(outcome, Opening) and self._loops.judge(line, channel.last_spoke, False) is not Verdict.ANSWER:
+            channel.close(outcome, Hold.LOOP)
+            outcome = Hold.LOOP
         if isinstance(outcome, Opening):
             self.tell(line, outcome.why)
             parts.shared(Desk).spawn(self._take_up(channel, outcome))
@@ -94,9 +99,7 @@ class Smart:
         return smart and self._parts.context.overhears(place)
 
     def _is_welcome(self, line: Line) -> bool:
-        host = self._parts.host
-        on_a_bots_host = any(line.person.userhost.lower().endswith(end.lower()) for end in host.get(host_suffixes))
-        return not (line.person.bot or on_a_bots_host or ignored(line, host))
+        return not (is_flagged(line, self._parts.host) or ignored(line, self._parts.host))
 
     def _rules(self, place: Place) -> Rules:
         get = self._parts.host.get
