@@ -129,3 +129,39 @@ async def test_a_gap_is_filled_once_and_only_for_the_time_that_was_allowed(chann
     assert not model.requests
     found = (await channel.use("alice", "recall", query="heron"))["result"]["lines"]
     assert [line[17:] for line in found] == ["<bob> heron heard live", "<bob> heron missed", "<zoe> heron relayed"]
+
+
+async def test_a_redacted_line_is_no_longer_recalled(channel, model):
+    async def redact(text):
+        id = next(
+            line.tags["msgid"]
+            for line in channel.stage.server.network.room(channel.name).history
+            if line.params[1] == text
+        )
+        bob.send("REDACT", channel.name, id)
+        await bob.settle(BOT)
+
+    async def recalled():
+        return [reply.partition("> ")[2] for reply in await channel.say("alice", "@recall ibis")]
+
+    bob = await channel.person("bob")
+    await channel.say("bob", "ibis stays")
+    await channel.say("bob", "ibis stored")
+    assert await recalled() == ["ibis stays", "ibis stored"]
+    await away(channel)
+    bob.say(channel.name, "ibis missed")
+    await bob.sync()
+    await back(channel)
+    assert await recalled() == ["ibis stays", "ibis stored", "ibis missed"]
+    await channel.say("bob", "ibis just said")
+    for text in ("ibis just said", "ibis stored", "ibis missed"):
+        await redact(text)
+    assert await recalled() == ["ibis stays"]
+
+
+async def test_an_answer_that_the_bot_takes_back_is_no_longer_recalled(channel, model):
+    model.will_say("It is a quokka.")
+    await channel.say("bob", "chinwag: name a marsupial")
+    await channel.use("bob", "delete_last_reply")
+    assert "found nothing" in (await channel.say("alice", "@recall quokka"))[0]
+    assert "name a marsupial" in (await channel.say("alice", "@recall marsupial"))[0]

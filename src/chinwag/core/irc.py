@@ -28,6 +28,7 @@ class Message:
     batch: tuple["Message", ...] = ()
     # Who sent a PRIVMSG, unless the server did.
     sender: Person | None = None
+    msgid: str = ""
 
     def param(self, index: int) -> str:
         return self.params[index] if index < len(self.params) else ""
@@ -101,6 +102,16 @@ class Stay:
     over: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """A channel's message that was taken back with REDACT."""
+
+    place: Place
+    msgid: str
+    # The message was the bot's own, and `msgid` is that of the line which it answered.
+    ours: bool = False
+
+
 class IrcAccess(Protocol):
     def can(self, network: str, ability: Ability) -> bool: ...
 
@@ -114,6 +125,9 @@ class IrcAccess(Protocol):
 
     def stays(self) -> Sequence[Stay]:
         """One for each channel that the bot is in, or has left since we were loaded."""
+
+    def take_deletions(self) -> Sequence[Deletion]:
+        """Those since the last call."""
 
     async def members(self, line: Line) -> Collection[str]:
         """The nicks in the line's channel."""

@@ -85,7 +85,9 @@ def _snapshot(irc: Any, raw: Any, at: float) -> Message:
         return Message("BATCH", (batch.type, *batch.arguments), batch=talk(irc, batch.messages))
     ours, reaction = is_ours(irc, raw), raw.server_tags.get("+draft/react") or ""
     nick, sender = irc.nick if ours else raw.nick or "", _sender(raw) if raw.command == "PRIVMSG" else None
-    return Message(raw.command, tuple(raw.args), nick, at, ours, reaction, sender=sender)
+    return Message(
+        raw.command, tuple(raw.args), nick, at, ours, reaction, (), sender, raw.server_tags.get("msgid") or ""
+    )
 
 
 def _sender(raw: Any) -> Person | None:

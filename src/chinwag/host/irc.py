@@ -1,6 +1,7 @@
 """`IrcAccess` on Limnoria."""
 
 import asyncio
+from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from supybot import irclib, ircmsgs, ircutils, world
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Ability, Joined, Message, NoAnswer, Presence, Query, Stay, View
+from chinwag.core.irc import Ability, Deletion, Joined, Message, NoAnswer, Presence, Query, Stay, View
 from chinwag.core.line import Line, Person
 from chinwag.host.exchanges import Exchange, Exchanges, is_replayed, talk
 from chinwag.host.message_ids import MessageIds
@@ -76,6 +77,8 @@ class LimnoriaIrc:
         self._bot = bot
         self._connections: dict[str, _Connection] = {}
         self._stays = Stays()
+        # Bounded, since nobody takes them while recall is off.
+        self._deletions: deque[Deletion] = deque(maxlen=10_000)
         self._changed = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._capabilities = {_HISTORY, _REDACTION} - irclib.Irc.REQUEST_CAPABILITIES
@@ -95,7 +98,8 @@ class LimnoriaIrc:
         self._stays.watch(network, message)
         connection.watch_modes(message)
         connection.exchanges.watch(message)
-        connection.ids.watch(message)
+        if deletion := connection.ids.watch(message):
+            self._deletions.append(deletion)
         we_arrived = command in _END_OF_WELCOME or (command == "JOIN" and message.nick == irc.nick)
         if connection.monitor.watch(message) or we_arrived:
             self._announce_change()
@@ -164,6 +168,9 @@ class LimnoriaIrc:
 
     def stays(self) -> Sequence[Stay]:
         return self._stays.all()
+
+    def take_deletions(self) -> Sequence[Deletion]:
+        return [self._deletions.popleft() for _ in range(len(self._deletions))]
 
     async def members(self, line: Line) -> Collection[str]:
         def find() -> Collection[str]:

@@ -3,6 +3,7 @@
 from collections import deque
 from typing import Any
 
+from chinwag.core.irc import Deletion
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
 from chinwag.host.exchanges import is_ours, is_replayed
@@ -20,18 +21,17 @@ class MessageIds:
         # By audience: the id of the line that each reply answers, and the ids of its own messages.
         self._ours: Recent[str, deque[tuple[str, deque[str]]]] = Recent(1000)
 
-    def watch(self, message: Any) -> None:
+    def watch(self, message: Any) -> Deletion | None:
         command, args, tags = message.command, message.args, message.server_tags
         if command == "REDACT" and len(args) > 1:
-            for _, ids in self._ours.get(self._fold(args[0]), ()):
-                if args[1] in ids:
-                    ids.remove(args[1])
-        elif tags.get("msgid") and (target := _spoken_to(message)) and not is_replayed(self._irc, message):
+            return self._delete(*args[:2])
+        if tags.get("msgid") and (target := _spoken_to(message)) and not is_replayed(self._irc, message):
             if is_ours(self._irc, message):
                 self._note_ours(self._fold(target), tags.get("+reply") or tags.get("+draft/reply") or "", tags["msgid"])
             elif message.nick:
                 place = self._place(target)
                 self._theirs[place.key, place.fold(message.nick)] = tags["msgid"]
+        return None
 
     def latest_of(self, line: Line, nick: str) -> str:
         place = line.place
@@ -42,6 +42,14 @@ class MessageIds:
     def last_reply(self, line: Line) -> list[str]:
         replies = self._ours.get(self._fold(line.target), deque())
         return next((list(ids) for _, ids in reversed(replies) if ids), [])
+
+    def _delete(self, target: str, id: str) -> Deletion | None:
+        deletion = Deletion(place := self._place(target), id)
+        for answers, ids in self._ours.get(self._fold(target), ()):
+            if id in ids:
+                ids.remove(id)
+                deletion = Deletion(place, answers, ours=True)
+        return deletion if deletion.msgid and not place.private else None
 
     def _note_ours(self, audience: str, answers: str, id: str) -> None:
         replies = self._ours[audience] = self._ours.get(audience) or deque(maxlen=REPLIES_KEPT)

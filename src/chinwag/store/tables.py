@@ -129,6 +129,9 @@ recall_lines = Table(
     # All that is derived from the text is in its row, so deleting the row deletes the line whole.
     Column("terms", LargeBinary, nullable=False),
     Column("vector", LargeBinary),
+    # For the bot's answer, that of the line which it answered. Null if the server gave none.
+    Column("msgid", Text),
+    Index("recall_lines_by_msgid", "network", "msgid"),
     Index("recall_lines_by_arrival", "network", "place", "id"),
     Index("recall_lines_by_time", "network", "place", "at"),
     Index("recall_lines_by_person", "network", "person", "place", "at"),

@@ -58,7 +58,7 @@ def keep(parts: Parts, heard: Heard) -> None:
     if parts.host.get(keep_days, line.place):
         from chinwag.features.recall.keeper import Keeper
 
-        parts.shared(Keeper).keep(line.place, heard.said)
+        parts.shared(Keeper).keep(line, heard.said)
 
 
 @feature.background

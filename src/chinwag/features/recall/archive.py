@@ -1,12 +1,14 @@
-"""One place's kept lines in the database. Every statement here is bound to that network and place."""
+"""One place's kept lines in the database. Every statement of an archive is bound to that network and place."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, bindparam, func, select
 
 from chinwag.conversation.said import Said
+from chinwag.core.irc import Deletion
 from chinwag.core.line import Place
 from chinwag.features.recall import terms
 from chinwag.store.database import Database
@@ -22,6 +24,14 @@ _SAID = (_line.at, _line.person, _line.nick, _line.text, _line.by_bot)
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
 
+@dataclass(frozen=True, slots=True)
+class Sent(Said):
+    """A line that came from a server, where it may yet be deleted."""
+
+    # For the bot's answer, that of the line which it answered.
+    msgid: str = ""
+
+
 def as_said(row: Any) -> Said:
     return Said(row.at, row.person, row.nick, row.text, row.by_bot)
 
@@ -30,6 +40,17 @@ async def known_places(database: Database) -> dict[Place, Any]:
     """Each with its row."""
     rows = await database.run(lambda db: db.execute(select(recall_places)).all())
     return {Place(row.network, row.channel, row.status, row.casemapping): row for row in rows}
+
+
+async def scrub(database: Database) -> None:
+    """SQLite overwrites what is deleted, but its write-ahead log would keep the old pages."""
+    await database.run(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
+
+
+def delete_later(database: Database, deletion: Deletion) -> None:
+    """Ids are unique on a network, and a line to `@#chan` may be deleted as one of `#chan`."""
+    named = (_line.network == deletion.place.network) & (_line.msgid == deletion.msgid)
+    database.later(lambda db: db.execute(recall_lines.delete().where(named, _line.by_bot == deletion.ours)))
 
 
 class Archive:
@@ -62,9 +83,6 @@ class Archive:
         deletion, total = recall_lines.delete().where(_line.id.in_(oldest)), 0
         while count := await self._database.run(lambda db: db.execute(deletion).rowcount):
             total += count
-        if total:
-            # SQLite overwrites what is deleted, but its write-ahead log would keep the old pages.
-            await self._database.run(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
         return total
 
     async def arrived_after(self, id: int) -> Rows:
@@ -114,6 +132,7 @@ class Archive:
             {
                 **self._key,
                 **{column.name: getattr(line, column.name) for column in _SAID},
+                "msgid": (line.msgid or None) if isinstance(line, Sent) else None,
                 "terms": terms.packed(line.text.removeprefix("/me ")),
             }
             for line in lines

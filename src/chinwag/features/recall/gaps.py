@@ -118,13 +118,21 @@ class Gaps:
             log.warning("Recall lacks what was said in %s while I was away: %s", place.channel, error)
             return
         lines = [
-            replace(blank, person=message.sender, text=text.removeprefix(_ACTION), at=message.at, action=acts)
+            replace(
+                blank,
+                person=message.sender,
+                text=text.removeprefix(_ACTION),
+                at=message.at,
+                msgid=message.msgid,
+                action=acts,
+            )
             for message in messages
             if message.sender and start <= message.at <= stay.since and place.fold(message.param(0)) == place.key
             if (acts := (text := message.param(1)).startswith(_ACTION)) or not text.startswith("\x01")
         ]
         kept = await asyncio.to_thread(worth_keeping, lines, parts.host)
-        if added := await Merge(parts.shared(Keeper).archive(place)).add(kept):
+        keeper = parts.shared(Keeper)
+        if added := await Merge(keeper.archive(place)).add(keeper.undeleted(place, kept)):
             log.info("recall_filled %s", fields(channel=place.channel, lines=added))
 
 

@@ -1,11 +1,13 @@
-"""Writes the lines that are heard, in batches, and deletes them when their time is up."""
+"""Writes the lines that are heard, in batches, and deletes them when their time is up or they are redacted."""
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Sequence
 
 from chinwag.conversation.said import Said
-from chinwag.core.line import Place
-from chinwag.features.recall.archive import Archive, known_places
+from chinwag.core.line import Line, Place
+from chinwag.core.recent import Recent
+from chinwag.features.recall.archive import Archive, Sent, delete_later, known_places, scrub
 from chinwag.features.recall.settings import keep_days, oldest_kept
 from chinwag.turn.call import Parts
 
@@ -17,12 +19,15 @@ class Keeper:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._waiting: defaultdict[Place, list[Said]] = defaultdict(list)
+        self._waiting: defaultdict[Place, list[Sent]] = defaultdict(list)
         self._timer: asyncio.TimerHandle | None = None
+        # A deletion can overtake its line, if that waits for a turn or comes in a gap's history.
+        self._deleted: Recent[tuple[str, str, bool], None] = Recent(10_000)
+        self._unscrubbed = False
 
-    def keep(self, place: Place, said: Said) -> None:
-        waiting = self._waiting[place]
-        waiting.append(said)
+    def keep(self, line: Line, said: Said) -> None:
+        waiting = self._waiting[line.place]
+        waiting.append(Sent(said.at, said.person, said.nick, said.text, said.by_bot, msgid=line.msgid))
         if len(waiting) >= BATCH_LINES:
             self.flush()
         elif not self._timer:
@@ -36,9 +41,20 @@ class Keeper:
     def flush(self) -> None:
         if self._timer:
             self._timer.cancel()
+        self._delete_redacted()
         waiting, self._waiting, self._timer = self._waiting, defaultdict(list), None
         for place, lines in waiting.items():
-            Archive(self._parts.database, place).add_later(lines)
+            Archive(self._parts.database, place).add_later(self.undeleted(place, lines))
+
+    def _delete_redacted(self) -> None:
+        irc = self._parts.host.irc
+        for deletion in irc.take_deletions() if irc else ():
+            self._deleted[deletion.place.network, deletion.msgid, deletion.ours] = None
+            delete_later(self._parts.database, deletion)
+            self._unscrubbed = True
+
+    def undeleted(self, place: Place, lines: Sequence[Sent]) -> list[Sent]:
+        return [line for line in lines if (place.network, line.msgid, line.by_bot) not in self._deleted]
 
     async def expire(self) -> None:
         self.flush()
@@ -49,7 +65,11 @@ class Keeper:
                 days = host.get(keep_days, place)
             if days != row.days:
                 archive.note(days=days)
-            await archive.expire(oldest_kept(days, self._parts.clock.now()))
+            if await archive.expire(oldest_kept(days, self._parts.clock.now())):
+                self._unscrubbed = True
+        if self._unscrubbed:
+            self._unscrubbed = False
+            await scrub(self._parts.database)
 
     async def close(self) -> None:
         self.flush()
