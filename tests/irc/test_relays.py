@@ -52,3 +52,10 @@ async def test_an_at_sign_calls_people_who_have_not_spoken(channel, model):
     assert channel.heard == model.requests == []
     for line in ("@ask hi", "@chinwag hi"):
         assert await channel.say("bridge", f"<bob> {line}") == ["bob: OK."]
+
+
+async def test_f19_a_name_does_not_open_the_channels_of_its_irc_namesake(channel, model):
+    await channel.set(relayNicks="bridge")
+    await (await channel.person("bob")).join("#stage")
+    assert "both have to be" not in (await channel.say("bob", "@usage #stage"))[0]
+    assert "both have to be" in (await channel.say("bridge", "<bob> @usage #stage"))[0]

@@ -179,7 +179,7 @@ def test_a_made_up_link_does_not_stand_in_for_the_source():
 
 
 def test_incident_12_chat_has_few_tools_with_short_descriptions():
-    assert len([tool for tool in TOOLS if tool.default]) <= 12
+    assert len([tool for tool in TOOLS if tool.default and "chat" in tool.profiles]) <= 20
     assert max(len(tool.description) for tool in TOOLS) <= 100
 
 

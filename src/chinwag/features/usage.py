@@ -75,7 +75,10 @@ async def model(call: Call, channel: str) -> str:
 
 
 async def _visible(call: Call, channel: str) -> Place:
-    if not call.by_admin and not await call.parts.host.sees(call.line, channel):
+    line = call.line
+    # Anybody behind a relay can take a member's name.
+    here = line.place.fold(channel) == line.place.fold(line.place.channel)
+    if not (here or call.by_admin or (line.person.userhost and await call.parts.host.sees(line, channel))):
         raise ChinwagError(f"We'd both have to be in {channel} for me to tell you that.")
     return replace(call.line.place, channel=channel, status="")
 
