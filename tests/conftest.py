@@ -40,23 +40,46 @@ class SkippingClock(Clock):
         await asyncio.sleep(0)
 
 
+class BenchPost:
+    """Takes the place of IRC for jobs. `said` holds (target, text); places and nicks in `away` can't be reached."""
+
+    def __init__(self, clock):
+        self.said, self.away, self.arrivals, self._clock = [], set(), asyncio.Queue(), clock
+
+    def networks(self):
+        return ["net"]
+
+    async def reach(self, network, place, person):
+        line = Line(Place(network, place), person, "", Room("chinwag"), self._clock.now())
+        return None if line.target in self.away else line
+
+    async def deliver(self, answering, pieces):
+        self.said += [(answering.target, piece.text) for piece in pieces]
+        return True
+
+    async def arrival(self):
+        return await self.arrivals.get()
+
+
 class Bench:
     """The engine, its database and a scripted model, with a clock in the test's hands and no IRC."""
 
     def __init__(self, home, model, stack):
         self.home, self.model, self.clock, self._stack = home, model, SkippingClock(), stack
         self.defaults = {}
+        self.post = BenchPost(self.clock)
 
     async def start(self, **values):
         """Starts anew on the same database. Another plugin's setting is named in full: `plugins.When.x`."""
         await self._stack.aclose()
         pairs = [option.removeprefix("--set=").split("=", 1) for option in options(self.model, self.defaults | values)]
         host = Console(self.home, [(name, value) for name, value in pairs if setting_named(name)])
+        host.post = self.post
         self.engine = await self._stack.enter_async_context(Engine(host, self.clock))
 
-    async def ask(self, text="hi", nick="alice", command=ask, account=None):
+    async def ask(self, text="hi", nick="alice", command=ask, account=None, channel="#chan"):
         line = Line(
-            Place("net", "#chan"), Person(nick, account=nick if account is None else account), text, Room("chinwag")
+            Place("net", channel), Person(nick, account=nick if account is None else account), text, Room("chinwag")
         )
         return await self.engine.respond(Request(line, command, text))
 
@@ -65,6 +88,13 @@ class Bench:
         self.model.will_call(tool, **arguments)
         await self.ask(f"please use {tool}")
         return self.model.requests[-1].results[-1]
+
+    async def skip(self, seconds):
+        """Moves the clock, runs the jobs that are then due, and returns what they said."""
+        before = len(self.post.said)
+        self.clock.skipped += seconds
+        await self.engine.idle()
+        return [text for _, text in self.post.said[before:]]
 
     async def rows(self, table):
         return await self.engine.parts.database.run(lambda db: db.execute(table.select()).all())

@@ -22,6 +22,7 @@ from chinwag.store.threads import Threads
 from chinwag.turn.call import Parts
 from chinwag.turn.context import Context
 from chinwag.turn.desk import Desk, log_crash
+from chinwag.turn.jobs import Jobs
 from chinwag.turn.outbox import Outbox
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
@@ -61,6 +62,7 @@ class Engine:
         chores = [
             asyncio.to_thread(_warm_up),
             self._sweep(),
+            self.parts.shared(Jobs).run(),
             *(work(self.parts) for feature in FEATURES for work in feature.hooks.backgrounds),
         ]
         self._chores = [asyncio.create_task(chore) for chore in chores]
@@ -95,6 +97,7 @@ class Engine:
     async def idle(self) -> None:
         """Returns once every request taken so far is answered and stored."""
         await self._desk.idle()
+        await self.parts.shared(Jobs).idle()
         await self.parts.database.run(lambda _: None)
 
     def _tell(self, heard: Heard) -> None:

@@ -8,6 +8,7 @@ from typing import Protocol
 from chinwag.core.bridge import Bridge
 from chinwag.core.irc import IrcAccess
 from chinwag.core.line import Line
+from chinwag.core.post import Post
 from chinwag.core.setting import Settings
 
 
@@ -33,6 +34,10 @@ class Host(Settings, Protocol):
     @property
     def bridge(self) -> Bridge | None:
         """None where the host has no commands of its own."""
+
+    @property
+    def post(self) -> Post | None:
+        """None where nothing can be said later, and so no job runs."""
 
     def private_values(self) -> frozenset[str]:
         """Every value that a private setting has had, at any place."""

@@ -21,6 +21,7 @@ from chinwag.host.bridge import LimnoriaBridge
 from chinwag.host.irc import LimnoriaIrc
 from chinwag.host.logs import joined_log
 from chinwag.host.network import Network
+from chinwag.host.post import LimnoriaPost
 from chinwag.host.settings import RegistrySettings
 from chinwag.host.waker import Waker
 from chinwag.routing import Work
@@ -83,6 +84,7 @@ class Bot(RegistrySettings):
             asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
         network = self.network(irc)
         self.irc.watch(network, message)
+        self.post.watch(network, message)
         return network.claim(message)
 
     def take(self, work: Work) -> None:
@@ -106,6 +108,7 @@ class Bot(RegistrySettings):
 
         async def main() -> None:
             self._loop = asyncio.get_running_loop()
+            self.post = LimnoriaPost(self, self._loop)
             try:
                 async with Engine(self) as self._engine:
                     started.set_result(stop := asyncio.Event())

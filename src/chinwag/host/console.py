@@ -18,6 +18,7 @@ T = TypeVar("T")
 class Console:
     irc = None
     bridge = None
+    post = None
 
     def __init__(self, home: Home, overrides: Sequence[tuple[str, str]]) -> None:
         """It reads the home's global settings, and saves none."""

@@ -9,6 +9,7 @@ from supybot import callbacks, conf, plugin, registry
 
 from chinwag.catalogue import COMMANDS
 from chinwag.core.errors import ChinwagError
+from chinwag.core.post import Arrival
 from chinwag.features.more import more
 from chinwag.host import settings
 from chinwag.host.bot import Bot
@@ -38,6 +39,7 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         for name in stale:
             plugin.loadPluginClass(irc, plugin.loadPluginModule(name))
         self._become_default()
+        self.bot.post.announce(Arrival(irc.network))
 
     def die(self) -> None:
         self._cleanup.close()

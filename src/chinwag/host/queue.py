@@ -16,6 +16,8 @@ _CANNOT_WAIT = ("PING", "PONG", "QUIT", "NICK", "KICK", "REMOVE")
 _QUERIES = ((), ("+b",))
 # The tag of a query whose answer somebody is waiting for, which makes it no chore.
 AWAITED = "chinwag-awaited"
+# The tag of a message that must follow whatever waits to go to the target that it names.
+BEHIND = "chinwag-behind"
 _TO_A_TARGET = ("PRIVMSG", "NOTICE", "TAGMSG")
 
 
@@ -57,7 +59,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         command, args = message.command.upper(), message.args
         with self._lock:
             accepted = True
-            if command in _CANNOT_WAIT:
+            if target := message.tagged(BEHIND):
+                accepted = self._pacer.add(ircutils.toLower(target), message)
+            elif command in _CANNOT_WAIT:
                 self._send_now(message)
             elif not message.tagged(AWAITED) and (command == "WHO" or (command == "MODE" and args[1:] in _QUERIES)):
                 self._pacer.add_chore(message)

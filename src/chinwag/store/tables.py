@@ -138,3 +138,31 @@ recall_lines = Table(
     # The index in memory holds ids, so a deleted line's id must never come back.
     sqlite_autoincrement=True,
 )
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("network", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("nick", Text, nullable=False),
+    Column("userhost", Text, nullable=False),
+    Column("account", Text, nullable=False),
+    Column("msgid", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("due", Double, nullable=False),
+    # A JSON object, which only the kind's own code reads.
+    Column("payload", Text, nullable=False),
+    Column("next_at", Double, nullable=False),
+    Column("holder", Text, nullable=False),
+    Column("takes", Integer, nullable=False),
+    Column("tries", Integer, nullable=False),
+    Column("waits_for", Text, nullable=False),
+    Index("jobs_by_time", "network", "next_at"),
+    Index("jobs_by_person", "network", "person"),
+    Index("jobs_by_wait", "network", "waits_for"),
+    # People are shown ids, so none is used twice.
+    sqlite_autoincrement=True,
+)

@@ -10,7 +10,19 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.setting import Section
 from chinwag.turn.call import Call
-from chinwag.turn.hooks import Attach, Background, Gate, Hooks, Listener, Note, Rewrite, Toolset
+from chinwag.turn.hooks import (
+    AfterTurn,
+    Attach,
+    Background,
+    Gate,
+    Hooks,
+    JobHandler,
+    JobKind,
+    Listener,
+    Note,
+    Rewrite,
+    Toolset,
+)
 from chinwag.turn.limits import COMMAND, Bucket
 from chinwag.turn.tool import Tool, ToolOptions, from_function
 
@@ -97,6 +109,19 @@ class Feature(Section):
     def attachments(self, attach: Attach) -> Attach:
         self.hooks.attachers.append(attach)
         return attach
+
+    def job(self, kind: str, *, needs_listener: bool = True) -> Callable[[JobHandler], JobHandler]:
+        """`kind` is stored with each job, so it can never change."""
+
+        def declare(run: JobHandler) -> JobHandler:
+            self.hooks.jobs.append(JobKind(kind, run, needs_listener))
+            return run
+
+        return declare
+
+    def after_turn(self, after: AfterTurn) -> AfterTurn:
+        self.hooks.after_turns.append(after)
+        return after
 
     def gate(self, gate: Gate) -> Gate:
         self.hooks.gates.append(gate)

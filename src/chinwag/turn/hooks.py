@@ -4,8 +4,11 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy import Connection
+
 from chinwag.conversation.heard import Heard
 from chinwag.models.messages import Image
+from chinwag.store.jobs import Job, Payload
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.tool import Tool
 
@@ -22,14 +25,45 @@ Toolset = Callable[[Call], Awaitable[Sequence[Tool]]]
 Gate = Callable[[Parts, "Request"], Awaitable[bool]]
 # Acts on a model's accepted answer, and returns the text to send.
 Rewrite = Callable[[Call, str], Awaitable[str]]
+# Is told the question and the answer of a turn that succeeded. It must not wait.
+AfterTurn = Callable[[Call, str, str], None]
 # Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
 Listener = Callable[[Parts, Heard], None]
 # Runs from the engine's start until it is cancelled.
 Background = Callable[[Parts], Coroutine[Any, Any, None]]
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What came of a job. It is stored whole or not at all."""
+
+    # For the job's owner.
+    text: str = ""
+    # It was wanted at the job's time, so it is marked if it comes late.
+    timed: bool = False
+    # When the job runs again, and with what, if that has changed.
+    again: float | None = None
+    payload: Payload | None = None
+    # More to write in the same transaction.
+    also: Callable[[Connection], object] | None = None
+
+
+# The call's line is an empty one from the job's owner. A process that is killed may have it run again.
+JobHandler = Callable[[Call, Job], Awaitable[Outcome]]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    run: JobHandler
+    # It doesn't run until its result could be delivered.
+    needs_listener: bool
+
+
 @dataclass
 class Hooks:
+    jobs: list[JobKind] = field(default_factory=list)
+    after_turns: list[AfterTurn] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     attachers: list[Attach] = field(default_factory=list)
     toolsets: list[Toolset] = field(default_factory=list)

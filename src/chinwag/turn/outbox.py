@@ -55,14 +55,17 @@ class Outbox:
         return self._secrets.redact(text)
 
     def say(self, answering: Line, text: str) -> None:
+        if pieces := self.pieces(answering, text):
+            self._host.send(answering, pieces)
+
+    def pieces(self, answering: Line, text: str) -> list[Piece]:
+        """What `say` would send. The rest is kept for `more`."""
         lines = [Piece(line) for line in self.clean(text).split("\n") if line.strip()]
         if len(lines) == 1 and lines[0].text.startswith(ACTION):
             action = _ACTION_FRAME.format(lines[0].text.removeprefix(ACTION))
             if len(action.encode()) <= answering.room.line_bytes:
-                self._host.send(answering, [Piece(action)])
-                return
-        if lines:
-            self._send_page(answering, lines)
+                return [Piece(action)]
+        return self._page(answering, lines) if lines else []
 
     def more(self, asking: Line, nick: str = "") -> bool:
         """Sends the next page of the last long reply here to the asker, or to `nick`, if there is one."""
@@ -75,7 +78,7 @@ class Outbox:
         if expires <= self._clock.now():
             return False
         self.drop_rest(asking)
-        self._send_page(asking, rest)
+        self._host.send(asking, self._page(asking, rest))
         return True
 
     def drop_rest(self, line: Line) -> None:
@@ -105,7 +108,7 @@ class Outbox:
         finally:
             self._host.typing(answering, False)
 
-    def _send_page(self, answering: Line, text: list[Piece]) -> None:
+    def _page(self, answering: Line, text: list[Piece]) -> list[Piece]:
         place, room = answering.place, answering.room
         more = f"{room.prefixes[0]}more" if room.prefixes else f"{room.nick}: more"
         layout = Layout(
@@ -119,4 +122,4 @@ class Outbox:
         if rest:
             kept = replace(answering, text="")
             self._rests[answering.conversation_key] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest)
-        self._host.send(answering, pieces)
+        return pieces

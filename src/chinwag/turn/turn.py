@@ -67,6 +67,8 @@ async def answer(
         if not text or internals.is_silence(text):
             return " ".join(_receipts(toolbox)) or None
         parts.context.remember(line, parts.outbox.clean(question), text, call.unasked)
+        for after in (after for feature in parts.features for after in feature.hooks.after_turns):
+            after(call, parts.outbox.clean(question), text)
         text = text.replace("\n", profile.joiner)
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(toolbox.results, key=lambda r: len(r.sources)) for link in result.sources]

@@ -1,0 +1,40 @@
+"""Reaching people long after they asked, and knowing that a line arrived."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from chinwag.core.line import Line, Person
+
+if TYPE_CHECKING:
+    from chinwag.core.host import Piece
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    network: str
+    # A channel that the bot has joined or a nick that has turned up, as `awaited` names it. Empty for all of them.
+    name: str = ""
+
+
+def awaited(place: str, nick: str) -> str:
+    """What must turn up before a person can be reached at that `Place.key`. Any server's casemapping agrees."""
+    name = place[max(place.find("#"), 0) :] or nick
+    return name.lower().translate(str.maketrans("[]\\~", "{}|^"))
+
+
+class Post(Protocol):
+    def networks(self) -> Collection[str]:
+        """Those that the bot is connected to."""
+
+    async def reach(self, network: str, place: str, person: Person) -> Line | None:
+        """An empty line from that person at that `Place.key`, under their present nick, to be answered.
+
+        None if the bot isn't in the channel or, in private, if the person can't be found.
+        """
+
+    async def deliver(self, answering: Line, pieces: Sequence["Piece"]) -> bool:
+        """Returns once the server has taken them, or has not."""
+
+    async def arrival(self) -> Arrival:
+        """The next reason to try again."""

@@ -1,0 +1,113 @@
+"""`Post` on Limnoria."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from supybot import world
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.host import Piece
+from chinwag.core.irc import Message, Query
+from chinwag.core.line import Line, Person, Place
+from chinwag.core.post import Arrival, awaited
+from chinwag.core.recent import Recent
+from chinwag.host.network import Network
+
+if TYPE_CHECKING:
+    from chinwag.host.bot import Bot
+
+# Seconds. A line may wait long in the paced queue, and giving up on one that then goes out would send it twice.
+LONGEST_WAIT, WHOIS_PATIENCE = 900, 60
+
+
+class LimnoriaPost:
+    def __init__(self, bot: "Bot", loop: asyncio.AbstractEventLoop) -> None:
+        self._bot = bot
+        self._loop = loop
+        self._arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
+        self._missing: Recent[Arrival, None] = Recent(10_000)
+
+    # On Limnoria's thread
+
+    def watch(self, network: Network, message: Any) -> None:
+        irc, command = network.irc, message.command
+        if command in ("376", "422"):
+            self.announce(Arrival(irc.network))
+        elif command == "366" and len(message.args) > 1:  # The last step of a join.
+            self.announce(Arrival(irc.network, awaited(message.args[1], "")))
+        elif self._missing and command in ("JOIN", "NICK", "PRIVMSG", "ACCOUNT") and message.args:
+            seen = Arrival(irc.network, awaited("", message.args[0] if command == "NICK" else message.nick or ""))
+            if seen in self._missing:
+                del self._missing[seen]
+                self.announce(seen)
+
+    def announce(self, arrival: Arrival) -> None:
+        def tell() -> None:
+            with suppress(RuntimeError):  # The engine has stopped.
+                self._loop.call_soon_threadsafe(self._arrivals.put_nowait, arrival)
+
+        # Later, because Limnoria has yet to apply the message that was the reason.
+        self._bot.waker.call(tell)
+
+    def _present_nick(self, place: Place, person: Person) -> str:
+        """A `user@host` may be a gateway's, which many share, so only an account is followed to another nick."""
+        accounts = self._bot.networks[place.network].irc.state.nicksToAccounts
+        if not person.account:
+            return person.nick
+        theirs = (
+            nick
+            for nick in (person.nick, *accounts)
+            if place.fold(accounts.get(nick) or "") == place.fold(person.account)
+        )
+        return str(next(theirs, person.nick))
+
+    # On the engine's thread
+
+    def networks(self) -> Collection[str]:
+        return [irc.network for irc in world.ircs[:] if irc.afterConnect and not irc.zombie]
+
+    async def reach(self, network: str, place: str, person: Person) -> Line | None:
+        try:
+            if not (line := await self._bot.irc.line_from(network, place, person)):
+                return None
+            where = line.place
+            nick = await self._bot.on_limnorias_thread(lambda: self._present_nick(where, person))
+            found = replace(person, nick=nick) if place else await self._look_up(where, replace(person, nick=nick))
+        except ChinwagError:
+            return None
+        if not found:
+            self._bot.waker.call(lambda: self._missing.update({Arrival(network, awaited("", person.nick)): None}))
+        return replace(line, person=found) if found else None
+
+    async def deliver(self, answering: Line, pieces: Sequence[Piece]) -> bool:
+        network = self._bot.networks[answering.place.network]
+        receipt = await self._bot.on_limnorias_thread(lambda: network.writer.send_confirmed(answering, pieces))
+        try:
+            async with asyncio.timeout(LONGEST_WAIT):
+                return await asyncio.shield(asyncio.wrap_future(receipt))
+        except TimeoutError:
+            return False
+
+    async def arrival(self) -> Arrival:
+        return await self._arrivals.get()
+
+    async def _look_up(self, place: Place, person: Person) -> Person | None:
+        """Somebody else may have taken the nick."""
+
+        def takes(message: Message) -> bool:
+            about_them = place.fold(message.param(1)) == place.fold(person.nick)
+            return about_them and message.command in ("311", "330", "318", "401")
+
+        query = Query("WHOIS", (person.nick,), takes, lambda message: message.command == "318")
+        said = {message.command: message for message in await self._bot.irc.ask(place.network, query, WHOIS_PATIENCE)}
+        if "311" not in said:
+            return None
+        userhost = f"{said['311'].param(2)}@{said['311'].param(3)}"
+        if person.account:
+            same = "330" in said and place.fold(said["330"].param(2)) == place.fold(person.account)
+        else:
+            same = place.fold(userhost) == place.fold(person.userhost)
+        return replace(person, userhost=userhost) if same else None
