@@ -1,0 +1,98 @@
+"""The text that remains, and the words in it that could have changed the time."""
+
+import re
+
+from chinwag.conversation.times.choice import Run
+from chinwag.conversation.times.durations import LONG_UNIT
+from chinwag.conversation.times.said import Unreadable
+from chinwag.conversation.times.vocabulary import MONTH, WEEKDAY
+from chinwag.conversation.times.zones import is_zone
+
+_PLEASE = r"(?:please|pls|plz)"
+_OPENING = re.compile(
+    rf"\s*(?:(?:{_PLEASE}|(?:can|could|will|would) you|remind(?= (?:me|us)\b)|me"
+    r"|us(?= (?:to|in|at|on)\b))[,:]?(?:\s+|$))*",
+    re.IGNORECASE,
+)
+_CLOSING = re.compile(rf"[\s,]{{1,3}}(?:{_PLEASE}|thanks|thx|thank you)[.!]*$", re.IGNORECASE)
+_JOINER = re.compile(
+    rf"(?:[,:;.]\s|[,:;]|-+\s|[–—]|\s|(?:{_PLEASE}|remind me|me)\b(?![-']))*(?:(?:to|that|about)(?:\s+|$))?", re.I
+)
+_UNITS = rf"(?:{LONG_UNIT}|\d[smhdw]\b)"
+# These are searched for in the text with a NUL in place of each part of the time.
+_ANYWHERE = re.compile(
+    rf"\b(?:business|working|work|trading) days?\b|{_UNITS} (?:before|after|prior|earlier|ahead|early|in advance)\b"
+    rf"|\b(?:except|excluding|but not|apart from|other than|skipping|not) (?:on |for |at |in )?"
+    rf"(?:\0|{WEEKDAY}s?\b|week|holiday|{MONTH}\b)|\b(?:at|before|after) (?:sunrise|sunset|dawn|dusk|bedtime)\b"
+    r"|\b(?:twice|thrice|\w+ times) (?:an?|per|\0)|\b(?:utc|gmt|time ?zone) ?[+-]\d"
+)
+_BEFORE = re.compile(
+    r"(?:\b(?:before|after|except|until|till|between|or|not|every|each|other|next|early|late|mid|past|half|quarter"
+    r"|around|sometime|(?:eve|end|start|middle|week|day|morning|night|rest) of(?: the)?|since|penultimate)"
+    r"|\d ?-|^\W*(?:in|at) [\d.:]+(?: to| and)?|\d and) ?\0"
+)
+_AFTER = re.compile(
+    rf"\0[ ,(]*(?:(?:before|after|except|excluding|unless|until|till?|prior|earlier|later|ago|early|late|or|but|plus"
+    rf"|minus|past|every|each|ish|onwards?|week|fortnight|starting|beginning|ending|between|through|during|[ap]\.?m)\b"
+    rf"|(?:and|then|to|-|&) ?(?:then |again )*(?:\0|(?:at |in |on )?\d|again|{WEEKDAY}\b"
+    r"|(?:evening|night|afternoon)s?\b)"
+    rf"|(?:in |of |next |this )(?:{MONTH}\b|\d|the (?:next|following))|(?!may|mar){MONTH}\b"
+    r"|(?:and )?a (?:half|quarter|bit)"
+    rf"|(?:at|@) ?\d|[+-]\d|\d+ ?\W*$|\d+ (?:to|that|about)\b|from (?:when|the|then)|of \0|on the \w+ ?$)"
+)
+_WHEN_REPEATING = re.compile(
+    rf"\b(?:except|excluding|unless|until|till|starting|during|apart from|but not)\b|\b(?:in|from) {MONTH}\b"
+    rf"|\bfor (?:the next |the rest )|\bfor \w+ (?:days|weeks|months)\W*$|\b(?:and|&) (?:{WEEKDAY}|\0)"
+)
+_ZONE_LIKE = re.compile(
+    r"\0[ (]*(?:in )?(?:(?!(?:to|that|about|it's|its|is|tea|lunch|dinner|bed|nap|break|the|some|log|track|check|take"
+    r"|spend|make|book|game|submit|family|story|screen)\b)(?i:(?:[a-z]+ ){1,2}time(?:zone)?\b(?! to| for| sheet| off))"
+    r"|(?!GET|PUT|POST|TEST|EAT|OUT|NOT|SET|LET|CAT|EDIT|TEXT|GIT|REST|JWT|GPT|MEET)[A-Z]{1,3}T\b"
+    r"|(?i:(?:africa|america|asia|australia|europe|pacific|etc|us)/\w+)|[A-Z][a-z]+/[A-Z]\w+)"
+)
+_NOT_PLACES = {"wake", "christmas", "easter", "reunion", "center", "eat", "cat", "wet", "general", "factory", "turkey"}
+_OPENS_LIKE_A_TIME = re.compile(
+    rf"(?:in (?:\d+|a few|several|some|a while|a bit)\b|(?:on|at) [\d'][\d/.:-]*\s|every\b|(?:when|once|after|before)\b"
+    rf"|(?:in|next|this) {MONTH}\b)"
+)
+
+
+def without_courtesies(phrase: str) -> str:
+    opening = _OPENING.match(phrase)
+    return _CLOSING.sub("", phrase[opening.end() if opening else 0 :].rstrip())
+
+
+def _between(phrase: str, runs: list[Run]) -> list[str]:
+    edges = [0, *(edge for run in runs for edge in (run.start, run.end)), len(phrase)]
+    return [phrase[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def text_of(phrase: str, runs: list[Run]) -> str:
+    parts = _between(phrase, runs)
+    for n, run in enumerate(runs):
+        opened = phrase[run.start : run.end].count("(") > phrase[run.start : run.end].count(")")
+        if parts[n + 1].startswith((")", "]")) and (opened or parts[n].endswith(("(", "["))):
+            parts[n], parts[n + 1] = parts[n].rstrip("(["), parts[n + 1][1:]
+        parts[n] = parts[n].rstrip().removesuffix(" -").rstrip(" ,;")
+    text = " ".join(part.strip() for part in parts if part.strip(" \t.,;:!?")).replace(" , ", ", ")
+    joiner = _JOINER.match(text)
+    return text[joiner.end() if joiner else 0 :]
+
+
+def refuse_doubts(phrase: str, low: str, runs: list[Run]) -> None:
+    """Raises `Unreadable` if the text has words that may bear on the time."""
+    rest = " ".join("\0".join(_between(low, runs)).split())
+    doubts = [_ANYWHERE.search(rest), _BEFORE.search(rest), _AFTER.search(rest), _OPENS_LIKE_A_TIME.match(rest)]
+    if any(run.slots & {"every", "recurs"} for run in runs):
+        doubts.append(_WHEN_REPEATING.search(rest))
+    for doubt in filter(None, doubts):
+        words = doubt[0].replace("\0", "").strip(" ,(")
+        raise Unreadable(f'I can\'t tell how "{words}" changes the time.')
+    for run in runs:
+        if "zone" not in run.slots and run.pieces[-1].said.slots & {"clocks", "part"}:
+            after = phrase[run.end :].lower() if phrase.isupper() else phrase[run.end :]
+            place = re.match(r"[ (]+(?:in )?(\w+)( \w+)?", low[run.end :])
+            if unknown := _ZONE_LIKE.match("\0" + " ".join(after.split())):
+                raise Unreadable(f'I don\'t know the time zone "{unknown[0][1:].strip(" (")}".')
+            if place and place[1] not in _NOT_PLACES and (is_zone(place[1]) or is_zone(place[1] + (place[2] or ""))):
+                raise Unreadable(f'I can\'t tell whether "{place[1]}" is a time zone. If so, add "time" after it.')

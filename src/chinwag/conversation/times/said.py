@@ -1,0 +1,129 @@
+"""What words say about a time, before any calendar is consulted, and the forms of words that say it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
+from functools import cached_property
+
+from chinwag.core.errors import ChinwagError
+
+
+class Unreadable(ChinwagError):
+    """Code cannot read a time here, though a model might. Any other `ChinwagError` is a time that is wrong."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """Months and days are steps on the calendar. Seconds are elapsed time."""
+
+    months: int = 0
+    days: int = 0
+    seconds: int = 0
+
+
+@dataclass(frozen=True)
+class Clock:
+    # Since midnight. The midnight that ends a day is 86,400.
+    seconds: int
+    # False if it may as well be twelve hours later.
+    sure: bool
+
+
+@dataclass(frozen=True)
+class Date:
+    # Days of the month, or with `weekday` which of those weekdays. -1 is the last.
+    days: tuple[int, ...]
+    month: int | None = None
+    year: int | None = None
+    weekday: int | None = None
+
+
+@dataclass(frozen=True)
+class Said:
+    span: Span | None = None
+    # A span that counts from the day named: "a week from" tomorrow.
+    shift: Span | None = None
+    clocks: tuple[Clock, ...] | None = None
+    part: str | None = None
+    zone: str | None = None
+    date: Date | None = None
+    weekdays: tuple[int, ...] | None = None
+    # "this" or "next", before a weekday.
+    which: str | None = None
+    days_ahead: int | None = None
+    weeks_ahead: int | None = None
+    months_ahead: int | None = None
+    years_ahead: int | None = None
+    every: Span | None = None
+    # "Mondays" recurs weekly, unless `every` says otherwise.
+    recurs: bool | None = None
+    hours: tuple[Clock, Clock] | None = None
+    count: int | None = None
+    lasting: Span | None = None
+    until: "Said | None" = None
+    starting: "Said | None" = None
+    # Why these words are no time. It is raised only if they are taken for the time, since "3/4" may be a cupful.
+    fault: str | None = None
+
+    @cached_property
+    def slots(self) -> frozenset[str]:
+        return frozenset(field.name for field in fields(self) if getattr(self, field.name) is not None)
+
+    @property
+    def repeats(self) -> bool:
+        return bool(self.every or self.recurs)
+
+    def clashes(self, other: "Said") -> bool:
+        if any(getattr(self, slot) != getattr(other, slot) for slot in self.slots & other.slots):
+            return True
+        return any(_excludes(one, two) for one, two in ((self, other), (other, self)))
+
+    def __or__(self, other: "Said") -> "Said":
+        return replace(self, **{slot: getattr(other, slot) for slot in other.slots})
+
+
+DAY_SLOTS = frozenset({"date", "weekdays", "days_ahead", "weeks_ahead", "months_ahead", "years_ahead"})
+CLOCK_SLOTS = frozenset({"clocks", "part"})
+BOUND_SLOTS = frozenset({"hours", "count", "lasting", "until", "starting"})
+
+
+def _excludes(one: Said, other: Said) -> bool:
+    if one.span is None:
+        return False
+    return bool(other.slots & (DAY_SLOTS | CLOCK_SLOTS if one.span.seconds else DAY_SLOTS))
+
+
+class Weight(IntEnum):
+    """How surely some words are a time and not part of the text."""
+
+    WEAK = 0  # Only beside another part of a time: "9", "morning", "UTC".
+    PLAIN = 1  # At either end of the phrase: "friday", "5pm", "1h30m".
+    FIRM = 2  # Anywhere: "on friday", "at 5pm", "tomorrow".
+
+
+Reader = Callable[[re.Match[str]], Said | None]
+
+
+@dataclass(frozen=True)
+class Form:
+    source: str
+    weight: Weight
+    reader: Reader
+    # Words that may come first, and make it firm.
+    lead: str
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """A space in the source stands for any white space. A form ends where a word does."""
+        source = rf"(?P<lead>{self.lead or '(?!)'})?(?:{self.source})(?![\w'%°/@=+]|[.:,-]\d|[.-]\w)"
+        return re.compile(source.replace(" ?", r"\s*").replace(" ", r"\s+"))
+
+
+class Forms(list[Form]):
+    def add(self, source: str, weight: Weight, lead: str = "") -> Callable[[Reader], Reader]:
+        def register(reader: Reader) -> Reader:
+            self.append(Form(source, weight, reader, lead))
+            return reader
+
+        return register
