@@ -34,7 +34,10 @@ class Post(Protocol):
         """
 
     async def deliver(self, answering: Line, pieces: Sequence["Piece"]) -> bool:
-        """Returns once the server has taken them, or has not."""
+        """Returns once the server has taken them, or has not.
+
+        If it is cancelled when they are on their way, it still returns True, so that they aren't sent again.
+        """
 
     async def arrival(self) -> Arrival:
         """The next reason to try again."""

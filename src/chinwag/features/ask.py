@@ -2,7 +2,7 @@ from importlib.resources import files
 
 from chinwag.core.setting import Scope
 from chinwag.models.workloads import CHAT
-from chinwag.turn import turn
+from chinwag.turn import late, turn
 from chinwag.turn.call import Call
 from chinwag.turn.feature import Feature, WrongArguments
 from chinwag.turn.limits import ASK
@@ -14,6 +14,12 @@ system_prompt = feature.setting(
     files(__package__).joinpath("ask.txt").read_text("utf-8").strip(),
     Scope.CHANNEL,
     "The bot's personality. It follows the fixed rules in the system message.",
+)
+ask_expiry = feature.setting(
+    "askExpiry",
+    60,
+    Scope.GLOBAL,
+    "Seconds for which a question that timed out is tried again in the background; 0 turns that off.",
 )
 PROFILE = Profile("chat", CHAT, system_prompt)
 
@@ -31,4 +37,4 @@ async def ask(call: Call, question: str) -> str | None:
     of its lines, and a command that doesn't exist."""
     if not question:
         raise WrongArguments
-    return await turn.answer(call, PROFILE, question)
+    return await late.if_timed_out(call, "ask", question, ask_expiry, turn.answer(call, PROFILE, question))

@@ -1,3 +1,46 @@
+"""Runs a command that timed out again, until it answers, fails for good or expires."""
+
+from dataclasses import replace
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import one_line
+from chinwag.models.failures import PASSING, Failure, ModelError
+from chinwag.store.jobs import Job
+from chinwag.turn import late
+from chinwag.turn.call import Call
 from chinwag.turn.feature import Feature
+from chinwag.turn.hooks import Outcome
 
 feature = Feature("Late answers")
+
+LONGEST_WAIT = 300
+LONGEST_QUOTE = 50
+
+
+@feature.job(late.KIND)
+async def retry(call: Call, job: Job) -> Outcome:
+    asked, clock = job.payload, call.parts.clock
+    quote = one_line(asked["arguments"], LONGEST_QUOTE + 1)
+    quote = f'"{quote[:LONGEST_QUOTE].rstrip()}…"' if len(quote) > LONGEST_QUOTE else f'"{quote}"'
+    expired = Outcome(f"I gave up on {quote}: no answer came in time. Please ask again.")
+    if clock.now() > asked["expires"]:
+        return expired
+    try:
+        answer = await _run(call, job)
+    except ChinwagError as error:
+        if not isinstance(error, ModelError) or error.kind not in (Failure.TIMEOUT, *PASSING):
+            return Outcome(f"I gave up on {quote}. {error}")
+        wait = min(2 * asked["wait"], LONGEST_WAIT)
+        again = clock.now() + wait
+        return Outcome(again=again, payload={**asked, "wait": wait}) if again < asked["expires"] else expired
+    return Outcome(f"Late answer to {quote}: {answer or 'I have nothing to add.'}")
+
+
+async def _run(call: Call, job: Job) -> str | None:
+    asked, parts = job.payload, call.parts
+    command = next(c for feature in parts.features for c in feature.commands if c.name == asked["command"])
+    line = replace(call.line, text=asked["arguments"], replies_to=asked["replies_to"])
+    # The request has paid its rate limit already, but a right may have been taken away since.
+    if command.capability and not await parts.host.granted(line, [command.capability]):
+        raise ChinwagError(f"You don't have the {command.capability} capability.")
+    return await command.run(Call(line, parts, route=late.OP), asked["arguments"])

@@ -15,6 +15,7 @@ from chinwag.core.line import Line, Person, Place
 from chinwag.core.post import Arrival, awaited
 from chinwag.core.recent import Recent
 from chinwag.host.network import Network
+from chinwag.host.receipts import Receipt
 
 if TYPE_CHECKING:
     from chinwag.host.bot import Bot
@@ -28,21 +29,24 @@ class LimnoriaPost:
         self._bot = bot
         self._loop = loop
         self._arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
-        self._missing: Recent[Arrival, None] = Recent(10_000)
+        # By network and a channel, nick or `$account`: the names whose waits end when that shows a sign of life.
+        self._watched: Recent[tuple[str, str], set[str]] = Recent(10_000)
+        self._heard_from: set[str] = set()
 
     # On Limnoria's thread
 
     def watch(self, network: Network, message: Any) -> None:
         irc, command = network.irc, message.command
-        if command in ("376", "422"):
+        # After a reload, nobody can be reached on a network until its first message.
+        if command in ("376", "422") or irc.network not in self._heard_from:
+            self._heard_from.add(irc.network)
             self.announce(Arrival(irc.network))
         elif command == "366" and len(message.args) > 1:  # The last step of a join.
             self.announce(Arrival(irc.network, awaited(message.args[1], "")))
-        elif self._missing and command in ("JOIN", "NICK", "PRIVMSG", "ACCOUNT") and message.args:
-            seen = Arrival(irc.network, awaited("", message.args[0] if command == "NICK" else message.nick or ""))
-            if seen in self._missing:
-                del self._missing[seen]
-                self.announce(seen)
+        elif self._watched and message.args:
+            for sign in _signs(message):
+                for name in self._watched.pop((irc.network, awaited("", sign)), ()):
+                    self.announce(Arrival(irc.network, name))
 
     def announce(self, arrival: Arrival) -> None:
         def tell() -> None:
@@ -51,6 +55,11 @@ class LimnoriaPost:
 
         # Later, because Limnoria has yet to apply the message that was the reason.
         self._bot.waker.call(tell)
+
+    def _watch_for(self, network: str, place: str, person: Person) -> None:
+        name = awaited(place, person.nick)
+        for sign in (name, *([awaited("", f"${person.account}")] if person.account and not place else [])):
+            self._watched[network, sign] = self._watched.get((network, sign), set()) | {name}
 
     def _present_nick(self, place: Place, person: Person) -> str:
         """A `user@host` may be a gateway's, which many share, so only an account is followed to another nick."""
@@ -70,6 +79,8 @@ class LimnoriaPost:
         return [irc.network for irc in world.ircs[:] if irc.afterConnect and not irc.zombie]
 
     async def reach(self, network: str, place: str, person: Person) -> Line | None:
+        # First, or somebody who turned up during the search would be missed.
+        self._bot.waker.call(lambda: self._watch_for(network, place, person))
         try:
             if not (line := await self._bot.irc.line_from(network, place, person)):
                 return None
@@ -78,18 +89,20 @@ class LimnoriaPost:
             found = replace(person, nick=nick) if place else await self._look_up(where, replace(person, nick=nick))
         except ChinwagError:
             return None
-        if not found:
-            self._bot.waker.call(lambda: self._missing.update({Arrival(network, awaited("", person.nick)): None}))
         return replace(line, person=found) if found else None
 
     async def deliver(self, answering: Line, pieces: Sequence[Piece]) -> bool:
-        network = self._bot.networks[answering.place.network]
-        receipt = await self._bot.on_limnorias_thread(lambda: network.writer.send_confirmed(answering, pieces))
+        writer, receipt = self._bot.networks[answering.place.network].writer, Receipt()
         try:
+            await self._bot.on_limnorias_thread(lambda: writer.send_confirmed(answering, pieces, receipt))
             async with asyncio.timeout(LONGEST_WAIT):
-                return await asyncio.shield(asyncio.wrap_future(receipt))
+                return await asyncio.shield(asyncio.wrap_future(receipt.taken))
         except TimeoutError:
             return False
+        except asyncio.CancelledError:
+            if writer.receipts.presumed(receipt):
+                return True
+            raise
 
     async def arrival(self) -> Arrival:
         return await self._arrivals.get()
@@ -111,3 +124,14 @@ class LimnoriaPost:
         else:
             same = place.fold(userhost) == place.fold(person.userhost)
         return replace(person, userhost=userhost) if same else None
+
+
+def _signs(message: Any) -> list[str]:
+    """The channels, nicks and `$accounts` that the message may have brought within reach."""
+    command, args = message.command, message.args
+    if command == "MODE":
+        return [args[0]]
+    if command not in ("JOIN", "NICK", "PRIVMSG", "ACCOUNT"):
+        return []
+    told = args[0] if command == "ACCOUNT" else args[1] if command == "JOIN" and len(args) > 1 else ""
+    return [args[0] if command == "NICK" else message.nick or "", f"${told or message.server_tags.get('account')}"]

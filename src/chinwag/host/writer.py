@@ -1,7 +1,6 @@
 """From pieces of a reply to one network's IRC messages, using what its server offers."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +12,10 @@ from chinwag.core.logs import log
 from chinwag.core.recent import Recent
 from chinwag.host.queue import BEHIND, PacedQueue
 from chinwag.host.reader import MULTILINE
+from chinwag.host.receipts import Receipt, Receipts
 
 # The tag of an outgoing message that the engine already knows of.
 KNOWN = "chinwag-known"
-# Servers' ways of saying that a message went nowhere.
-_REFUSALS = ("401", "403", "404", "442", "477", "486", "531", "716")
 
 
 class Writer:
@@ -26,12 +24,10 @@ class Writer:
         self._queue = queue
         self._typing_at: Recent[str, bool] = Recent(1000)
         self._renamed: Recent[str, str] = Recent(1000)
-        # By the label or PING that will settle them, with their targets.
-        self._receipts: dict[str, tuple[str, Future[bool]]] = {}
+        self.receipts = Receipts(irc, queue)
 
     def watch(self, message: Any) -> None:
-        if self._receipts:
-            self._settle(message)
+        self.receipts.watch(message)
         if message.command == "NICK":
             self._renamed[message.prefix] = message.args[0]
             self._renamed.pop(f"{message.args[0]}!{message.prefix.partition('!')[2]}", None)
@@ -54,21 +50,24 @@ class Writer:
             else:
                 self._irc.queueBatch(list(_batch(target, group, tags)))
 
-    def send_confirmed(self, answering: Line, pieces: Sequence[Piece]) -> Future[bool]:
-        """The result says whether the server took the lines. A write to a dead connection succeeds, so it must say."""
-        receipt: Future[bool] = Future()
-        target, token, tags = answering.target, ircutils.makeLabel(), self._threading(answering)
+    def send_confirmed(self, answering: Line, pieces: Sequence[Piece], receipt: Receipt) -> None:
+        """Fills in the receipt, which will say whether the server took the lines."""
+        target, tags = answering.target, self._threading(answering)
         messages = [_message("PRIVMSG", target, piece.text.rstrip(), **tags) for piece in pieces]
+        receipt.target, receipt.last_text = target, messages[-1].args[1] if messages else ""
         if messages and "labeled-response" in self._irc.state.capabilities_ack:
-            messages[-1].server_tags["label"] = token
+            for message in messages:
+                message.server_tags["label"] = receipt.token = ircutils.makeLabel()
+            receipt.labels = [message.server_tags["label"] for message in messages]
         else:
-            messages.append(_message("PING", token))
+            # A server answers in order, so any refusal comes before the PONG.
+            receipt.token = ircutils.makeLabel()
+            messages.append(_message("PING", receipt.token))
             messages[-1].tag(BEHIND, target)
         if self._can_reach(answering) and all(map(self._irc.queueMsg, messages)):
-            self._receipts[token] = target, receipt
+            self.receipts.expect(receipt)
         else:
-            receipt.set_result(False)
-        return receipt
+            receipt.taken.set_result(False)
 
     def typing(self, answering: Line, active: bool) -> None:
         target = answering.target
@@ -80,15 +79,6 @@ class Writer:
             sent = self._queue.send_if_spare(_message("TAGMSG", target, **tags))
             if sent and active:
                 self._typing_at[target] = True
-
-    def _settle(self, message: Any) -> None:
-        command, args = message.command, message.args
-        answers = args[-1] if command == "PONG" and args else message.server_tags.get("label")
-        for token, (target, receipt) in list(self._receipts.items()):
-            refused = command in _REFUSALS and (token == answers or ircutils.strEqual("".join(args[1:2]), target))
-            if refused or not self._irc.afterConnect or (token == answers and not message.tagged("emulatedEcho")):
-                del self._receipts[token]
-                receipt.set_result(token == answers and not refused)
 
     def _threading(self, line: Line) -> dict[str, str]:
         return self._allowed({"+reply": line.msgid, "+draft/reply": line.msgid} if line.msgid else {})

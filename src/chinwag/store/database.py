@@ -60,6 +60,10 @@ class Database:
         """Runs `work` in a transaction."""
         return await asyncio.wrap_future(self._submit(work))
 
+    async def run_through(self, work: Callable[[Connection], T]) -> T:
+        """Like `run`, but the work is done even if the caller is cancelled before its turn comes."""
+        return await asyncio.shield(asyncio.wrap_future(self._submit(work)))
+
     def later(self, work: Callable[[Connection], object]) -> None:
         """Like `run`, for a write that no reply should wait for. A failure is logged."""
         self._submit(work).add_done_callback(_log_failure)

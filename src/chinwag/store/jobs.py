@@ -5,11 +5,12 @@ holder has died comes due again by itself. `takes` counts its leases, and only t
 """
 
 import json
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, select
 
 from chinwag.core.line import Line, Person
 from chinwag.store.tables import jobs
@@ -52,7 +53,7 @@ class Job:
     due: float
     payload: Payload
     takes: int
-    # Waits and failures in a row.
+    # Failures in a row.
     tries: int
 
 
@@ -93,9 +94,12 @@ def renew(db: Connection, holder: str, ids: Collection[int], until: float) -> No
     db.execute(jobs.update().where(jobs.c.id.in_(ids), jobs.c.holder == holder).values(next_at=until))
 
 
-def put_back(db: Connection, job: Job, until: float, waits_for: str = "") -> None:
-    values = {"holder": "", "next_at": until, "waits_for": waits_for, "tries": job.tries + 1}
-    db.execute(jobs.update().where(held(job)).values(values))
+def put_back(db: Connection, job: Job, until: float, waits_for: str) -> None:
+    db.execute(jobs.update().where(held(job)).values(holder="", next_at=until, waits_for=waits_for))
+
+
+def note_failure(db: Connection, job: Job, until: float) -> None:
+    db.execute(jobs.update().where(held(job)).values(holder="", next_at=until, tries=job.tries + 1))
 
 
 def end_waits(db: Connection, network: str, name: str) -> None:
@@ -108,9 +112,9 @@ def recover(db: Connection, holder: str) -> None:
     db.execute(_RELEASE.where((jobs.c.holder == holder) | (jobs.c.waits_for > "")))
 
 
-def soonest(db: Connection, network: str) -> float | None:
-    at: float | None = db.scalar(select(func.min(jobs.c.next_at)).where(jobs.c.network == network))
-    return at
+def soonest(db: Connection, *conditions: ColumnElement[bool]) -> float:
+    at: float | None = db.scalar(select(jobs.c.next_at).where(*conditions).order_by(jobs.c.next_at).limit(1))
+    return math.inf if at is None else at
 
 
 def _job(row: Row[Any]) -> Job:

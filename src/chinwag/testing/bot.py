@@ -55,6 +55,11 @@ class BotProcess:
                 self.process.kill()
         return await self._ended
 
+    async def kill(self) -> None:
+        """SIGKILL: it gets no chance to tidy up."""
+        self.process.kill()
+        await self._ended
+
     async def until_it_prints(self, text: str) -> None:
         async with asyncio.timeout(60):
             while text not in self.output:

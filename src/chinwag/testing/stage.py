@@ -1,9 +1,10 @@
 """A bot on a server with a scripted model, and channels in which a test's people talk to it."""
 
 import os
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,8 @@ class Stage:
     model: ScriptedModel
     bot: BotProcess
     owner: Client
+    _stack: AsyncExitStack
+    _launch: Callable[[], BotProcess]
 
     @classmethod
     @asynccontextmanager
@@ -65,6 +68,7 @@ class Stage:
             Server(passwords={OWNER: PASSWORD}, without=without) as server,
             ScriptedModel() as model,
             Client(server.port, OWNER, password=PASSWORD) as owner,
+            AsyncExitStack() as stack,
         ):
             given = [
                 "--server",
@@ -75,9 +79,16 @@ class Stage:
                 OWNER,
                 *options(model, settings),
             ]
-            async with BotProcess.run(home, given, environment()) as bot:
-                await bot.unless_it_ends(server.until_joined(BOT, "#stage"))
-                yield cls(home, server, model, bot, owner)
+            launch = partial(BotProcess.run, home, given, environment())
+            bot = await stack.enter_async_context(launch())
+            await bot.unless_it_ends(server.until_joined(BOT, "#stage"))
+            yield cls(home, server, model, bot, owner, stack, launch)
+
+    async def restart(self) -> None:
+        """Stops the bot, if it is running, and starts another in the same home. It returns without waiting for that."""
+        await self.bot.stop()
+        await self.server.until(lambda: not self.server.network.member(BOT))
+        self.bot = await self._stack.enter_async_context(self._launch())
 
     async def command(self, text: str) -> str:
         """Runs a command as the owner, in private, and returns the reply."""

@@ -13,12 +13,13 @@ from chinwag.core.logs import fields, log
 from chinwag.core.recent import Recent
 from chinwag.models import knobs
 from chinwag.models.failures import Failure, ModelError
-from chinwag.models.messages import Image
+from chinwag.models.ledger import Purpose
+from chinwag.models.messages import Completion, Image, Prompt
 from chinwag.models.providers import Model, parse_model
 from chinwag.models.workloads import CHAT, refusal_fallback_model
 from chinwag.reply import internals, markdown
 from chinwag.reply.sources import with_sources
-from chinwag.turn import guards, prompt
+from chinwag.turn import guards, late, prompt
 from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.context import timeout_minutes
@@ -45,18 +46,24 @@ async def answer(
 
     `still_wanted` makes it a turn that nobody asked for, and says whether the answer may be used once it is written.
     """
+    retry = late.is_retry(call)
     call = replace(call, route=profile.route, unasked=still_wanted is not None)
     line, parts = call.line, call.parts
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
     # The person's own next question must not wait for a turn that they didn't ask for.
-    async with nullcontext() if call.unasked else parts.floor.hold(line):
-        with nullcontext() if call.unasked else parts.outbox.typing(line):
-            toolbox = Toolbox(call, profile.route, await offered(call, profile.route) if profile.tools else ())
+    aside = call.unasked or retry
+    async with nullcontext() if aside else parts.floor.hold(line):
+        with nullcontext() if aside else parts.outbox.typing(line):
+            tools = await offered(call, profile.route) if profile.tools and not retry else ()
+            toolbox = Toolbox(call, profile.route, tools)
             try:
-                text = await _Turn(call, profile, question, toolbox).run()
+                text = await _Turn(call, profile, question, toolbox, _RetryLoop if retry else Loop).run()
             except ChinwagError as error:
                 if not _receipts(toolbox):
+                    if toolbox.deeds & ~Deed.LOOK_UP:
+                        # No longer a `ModelError`, so no retry will answer as if nothing had been done.
+                        raise ChinwagError(str(error)) from error
                     raise
                 log.warning("The turn failed after a tool had made a change: %s", error)
                 return " ".join([*_receipts(toolbox), "I couldn't finish the rest of my answer."])
@@ -96,13 +103,25 @@ def _earlier(_: Parts) -> Recent[tuple[str, str, str], _Earlier]:
     return Recent(10_000)
 
 
+class _RetryLoop(Loop):
+    """Its calls have an op of their own, and give way to people who are waiting."""
+
+    async def _ask(self, model: Model, prompt: Prompt) -> Completion:
+        call, redact = self._call, self._call.parts.outbox.redact
+        messages = tuple(replace(message, text=redact(message.text)) for message in prompt.messages)
+        purpose = Purpose(call.line, self._profile.workload, late.OP, background=True)
+        return await call.parts.gateway.complete(
+            replace(prompt, system=redact(prompt.system), messages=messages), purpose, model
+        )
+
+
 class _Turn:
-    def __init__(self, call: Call, profile: Profile, question: str, toolbox: Toolbox) -> None:
+    def __init__(self, call: Call, profile: Profile, question: str, toolbox: Toolbox, loop: type[Loop]) -> None:
         self._call = call
         self._profile = profile
         self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
-        self._loop = Loop(call, profile, toolbox, self._for_irc, self._objection)
+        self._loop = loop(call, profile, toolbox, self._for_irc, self._objection)
         self._extras: list[Image | str] = []
 
     async def run(self) -> str:

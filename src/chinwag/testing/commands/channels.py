@@ -77,8 +77,8 @@ def _mode(network: Network, member: Member, line: Line) -> None:
 def _change_modes(network: Network, room: Room, change: list[str]) -> None:
     if change[0] in ("+o", "-o") and (other := network.member(change[-1])) and other in room.members:
         (room.operators.add if change[0] == "+o" else room.operators.discard)(other)
-    elif re.fullmatch(r"[+-][sp]+", change[0]):
-        _apply(change[0], room.modes, "sp")
+    elif re.fullmatch(r"[+-][msp]+", change[0]):
+        _apply(change[0], room.modes, "msp")
     else:
         raise Refused("472", word(change[0]), "is not a mode that I know")
 

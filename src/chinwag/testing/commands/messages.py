@@ -31,6 +31,10 @@ def _relay(network: Network, sender: Member, target: str, lines: list[Line]) -> 
     """`lines` are one message, or the opening of a batch and its messages."""
     if target.lstrip("@+").startswith("#"):
         room = network.joined_room(sender, target.lstrip("@+"))
+        if "m" in room.modes and sender not in room.operators:
+            label = {name: value for name, value in (lines[0].tags or {}).items() if name == "label"}
+            sender.send(build("404", [sender.nick, room.name, "Cannot send to channel"], SERVER_NAME, label))
+            return
         listeners = room.members if target.startswith("#") else list(room.operators)
     elif other := network.member(target):
         listeners = [other]
@@ -52,6 +56,8 @@ def _relay(network: Network, sender: Member, target: str, lines: list[Line]) -> 
             kept.history.extend(build(part.command, part.params, part.source, tags) for part in lines[1:] or lines)
     if "echo-message" in sender.capabilities:
         _deliver(sender, lines, tags | ({"label": sent["label"]} if "label" in sent else {}))
+    elif "label" in sent and "labeled-response" in sender.capabilities:
+        sender.send(build("ACK", [], SERVER_NAME, {"label": sent["label"]}))
 
 
 def _deliver(listener: Member, lines: list[Line], tags: dict[str, str]) -> None:
