@@ -1,6 +1,7 @@
 """A bot on a server with a scripted model, and channels in which a test's people talk to it."""
 
 import os
+import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from chinwag.testing.server import Server
 
 BOT, OWNER, PASSWORD = "chinwag", "boss", "test-only-password"
 KEYS = {name: f"test-only-{name.lower()}" for name in KEY_VARIABLES}
+_ADDRESS = re.compile(r"\b(?P<scheme>http|ws)s?://(?P<host>[\w.-]+)\S*")
 
 
 def environment(**extra: str) -> dict[str, str]:
@@ -33,11 +35,11 @@ def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) 
 
     It loads the embedding model only if `settings` turn `recallByMeaning` on.
     """
+    loopback = rf"\g<scheme>{model.url.removeprefix('http')}/nowhere/\g<host>"
     nowhere = {
-        f"plugins.{setting.plugin}.{setting.name}": f"{scheme}{model.url.removeprefix('http')}/nowhere"
+        f"plugins.{setting.plugin}.{setting.name}": _ADDRESS.sub(loopback, default)
         for setting in SETTINGS
-        for scheme in ("http", "ws")
-        if str(setting.default).startswith((f"{scheme}://", f"{scheme}s://")) and setting.name not in model.settings
+        if _ADDRESS.search(default := setting.show(setting.default)) and setting.name not in model.settings
     }
     no_downloads = {"assistantModel": "scripted", "recallByMeaning": False}
     values = {**nowhere, **model.settings, **no_downloads, **LOOPBACK_SETTINGS, **(settings or {})}
