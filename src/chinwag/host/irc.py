@@ -209,7 +209,8 @@ class LimnoriaIrc:
             connection = self._at(network)
             irc, target = connection.irc, place or connection.irc.nick
             prefix = f"{person.nick}!{person.userhost}" if person.userhost else person.nick
-            message = ircmsgs.IrcMsg(prefix=prefix, command="PRIVMSG", args=(target, ""))
+            # An announcement is for nobody, and a message with no sender would be read as the server's.
+            message = ircmsgs.IrcMsg(prefix=prefix or "*", command="PRIVMSG", args=(target, ""))
             line = connection.network.reader.read(message, target, "")
             return line if line and (line.place.private or line.place.channel in irc.state.channels) else None
 

@@ -77,6 +77,30 @@ schedule_links = Table(
     Column("url", Text, nullable=False),
 )
 
+status_watches = Table(
+    "status_watches",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    # The page's address, which outlasts a change of its name.
+    Column("page", Text, primary_key=True),
+    Column("since", Double, nullable=False),
+)
+
+status_incidents = Table(
+    "status_incidents",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("page", Text, primary_key=True),
+    Column("incident", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    # Null while the channel takes it to be open.
+    Column("ended", Double),
+)
+
+status_rewrites = Table("status_rewrites", metadata, Column("at", Double, nullable=False))
+
 nick_watches = Table(
     "nick_watches",
     metadata,

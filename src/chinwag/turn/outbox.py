@@ -117,7 +117,8 @@ class Outbox:
             prefixes=(*self._host.get(command_prefixes, place), *room.prefixes),
             pointer=lambda left: f" ({plural(left, 'more line')}: {more})",
         )
-        lead = f"{answering.person.nick}: " if room.name_the_asker and not place.private else ""
+        nick = answering.person.nick
+        lead = f"{nick}: " if nick and room.name_the_asker and not place.private else ""
         pieces, rest = page(text, layout, lead)
         if rest:
             kept = replace(answering, text="")

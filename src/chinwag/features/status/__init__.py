@@ -1,3 +1,52 @@
-from chinwag.turn.feature import Feature
+"""Answers from services' status pages, and announcements of their incidents."""
 
-feature = Feature("Status pages")
+import asyncio
+from typing import Annotated
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.status.board import Board
+from chinwag.features.status.pages import MOST_POLLED, named
+from chinwag.features.status.poller import Poller
+from chinwag.features.status.report import report
+from chinwag.features.status.settings import feature
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.tool import Result
+
+__all__ = ["feature"]
+
+_CUE = (
+    r"\b(?:status|outages?|incidents?|downtime|degraded|operational|offline|down|broken|flaky|50[0234]s?)\b"
+    r"|\b(?:is|are) (?:\S+ ){1,3}(?:up|ok(?:ay)?|working|back|slow|having)\b|\b(?:issues|problems) (?:with|at|on)\b"
+)
+
+
+@feature.tool(
+    profiles=("chat", "fire"),
+    available=lambda call: bool(call.parts.shared(Board).sources),
+    cue=_CUE,
+    examples=(
+        ("is GitHub down?", {"service": "GitHub"}),
+        ("did Claude have outages lately?", {"service": "Claude", "include_history": True}),
+    ),
+)
+async def check_service_status(
+    call: Call, service: Annotated[str, "Empty for the usual ones"] = "", include_history: bool = False
+) -> Result:
+    """Checks whether an online service is down, from its status page."""
+    sources = call.parts.shared(Board).sources
+    pages = named(list(sources), service)
+    if not pages and service.strip().lower() not in ("", "all", "any", "*"):
+        raise ChinwagError(f"I have no status page for that. I have: {', '.join(page.name for page in sources)}.")
+    pages = (pages or [page for page in sources if page.polled] or list(sources))[:MOST_POLLED]
+    now = call.parts.clock.now()
+    reports = await asyncio.gather(*(report(sources[page], include_history, now) for page in pages))
+    links = tuple(page.url for page, told in zip(pages, reports, strict=True) if "overall" in told)
+    if not links:
+        raise ChinwagError(" ".join(told["error"] for told in reports))
+    others = [] if service else [page.name for page in sources if page not in pages]
+    return Result({"pages": reports} | ({"not_checked": others} if others else {}), sources=links)
+
+
+@feature.background
+async def poll(parts: Parts) -> None:
+    await parts.shared(Poller).run()
