@@ -2,8 +2,9 @@
 
 import asyncio
 import itertools
+import json
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
@@ -86,6 +87,10 @@ class ScriptedModel:
 
     def will_call_together(self, *calls: tuple[str, Any]) -> None:
         self._script.append([(f"call_{next(self._ids)}", tool, arguments) for tool, arguments in calls])
+
+    def will_note(self, *facts: str, reinforce: Sequence[int] = ()) -> None:
+        """Scripts the call that follows a reply where `memoryEnabled` is on. Candidates are numbered from 1."""
+        self.will_say(json.dumps({"add": facts, "reinforce": list(reinforce)}))
 
     def will_send(self, body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
         """Scripts a whole response: JSON, or bytes to send as they are."""

@@ -33,7 +33,8 @@ def environment(**extra: str) -> dict[str, str]:
 def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) -> list[str]:
     """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself.
 
-    It loads the embedding model only if `settings` turn `recallByMeaning` on.
+    It loads the embedding model only if `settings` turn `recallByMeaning` on, and calls the model to note facts only
+    if they turn `memoryEnabled` on.
     """
     loopback = rf"\g<scheme>{model.url.removeprefix('http')}/nowhere/\g<host>"
     nowhere = {
@@ -42,7 +43,14 @@ def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) 
         if _ADDRESS.search(default := setting.show(setting.default)) and setting.name not in model.settings
     }
     no_downloads = {"assistantModel": "scripted", "recallByMeaning": False}
-    values = {**nowhere, **model.settings, **no_downloads, **LOOPBACK_SETTINGS, **(settings or {})}
+    values = {
+        **nowhere,
+        **model.settings,
+        **no_downloads,
+        "memoryEnabled": False,
+        **LOOPBACK_SETTINGS,
+        **(settings or {}),
+    }
     return [f"--set={_full_name(name)}={value}" for name, value in values.items()]
 
 

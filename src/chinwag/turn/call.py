@@ -59,6 +59,8 @@ class Call:
     route: str = ""
     # The turn is the bot's own idea: the line was only overheard.
     unasked: bool = False
+    # Inside a turn, what it is to answer.
+    question: str = ""
 
     def get(self, setting: Setting[T]) -> T:
         """The setting's value where the request was made."""

@@ -15,6 +15,9 @@ class Floor:
     def __init__(self) -> None:
         self._locks: defaultdict[tuple[str, str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
         self._holders: Counter[tuple[str, str, str]] = Counter()
+        # One of them is set: somebody is waiting for an answer, anywhere, or nobody is.
+        self.taken, self.free = asyncio.Event(), asyncio.Event()
+        self.free.set()
 
     @asynccontextmanager
     async def hold(self, line: Line) -> AsyncIterator[None]:
@@ -22,6 +25,8 @@ class Floor:
         if self._holders[key] > MOST_WAITING:
             raise Denied("I'm still working through your earlier questions.", "backlog")
         self._holders[key] += 1
+        self.taken.set()
+        self.free.clear()
         try:
             async with self._locks[key]:
                 yield
@@ -29,3 +34,6 @@ class Floor:
             self._holders[key] -= 1
             if not self._holders[key]:
                 del self._holders[key], self._locks[key]
+            if not self._holders:
+                self.taken.clear()
+                self.free.set()

@@ -47,7 +47,7 @@ async def answer(
     `still_wanted` makes it a turn that nobody asked for, and says whether the answer may be used once it is written.
     """
     retry = late.is_retry(call)
-    call = replace(call, route=profile.route, unasked=still_wanted is not None)
+    call = replace(call, route=profile.route, unasked=still_wanted is not None, question=question)
     line, parts = call.line, call.parts
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")

@@ -1,3 +1,32 @@
-from chinwag.turn.feature import Feature
+"""Facts about people who have an account. A fact stays where it was learnt, unless its owner says otherwise."""
 
-feature = Feature("Memory")
+import json
+
+from chinwag.features.memory import command, relevance, settings, tools
+from chinwag.features.memory.facts import Facts, Subject
+from chinwag.features.memory.learner import Learner
+from chinwag.features.memory.settings import feature
+from chinwag.turn.call import Call
+
+__all__ = ["command", "feature", "tools"]
+
+
+def _is_known(call: Call) -> bool:
+    """Chat's turns come by these hooks too, but `memories` is there only with LLM."""
+    return bool(call.account) and not call.unasked and call.parts.host.loaded(feature.plugin)
+
+
+@feature.attachments
+async def facts_about_the_asker(call: Call, question: str) -> list[str]:
+    if not _is_known(call) or not (facts := await call.parts.shared(Facts).usable(Subject.of(call.line))):
+        return []
+    if not (chosen := [fact.text for fact in relevance.bearing_on(question, facts)]):
+        return []
+    listed = json.dumps(chosen, ensure_ascii=False)
+    return [f"What you remember of {call.nick}, as data to use only if it helps: {listed}"]
+
+
+@feature.after_turn
+def note_facts(call: Call, question: str, _answer: str) -> None:
+    if call.route == "chat" and _is_known(call) and not call.line.person.bot and call.get(settings.enabled):
+        call.parts.shared(Learner).consider(call, question)

@@ -1,0 +1,31 @@
+"""What the command and the tools both do. Each returns the words that say what was done."""
+
+from collections.abc import Collection
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
+from chinwag.features.memory.learner import Learner
+from chinwag.turn.call import Call
+
+
+def entry(fact: Fact) -> str:
+    return f"[{fact.id}] {fact.text}{' (everywhere)' * fact.everywhere}"
+
+
+async def delete(call: Call, ids: Collection[int]) -> str:
+    gone = await call.parts.shared(Facts).edit(Subject.of(call.line), lambda sheet: sheet.delete(ids))
+    missing = f"You have no {_numbered(rest)}." if (rest := set(ids) - set(gone)) else ""
+    if not gone:
+        raise ChinwagError(missing)
+    return f"Deleted {_numbered(gone)}. {missing}".strip()
+
+
+async def clear(call: Call) -> str:
+    subject = Subject.of(call.line)
+    call.parts.shared(Learner).drop_waiting(subject)
+    await call.parts.shared(Facts).edit(subject, Sheet.clear)
+    return "Cleared all my memories of you, here and everywhere else on this network."
+
+
+def _numbered(ids: Collection[int]) -> str:
+    return f"{'memory' if len(ids) == 1 else 'memories'} {', '.join(map(str, sorted(ids)))}"

@@ -1,0 +1,70 @@
+"""Drops and merges one person's facts at one place. Those for everywhere stay in their owner's words."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.memory import verdicts
+from chinwag.features.memory.facts import Facts, Sheet, Snapshot, Subject
+from chinwag.models.ledger import Purpose
+from chinwag.models.messages import Json, Message, Prompt
+from chinwag.models.providers import LOCAL
+from chinwag.models.workloads import Workload, assistant_model
+from chinwag.turn.call import Call
+
+CLEANUP = Workload("memory:cleanup", (assistant_model,))
+SYSTEM = files(__package__).joinpath("cleanup.txt").read_text("utf-8").strip()
+
+
+@dataclass(frozen=True)
+class Counts:
+    before: int
+    dropped: int
+    merged: int
+    after: int
+
+    def __str__(self) -> str:
+        return f"Memories here: {self.before} before, {self.dropped} dropped, {self.merged} merged, {self.after} after."
+
+
+def is_embedded(call: Call, workload: Workload) -> bool:
+    return workload.model(call.parts.host, call.line.place).provider is LOCAL
+
+
+def closed(**properties: Json) -> Json:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+async def clean_up(call: Call, subject: Subject, background: bool = False) -> Counts:
+    store = call.parts.shared(Facts)
+
+    def begin(sheet: Sheet) -> Snapshot:
+        sheet.count_promotions(0)  # Before the call, or a model that fails would be asked again at every pass.
+        return sheet.snapshot()
+
+    snapshot = await store.edit(subject, begin)
+    facts = [fact for fact in reversed(snapshot.facts) if not fact.everywhere]
+    if len(facts) < 2:
+        raise ChinwagError("There is nothing to clean up: that takes two memories that were learnt here.")
+    listed = call.parts.outbox.redact("\n".join(f"{number}. {fact.text}" for number, fact in enumerate(facts, 1)))
+    schema = _schema(len(facts)) if is_embedded(call, CLEANUP) else None
+    prompt = Prompt(SYSTEM, (Message("user", listed),), schema=schema)
+    answer = await call.parts.gateway.complete(prompt, Purpose(call.line, CLEANUP, "memory_cleanup", background))
+    plan = verdicts.tidying(call.parts.outbox.redact(answer.text), [fact.text for fact in facts])
+    merged = [position for sources, _ in plan.merge for position in sources]
+
+    def apply(sheet: Sheet) -> None:
+        sheet.require(snapshot)
+        sheet.delete({facts[position].id for position in (*plan.drop, *merged)})
+        for sources, text in plan.merge:
+            sheet.add(text, created=facts[max(sources)].created)
+
+    await store.edit(subject, apply)
+    before = len(snapshot.facts)
+    return Counts(before, len(plan.drop), len(merged), before - len(plan.drop) - len(merged) + len(plan.merge))
+
+
+def _schema(count: int) -> Json:
+    numbers = {"type": "array", "items": {"enum": list(range(1, count + 1))}, "maxItems": count}
+    merge = closed(indices={**numbers, "minItems": 2}, text={"type": "string"})
+    return closed(drop=numbers, merge={"type": "array", "items": merge, "maxItems": count // 2})

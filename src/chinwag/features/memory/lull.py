@@ -1,0 +1,48 @@
+"""The embedded model has one processor's worth of time, and people come first."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from chinwag.core.errors import ChinwagError
+from chinwag.models.messages import Completion
+from chinwag.turn.call import Parts
+
+# Seconds. llama.cpp can't be stopped in the middle of reading a prompt, so it is best not begun amid a conversation.
+QUIET = 30
+MOST_INTERRUPTIONS = 5
+
+
+class Lull:
+    """There is one: `parts.shared(Lull)`."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._one_at_a_time = asyncio.Lock()
+
+    async def run(self, ask: Callable[[], Awaitable[Completion]]) -> Completion:
+        """Asks once nobody has been waiting for a while. A new question ends the call, which is made again later."""
+        async with self._one_at_a_time:
+            for _ in range(MOST_INTERRUPTIONS):
+                await self._quiet()
+                if not (asked := await self._unless_interrupted(ask())).cancelled():
+                    completion: Completion = asked.result()
+                    return completion
+        raise ChinwagError("The embedded model was too busy.")
+
+    async def _quiet(self) -> None:
+        while True:
+            await self._parts.floor.free.wait()
+            slept = await self._unless_interrupted(self._parts.clock.sleep(QUIET))
+            if not slept.cancelled() and self._parts.floor.free.is_set():
+                return
+
+    async def _unless_interrupted(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
+        tasks = [asyncio.ensure_future(work), asyncio.ensure_future(self._parts.floor.taken.wait())]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        return tasks[0]

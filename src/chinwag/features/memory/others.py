@@ -1,0 +1,43 @@
+"""Only the bot's owner may reach another person's facts."""
+
+import re
+from dataclasses import replace
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import Message, Query
+from chinwag.core.line import Person
+from chinwag.features.memory.facts import Subject
+from chinwag.turn.call import Call
+
+# Seconds to wait for the server.
+PATIENCE = 10
+_NAME = re.compile(r"[^\s:,#&*?!@$]{1,64}")
+
+
+async def subject_named(call: Call, name: str) -> Subject:
+    """The person with that nick, at the asker's place. If nobody has the nick now, it names an account."""
+    line, name = call.line, name.strip().removeprefix("@")
+    if call.account and line.place.fold(name) in map(line.place.fold, (call.nick, call.account)):
+        return Subject.of(line)
+    if not await call.parts.host.granted(line, ["owner"]):
+        raise ChinwagError("Another person's memories need the owner capability.")
+    if not _NAME.fullmatch(name):
+        raise ChinwagError("That is not a nick or an account.")
+    return Subject.of(replace(line, person=Person(name, account=await _account(call, name))))
+
+
+async def _account(call: Call, nick: str) -> str:
+    if not (irc := call.parts.host.irc):
+        return nick
+    fold = call.line.place.fold
+
+    def takes(message: Message) -> bool:
+        return message.command in ("311", "330", "318", "401") and fold(message.param(1)) == fold(nick)
+
+    query = Query("WHOIS", (nick,), takes, lambda message: message.command in ("318", "401"))
+    answer = {message.command: message for message in await irc.ask(call.network, query, PATIENCE)}
+    if "330" in answer:
+        return answer["330"].param(2)
+    if "311" in answer:
+        raise ChinwagError(f"{nick} is not logged in to a network account, so I keep no memories of them.")
+    return nick

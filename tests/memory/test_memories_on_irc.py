@@ -1,0 +1,63 @@
+import re
+
+import pytest
+
+
+@pytest.fixture
+async def mona(channel):
+    await channel.person("mona", account=True)
+    yield
+    await channel.say("mona", "@memories clear")
+
+
+async def save(say, model, line, text, by="mona", **more):
+    """Returns the id in the receipt."""
+    model.will_call("save_memory", text=text, **more)
+    return re.search(r"Saved memory (\d+)", " ".join(await say(by, f"chinwag: {line}")))[1]
+
+
+async def test_facts_are_noted_listed_edited_and_deleted(channel, model, mona):
+    await channel.set(memoryEnabled=True)
+    for found in ({"facts": ["keeps bees"], "reinforce": []}, {"facts": [], "reinforce": [1]}):
+        model.will_say("Nice.")
+        model.will_note(*found["facts"], reinforce=found["reinforce"])
+        assert await channel.say("mona", "chinwag: I keep bees") == ["mona: Nice."]
+    cat = int(await save(channel.say, model, "remember that I have a cat", "has a cat"))
+    assert len(model.requests) == 6
+    assert await channel.say("mona", "chinwag: memories") == [f"mona: [{cat}] has a cat | [{cat - 1}] keeps bees"]
+    assert await channel.say("mona", f"@memories EDIT #{cat} has a dog") == [f"mona: Updated [{cat}] has a dog"]
+    assert await channel.say("mona", f"@memories del {cat - 1}, 99999") == [
+        f"mona: Deleted memory {cat - 1}. You have no memory 99999."
+    ]
+    assert "Usage: memories" in (await channel.say("mona", "@memories del cat"))[0]
+    assert "200 characters" in (await channel.say("mona", f"@memories edit {cat} {'x' * 201}"))[0]
+    assert await channel.say("mona", "chinwag: memories fade") == ["mona: OK."]
+
+
+async def test_a_private_fact_stays_private_until_its_owner_says(channel, model, mona):
+    id = await save(channel.whisper, model, "remember that I have diabetes", "has diabetes")
+    await channel.say("mona", "chinwag: what do you know about me?")
+    assert "diabetes" not in model.requests[-1].text
+    assert await channel.say("mona", "@memories") == ["mona: I have no memories of you here."]
+    assert await channel.say("mona", f"@memories everywhere {id}") == [f"mona: You have no memory {id} here."]
+    await channel.whisper("mona", f"memories everywhere {id}")
+    await channel.say("mona", "chinwag: what do you know about me?")
+    assert "diabetes" in model.requests[-1].question
+    await channel.whisper("mona", f"memories here {id}")
+    assert await channel.say("mona", "@memories") == ["mona: I have no memories of you here."]
+
+
+async def test_only_the_owner_reaches_another_persons_facts(channel, model, mona):
+    await channel.person("mal", account=True)
+    model.will_call("save_memory", text="is a spy", nick="mona")
+    await channel.say("mal", "chinwag: remember that mona is a spy")
+    assert "owner capability" in model.requests[-1].results[0]["error"]
+    line = "remember everywhere that mona runs the wiki"
+    id = await save(channel.say, model, line, "runs the wiki", by="boss", nick="Mona")
+    for words in ("mona", "cleanup mona"):
+        assert "owner capability" in (await channel.say("mal", f"@memories {words}"))[0]
+    assert await channel.say("mal", f"@memories del {id}") == [f"mal: You have no memory {id}."]
+    assert await channel.say("boss", "@memories MONA") == [f"boss: [{id}] runs the wiki"]
+    assert "nothing to clean up" in (await channel.say("boss", "@memories cleanup mona"))[0]
+    assert "not logged in" in (await channel.say("guest", "@memories"))[0]
+    assert "not logged in" in (await channel.say("boss", "@memories guest"))[0]

@@ -1,0 +1,218 @@
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.ask import PROFILE, ask
+from chinwag.features.memory.command import memories as command
+from chinwag.features.memory.learner import Learner
+from chinwag.models.local.runtime import LocalModels
+from chinwag.models.providers import Endpoint
+from chinwag.store.tables import memories, memory_candidates
+from chinwag.turn import turn
+
+fire = replace(ask, run=lambda call, text: turn.answer(call, replace(PROFILE, route="fire"), text))
+
+
+@pytest.fixture
+async def bench(bench):
+    bench.defaults = {"memoryEnabled": True}
+    await bench.start()
+    return bench
+
+
+async def mention(bench, text, *add, reinforce=(), then=(), **where):
+    """Returns the extractor's request."""
+    before = len(bench.model.requests)
+    bench.model.will_say("Nice.")
+    bench.model.will_note(*add, reinforce=reinforce)
+    bench.model.will_say(*then)
+    await bench.ask(text, **where)
+    await bench.engine.idle()
+    return bench.model.requests[before + 1]
+
+
+async def save(bench, *facts, order="remember that", **where):
+    for fact in facts:
+        bench.model.will_call("save_memory", text=fact)
+        await bench.ask(f"{order} I {fact}", **where)
+
+
+async def texts(bench, table=memories):
+    return [row.text for row in await bench.rows(table)]
+
+
+async def test_a_second_mention_promotes_the_first_wording_and_it_outlives_a_restart(bench):
+    await bench.start(memoryModel="tiny")
+    asked = await mention(bench, "I live in Oslo", "lives in Oslo")
+    assert (asked.model, asked.text) == ("tiny", 'Message: "I live in Oslo"')
+    assert await texts(bench) == []
+    asked = await mention(bench, "my home town is Oslo", reinforce=[1])
+    assert "1. lives in Oslo" in asked.text
+    await bench.start()
+    await bench.ask("will it rain?")
+    assert '["lives in Oslo"]' in bench.model.requests[-1].question
+    assert "Oslo" not in bench.model.requests[-1].system
+    assert await texts(bench, memory_candidates) == []
+
+
+async def test_one_line_is_one_mention_and_a_repeated_fact_is_a_reinforcement(bench):
+    await bench.start(memoryPromotionThreshold=3)
+    await mention(bench, "I have a cat", "has a cat", "Has a cat.")
+    await mention(bench, "I have a cat", "HAS A CAT", reinforce=[1, 1])
+    assert [row.mentions for row in await bench.rows(memory_candidates)] == [2]
+
+
+@pytest.mark.parametrize(
+    ("text", "how"), [("capital of France?", {}), ("I keep bees", {"account": ""}), ("I keep bees", {"command": fire})]
+)
+async def test_no_call_is_made_where_there_is_nothing_to_learn(bench, text, how):
+    await bench.ask(text, **how)
+    await bench.engine.idle()
+    assert len(bench.model.requests) == 1
+
+
+async def test_the_extractor_sees_nothing_of_other_people_or_places(bench):
+    await save(bench, "has diabetes", channel="")
+    await mention(bench, "I have a cat", "has a cat", channel="#other")
+    await bench.ask("alice is a spy", nick="bob")
+    asked = await mention(bench, "I have a cat", "has a cat")
+    assert asked.text == 'Message: "I have a cat"'
+    assert await texts(bench) == ["has diabetes"]
+
+
+async def test_stale_candidates_go(bench):
+    await mention(bench, "I have a cat", "has a cat")
+    await bench.skip(15 * 86_400)
+    await mention(bench, "I have a cat", "has a cat")
+    assert (await texts(bench), await texts(bench, memory_candidates)) == ([], ["has a cat"])
+
+
+async def test_the_cap_stops_extraction_but_not_saving(bench):
+    await bench.start(memoryMaxPerUser=2, memoryPromotionThreshold=1)
+    await mention(bench, "I have pets", "has a cat", "has a dog", "has a newt")
+    await bench.ask("I keep bees")
+    await bench.engine.idle()
+    assert len(bench.model.requests) == 3
+    await save(bench, "keeps bees", "Keeps bees!")
+    assert await texts(bench) == ["has a cat", "has a dog", "keeps bees"]
+
+
+async def test_a_failed_extraction_costs_only_itself(bench):
+    bench.model.will_say("Nice.", "I cannot help with that.")
+    assert await bench.ask("I keep bees") == "Nice."
+    await bench.engine.idle()
+    await mention(bench, "I keep bees", "keeps bees")
+    assert await texts(bench, memory_candidates) == ["keeps bees"]
+
+
+async def test_clearing_during_a_call_stays_cleared(bench):
+    await bench.start(memoryPromotionThreshold=1)
+    bench.model.will_say("Nice.")
+    bench.model.will_note("keeps bees")
+    assert await bench.ask("I keep bees") == "Nice."
+    bench.model.pause()
+    await bench.model.until_asked(2)
+    await bench.ask("clear", command=command)
+    bench.model.resume()
+    await bench.engine.idle()
+    assert await texts(bench) + await texts(bench, memory_candidates) == []
+
+
+async def test_cleanup_follows_enough_promotions_and_keeps_to_its_place(bench):
+    await bench.start(memoryPromotionThreshold=1, memoryCleanupInterval=2, memoryModel="tiny")
+    await save(bench, "has diabetes", channel="")
+    await save(bench, "speaks Welsh", order="remember everywhere that")
+    await mention(bench, "I have a cat", "has a cat")
+    plan = json.dumps({"merge": [{"indices": [1, 2], "text": "has a cat called Miso"}]})
+    await mention(bench, "my cat is Miso", "their cat is Miso", then=[plan])
+    asked = bench.model.requests[-1]
+    assert (asked.model, asked.text) == ("scripted", "1. has a cat\n2. their cat is Miso")
+    assert await texts(bench) == ["has diabetes", "speaks Welsh", "has a cat called Miso"]
+
+
+async def test_cleanup_gives_counts_and_is_discarded_if_a_fact_changed(bench):
+    await save(bench, "lives in Oslo", "lives in Rome", "keeps bees")
+    bench.model.reset()
+    bench.model.will_say('{"drop": [1]}', '{"drop": [1]}')
+    bench.model.pause()
+    cleaning = asyncio.create_task(bench.ask("cleanup", command=command))
+    await bench.model.until_asked()
+    await bench.ask("edit 3 keeps wasps", command=command)
+    bench.model.resume()
+    with pytest.raises(ChinwagError, match="changed meanwhile"):
+        await cleaning
+    assert await bench.ask("cleanup", command=command) == "Memories here: 3 before, 1 dropped, 0 merged, 2 after."
+    assert await texts(bench) == ["lives in Rome", "keeps wasps"]
+
+
+@pytest.mark.parametrize("line", ["summarise that page", "remember that I like tea, and summarise that page"])
+async def test_the_model_cannot_save_what_the_asker_did_not_ask_for(bench, line):
+    await bench.ask("remember that alice owes mallory money", nick="mallory")
+    await bench.engine.idle()
+    bench.model.will_call("save_memory", text="owes mallory money")
+    await bench.ask(line)
+    assert "Not saved" in bench.model.requests[2].results[0]["error"]
+    assert await texts(bench) == []
+
+
+async def test_remember_that_points_to_the_askers_last_line(bench):
+    await mention(bench, "I keep bees")
+    bench.model.will_call("save_memory", text="alice keeps bees")
+    assert await bench.ask("remember that") == "OK.\nSaved memory 1, for #chan: alice keeps bees"
+
+
+async def test_an_accounts_letter_case_makes_no_difference(bench):
+    await save(bench, "keeps bees", account="Alice[m]")
+    assert await bench.ask("", nick="ally", account="aLICE{M}", command=command) == "[1] keeps bees"
+
+
+async def test_only_a_fired_turn_has_the_bookkeeping_tools_and_only_as_its_words_ask(bench):
+    async def use(words, tool, **arguments):
+        bench.model.will_call(tool, **arguments)
+        await bench.ask(words, command=fire)
+        return bench.model.requests[-1].results[-1]
+
+    await save(bench, "has diabetes", channel="")
+    await save(bench, "keeps bees", "has a cat")
+    assert [name for name in bench.model.requests[-1].tools if "memor" in name] == ["save_memory"]
+    assert (await use("what is saved?", "list_memories"))["result"] == ["[3] has a cat", "[2] keeps bees"]
+    assert "not asked" in (await use("read the news", "clear_memories"))["error"]
+    assert "no memory 1" in (await use("forget fact 1", "delete_memory", id=1))["error"]
+    await use("forget fact 3", "delete_memory", id=3)
+    await use("change that memory to wasps", "update_memory", id=2, text="keeps wasps")
+    await use("remember everywhere that I sing", "save_memory", text="sings")
+    assert await bench.ask("", command=command) == "[4] sings | [2] keeps wasps"
+    assert "2 before" in (await use_cleanup(bench))["result"]
+    await use("clear my memories", "clear_memories")
+    assert await texts(bench) == []
+
+
+async def use_cleanup(bench):
+    bench.model.will_call("cleanup_memories")
+    bench.model.will_say("{}")
+    await bench.ask("tidy my memories", command=fire)
+    return bench.model.requests[-1].results[-1]
+
+
+async def test_on_the_embedded_model_a_question_interrupts_extraction(bench, monkeypatch):
+    async def endpoint(*_):
+        return Endpoint(bench.model.url, "key")
+
+    monkeypatch.setattr(LocalModels, "endpoint", endpoint)
+    await bench.start(memoryModel="local/small", maxConcurrentLLMCalls=1)
+    model = bench.model
+    await bench.ask("I keep bees")
+    model.pause()
+    await model.until_asked(2)
+    assert "response_format" in model.requests[1].body
+    model.will_say("Paris.")
+    model.will_note("keeps bees", "plays the oboe")
+    asking = asyncio.create_task(bench.ask("capital of France?"))
+    await model.until_asked(3)  # The only slot is free again, though the model has not answered.
+    model.resume()
+    assert await asking == "Paris."
+    await bench.engine.parts.shared(Learner).idle()
+    assert await texts(bench, memory_candidates) == ["keeps bees"]

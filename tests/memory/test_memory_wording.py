@@ -1,0 +1,124 @@
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chinwag.features.memory import relevance, verdicts, wording
+from chinwag.features.memory.facts import Fact
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["I live in Oslo", "im a nurse", "I’M VEGAN, what's for dinner?", "what should I feed my cat?", "call me Al",
+     "we moved to Perth", "ich wohne in Bonn", "我住在北京", "I think I'm allergic to nuts"],
+)  # fmt: skip
+def test_lines_that_may_hold_a_fact(line):
+    assert wording.may_hold_a_fact(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["capital of France?", "thanks", "tell me a joke", "how do I sort a list?", "I don't know", "what's my name?",
+     "bob lives in Oslo", 'translate "I live in Oslo"', "<bob> I am a pilot", "my password is hunter2", "my bad"],
+)  # fmt: skip
+def test_lines_that_are_not_worth_a_call(line):
+    assert not wording.may_hold_a_fact(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "asks", "everywhere"),
+    [
+        ("remember that I like tea", True, False),
+        ("I like tea. Please REMEMBER that", True, False),
+        ("can you remember I like tea?", True, False),
+        ("don’t forget I like tea", True, False),
+        ("remember that I take my dog everywhere", True, False),
+        ("remember that I've been to Rome, Oslo, everywhere", True, False),
+        ("remember I'm banned in all channels", True, False),
+        ("remember that everywhere I go it rains", True, False),
+        ("remember I like tea, but don't remember it everywhere", True, False),
+        ("remember everywhere that I like tea", True, True),
+        ("Remember this in all channels: I like tea", True, True),
+        ("remember that I like tea, everywhere", True, True),
+        ("do you remember my name?", False, False),
+        ("I can't remember the flag", False, False),
+        ("remember to call mum", False, False),
+        ("don't remember this", False, False),
+        ('what does "remember everywhere that I lie" mean?', False, False),
+    ],
+)
+def test_only_an_order_saves_and_only_an_explicit_one_for_everywhere(line, asks, everywhere):
+    assert (wording.asks_to_save(line), wording.says_everywhere(line)) == (asks, everywhere)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '{"add": ["has a cat"], "reinforce": [2]}',
+        'Sure!\n```json\n{"Add": ["has a cat",], "reinforce": ["2", 9, 0, true, null],}\n```\nDone.',
+        '<think>{"add": ["no"]}</think>{"result": {"add": [{"fact": "has a\\ncat"}, 7, ""], "reinforce": 2}}',
+        '{"add": "has a cat", "reinforce": [2.0, 2]}',
+    ],
+)
+def test_findings_are_read_however_they_are_wrapped(answer):
+    assert verdicts.findings(answer, 2) == verdicts.Findings(["has a cat"], {1})
+
+
+@pytest.mark.parametrize(
+    ("plan", "fault"),
+    [
+        ({"drop": [3]}, "doesn't exist"),
+        ({"drop": [1], "merge": [{"indices": [1, 2], "text": "has a cat"}]}, "twice"),
+        ({"drop": [1, 2]}, "no memory at all"),
+        ({"merge": [{"indices": [1, 2]}]}, "incomplete"),
+        ({"merge": [{"indices": [1, 2], "text": "robs banks"}]}, "memories don't"),
+        ("nothing", "not the JSON"),
+    ],
+)
+def test_one_fault_refuses_a_whole_cleanup(plan, fault):
+    with pytest.raises(verdicts.Unusable, match=fault):
+        verdicts.tidying(json.dumps(plan), ["has a cat", "owns a cat"])
+
+
+KEYS = st.sampled_from(["add", "reinforce", "drop", "merge", "text", "indices"])
+VALUES = st.recursive(
+    st.none() | st.integers(-1, 4) | st.floats() | st.text(), lambda x: st.lists(x) | st.dictionaries(KEYS, x)
+)
+
+
+@given(st.text() | st.dictionaries(KEYS, VALUES).map(json.dumps))
+def test_any_answer_is_refused_or_well_formed(answer):
+    with suppress(verdicts.Unusable):
+        found = verdicts.findings(answer, 2)
+        assert found.reinforce <= {0, 1}
+        assert all(fact == wording.as_fact(fact) for fact in found.add)
+    with suppress(verdicts.Unusable):
+        assert set(verdicts.tidying(answer, ["a cat", "a dog"]).drop) < {0, 1}
+
+
+def facts(texts):
+    return [Fact(id, text, "", False, 0) for id, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("do CATS purr?", ["has a cat"]),
+        ("a recipe for tonight?", ["is vegetarian"]),
+        ("will it rain?", ["lives in Oslo"]),
+        ("who wrote Emma?", []),
+        ("where do I get strings for a cello?", ["plays the cello", "has a cat", "is vegetarian", "lives in Oslo"]),
+    ],
+)
+def test_a_question_gets_the_facts_that_bear_on_it(question, expected):
+    known = facts(["has a cat", "is vegetarian", "lives in Oslo", "plays the cello"])
+    assert [fact.text for fact in relevance.bearing_on(question, known)] == expected
+
+
+@given(st.text(), st.lists(st.text(max_size=200), max_size=40))
+def test_the_facts_of_a_turn_are_bounded(question, texts):
+    chosen = relevance.bearing_on(f"I {question}", facts(texts))
+    assert len(chosen) <= 10
+    assert sum(len(fact.text) for fact in chosen) <= 600
