@@ -82,6 +82,14 @@ def test_one_fault_refuses_a_whole_cleanup(plan, fault):
         verdicts.tidying(json.dumps(plan), ["has a cat", "owns a cat"])
 
 
+@pytest.mark.parametrize(
+    ("line", "stated"),
+    [("I live in Oslo, is it cold?", "I live in Oslo"), ("so, what does my cat eat?", "so, what does my cat eat?")],
+)
+def test_a_small_model_is_spared_the_questions(line, stated):
+    assert wording.statements(line) == stated
+
+
 KEYS = st.sampled_from(["add", "reinforce", "drop", "merge", "text", "indices"])
 VALUES = st.recursive(
     st.none() | st.integers(-1, 4) | st.floats() | st.text(), lambda x: st.lists(x) | st.dictionaries(KEYS, x)

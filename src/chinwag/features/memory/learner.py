@@ -1,32 +1,25 @@
-"""Notes facts after a reply. The only evidence that the model sees is the asker's own line."""
+"""Notes facts after a reply: candidates first, and facts once they have been mentioned enough."""
 
 import asyncio
-import json
 from collections import deque
 from functools import partial
-from importlib.resources import files
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
 from chinwag.core.recent import Recent
-from chinwag.features.memory import relevance, settings, verdicts, wording
-from chinwag.features.memory.cleanup import CLEANUP, clean_up, closed, is_embedded
-from chinwag.features.memory.facts import Candidate, Changed, Facts, Sheet, Snapshot, Subject, drop_stale_candidates
-from chinwag.features.memory.lull import Lull
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Message, Prompt
+from chinwag.features.memory import settings, wording
+from chinwag.features.memory.cleanup import CLEANUP, clean_up, is_embedded
+from chinwag.features.memory.extraction import extract
+from chinwag.features.memory.facts import Changed, Facts, Sheet, Subject, drop_stale_candidates
 from chinwag.models.workloads import MEMORY
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.desk import Desk, log_crash
 
-SYSTEM = files(__package__).joinpath("extract.txt").read_text("utf-8").strip()
 # For one person at one place. The one longest unmentioned makes way.
 MOST_CANDIDATES = 30
 # Lines of one person that wait their turn, and people who have lines waiting.
 MOST_LINES, MOST_PEOPLE = 10, 200
-# A model that reasons spends these before it writes.
-MOST_TOKENS = 2000
 
 
 class Learner:
@@ -92,7 +85,7 @@ async def _learn(call: Call, text: str) -> None:
     snapshot, candidates = await store.edit(subject, lambda sheet: (sheet.snapshot(), sheet.candidates()))
     if snapshot.total >= cap or not call.get(settings.enabled):
         return
-    again, new = await _extract(call, text[: wording.LONGEST_LINE], snapshot, candidates)
+    again, new = await extract(call, text[: wording.LONGEST_LINE], snapshot.facts, candidates)
     if not (again or new) or not call.get(settings.enabled):
         return
     threshold = call.get(settings.promotion_threshold)
@@ -117,44 +110,3 @@ async def _learn(call: Call, text: str) -> None:
     # A small model is not trusted to delete what nobody asked it to.
     if due and promoted + sum(not fact.everywhere for fact in snapshot.facts) > 1 and not is_embedded(call, CLEANUP):
         log.info("memory_cleanup %s", fields(**vars(await clean_up(call, subject, background=True))))
-
-
-async def _extract(
-    call: Call, text: str, snapshot: Snapshot, candidates: list[Candidate]
-) -> tuple[list[Candidate], list[str]]:
-    """The candidates that the line states again, and the facts in it that are new."""
-    parts, small = call.parts, is_embedded(call, MEMORY)
-    known, shown = snapshot.facts, candidates
-    if small:  # It reads slowly, and picks numbers at random from a long list.
-        known = [fact for fact in relevance.bearing_on(text, known) if wording.support(fact.text, text)]
-        shown = [one for one in candidates if wording.support(one.text, text) >= 0.5]
-    prompt = _prompt(call, text, [fact.text for fact in known], shown, small)
-    ask = partial(parts.gateway.complete, prompt, Purpose(call.line, MEMORY, "memory_extract", background=True))
-    answer = await (parts.shared(Lull).run(ask) if small else ask())
-    found = verdicts.findings(parts.outbox.redact(answer.text), len(shown))
-
-    again, new = {shown[position] for position in found.reinforce}, []
-    by_gist = {wording.gist(one.text): one for one in candidates}
-    seen = {wording.gist(fact.text) for fact in snapshot.facts}
-    for fact in found.add:
-        # A small model also copies from its prompt.
-        if (gist := wording.gist(fact)) in seen or (small and wording.support(fact, text) < 0.5):
-            continue
-        seen.add(gist)
-        if gist in by_gist:
-            again.add(by_gist[gist])
-        else:
-            new.append(fact)
-    return list(again), new
-
-
-def _prompt(call: Call, text: str, known: list[str], candidates: list[Candidate], small: bool) -> Prompt:
-    numbered = "\n".join(f"{number}. {one.text}" for number, one in enumerate(candidates, 1))
-    sections = {"Known": "; ".join(known), "Candidates": numbered, "Message": json.dumps(text, ensure_ascii=False)}
-    asked = call.parts.outbox.redact("\n".join(f"{name}: {part}" for name, part in sections.items() if part))
-    if not small:
-        return Prompt(SYSTEM, (Message("user", asked),), MOST_TOKENS)
-    numbers = {"type": "array", "items": {"enum": list(range(1, len(candidates) + 1))}, "maxItems": len(candidates)}
-    facts = {"type": "array", "items": {"type": "string", "maxLength": 80}, "maxItems": verdicts.MOST_NEW}
-    schema = closed(reinforce=numbers if candidates else {"const": []}, add=facts)
-    return Prompt(SYSTEM, (Message("user", asked),), MOST_TOKENS, schema=schema, temperature=0)

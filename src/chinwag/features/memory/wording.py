@@ -26,7 +26,7 @@ _SECRET = re.compile(r"\b(?:passw(?:or)?d|passphrase|api.?key|secret key|access 
 
 _ONESELF = (
     r"\b(?:i|im|ive|my|mine|we|our|myself|call me|ich|meine?|je|j(?=')|mon|soy|tengo|vivo|mi|sou|meu|minha|sono|mio"
-    r"|ik|mijn|jag|jestem|я|меня|мо[йяеи])\b|[我私僕]|저는|나는"
+    r"|as an? \w+(?=,? i\b)|ik|mijn|jag|jestem|я|меня|мо[йяеи])\b|[我私僕]|저는|나는"
 )
 # These speak of the moment or of the request, and not of the person.
 _IN_PASSING = (
@@ -65,6 +65,13 @@ def own_words(line: str) -> str:
 def may_hold_a_fact(line: str) -> bool:
     said = _BARE_QUESTION.sub("", own_words(line))
     return not _SECRET.search(line) and any(found["self"] for found in _ABOUT_ONESELF.finditer(said))
+
+
+def statements(line: str) -> str:
+    """The line without its questions, unless one of them is what speaks of the person."""
+    clauses = re.split(r"(?<=[,.;!?]) ", own_words(line))
+    stated = " ".join(clause for clause in clauses if not clause.endswith("?")).rstrip(",;")
+    return stated if may_hold_a_fact(stated) else line
 
 
 def asks_to_save(line: str) -> bool:
