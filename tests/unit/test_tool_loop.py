@@ -353,12 +353,13 @@ async def test_another_kind_of_tool_does_not_excuse_a_claim(bench, ran):
 
 CLAIMS = {
     Deed.LOOK_UP: ["I searched the web and found nothing.", "I just looked it up: 42.", "My search shows it is."],
+    Deed.SCHEDULE: ["OK, scheduled for Monday.", "Reminder #4 snoozed until 6."],
+    Deed.CANCEL: ["I've cancelled your reminder.", "Task #3 is cancelled.", "Deleted the tea reminder."],
     Deed.REMIND: [
         "I'll remind you of it at 6.",
         "I'll ping you at 6.",
         "Reminder set!",
         "Your timer has been set.",
-        "OK, scheduled for Monday.",
     ],
     Deed.NOTIFY: ["I’ll let you know when bob is back.", "I'll remind you when he is on.", "Watching for dave."],
     Deed.SAVE: ["I have saved your location.", "I've set your location to Leeds."],

@@ -120,6 +120,9 @@ class IrcAccess(Protocol):
 
     async def view(self, line: Line) -> View: ...
 
+    async def user_of(self, line: Line) -> str:
+        """The host's own user that the sender has identified as, or empty."""
+
     def has_network(self, network: str) -> bool:
         """Whether the host is connected to it, or trying. Only then do that network's own settings apply."""
 

@@ -69,6 +69,10 @@ class Line:
     reply_msgid: str = ""
     # The whole line, where `text` has lost the bot's nick or a prefix.
     typed: str = field(default="", repr=False)
+    # The bot says it in the name of somebody who scheduled it, so it carries fewer rights than they have.
+    replayed: bool = False
+    # For such a line, the host's user that they were then.
+    user: str = ""
 
     @property
     def person_key(self) -> str:

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+from chinwag.conversation.claims import Deed
 from chinwag.core.line import is_channel
 from chinwag.turn.call import Call
 from chinwag.turn.feature import Feature, WrongArguments
+from chinwag.turn.tool import Result
 
 feature = Feature("Forgetting")
 
@@ -25,3 +27,11 @@ async def forget(call: Call, channel: str) -> str:
         kept = " Lines kept for recall stay." if parts.context.overhears(line.place) else ""
         return f"I've forgotten our conversation and this channel's recent lines.{kept}"
     return "I've forgotten our conversation" + ("." if here else f" in {channel}.")
+
+
+@feature.tool(profiles=("fire",), deeds=Deed.DELETE)
+async def forget_context(call: Call) -> Result:
+    """Forget your conversation with the asker here."""
+    await call.parts.context.forget(call.line.place, call.line.person_key, shared=False)
+    receipt = "I've forgotten our conversation."
+    return Result(receipt, receipt=receipt)

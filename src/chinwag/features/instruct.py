@@ -1,5 +1,6 @@
 from sqlalchemy import ColumnElement, Connection, select
 
+from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
@@ -7,6 +8,7 @@ from chinwag.core.text import one_line
 from chinwag.store.tables import instructions
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Feature
+from chinwag.turn.tool import Result
 
 feature = Feature("Standing instructions")
 LONGEST = 500
@@ -40,6 +42,21 @@ async def instruct(call: Call, text: str) -> str:
     await database.run(save)
     call.parts.shared(_known).pop((call.network, line.person_key), None)
     return "Instruction cleared." if clearing else "Instruction saved."
+
+
+@feature.tool(profiles=("fire",), deeds=Deed.SAVE)
+async def set_instruction(call: Call, text: str) -> Result:
+    """Set the asker's standing instruction."""
+    if not text.strip():
+        raise ChinwagError("The instruction is empty.")
+    receipt = await instruct.run(call, text.strip()) or ""
+    return Result(receipt, receipt=receipt)
+
+
+@feature.tool(profiles=("fire",), deeds=Deed.DELETE)
+async def clear_instruction(call: Call) -> Result:
+    """Clear the asker's standing instruction."""
+    return await set_instruction(call, "clear")
 
 
 @feature.note

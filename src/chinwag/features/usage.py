@@ -74,6 +74,18 @@ async def model(call: Call, channel: str) -> str:
     return f"Model: {CHAT.model(call.parts.host, place)}. {age}"
 
 
+@feature.tool(profiles=("fire",))
+async def get_usage(call: Call) -> str:
+    """The asker's cost and requests this month."""
+    return await usage.run(call, "") or ""
+
+
+@feature.tool(profiles=("fire",), available=lambda call: not call.line.place.private)
+async def get_channel_usage(call: Call) -> str:
+    """This channel's cost and requests this month."""
+    return await usage.run(call, call.channel) or ""
+
+
 async def _visible(call: Call, channel: str) -> Place:
     line = call.line
     # Anybody behind a relay can take a member's name.

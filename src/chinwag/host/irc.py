@@ -11,6 +11,7 @@ from supybot import irclib, ircmsgs, ircutils, world
 from chinwag.core.errors import ChinwagError
 from chinwag.core.irc import Ability, Deletion, Joined, Message, NoAnswer, Presence, Query, Stay, View
 from chinwag.core.line import Line, Person
+from chinwag.host import rights
 from chinwag.host.exchanges import Exchange, Exchanges, is_replayed, talk
 from chinwag.host.message_ids import MessageIds
 from chinwag.host.monitor import Monitor
@@ -162,6 +163,9 @@ class LimnoriaIrc:
 
     async def view(self, line: Line) -> View:
         return await self._bot.on_limnorias_thread(lambda: _view(self._at(line.place.network), line))
+
+    async def user_of(self, line: Line) -> str:
+        return await self._bot.on_limnorias_thread(lambda: rights.user_of(line))
 
     def has_network(self, network: str) -> bool:
         return world.getIrc(network) is not None

@@ -24,9 +24,28 @@ def granted(line: Line, capabilities: Collection[str]) -> frozenset[str]:
 
 def has(line: Line, capability: str) -> bool:
     if capability in ONLY_IF_GRANTED:
-        return bool(ircdb.checkCapability(hostmask(line), capability, ignoreDefaultAllow=True))
-    sender = SimpleNamespace(prefix=hostmask(line), channel=line.place.channel)
+        withheld = line.replayed and capability != "trusted"
+        return not withheld and bool(ircdb.checkCapability(_subject(line), capability, ignoreDefaultAllow=True))
+    sender = SimpleNamespace(prefix=_subject(line), channel=line.place.channel)
     return not callbacks.checkCommandCapability(sender, SimpleNamespace(name=str), capability)
+
+
+def user_of(line: Line) -> str:
+    try:
+        return str(ircdb.users.getUser(hostmask(line)).name)
+    except (KeyError, ValueError):
+        return ""
+
+
+def _subject(line: Line) -> str:
+    """Limnoria forgets who has identified when it restarts, so a replayed line goes by its user's name."""
+    if not line.replayed:
+        return hostmask(line)
+    users, fold = list(ircdb.users.users.values()), line.place.fold
+    linked = (user for user in users if fold(line.person.account) in map(fold, user.nicks.get(line.place.network, ())))
+    user = next(linked, None) or next((user for user in users if line.user and user.name == line.user), None)
+    # A secure user is known only by a hostmask, and hostmasks are kept.
+    return str(user.name) if user and not user.secure else hostmask(line)
 
 
 def is_ignored(line: Line) -> bool:

@@ -164,6 +164,30 @@ sleeps = Table(
     Column("until", Double, nullable=False),
 )
 
+time_zones = Table(
+    "time_zones",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("place", Text, nullable=False),
+    # Empty if their client was asked for its clock and gave none.
+    Column("zone", Text, nullable=False),
+    # Null for a zone that they chose.
+    Column("expires", Double),
+)
+
+fired_reminders = Table(
+    "fired_reminders",
+    metadata,
+    # The id and the payload are those of its job.
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("network", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("payload", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
 recall_places = Table(
     "recall_places",
     metadata,
@@ -225,6 +249,7 @@ jobs = Table(
     Column("takes", Integer, nullable=False),
     Column("tries", Integer, nullable=False),
     Column("waits_for", Text, nullable=False),
+    Index("jobs_by_userhost", "network", "userhost"),
     Index("jobs_by_time", "network", "next_at"),
     Index("jobs_by_person", "network", "person"),
     Index("jobs_by_wait", "network", "waits_for"),

@@ -43,6 +43,10 @@ class Parts:
         made: T = self._shared[kind]
         return made
 
+    def setting(self, name: str) -> Setting[Any]:
+        """Another feature's, which cannot be imported."""
+        return next(setting for feature in self.features for setting in feature.settings if setting.name == name)
+
     async def close_shared(self) -> None:
         for made in reversed(self._shared.values()):
             if hasattr(made, "close"):

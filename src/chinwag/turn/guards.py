@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from chinwag.conversation import hygiene
-from chinwag.conversation.claims import Deed, claimed
+from chinwag.conversation.claims import CANCEL_REQUEST, Deed, claimed
 from chinwag.core.setting import Scope, Section, address
 
 section = Section("Our own hosts")
@@ -92,6 +92,21 @@ def false_claim(reply: str, facts: Facts) -> Objection | None:
     )
 
 
+def unmade_cancellation(reply: str, facts: Facts) -> Objection | None:
+    if Deed.CANCEL in facts.deeds or not re.match(CANCEL_REQUEST, facts.question, re.IGNORECASE):
+        return None
+    never_looked = "cancel_pending_task" in facts.offered and not facts.results and not facts.a_tool_failed
+    said = _words(reply).replace("no problem", "")
+    confirms = re.search(r"\b(?:done|gone|cancell?ed|deleted|removed|cleared|stopped)\b", said)
+    if not never_looked and (not confirms or re.search(r"\b(?:no|not|nothing|none|t|cannot|which)\b", said)):
+        return None
+    return Objection(
+        "answered a request to cancel without cancelling",
+        "Nothing has been cancelled. Call the tool for it if you have one; if not, say plainly that you can't.",
+        'I haven\'t cancelled anything. "remind list" shows the ids, and "remind del <id>" cancels one.',
+    )
+
+
 def echo(reply: str, facts: Facts) -> Objection | None:
     said, asked = _words(reply), _words(facts.question)
     # A greeting may well be returned as it came, and "all good?" is answered by "All good!".
@@ -106,7 +121,13 @@ def echo(reply: str, facts: Facts) -> Objection | None:
     )
 
 
-GUARDS: tuple[Callable[[str, Facts], Objection | None], ...] = (invented_link, false_blame, false_claim, echo)
+GUARDS: tuple[Callable[[str, Facts], Objection | None], ...] = (
+    invented_link,
+    false_blame,
+    unmade_cancellation,
+    false_claim,
+    echo,
+)
 
 
 def objection(reply: str, facts: Facts) -> Objection | None:

@@ -55,6 +55,8 @@ class Loop:
         longest = SHORT_RESULT if plain else self._call.get(longest_result)
         if small and toolbox.tools and not toolbox.steps and await self._choose(model, question, history):
             return SILENT
+        if small and any(result.timed for result in toolbox.results):
+            return toolbox.vetted("")  # It would take seconds to say the same less well.
 
         retried = False
         while True:
@@ -71,7 +73,7 @@ class Loop:
             text = self._for_irc(completion.text)
             objection = self._objection(text) if text else None
             if text and not objection:
-                return f"{text} [cut]" if completion.cut else text
+                return toolbox.vetted(f"{text} [cut]" if completion.cut else text)
             if retried:
                 raise ChinwagError(objection.failure if objection else self._no_answer())
             retried = True
@@ -110,7 +112,8 @@ class Loop:
     async def _ask(self, model: Model, prompt: Prompt) -> Completion:
         self._calls += 1
         call, redact = self._call, self._call.parts.outbox.redact
-        purpose = Purpose(call.line, self._profile.workload, f"assistant_step_{self._calls}", background=call.unasked)
+        nobody_waits = call.unasked or call.line.replayed
+        purpose = Purpose(call.line, self._profile.workload, f"assistant_step_{self._calls}", background=nobody_waits)
         messages = tuple(replace(message, text=redact(message.text)) for message in prompt.messages)
         prompt = replace(prompt, system=redact(prompt.system), messages=messages)
         return await call.parts.gateway.complete(prompt, purpose, model)

@@ -20,3 +20,5 @@ class Profile:
     # What goes between the lines of an answer.
     joiner: str = "\n"
     tools: bool = True
+    # Whether the exchange joins the conversation's context, and is told to `after_turn` hooks.
+    remembered: bool = True

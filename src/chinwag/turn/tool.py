@@ -33,6 +33,8 @@ class Result:
     receipt: str = ""
     # What this call did, if that is not all that its tool can do.
     deeds: Deed | None = None
+    # The receipt states a time, so the model's own words on when are dropped.
+    timed: bool = False
 
 
 class ToolOptions(TypedDict, total=False):

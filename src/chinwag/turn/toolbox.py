@@ -13,7 +13,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from chinwag.conversation.claims import Deed
+from chinwag.conversation.claims import Deed, without_times
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, Section, Words, positive
@@ -35,6 +35,8 @@ longest_result = section.setting(
 )
 
 MOST_CALLS_IN_A_STEP, MOST_CALLS_ANSWERED = 8, 32
+# All that a turn may use when its asker is not there.
+REPLAYED_CAPABILITIES = ("", "llm.ask", "llm.draw", "llm.code")
 _ID = re.compile(r"[\w-]{1,40}", re.ASCII)
 
 
@@ -71,6 +73,7 @@ def is_chosen(tool: Tool, call: Call) -> bool:
 def _is_offered(tool: Tool, call: Call, profile: str) -> bool:
     return (
         profile in tool.profiles
+        and (not call.line.replayed or tool.capability in REPLAYED_CAPABILITIES)
         and is_chosen(tool, call)
         and call.parts.host.loaded(tool.plugin)
         and tool.available(call)
@@ -95,6 +98,12 @@ class Toolbox:
         return (
             written if written in self.tools else next((name for name in self.tools if name.lower() == bare), written)
         )
+
+    def vetted(self, text: str) -> str:
+        """Where a receipt states a time, the model's answer without any of its own."""
+        if not (receipts := [result.receipt for result in self.results if result.timed]):
+            return text
+        return without_times(text, all(result.receipt for result in self.results)) or " ".join(receipts)
 
     async def run(self, completion: Completion) -> bool:
         """Runs the completion's calls together. Returns whether they answered the asker by themselves."""

@@ -52,7 +52,7 @@ async def answer(
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
     # The person's own next question must not wait for a turn that they didn't ask for.
-    aside = call.unasked or retry
+    aside = call.unasked or retry or line.replayed
     async with nullcontext() if aside else parts.floor.hold(line):
         with nullcontext() if aside else parts.outbox.typing(line):
             tools = await offered(call, profile.route) if profile.tools and not retry else ()
@@ -73,9 +73,10 @@ async def answer(
             text = await rewrite(call, text)
         if not text or internals.is_silence(text):
             return " ".join(_receipts(toolbox)) or None
-        parts.context.remember(line, parts.outbox.clean(question), text, call.unasked)
-        for after in (after for feature in parts.features for after in feature.hooks.after_turns):
-            after(call, parts.outbox.clean(question), text)
+        if profile.remembered:
+            parts.context.remember(line, parts.outbox.clean(question), text, call.unasked)
+            for after in (after for feature in parts.features for after in feature.hooks.after_turns):
+                after(call, parts.outbox.clean(question), text)
         text = text.replace("\n", profile.joiner)
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(toolbox.results, key=lambda r: len(r.sources)) for link in result.sources]

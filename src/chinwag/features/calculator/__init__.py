@@ -17,6 +17,7 @@ class Sum:
 
 
 @feature.tool(
+    profiles=("chat", "fire"),
     deeds=Deed(0),
     # A short message around a sum. Small models sooner guess the result than ask for it.
     sure_cue=r"^[\w ',]{0,30}[\d)] ?(?:[*×÷^+]| [-/x] |times|plus|minus|divided by|% of) ?[\d(][\d\s.,*×÷^+/()=?!-]*$",

@@ -112,6 +112,7 @@ async def catchup_command(call: Call, span: str) -> str:
 
 @feature.tool(
     available=_is_on,
+    profiles=("chat", "fire"),
     most_per_turn=4,
     cue=r"\b(?:recall|remember|remind me wh|decid|agree|sa(?:y|id)|mention|discuss|talk|told|post|link|ago|earlier"
     r"|yesterday|last (?:time|night|week|month)|did (?:we|i|\w+body|\w+one)|who (?:was|had|has)|when did)",
@@ -128,6 +129,7 @@ async def recall(call: Call, query: Annotated[str, "the topic, with any nick or 
 
 @feature.tool(
     available=_is_on,
+    profiles=("chat", "fire"),
     most_per_turn=2,
     cue=r"\b(?:miss|catch|caught|recap|summar|sum up|happen|going on|fill me in|tl;?dr|away|gone)",
     sure_cue=r"\b(?:what|anything)(?: did|'d| have)? i miss|\bcatch me up\b",

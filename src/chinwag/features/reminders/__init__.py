@@ -1,3 +1,6 @@
-from chinwag.turn.feature import Feature
+"""Reminders and scheduled tasks. Each is one durable job, whose id is the one that people see."""
 
-feature = Feature("Reminders")
+from chinwag.features.reminders import commands, firing, tools
+from chinwag.features.reminders.settings import feature
+
+__all__ = ["commands", "feature", "firing", "tools"]

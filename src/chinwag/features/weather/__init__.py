@@ -43,6 +43,7 @@ DAYS_IN_A_LINE = 3
 
 
 @feature.tool(
+    profiles=("chat", "fire"),
     examples=(
         ("will it rain in Oslo tomorrow?", {"place": "Oslo"}),
         ("Lima forecast", {"place": "Lima"}),

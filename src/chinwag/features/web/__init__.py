@@ -10,6 +10,7 @@ feature.attachments(images.linked_in)
 
 @feature.tool(
     available=search.is_configured,
+    profiles=("chat", "fire"),
     most_per_turn=3,
     timeout=90,
     examples=(("what's the latest news on the Artemis launch?", {"query": "Artemis launch latest news"}),),
@@ -21,6 +22,7 @@ async def search_web(call: Call, query: str) -> Result:
 
 
 @feature.tool(
+    profiles=("chat", "fire"),
     most_per_turn=6,
     timeout=40,
     examples=(

@@ -1,0 +1,173 @@
+"""A person's pending reminders and tasks. Each change is checked and made in one transaction."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, func
+
+from chinwag.conversation import times
+from chinwag.conversation.times import Reading
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line
+from chinwag.core.text import one_line, plural
+from chinwag.features.reminders import reading as reader
+from chinwag.features.reminders.entry import KIND, Entry, Mode
+from chinwag.features.reminders.settings import repeats_per_hour, task_limit
+from chinwag.features.reminders.wording import mode_of
+from chinwag.features.reminders.zones import Zone
+from chinwag.store import jobs as rows
+from chinwag.store.jobs import Job, Owner
+from chinwag.store.tables import fired_reminders, jobs
+from chinwag.turn.call import Call
+from chinwag.turn.jobs import Jobs
+
+Condition = ColumnElement[bool]
+
+LONGEST_TEXT, MOST_PENDING = 500, 25
+# Room for the time beside the text.
+LONGEST_PHRASE = LONGEST_TEXT + 150
+# Seconds.
+SOONEST, FURTHEST, SHORTEST_REPEAT, CORRECTION = 10, 366 * 86400, 60, 120
+_WHAT_HAPPENS = {Mode.ACTION: "I'll do this then", Mode.WATCH: "I'll check, and speak only when there is news"}
+
+
+def own(line: Line) -> Condition:
+    return _on(line) & (jobs.c.person == line.person_key)
+
+
+def of_anyone_called(line: Line, name: str) -> Condition:
+    folded = line.place.fold(name)
+    by_key = (jobs.c.person == f"${folded}") | jobs.c.person.startswith(f"{folded}!", autoescape=True)
+    return _on(line) & (by_key | (func.lower(jobs.c.nick) == name.lower()))
+
+
+async def pending(call: Call, whose: Condition) -> list[Job]:
+    return await call.parts.database.run(lambda db: rows.find(db, whose))
+
+
+async def cancel(call: Call, whose: Condition, ids: Sequence[int] | None = None) -> list[Job]:
+    """Those with these ids, or all. Returns what was cancelled."""
+
+    def write(db: Connection) -> list[Job]:
+        found = [job for job in rows.find(db, whose) if ids is None or job.id in ids]
+        rows.cancel(db, jobs.c.id.in_([job.id for job in found]))
+        db.execute(fired_reminders.delete().where(fired_reminders.c.id.in_([job.id for job in found])))
+        return found
+
+    return await call.parts.shared(Jobs).change(write)
+
+
+def cancelled(found: Sequence[Job]) -> str:
+    return f"Cancelled {', '.join(Entry.of(job).name(job.id).lower() for job in found)}."
+
+
+async def remind(call: Call, phrase: str) -> str:
+    """Returns the confirmation."""
+    phrase = tidy(call, phrase, LONGEST_PHRASE)
+    reading, zone = await reader.by_any_means(call, re.sub(r"(?i)^remind\s+", "", phrase))
+    await _refuse_for_others(call, reading.text)
+    mode = mode_of(phrase, reading.text, bool(reading.rule))
+    return await add(call, Owner.of(call.line), reading, zone, mode)
+
+
+async def _refuse_for_others(call: Call, text: str) -> None:
+    """Or "remind bob at 6 to go" would be confirmed, and bob never told."""
+    irc, fold, named = call.parts.host.irc, call.line.place.fold, re.match(r"(\S+) (?:to|about|that) ", text)
+    if irc and named and fold(named[1]) in set(map(fold, await irc.members(call.line))) - {fold(call.nick)}:
+        raise ChinwagError(f"I can remind only you, not {named[1]}.")
+
+
+def tidy(call: Call, text: str, longest: int = LONGEST_TEXT) -> str:
+    if len(text) > longest:
+        raise ChinwagError(f"That is too long: a reminder or task may have {LONGEST_TEXT} characters.")
+    return one_line(call.parts.outbox.clean(text), longest)
+
+
+async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode) -> str:
+    line, irc, now, due = call.line, call.parts.host.irc, call.parts.clock.now(), reading.at.timestamp()
+    check_time(call, due, recurs=bool(reading.rule))
+    entry = Entry(
+        tidy(call, reading.text),
+        mode,
+        line.place.key,
+        str(reading.at.tzinfo),
+        reading.rule,
+        _fires_in_an_hour(reading),
+        line.at,
+        await irc.user_of(line) if irc and mode != Mode.PLAIN else "",
+    )
+    if not entry.text:
+        raise ChinwagError(f"What should I remind you of? For example: {line.room.prefixes[:1]}remind in 20 min tea")
+    when = entry.when(due, now)
+
+    def write(db: Connection) -> tuple[int, list[int]]:
+        replaced = [job.id for job in rows.find(db, own(line)) if _corrects(entry, owner, due, job, now)]
+        rows.cancel(db, jobs.c.id.in_(replaced))
+        check_allowance(db, call, owner, entry)
+        return rows.add(db, KIND, owner, now, due, entry.payload), replaced
+
+    id, replaced = await call.parts.shared(Jobs).change(write)
+    notes = [
+        *(f"replacing #{old}" for old in replaced),
+        *([f"answering in {owner.place or 'private'}"] if owner.place != entry.set_in else []),
+        *([_WHAT_HAPPENS[mode]] if mode in _WHAT_HAPPENS else []),
+    ]
+    aside = f" ({'; '.join(notes)})" if notes else ""
+    caveat = f" ({zone.caveat(line)})" if reading.used_zone and not zone.chosen else ""
+    return f"{entry.name(id)} set for {when}{aside}: {entry.text}{caveat}"
+
+
+def check_time(call: Call, due: float, recurs: bool = False) -> None:
+    ahead = due - call.parts.clock.now()
+    # Some of "in 10 seconds" has passed since it was read.
+    if ahead < SOONEST - 1.5 and not recurs:
+        raise ChinwagError(f"That is too soon: it must be at least {SOONEST} seconds ahead.")
+    if ahead > FURTHEST + 3600:
+        raise ChinwagError("That is too far off: it can be at most a year ahead.")
+
+
+def check_allowance(db: Connection, call: Call, owner: Owner, entry: Entry) -> None:
+    line, person = call.line, call.line.person
+    theirs = rows.find(db, own(line))
+    if person.userhost and not person.account:
+        theirs += rows.find(
+            db, _on(line), jobs.c.userhost == person.userhost, jobs.c.account == "", jobs.c.person != line.person_key
+        )
+    is_task = entry.mode == Mode.TASK
+    most, noun = (call.get(task_limit), "scheduled task") if is_task else (MOST_PENDING, "pending reminder")
+    if sum((Entry.of(job).mode == Mode.TASK) == is_task for job in theirs) >= most:
+        raise ChinwagError(f"You have reached the limit of {plural(most, noun)}. Cancel one first.")
+    if not entry.rule:
+        return
+    most = call.parts.host.get(repeats_per_hour, replace(line.place, channel=owner.place.lstrip("@%~")))
+    here = jobs.c.place == owner.place
+    shares = [("Your", [job for job in theirs if job.owner.place == owner.place], (most + 1) // 2)]
+    if owner.place:
+        shares.append(("The channel's", rows.find(db, _on(line), here), most))
+    for whose, others, limit in shares:
+        if entry.per_hour + sum(Entry.of(job).per_hour for job in others) > limit:
+            raise ChinwagError(f"{whose} repeats would come to over {limit} an hour. Repeat less often, or cancel one.")
+
+
+def _on(line: Line) -> Condition:
+    return (jobs.c.network == line.place.network) & (jobs.c.kind == KIND)
+
+
+def _corrects(entry: Entry, owner: Owner, due: float, job: Job, now: float) -> bool:
+    """The same text again so soon is a second try, unless one request asked for it at two times."""
+    old = Entry.of(job)
+    same = (old.text.casefold(), old.mode, job.owner.place) == (entry.text.casefold(), entry.mode, owner.place)
+    one_request = entry.asked and entry.asked == old.asked and abs(due - job.due) >= SOONEST
+    return same and now - job.created <= CORRECTION and not one_request
+
+
+def _fires_in_an_hour(reading: Reading) -> int:
+    count = 0
+    at: datetime | None = reading.at
+    while reading.rule and at and at.timestamp() < reading.at.timestamp() + 3600:
+        count, last, at = count + 1, at, times.following(reading.rule, at)
+        if at and at.timestamp() - last.timestamp() < SHORTEST_REPEAT - 1:
+            raise ChinwagError(f"That is too often: repeats must be at least {SHORTEST_REPEAT} seconds apart.")
+    return count

@@ -1,0 +1,76 @@
+import re
+from datetime import datetime
+
+from chinwag.conversation import times
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import plural
+from chinwag.features.reminders import agenda, zones
+from chinwag.features.reminders.entry import Entry, listed
+from chinwag.features.reminders.settings import feature
+from chinwag.features.reminders.snooze import snooze
+from chinwag.features.reminders.wording import REQUEST
+from chinwag.turn.call import Call
+from chinwag.turn.feature import WrongArguments
+
+_DELETE = ("del", "delete", "cancel")
+_IDS = r"(?:[\s,]+#?\d{1,18})+"
+_BOOKKEEPING = rf"(?:list|clear|(?:{'|'.join(_DELETE)})(?:{_IDS}|\s+\S+)?)?\s*$"
+
+
+@feature.command(
+    "[<when and what> | list | del <id>... | clear | snooze [<id>] [<time>] | admin {list|del|clear} <nick> [<id>...]]",
+    capability="llm.ask",
+    spoken=rf"{_BOOKKEEPING}|snooze\b|admin (?:list|del|delete|clear) |{REQUEST}",
+)
+async def remind(call: Call, text: str) -> str:
+    """Sets a reminder, as in "remind me at 6 to go" or "remind every weekday at 8:30 stand-up". The other forms
+    list, cancel and put off your reminders and scheduled tasks; `admin` is for the bot's owner."""
+    if call.parts.host.post is None:
+        raise ChinwagError("Reminders work only on IRC.")
+    words = text.replace(",", " ").split()
+    match [word.lower() for word in words]:
+        case ["snooze", *_]:
+            return await snooze(call, " ".join(text.split()[1:]))
+        case ["admin", "list" | "clear" | "del" | "delete" as verb, _, *ids]:
+            if "owner" not in call.standing:
+                raise ChinwagError("You don't have the owner capability.")
+            return await _keep_books(call, agenda.of_anyone_called(call.line, words[2]), f"{words[2]} has", verb, ids)
+        case ["admin"] | ["admin", _]:
+            raise WrongArguments
+        case []:
+            return await _keep_books(call, agenda.own(call.line), "You have", "list", [])
+        case [verb, *ids] if re.match(_BOOKKEEPING, text, re.IGNORECASE):
+            return await _keep_books(call, agenda.own(call.line), "You have", verb, ids)
+    return await agenda.remind(call, text)
+
+
+async def _keep_books(call: Call, whose: agenda.Condition, they_have: str, verb: str, ids: list[str]) -> str:
+    if bool(ids) != (verb in _DELETE) or not all(re.fullmatch(r"#?\d{1,18}", id) for id in ids):
+        raise WrongArguments
+    nothing, place = f"{they_have} no pending reminders or tasks.", call.line.place
+    if verb == "list":
+        found = await agenda.pending(call, whose)
+        hidden = not all(Entry.of(job).is_shown_at(place) for job in found)
+        entries = [listed(job, place, call.parts.clock.now()) for job in found]
+        return " | ".join([*entries, *["Ask in private to see them all."] * hidden]) or nothing
+    if verb == "clear":
+        count = len(await agenda.cancel(call, whose))
+        return f"Cancelled {plural(count, 'reminder')}." if count else nothing
+    numbers = list(dict.fromkeys(int(id.lstrip("#")) for id in ids))
+    found = await agenda.cancel(call, whose, numbers)
+    missing = ", ".join(f"#{id}" for id in numbers if id not in {job.id for job in found})
+    done = agenda.cancelled(found) if found else ""
+    return f"{done} {they_have} no reminder {missing}.".lstrip() if missing else done
+
+
+@feature.command("[<zone> | clear]", spoken=r"[\w/+:-]*$|(?:new|los|san|hong|sao|buenos|cape|mexico) \w+$")
+async def tz(call: Call, name: str) -> str:
+    """Shows, sets or clears the time zone of your new reminders, such as Europe/Berlin."""
+    if name.lower() == "clear":
+        await zones.choose(call, None)
+        return "Time zone cleared."
+    if name:
+        await zones.choose(call, times.zone_named(name))
+    zone = await zones.known(call)
+    now = datetime.fromtimestamp(call.parts.clock.now(), zone.info)
+    return zone.caveat(call.line) or f"Your time zone is {'now ' * bool(name)}{zone.info}, where it is {now:%H:%M}."

@@ -1,0 +1,66 @@
+"""What a reminder's job holds, and how it is shown."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from chinwag.conversation import times
+from chinwag.core.line import Place
+from chinwag.store.jobs import Job, Payload
+
+KIND = "reminder"
+LONGEST_LISTED = 80
+
+
+class Mode(StrEnum):
+    PLAIN = "plain"
+    # The rest run a turn. A watch speaks only when it has news.
+    ACTION = "auto"
+    WATCH = "watch"
+    TASK = "task"
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    mode: str
+    # The `Place.key` where it was set. The job's own place is where it is delivered.
+    set_in: str
+    # The one to show its times in.
+    zone: str
+    rule: str = ""
+    per_hour: int = 0
+    # The `Line.at` of the request.
+    asked: float = 0.0
+    # The `Line.user` of its turns.
+    user: str = ""
+    # What a watch last reported.
+    reported: str = ""
+    # Its last turn failed, and its owner has been told.
+    failing: bool = False
+
+    @classmethod
+    def of(cls, job: Job) -> "Entry":
+        return cls(**job.payload)
+
+    @property
+    def payload(self) -> Payload:
+        return asdict(self)
+
+    def name(self, id: int) -> str:
+        return f"{'Task' if self.mode == Mode.TASK else 'Reminder'} #{id}"
+
+    def is_shown_at(self, place: Place) -> bool:
+        return place.private or place.key == self.set_in
+
+    def when(self, due: float, now: float) -> str:
+        zone = times.zone_named(self.zone)
+        first = times.show(datetime.fromtimestamp(due, zone), datetime.fromtimestamp(now, zone))
+        return f"{first}, repeating {times.describe(self.rule)}" if self.rule else first
+
+
+def listed(job: Job, place: Place, now: float) -> str:
+    entry = Entry.of(job)
+    text = entry.text if len(entry.text) <= LONGEST_LISTED else f"{entry.text[: LONGEST_LISTED - 1]}…"
+    mark = {Mode.PLAIN: "", Mode.WATCH: " [auto] [watch]"}.get(Mode(entry.mode), f" [{entry.mode}]")
+    return f"#{job.id}: {text if entry.is_shown_at(place) else '(set elsewhere)'}{mark} ({entry.when(job.due, now)})"

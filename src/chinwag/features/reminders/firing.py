@@ -1,0 +1,131 @@
+"""What happens at a reminder's time: an echo, or a turn in its creator's name."""
+
+import asyncio
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+
+from chinwag.conversation import times
+from chinwag.conversation.attention import ignored
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import log
+from chinwag.core.recent import Recent
+from chinwag.core.text import one_line
+from chinwag.features.reminders import snooze
+from chinwag.features.reminders.entry import KIND, Entry, Mode
+from chinwag.features.reminders.settings import feature
+from chinwag.models.workloads import CHAT, Workload
+from chinwag.reply.internals import SILENT
+from chinwag.store.jobs import Job
+from chinwag.turn import turn
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.desk import Desk
+from chinwag.turn.feature import Command, Request
+from chinwag.turn.hooks import Outcome
+from chinwag.turn.jobs import Jobs
+from chinwag.turn.limits import ASK, Denied
+from chinwag.turn.profile import Profile
+
+# Of one person's fires in a channel, this many go at once, and the rest this many seconds apart.
+BURST, GAP = 10, 2
+LONGEST_REPORT = 300
+SCHEDULED = Workload("task", CHAT.chain)
+_NOW = "The next request was scheduled earlier, and its time has come. Carry it out now; don't schedule it."
+_ONLY_NEWS = f" If what it waits for has not happened, or you have reported it already, reply with only {SILENT}"
+
+
+def ended_by_a_fire(_: Parts) -> Recent[int, None]:
+    """The jobs that a fired turn has cancelled, which may include its own."""
+    return Recent(1000)
+
+
+def _busy_until(_: Parts) -> Recent[tuple[str, str, str], float]:
+    return Recent(10_000)
+
+
+@feature.job(KIND)
+async def fire(call: Call, job: Job) -> Outcome:
+    entry, parts = Entry.of(job), call.parts
+    await _wait_for_room(call)
+    text = f"{entry.name(job.id)}: {entry.text}"
+    if entry.mode != Mode.PLAIN:
+        text, entry = await _act(call, job, entry)
+        if text and job.id in parts.shared(ended_by_a_fire):  # Its outcome will be thrown away.
+            await parts.shared(Jobs).change(lambda db: parts.shared(Jobs).say(db, job.owner, text))
+            return Outcome()
+    now = parts.clock.now()
+    # From now, so that all the times missed in a downtime make one fire.
+    next_time = times.following(entry.rule, datetime.fromtimestamp(max(now, job.due), UTC)) if entry.rule else None
+    can_snooze = text and entry.mode != Mode.TASK
+    return Outcome(
+        text,
+        timed=True,
+        again=next_time.timestamp() if next_time else None,
+        payload=entry.payload,
+        also=partial(snooze.note_fire, job=job, now=now) if can_snooze else None,
+    )
+
+
+@feature.background
+async def sweep(parts: Parts) -> None:
+    while True:
+        try:
+            await snooze.forget_old_fires(parts)
+        except ChinwagError as error:
+            log.error("Fired reminders were not deleted: %s", error)
+        await asyncio.sleep(snooze.KEPT)
+
+
+async def _wait_for_room(call: Call) -> None:
+    if call.line.place.private:
+        return
+    busy, now = call.parts.shared(_busy_until), call.parts.clock.now()
+    key = (call.network, call.line.place.key, call.line.sender_key)
+    busy[key] = max(busy.get(key, 0), now) + GAP
+    if (wait := busy[key] - now - BURST * GAP) > 0.01:
+        await call.parts.clock.sleep(wait)
+
+
+async def _act(call: Call, job: Job, entry: Entry) -> tuple[str, Entry]:
+    """What to say, and the entry as it is afterwards."""
+    name = entry.name(job.id)
+    try:
+        answer = await _turn(call, entry)
+    except Denied as denial:
+        if denial.cause == "llm.ask":
+            log.info("scheduled_llm_task fire: %s creator %s lost llm.ask; auto-cancelling", job.id, job.owner.nick)
+            return f"{name} is cancelled: you no longer have the llm.ask capability.", replace(entry, rule="")
+        fault = str(denial)
+    except ChinwagError as error:
+        log.warning("%s failed: %s", name, error)
+        fault = str(error)
+    except Exception:
+        log.exception("%s failed", name)
+        fault = "Something went wrong on my side."
+    else:
+        if not answer and entry.mode == Mode.ACTION:
+            answer = entry.text
+        reported = one_line(answer, LONGEST_REPORT) if answer and entry.mode == Mode.WATCH else entry.reported
+        return f"{name}: {answer}" if answer else "", replace(entry, reported=reported, failing=False)
+    if entry.mode == Mode.ACTION:
+        return f"{name}: {entry.text} (I couldn't do it myself. {fault})", entry
+    goes_on = " It stays scheduled; I'll speak again when it works." if entry.rule else ""
+    return "" if entry.failing else f"{name} didn't run. {fault}{goes_on}", replace(entry, failing=True)
+
+
+async def _turn(call: Call, entry: Entry) -> str | None:
+    parts = call.parts
+    line = replace(call.line, text=entry.text, replayed=True, user=entry.user)
+    if ignored(line, parts.host):
+        return None
+    addendum = _NOW + _ONLY_NEWS * (entry.mode == Mode.WATCH)
+    personality = parts.setting("assistantSystemPrompt")
+    # Without the channel's talk, which nobody is there to vet, and which could steer the creator's tools.
+    profile = Profile("fire", SCHEDULED, personality, addendum=addendum, scrollback=0, remembered=False)
+
+    async def run(admitted: Call, question: str) -> str | None:
+        return await turn.answer(replace(admitted, standing=frozenset()), profile, question)
+
+    question = f'{entry.text}\nYour last report was: "{entry.reported}"' if entry.reported else entry.text
+    command = Command("LLM", "ask", "", "", run, "llm.ask", ASK, None, talks=True)
+    return await parts.shared(Desk).respond(Request(line, command, question))

@@ -1,0 +1,20 @@
+from chinwag.core.setting import Scope, positive
+from chinwag.turn.feature import Feature
+
+feature = Feature("Reminders and scheduled tasks")
+tools_enabled = feature.setting(
+    "pendingTasksEnabled",
+    True,
+    Scope.CHANNEL,
+    "Whether reminders and tasks can be set, listed and cancelled by talking. The command `remind` works either way.",
+)
+task_limit = feature.setting(
+    "bridgeScheduledTaskLimit", 5, Scope.CHANNEL, "Scheduled tasks that a person may have. 0 turns scheduling off."
+)
+repeats_per_hour = feature.setting(
+    "reminderRepeatsPerHour",
+    360,
+    Scope.CHANNEL,
+    "Fires an hour that a channel's recurring reminders and tasks may add up to. One person may have half.",
+    positive,
+)

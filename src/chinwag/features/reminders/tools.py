@@ -1,0 +1,148 @@
+import re
+from dataclasses import replace
+from typing import Annotated
+
+from chinwag.conversation.claims import CANCEL_REQUEST, COURTESIES, Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import is_channel
+from chinwag.features.reminders import agenda, firing, reading
+from chinwag.features.reminders.entry import Entry, Mode, listed
+from chinwag.features.reminders.settings import feature, task_limit, tools_enabled
+from chinwag.features.reminders.wording import REQUEST, TIME
+from chinwag.store.jobs import Job, Owner
+from chinwag.turn.admission import enabled
+from chinwag.turn.call import Call
+from chinwag.turn.tool import Result
+
+# Seconds, with room for `reminder_parse`.
+_SLOWEST = 120
+_THEM = r"\b(?:reminders?|timers?|alarms?|tasks?|schedules?|scheduled|pending)\b"
+_CANCEL = r"\b(?:cancel|delete|remove|clear|stop|drop|scrap|forget|never ?mind)\b"
+_ALL = r"\b(?:all|every(?:thing)?|both|my (?:reminders|tasks|timers))\b"
+
+
+def _is_on(call: Call) -> bool:
+    return call.parts.host.post is not None and (call.line.replayed or call.get(tools_enabled))
+
+
+# A fired turn has neither tool that adds, so none can start another.
+@feature.tool(
+    available=_is_on,
+    deeds=Deed.REMIND | Deed.SCHEDULE,
+    timeout=_SLOWEST,
+    most_per_turn=5,
+    cue=rf"(?s)\A(?=.*\b(?:remind|timer|alarm|(?:ping|nudge|wake|poke|tell) me|forget)).*{TIME}",
+    sure_cue=rf"\A{COURTESIES}(?:remind (?:{REQUEST})|set (?:me )?an? reminder\b.*{TIME})",
+    examples=(("can you ping me in 20 min about the tea?", {"text": "in 20 min the tea"}),),
+)
+async def set_reminder(call: Call, text: Annotated[str, "When and what, as they said it"]) -> Result:
+    """Set a reminder."""
+    return _confirmed(await agenda.remind(call, text))
+
+
+@feature.tool(
+    available=lambda call: _is_on(call) and call.get(task_limit) > 0,
+    account=True,
+    deeds=Deed.REMIND | Deed.SCHEDULE,
+    timeout=_SLOWEST,
+    most_per_turn=5,
+    cue=r"\b(?:schedule|daily|hourly|weekly|(?:every|each) (?:\w+ )?(?:\w*day|hour|minute|week|morning|evening|night))",
+    examples=(("every day at 8 look up the news", {"when_natural": "every day at 8", "prompt": "look up the news"}),),
+)
+async def schedule_llm_task(
+    call: Call, when_natural: str, prompt: str, reply_target: Annotated[str, "Channel or own nick, if not here"] = ""
+) -> Result:
+    """Schedule work for yourself to do later with tools."""
+    if not (prompt := agenda.tidy(call, prompt)):
+        raise ChinwagError("The task needs a prompt.")
+    owner = await _delivering_to(call, reply_target.strip())
+    time, zone = await reading.by_any_means(call, agenda.tidy(call, when_natural))
+    if time.text:
+        raise ChinwagError(f'when_natural must be only a time, and I can\'t read "{time.text}" as part of one.')
+    return _confirmed(await agenda.add(call, owner, replace(time, text=prompt), zone, Mode.TASK))
+
+
+@feature.tool(
+    available=_is_on,
+    profiles=("chat", "fire"),
+    cue=_THEM,
+    examples=(("what reminders do I have?", {}),),
+)
+async def list_pending_tasks(call: Call) -> Result:
+    """List the asker's reminders and tasks."""
+    found = await agenda.pending(call, agenda.own(call.line))
+    return Result(_listing(call, found) or "none", deeds=Deed.REMIND if found else Deed(0))
+
+
+@feature.tool(
+    available=_is_on,
+    profiles=("chat", "fire"),
+    deeds=Deed.CANCEL,
+    cue=rf"(?s)\A(?=.*{_CANCEL}).*{_THEM}",
+    sure_cue=rf"\A(?!.*{_ALL}){CANCEL_REQUEST}",
+    examples=(("cancel reminder 12", {"id": "12"}), ("drop my tea reminder", {"id": "tea"})),
+)
+async def cancel_pending_task(call: Call, id: Annotated[str, "Or words from it"] = "") -> Result:
+    """Cancel one reminder or task."""
+    theirs = await agenda.pending(call, agenda.own(call.line))
+    meant = [job for job in theirs if _is_meant(call, job, id)]
+    if len(meant) != 1:
+        raise ChinwagError(f"Nothing was cancelled. Pending: {' | '.join(_listing(call, theirs)) or 'none'}.")
+    return await _cancel(call, [meant[0].id])
+
+
+@feature.tool(
+    available=_is_on,
+    profiles=("chat", "fire"),
+    deeds=Deed.CANCEL,
+    cue=rf"{_CANCEL}.*{_ALL}",
+    sure_cue=rf"\A(?=.*{_ALL}){CANCEL_REQUEST}",
+    examples=(("clear all my reminders", {}),),
+)
+async def cancel_all_pending_tasks(call: Call) -> Result:
+    """Cancel all the asker's reminders and tasks."""
+    return await _cancel(call, None)
+
+
+def _confirmed(receipt: str) -> Result:
+    return Result(f"They are shown this, so don't repeat it: {receipt}", receipt=receipt, timed=True)
+
+
+def _listing(call: Call, found: list[Job]) -> list[str]:
+    return [listed(job, call.line.place, call.parts.clock.now()) for job in found]
+
+
+def _is_meant(call: Call, job: Job, id: str) -> bool:
+    words = set(re.findall(r"\w+", id.casefold())) - {"my", "the", "reminder", "task", "about", "to"}
+    if len(words) == 1 and min(words).isdecimal():
+        return words == {str(job.id)}
+    entry = Entry.of(job)
+    return words <= set(re.findall(r"\w+", entry.text.casefold() if entry.is_shown_at(call.line.place) else ""))
+
+
+async def _cancel(call: Call, ids: list[int] | None) -> Result:
+    if not (found := await agenda.cancel(call, agenda.own(call.line), ids)):
+        raise ChinwagError("Nothing is pending, so nothing was cancelled.")
+    if call.line.replayed:
+        call.parts.shared(firing.ended_by_a_fire).update(dict.fromkeys(job.id for job in found))
+    return Result(agenda.cancelled(found), receipt=agenda.cancelled(found))
+
+
+async def _delivering_to(call: Call, target: str) -> Owner:
+    line, host, owner = call.line, call.parts.host, Owner.of(call.line)
+    name = line.place.fold(target)
+    if name in ("", "here", line.place.fold(line.target)):
+        return owner
+    if name in (line.place.fold(call.nick), "me", "pm", "private"):
+        return owner if line.place.private else replace(owner, place="", msgid="")
+    if not is_channel(target):
+        raise ChinwagError("A task can answer in a channel or to its creator, not to somebody else.")
+    there = replace(line, place=replace(line.place, channel=target, status=""))
+    if not await host.sees(line, target):
+        raise ChinwagError(f"We'd both have to be in {target} for a task to answer there.")
+    bridged = host.get(call.parts.setting("bridgeEnabled"), there.place)
+    if not (bridged and host.get(enabled, there.place) and host.get(task_limit, there.place)):
+        raise ChinwagError(f"{target} takes no tasks from elsewhere: that needs bridgeEnabled there.")
+    if not await host.granted(there, ["llm.ask"]):
+        raise ChinwagError(f"{call.nick} doesn't have the llm.ask capability in {target}.")
+    return replace(owner, place=there.place.key, msgid="")

@@ -1,0 +1,56 @@
+"""What a request's words say about it, apart from its time."""
+
+import re
+
+from chinwag.features.reminders.entry import Mode
+
+UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|fortnights?|months?|years?)"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?)"
+)
+_HOUR = r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|quarter)"
+TIME = (
+    rf"(?:\b(?:(?:at|by|around) (?:\d|{_HOUR}\b)|(?:in|after) (?:[\w.-]+ ){{1,4}}{UNIT}\b"
+    rf"|\d+ ?(?:{UNIT}|[ap]\.?m)(?![a-z])"
+    rf"|\d\d?[:/]\d|\d{{4}}-\d|on the \d|{_MONTH} \d|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH}\b"
+    r"|(?:tomorrow|tmrw?|tonight|today|noon|midday|midnight|daily|hourly|weekly|monthly|yearly|weekdays|weekends"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:on|next|this) (?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)"
+    rf"|(?:every|each|next|this) (?:\w+ )?(?:{UNIT}|morning|afternoon|evening|night|weekday|weekend))\b))"
+)
+# "remind me what we agreed on Friday" asks about the past, whatever time it names.
+_A_QUESTION = (
+    r"\W*(?:(?:again|please|about|of|exactly)\W+)*"
+    r"(?:how|wh(?:at|y|o|om|ose|en|ere|ich|ether)|if|is|are|was|were|did|does|do (?:i|we|you))\b"
+)
+REQUEST = rf"(?:me|us)\b(?!{_A_QUESTION}).{{0,600}}?{TIME}|(?:(?:in|on|at|every) )?{TIME}"
+
+# Nobody reminds themselves to "tell me", so at the start of a clause these words are meant for the bot.
+_CLAUSE = r"(?:^|[,;] |\b(?:and|then) )(?:(?:please|only|just) )*"
+_ALERT = re.compile(
+    rf"{_CLAUSE}(?:(?:tell|notify|alert|ping|warn|message) (?:me|us)|let (?:me|us) know) "
+    r"(?:only )?(?:if|when|once|as soon as)\b"
+    r"|^if\b.*\b(?:(?:tell|notify|alert|ping|warn) me|let me know)\W*$",
+    re.IGNORECASE,
+)
+_REPORT = re.compile(
+    rf"{_CLAUSE}(?:(?:tell|give|show|send|write|draw|find|fetch) (?:me|us)\b(?! (?:to|an? reminder)\b)"
+    r"|let (?:me|us) know|report back)",
+    re.IGNORECASE,
+)
+# These could be a person's own errand too, and are after "me to".
+_WATCHING = re.compile(r"(?:watch|monitor|check|see)\b.*https?://.*\b(?:for|changes?|is (?:up|down|back))\b", re.I)
+_WORK = re.compile(
+    r"search (?:the web|online)|(?:fetch|summari[sz]e) https?://|(?:draw|generate) an? (?:picture|image)"
+    r"|(?:check|post|get|fetch|look up) (?:the|today's) (?:weather|forecast|news|headlines)",
+    re.IGNORECASE,
+)
+
+
+def mode_of(phrase: str, text: str, recurs: bool) -> Mode:
+    """In doubt it is plain: an echo where work was wanted loses less than the reverse."""
+    own_errand = re.match(r"\W*(?:remind )?(?:me|us)\b", phrase, re.IGNORECASE)
+    if _ALERT.search(text) or (not own_errand and _WATCHING.match(text)):
+        # A single check that said nothing would look like a lost reminder.
+        return Mode.WATCH if recurs else Mode.ACTION
+    return Mode.ACTION if _REPORT.search(text) or (not own_errand and _WORK.match(text)) else Mode.PLAIN

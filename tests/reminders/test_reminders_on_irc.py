@@ -1,0 +1,126 @@
+import re
+import sqlite3
+from contextlib import AsyncExitStack, closing
+from datetime import datetime, timedelta, timezone
+
+from chinwag.testing.bot import BotProcess
+from chinwag.testing.stage import BOT, OWNER, PASSWORD, Stage, environment, private
+
+
+def id_in(lines):
+    return re.search(r"#(\d+) set", " ".join(lines))[1]
+
+
+def bring_forward(stage, id):
+    """The bot's clock is the real one, so the job is moved instead."""
+    with closing(sqlite3.connect(next(stage.home.rglob("chinwag.db")), timeout=30)) as db, db:
+        db.execute("update jobs set due = unixepoch() - 1, next_at = 0 where id = ?", [id])
+
+
+def probes(channel):
+    return [line for line in channel.sent if line.params[-1] == "\x01TIME\x01"]
+
+
+async def test_the_clients_clock_is_asked_once_and_only_when_it_matters(channel, model):
+    alice, zone = await channel.person("alice"), timezone(timedelta(hours=5, minutes=30))
+
+    def answer(line):
+        if line.params[-1] == "\x01TIME\x01":
+            alice.send("NOTICE", BOT, f"\x01TIME {datetime.now(zone).ctime()}\x01")
+
+    alice.on_line = answer
+    await channel.say("alice", "chinwag: remind me in 2 hours to stretch")
+    assert not probes(channel)
+    (reply,) = await channel.say("alice", "chinwag: remind me tomorrow at 6pm to go")
+    assert re.match(r"alice: Reminder #\d+ set for .* 18:00 .*5:30.*: go \(I took", reply)
+    await channel.say("alice", "@tz asia/tokyo")
+    assert "18:00 JST: eat" in (await channel.say("alice", "@remind tomorrow at 6pm eat"))[0]
+    assert len(probes(channel)) == 1
+    assert not model.requests
+    assert await channel.say("alice", "chinwag: remind me how git rebase works") == ["alice: OK."]
+
+
+async def test_a_silent_client_gets_utc_and_is_told(channel):
+    for text in ("go", "eat"):
+        assert "so I use UTC" in (await channel.say("alice", f"@remind tomorrow at 6pm {text}"))[0]
+    assert len(probes(channel)) == 1
+
+
+async def test_text_stays_text_and_private_stays_private(channel, stage):
+    secret = id_in(await channel.whisper("alice", "remind me in 2h to \x01see the\ndoctor\x01"))
+    public = id_in(await channel.say("alice", "@remind in 3h @quit now"))
+    listing = " ".join(await channel.say("alice", "@remind list"))
+    assert f"#{secret}: (set elsewhere)" in listing
+    assert f"#{public}: @quit now" in listing
+    assert "doctor" not in str(await channel.use("alice", "list_pending_tasks"))
+    assert "doctor" not in " ".join(await channel.say(OWNER, "@remind admin list alice"))
+    bring_forward(stage, secret)
+    assert f"Reminder #{secret}: see the doctor" in await channel.whisper("alice", "@tz")
+    bring_forward(stage, public)
+    assert f"alice: Reminder #{public}: @quit now" in await channel.say("alice", "@tz")
+
+
+async def test_only_its_creator_and_the_owner_reach_a_reminder(channel):
+    first, second, _ = [id_in(await channel.say("dora", f"@remind in 2h {text}")) for text in ("tea", "cake", "nap")]
+    assert await channel.say("bob", f"@remind del {first}") == [f"bob: You have no reminder #{first}."]
+    assert await channel.say("bob", "@remind dora in 1h to go") == ["bob: I can remind only you, not dora."]
+    assert "owner capability" in (await channel.say("bob", "@remind admin clear dora"))[0]
+    assert await channel.say("dora", f"chinwag: remind delete #{first}") == [f"dora: Cancelled reminder #{first}."]
+    assert f"#{second}" in (await channel.say(OWNER, f"@remind admin del DORA {second}"))[0]
+    assert await channel.say("dora", "@remind clear") == ["dora: Cancelled 1 reminder."]
+
+
+async def test_a_new_nick_gives_no_new_allowance(channel):
+    await channel.set_globally("commandUnregRateLimitCount", 0)
+    eve = await channel.person("eve")
+    for number in range(25):
+        eve.say(channel.name, f"@remind in 2h thing{number}")
+    await eve.settle()
+    eve.send("NICK", "eve2")
+    assert "limit of 25" in (await channel.say("eve", "@remind in 2h more"))[0]
+
+
+async def test_a_task_needs_an_account_and_a_target_that_is_the_creators(channel, stage, model):
+    task = {"when_natural": "in 2 hours", "prompt": "sum up the secret plan"}
+    assert "logged in" in (await channel.use("bob", "schedule_llm_task", **task))["error"]
+    tess = await channel.person("tess", account=True)
+    async with stage.channel("#reports") as other:
+
+        async def to(target):
+            return str(await channel.use("tess", "schedule_llm_task", **task, reply_target=target))
+
+        assert "somebody else" in await to("bob")
+        assert "both have to be" in await to("#reports")
+        await tess.join("#reports")
+        assert "bridgeEnabled" in await to("#reports")
+        await other.set(bridgeEnabled=True)
+        id = id_in([await to("#reports")])
+        bring_forward(stage, id)
+        await channel.say("tess", "@tz")
+        assert other.heard == [f"tess: Task #{id}: OK."]
+        assert "run_limnoria_command" not in model.requests[-1].tools
+        await other.say(OWNER, "chinwag: hi")
+        assert "secret plan" not in model.requests[-1].text
+
+
+async def test_a_task_outlives_a_restart_until_its_user_loses_the_capability(tmp_path):
+    async with Stage.open(tmp_path) as stage, AsyncExitStack() as later, stage.channel("#work") as channel:
+        tess = await channel.person("tess", account=True)
+        await private(tess, f"@user register teresa {PASSWORD}")
+        for mask in re.findall(r"tess!\S+@[\w.:/-]+", await stage.command("user hostmask list teresa")):
+            assert "succeeded" in await stage.command(f"user hostmask remove teresa {mask}")
+        assert "succeeded" in (await private(tess, "@nickauth nick remove teresa tess"))[0]
+        await private(tess, f"@user identify teresa {PASSWORD}")
+        await stage.command("admin capability add teresa llm.ask")
+        await stage.command("defaultcapability add -llm.ask")
+        id = id_in([str(await channel.use("tess", "schedule_llm_task", when_natural="every hour", prompt="count"))])
+        await stage.command("flush")
+        await stage.bot.stop()
+        bot = await later.enter_async_context(BotProcess.run(tmp_path, [], environment()))
+        await bot.unless_it_ends(stage.server.until_joined(BOT, "#work"))
+        assert "llm.ask" in (await channel.say("tess", "@ask hi"))[0]
+        bring_forward(stage, id)
+        assert await channel.say("tess", "hm") == [f"tess: Task #{id}: OK."]
+        await stage.command("admin capability remove teresa llm.ask")
+        bring_forward(stage, id)
+        assert "is cancelled" in (await channel.say("tess", "hm"))[0]
