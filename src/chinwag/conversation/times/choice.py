@@ -6,9 +6,11 @@ Pieces that touch form a run. A run is taken by its weight, its place in the phr
 import re
 from dataclasses import dataclass, replace
 
+from chinwag.conversation.times.clocks import clock
 from chinwag.conversation.times.moment import TWO_TIMES
 from chinwag.conversation.times.pieces import Piece
 from chinwag.conversation.times.said import BOUND_SLOTS, CLOCK_SLOTS, DAY_SLOTS, Said, Unreadable, Weight
+from chinwag.conversation.times.zones import is_abbreviation
 from chinwag.core.errors import ChinwagError
 
 NO_TIME = 'I can\'t find a time in that. Try "in 20 min" or "tomorrow 9am".'
@@ -72,9 +74,15 @@ def choose(found: list[Piece], phrase: str, low: str) -> list[Run]:
         if opening and run is not opening and (_STATED.search(before) or _GOVERNED.search(before)):
             continue
         if not run.weight:
-            if recurs and last and run.slots & {"until", "starting", "count", "hours"}:
+            if recurs and last and run.slots & {"until", "starting", "hours"}:
                 taken.append(run)
-        elif _STATED.search(before) or (_GOVERNED.search(before) and run.pieces[0].weight < Weight.FIRM):
+            elif recurs and run.slots & {"count", "hours"}:
+                unsure.append(run)
+        elif (
+            (len(runs) > 1 and _STATED.search(before))
+            or _is_governed(run.pieces[0], before)
+            or _is_doubtful(run, runs, low)
+        ):
             unsure.append(run)
         elif first or last or (run.weight == Weight.FIRM and not _counts_something(run, low)):
             taken.append(run)
@@ -101,17 +109,37 @@ def _touching(found: list[Piece], low: str) -> list[list[Piece]]:
     return groups
 
 
+def _in_company(piece: Piece, group: list[Piece]) -> Piece:
+    """Alone, "14h" is a length, but after "tomorrow" it is a time of day, as "17h30" and "0930" always are."""
+    if re.fullmatch(r"0\d[0-5][05]", piece.words):
+        return replace(piece, weight=Weight.PLAIN)
+    digits = re.fullmatch(r"(\d\d?)h(\d\d)?|(\d{4}) ?(?:h|hrs|hours)", piece.words)
+    if not digits or not (found := clock(piece.words)):
+        return piece
+    dated = any(other.said.slots & {*DAY_SLOTS, "zone", "recurs"} or _is_daily(other.said) for other in group)
+    if dated or digits[3] or (digits[2] and (int(digits[1]) > 12 or digits[1][0] == "0")):
+        return replace(piece, said=Said(clocks=(found,)))
+    if digits[2] and int(digits[1]) > 6:
+        return replace(
+            piece, said=piece.said | Said(fault=f'"{piece.words}" is ambiguous: put "at" or "in" before it.')
+        )
+    return piece
+
+
+def _is_daily(said: Said) -> bool:
+    return bool(said.every and not said.every.seconds)
+
+
 def _trimmed(group: list[Piece], phrase: str, low: str, recurs: bool) -> list[Run]:
     """Without the pieces at its ends that belong to the text."""
+    group = [_in_company(piece, group) for piece in group]
     split: list[Run] = []
     while group and _leads_astray(group, phrase, low, recurs):
         head = group.pop(0)
-        if head.weight:
+        if head.weight and not re.fullmatch(r"at \d+", head.words):
             split.append(Run((head,)))
     while group and _trails_astray(group, low, recurs):
         group.pop()
-    if len(group) == 1 and group[0].start == 0 and re.fullmatch(r"0\d{3}|\d{4} ?hrs", group[0].words):
-        group[0] = replace(group[0], weight=Weight.PLAIN)
     return [*split, Run(tuple(group))] if group else split
 
 
@@ -123,7 +151,9 @@ def _leads_astray(group: list[Piece], phrase: str, low: str, recurs: bool) -> bo
     if head.start == 0:
         return False
     if head.weight == Weight.FIRM:
-        return bool(rest and _is_bare(head) and _LOOKED.search(before))
+        # "Set the oven at 350 in 20 minutes".
+        amount = re.fullmatch(r"at \d{3}|at (?:2[5-9]|[3-9]\d)", head.words) and Run(tuple(rest)).slots & {"span"}
+        return bool(rest and (amount or (_is_bare(head) and _LOOKED.search(before)) or _is_governed(head, before)))
     if head.weight == Weight.WEAK:
         # In "call mum 5 in the afternoon" and "call mum 0930 tomorrow" the number is the time.
         hour = head.said.clocks and rest and (rest[0].said.slots == {"part"} or re.fullmatch(r"0\d{3}", head.words))
@@ -137,7 +167,9 @@ def _trails_astray(group: list[Piece], low: str, recurs: bool) -> bool:
     if tail.said.slots & BOUND_SLOTS and not tail.said.every:
         return not recurs or Said() in (tail.said.until, tail.said.starting)
     if tail.said.slots == {"zone"}:
-        return not any(piece.said.slots & (CLOCK_SLOTS | DAY_SLOTS | {"hours"}) or piece.said.every for piece in rest)
+        # A bare place needs a clock time: "tomorrow Paris" is a trip.
+        named = "time" in tail.words or "/" in tail.words or is_abbreviation(tail.words)
+        return not (Run(tuple(rest)).slots & {*CLOCK_SLOTS, "hours", *((*DAY_SLOTS, "every") if named else ())})
     if not rest or tail.weight == Weight.FIRM:
         return False
     clashes = any(tail.said.clashes(piece.said) for piece in rest) and not any(
@@ -152,7 +184,7 @@ def _trails_astray(group: list[Piece], low: str, recurs: bool) -> bool:
     if tail.said.part and not linked:
         # "At 7pm morning report".
         return clashes or bool(rest[-1].said.clocks)
-    return clashes or bool(tail.said.date and not linked and not rest[-1].said.slots & {"weekdays", "recurs"})
+    return clashes or bool(tail.said.date and not linked and not rest[-1].said.slots & {"weekdays", "recurs", "every"})
 
 
 def _could_recur(rest: list[Piece]) -> bool:
@@ -161,6 +193,19 @@ def _could_recur(rest: list[Piece]) -> bool:
 
 def _is_bare(piece: Piece) -> bool:
     return bool(re.fullmatch(r"(?:at|@|around|on)\s*(?:[\d.]+|(?!noon|mid)[a-z]+)", piece.words) and piece.said.clocks)
+
+
+def _is_governed(piece: Piece, before: str) -> bool:
+    """As in "pack for tomorrow", but not "ask him to in an hour"."""
+    return bool(_GOVERNED.search(before) and not re.match(r"(?:in|at|on|every|each|after)\b|@", piece.words))
+
+
+def _is_doubtful(run: Run, runs: list[Run], low: str) -> bool:
+    """As in "weekly report on Friday" and "read John 3:16"."""
+    words = run.pieces[0].words
+    if run.start and re.fullmatch(r"(?:[1-9]|1[0-2]):\d[1-46-9]", words):
+        return True
+    return len(runs) > 1 and len(run.pieces) == 1 and words.endswith("ly") and not _LINK.match(low, run.end)
 
 
 def _counts_something(run: Run, low: str) -> bool:

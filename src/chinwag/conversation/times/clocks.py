@@ -25,7 +25,10 @@ _MARKED = (
     rf"(?:(?:{_DIGITS}|\d\d? ?[0-5]\d|{_SPOKEN}) ?(?:{_OCLOCK}(?: ?{_HALF})?|{_HALF})|{_DIGITS}[ap]"
     rf"|\d\d?:\d\d(?::\d\d)?(?: ?(?:h|hrs))?|{_NAMED})"
 )
-_BARE = rf"(?:\d\d?h(?:\d\d)?|\d{{3,4}}(?: ?(?:h|hrs|hours))?|{_DIGITS}|{_SPOKEN})(?! {LONG_UNIT})"
+_BARE = (
+    rf"(?:\d\d?h(?:\d\d)?|\d{{3,4}}(?: ?(?:h|hrs|hours))?|\d\d? [0-5][05](?! \w+s\b)"
+    rf"|{_DIGITS}|{_SPOKEN})(?! {LONG_UNIT})"
+)
 CLOCK = rf"(?:{_MARKED}|{_BARE})"
 
 
@@ -58,6 +61,7 @@ def _impossible(words: str) -> Said:
 
 
 @forms.add(rf"(?P<clock>{_MARKED}){_TAIL}", Weight.PLAIN, _AT)
+@forms.add(rf"(?P<clock>{_DIGITS}|{_HOUR})(?:-| ?)ish", Weight.PLAIN, _AT)
 @forms.add(rf"(?P<clock>{_BARE}){_TAIL}", Weight.WEAK, _AT)
 def _one(match: re.Match[str]) -> Said:
     found = clock(match["clock"])
@@ -109,6 +113,11 @@ def _past_or_to(match: re.Match[str]) -> Said | None:
 def _part(match: re.Match[str]) -> Said:
     part = match["part"]
     return Said(part=part if part in PARTS else "lunchtime" if "lunch" in part else "end of day")
+
+
+@forms.add(r"eve|pm|arvo|aft|nite|morn|am", Weight.WEAK)
+def _short_part(match: re.Match[str]) -> Said:
+    return Said(part={"eve": "evening", "nite": "night", "morn": "morning", "am": "morning"}.get(match[0], "afternoon"))
 
 
 @forms.add(r"first thing(?: in the morning)?", Weight.WEAK)

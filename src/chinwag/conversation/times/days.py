@@ -60,7 +60,7 @@ def _words(match: re.Match[str]) -> str:
     return match[0].removeprefix(match["lead"] or "")
 
 
-@forms.add(rf"(?:later )?today|(?P<after>(?:the )?day after )?{TOMORROW}|overmorrow", Weight.FIRM, _ON)
+@forms.add(rf"(?:later )?today|(?P<after>(?:the )?day after )?{TOMORROW}|overmorrow", Weight.FIRM)
 def _near(match: re.Match[str]) -> Said:
     return Said(days_ahead=0 if "today" in match[0] else 2 if match["after"] or "over" in match[0] else 1)
 
@@ -116,7 +116,8 @@ def _named_month(match: re.Match[str]) -> Said:
 
 
 @forms.add(
-    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:(?:t|_| )(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:\.\d+)?"
+    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
+    r"(?:(?:t|_|,? (?:at )?)(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:\.\d+)?"
     r"(?! ?[ap]\.?m\b)(?: ?(?P<zone>z|[+-]\d\d(?::?\d\d)?))?)?",
     Weight.PLAIN,
     "(?:on|at) ",
@@ -142,6 +143,7 @@ def _as_written(digits: str) -> int:
 @forms.add(r"(?!24/7)(?P<one>\d\d?)/(?P<two>\d\d?)(?:/(?P<year>\d{4}|\d\d))?", Weight.PLAIN, _ON)
 @forms.add(r"(?P<one>\d\d?)[.-](?P<two>\d\d?)[.-](?P<year>\d{4})", Weight.PLAIN, _ON)
 @forms.add(r"(?P<one>\d\d?)\.(?P<two>0?[1-9]|1[0-2])\.(?:(?P<year>[23]\d)|(?= (?:at|\d)))", Weight.PLAIN, _ON)
+@forms.add(r"(?P<one>\d\d?)\.(?P<two>0[1-9]|1[0-2])(?P<year>)(?= (?:at )?\d\d?:\d\d)", Weight.PLAIN, _ON)
 @forms.add(r"on (?P<one>\d\d?)[.-](?P<two>\d\d?)(?P<year>)", Weight.FIRM)
 def _in_digits(match: re.Match[str]) -> Said:
     one, two = int(match["one"]), int(match["two"])
@@ -175,6 +177,11 @@ def _within_month(match: re.Match[str]) -> Said:
         recurs=bool(match["every"] or match["each"]) or None,
         fault=None if all(day and day <= most for day in days) else f'There is no such date as "{_words(match)}".',
     )
+
+
+@forms.add(r"on the last day(?! of)", Weight.WEAK)
+def _last_day(match: re.Match[str]) -> Said:
+    return Said(date=Date((-1,)))
 
 
 @forms.add("|".join(sorted(_FEASTS, key=len, reverse=True)), Weight.WEAK, _ON)

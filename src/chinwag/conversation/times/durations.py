@@ -75,7 +75,7 @@ def length(words: str) -> Span | None:
     return Span(int(months), int(days), round(seconds))
 
 
-@forms.add(rf"(?P<length>{LENGTH})(?:'?s?'? time(?! to ))?(?: from now)?", Weight.PLAIN, _IN)
+@forms.add(rf"(?P<length>{LENGTH})(?:'?s?'? time(?! to ))?(?: from now| or so|(?<=[nrsc])\.(?= ))?", Weight.PLAIN, _IN)
 @forms.add(rf"(?P<length>{LENGTH}) (?:from (?:right )?now|later|hence)", Weight.FIRM, _IN)
 def _ahead(match: re.Match[str]) -> Said | None:
     span = length(match["length"])
@@ -96,7 +96,7 @@ def _stopwatch(match: re.Match[str]) -> Said:
 
 
 @forms.add(
-    rf"(?P<length>{LENGTH})(?: from(?= (?:{TOMORROW}|today|tonight|this|next|{WEEKDAY}|{MONTH}|\d))"
+    rf"(?P<length>{LENGTH})(?: (?:from|after)(?= (?:{TOMORROW}|today|tonight|this|next|{WEEKDAY}|{MONTH}|\d))"
     rf"|(?<=week)(?= (?:{TOMORROW}|today|on {WEEKDAY})))",
     Weight.FIRM,
     _IN,

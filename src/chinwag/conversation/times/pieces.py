@@ -5,11 +5,17 @@ from dataclasses import dataclass
 
 from chinwag.conversation.times import clocks, days, durations, repeats
 from chinwag.conversation.times.said import Said, Weight
-from chinwag.conversation.times.zones import is_abbreviation, is_zone
+from chinwag.conversation.times.zones import ALSO_WORDS, is_abbreviation, is_zone
 
 _FORMS = [*durations.forms, *days.forms, *clocks.forms, *repeats.forms]
 _START = re.compile(r"(?<![^\s(\[,;])(?=[^\s(\[,;])")
-_QUOTED = re.compile(r'"[^"]*"|“[^”“]*”|`[^`]*`')
+_ALWAYS_TEXT = re.compile(
+    r'"[^"]*"|“[^”“]*”|`[^`]*`|\b[A-Z][a-z]+day (?:Night|Morning) (?![AP]m\b|At\b|To\b)[A-Z][a-z]+'
+    r"|\b(?i:sun (?:cream|screen|glasses|hat|block|lotion)|sat (?:nav|prep|exam|test|practice|scores?)"
+    r"|ct scan|pt (?:session|appointment|appt|exercises)"
+    r"|sunday (?:roast|school|paper)|(?:friday|saturday|monday) night (?:lights|live|football|fever)"
+    r"|(?:\d+(?:st|nd|rd|th)|first|second|third) (?:floor|page|line|row|street|avenue|ave|try|draft|grade|edition))\b"
+)
 _SAME = str.maketrans("’‘–—−", "''---")
 _OFFSET = re.compile(r"(?:(?:utc|gmt)\s?[+-]\s?\d\d?(?::?\d\d)?|[+-]\d\d:?\d\d)(?![\w:]|\.\d)")
 _OWN_ZONE = re.compile(r"(?:in\s+)?(?:my\s+(?:local\s+)?|local\s+)time(?:\s?zone)?\b|local(?=\s+to\b|$)")
@@ -21,7 +27,6 @@ _PLACES = [
     for more in (2, 1, 0)
 ]
 _AFTER_ZONE = re.compile(r"\s*(?:$|[,:;)\]]|[.!?]+$|-\s|(?:to|that|about|on|at|every|tomorrow|today|next|please)\b)")
-_ALSO_WORDS = ("eat", "cat", "wet", "west", "wat")
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,9 @@ class Piece:
 
 
 def folded(phrase: str) -> str:
-    """In lower case, with each character where it was."""
-    return "".join(char.lower()[0] for char in phrase).translate(_SAME)
-
-
-def unquoted(low: str) -> str:
-    """What is in quotation marks is always text."""
-    return _QUOTED.sub(lambda match: '"' * len(match[0]), low)
+    """In lower case, with each character where it was, and with what is always text blotted out."""
+    blotted = _ALWAYS_TEXT.sub(lambda match: '"' * len(match[0]), phrase)
+    return "".join(" " if char.isspace() else char.lower()[0] for char in blotted).translate(_SAME)
 
 
 def pieces(phrase: str, low: str) -> list[Piece]:
@@ -53,8 +54,11 @@ def pieces(phrase: str, low: str) -> list[Piece]:
         best = _zone(phrase, low, start)
         for form in _FORMS:
             match = form.pattern.match(low, start)
-            if match and (not best or match.end() > best.end) and (said := form.reader(match)):
-                best = Piece(start, match.end(), said, Weight.FIRM if match["lead"] else form.weight, match[0])
+            if not match:
+                continue
+            weight = Weight.FIRM if match["lead"] else form.weight
+            if (not best or (match.end(), weight) > (best.end, best.weight)) and (said := form.reader(match)):
+                best = Piece(start, match.end(), said, weight, match[0])
         if best:
             found.append(best)
     return found
@@ -68,10 +72,12 @@ def _zone(phrase: str, low: str, start: int) -> Piece | None:
     for pattern in _PLACES:
         if not (match := pattern.match(low, start)) or not is_zone(name := match["name"]):
             continue
-        if name in _ALSO_WORDS:
-            sure = phrase[match.start("name") : match.end("name")].isupper() and not phrase.isupper()
+        if name in ALSO_WORDS:
+            shouted = phrase[match.start("name") : match.end("name")].isupper() and not phrase.isupper()
+            sure = shouted if is_abbreviation(name) else bool(match["time"]) and name == "turkey"
         else:
-            sure = bool(match["time"] or "/" in name or is_abbreviation(name) or _AFTER_ZONE.match(low, match.end()))
+            only_a_zone = "/" in name or is_abbreviation(name) or name in ("eastern", "pacific")
+            sure = bool(only_a_zone or match["time"] or match["in"] or _AFTER_ZONE.match(low, match.end()))
         if sure:
             return Piece(start, match.end(), Said(zone=name), Weight.WEAK, match[0])
     return None

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from chinwag.conversation.times.choice import choose, combine
 from chinwag.conversation.times.leftovers import refuse_doubts, text_of, without_courtesies
 from chinwag.conversation.times.moment import moment
-from chinwag.conversation.times.pieces import folded, pieces, unquoted
+from chinwag.conversation.times.pieces import folded, pieces
 from chinwag.conversation.times.recurrence import recurrence
 from chinwag.conversation.times.said import BOUND_SLOTS, Said, Unreadable
 from chinwag.conversation.times.wording import show
@@ -18,7 +18,7 @@ LONGEST = 1000
 SOONEST = timedelta(seconds=10)
 _TOO_FAR = "That is too far ahead: the most is a year."
 _HINTS = {
-    "morning": re.compile(r"\b(?:wake|get up|breakfast)\b"),
+    "morning": re.compile(r"\b(?:wake|get up|breakfast|alarm|jog)\b"),
     "evening": re.compile(r"\b(?:dinner|supper|go to bed|bedtime)\b"),
 }
 
@@ -40,7 +40,7 @@ def read(phrase: str, now: datetime, zone: tzinfo) -> Reading:
     if len(phrase) > LONGEST:
         raise ChinwagError(f"That is too long: the most is {LONGEST} characters.")
     phrase = without_courtesies(phrase)
-    low = unquoted(folded(phrase))
+    low = folded(phrase)
     runs = choose(pieces(phrase, low), phrase, low)
     refuse_doubts(phrase, low, runs)
     said = _with_hint(combine(runs), low)

@@ -66,11 +66,17 @@ def _by_calendar(said: Said, every: Span, now: datetime, zone: tzinfo) -> Rule:
     first = days(begins, now)[0] if begins.slots & {*DAY_SLOTS, "span"} else now.date()
     if first < now.date():
         raise ChinwagError("That starts in the past.")
+    # "Every 3 days" counts from now, as "every 3 hours" does.
+    from_now = every != Span(days=1) and not said.slots & {*CLOCK_SLOTS, *DAY_SLOTS, "starting", "hours"}
+    if from_now:
+        said, now = said | Said(part="now"), now.replace(second=0, microsecond=0)
     times = _through_the_day(said, every) if every.seconds else times_of_day(said, now)
     if said.hours and not every.seconds:
         raise Unreadable(_TANGLED)
     # The small hours of Friday night are on Saturday.
-    overnight = all(time >= DAY for time in times) and said.part == "night"
+    overnight = any(time >= DAY for time in times)
+    if overnight and (said.date or (said.weekdays and min(times) < DAY)):
+        raise Unreadable(_TANGLED)
     weekdays = tuple(sorted((0, (day + overnight) % 7) for day in said.weekdays or ()))
     start = max(on_the_wall(first, 0, zone), now.astimezone(UTC) + 10 * _TICK)
     rule = Rule("DAILY", every.days or 1, zone, start, tuple(sorted({time % DAY for time in times})))
@@ -81,7 +87,7 @@ def _by_calendar(said: Said, every: Span, now: datetime, zone: tzinfo) -> Rule:
     elif weekdays or (weekly and every.days):
         rule = replace(rule, freq="WEEKLY", interval=every.days // 7 or 1, weekdays=weekdays or ((0, first.weekday()),))
     # An interval counts from the first time that fits, so "every other Monday" begins with the coming one.
-    free = said.date or said.weekdays or rule.freq == "DAILY"
+    free = said.date or said.weekdays or (rule.freq == "DAILY" and not from_now)
     found = (replace(rule, interval=1) if free else rule).following(start - _TICK)
     if found is None:
         raise ChinwagError("There is no such date.")

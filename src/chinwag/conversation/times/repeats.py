@@ -2,10 +2,10 @@
 
 import re
 
-from chinwag.conversation.times.clocks import CLOCK, PART, clock
+from chinwag.conversation.times.clocks import CLOCK, PART, PARTS, clock
 from chinwag.conversation.times.days import DAY_LIST, weekdays
 from chinwag.conversation.times.durations import LENGTH, LONG_UNIT, UNITS, length
-from chinwag.conversation.times.said import Date, Forms, Said, Span, Weight
+from chinwag.conversation.times.said import Clock, Date, Forms, Said, Span, Weight
 from chinwag.conversation.times.vocabulary import AND, MONTH, ORDINAL, WEEKDAY, WEEKDAYS, WHOLE, any_of, number
 
 forms = Forms()
@@ -63,6 +63,17 @@ def _minute_of_each_hour(match: re.Match[str]) -> Said | None:
 @forms.add(rf"(?P<other>)(?P<part>{PART})s", Weight.WEAK, "in the ")
 def _every_part(match: re.Match[str]) -> Said:
     return Said(recurs=True, part=match["part"], every=Span(days=2) if match["other"] else None)
+
+
+@forms.add(rf"{_EVERY} (?P<one>{PART}) (?:and|&) (?:every )?(?P<two>{PART})(?! at)", Weight.FIRM)
+def _two_parts(match: re.Match[str]) -> Said:
+    return Said(every=Span(days=1), clocks=tuple(Clock(PARTS[match[part]] * 3600, True) for part in ("one", "two")))
+
+
+@forms.add(rf"{_EVERY}(?= (?:noon|midday|midnight))", Weight.FIRM)
+@forms.add(rf"(?:twice|{WHOLE} times) (?:(?:a|per) day|daily)(?=,? at {CLOCK}{AND}{CLOCK})", Weight.FIRM)
+def _daily_at(match: re.Match[str]) -> Said:
+    return Said(every=Span(days=1))
 
 
 @forms.add(rf"(?:{_EVERY}(?P<other> other| alternate)?|(?:on )?(?P<by>alternate)) (?P<days>{DAY_LIST})", Weight.FIRM)

@@ -117,7 +117,7 @@ class Form:
     def pattern(self) -> re.Pattern[str]:
         """A space in the source stands for any white space. A form ends where a word does."""
         source = rf"(?P<lead>{self.lead or '(?!)'})?(?:{self.source})(?![\w'%°/@=+]|[.:,-]\d|[.-]\w)"
-        return re.compile(source.replace(" ?", r"\s*").replace(" ", r"\s+"))
+        return re.compile(source.replace(" ?", r"\s*+").replace(" ", r"\s++"))
 
 
 class Forms(list[Form]):

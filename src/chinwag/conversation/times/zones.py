@@ -80,6 +80,11 @@ _PLACES = {
     "Pacific/Auckland": "new zealand, wellington",
 }
 ABBREVIATIONS = {name: zone for zone, names in _ABBREVIATED.items() for name in names.split()}
+# Names in the database that are likelier to be meant as words.
+ALSO_WORDS = frozenset(
+    "wake christmas easter reunion center general factory turkey met north south west universal resolute midway "  # noqa: SIM905
+    "jersey casey davis palmer troll stanley eat cat wet wat".split()
+)
 _UNIVERSAL = ("utc", "gmt", "z", "zulu")
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-]) ?(\d\d?)(?::?([0-5]\d))?")
 
