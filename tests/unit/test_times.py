@@ -118,7 +118,9 @@ def test_a_wrong_time_names_its_cause_and_is_not_for_a_model(phrase, cause):
     assert not isinstance(raised.value, Unreadable)
 
 
-@pytest.mark.parametrize("phrase", ["", "the day before 15 March", "daily except sunday", "9am Narnia time"])
+@pytest.mark.parametrize(
+    "phrase", ["", "the day before 15 March", "daily except sunday", "9am Narnia time", "in 1 hour 30 call"]
+)
 def test_what_code_cannot_read_is_left_for_a_model(phrase):
     with pytest.raises(Unreadable):
         read(phrase, NOW, BERLIN)

@@ -111,7 +111,7 @@ def _touching(found: list[Piece], low: str) -> list[list[Piece]]:
 
 def _in_company(piece: Piece, group: list[Piece]) -> Piece:
     """Alone, "14h" is a length, but after "tomorrow" it is a time of day, as "17h30" and "0930" always are."""
-    if re.fullmatch(r"0\d[0-5][05]", piece.words):
+    if re.fullmatch(r"0\d[0-5][05]" if piece.start else r"0\d[0-5]\d|\d\d?\.[0-5][05]", piece.words):
         return replace(piece, weight=Weight.PLAIN)
     digits = re.fullmatch(r"(\d\d?)h(\d\d)?|(\d{4}) ?(?:h|hrs|hours)", piece.words)
     if not digits or not (found := clock(piece.words)):

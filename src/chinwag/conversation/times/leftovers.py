@@ -50,6 +50,8 @@ _WHEN_REPEATING = re.compile(
     rf"|\bfor (?:the next |the rest )|\bfor \w+ (?:days|weeks|months)\W*$|\b(?:and|&) (?:{WEEKDAY}|\0)"
 )
 _LIKE_AN_HOUR = re.compile(r"\0[ ,]*\d\d?\b|\b0\d[0-5]\d\b|\b(?:early|late) \0|\0 (?:early|late)\b")
+# "In 1 hour 30 call", but not "in 1 hour 30 pushups".
+_LIKE_MINUTES = re.compile(r"\0 [0-5]\d(?= (?!\w+s\b))")
 _LIKE_A_DAY = re.compile(
     r"\0[ ,]*(?:on \w+|(?:next|this) (?:time|term|quarter|spring|summer|autumn|fall|winter)\b)"
     r"|(?<!is )\bon (?:\w+(?:'s)? )?(?:\w+day|easter|thanksgiving|christmas|xmas|anniversary)\b(?!'s)"
@@ -97,6 +99,8 @@ def refuse_doubts(phrase: str, low: str, runs: list[Run]) -> None:
     rest = " ".join("\0".join(_between(low, runs)).split())
     slots = {slot for run in runs for slot in run.slots}
     doubts = [_ANYWHERE.search(rest), _BEFORE.search(rest), _AFTER.search(rest), _OPENS_LIKE_A_TIME.match(rest)]
+    if slots & {"span", "every", "clocks"}:
+        doubts.append(_LIKE_MINUTES.search(rest))
     if slots & {"every", "recurs"}:
         doubts.append(_WHEN_REPEATING.search(rest))
     if not slots & {"clocks", "span"}:
