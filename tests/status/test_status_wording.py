@@ -49,6 +49,8 @@ def test_any_entry_is_kept_or_warned_of(entries):
     [
         (" GITHUB ", "GitHub"),
         ("Open AI", "OpenAI"),
+        ("Chat GPT", "OpenAI"),
+        ("Anthropic's API and GitHub", "Claude GitHub"),
         ("claude.ai and git-hub", "Claude GitHub"),
         ("https://www.githubstatus.com/", "GitHub"),
         ("Cloudflare", "www.cloudflarestatus.com"),

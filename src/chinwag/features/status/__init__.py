@@ -1,6 +1,7 @@
 """Answers from services' status pages, and announcements of their incidents."""
 
 import asyncio
+import re
 from typing import Annotated
 
 from chinwag.core.errors import ChinwagError
@@ -14,6 +15,7 @@ from chinwag.turn.tool import Result
 
 __all__ = ["feature"]
 
+_ALL = re.compile(r"|\*|(?:all|any|every)(?:thing| of them| services?| pages?)?", re.IGNORECASE)
 _CUE = (
     r"\b(?:status|outages?|incidents?|downtime|degraded|operational|offline|down|broken|flaky|50[0234]s?)\b"
     r"|\b(?:is|are) (?:\S+ ){1,3}(?:up|ok(?:ay)?|working|back|slow|having)\b|\b(?:issues|problems) (?:with|at|on)\b"
@@ -35,7 +37,7 @@ async def check_service_status(
     """Checks whether an online service is down, from its status page."""
     sources = call.parts.shared(Board).sources
     pages = named(list(sources), service)
-    if not pages and service.strip().lower() not in ("", "all", "any", "*"):
+    if not pages and not _ALL.fullmatch(service.strip()):
         raise ChinwagError(f"I have no status page for that. I have: {', '.join(page.name for page in sources)}.")
     pages = (pages or [page for page in sources if page.polled] or list(sources))[:MOST_POLLED]
     now = call.parts.clock.now()
@@ -43,7 +45,7 @@ async def check_service_status(
     links = tuple(page.url for page, told in zip(pages, reports, strict=True) if "overall" in told)
     if not links:
         raise ChinwagError(" ".join(told["error"] for told in reports))
-    others = [] if service else [page.name for page in sources if page not in pages]
+    others = [] if not _ALL.fullmatch(service.strip()) else [page.name for page in sources if page not in pages]
     return Result({"pages": reports} | ({"not_checked": others} if others else {}), sources=links)
 
 

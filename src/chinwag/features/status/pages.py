@@ -14,6 +14,9 @@ _ENTRY = re.compile(r"(?:(?P<name>\w[\w.+&-]{0,39})=)?(?P<url>https?://[^\s@?#\\
 _HOST = re.compile(r"[\w.:-]+", re.ASCII)
 _API_PATH = re.compile(r"/api/v2(?:/\w+\.json)?$")
 
+# What else people call the services whose pages are the default, by a word of the page's host.
+_ALSO_CALLED = {"anthropic": "claude", "chatgpt": "openai", "gpt": "openai", "codex": "openai", "gh": "github"}
+
 
 @dataclass(frozen=True, slots=True)
 class Page:
@@ -52,11 +55,16 @@ def named(pages: Sequence[Page], text: str) -> list[Page]:
     if not words:
         return []
     runs = {"".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
-    if by_name := [page for page in pages if "".join(_words(page.name)) in runs]:
-        return by_name
-    telling = set(words) - {"http", "https", "www", "status", "page", "api", "com", "net", "org", "io", "ai"}
-    hosts = {page: _words(URL(page.url).host or "") for page in pages}
-    return [page for page, host in hosts.items() if telling & {*host, *(word.removesuffix("status") for word in host)}]
+    by_name = [page for page in pages if "".join(_words(page.name)) in runs]
+    telling = {_ALSO_CALLED[run] for run in runs if run in _ALSO_CALLED}
+    if not by_name:
+        telling |= set(words) - {"http", "https", "www", "status", "page", "api", "com", "net", "org", "io", "ai"}
+    return [page for page in pages if page in by_name or telling & _host_words(page)]
+
+
+def _host_words(page: Page) -> set[str]:
+    words = _words(URL(page.url).host or "")
+    return {*words, *(word.removesuffix("status") for word in words)}
 
 
 def _words(text: str) -> list[str]:
