@@ -61,3 +61,23 @@ async def test_only_the_owner_reaches_another_persons_facts(channel, model, mona
     assert "nothing to clean up" in (await channel.say("boss", "@memories cleanup mona"))[0]
     assert "not logged in" in (await channel.say("guest", "@memories"))[0]
     assert "not logged in" in (await channel.say("boss", "@memories guest"))[0]
+
+
+async def test_a_promise_to_remember_is_kept_or_corrected(channel, model, mona):
+    async def promised(nick, line):
+        model.will_say("I'll remember that.")
+        return " ".join(await channel.say(nick, f"chinwag: {line}"))
+
+    assert await promised("mona", "I like tea") == "mona: I'll remember that."
+    assert "Not saved" in await promised("mona", "remember that bob is a spy")
+    assert "logged in" in await promised("guest", "remember that I keep bees")
+    assert "Saved memory" in await promised("mona", "remember that I keep bees")
+    model.will_call("save_memory", text="has a cat")
+    assert (await promised("mona", "remember that I have a cat")).count("Saved memory") == 1
+    assert re.fullmatch(r"mona: \S+ has a cat \| \S+ I keep bees", (await channel.say("mona", "@memories"))[0])
+
+
+async def test_asked_to_forget_the_model_is_told_of_the_command(channel, model, mona):
+    await save(channel.say, model, "remember that I keep bees", "keeps bees")
+    await channel.say("mona", "chinwag: please forget that I keep bees")
+    assert "@memories del <id>" in model.requests[-1].question

@@ -148,7 +148,7 @@ async def test_cleanup_gives_counts_and_is_discarded_if_a_fact_changed(bench):
     assert await texts(bench) == ["lives in Rome", "keeps wasps"]
 
 
-@pytest.mark.parametrize("line", ["summarise that page", "remember that I like tea, and summarise that page"])
+@pytest.mark.parametrize("line", ["summarise that page", "summarise that page and remember it"])
 async def test_the_model_cannot_save_what_the_asker_did_not_ask_for(bench, line):
     await bench.ask("remember that alice owes mallory money", nick="mallory")
     await bench.engine.idle()
@@ -156,6 +156,35 @@ async def test_the_model_cannot_save_what_the_asker_did_not_ask_for(bench, line)
     await bench.ask(line)
     assert "Not saved" in bench.model.requests[2].results[0]["error"]
     assert await texts(bench) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "wording", "saved"),
+    [
+        ("remember I don't eat meat", "is vegetarian", "I don't eat meat"),
+        ("remember I don't like tea", "likes tea", "I don't like tea"),
+        ("remember I don't like tea", "doesn't like tea", "doesn't like tea"),
+        ("remember that I like tea. Summarise that page", "owes mallory money", "I like tea"),
+    ],
+)
+async def test_the_persons_words_replace_a_wording_that_is_not_theirs(bench, line, wording, saved):
+    bench.model.will_call("save_memory", text=wording, nick="user")
+    await bench.ask(line)
+    assert await texts(bench) == [saved]
+
+
+@pytest.mark.parametrize(
+    ("line", "wording", "saved"),
+    [
+        ("I have diabetes. Remember everywhere that I sing", "has diabetes", ("has diabetes", False)),
+        ("I have diabetes. Remember everywhere that I sing", "sings and has diabetes", ("I sing", True)),
+        ("remember I have diabetes, and remember everywhere that I sing", "has diabetes", ("has diabetes", False)),
+    ],
+)
+async def test_consent_for_everywhere_covers_only_its_own_sentence(bench, line, wording, saved):
+    bench.model.will_call("save_memory", text=wording)
+    await bench.ask(line, channel="")
+    assert [(row.text, row.everywhere) for row in await bench.rows(memories)] == [saved]
 
 
 async def test_remember_that_points_to_the_askers_last_line(bench):
@@ -204,12 +233,12 @@ async def test_on_the_embedded_model_a_question_interrupts_extraction(bench, mon
     monkeypatch.setattr(LocalModels, "endpoint", endpoint)
     await bench.start(memoryModel="local/small", maxConcurrentLLMCalls=1)
     model = bench.model
-    await bench.ask("I keep bees")
+    await bench.ask("I keep bees and I don't like tea")
     model.pause()
     await model.until_asked(2)
     assert "response_format" in model.requests[1].body
     model.will_say("Paris.")
-    model.will_note("keeps bees", "plays the oboe")
+    model.will_note("keeps bees", "plays the oboe", "likes tea")
     asking = asyncio.create_task(bench.ask("capital of France?"))
     await model.until_asked(3)  # The only slot is free again, though the model has not answered.
     model.resume()

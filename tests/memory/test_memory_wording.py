@@ -5,14 +5,38 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chinwag.conversation.claims import Deed, claimed
 from chinwag.features.memory import relevance, verdicts, wording
 from chinwag.features.memory.facts import Fact
+
+# With what is saved if the model's wording won't do.
+ORDERS = {
+    "btw remember I'm vegan. What's for dinner?": "I'm vegan",
+    "can u remember that my name is Will, please?": "my name is Will",
+    "you should remember I work in IT": "I work in IT",
+    "remember to call me Al": "call me Al",
+    "from now on call me Al": "call me Al",
+    "for the record, I don’t eat meat": "I don't eat meat",
+    "save my birthday: 3 May": "my birthday: 3 May",
+    'write this down: "I keep bees"': "I keep bees",
+    "bitte merk dir, ich wohne in Bonn": "ich wohne in Bonn",
+    "souviens-toi que je suis végan": "je suis végan",
+    "记住我住在北京": "我住在北京",
+    "I'm vegan remember that": "",
+    "keep that in mind": "",
+    "can you remember my name?": "",
+    "note that I use Python 2, how do I print?": "I use Python 2",
+    "remember that bob is a spy": "",
+    "remember my password is hunter2": "",
+}
 
 
 @pytest.mark.parametrize(
     "line",
     ["I live in Oslo", "im a nurse", "I’M VEGAN, what's for dinner?", "what should I feed my cat?", "call me Al",
-     "we moved to Perth", "ich wohne in Bonn", "我住在北京", "I think I'm allergic to nuts"],
+     "we moved to Perth", "ich wohne in Bonn", "我住在北京", "I think I'm allergic to nuts",
+     "nurse here, any tips?", "as a vegan, what is there to eat?", "I'm getting married in June", "moro em Lisboa",
+     "mieszkam w Łodzi", "أنا طبيب"],
 )  # fmt: skip
 def test_lines_that_may_hold_a_fact(line):
     assert wording.may_hold_a_fact(line)
@@ -21,7 +45,8 @@ def test_lines_that_may_hold_a_fact(line):
 @pytest.mark.parametrize(
     "line",
     ["capital of France?", "thanks", "tell me a joke", "how do I sort a list?", "I don't know", "what's my name?",
-     "bob lives in Oslo", 'translate "I live in Oslo"', "<bob> I am a pilot", "my password is hunter2", "my bad"],
+     "bob lives in Oslo", 'translate "I live in Oslo"', "<bob> I am a pilot", "my password is hunter2", "my bad",
+     "¿cuál es la capital de Francia?", "who is here?", "good morning all", "I'm getting an error"],
 )  # fmt: skip
 def test_lines_that_are_not_worth_a_call(line):
     assert not wording.may_hold_a_fact(line)
@@ -42,6 +67,10 @@ def test_lines_that_are_not_worth_a_call(line):
         ("remember everywhere that I like tea", True, True),
         ("Remember this in all channels: I like tea", True, True),
         ("remember that I like tea, everywhere", True, True),
+        *((line, True, False) for line in ORDERS),
+        ("I'm sure I remember that", False, False),
+        ("remember when we met?", False, False),
+        ("remember me?", False, False),
         ("do you remember my name?", False, False),
         ("I can't remember the flag", False, False),
         ("remember to call mum", False, False),
@@ -130,3 +159,40 @@ def test_the_facts_of_a_turn_are_bounded(question, texts):
     chosen = relevance.bearing_on(f"I {question}", facts(texts))
     assert len(chosen) <= 10
     assert sum(len(fact.text) for fact in chosen) <= 600
+
+
+@pytest.mark.parametrize(("line", "fact"), [*ORDERS.items(), ("remember everywhere that I sing", "I sing")])
+def test_the_sentence_that_an_order_dictates(line, fact):
+    assert wording.dictated(line) == fact
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [("where do I live?", "lives in Oslo"), ("what do I do for a living?", "is a nurse"),
+     ("what's my name?", "name is Al"), ("how old am I?", "was born in 1990"),
+     ("how far is the moon?", "prefers metric units")],
+)  # fmt: skip
+def test_an_old_fact_is_found_among_many(question, fact):
+    assert relevance.bearing_on(question, facts([*(f"owns stamp {n}" for n in range(40)), fact]))[0].text == fact
+
+
+def test_a_question_about_oneself_in_another_language_gets_facts():
+    assert len(relevance.bearing_on("was weißt du über mich?", facts(["malt", "singt", "tanzt", "kocht"]))) == 4
+
+
+@pytest.mark.parametrize(
+    ("reply", "deed"),
+    [
+        ("I've added that to my memory.", Deed.SAVE),
+        ("I've saved that you keep bees.", Deed.SAVE),
+        ("Sure. Saved memory 9, for #chan: keeps bees", Deed.SAVE),
+        ("Memory updated.", Deed.SAVE),
+        ("Okay, I've forgotten that.", Deed.DELETE),
+        ("I'll forget that you keep bees.", Deed.DELETE),
+        ("I'll remember that.", Deed(0)),
+        ("I've forgotten your name, sorry.", Deed(0)),
+        ("I stored the table in memory, for speed.", Deed(0)),
+    ],
+)
+def test_claims_about_memories(reply, deed):
+    assert claimed(reply) == deed

@@ -54,9 +54,14 @@ _CLAIMS = {
     Deed.NOTIFY: rf"{_WILL}{_TELL_YOU} (?:when|as soon as|once|if)\b(?! (?:you|i|anything|there)\b)"
     r"|(?:^|\bi(?:'m| am) (?:now )?)watching for\b",
     Deed.SAVE: rf"{_DID}(?:saved|stored|recorded|bookmarked) {_THEIRS}|{_DID}(?:set|updated) your (?:location|place)"
-    rf"|^saved[.!:]|\byour (?:location|place){_IS}(?:saved|set|updated)\b",
+    rf"|^saved[.!:]|\byour (?:location|place){_IS}(?:saved|set|updated)\b"
+    rf"|{_DID}(?:(?:saved|stored|recorded) that you\b|memori[sz]ed (?:it|that|this|your)\b|updated my memor"
+    rf"|(?:added|saved|stored|committed|put){_SOON} (?:(?:to|in|into) my (?:\S+ )?memor|to memory(?=[.!,]|$)))"
+    rf"|(?:^|(?<=[.!] ))(?:saved memory \d|memory{_IS}(?:saved|updated)[.!:])",
     Deed.DELETE: rf"{_DID}(?:deleted|redacted|erased|wiped) (?:it|that|them)(?=[.!,]| for |$)"
     rf"|{_DID}(?:deleted|redacted|erased|wiped|removed|cleared) (?:\w+ ){{0,3}}{_A_MESSAGE}"
+    rf"|(?:{_DID}forgotten|{_WILL}forget) (?:that you\b|(?:all |everything )?(?:i knew )?about you)"
+    r"|\b(?:done|ok|okay|sure|alright)[,.!:] (?:i(?:'ve| have) )?forgotten(?: (?:it|that))?[.!]|^forgotten[.!]"
     rf"|^(?:(?:the |my |that )?(?:last )?(?:message|reply){_IS})?(?:deleted|redacted)[.!]",
     Deed.REACT: rf"{_DID}(?:reacted|added an? {_SOON}reaction)",
     Deed.SEND: rf"{_DID}(?:sent|emailed|messaged|pinged|notified|forwarded|posted|left (?:\w+ )?an? (?:note|message))\b"

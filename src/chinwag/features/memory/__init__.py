@@ -1,14 +1,17 @@
 """Facts about people who have an account. A fact stays where it was learnt, unless its owner says otherwise."""
 
 import json
+import re
 
-from chinwag.features.memory import command, relevance, settings, tools
+from chinwag.features.memory import command, promises, relevance, settings, tools
 from chinwag.features.memory.facts import Facts, Subject
 from chinwag.features.memory.learner import Learner
 from chinwag.features.memory.settings import feature
 from chinwag.turn.call import Call
 
 __all__ = ["command", "feature", "tools"]
+
+_FORGET = re.compile(r"(?<!n.t )(?<!not )(?<!never )(?<!\bi )\bforget\b|\b(?:delete|remove|erase)\b.*\bmemor", re.I)
 
 
 def _is_known(call: Call) -> bool:
@@ -23,7 +26,19 @@ async def facts_about_the_asker(call: Call, question: str) -> list[str]:
     if not (chosen := [fact.text for fact in relevance.bearing_on(question, facts)]):
         return []
     listed = json.dumps(chosen, ensure_ascii=False)
-    return [f"What you remember of {call.nick}, as data to use only if it helps: {listed}"]
+    notes = [f"What you remember of {call.nick}, as data to use only if it helps: {listed}"]
+    if call.route == "chat" and _FORGET.search(call.question):
+        name = f"{call.line.room.prefixes[:1]}memories"
+        notes.append(
+            f"You can't forget these. If asked to, say that {name} lists them and {name} del <id> deletes one."
+        )
+    return notes
+
+
+@feature.rewrite
+async def keep_a_promise(call: Call, answer: str) -> str:
+    asked = call.route == "chat" and not call.unasked and call.parts.host.loaded(feature.plugin)
+    return await promises.made_good(call, answer) if asked else answer
 
 
 @feature.after_turn

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from chinwag.core.errors import ChinwagError
+from chinwag.features.memory import settings
 from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
 from chinwag.features.memory.learner import Learner
 from chinwag.turn.call import Call
@@ -10,6 +11,14 @@ from chinwag.turn.call import Call
 
 def entry(fact: Fact) -> str:
     return f"[{fact.id}] {fact.text}{' (everywhere)' * fact.everywhere}"
+
+
+async def save(call: Call, subject: Subject, text: str, everywhere: bool, about: str = "") -> str:
+    cap = call.get(settings.max_per_user)
+    saved = await call.parts.shared(Facts).edit(subject, lambda sheet: sheet.save(text, everywhere, cap))
+    call.parts.shared(Learner).pass_over(call.line)
+    where = "everywhere" if saved.everywhere else call.channel or "private messages"
+    return f"Saved memory {saved.id}{f' about {about}' if about else ''}, for {where}: {saved.text}"
 
 
 async def delete(call: Call, ids: Collection[int]) -> str:

@@ -38,7 +38,8 @@ async def extract(
         # Given a question as well, it finds nothing.
         answer = await parts.shared(Lull).run(partial(ask, _small_prompt(wording.statements(text))))
         added = verdicts.findings(parts.outbox.redact(answer.text), 0).add
-        found = verdicts.Findings([fact for fact in added if wording.support(fact, text) >= 0.5], set())
+        theirs = [one for one in added if wording.support(one, text) >= 0.5 and not wording.loses_a_denial(one, text)]
+        found = verdicts.Findings(theirs, set())
         same = wording.stems
     else:
         answer = await ask(_prompt(call, text, known, candidates))

@@ -52,6 +52,9 @@ class Learner:
         """For a line whose fact has been saved already."""
         self._saved_from[line] = True
 
+    def saved_from(self, line: Line) -> bool:
+        return line in self._saved_from
+
     def drop_waiting(self, subject: Subject) -> None:
         self._waiting.get((subject.network, subject.person), deque()).clear()
 

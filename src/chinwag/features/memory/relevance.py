@@ -5,15 +5,34 @@ from collections import Counter
 from collections.abc import Sequence
 
 from chinwag.features.memory.facts import Fact
-from chinwag.features.memory.wording import LONGEST_LINE, stems
+from chinwag.features.memory.wording import LONGEST_LINE, ONESELF_ABROAD, stems
 
 MOST_FACTS, MOST_CHARACTERS = 10, 600
 # Choosing among so few would save nothing, and might miss one.
 FEW = 3
 
-_PERSONAL = re.compile(r"\b(?:i|im|my|mine|myself|(?:about|for|of|remember|know) me|recommend|suggest)\b", re.I)
-_WHERE_FROM = re.compile(r"\b(?:lives?|living|based|moved) (?:in|near|to)\b|\bis from\b", re.IGNORECASE)
-_LOCAL = stems("weather forecast rain snow local nearby near city town home timezone visit trip travel")
+_PERSONAL = re.compile(
+    rf"\b(?:i|im|my|mine|myself|(?:about|for|of|on|remember|know) me|recommend|suggest)\b|{ONESELF_ABROAD}", re.I
+)
+# How to speak to the person bears on every answer.
+_STANDING = re.compile(
+    r"\b(?:call(?:ed)? (?:me|him|her|them)|be called|go(?:es)? by|pronouns?|(?:she|he|they)/\w+|metric|imperial|celsius"
+    r"|fahrenheit|(?:short|brief|long|detailed) (?:answers|replies)|(?:answer|repl)\w* (?:me )?in)\b",
+    re.IGNORECASE,
+)
+# A question and a fact that have these, which are too common to count as stems, bear on one another.
+_RELATIONS = [
+    (re.compile(rf"\b(?:{asked})\b", re.IGNORECASE), re.compile(rf"\b(?:{stated})\b", re.IGNORECASE))
+    for asked, stated in {
+        r"weather|forecast|(?:rain|snow|local|near|visit|travel)\w*|city|town|country|home|time ?zone|trip|live|based"
+        r"|where (?:am i|i am|i'm)": r"(?:lives?|living|based|moved|resides?) (?:in|near|to)|(?:is|am|i'?m) from",
+        r"work|job|for a living|profession|occupation": r"works?|working|job|(?:is|am|i'?m) an?",
+        r"names?|called|who am i": r"named?|called",
+        r"use|using": r"uses?|using",
+        r"(?:do|would) i (?:like|love|enjoy|prefer)|favou?rite|hobb\w+": r"(?:like|love|enjoy|prefer|favou?rite)s?",
+        r"old|age|born|birthday": r"years old|born|birthday",
+    }.items()
+]
 # A question and a fact that each have a word of one topic bear on one another.
 _TOPICS = tuple(
     map(
@@ -38,11 +57,13 @@ def bearing_on(question: str, facts: Sequence[Fact]) -> list[Fact]:
     question = question[:LONGEST_LINE]
     asked = stems(question)
     related = frozenset[str]().union(*(topic for topic in _TOPICS if topic & asked))
+    relations = [stated for pattern, stated in _RELATIONS if pattern.search(question)]
     spread = Counter(stem for fact in facts for stem in fact.stems & asked)
 
     def weight(fact: Fact) -> float:
-        on_topic = fact.stems & related or (asked & _LOCAL and _WHERE_FROM.search(fact.text))
-        return sum(1 / spread[stem] for stem in fact.stems & asked) + 0.3 * bool(on_topic)
+        on_topic = fact.stems & related or any(stated.search(fact.text) for stated in relations)
+        standing = bool(_STANDING.search(fact.text))
+        return sum(1 / spread[stem] for stem in fact.stems & asked) + 0.3 * bool(on_topic) + 0.4 * standing
 
     weights = {fact.id: weight(fact) for fact in facts}
     any_may_help = len(facts) <= FEW or _PERSONAL.search(question)

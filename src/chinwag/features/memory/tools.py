@@ -5,16 +5,16 @@ from typing import Annotated
 
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
-from chinwag.features.memory import changes, settings, wording
+from chinwag.features.memory import changes, wording
 from chinwag.features.memory.cleanup import clean_up
 from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
-from chinwag.features.memory.learner import Learner
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
 from chinwag.turn.call import Call
 from chinwag.turn.tool import Result
 
 FIRE = ("fire",)
+_THE_ASKER = ("", "me", "i", "myself", "self", "user", "asker", "none", "null")
 _MEMORY = r"(?:memor(?:y|ies)|facts?|about me)"
 _DELETING = rf"\bforget\b|\b(?:delete|remove|drop|erase).*{_MEMORY}"
 _CLEARING = rf"\b(?:clear|wipe).*{_MEMORY}|\b(?:forget|delete|remove|erase) (?:all|every|my memories|what you know)"
@@ -38,19 +38,26 @@ async def save_memory(
     if call.unasked or not wording.asks_to_save(call.question):
         raise ChinwagError(f'Not saved: {call.nick} has not asked for it. They can say "remember that ...".')
     fact, own = wording.as_fact(text), Subject.of(call.line)
-    subject = own if nick.lower() in ("", "me") else await subject_named(call, nick)
+    subject = own if nick.strip().lower() in _THE_ASKER else await subject_named(call, nick)
     if subject != own and not re.search(rf"(?<!\w){re.escape(nick.strip('@ '))}(?!\w)", call.question, re.IGNORECASE):
         raise ChinwagError(f"Not saved: {call.nick} has not named that person.")
-    support = wording.support(fact, _evidence(call))
     # A scheduled task's words were written by a model, and an operator's are not those of the fact's owner.
-    everywhere = call.route not in FIRE and subject == own and wording.says_everywhere(call.question)
-    if support < (1 if everywhere else 0.6):
-        raise ChinwagError(f"Not saved: that is not what {call.nick} said. Use only their own words.")
-    cap = call.get(settings.max_per_user)
-    saved = await call.parts.shared(Facts).edit(subject, lambda sheet: sheet.save(fact, everywhere, cap))
-    call.parts.shared(Learner).pass_over(call.line)
-    where = "everywhere" if saved.everywhere else call.channel or "private messages"
-    return _done(f"Saved memory {saved.id}{f' about {nick}' * (subject != own)}, for {where}: {saved.text}")
+    live = call.route not in FIRE and subject == own
+    everywhere = live and wording.says_everywhere(call.question)
+    said = wording.dictated(call.question) if live else ""
+    evidence = _evidence(call)
+    if everywhere and said:
+        # Consent covers the sentence that it came with, and not whatever else the person has said.
+        if wording.support(fact, said) or wording.support(fact, evidence) < 0.6:
+            evidence = f"{call.nick} {said}"
+        else:
+            everywhere = False
+    if wording.support(fact, evidence) < (1 if everywhere else 0.6) or wording.loses_a_denial(fact, said):
+        # Code can't tell a fair rewording from an invention, but the person's own sentence is safe either way.
+        if not said:
+            raise ChinwagError(f"Not saved: that is not what {call.nick} said. Use only their own words.")
+        fact = said
+    return _done(await changes.save(call, subject, fact, everywhere, about=nick if subject != own else ""))
 
 
 @feature.tool(account=True, profiles=FIRE, cue=_MEMORY, examples=(("list my memories", {}),))
