@@ -262,3 +262,48 @@ async def test_the_tools_can_be_absent(bench, way):
     await bench.start(pendingTasksEnabled=way == "host")
     await bench.ask()
     assert not [name for name in bench.model.requests[-1].tools if "task" in name or "remind" in name]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "zed in 5 min to go",
+        "everyone to go at 6pm",
+        "@zed to go in 1h",
+        "#ops in 1h that we ship",
+        "me and zed in 1h to go",
+    ],
+)
+async def test_a_reminder_for_somebody_else_is_refused_even_if_they_are_away(bench, say, text):
+    with pytest.raises(ChinwagError, match="only you"):
+        await say(text)
+    assert not await due(bench)
+
+
+@pytest.mark.parametrize(
+    "text", ["talk to zed in 1h", "in 1h reply to zed", "alice in 1h to go", "in 1h #12 to review"]
+)
+async def test_an_errand_is_no_addressee(bench, say, text):
+    assert "#1 set" in await say(text)
+
+
+async def test_all_and_and_are_understood_in_bookkeeping(bench, say):
+    for text in ("tea", "cake", "nap"):
+        await say(f"in 1h {text}")
+    assert "nap" in await say("list all")
+    assert await say("delete 1 and 2") == "Cancelled reminder #1, reminder #2."
+    assert await say("del ALL") == "Cancelled 1 reminder."
+    assert not bench.model.requests
+
+
+async def test_a_plain_series_ends_with_the_capability_but_a_single_reminder_arrives(bench, say):
+    await say("every hour spam")
+    await say("in 2h tea")
+
+    async def granted(line, capabilities):
+        return frozenset()
+
+    bench.engine.parts.host.granted = granted
+    assert "#1 is cancelled" in (await bench.skip(HOUR))[0]
+    assert await bench.skip(HOUR) == ["alice: Reminder #2: tea"]
+    assert not await due(bench)

@@ -30,6 +30,8 @@ LONGEST_TEXT, MOST_PENDING = 500, 25
 LONGEST_PHRASE = LONGEST_TEXT + 150
 # Seconds.
 SOONEST, FURTHEST, SHORTEST_REPEAT, CORRECTION = 10, 366 * 86400, 60, 120
+_ADDRESSEE = re.compile(r"(?P<mark>(?:and|&) |@|(?=#\D))?(?P<name>\S+?)[,:]? (?:to|about|that) ")
+_EVERYONE = ("everyone", "everybody", "all", "him", "her", "them")
 _WHAT_HAPPENS = {Mode.ACTION: "I'll do this then", Mode.WATCH: "I'll check, and speak only when there is news"}
 
 
@@ -65,18 +67,23 @@ def cancelled(found: Sequence[Job]) -> str:
 
 async def remind(call: Call, phrase: str) -> str:
     """Returns the confirmation."""
-    phrase = tidy(call, phrase, LONGEST_PHRASE)
-    reading, zone = await reader.by_any_means(call, re.sub(r"(?i)^remind\s+", "", phrase))
-    await _refuse_for_others(call, reading.text)
+    phrase = re.sub(r"(?i)^remind\s+", "", tidy(call, phrase, LONGEST_PHRASE))
+    reading, zone = await reader.by_any_means(call, phrase)
+    await _refuse_for_others(call, phrase, reading.text)
     mode = mode_of(phrase, reading.text, bool(reading.rule))
     return await add(call, Owner.of(call.line), reading, zone, mode)
 
 
-async def _refuse_for_others(call: Call, text: str) -> None:
+async def _refuse_for_others(call: Call, phrase: str, text: str) -> None:
     """Or "remind bob at 6 to go" would be confirmed, and bob never told."""
-    irc, fold, named = call.parts.host.irc, call.line.place.fold, re.match(r"(\S+) (?:to|about|that) ", text)
-    if irc and named and fold(named[1]) in set(map(fold, await irc.members(call.line))) - {fold(call.nick)}:
-        raise ChinwagError(f"I can remind only you, not {named[1]}.")
+    irc, fold, named = call.parts.host.irc, call.line.place.fold, _ADDRESSEE.match(text)
+    if not named or fold(name := named["name"]) == fold(call.nick):
+        return
+    # In "talk to bob at 6" nothing comes between the first word and its "to".
+    time_between = phrase.startswith(f"{name} ") and not phrase.startswith(named[0])
+    plainly = named["mark"] or time_between or name.lower() in _EVERYONE
+    if plainly or (irc and fold(name) in set(map(fold, await irc.members(call.line)))):
+        raise ChinwagError(f"I can remind only you, not {name}.")
 
 
 def tidy(call: Call, text: str, longest: int = LONGEST_TEXT) -> str:
@@ -96,7 +103,7 @@ async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode
         reading.rule,
         _fires_in_an_hour(reading),
         line.at,
-        await irc.user_of(line) if irc and mode != Mode.PLAIN else "",
+        await irc.user_of(line) if irc else "",
     )
     if not entry.text:
         raise ChinwagError(f"What should I remind you of? For example: {line.room.prefixes[:1]}remind in 20 min tea")

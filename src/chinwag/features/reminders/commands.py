@@ -13,8 +13,8 @@ from chinwag.turn.call import Call
 from chinwag.turn.feature import WrongArguments
 
 _DELETE = ("del", "delete", "cancel")
-_IDS = r"(?:[\s,]+#?\d{1,18})+"
-_BOOKKEEPING = rf"(?:list|clear|(?:{'|'.join(_DELETE)})(?:{_IDS}|\s+\S+)?)?\s*$"
+_IDS = r"(?:[\s,]+(?:and\s+)?#?\d{1,18})+"
+_BOOKKEEPING = rf"(?:(?:list|clear)(?:\s+all)?|(?:{'|'.join(_DELETE)})(?:{_IDS}|\s+\S+)?)?\s*$"
 
 
 @feature.command(
@@ -45,6 +45,9 @@ async def remind(call: Call, text: str) -> str:
 
 
 async def _keep_books(call: Call, whose: agenda.Condition, they_have: str, verb: str, ids: list[str]) -> str:
+    if ids == ["all"]:
+        verb, ids = "list" if verb == "list" else "clear", []
+    ids = [id for id in ids if id != "and"]
     if bool(ids) != (verb in _DELETE) or not all(re.fullmatch(r"#?\d{1,18}", id) for id in ids):
         raise WrongArguments
     nothing, place = f"{they_have} no pending reminders or tasks.", call.line.place

@@ -32,7 +32,7 @@ class Entry:
     per_hour: int = 0
     # The `Line.at` of the request.
     asked: float = 0.0
-    # The `Line.user` of its turns.
+    # The `Line.user` whose capabilities it has when it fires.
     user: str = ""
     # What a watch last reported.
     reported: str = ""

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from functools import partial
 
 from chinwag.conversation import times
-from chinwag.conversation.attention import ignored
 from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.recent import Recent
 from chinwag.core.text import one_line
@@ -48,6 +48,10 @@ async def fire(call: Call, job: Job) -> Outcome:
     entry, parts = Entry.of(job), call.parts
     await _wait_for_room(call)
     text = f"{entry.name(job.id)}: {entry.text}"
+    # Without the capability, nobody could cancel a series of theirs. A single echo is still owed.
+    if (entry.rule or entry.mode != Mode.PLAIN) and not await parts.host.granted(_replayed(call, entry), ["llm.ask"]):
+        log.info("scheduled_llm_task fire: %s creator %s lost llm.ask; auto-cancelling", job.id, job.owner.nick)
+        return Outcome(f"{entry.name(job.id)} is cancelled: you no longer have the llm.ask capability.")
     if entry.mode != Mode.PLAIN:
         text, entry = await _act(call, job, entry)
         if text and job.id in parts.shared(ended_by_a_fire):  # Its outcome will be thrown away.
@@ -92,9 +96,6 @@ async def _act(call: Call, job: Job, entry: Entry) -> tuple[str, Entry]:
     try:
         answer = await _turn(call, entry)
     except Denied as denial:
-        if denial.cause == "llm.ask":
-            log.info("scheduled_llm_task fire: %s creator %s lost llm.ask; auto-cancelling", job.id, job.owner.nick)
-            return f"{name} is cancelled: you no longer have the llm.ask capability.", replace(entry, rule="")
         fault = str(denial)
     except ChinwagError as error:
         log.warning("%s failed: %s", name, error)
@@ -113,11 +114,12 @@ async def _act(call: Call, job: Job, entry: Entry) -> tuple[str, Entry]:
     return "" if entry.failing else f"{name} didn't run. {fault}{goes_on}", replace(entry, failing=True)
 
 
+def _replayed(call: Call, entry: Entry) -> Line:
+    return replace(call.line, text=entry.text, replayed=True, user=entry.user)
+
+
 async def _turn(call: Call, entry: Entry) -> str | None:
     parts = call.parts
-    line = replace(call.line, text=entry.text, replayed=True, user=entry.user)
-    if ignored(line, parts.host):
-        return None
     addendum = _NOW + _ONLY_NEWS * (entry.mode == Mode.WATCH)
     personality = parts.setting("assistantSystemPrompt")
     # Without the channel's talk, which nobody is there to vet, and which could steer the creator's tools.
@@ -128,4 +130,4 @@ async def _turn(call: Call, entry: Entry) -> str | None:
 
     question = f'{entry.text}\nYour last report was: "{entry.reported}"' if entry.reported else entry.text
     command = Command("LLM", "ask", "", "", run, "llm.ask", ASK, None, talks=True)
-    return await parts.shared(Desk).respond(Request(line, command, question))
+    return await parts.shared(Desk).respond(Request(_replayed(call, entry), command, question))

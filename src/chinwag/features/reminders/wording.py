@@ -12,18 +12,24 @@ _MONTH = (
 _HOUR = r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|quarter)"
 TIME = (
     rf"(?:\b(?:(?:at|by|around) (?:\d|{_HOUR}\b)|(?:in|after) (?:[\w.-]+ ){{1,4}}{UNIT}\b"
-    rf"|\d+ ?(?:{UNIT}|[ap]\.?m)(?![a-z])"
+    rf"|(?!(?<=the )(?:19|20)?\d0s)\d+ ?(?:{UNIT}|[ap]\.?m)(?![a-z])"
     rf"|\d\d?[:/]\d|\d{{4}}-\d|on the \d|{_MONTH} \d|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH}\b"
     r"|(?:tomorrow|tmrw?|tonight|today|noon|midday|midnight|daily|hourly|weekly|monthly|yearly|weekdays|weekends"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:on|next|this) (?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)"
-    rf"|(?:every|each|next|this) (?:\w+ )?(?:{UNIT}|morning|afternoon|evening|night|weekday|weekend))\b))"
+    rf"|(?:every|each|next|this) (?:\w+ )?(?:{UNIT}|morning|afternoon|evening|night|weekday|weekend))\b(?!['’]s)))"
 )
 # "remind me what we agreed on Friday" asks about the past, whatever time it names.
 _A_QUESTION = (
     r"\W*(?:(?:again|please|about|of|exactly)\W+)*"
     r"(?:how|wh(?:at|y|o|om|ose|en|ere|ich|ether)|if|is|are|was|were|did|does|do (?:i|we|you))\b"
 )
-REQUEST = rf"(?:me|us)\b(?!{_A_QUESTION}).{{0,600}}?{TIME}|(?:(?:in|on|at|every) )?{TIME}"
+# So does "remind me of the plan we made on Friday". If it is a request after all, the model can still set it.
+_A_RECOLLECTION = (
+    rf"\W*(?:(?:again|please)\W+)*(?!{TIME})(?:of|about|the(?! day after)|your|my|our)\b.{{0,600}}?"
+    r"\b(?:ago|yesterday|earlier|last (?:night|week|month|year|time|\w+day)|was|were|had|did|said|told|made|gave|sent"
+    r"|wrote|chose|(?:i|we|you|he|she|they) \w+[^\We]ed|(?:agre|decid|mention|discuss|past|post|link|shar)ed)\b"
+)
+REQUEST = rf"(?:me|us)\b(?!{_A_QUESTION}|{_A_RECOLLECTION}).{{0,600}}?{TIME}|(?:(?:in|on|at|every) )?{TIME}"
 
 # Nobody reminds themselves to "tell me", so at the start of a clause these words are meant for the bot.
 _CLAUSE = r"(?:^|[,;] |\b(?:and|then) )(?:(?:please|only|just) )*"
