@@ -126,6 +126,31 @@ def test_what_code_cannot_read_is_left_for_a_model(phrase):
         read(phrase, NOW, BERLIN)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "at teatime",
+        "at dinner time",
+        "by 5",
+        "at half past",
+        "when I get home",
+        "at 5;30",
+        "at 6 in the morn",
+        "at midnite",
+    ],
+)
+def test_no_hour_is_assumed_beside_words_that_name_another(words):
+    for phrase in (f"me tomorrow {words} to call", f"me to call bob tomorrow {words}"):
+        with pytest.raises(Unreadable):
+            read(phrase, NOW, BERLIN)
+
+
+@pytest.mark.parametrize("when", ["friday at this time", "this time on friday", "tomorrow around this time"])
+def test_this_time_is_the_present_time_of_day(when):
+    reading = read(f"me {when} to call", NOW, BERLIN)
+    assert (f"{reading.at:%H:%M}", reading.text) == ("14:20", "call")
+
+
 def test_a_reading_says_whether_the_askers_zone_mattered():
     phrases = ["in 5 min", "9am UTC", "every 2h", "at 9", "tomorrow", "in 2 days at 9", "every 2h until friday"]
     assert [read(phrase, NOW, BERLIN).used_zone for phrase in phrases] == [False] * 3 + [True] * 4

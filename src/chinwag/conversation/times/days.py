@@ -65,7 +65,8 @@ def _near(match: re.Match[str]) -> Said:
     return Said(days_ahead=0 if "today" in match[0] else 2 if match["after"] or "over" in match[0] else 1)
 
 
-@forms.add(rf"(?:this|the) same time|same time|this time(?= (?:{TOMORROW}|next))", Weight.WEAK, "at ")
+@forms.add(r"(?:at|around|about) this time(?! of)", Weight.WEAK)
+@forms.add(rf"(?:this|the) same time|same time|this time(?= (?:{TOMORROW}|next|on|{WEEKDAY}))", Weight.WEAK, "at ")
 def _same_time(match: re.Match[str]) -> Said:
     return Said(part="now")
 

@@ -28,6 +28,7 @@ _ANYWHERE = re.compile(
     rf"|{_UNITS} (?:before|after|prior|earlier|ahead|early|in advance)\b"
     rf"|\b(?:except|excluding|but not|apart from|other than|skipping|not) (?:on |for |at |in )?"
     rf"(?:\0|{WEEKDAY}s?\b|week|holiday|{MONTH}\b)|\b(?:at|before|after) (?:sunrise|sunset|dawn|dusk|bedtime)\b"
+    r"|\b(?:evry|evey|eveyr|ever|everry|evrey) (?:day|week|month|\0)"
     r"|\b(?:twice|thrice|\w+ times) (?:an?|per|\0)|\b(?:utc|gmt|time ?zone) ?[+-]\d"
 )
 _BEFORE = re.compile(
@@ -37,7 +38,7 @@ _BEFORE = re.compile(
 )
 _AFTER = re.compile(
     rf"\0[ ,(]*(?:(?:before|after|except|excluding|unless|until|till?|prior|earlier|later|ago|or|but|plus"
-    rf"|no wait|actually|i mean|make that|sorry"
+    rf"|in the (?:morn|eve|arvo|aft|nite)|no wait|actually|i mean|make that|sorry"
     r"|minus|past|every|each|ish|onwards?|week|fortnight|starting|beginning|ending|between|through|during|[ap]\.?m)\b"
     rf"|(?:and|then|to|-|&) ?(?:then |again )*(?:\0|(?:at |in |on )?\d|again|{WEEKDAY}\b"
     r"|(?:evening|night|afternoon)s?\b)"
@@ -50,8 +51,13 @@ _WHEN_REPEATING = re.compile(
     rf"|\bfor (?:the next |the rest )|\bfor \w+ (?:days|weeks|months)\W*$|\b(?:and|&) (?:{WEEKDAY}|\0)"
 )
 _LIKE_AN_HOUR = re.compile(r"\0[ ,]*\d\d?\b|\b0\d[0-5]\d\b|\b(?:early|late) \0|\0 (?:early|late)\b")
+# Without an hour, the morning would be assumed.
+_LIKE_A_TIME_OF_DAY = re.compile(
+    r"\0[ ,]*(?:at|around|by|when|once|as soon as|this time)\b"
+    r"|\b(?:at|around|by) (?:\w+ ?time|breakfast|brunch|dinner|supper|tea|midnite)\b|\b(?:when|once) (?:i|we)\b"
+)
 # "In 1 hour 30 call", but not "in 1 hour 30 pushups".
-_LIKE_MINUTES = re.compile(r"\0 [0-5]\d(?= (?!\w+s\b))")
+_LIKE_MINUTES = re.compile(r"\0 [0-5]\d(?= (?!\w+s\b))|\0[;,'][0-5]\d(?!\d)")
 _LIKE_A_DAY = re.compile(
     r"\0[ ,]*(?:on \w+|(?:next|this) (?:time|term|quarter|spring|summer|autumn|fall|winter)\b)"
     r"|(?<!is )\bon (?:\w+(?:'s)? )?(?:\w+day|easter|thanksgiving|christmas|xmas|anniversary)\b(?!'s)"
@@ -105,6 +111,8 @@ def refuse_doubts(phrase: str, low: str, runs: list[Run]) -> None:
         doubts.append(_WHEN_REPEATING.search(rest))
     if not slots & {"clocks", "span"}:
         doubts.append(_LIKE_AN_HOUR.search(rest))
+    if not slots & {*CLOCK_SLOTS, "span"}:
+        doubts.append(_LIKE_A_TIME_OF_DAY.search(rest))
     if not slots & {*DAY_SLOTS, "span"}:
         doubts += [_LIKE_A_DAY.search(rest), *filter(_is_misspelt_day, re.finditer(r"\b[a-z]{5,10}\b", rest))]
     if slots & CLOCK_SLOTS and "zone" not in slots:
