@@ -70,6 +70,18 @@ async def test_only_its_creator_and_the_owner_reach_a_reminder(channel):
     assert await channel.say("dora", "@remind clear") == ["dora: Cancelled 1 reminder."]
 
 
+async def test_a_reminder_waits_while_limnoria_ignores_its_creator(channel, stage):
+    id = id_in(await channel.say("troll", "@remind every hour spam"))
+    await stage.command("admin ignore add troll!*@*")
+    bring_forward(stage, id)
+    heard = await channel.say("bob", "@tz")
+    await stage.command("admin ignore remove troll!*@*")
+    assert not [line for line in heard if "spam" in line]
+    bring_forward(stage, id)
+    assert f"troll: Reminder #{id}: spam" in await channel.say("bob", "@tz")
+    await channel.say("troll", "@remind clear")
+
+
 async def test_a_new_nick_gives_no_new_allowance(channel):
     await channel.set_globally("commandUnregRateLimitCount", 0)
     eve = await channel.person("eve")

@@ -307,3 +307,31 @@ async def test_a_plain_series_ends_with_the_capability_but_a_single_reminder_arr
     assert "#1 is cancelled" in (await bench.skip(HOUR))[0]
     assert await bench.skip(HOUR) == ["alice: Reminder #2: tea"]
     assert not await due(bench)
+
+
+async def test_a_series_does_not_pile_up_while_the_bot_is_muted(bench, say):
+    await schedule(bench)
+    deliver = bench.post.deliver
+
+    async def refuse(answering, pieces):
+        return False
+
+    bench.post.deliver = refuse
+    for _ in range(10):
+        await bench.skip(HOUR)
+    assert len(bench.model.requests) == 3  # Two of them scheduled it.
+    bench.post.deliver = deliver
+    assert len(await bench.skip(1800)) == 2
+    assert await bench.skip(1800) == ["alice: Task #1: OK."]
+
+
+async def test_nothing_fires_while_its_creator_is_ignored(bench, say):
+    await say("every hour spam")
+    await say("in 1h tell me a joke")
+    await say("in 1h tea", nick="bob")
+    await bench.start(ignore="alice")
+    assert await bench.skip(HOUR) == ["bob: Reminder #3: tea"]
+    assert await bench.skip(DAY) == []
+    assert not bench.model.requests
+    await bench.start()
+    assert len(await bench.skip(1)) == 2

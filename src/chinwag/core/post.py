@@ -30,7 +30,7 @@ class Post(Protocol):
     async def reach(self, network: str, place: str, person: Person) -> Line | None:
         """An empty line from that person at that `Place.key`, under their present nick, to be answered.
 
-        None if the bot isn't in the channel or, in private, if the person can't be found.
+        None if the bot isn't in the channel, if the host ignores the person or, in private, if they can't be found.
         """
 
     async def deliver(self, answering: Line, pieces: Sequence["Piece"]) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from supybot import world
@@ -14,6 +15,7 @@ from chinwag.core.irc import Message, Query
 from chinwag.core.line import Line, Person, Place
 from chinwag.core.post import Arrival, awaited
 from chinwag.core.recent import Recent
+from chinwag.host import rights
 from chinwag.host.network import Network
 from chinwag.host.receipts import Receipt
 
@@ -83,6 +85,9 @@ class LimnoriaPost:
         self._bot.waker.call(lambda: self._watch_for(network, place, person))
         try:
             if not (line := await self._bot.irc.line_from(network, place, person)):
+                return None
+            ignored = await self._bot.on_limnorias_thread(partial(rights.is_ignored, line))
+            if ignored and person.nick:  # An announcement is nobody's.
                 return None
             where = line.place
             nick = await self._bot.on_limnorias_thread(lambda: self._present_nick(where, person))

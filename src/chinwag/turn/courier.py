@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import partial
 from weakref import WeakValueDictionary
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
+from chinwag.conversation.attention import ignored
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.post import Post, awaited
@@ -52,6 +53,9 @@ class Courier:
         line = await self._post.reach(owner.network, owner.place, owner.who)
         if line is None or not (line.place.private or self._parts.host.get(enabled, line.place)):
             return None
+        # An ignore may last only minutes, so their jobs wait. An announcement is nobody's.
+        if owner.nick and any(ignored(replace(line, person=who), self._parts.host) for who in (owner.who, line.person)):
+            return None
         return replace(line, msgid=owner.msgid, at=self._parts.clock.now())
 
     async def deliver(self, job: Job, line: Line | None = None) -> None:
@@ -67,6 +71,14 @@ class Courier:
                 if oldest.id == job.id:
                     return
 
+    async def caught_up(self, owner: Owner) -> bool:
+        """Tries the lines that have long been owed to them there. Until those go, more would only pile up."""
+        old = *_owed_to(owner), table.c.created < self._parts.clock.now() - FIRST_WAIT
+        if not (owed := await self._leases.record(lambda db: rows.find(db, *old))):
+            return True
+        await self.deliver(owed[-1])
+        return not await self._leases.record(lambda db: rows.find(db, *old))
+
     async def wait(self, job: Job, arrivals: int) -> None:
         """Puts the job back until its owner turns up. `arrivals` is the count from before it looked for them."""
         now, name = self._parts.clock.now(), _awaited(job)
@@ -81,10 +93,9 @@ class Courier:
         await self._leases.record(lambda db: rows.put_back(db, job, now + pause * (arrivals == self.arrivals), name))
 
     def _take_oldest(self, job: Job, db: Connection) -> Job | None:
-        owner, now = job.owner, self._parts.clock.now()
-        theirs = table.c.network == owner.network, table.c.person == owner.person, table.c.place == owner.place
+        now = self._parts.clock.now()
         free = table.c.holder.in_(("", self._leases.holder)) | (table.c.next_at <= now)
-        for owed in rows.find(db, *theirs, table.c.kind == SAY, table.c.id <= job.id, free)[:1]:
+        for owed in rows.find(db, *_owed_to(job.owner), table.c.id <= job.id, free)[:1]:
             return next(iter(self._leases.take(db, 1, rows.held(owed))), None)
         return None
 
@@ -109,6 +120,11 @@ class Courier:
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # `Post.deliver` held it back so that the line could be struck off.
         return True
+
+
+def _owed_to(owner: Owner) -> tuple[ColumnElement[bool], ...]:
+    theirs = table.c.network == owner.network, table.c.person == owner.person, table.c.place == owner.place
+    return *theirs, table.c.kind == SAY
 
 
 def _awaited(job: Job) -> str:

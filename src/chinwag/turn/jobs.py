@@ -159,8 +159,10 @@ class Jobs:
             if job.kind == SAY:
                 return await self._courier.deliver(job)
             kind, line, arrivals = self._kinds[job.kind], None, self._courier.arrivals
-            if kind.needs_listener and not (line := await self._courier.reach(job.owner)):
-                return await self._courier.wait(job, arrivals)
+            if kind.needs_listener:
+                line = await self._courier.reach(job.owner) if await self._courier.caught_up(job.owner) else None
+                if line is None:
+                    return await self._courier.wait(job, arrivals)
             result = await self._attempt(kind, job, line or self._stand_in(job.owner))
         if result:
             with self._leases.keeping(result):
