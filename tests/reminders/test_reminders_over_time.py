@@ -335,3 +335,11 @@ async def test_nothing_fires_while_its_creator_is_ignored(bench, say):
     assert not bench.model.requests
     await bench.start()
     assert len(await bench.skip(1)) == 2
+
+
+async def test_with_scheduling_off_no_reminder_runs_turn_after_turn(bench, say):
+    await bench.start(bridgeScheduledTaskLimit=0)
+    for text in ("tell me a joke", "check the build and tell me if it fails"):
+        with pytest.raises(ChinwagError, match="Scheduling is off"):
+            await say(f"every minute {text}")
+    assert "set for" in await say("every hour stretch")

@@ -148,6 +148,8 @@ def check_allowance(db: Connection, call: Call, owner: Owner, entry: Entry) -> N
         raise ChinwagError(f"You have reached the limit of {plural(most, noun)}. Cancel one first.")
     if not entry.rule:
         return
+    if entry.mode != Mode.PLAIN and not call.get(task_limit):
+        raise ChinwagError("Scheduling is off here, so I can repeat a reminder's text but not do work for it.")
     most = call.parts.host.get(repeats_per_hour, replace(line.place, channel=owner.place.lstrip("@%~")))
     here = jobs.c.place == owner.place
     shares = [("Your", [job for job in theirs if job.owner.place == owner.place], (most + 1) // 2)]
