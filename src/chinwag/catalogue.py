@@ -8,7 +8,8 @@ from chinwag.models import gateway, prices, providers, workloads
 from chinwag.models.local import runtime
 from chinwag.reply import pacing
 from chinwag.store import database
-from chinwag.turn import admission, context, guards, limits, outbox, toolbox
+from chinwag.turn import admission, context, limits, outbox, toolbox
+from chinwag.web import settings as pages
 
 SECTIONS: tuple[Section, ...] = (
     admission.section,
@@ -20,7 +21,7 @@ SECTIONS: tuple[Section, ...] = (
     prices.section,
     *FEATURES,
     toolbox.section,
-    guards.section,
+    pages.section,
     context.section,
     outbox.section,
     pacing.section,

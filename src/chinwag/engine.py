@@ -24,6 +24,7 @@ from chinwag.turn.context import Context
 from chinwag.turn.desk import Desk, log_crash
 from chinwag.turn.jobs import Jobs
 from chinwag.turn.outbox import Outbox
+from chinwag.web.site import Site
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
 SWEEP_SECONDS = 60
@@ -53,6 +54,7 @@ class Engine:
             self._http,
             FEATURES,
             Attention(host),
+            Site(host, database, clock),
         )
         self._desk = self.parts.shared(Desk)
 

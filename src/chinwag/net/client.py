@@ -1,4 +1,4 @@
-"""`get` and `post` are for addresses that the owner configured, which may be private. `fetch` is for all others.
+"""`get`, `post` and `send` are for addresses that the owner configured, which may be private. `fetch` is for all others.
 
 The two sides share no connection and no DNS answer. Every request has one deadline and one ceiling on its size.
 """
@@ -63,21 +63,40 @@ class Http:
             return await self._follow(self._trusted, URL(url).extend_query(params), headers or {})
 
     async def post(
-        self, url: str, body: Any, headers: Mapping[str, str] | None = None, timeout: float | None = DEADLINE
+        self,
+        url: str,
+        body: Any,
+        headers: Mapping[str, str] | None = None,
+        timeout: float | None = DEADLINE,
+        most: int = MOST_BYTES,
     ) -> Response:
         """`body` is sent as JSON. A redirect is returned, not followed."""
         data, headers = json.dumps(body).encode(), {"Content-Type": "application/json", **(headers or {})}
+        return await self.send("POST", url, data, headers, timeout, most)
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        data: bytes | aiohttp.FormData | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float | None = DEADLINE,
+        most: int = MOST_BYTES,
+    ) -> Response:
+        """A redirect is returned, not followed."""
         async with (
             _within(timeout),
-            self._trusted.post(url, data=data, headers=headers, allow_redirects=False) as reply,
+            self._trusted.request(method, url, data=data, headers=headers, allow_redirects=False) as reply,
         ):
-            return await _read(reply)
+            return await _read(reply, most)
 
-    async def fetch(self, url: str, headers: Mapping[str, str] | None = None, timeout: float = DEADLINE) -> Response:
+    async def fetch(
+        self, url: str, headers: Mapping[str, str] | None = None, timeout: float = DEADLINE, most: int = MOST_BYTES
+    ) -> Response:
         """Gets an address that a person or a model gave. The text of its errors is fit for them to read."""
         try:
             async with _within(timeout):
-                return await self._follow(self._guarded, checked(url), headers or {})
+                return await self._follow(self._guarded, checked(url), headers or {}, most)
         except Refused:
             raise
         except Unreachable as error:
@@ -89,11 +108,13 @@ class Http:
         await self._guarded.close()
         await self.guard.close()
 
-    async def _follow(self, session: aiohttp.ClientSession, url: URL, headers: Mapping[str, str]) -> Response:
+    async def _follow(
+        self, session: aiohttp.ClientSession, url: URL, headers: Mapping[str, str], most: int = MOST_BYTES
+    ) -> Response:
         for hops in range(MOST_REDIRECTS + 1):
             async with session.get(url, headers=headers, allow_redirects=False) as reply:
                 if reply.status not in _REDIRECTS or "Location" not in reply.headers:
-                    return await _read(reply, redirected=hops > 0)
+                    return await _read(reply, most, redirected=hops > 0)
             location = urljoin(str(url), reply.headers["Location"])
             if not _same_origin(url, URL(location)):
                 session = self._guarded
@@ -120,15 +141,15 @@ async def _within(seconds: float | None) -> AsyncIterator[None]:
         raise Unreachable(f"{type(error).__name__}: {error}") from error
 
 
-async def _read(reply: aiohttp.ClientResponse, redirected: bool = False) -> Response:
+async def _read(reply: aiohttp.ClientResponse, most: int, redirected: bool = False) -> Response:
     body = bytearray()
-    # aiohttp inflates only as fast as we read, so a bomb is dropped after its first 2 MiB.
-    while max(len(body), reply.content_length or 0) <= MOST_BYTES:
+    # aiohttp inflates only as fast as we read, so a bomb is dropped once it reaches the ceiling.
+    while max(len(body), reply.content_length or 0) <= most:
         if not (chunk := await reply.content.readany()):
             charset = reply.charset or ""
             return Response(reply.status, reply.headers, bytes(body), reply.content_type, charset, redirected)
         body += chunk
-    raise TooLarge("The reply is larger than 2 MiB.")
+    raise TooLarge(f"The reply is larger than {most / 2**20:.3g} MiB.")
 
 
 def _same_origin(old: URL, new: URL) -> bool:

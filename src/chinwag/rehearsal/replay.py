@@ -36,6 +36,7 @@ from chinwag.turn.context import Context
 from chinwag.turn.desk import Desk
 from chinwag.turn.hooks import Hooks
 from chinwag.turn.outbox import Outbox
+from chinwag.web.site import Site
 
 T = TypeVar("T")
 
@@ -110,7 +111,9 @@ class _Replay:
         tally = Tally(host, http, database, clock)
         context = Context(host, Threads(database), clock, self._on_heard)
         outbox = Outbox(host, Secrets({}), clock)
-        self._parts = parts = Parts(host, clock, database, tally, context, outbox, http, _QUIET_FEATURES, attention)
+        site = Site(host, database, clock)
+        parts = Parts(host, clock, database, tally, context, outbox, http, _QUIET_FEATURES, attention, site)
+        self._parts = parts
         self._desk, self._smart = parts.shared(Desk), parts.shared(Smart)
         self._router, self._around = Router(host, attention), LogSurroundings(host)
         self._smart.random.seed(seed)

@@ -15,6 +15,7 @@ from chinwag.store.database import Database
 from chinwag.turn.context import Context
 from chinwag.turn.floor import Floor
 from chinwag.turn.outbox import Outbox
+from chinwag.web.site import Site
 
 if TYPE_CHECKING:
     from chinwag.turn.feature import Feature
@@ -33,6 +34,7 @@ class Parts:
     http: Http
     features: Sequence["Feature"]
     attention: Attention
+    site: Site
     floor: Floor = field(default_factory=Floor)
     _shared: dict[Any, Any] = field(default_factory=dict)
 

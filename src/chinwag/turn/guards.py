@@ -7,17 +7,9 @@ from urllib.parse import urlsplit
 
 from chinwag.conversation import hygiene
 from chinwag.conversation.claims import CANCEL_REQUEST, Deed, claimed
-from chinwag.core.setting import Scope, Section, address
+from chinwag.web.settings import upload_url, url_base
 
-section = Section("Our own hosts")
-OWN_ADDRESSES = (
-    section.setting(
-        "httpUrlBase", "", Scope.GLOBAL, "The bot's public address. A model may not make up links to its host.", address
-    ),
-    section.setting(
-        "imageUploadUrl", "", Scope.GLOBAL, "The bot's media host. A model may not make up links to it.", address
-    ),
-)
+OWN_ADDRESSES = (url_base, upload_url)
 
 # Words written for somebody else, or in a role, are not the bot's report on itself.
 _MAKE_BELIEVE = re.compile(

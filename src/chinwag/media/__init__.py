@@ -1,0 +1,1 @@
+"""Pictures and video: what drawing, memes, stories and animation share."""

@@ -1,0 +1,44 @@
+"""Decodes and encodes pictures. These block, so call them through `asyncio.to_thread`."""
+
+import io
+from typing import TYPE_CHECKING
+
+from chinwag.core.errors import ChinwagError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MOST_BYTES = 10_000_000
+MOST_PIXELS = 25_000_000
+FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP")
+
+
+def decode(data: bytes, within: int = 4096) -> "Image":
+    """Upright, opaque RGB, and at most `within` pixels a side. Of an animation, the first frame."""
+    from PIL import Image, ImageOps
+
+    if len(data) > MOST_BYTES:
+        raise ChinwagError(f"That picture is larger than {MOST_BYTES // 10**6} MB.")
+    too_many = ChinwagError(f"That picture has more than {MOST_PIXELS // 10**6} million pixels.")
+    try:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as file:
+            if file.width * file.height > MOST_PIXELS:
+                raise too_many
+            file.thumbnail((within, within))
+            picture = ImageOps.exif_transpose(file).convert("RGBA")
+    except Image.DecompressionBombError:
+        raise too_many from None
+    except (OSError, ValueError, SyntaxError):
+        raise ChinwagError(f"That is not a picture that I can read ({', '.join(FORMATS)}).") from None
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+
+
+def encode(picture: "Image") -> bytes:
+    """JPEG, with no metadata."""
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=90)
+    return file.getvalue()
+
+
+def as_jpeg(data: bytes, within: int = 4096) -> bytes:
+    return encode(decode(data, within))

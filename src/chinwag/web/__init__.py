@@ -1,0 +1,1 @@
+"""The one HTTP server, and the pages and files that it serves."""
