@@ -43,4 +43,4 @@ async def _run(call: Call, job: Job) -> str | None:
     # The request has paid its rate limit already, but a right may have been taken away since.
     if command.capability and not await parts.host.granted(line, [command.capability]):
         raise ChinwagError(f"You don't have the {command.capability} capability.")
-    return await command.run(Call(line, parts, route=late.OP), asked["arguments"])
+    return await command.run(Call(line, parts, retry=True, paid=command.bucket), asked["arguments"])

@@ -64,6 +64,8 @@ class Prompt:
     tools: tuple[ToolSpec, ...] = ()
     # What has happened since the last message.
     steps: tuple[Step, ...] = ()
+    # The one of `tools` that the model must call.
+    force: str = ""
     # A JSON schema that the answer must fit. Only the embedded model is asked for one.
     schema: Json | None = None
     temperature: float | None = None

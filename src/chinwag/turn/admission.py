@@ -42,6 +42,9 @@ class Admission:
             raise ChinwagError(f"That is too long: {len(line.text):,} characters, and my limit is {longest:,}.")
         return granted.intersection(TIER_CAPABILITIES)
 
+    async def spend(self, line: Line, bucket: Bucket) -> None:
+        self._limits.spend(bucket, line, await self._host.granted(line, TIER_CAPABILITIES), self._clock.now())
+
     def should_tell(self, line: Line, denial: Denied) -> bool:
         key, now = (line.place.network, line.sender_key, denial.cause), self._clock.now()
         if now < self._told_until.get(key, 0):

@@ -14,6 +14,7 @@ from chinwag.net.client import Http
 from chinwag.store.database import Database
 from chinwag.turn.context import Context
 from chinwag.turn.floor import Floor
+from chinwag.turn.limits import Bucket
 from chinwag.turn.outbox import Outbox
 from chinwag.web.site import Site
 
@@ -67,6 +68,10 @@ class Call:
     unasked: bool = False
     # Inside a turn, what it is to answer.
     question: str = ""
+    # The request timed out, and this is a later try in the background.
+    retry: bool = False
+    # The rate limit that the request has spent.
+    paid: Bucket | None = None
 
     def get(self, setting: Setting[T]) -> T:
         """The setting's value where the request was made."""

@@ -19,7 +19,7 @@ MOST_TOKENS = 120
 LONGEST_EARLIER_LINE = 200
 
 
-def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said]) -> Prompt:
+def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said], force: str = "") -> Prompt:
     listed = (
         f"{tool.name}({', '.join(tool.spec.parameters.get('properties', ()))}): {tool.description}" for tool in tools
     )
@@ -34,6 +34,7 @@ def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said]) -> Pro
     # Ruling tools out in the schema, not the prompt, keeps the prompt in the model's cache.
     possible = [tool for tool in tools if re.search(tool.cue, earlier + question, re.IGNORECASE)]
     sure = [tool for tool in tools if re.search(tool.sure_cue, question, re.IGNORECASE)]
+    sure = [tool for tool in tools if tool.name == force] or sure
     choices = [_choice(tool.name, arguments=_closed(tool.spec.parameters)) for tool in sure or possible]
     schema = {
         "anyOf": choices if sure else [_choice(NONE), *choices],

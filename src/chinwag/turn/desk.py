@@ -7,11 +7,12 @@ from typing import Any
 from chinwag.conversation.attention import ignored
 from chinwag.conversation.heard import Kind
 from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line
 from chinwag.core.logs import begin_request, fields, log
 from chinwag.turn.admission import Admission
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Request, WrongArguments
-from chinwag.turn.limits import Denied
+from chinwag.turn.limits import Bucket, Denied
 
 
 class Desk:
@@ -49,11 +50,17 @@ class Desk:
             if not await gate(parts, request):
                 return None
         name = f"{command.plugin.lower()}.{command.name}"
+        if command.account and not line.person.account:
+            raise Denied(f"You must be logged in to a network account for {command.name}.", "account")
         standing = await self._admission.admit(line, name, command.capability, command.bucket)
         try:
-            return await command.run(Call(line, parts, standing), request.arguments)
+            return await command.run(Call(line, parts, standing, paid=command.bucket), request.arguments)
         except WrongArguments:
             raise ChinwagError(f"Usage: {command.name} {command.syntax}") from None
+
+    async def spend(self, line: Line, bucket: Bucket) -> None:
+        """For work that a request leads to and that has a limit of its own. Raises `Denied`."""
+        await self._admission.spend(line, bucket)
 
     async def idle(self) -> None:
         while self._working:

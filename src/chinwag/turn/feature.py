@@ -49,6 +49,8 @@ class Command:
     spoken: re.Pattern[str] | None
     # It is conversation with the model, rather than an order.
     talks: bool = False
+    # Whether the asker must be logged in to the network.
+    account: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,16 @@ class Feature(Section):
         spoken: str = "",
         name: str = "",
         talks: bool = False,
+        account: bool = False,
     ) -> Callable[[Handler], Command]:
         """The function's name is the command's, and its docstring the help."""
 
         def declare(run: Handler) -> Command:
             help = " ".join((inspect.getdoc(run) or "").split())
             pattern = re.compile(spoken, re.IGNORECASE) if spoken else None
-            command = Command(self.plugin, name or run.__name__, syntax, help, run, capability, bucket, pattern, talks)
+            command = Command(
+                self.plugin, name or run.__name__, syntax, help, run, capability, bucket, pattern, talks, account
+            )
             self.commands.append(command)
             return command
 

@@ -19,6 +19,7 @@ _MAKE_BELIEVE = re.compile(
     r"|(?:tell|give) (?:me|us) (?:an?|another|some) (?:\w+ )?(?:story|poem|joke|haiku|sentence|example))",
     re.IGNORECASE,
 )
+_MEDIA = {"image": r"/img_|\.(?:jpe?g|png|gif|webp)$", "video": r"/vid_|\.mp4$"}
 _AN_ORDER = re.compile(r"\b(?:kick|ban|remind|send|delete|save|set|restart|email|mute|op|remove)\b", re.IGNORECASE)
 _GREETING = re.compile(r"(?:happy|merry|good|hello|hi|hey|have a|nice to|see you|thank)\b")
 _ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)
@@ -42,18 +43,25 @@ class Objection:
     fault: str
     nudge: str
     failure: str
+    # The tool that would put it right, and that the second try must call.
+    force: str = ""
 
 
 def invented_link(reply: str, facts: Facts) -> Objection | None:
     hosts = "|".join(re.escape(host) for host in map(_host, facts.own_addresses) if host) or "(?!)"
     # With or without a scheme: IRC clients make a link of both.
     ours = re.compile(rf"(?<![\w.-])(?:www\.)?(?:{hosts})\.?(?::\d+)?(/[^\s<>\"'\\]*[^\s<>\"'\\.,;:!?)\]])", re.I)
-    if set(ours.findall(reply)) <= set(ours.findall(" ".join([facts.question, *facts.results]))):
+    given = set(ours.findall(" ".join([facts.question, *facts.results])))
+    if not (link := next((found[0] for found in ours.finditer(reply) if found[1] not in given), "")):
         return None
+    medium = next((name for name, ending in _MEDIA.items() if re.search(ending, link, re.IGNORECASE)), "")
     return Objection(
-        "invented a link on our own host",
+        f"invented {medium} URL {link} without calling generate_{medium}"
+        if medium
+        else "invented a link on our own host",
         "Give no link that a tool did not return in this turn.",
         "I couldn't make that, so there is no link to give.",
+        medium and f"generate_{medium}",
     )
 
 

@@ -10,13 +10,9 @@ from chinwag.turn.call import Call
 from chinwag.turn.jobs import Jobs
 
 KIND = "retry"
-# The route of the call that a retried command is handed, and the op of its calls to models.
+# The op of a retry's calls to models.
 OP = "pending_retry"
 FIRST_WAIT = 30
-
-
-def is_retry(call: Call) -> bool:
-    return call.route == OP
 
 
 async def if_timed_out(
@@ -27,7 +23,7 @@ async def if_timed_out(
         return await attempt
     except ModelError as error:
         line, parts, seconds = call.line, call.parts, call.get(expiry)
-        wanted = not (call.unasked or line.maybe_aside or is_retry(call))
+        wanted = not (call.unasked or line.maybe_aside or call.retry)
         if error.kind is Failure.TIMEOUT and wanted and seconds > 0 and parts.host.post:
             now, redact = parts.clock.now(), parts.outbox.redact
             payload = {

@@ -1,18 +1,20 @@
 """Model and tools take turns until there is an answer that the guards accept."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from chinwag.conversation.claims import Deed
 from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.recent import Recent
 from chinwag.models.failures import Failure, ModelError
 from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Completion, Prompt
+from chinwag.models.messages import Completion, Prompt, ToolCall
 from chinwag.models.providers import LOCAL, Model
 from chinwag.reply.internals import SILENT
-from chinwag.turn import choose
+from chinwag.turn import choose, late
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.guards import Objection
 from chinwag.turn.profile import Profile
@@ -53,14 +55,19 @@ class Loop:
         # Steps from an earlier try may be another provider's, or what overflowed: they go as plain, short data.
         plain = small or bool(toolbox.steps)
         longest = SHORT_RESULT if plain else self._call.get(longest_result)
-        if small and toolbox.tools and not toolbox.steps and await self._choose(model, question, history):
+        force = "" if toolbox.steps else self._demanded(question.text)
+        if force and force == self._profile.demands and (small or self._lacks_tools(model)):
+            return await self._call_by_code(force, question.text)
+        if small and toolbox.tools and not toolbox.steps and await self._choose(model, question, history, force):
             return SILENT
         if small and any(result.timed for result in toolbox.results):
             return toolbox.vetted("")  # It would take seconds to say the same less well.
 
         retried = False
         while True:
-            asked = replace(prompt, tools=tuple(t.spec for t in toolbox.tools.values()), steps=tuple(toolbox.steps))
+            asked = replace(
+                prompt, tools=tuple(t.spec for t in toolbox.tools.values()), steps=tuple(toolbox.steps), force=force
+            )
             last = plain or len(toolbox.steps) >= self._call.get(max_steps) or not asked.tools
             completion = await self._complete(model, without_tools(asked, longest) if last else asked, longest)
             written = () if completion.calls else written_calls(completion.text)
@@ -69,33 +76,65 @@ class Loop:
             if completion.calls and not last:
                 if await toolbox.run(completion):
                     return SILENT
+                if error := self._profile.demands and not toolbox.deeds & ~Deed.LOOK_UP and toolbox.errors.get(force):
+                    raise ChinwagError(error)
+                force = ""
                 continue
+            if force and force == self._profile.demands and self._lacks_tools(model):
+                return await self._call_by_code(force, question.text)
             text = self._for_irc(completion.text)
             objection = self._objection(text) if text else None
             if text and not objection:
                 return toolbox.vetted(f"{text} [cut]" if completion.cut else text)
+            if objection and objection.force in toolbox.errors:
+                raise ChinwagError(toolbox.errors[objection.force])
             if retried:
                 raise ChinwagError(objection.failure if objection else self._no_answer())
             retried = True
             if objection:
-                log.warning("assistant_completion: reply %s, nudging and retrying (1/1)", objection.fault)
+                force = objection.force if objection.force in toolbox.tools else force
+                remedy = "; forcing the tool" if force else ", nudging"
+                log.warning("assistant_completion: reply %s%s and retrying (1/1)", objection.fault, remedy)
                 prompt = with_aside(prompt, f"Your first reply {objection.fault}, and was not sent. {objection.nudge}")
+
+    def _demanded(self, question: str) -> str:
+        tools, profile = self._toolbox.tools, self._profile
+        if profile.demands:
+            if profile.demands not in tools:
+                raise ChinwagError(f"The tool {profile.demands} is turned off here (the setting tools).")
+            return profile.demands
+        return next((name for name, tool in tools.items() if re.search(tool.demand, question, re.IGNORECASE)), "")
+
+    async def _call_by_code(self, name: str, request: str) -> str:
+        """The request as it was typed is the tool's first argument."""
+        toolbox = self._toolbox
+        first = next(iter(toolbox.tools[name].spec.parameters["properties"]))
+        await toolbox.run(Completion("", calls=(ToolCall("", name, {first: request}),)))
+        if name in toolbox.errors:
+            raise ChinwagError(toolbox.errors[name])
+        return SILENT
+
+    def _lacks_tools(self, model: Model) -> bool:
+        parts = self._call.parts
+        return parts.shared(_toolless).get(self._key(model), 0) > parts.clock.now()
+
+    def _key(self, model: Model) -> tuple[str, str, str]:
+        return str(model), self._call.line.place.network, self._call.line.place.key
 
     def _no_answer(self) -> str:
         if len(self._toolbox.steps) >= self._call.get(max_steps):
             return "I used up my steps with tools before I had an answer. Try a narrower question."
         return "The model gave an empty answer. Try again, or reword the question."
 
-    async def _choose(self, model: Model, question: Said, history: Sequence[Said]) -> bool:
-        asked = choose.prompt(list(self._toolbox.tools.values()), question.text, history)
+    async def _choose(self, model: Model, question: Said, history: Sequence[Said], force: str) -> bool:
+        asked = choose.prompt(list(self._toolbox.tools.values()), question.text, history, force)
         calls = choose.calls((await self._ask(model, asked)).text)
         return bool(calls) and await self._toolbox.run(Completion("", calls=calls))
 
     async def _complete(self, model: Model, prompt: Prompt, longest: int) -> Completion:
         """Leaves out the tools or the images if the model turns out to have no use for them."""
-        parts, place = self._call.parts, self._call.line.place
-        toolless, key = parts.shared(_toolless), (str(model), place.network, place.key)
-        if toolless.get(key, 0) > parts.clock.now():
+        parts = self._call.parts
+        if self._lacks_tools(model):
             prompt = without_tools(prompt, longest)
         if model.provider is LOCAL:
             prompt = _without_images(prompt)
@@ -103,8 +142,12 @@ class Loop:
             return await self._ask(model, prompt)
         except ModelError as error:
             if error.kind is Failure.NO_TOOLS and prompt.tools:
-                toolless[key] = parts.clock.now() + TOOLLESS_SECONDS
+                parts.shared(_toolless)[self._key(model)] = parts.clock.now() + TOOLLESS_SECONDS
                 return await self._complete(model, prompt, longest)
+            if error.kind is Failure.BAD_REQUEST and prompt.force:  # Not every server lets a tool be forced.
+                return await self._complete(
+                    model, with_aside(replace(prompt, force=""), f"Call {prompt.force}"), longest
+                )
             if error.kind in (Failure.NO_VISION, Failure.BAD_REQUEST) and prompt.messages[-1].images:
                 return await self._complete(model, _without_images(prompt), longest)
             raise
@@ -112,8 +155,9 @@ class Loop:
     async def _ask(self, model: Model, prompt: Prompt) -> Completion:
         self._calls += 1
         call, redact = self._call, self._call.parts.outbox.redact
-        nobody_waits = call.unasked or call.line.replayed
-        purpose = Purpose(call.line, self._profile.workload, f"assistant_step_{self._calls}", background=nobody_waits)
+        nobody_waits = call.unasked or call.retry or call.line.replayed
+        op = late.OP if call.retry else f"assistant_step_{self._calls}"
+        purpose = Purpose(call.line, self._profile.workload, op, background=nobody_waits)
         messages = tuple(replace(message, text=redact(message.text)) for message in prompt.messages)
         prompt = replace(prompt, system=redact(prompt.system), messages=messages)
         return await call.parts.gateway.complete(prompt, purpose, model)

@@ -1,3 +1,4 @@
+import math
 from dataclasses import dataclass
 
 from chinwag.core.setting import Setting
@@ -22,3 +23,11 @@ class Profile:
     tools: bool = True
     # Whether the exchange joins the conversation's context, and is told to `after_turn` hooks.
     remembered: bool = True
+    # The tool that the turn is for. The model is made to call it first; for one that can't, code does.
+    demands: str = ""
+    # Data for this one turn.
+    notes: tuple[str, ...] = ()
+    # Whether features add their notes and attachments, such as the asker's instruction and memories.
+    hooks: bool = True
+    # Seconds. Older lines are left out of the context.
+    oldest: float = math.inf

@@ -84,5 +84,5 @@ def without_tools(prompt: Prompt, longest_result: int) -> Prompt:
         for step in prompt.steps
         for call, result in zip(step.calls, step.results, strict=True)
     ]
-    plain = replace(prompt, tools=(), steps=())
+    plain = replace(prompt, tools=(), steps=(), force="")
     return with_aside(plain, RESULTS.format(results="\n".join(results))) if results else plain

@@ -14,6 +14,7 @@ from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.models.messages import Json, ToolSpec
 from chinwag.turn.call import Call
+from chinwag.turn.limits import Bucket
 
 NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)
 
@@ -27,7 +28,7 @@ class Result:
     sources: tuple[str, ...] = ()
     # Words that code adds to the reply, such as a licence's attribution.
     credit: str = ""
-    # The act was the answer, so the turn ends with no text.
+    # The act was the answer, so the turn ends with no text but its receipt.
     final: bool = False
     # Code's own word for a change that was made. The asker gets it however the turn ends.
     receipt: str = ""
@@ -51,6 +52,8 @@ class ToolOptions(TypedDict, total=False):
     examples: tuple[tuple[str, Json], ...]
     cue: str
     sure_cue: str
+    demand: str
+    bucket: Bucket
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,10 @@ class Tool:
     cue: str = ""
     # A pattern in the message that leaves the embedded model no other choice.
     sure_cue: str = "(?!)"
+    # A pattern in the question that makes any model call it first.
+    demand: str = "(?!)"
+    # The rate limit that each call spends, unless the command that led to it has.
+    bucket: Bucket | None = None
 
     @cached_property
     def spec(self) -> ToolSpec:

@@ -19,6 +19,7 @@ from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, Section, Words, positive
 from chinwag.models.messages import Completion, Json, Step, ToolCall
 from chinwag.turn.call import Call
+from chinwag.turn.desk import Desk
 from chinwag.turn.tool import NAME, Result, Tool
 
 section = Section("Tools")
@@ -90,7 +91,9 @@ class Toolbox:
         self.steps: list[Step] = []
         self.results: list[Result] = []
         self.deeds = Deed(0)
-        self.failed = False
+        # By tool, the latest error of each that has failed.
+        self.errors: dict[str, str] = {}
+        self._paid = call.paid
 
     def name_of(self, written: str) -> str:
         """Models write `functions.calculator` and `Calculator`, and leak their own markup after a name."""
@@ -120,7 +123,13 @@ class Toolbox:
                 completion.native,
             )
         )
-        return len(results) == len(calls) and all(result.final for result in results)
+        # Of two pictures, the one that came out is the answer, whatever became of the other.
+        ended = {
+            call.name
+            for call, (_, outcome) in zip(calls, outcomes, strict=True)
+            if isinstance(outcome, Result) and outcome.final
+        }
+        return all(call.name in ended for call in calls) and all(result.final for result in results)
 
     async def _outcome(self, asked: ToolCall) -> tuple[Json, Result | str]:
         """The arguments as they were understood, and the result or an error for the model."""
@@ -131,8 +140,9 @@ class Toolbox:
             arguments = self._without_secrets(_as_object(asked.arguments))
             outcome = await self._run(asked.name, arguments)
         except Exception as error:
-            self.failed |= asked.name in self.tools
             outcome = _explain(error, asked.name)
+            if asked.name in self.tools:
+                self.errors[asked.name] = outcome
         name, elapsed = asked.name if asked.name in self.tools else "unknown", self._call.parts.clock.now() - began
         status = "ok" if isinstance(outcome, Result) else "error"
         log.info("tool_call %s", fields(tool=name, status=status, elapsed_ms=round(elapsed * 1000)))
@@ -149,6 +159,10 @@ class Toolbox:
             raise ChinwagError(f"{call.nick} must be logged in to a network account for {name}.")
         if tool.capability and not await call.parts.host.granted(call.line, [tool.capability]):
             raise ChinwagError(f"{call.nick} doesn't have the {tool.capability} capability.")
+        if tool.bucket and tool.bucket is self._paid:
+            self._paid = None
+        elif tool.bucket:
+            await call.parts.shared(Desk).spend(call.line, tool.bucket)
         # Waited for from outside, so that even a tool that ignores being cancelled cannot hold up the turn.
         running = asyncio.ensure_future(tool.run(call, arguments))
         try:

@@ -13,13 +13,12 @@ from chinwag.core.logs import fields, log
 from chinwag.core.recent import Recent
 from chinwag.models import knobs
 from chinwag.models.failures import Failure, ModelError
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Completion, Image, Prompt
+from chinwag.models.messages import Image
 from chinwag.models.providers import Model, parse_model
 from chinwag.models.workloads import CHAT, refusal_fallback_model
 from chinwag.reply import internals, markdown
 from chinwag.reply.sources import with_sources
-from chinwag.turn import guards, late, prompt
+from chinwag.turn import guards, prompt
 from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.context import timeout_minutes
@@ -46,7 +45,7 @@ async def answer(
 
     `still_wanted` makes it a turn that nobody asked for, and says whether the answer may be used once it is written.
     """
-    retry = late.is_retry(call)
+    retry = call.retry
     call = replace(call, route=profile.route, unasked=still_wanted is not None, question=question)
     line, parts = call.line, call.parts
     if line.place.private and not call.get(private_messages):
@@ -55,10 +54,10 @@ async def answer(
     aside = call.unasked or retry or line.replayed
     async with nullcontext() if aside else parts.floor.hold(line):
         with nullcontext() if aside else parts.outbox.typing(line):
-            tools = await offered(call, profile.route) if profile.tools and not retry else ()
+            tools = await offered(call, profile.route) if profile.tools and (profile.demands or not retry) else ()
             toolbox = Toolbox(call, profile.route, tools)
             try:
-                text = await _Turn(call, profile, question, toolbox, _RetryLoop if retry else Loop).run()
+                text = await _Turn(call, profile, question, toolbox).run()
             except ChinwagError as error:
                 if not _receipts(toolbox):
                     if toolbox.deeds & ~Deed.LOOK_UP:
@@ -72,7 +71,9 @@ async def answer(
         for rewrite in (rewrite for feature in parts.features for rewrite in feature.hooks.rewrites):
             text = await rewrite(call, text)
         if not text or internals.is_silence(text):
-            return " ".join(_receipts(toolbox)) or None
+            text = " ".join(_receipts(toolbox))
+        if not text:
+            return None
         if profile.remembered:
             parts.context.remember(line, parts.outbox.clean(question), text, call.unasked)
             for after in (after for feature in parts.features for after in feature.hooks.after_turns):
@@ -104,32 +105,21 @@ def _earlier(_: Parts) -> Recent[tuple[str, str, str], _Earlier]:
     return Recent(10_000)
 
 
-class _RetryLoop(Loop):
-    """Its calls have an op of their own, and give way to people who are waiting."""
-
-    async def _ask(self, model: Model, prompt: Prompt) -> Completion:
-        call, redact = self._call, self._call.parts.outbox.redact
-        messages = tuple(replace(message, text=redact(message.text)) for message in prompt.messages)
-        purpose = Purpose(call.line, self._profile.workload, late.OP, background=True)
-        return await call.parts.gateway.complete(
-            replace(prompt, system=redact(prompt.system), messages=messages), purpose, model
-        )
-
-
 class _Turn:
-    def __init__(self, call: Call, profile: Profile, question: str, toolbox: Toolbox, loop: type[Loop]) -> None:
+    def __init__(self, call: Call, profile: Profile, question: str, toolbox: Toolbox) -> None:
         self._call = call
         self._profile = profile
         self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
-        self._loop = loop(call, profile, toolbox, self._for_irc, self._objection)
+        self._loop = Loop(call, profile, toolbox, self._for_irc, self._objection)
         self._extras: list[Image | str] = []
 
     async def run(self) -> str:
         call = self._call
         model = self._profile.workload.model(call.parts.host, call.line.place)
         history = self._clean_history(model)
-        for hooks in (feature.hooks for feature in call.parts.features):
+        self._extras += self._profile.notes
+        for hooks in (feature.hooks for feature in call.parts.features if self._profile.hooks):
             self._extras += [text for note in hooks.notes if (text := await note(call))]
             for attach in hooks.attachers:
                 self._extras += await attach(call, self._question.text)
@@ -155,7 +145,7 @@ class _Turn:
             if self._toolbox.steps:
                 until = call.parts.clock.now() + 60 * call.get(timeout_minutes)
                 call.parts.shared(_earlier)[call.line.conversation_key] = _Earlier(
-                    self._toolbox.deeds, self._toolbox.failed, until
+                    self._toolbox.deeds, bool(self._toolbox.errors), until
                 )
 
     async def _ask(self, model: Model, history: Sequence[Said], tuned: bool) -> str:
@@ -179,7 +169,7 @@ class _Turn:
             prompt.RULES,
             [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results],
             toolbox.deeds | earlier.deeds | (Deed.LOOK_UP if saw_an_image else Deed(0)),
-            toolbox.failed or earlier.failed,
+            bool(toolbox.errors) or earlier.failed,
             toolbox.tools,
             [call.get(setting) for setting in guards.OWN_ADDRESSES],
         )
@@ -195,6 +185,7 @@ class _Turn:
     def _clean_history(self, model: Model) -> list[Said]:
         line = self._call.line
         history = self._call.parts.context.history(line, self._profile.scrollback)
+        history = [said for said in history if self._question.at - said.at < self._profile.oldest]
         kept, taken = hygiene.clean(history)
         if taken:
             details = fields(

@@ -24,6 +24,8 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         body["tools"] = [
             {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in prompt.tools
         ]
+        if prompt.force:
+            body["tool_choice"] = {"type": "tool", "name": prompt.force}
     headers = {"x-api-key": endpoint.key, "anthropic-version": "2023-06-01"}
     return Request(endpoint.base.removesuffix("/v1") + "/v1/messages", headers, body)
 

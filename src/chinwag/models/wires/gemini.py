@@ -24,6 +24,8 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
             {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in prompt.tools
         ]
         body["tools"] = [{"functionDeclarations": functions}]
+        if prompt.force:
+            body["toolConfig"] = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [prompt.force]}}
     name = quote(model.name.removeprefix("models/"), safe="")
     url = f"{endpoint.base.removesuffix('/v1beta')}/v1beta/models/{name}:generateContent"
     return Request(url, {"x-goog-api-key": endpoint.key}, body)

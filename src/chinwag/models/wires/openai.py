@@ -29,6 +29,8 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
             {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
             for t in prompt.tools
         ]
+        if prompt.force:
+            body["tool_choice"] = {"type": "function", "function": {"name": prompt.force}}
     if prompt.temperature is not None:
         body["temperature"] = prompt.temperature
     if prompt.schema:
