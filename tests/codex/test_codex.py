@@ -2,6 +2,7 @@ import asyncio
 import base64
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from codex_rig import Rig, calls, completed, failed, says, stream, writes
@@ -280,10 +281,15 @@ async def test_a_turn_that_a_tool_ended_is_booked_and_is_interrupted_at_close(be
 async def test_a_timeout_interrupts_the_turn(bench, codex, monkeypatch):
     codex.will(calls("locker"), never)
     prompt = answering(PROMPT, await complete(bench, PROMPT), "kazoo")
-    # Only now, so that however slow the machine, there is a turn to interrupt.
-    monkeypatch.setattr(backend, "codex_timeout", replace(providers.codex_timeout, default=0.1))
+    # It runs out only once the model has been asked, so that however slow the machine, there is a turn to interrupt.
+    deadline = asyncio.timeout(None)
+    monkeypatch.setattr(backend, "asyncio", SimpleNamespace(**vars(asyncio) | {"timeout": lambda _: deadline}))
+    monkeypatch.setattr("chinwag.models.codex.reply.CLOSING_SECONDS", 30)
+    asking = asyncio.create_task(complete(bench, prompt))
+    await codex.until(lambda: len(codex.requests) == 2)
+    deadline.reschedule(0)
     with pytest.raises(ModelError, match="timed out"):
-        await complete(bench, prompt)
+        await asking
     assert await codex.endings(1) == ["interrupted"]
 
 

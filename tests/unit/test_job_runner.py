@@ -11,6 +11,7 @@ from sqlalchemy import event
 
 from chinwag import engine
 from chinwag.core.errors import ChinwagError
+from chinwag.core.post import Arrival
 from chinwag.host.console import Console
 from chinwag.host.home import Home
 from chinwag.store import jobs as rows
@@ -147,7 +148,7 @@ async def test_a_locked_database_causes_no_repeat_and_no_stall(bench, given, cap
         await jobs.add("chore", ANN, bench.clock.now(), {})
         await until_logged(caplog, "A job is waiting for the database")
         bench.clock.skipped += 600
-        await jobs.change(lambda db: None)
+        bench.post.arrivals.put_nowait(Arrival("net"))
         await until_logged(caplog, "Jobs were not looked at")
     await until_logged(caplog, "kind=chore id=1")
     await bench.skip(0)

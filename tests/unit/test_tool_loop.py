@@ -305,8 +305,8 @@ async def test_an_act_can_be_the_whole_answer(bench, ran):
 @pytest.mark.parametrize(
     ("reply", "fault", "failure"),
     [
-        ("Here: https://OWN.example/llm/cat.png", "invented a link", "no link to give"),
-        ("See own.example/llm/cat.png", "invented a link", "no link to give"),
+        ("Here: https://OWN.example/llm/cat.png", "invented image URL", "no link to give"),
+        ("See own.example/llm/cat.html", "invented a link", "no link to give"),
         ("The weather service is down.", "blamed a tool that never ran", "couldn't answer"),
         ("The search tool is down.", "blamed a tool that never ran", "couldn't answer"),
         ("Done, I've set a reminder for 6.", "claimed an action", "wasn't able to"),

@@ -35,7 +35,10 @@ class Stays:
                 if stay.place.network == irc.network:
                     self._stays[irc.network, stay.place.key] = replace(stay, over=True)
         # By the server's clock where it tells the time, as its history does.
-        now = self._last_message[irc.network] = max(message.time or 0.0, self._last_message.get(irc.network, 0.0))
+        # A message without it is stamped when it is read, which may be after lines that we never saw.
+        told = "time" in message.server_tags or "server-time" not in irc.state.capabilities_ack
+        at = (message.time or 0.0) if told else 0.0
+        now = self._last_message[irc.network] = max(at, self._last_message.get(irc.network, 0.0))
         if command not in ("JOIN", "PART", "KICK") or not args or is_replayed(irc, message):
             return
         if not ircutils.strEqual("".join(args[1:2]) if command == "KICK" else message.nick, irc.nick):

@@ -1,4 +1,4 @@
-"""`get`, `post` and `send` are for addresses that the owner configured, which may be private. `fetch` is for all others.
+"""`get`, `post` and `send` are for addresses that the owner set, which may be private. `fetch` is for all others.
 
 The two sides share no connection and no DNS answer. Every request has one deadline and one ceiling on its size.
 """

@@ -79,7 +79,7 @@ class Report:
 class _Scratch(Database):
     """It keeps nothing, and answers at once: time would skip on during a wait for its thread."""
 
-    async def run(self, work: Callable[[Connection], T]) -> T:
+    async def run(self, work: Callable[[Connection], T], writes: bool = False) -> T:
         return self._submit(work).result()
 
     def later(self, work: Callable[[Connection], object]) -> None:

@@ -42,7 +42,8 @@ class Database:
         self._engine = create_engine(URL.create("sqlite", database=str(file)), hide_parameters=True)
         event.listen(self._engine, "connect", _configure)
         # Python's sqlite3 would leave schema changes outside the transaction, and a migration half done.
-        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql(self._begin))
+        self._begin = "BEGIN"
 
     def open(self) -> None:
         """Creates or migrates the file. It blocks."""
@@ -56,17 +57,20 @@ class Database:
             self.close()
             raise ChinwagError(f"Can't open {self._file} (databasePath): {error}") from error
 
-    async def run(self, work: Callable[[Connection], T]) -> T:
-        """Runs `work` in a transaction."""
-        return await asyncio.wrap_future(self._submit(work))
+    async def run(self, work: Callable[[Connection], T], writes: bool = False) -> T:
+        """Runs `work` in a transaction.
+
+        Give `writes` if it reads and then writes. It then waits for another process's write, instead of failing.
+        """
+        return await asyncio.wrap_future(self._submit(work, writes))
 
     async def run_through(self, work: Callable[[Connection], T]) -> T:
         """Like `run`, but the work is done even if the caller is cancelled before its turn comes."""
-        return await asyncio.shield(asyncio.wrap_future(self._submit(work)))
+        return await asyncio.shield(asyncio.wrap_future(self._submit(work, writes=True)))
 
     def later(self, work: Callable[[Connection], object]) -> None:
         """Like `run`, for a write that no reply should wait for. A failure is logged."""
-        self._submit(work).add_done_callback(_log_failure)
+        self._submit(work, writes=True).add_done_callback(_log_failure)
 
     def close(self) -> None:
         """Finishes the work given so far. It blocks."""
@@ -77,10 +81,11 @@ class Database:
         with closing(self._engine.raw_connection()) as connection:
             connection.cursor().execute("PRAGMA journal_mode=WAL")
 
-    def _submit(self, work: Callable[[Connection], T]) -> Future[T]:
-        return self._thread.submit(contextvars.copy_context().run, self._transact, work)
+    def _submit(self, work: Callable[[Connection], T], writes: bool = False) -> Future[T]:
+        return self._thread.submit(contextvars.copy_context().run, self._transact, work, writes)
 
-    def _transact(self, work: Callable[[Connection], T]) -> T:
+    def _transact(self, work: Callable[[Connection], T], writes: bool) -> T:
+        self._begin = "BEGIN IMMEDIATE" if writes else "BEGIN"
         try:
             with self._engine.begin() as connection:
                 return work(connection)

@@ -58,7 +58,7 @@ class Jobs:
     async def change(self, work: Callable[[Connection], T]) -> T:
         """Runs a transaction that adds or moves jobs. Once it returns, they are safe to confirm."""
         try:
-            return await self._parts.database.run(work)
+            return await self._parts.database.run(work, writes=True)
         finally:
             self._wake()  # A caller that was cancelled may have made its change all the same.
 
@@ -130,7 +130,6 @@ class Jobs:
             taken, times = [], [math.inf]
             for network in networks:
                 ours, room = (table.c.network == network, known), max(MOST_RUNNING - busy[network], 0)
-                # Reading first means that no write lock is needed while nothing is due.
                 at = rows.soonest(db, *ours)
                 if at <= now:
                     taken += (some := leases.take(db, room, *ours, table.c.next_at <= now))
@@ -138,7 +137,13 @@ class Jobs:
                 times.append(at)
             return taken, min(times)
 
-        taken, soonest = await self._parts.database.run(look)
+        def first(db: Connection) -> float:
+            return min((rows.soonest(db, table.c.network == network, known) for network in networks), default=math.inf)
+
+        # Reading first means that no write lock is needed while nothing is due.
+        taken, soonest = list[Job](), await self._parts.database.run(first)
+        if soonest <= now or (renewing and kept) or not self._recovered:
+            taken, soonest = await self._parts.database.run(look, writes=True)
         self._recovered, self._renewed = True, now if renewing else self._renewed
         for job in taken:
             task = asyncio.create_task(self._work(job))
