@@ -20,7 +20,12 @@ from chinwag.models.workloads import CHAT, local_model
 from chinwag.turn import choose
 
 # What chat is offered on a server with every IRCv3 feature, once a search engine is set.
-OFFERED = [tool for tool in TOOLS if tool.default and tool.plugin == "LLM"]
+NEED_MORE = ("recall", "catchup", "generate_code", "generate_image", "generate_video", "make_meme")
+OFFERED = [
+    tool
+    for tool in TOOLS
+    if tool.default and tool.plugin == "LLM" and "chat" in tool.profiles and tool.name not in NEED_MORE
+]
 
 
 async def measure(home, name=local_model.default, file="tool_requests.tsv"):

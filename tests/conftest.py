@@ -77,10 +77,9 @@ class Bench:
         host.post = self.post
         self.engine = await self._stack.enter_async_context(Engine(host, self.clock))
 
-    async def ask(self, text="hi", nick="alice", command=ask, account=None, channel="#chan"):
-        line = Line(
-            Place("net", channel), Person(nick, account=nick if account is None else account), text, Room("chinwag")
-        )
+    async def ask(self, text="hi", nick="alice", command=ask, account=None, channel="#chan", userhost=""):
+        person = Person(nick, userhost, nick if account is None else account)
+        line = Line(Place("net", channel), person, text, Room("chinwag"))
         return await self.engine.respond(Request(line, command, text))
 
     async def use(self, tool, /, **arguments):

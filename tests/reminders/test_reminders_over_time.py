@@ -343,3 +343,17 @@ async def test_with_scheduling_off_no_reminder_runs_turn_after_turn(bench, say):
         with pytest.raises(ChinwagError, match="Scheduling is off"):
             await say(f"every minute {text}")
     assert "set for" in await say("every hour stretch")
+
+
+async def test_a_series_that_costs_money_pauses_without_its_passer_by_or_with_scheduling_off(bench, monkeypatch):
+    await bench.ask("every hour tell me a joke", command=remind, account="", userhost="a@host")
+    assert await bench.skip(HOUR) == []
+
+    async def present(self, line, channel):
+        return True
+
+    monkeypatch.setattr("chinwag.host.console.Console.sees", present)
+    assert await bench.skip(HOUR) == ["alice: Reminder #1: OK."]
+    await bench.start(bridgeScheduledTaskLimit=0)
+    assert await bench.skip(HOUR) == []
+    assert len(bench.model.requests) == 1

@@ -11,11 +11,10 @@ from sqlalchemy import event
 
 from chinwag import engine
 from chinwag.core.errors import ChinwagError
-from chinwag.core.post import Arrival
 from chinwag.host.console import Console
 from chinwag.host.home import Home
 from chinwag.store import jobs as rows
-from chinwag.store.database import REVISION, Database
+from chinwag.store.database import REVISION, Database, DatabaseError
 from chinwag.store.jobs import Owner
 from chinwag.store.tables import jobs as table
 from chinwag.store.tables import metadata
@@ -148,7 +147,8 @@ async def test_a_locked_database_causes_no_repeat_and_no_stall(bench, given, cap
         await jobs.add("chore", ANN, bench.clock.now(), {})
         await until_logged(caplog, "A job is waiting for the database")
         bench.clock.skipped += 600
-        bench.post.arrivals.put_nowait(Arrival("net"))
+        with pytest.raises(DatabaseError, match="locked"):
+            await jobs.change(lambda db: None)
         await until_logged(caplog, "Jobs were not looked at")
     await until_logged(caplog, "kind=chore id=1")
     await bench.skip(0)

@@ -13,7 +13,7 @@ from chinwag.core.recent import Recent
 from chinwag.core.text import one_line
 from chinwag.features.reminders import snooze
 from chinwag.features.reminders.entry import KIND, Entry, Mode
-from chinwag.features.reminders.settings import feature
+from chinwag.features.reminders.settings import feature, task_limit
 from chinwag.models.workloads import CHAT, Workload
 from chinwag.reply.internals import SILENT
 from chinwag.store.jobs import Job
@@ -52,7 +52,10 @@ async def fire(call: Call, job: Job) -> Outcome:
     if (entry.rule or entry.mode != Mode.PLAIN) and not await parts.host.granted(_replayed(call, entry), ["llm.ask"]):
         log.info("scheduled_llm_task fire: %s creator %s lost llm.ask; auto-cancelling", job.id, job.owner.nick)
         return Outcome(f"{entry.name(job.id)} is cancelled: you no longer have the llm.ask capability.")
-    if entry.mode != Mode.PLAIN:
+    if entry.mode != Mode.PLAIN and entry.rule and await _is_paused(call):
+        log.info("%s of %s was skipped", entry.name(job.id), job.owner.nick)
+        text = ""
+    elif entry.mode != Mode.PLAIN:
         text, entry = await _act(call, job, entry)
         if text and job.id in parts.shared(ended_by_a_fire):  # Its outcome will be thrown away.
             await parts.shared(Jobs).change(lambda db: parts.shared(Jobs).say(db, job.owner, text))
@@ -78,6 +81,13 @@ async def sweep(parts: Parts) -> None:
         except ChinwagError as error:
             log.error("Fired reminders were not deleted: %s", error)
         await asyncio.sleep(snooze.KEPT)
+
+
+async def _is_paused(call: Call) -> bool:
+    """A series costs money for ever, so one from a passer-by with no account runs only while they are here."""
+    line = call.line
+    passer_by = not line.place.private and not call.account and bool(line.person.userhost)
+    return not call.get(task_limit) or (passer_by and not await call.parts.host.sees(line, line.place.channel))
 
 
 async def _wait_for_room(call: Call) -> None:
