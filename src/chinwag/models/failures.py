@@ -45,6 +45,8 @@ class Fault(Exception):
         # Seconds: how long the provider asks us to wait, or how long we did.
         self.wait = wait
         self.tokens = tokens
+        # What the provider says that it charged all the same.
+        self.dollars: float | None = None
 
 
 class ModelError(ChinwagError):
@@ -61,7 +63,7 @@ _PHRASES = {
     Failure.QUOTA: "insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit_exceeded|billing_error"
     "|credit balance is too low|api usage limits|perday|available credits|out of credits|insufficient credits",
     Failure.CONTENT_BLOCKED: "content_filter|invalid_prompt|content_policy|moderation_blocked|requires moderation"
-    "|by content moderation|violates usage guidelines",
+    "|by content moderation|violates usage guidelines|responsible ai practices",
     Failure.CONTEXT_OVERFLOW: "context_length_exceeded|prompt is too long|maximum number of tokens allowed"
     "|maximum prompt length|maximum context length|exceed_context_size|context (?:size|window)|request_too_large",
     Failure.RATE_LIMIT: "rate_limit|resource_exhausted",

@@ -3,8 +3,13 @@
 import asyncio
 import json
 import random
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
+
+from yarl import URL
 
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
@@ -16,12 +21,13 @@ from chinwag.models.codex.backend import Codex
 from chinwag.models.failures import MISSHAPEN, PASSING, Failure, Fault, ModelError, classify
 from chinwag.models.ledger import Ledger, Purpose
 from chinwag.models.local.runtime import LocalModels, for_small_model, local_timeout
-from chinwag.models.messages import Completion, Prompt
+from chinwag.models.messages import Completion, Json, Prompt
 from chinwag.models.providers import CODEX, LOCAL, Endpoint, Model
 from chinwag.models.slots import Slots
-from chinwag.models.wires import anthropic, gemini, openai
+from chinwag.models.wires import anthropic, gemini, images, openai
+from chinwag.models.wires.images import Order, Picture
 from chinwag.models.wires.wire import Wire
-from chinwag.net.client import Http, TooLarge, Unreachable
+from chinwag.net.client import Http, Response, TooLarge, Unreachable
 from chinwag.store.database import Database
 
 section = Section("Calls to models")
@@ -35,6 +41,12 @@ ATTEMPTS = 3
 # Seconds. Where a provider asks for a longer pause than this, the asker is told instead of kept waiting.
 LONGEST_PAUSE = 30
 FIRST_BACKOFF = 0.5
+# Room for a picture of 10 MB in base64.
+MOST_PICTURE_BYTES = 14 * 2**20
+
+T = TypeVar("T")
+# Is told an attempt's outcome, and when it began and ended.
+Record = Callable[[T | Fault, float, float], None]
 
 
 class Gateway:
@@ -69,11 +81,26 @@ class Gateway:
             send = partial(self._codex.attempt, model, endpoint, prompt, place)
         else:
             raise ChinwagError(f"{model} only chats: this needs a model of another provider.")
+        return await self._persist(send, model, endpoint, purpose, partial(self._ledger.record, purpose, model, prompt))
+
+    async def paint(self, order: Order, purpose: Purpose, model: Model, endpoint: Endpoint, seconds: float) -> Picture:
+        """Asks for one picture. Raises `ModelError` or another `ChinwagError`."""
+        send = partial(self._attempt_picture, order, model, endpoint, seconds)
+        record = partial(self._ledger.record_picture, purpose, model, order)
+        return await self._persist(send, model, endpoint, purpose, record)
+
+    async def close(self) -> None:
+        await self._codex.close()
+        await self._local.close()
+
+    async def _persist(
+        self, send: Callable[[], Awaitable[T]], model: Model, endpoint: Endpoint, purpose: Purpose, record: Record[T]
+    ) -> T:
         attempt = 0
         while True:
             attempt += 1
-            outcome = await self._when_allowed(send, model, endpoint, prompt, purpose)
-            if isinstance(outcome, Completion):
+            outcome = await self._when_allowed(send, model, endpoint, purpose, record)
+            if not isinstance(outcome, Fault):
                 return outcome
             _log_fault(outcome, model)
             if outcome.kind not in PASSING or outcome.wait > LONGEST_PAUSE or attempt == ATTEMPTS:
@@ -81,18 +108,9 @@ class Gateway:
             if not outcome.wait:
                 await self._clock.sleep(FIRST_BACKOFF * 2 ** (attempt - 1) * random.uniform(1, 1.5))
 
-    async def close(self) -> None:
-        await self._codex.close()
-        await self._local.close()
-
     async def _when_allowed(
-        self,
-        send: Callable[[], Awaitable[Completion]],
-        model: Model,
-        endpoint: Endpoint,
-        prompt: Prompt,
-        purpose: Purpose,
-    ) -> Completion | Fault:
+        self, send: Callable[[], Awaitable[T]], model: Model, endpoint: Endpoint, purpose: Purpose, record: Record[T]
+    ) -> T | Fault:
         def pause() -> float:
             return self._not_before.get((endpoint.base, model.name), 0) - self._clock.now()
 
@@ -108,33 +126,69 @@ class Gateway:
                     continue  # Another call was told to wait while this one queued.
                 began = self._clock.now()
                 try:
-                    outcome: Completion | Fault = await send()
+                    outcome: T | Fault = await send()
                 except Fault as fault:
                     outcome = fault
                     if fault.kind in PASSING and fault.wait > pause():
                         self._not_before[endpoint.base, model.name] = self._clock.now() + fault.wait
-                self._ledger.record(purpose, model, prompt, outcome, began, self._clock.now())
+                record(outcome, began, self._clock.now())
                 return outcome
 
     async def _attempt(self, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
         request = wire.request(model, endpoint, prompt)
         sent = knobs.merged(request.body, prompt.extra)
         seconds = self._settings.get(local_timeout if model.provider is LOCAL else timeout)
+        async with _as_faults(seconds):
+            response = await self._http.post(request.url, sent, request.headers, timeout=None)
+            return wire.read(self._body(response))
+
+    async def _attempt_picture(self, order: Order, model: Model, endpoint: Endpoint, seconds: float) -> Picture:
+        request = images.request(model, endpoint, order)
+        async with _as_faults(seconds):
+            response = await self._http.post(request.url, request.body, request.headers, None, MOST_PICTURE_BYTES)
+            try:
+                picture = await asyncio.to_thread(lambda: images.read(model, self._body(response)))
+            except Fault as fault:
+                with suppress(*MISSHAPEN):
+                    fault.dollars = images.charged(json.loads(response.body))
+                raise
+            return await self._downloaded(picture, endpoint, seconds) if picture.url else picture
+
+    async def _downloaded(self, picture: Picture, endpoint: Endpoint, seconds: float) -> Picture:
+        """The picture is paid for by now, so no failure here is one that would have it ordered again."""
+        base = URL(endpoint.base)
+        url = base.join(URL(picture.url, encoded=True))
         try:
-            async with asyncio.timeout(seconds):
-                response = await self._http.post(request.url, sent, request.headers, timeout=None)
-        except TimeoutError:
-            raise Fault(Failure.TIMEOUT, wait=seconds) from None
-        except Unreachable as error:
-            raise Fault(Failure.UNREACHABLE, str(error)) from None
-        except TooLarge as error:
-            raise Fault(Failure.UNREADABLE, str(error)) from None
-        try:
-            if response.status != 200 or (body := json.loads(response.body)).get("error"):
-                raise classify(response, self._clock.now())
-            return wire.read(body)
-        except MISSHAPEN as error:
-            raise Fault(Failure.UNREADABLE, f"{type(error).__name__}: {error}") from None
+            if url.origin() == base.origin():
+                response = await self._http.send("GET", str(url), timeout=None, most=MOST_PICTURE_BYTES)
+            else:  # The owner didn't choose this address, so it must be public.
+                response = await self._http.fetch(str(url), timeout=seconds, most=MOST_PICTURE_BYTES)
+        except (Unreachable, TooLarge) as error:
+            raise Fault(Failure.UNREADABLE, f"The picture's address: {error}") from None
+        if response.status != 200:
+            raise Fault(Failure.UNREADABLE, f"The picture's address: HTTP {response.status}")
+        return replace(picture, data=response.body)
+
+    def _body(self, response: Response) -> Json:
+        body: Json = json.loads(response.body) if response.status == 200 else {}
+        if response.status != 200 or body.get("error"):
+            raise classify(response, self._clock.now())
+        return body
+
+
+@asynccontextmanager
+async def _as_faults(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise Fault(Failure.TIMEOUT, wait=seconds) from None
+    except Unreachable as error:
+        raise Fault(Failure.UNREACHABLE, str(error)) from None
+    except TooLarge as error:
+        raise Fault(Failure.UNREADABLE, str(error)) from None
+    except MISSHAPEN as error:
+        raise Fault(Failure.UNREADABLE, f"{type(error).__name__}: {error}") from None
 
 
 def _log_fault(fault: Fault, model: Model) -> None:

@@ -13,6 +13,7 @@ from chinwag.models import prices
 from chinwag.models.failures import Failure, Fault
 from chinwag.models.messages import Completion, Prompt, Tokens
 from chinwag.models.providers import Model
+from chinwag.models.wires.images import Order, Picture
 from chinwag.models.workloads import Workload
 from chinwag.store.database import Database
 from chinwag.store.tables import usage
@@ -47,9 +48,6 @@ class Ledger:
         ended: float,
     ) -> None:
         line, tokens = purpose.line, outcome.tokens or Tokens()
-        failure = outcome.kind if isinstance(outcome, Fault) else None
-        status = failure.name.lower() if failure else "success"
-        elapsed_ms = round((ended - began) * 1000)
 
         # A provider's cache is warm for a recent request with the same head, and heads differ by place.
         lane = (str(model), line.place.network, line.place.key)
@@ -65,19 +63,34 @@ class Ledger:
             tools=len(prompt.tools),
             prefix_hash=f"{zlib.crc32(head.encode()):08x}",
             gap_s=gap,
-            elapsed_ms=elapsed_ms,
+            elapsed_ms=round((ended - began) * 1000),
         )
-        counts = {
-            "prompt_tokens": tokens.prompt,
-            "cached_tokens": tokens.cached,
-            "completion_tokens": tokens.completion,
-        }
         if isinstance(outcome, Fault):
-            result = fields(result="error", error_type=status)
+            result = _error(outcome)
         else:
-            result = fields(**counts, tool_calls=len(outcome.calls))
+            result = fields(**_counts(tokens), tool_calls=len(outcome.calls))
         log.warning("completion_timing %s %s", call, result)
+        self._book(purpose, model, outcome, began, ended, None)
 
+    def record_picture(
+        self, purpose: Purpose, model: Model, order: Order, outcome: Picture | Fault, began: float, ended: float
+    ) -> None:
+        elapsed_ms = round((ended - began) * 1000)
+        call = fields(op=purpose.op, model=model, prompt_chars=len(order.prompt), elapsed_ms=elapsed_ms)
+        log.warning("completion_timing %s", f"{call} {_error(outcome)}" if isinstance(outcome, Fault) else call)
+        listed = prices.per_picture(model) if isinstance(outcome, Picture) else None
+        self._book(purpose, model, outcome, began, ended, listed if outcome.dollars is None else outcome.dollars)
+
+    def _book(
+        self,
+        purpose: Purpose,
+        model: Model,
+        outcome: Completion | Picture | Fault,
+        began: float,
+        ended: float,
+        stated: float | None,
+    ) -> None:
+        line, failure = purpose.line, outcome.kind if isinstance(outcome, Fault) else None
         row = {
             "at": began,
             "request_id": request_id.get(),
@@ -87,15 +100,23 @@ class Ledger:
             "nick": line.place.fold(line.person.nick),
             "workload": purpose.workload.label,
             "model": str(model),
-            "status": status,
-            "elapsed_ms": elapsed_ms,
-            **counts,
+            "status": failure.name.lower() if failure else "success",
+            "elapsed_ms": round((ended - began) * 1000),
+            **_counts(outcome.tokens or Tokens()),
         }
-        free = failure is not None and failure not in _PERHAPS_BILLED and outcome.tokens is None
+        free = failure is not None and failure not in _PERHAPS_BILLED and outcome.tokens is None and not stated
         own_prices = self._settings.get(prices.model_prices)
 
         def write(db: Connection) -> None:
-            cost = 0.0 if free else prices.cost(model, outcome.tokens, own_prices)
+            cost = 0.0 if free else prices.cost(model, outcome.tokens, own_prices, stated)
             db.execute(usage.insert(), {**row, "cost": cost})
 
         self._database.later(write)
+
+
+def _counts(tokens: Tokens) -> dict[str, int]:
+    return {"prompt_tokens": tokens.prompt, "cached_tokens": tokens.cached, "completion_tokens": tokens.completion}
+
+
+def _error(fault: Fault) -> str:
+    return fields(result="error", error_type=fault.kind.name.lower())

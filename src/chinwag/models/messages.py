@@ -80,6 +80,8 @@ class Tokens:
     completion: int = 0
     cached: int = 0
     cache_written: int = 0
+    # The part of the completion that is a picture.
+    image: int = 0
 
 
 @dataclass(frozen=True, slots=True)

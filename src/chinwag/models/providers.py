@@ -144,12 +144,17 @@ def endpoint(
     """Of any provider but the embedded one."""
     assert provider.base is not None
     base = settings.get(provider.base, place) or provider.base.default or OPENAI_URL
-    key = (settings.get(own_key, place) if own_key else os.environ.get(provider.variable, "")).strip()
+    key = key_of(provider, settings, place, own_key)
     if not key and provider is CODEX:
         raise ChinwagError(f"No capability token for the codex server: set {provider.variable}.")
     own_server = provider.free or (provider is OPENAI and base != OPENAI_URL)
     if not key and not own_server:
         raise ChinwagError(f"No API key configured for provider '{provider.name}': set {provider.variable}.")
+    return Endpoint(base, key)
+
+
+def key_of(provider: Provider, settings: Settings, place: Place | None, own_key: Setting[str] | None = None) -> str:
+    key = (settings.get(own_key, place) if own_key else os.environ.get(provider.variable, "")).strip()
     if not (key.isascii() and key.isprintable()):
         raise ChinwagError(f"{key_name(provider, own_key)} holds characters that no key has: set it again.")
-    return Endpoint(base, key)
+    return key

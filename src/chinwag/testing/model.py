@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from aiohttp import web
 
+from chinwag.testing import easel
 from chinwag.testing.dialects import ROUTES, Calls, Dialect, Invalid, Json
 from chinwag.testing.service import response
 
@@ -47,15 +48,21 @@ class _Raw:
 
 
 class ScriptedModel:
-    """Use it as an asynchronous context manager. Once its script runs out, it says "OK."."""
+    """Use it as an asynchronous context manager. Once its script runs out, it says "OK.".
+
+    Pictures have a script of their own. Once that runs out, each is a small PNG.
+    """
 
     def __init__(self) -> None:
         self.requests: list[Asked] = []
+        self.images: list[easel.Ordered] = []
         # Why it refused each request that a strict server would.
         self.complaints: list[str] = []
         # Seconds that each answer takes.
         self.delay = 0.0
         self._script: deque[str | Calls | _Raw] = deque()
+        self._pictures: deque[bytes | _Raw | None] = deque()
+        self._refused: list[str] = []
         self._ids = itertools.count()
         self._open = asyncio.Event()
         self._open.set()
@@ -64,6 +71,7 @@ class ScriptedModel:
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=2**25)
         app.add_routes([web.post(path, partial(self._answer, dialect)) for path, dialect in ROUTES.items()])
+        app.add_routes([web.post(path, self._draw) for path in easel.ROUTES])
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
@@ -96,6 +104,20 @@ class ScriptedModel:
         """Scripts a whole response: JSON, or bytes to send as they are."""
         self._script.append(_Raw(status, body, headers or {}))
 
+    def will_draw(self, *pictures: bytes) -> None:
+        self._pictures.extend(pictures)
+
+    def will_refuse_image(self, times: int = 1) -> None:
+        self._pictures.extend([None] * times)
+
+    def refuses_images_of(self, word: str) -> None:
+        """Refuses each prompt that holds the word, in whatever order they come."""
+        self._refused.append(word)
+
+    def will_send_image(self, body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
+        """Scripts a whole response to a request for a picture."""
+        self._pictures.append(_Raw(status, body, headers or {}))
+
     def pause(self) -> None:
         """Holds back answers until `resume`."""
         self._open.clear()
@@ -111,16 +133,19 @@ class ScriptedModel:
 
     def reset(self) -> None:
         self.requests, self.complaints, self.delay = [], [], 0.0
+        self.images, self._refused = [], []
         self._script.clear()
+        self._pictures.clear()
         self.resume()
 
     async def _answer(self, dialect: Dialect, request: web.Request) -> web.Response:
         body = await request.json()
+        if easel.wants_a_picture(body):
+            return await self._draw(request)
         try:
             said = dialect.read(body)
         except (Invalid, LookupError, TypeError, ValueError) as error:
-            self.complaints.append(repr(error))
-            return web.json_response({"error": {"type": "invalid_request_error", "message": repr(error)}}, status=400)
+            return self._complain(error)
         key = request.headers.get(dialect.key_header, "").removeprefix("Bearer ")
         model = request.match_info.get("model") or body["model"]
         self.requests.append(
@@ -134,3 +159,24 @@ class ScriptedModel:
         if isinstance(step, _Raw):
             return response(step.body, step.status, step.headers)
         return response(dialect.answer(step, ()) if isinstance(step, str) else dialect.answer("", step))
+
+    async def _draw(self, request: web.Request) -> web.Response:
+        body, headers = await request.json(), request.headers
+        key = headers.get("x-goog-api-key") or headers.get("Authorization", "").removeprefix("Bearer ")
+        try:
+            order = easel.read(request.path, request.match_info.get("model") or body.get("model", ""), key, body)
+        except (Invalid, LookupError, TypeError, ValueError) as error:
+            return self._complain(error)
+        self.images.append(order)
+        refused = any(word in order.prompt for word in self._refused)
+        step = None if refused else self._pictures.popleft() if self._pictures else easel.png()
+        await self._open.wait()
+        if isinstance(step, _Raw):
+            return response(step.body, step.status, step.headers)
+        if step is None:
+            return response(*easel.refusal(order.path, order.model))
+        return response(easel.answer(order.path, step))
+
+    def _complain(self, error: Exception) -> web.Response:
+        self.complaints.append(repr(error))
+        return web.json_response({"error": {"type": "invalid_request_error", "message": repr(error)}}, status=400)

@@ -13,6 +13,7 @@ from chinwag.models.failures import Failure, ModelError
 from chinwag.models.ledger import Purpose
 from chinwag.models.messages import Completion, Prompt, ToolCall
 from chinwag.models.providers import LOCAL, Model
+from chinwag.models.workloads import Workload
 from chinwag.reply.internals import SILENT
 from chinwag.turn import choose, late
 from chinwag.turn.call import Call, Parts
@@ -30,6 +31,10 @@ TOOLLESS_SECONDS = 3600
 
 def _toolless(_: Parts) -> Recent[tuple[str, str, str], float]:
     return Recent(1000)
+
+
+def purpose(call: Call, workload: Workload, op: str) -> Purpose:
+    return Purpose(call.line, workload, op, background=call.unasked or call.retry or call.line.replayed)
 
 
 class Loop:
@@ -155,12 +160,10 @@ class Loop:
     async def _ask(self, model: Model, prompt: Prompt) -> Completion:
         self._calls += 1
         call, redact = self._call, self._call.parts.outbox.redact
-        nobody_waits = call.unasked or call.retry or call.line.replayed
         op = late.OP if call.retry else f"assistant_step_{self._calls}"
-        purpose = Purpose(call.line, self._profile.workload, op, background=nobody_waits)
         messages = tuple(replace(message, text=redact(message.text)) for message in prompt.messages)
         prompt = replace(prompt, system=redact(prompt.system), messages=messages)
-        return await call.parts.gateway.complete(prompt, purpose, model)
+        return await call.parts.gateway.complete(prompt, purpose(call, self._profile.workload, op), model)
 
 
 def _without_images(prompt: Prompt) -> Prompt:

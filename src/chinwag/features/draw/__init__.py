@@ -1,3 +1,4 @@
+from chinwag.media import settings
 from chinwag.turn.feature import Feature
 
-feature = Feature("Pictures")
+feature = Feature("Pictures", settings=list(settings.section.settings))

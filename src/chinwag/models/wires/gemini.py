@@ -26,9 +26,12 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         body["tools"] = [{"functionDeclarations": functions}]
         if prompt.force:
             body["toolConfig"] = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [prompt.force]}}
+    return Request(f"{address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
+
+
+def address(model: Model, endpoint: Endpoint) -> str:
     name = quote(model.name.removeprefix("models/"), safe="")
-    url = f"{endpoint.base.removesuffix('/v1beta')}/v1beta/models/{name}:generateContent"
-    return Request(url, {"x-goog-api-key": endpoint.key}, body)
+    return f"{endpoint.base.removesuffix('/v1beta')}/v1beta/models/{name}"
 
 
 def read(body: Json) -> Completion:
