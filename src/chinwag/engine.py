@@ -57,16 +57,21 @@ class Engine:
             Site(host, database, clock),
         )
         self._desk = self.parts.shared(Desk)
+        # A host that can say nothing later is gone before anybody could open a link.
+        self._serves = host.post is not None
 
     async def __aenter__(self) -> "Engine":
         await self._threads.load()
         await self.parts.context.sweep()
+        await self._follow_http_listen()
         chores = [
             asyncio.to_thread(_warm_up),
             self._sweep(),
             self.parts.shared(Jobs).run(),
             *(work(self.parts) for feature in FEATURES for work in feature.hooks.backgrounds),
         ]
+        if self._serves:
+            chores.append(self.parts.site.server.run())
         self._chores = [asyncio.create_task(chore) for chore in chores]
         for chore in self._chores:
             chore.add_done_callback(log_crash)
@@ -77,6 +82,7 @@ class Engine:
             chore.cancel()
         await self._desk.stop()
         await asyncio.wait(self._chores)
+        await self.parts.site.server.close()
         await self.parts.close_shared()
         await self.parts.gateway.close()
         await self._http.close()
@@ -100,7 +106,12 @@ class Engine:
         """Returns once every request taken so far is answered and stored."""
         await self._desk.idle()
         await self.parts.shared(Jobs).idle()
+        await self._follow_http_listen()
         await self.parts.database.run(lambda _: None)
+
+    async def _follow_http_listen(self) -> None:
+        if self._serves:
+            await self.parts.site.server.follow()
 
     def _tell(self, heard: Heard) -> None:
         for listener in (listener for feature in FEATURES for listener in feature.hooks.listeners):
@@ -114,8 +125,9 @@ class Engine:
             await asyncio.sleep(SWEEP_SECONDS)
             try:
                 await self.parts.context.sweep()
+                await self.parts.site.folder.sweep()
             except DatabaseError as error:
-                log.error("Old context was not deleted: %s", error)
+                log.error("Old context or files were not deleted: %s", error)
 
 
 def _warm_up() -> None:

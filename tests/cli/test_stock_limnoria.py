@@ -54,6 +54,7 @@ Class = Probe
 async def stock(folder, server, model):
     home = Home(folder)
     entries = home.prepare() | {f"supybot.plugins.LLM.{name}": url for name, url in model.settings.items()}
+    entries["supybot.plugins.LLM.httpListen"] = "127.0.0.1:0"
     (folder / "plugins/Probe").mkdir()
     (folder / "plugins/Probe/__init__.py").write_text(PROBE)
     (folder / "conf/users.conf").write_text(

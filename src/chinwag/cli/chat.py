@@ -14,7 +14,7 @@ from irctokens import Line
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import without_controls
 from chinwag.host.home import Home
-from chinwag.testing.bot import LOOPBACK_SETTINGS, BotProcess
+from chinwag.testing.bot import FREE_PORT, LOOPBACK_SETTINGS, BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.server import Server
 
@@ -35,7 +35,7 @@ async def chat(home: Home, port: int | None, settings: Sequence[tuple[str, str]]
         ):
             await owner.join(CHANNEL)
             options = ["--server", server.url, "--network", "try", "--channel", CHANNEL, "--owner", OWNER]
-            for name, value in (*LOOPBACK_SETTINGS.items(), *settings):
+            for name, value in (*LOOPBACK_SETTINGS.items(), ("plugins.LLM.httpListen", FREE_PORT), *settings):
                 options += ["--set", f"{name}={value}"]
             async with BotProcess.run(home.root, options) as bot:
                 await bot.unless_it_ends(server.until_joined(BOT, CHANNEL))

@@ -28,6 +28,10 @@ class Host(Settings, Protocol):
     def data_folder(self) -> Path: ...
 
     @property
+    def public_url(self) -> str:
+        """The address at which the host says that it is reached from the web, if any."""
+
+    @property
     def irc(self) -> IrcAccess | None:
         """None where there is no IRC."""
 

@@ -133,6 +133,10 @@ class Bot(RegistrySettings):
     def data_folder(self) -> Path:
         return Path(conf.supybot.directories.data()).absolute()
 
+    @property
+    def public_url(self) -> str:
+        return str(conf.supybot.servers.http.publicUrl())
+
     def loaded(self, plugin: str) -> bool:
         return plugin in self.plugins
 

@@ -24,7 +24,9 @@ class Console:
         """It reads the home's global settings, and saves none."""
         self.data_folder: Path = home.data
         self._values: dict[Setting[Any], Any] = {}
-        for name, text in saved_entries(home).items():
+        saved = saved_entries(home)
+        self.public_url = saved.get("supybot.servers.http.publicUrl", "").strip("\"' ")
+        for name, text in saved.items():
             if setting := setting_named(name):
                 self._values[setting] = setting.parse(text)
         for name, text in overrides:

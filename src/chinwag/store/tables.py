@@ -256,3 +256,16 @@ jobs = Table(
     # People are shown ids, so none is used twice.
     sqlite_autoincrement=True,
 )
+
+published_files = Table(
+    "published_files",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("network", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    # Where it was written, since `httpRoot` may change.
+    Column("folder", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 # A local server needs no pacing, and Limnoria's flood guard would take all its clients for one host.
 LOOPBACK_SETTINGS = {"plugins.LLM.sendInterval": "0", "abuse.flood.command": "False"}
+# As `httpListen`, it gives a bot working links with no other setting.
+FREE_PORT = "127.0.0.1:0"
 
 
 class BotProcess:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 import pytest
 import pytest_asyncio
+from aiohttp.test_utils import unused_port
 
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.service import Service
@@ -32,6 +33,15 @@ async def channel(stage: Stage, model: ScriptedModel) -> AsyncIterator[Channel]:
     async with stage.channel(f"#chan{next(_numbers)}") as channel:
         yield channel
         model.resume()
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def pages(channel: Channel) -> str:
+    """Gives the bot a working public address for this test. Every link starts with the value, which ends in `/llm`."""
+    address = f"127.0.0.1:{unused_port()}"
+    await channel.set_globally("httpUrlBase", f"http://{address}/llm")
+    await channel.set_globally("httpListen", address)
+    return f"http://{address}/llm"
 
 
 @pytest_asyncio.fixture(loop_scope="session")

@@ -34,7 +34,7 @@ def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) 
     """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself.
 
     It loads the embedding model only if `settings` turn `recallByMeaning` on, and calls the model to note facts only
-    if they turn `memoryEnabled` on.
+    if they turn `memoryEnabled` on. It serves no pages, unless they set `httpListen` to `FREE_PORT`.
     """
     loopback = rf"\g<scheme>{model.url.removeprefix('http')}/nowhere/\g<host>"
     nowhere = {
@@ -48,6 +48,7 @@ def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) 
         **model.settings,
         **no_downloads,
         "memoryEnabled": False,
+        "httpListen": "",
         **LOOPBACK_SETTINGS,
         **(settings or {}),
     }

@@ -1,27 +1,59 @@
 """Publishes files and pages, and serves them."""
 
+import asyncio
+import html
+import os
 import secrets
+import stat
 from typing import Literal
+
+from aiohttp import web
 
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host import Host
 from chinwag.core.line import Line
 from chinwag.store.database import Database
+from chinwag.web.folder import Folder
 from chinwag.web.page import Page
-from chinwag.web.settings import url_base
+from chinwag.web.policy import content_policy
+from chinwag.web.server import Server
+from chinwag.web.settings import listen, upload_url, url_base
 
 Suffix = Literal["html", "txt", "json", "jpg", "png", "gif", "webp", "mp4"]
+
+_TYPES = {
+    "html": "text/html; charset=utf-8",
+    "txt": "text/plain; charset=utf-8",
+    "json": "application/json",
+    "jpg": "image/jpeg",
+    "png": "image/png",
+    "gif": "image/gif",
+    "webp": "image/webp",
+    "mp4": "video/mp4",
+}
 
 
 class Site:
     def __init__(self, host: Host, database: Database, clock: Clock) -> None:
         self._host = host
+        self._clock = clock
+        self.folder = Folder(host, database, clock)
+        self.server = Server(host)
+        self.server.add(web.get(rf"/llm/{{name:[A-Za-z0-9_-]+\.(?:{'|'.join(_TYPES)})}}", self._serve))
+
+    @property
+    def base(self) -> str:
+        """What every link starts with, before a slash and the file's name. Empty if there is no public address."""
+        # Nobody can know a free port beforehand, to write it into a setting.
+        own = self.server.url if self._host.get(listen).endswith(":0") else ""
+        origin = self._host.public_url.rstrip("/") or own
+        return self._host.get(url_base) or (origin and f"{origin}/llm")
 
     @property
     def public(self) -> bool:
         """Whether a link can be given to people."""
-        return bool(self._host.get(url_base))
+        return bool(self.base)
 
     def require(self) -> None:
         if not self.public:
@@ -30,12 +62,33 @@ class Site:
     async def save(self, line: Line, prefix: str, suffix: Suffix, data: bytes) -> str:
         """Returns the file's address. `line` says whose it is."""
         self.require()
-        file = self._host.data_folder / "web" / "llm" / f"{prefix}_{secrets.token_hex(16)}.{suffix}"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(data)
-        return f"{self._host.get(url_base)}/{file.name}"
+        name = f"{_unguessable(prefix)}.{suffix}"
+        await self.folder.add(line, {name: data})
+        return f"{self.base}/{name}"
 
     async def publish(self, line: Line, page: Page) -> str:
-        import html
-
         return await self.save(line, page.kind, "html", html.escape(page.markdown).encode())
+
+    async def _serve(self, request: web.Request) -> web.StreamResponse:
+        file = self.folder.path / request.match_info["name"]
+        try:
+            regular = stat.S_ISREG((await asyncio.to_thread(os.lstat, file)).st_mode)
+        except OSError:
+            regular = False
+        if not regular:
+            raise web.HTTPNotFound(text="There is no such page. It may have expired.")
+        # A page narrows this to its own style, by a hash that differs from one version of the bot to the next.
+        policy = content_policy(self._host.get(upload_url), "'unsafe-inline'")
+        headers = {
+            "Content-Type": _TYPES[file.suffix[1:]],
+            "Content-Security-Policy": f"{policy}; media-src 'self'; frame-ancestors 'none'",
+            # Private, so that no shared cache keeps a page that has been erased.
+            "Cache-Control": "private, max-age=86400, immutable",
+            "Referrer-Policy": "no-referrer",
+            "X-Robots-Tag": "noindex, nofollow",
+        }
+        return web.FileResponse(file, headers=headers)
+
+
+def _unguessable(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(16)}"

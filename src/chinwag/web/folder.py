@@ -1,0 +1,96 @@
+"""The files that the bot publishes. Each has a row, written first, and only a file with a row is ever deleted."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, select
+
+from chinwag.core.clock import Clock
+from chinwag.core.errors import ChinwagError
+from chinwag.core.host import Host
+from chinwag.core.line import Line
+from chinwag.core.logs import log
+from chinwag.store.database import Database
+from chinwag.store.tables import published_files as table
+from chinwag.web.settings import cleanup_age, cleanup_max, root
+
+
+class Folder:
+    def __init__(self, host: Host, database: Database, clock: Clock) -> None:
+        self._host = host
+        self._database = database
+        self._clock = clock
+        # Or a sweep could take the row of a file that is still being written.
+        self._changing = asyncio.Lock()
+
+    @property
+    def path(self) -> Path:
+        return self._host.data_folder / Path(self._host.get(root) or "web/llm").expanduser()
+
+    async def add(self, line: Line, files: Mapping[str, bytes]) -> None:
+        """Saves all of them or none. They will be deleted in the order given."""
+        folder, (network, place, person) = self.path, line.conversation_key
+        shared = {"network": network, "place": place, "person": person, "folder": str(folder), "at": self._clock.now()}
+        rows = [{"name": name, **shared} for name in files]
+        async with self._changing:
+            await self._database.run(lambda db: db.execute(table.insert(), rows))
+            try:
+                await asyncio.to_thread(_write, folder, files)
+            except OSError as error:
+                log.error("Can't save a file in %s (httpRoot): %s", folder, error)
+                await self._delete(table.c.name.in_(files))
+                raise ChinwagError("I couldn't save the file; the bot's log says why.") from error
+            await self._delete(self._expired() & table.c.name.not_in(files))
+
+    async def sweep(self) -> None:
+        async with self._changing:
+            await self._delete(self._expired())
+
+    async def erase(self, network: str, person: str) -> int:
+        """Deletes all that was made for a `Line.person_key`, and returns how many files that was."""
+        async with self._changing:
+            return await self._delete((table.c.network == network) & (table.c.person == person))
+
+    def _expired(self) -> ColumnElement[bool]:
+        hours, most = self._host.get(cleanup_age), self._host.get(cleanup_max)
+        old = table.c.at < (self._clock.now() - 3600 * hours if hours else 0)
+        return old | table.c.id.in_(select(table.c.id).order_by(table.c.id.desc()).offset(most)) if most else old
+
+    async def _delete(self, which: ColumnElement[bool]) -> int:
+        rows = await self._database.run(lambda db: db.execute(table.select().where(which)).all())
+        gone = await asyncio.to_thread(lambda: [row.id for row in rows if _remove(Path(row.folder, row.name))])
+        for start in range(0, len(gone), 1000):
+            await self._forget(gone[start : start + 1000])
+        return len(gone)
+
+    async def _forget(self, ids: list[int]) -> None:
+        await self._database.run(lambda db: db.execute(table.delete().where(table.c.id.in_(ids))))
+
+
+def _draft(file: Path) -> Path:
+    return file.with_name(f".{file.name}.part")
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    # The modes are set outright, since nginx runs as another user and the bot's umask may be strict.
+    for missing in [path for path in (*reversed(folder.parents), folder) if not path.exists()]:
+        missing.mkdir(exist_ok=True)
+        missing.chmod(0o755)
+    for name, data in files.items():
+        draft = _draft(folder / name)
+        draft.write_bytes(data)
+        draft.chmod(0o644)
+        draft.replace(folder / name)
+
+
+def _remove(file: Path) -> bool:
+    try:
+        _draft(file).unlink(missing_ok=True)
+        file.unlink(missing_ok=True)
+    except NotADirectoryError:
+        pass
+    except OSError as error:
+        log.warning("Can't delete an old file from %s: %s", file.parent, error.strerror)
+        return False
+    return True

@@ -1,0 +1,25 @@
+"""What a page may load: its own style, pictures beside it, and pictures on the upload host."""
+
+import re
+from urllib.parse import urlsplit
+
+_PICTURE = r"[\w-][\w.-]*\.(?:jpe?g|png|gif|webp)"
+
+
+def content_policy(upload_url: str, style: str) -> str:
+    pictures = f"'self' data: {_origin(upload_url)}".strip()
+    return f"default-src 'none'; style-src {style}; img-src {pictures}; base-uri 'none'; form-action 'none'"
+
+
+def picture_source(url: str, base: str, upload_url: str) -> str | None:
+    """What to give as the `src` of a picture at `url`, if a page may show it."""
+    if re.fullmatch(_PICTURE, name := url.removeprefix(f"{base}/") if base else url, re.ASCII | re.IGNORECASE):
+        return name
+    # The setting names the host's upload form, and its files lie elsewhere on that host.
+    uploaded = rf"{re.escape(_origin(upload_url))}/(?:[\w~-][\w.~-]*/)*{_PICTURE}"
+    return url if upload_url and re.fullmatch(uploaded, url, re.ASCII | re.IGNORECASE) else None
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}" if url else ""
