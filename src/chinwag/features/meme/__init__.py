@@ -1,3 +1,97 @@
-from chinwag.turn.feature import Feature
+"""Memes: captions on a memegen server's templates, or on any picture."""
 
-feature = Feature("Memes")
+import re
+from dataclasses import replace
+from typing import Annotated
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import one_line, plural
+from chinwag.features.meme import maker
+from chinwag.features.meme.memegen import Memegen
+from chinwag.features.meme.order import Order, parse, tidy
+from chinwag.features.meme.settings import MEME, enabled, feature, server
+from chinwag.features.meme.templates import familiar_first, search
+from chinwag.media import sharing
+from chinwag.turn.call import Call
+from chinwag.turn.desk import Desk
+from chinwag.turn.feature import WrongArguments
+from chinwag.turn.limits import Denied
+from chinwag.turn.tool import Result
+
+__all__ = ["feature"]
+
+MOST_LISTED = 10
+_LIST = re.compile(r"list(?:\s+([^|]*))?", re.IGNORECASE)
+
+
+@feature.command(
+    "[--font thick|thin|comic] [--top] <template or URL> | <caption> [| ...], or <topic>, or list [<word>]",
+    capability="llm.draw",
+    spoken=r"$|list(?:\s+[\w'-]+)?\s*$|(?:--|[—–])(?:font|top)\b|<?https?://\S+\s*$|[^|?]*\||<?https?://\S+\s*\|",
+)
+async def meme(call: Call, text: str) -> str:
+    """Captions a template or a picture, or makes a meme about a topic. A template's name alone shows how to use it.
+    --top puts the captions in a band above. All but list need a network account."""
+    if not call.get(enabled):
+        raise ChinwagError(f"Memes are turned off here ({enabled.name}).")
+    if listing := _LIST.fullmatch(text.strip()):
+        return await _list(call, listing[1] or "")
+    order = parse(text)
+    if not order.subject and not order.captions:
+        raise WrongArguments
+    if not call.account:
+        raise Denied("You must be logged in to a network account for meme.", "account")
+    plan = await maker.plan(call, _without_secrets(call, order))
+    if plan.only_a_name:
+        return maker.describe(plan)
+    # Only now, so that finding a template and learning its boxes doesn't use up the asker's memes.
+    await call.parts.shared(Desk).spend(call.line, MEME)
+    return await maker.make(call, plan)
+
+
+@feature.tool(
+    capability="llm.draw",
+    account=True,
+    bucket=MEME,
+    profiles=("chat", "verse"),
+    available=lambda call: call.get(enabled) and (bool(call.get(server)) or sharing.possible(call)),
+    deeds=Deed.DRAW,
+    timeout=300,
+    most_per_turn=3,
+    cue=r"\bmeme|\bcaption",
+    examples=(
+        ("make a meme about Monday deploys", {"brief": "Monday deploys"}),
+        ("drake meme: tabs, then spaces", {"template": "drake", "lines": ["tabs", "spaces"]}),
+    ),
+)
+async def make_meme(
+    call: Call,
+    template: Annotated[str, "name or image URL"] = "",
+    lines: Annotated[tuple[str, ...], "captions"] = (),
+    brief: Annotated[str, "topic, if no lines"] = "",
+    draw: Annotated[str, "something to paint in, only if asked"] = "",
+) -> Result:
+    """Makes a meme and posts its link."""
+    order = Order(template.strip(), tidy(lines), brief=brief.strip(), picture=draw.strip())
+    if not (order.subject or order.captions or order.brief):
+        raise ChinwagError("Give a template and lines, or a brief.")
+    plan = await maker.plan(call, _without_secrets(call, order))
+    if plan.only_a_name:
+        raise ChinwagError(f"Give lines or a brief too. {maker.describe(plan)}")
+    reply = await maker.make(call, plan)
+    return Result(reply, final=True, receipt=reply)
+
+
+async def _list(call: Call, word: str) -> str:
+    templates = familiar_first(await call.parts.shared(Memegen).templates())
+    if not (found := search(word, templates) if word else templates):
+        return f"None of the {plural(len(templates), 'template')} matches '{one_line(word, 60)}'."
+    count = plural(len(found), "template")
+    heading = f"{MOST_LISTED} of {count}" if len(found) > MOST_LISTED else count
+    return f"{heading}: {', '.join(f'{one.id} ({one.name}, {one.boxes})' for one in found[:MOST_LISTED])}"
+
+
+def _without_secrets(call: Call, order: Order) -> Order:
+    """The outbox can't redact a picture."""
+    return replace(order, captions=tuple(map(call.parts.outbox.redact, order.captions)))

@@ -1,0 +1,153 @@
+"""From an order to a link."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import log
+from chinwag.core.text import one_line
+from chinwag.features.meme import picker
+from chinwag.features.meme.memegen import Memegen
+from chinwag.features.meme.order import Order, is_link
+from chinwag.features.meme.settings import aliases, edit_model
+from chinwag.features.meme.templates import Template, key, resolve
+from chinwag.media import painter, pictures, sharing
+from chinwag.turn.call import Call
+
+BOXES_ON_A_PICTURE = 2
+_SENT_TO_EDIT = 1280
+_NO_PICTURE = "(I couldn't add the picture.)"
+
+
+@dataclass(frozen=True)
+class Plan:
+    order: Order
+    # A template, a picture's address, or None if the picker is to choose.
+    base: Template | str | None
+
+    @property
+    def only_a_name(self) -> bool:
+        return self.base is not None and not (self.order.captions or self.order.brief or self.order.picture)
+
+
+async def plan(call: Call, order: Order) -> Plan:
+    """Finds what the subject names, and refuses too many captions. It calls no model."""
+    named = {key(name): target for name, _, target in (alias.partition("=") for alias in call.get(aliases))}
+    subject = named.get(key(order.subject), order.subject)
+    if is_link(subject):
+        if len(order.captions) > BOXES_ON_A_PICTURE:
+            raise ChinwagError(f"A picture takes 2 captions, top and bottom, and you gave {len(order.captions)}.")
+        return Plan(order, subject)
+    template = resolve(subject, await call.parts.shared(Memegen).templates(), loosely=bool(order.captions))
+    if template and len(order.captions) > template.boxes:
+        raise ChinwagError(f"{_title(template)} takes {template.box_count}, and you gave {len(order.captions)}.")
+    return Plan(order, template)
+
+
+def describe(plan: Plan) -> str:
+    if not isinstance(template := plan.base, Template):
+        return f"A picture takes 2 captions. Example: meme {plan.order.subject} | top text | bottom text"
+    example = template.example if any(template.example) else [f"text {n + 1}" for n in range(min(template.boxes, 12))]
+    return f"{_title(template)} takes {template.box_count}. Example: meme {' | '.join([template.id, *example])}"
+
+
+async def make(call: Call, plan: Plan) -> str:
+    """The reply: a link, and whatever the asker didn't choose."""
+    order, base = plan.order, plan.base
+    if isinstance(base, str):
+        return await _on_a_picture(call, base, order)
+    if base and (order.captions or not order.brief):
+        return " ".join(await _on_a_template(call, base, order))
+    choices = [base] if base else await call.parts.shared(Memegen).templates()
+    try:
+        template, order = await picker.pick(call, order, choices)
+    except ChinwagError as error:
+        if order.subject and order.captions:
+            raise ChinwagError(f"No one template is called '{one_line(order.subject, 60)}'. {error}") from error
+        raise
+    link, *notes = await _on_a_template(call, template, order)
+    return " ".join([link, f"({' | '.join([template.id, *order.captions])})", *notes])
+
+
+async def _on_a_picture(call: Call, url: str, order: Order) -> str:
+    if not order.captions and not order.picture:
+        raise ChinwagError("Give that picture one or two captions.")
+    sharing.require(call)
+    await asyncio.to_thread(_check, order)
+    response = await call.parts.http.fetch(url, {"Accept": "image/*"}, most=pictures.MOST_BYTES)
+    if response.status != 200:
+        raise ChinwagError(f"I couldn't get that picture (HTTP {response.status}).")
+    painted = None
+    if order.picture:
+        jpeg = await asyncio.to_thread(pictures.as_jpeg, response.body, _SENT_TO_EDIT)
+        painted = await _if_possible(call, lambda: _edited(call, jpeg, order.picture))
+    link = await sharing.share(call, await asyncio.to_thread(_draw, painted or response.body, order), "jpg")
+    return f"{link} {_NO_PICTURE}" if order.picture and not painted else link
+
+
+def _check(order: Order) -> None:
+    from chinwag.features.meme.captions import letterings
+
+    letterings(order)
+
+
+def _draw(data: bytes, order: Order) -> bytes:
+    from chinwag.features.meme.captions import draw
+
+    return draw(data, order)
+
+
+async def _on_a_template(call: Call, template: Template, order: Order) -> list[str]:
+    """The link, and then any notes."""
+    server = call.parts.shared(Memegen)
+    link = server.link(template, order)
+    jpeg = await _rendered(server, link)
+
+    async def with_picture() -> bytes:
+        sharing.require(call)
+        if not template.slots:
+            return await _edited(call, jpeg, order.picture)
+        slot = await sharing.share(call, (await painter.paint(call, order.picture, reword=False)).jpeg, "jpg")
+        return await _rendered(server, server.link(template, order, slot))
+
+    painted = await _if_possible(call, with_picture) if order.picture else None
+    hosted = await _hosted(call, painted or jpeg)
+    return [hosted or link, _NO_PICTURE] if order.picture and not (painted and hosted) else [hosted or link]
+
+
+async def _hosted(call: Call, jpeg: bytes) -> str:
+    """Empty if the server's own link must do."""
+    try:
+        return await sharing.share(call, jpeg, "jpg") if sharing.possible(call) else ""
+    except ChinwagError as error:
+        log.warning("The meme stays on the meme server: %s", error)
+        return ""
+
+
+async def _rendered(server: Memegen, link: str) -> bytes:
+    data = await server.render(link)
+    try:
+        return await asyncio.to_thread(pictures.as_jpeg, data)
+    except ChinwagError:
+        raise ChinwagError("The meme server sent no picture that I can read.") from None
+
+
+async def _edited(call: Call, jpeg: bytes, picture: str) -> bytes:
+    prompt = f"Work this into the picture, and keep its layout and any lettering exactly as they are: {picture}"
+    return (await painter.edit(call, call.get(edit_model), jpeg, prompt)).jpeg
+
+
+async def _if_possible(call: Call, paint: Callable[[], Awaitable[bytes]]) -> bytes | None:
+    """A meme is worth posting without its picture."""
+    if not call.get(edit_model):
+        return None
+    try:
+        return await paint()
+    except ChinwagError as error:
+        log.warning("The meme goes without its picture: %s", error)
+        return None
+
+
+def _title(template: Template) -> str:
+    return f"{template.id} ({template.name})"

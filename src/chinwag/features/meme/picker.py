@@ -1,0 +1,111 @@
+"""Has a model choose a template and write its captions."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import files
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import one_line
+from chinwag.features.meme import memegen
+from chinwag.features.meme.order import Order, tidy
+from chinwag.features.meme.settings import picker_model
+from chinwag.features.meme.templates import Template, familiar_first, resolve, search
+from chinwag.media import research
+from chinwag.models.messages import Json, Message, Prompt
+from chinwag.models.providers import LOCAL
+from chinwag.models.workloads import Workload, assistant_model
+from chinwag.turn.admission import private_messages
+from chinwag.turn.call import Call
+from chinwag.turn.loop import purpose
+from chinwag.turn.tool import Tool, from_function
+from chinwag.turn.toolbox import Toolbox
+
+SYSTEM = files(__package__).joinpath("picker.txt").read_text("utf-8").strip()
+PICKING = Workload("meme", (picker_model, assistant_model))
+FAMILIAR_SHOWN, MATCHES_SHOWN, SEARCHES = 40, 20, 2
+MOST_TOKENS = 1500
+
+
+async def pick(call: Call, order: Order, templates: Sequence[Template]) -> tuple[Template, Order]:
+    """The order comes back with captions. An answer that can't be used gets one correction."""
+    if call.line.place.private and not call.get(private_messages):
+        raise ChinwagError("I don't use a model in private here, so name a template and its captions.")
+    if not (templates := [template for template in templates if template.boxes >= len(order.captions)]):
+        raise ChinwagError(f"No template takes {len(order.captions)} captions.")
+    model = PICKING.model(call.parts.host, call.line.place)
+    topic = call.parts.outbox.clean(f"{order.subject} {order.brief}".strip())
+    matches = search(" ".join((topic, *order.captions)), templates)[:MATCHES_SHOWN]
+    shown = list(dict.fromkeys([*familiar_first(templates)[:FAMILIAR_SHOWN], *matches]))
+    sections = (
+        "\n".join(["Templates:", *map(_entry, shown)]),
+        await research.dossier(call, topic) if topic else "",
+        f"Request: {topic or 'a meme with these captions'}",
+        f"Its own captions: {' | '.join(order.captions)}" if order.captions else "",
+    )
+    prompt = Prompt(SYSTEM, (Message("user", "\n\n".join(filter(None, sections))),), MOST_TOKENS)
+    toolbox = Toolbox(call, "meme", [_searcher(templates)])
+    if model.provider is LOCAL:
+        prompt = replace(prompt, schema=_schema(shown))
+    else:
+        prompt = replace(prompt, tools=tuple(tool.spec for tool in toolbox.tools.values()))
+
+    corrected = False
+    for _ in range(SEARCHES + 2):
+        answer = await call.parts.gateway.complete(prompt, purpose(call, PICKING, "meme_pick"), model)
+        if answer.calls:
+            await toolbox.run(answer)
+            prompt = replace(prompt, steps=(*prompt.steps, toolbox.steps[-1]))
+            continue
+        text = call.parts.outbox.clean(answer.text)
+        try:
+            return _read(text, order, templates)
+        except ChinwagError as fault:
+            if corrected:
+                break
+            again = (Message("assistant", text.strip() or "{}"), Message("user", f"{fault} Answer again."))
+            prompt, corrected = replace(prompt, messages=(*prompt.messages, *again), steps=()), True
+    raise ChinwagError("I couldn't come up with a meme for that. Name a template and its captions; see meme list.")
+
+
+def _searcher(templates: Sequence[Template]) -> Tool:
+    async def search_templates(query: str) -> list[str]:
+        """Finds more templates by a word or two of their name or subject."""
+        return [_entry(template) for template in search(query, templates)[:MATCHES_SHOWN]]
+
+    return from_function(search_templates, {"capability": "", "profiles": ("meme",), "most_per_turn": SEARCHES})
+
+
+def _entry(template: Template) -> str:
+    return f"{template.id} ({template.name}; {template.boxes}): {' | '.join(template.example)}"
+
+
+def _schema(templates: Sequence[Template]) -> Json:
+    """Holds the embedded model to a real template, and to that template's number of captions."""
+
+    def taking(boxes: int) -> Json:
+        caption = {"type": "string", "maxLength": 80}
+        properties = {
+            "template": {"enum": [template.id for template in templates if template.boxes == boxes]},
+            "captions": {"type": "array", "items": caption, "minItems": boxes, "maxItems": boxes},
+        }
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+
+    return {"anyOf": [taking(boxes) for boxes in sorted({template.boxes for template in templates})]}
+
+
+def _read(text: str, order: Order, templates: Sequence[Template]) -> tuple[Template, Order]:
+    try:
+        choice, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+    except (ValueError, RecursionError):
+        raise ChinwagError("That is not the JSON that was asked for.") from None
+    if not (template := resolve(str(choice.get("template") or ""), templates, loosely=False)):
+        raise ChinwagError("That is not the id of a template that fits.")
+    written, picture = choice.get("captions"), choice.get("picture")
+    captions = order.captions or tidy(str(one or "") for one in (written if isinstance(written, list) else ()))
+    if not 0 < len(captions) <= template.boxes:
+        raise ChinwagError(f"{template.id} takes {template.box_count}.")
+    if not order.captions:
+        memegen.segments(captions)
+    picture = order.picture or (one_line(picture, 1000) if isinstance(picture, str) else "")
+    return template, replace(order, captions=captions, picture=picture)
