@@ -1,0 +1,151 @@
+"""`animate`, `video` and the tool. All that can refuse a clip is checked before a model or the rate limit is spent."""
+
+import asyncio
+from contextvars import ContextVar
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Annotated
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.features.animate import queue, settings, wording
+from chinwag.features.animate.settings import ANIMATE, CAPABILITY, feature
+from chinwag.features.animate.submission import submit
+from chinwag.media import pictures, research, sharing
+from chinwag.models.workloads import Workload, assistant_model
+from chinwag.turn import turn
+from chinwag.turn.call import Call
+from chinwag.turn.desk import Desk
+from chinwag.turn.feature import WrongArguments
+from chinwag.turn.profile import Profile
+from chinwag.turn.tool import Result
+from chinwag.turn.toolbox import is_chosen
+
+ROUTE, TOOL = "animate", "generate_video"
+PLANNING = Workload(ROUTE, (assistant_model,))
+PLANNER = files(__package__).joinpath("planner.txt").read_text("utf-8").strip()
+FRAME_WITHIN = 1920
+LONGEST_TITLE = 100
+# For a picture that came with no words.
+DEFAULT_SHOT = "The picture comes to life, with natural movement."
+
+
+@dataclass
+class _Order:
+    """A request that has been admitted and paid for."""
+
+    frame: bytes | None
+    confirmation: str = ""
+
+
+# Carries the command's order through the planner's turn to the tool.
+_ordered: ContextVar[_Order] = ContextVar("ordered")
+
+
+@feature.command("<prompt>", capability=CAPABILITY, account=True, spoken=wording.SPOKEN_ANIMATE)
+async def animate(call: Call, request: str) -> str:
+    """Queues a short video, and posts its link when it is ready. A link to a picture makes that its opening frame."""
+    if not request:
+        raise WrongArguments
+    _require(call)
+    order = await _admit(call, request)
+    subject = wording.without_links(request)
+    notes = [await research.dossier(call, subject)] if subject else []
+    if order.frame:
+        notes.append("The linked picture is the opening frame. You cannot see it, so describe only what happens next")
+    sound = "Say what is heard." if order.frame or call.get(settings.audio) else "It has no sound."
+    profile = Profile(
+        ROUTE,
+        PLANNING,
+        call.parts.setting("assistantSystemPrompt"),
+        addendum=PLANNER.format(seconds=call.get(settings.length), sound=sound),
+        remembered=False,
+        demands=TOOL,
+        notes=tuple(filter(None, notes)),
+        hooks=False,
+        oldest=call.get(call.parts.setting("drawContextMaxAgeSeconds")),
+    )
+    token = _ordered.set(order)
+    try:
+        said = wording.without_links(await turn.answer(call, profile, request) or "", 200)
+    finally:
+        _ordered.reset(token)
+    if not order.confirmation:
+        raise ChinwagError(f'No clip was queued. The planner said: "{said}"' if said else "No clip was queued.")
+    return order.confirmation
+
+
+@feature.command("<prompt>", capability=CAPABILITY, account=True, spoken=wording.SPOKEN_VIDEO)
+async def video(call: Call, request: str) -> str | None:
+    """The same as animate."""
+    return await animate.run(call, request)
+
+
+def _is_available(call: Call) -> bool:
+    configured = call.get(settings.api_url) and call.get(settings.enabled) and sharing.possible(call)
+    # Without IRC nothing would fetch the clip, and a line that was only overheard orders none.
+    return bool(configured and call.parts.host.post) and not call.unasked
+
+
+@feature.tool(
+    capability=CAPABILITY,
+    account=True,
+    profiles=("chat", ROUTE),
+    available=_is_available,
+    deeds=Deed.DRAW,
+    # Each request inside it has a deadline of its own, which the owner sets.
+    timeout=3600,
+    # Nor may a model send a clip again.
+    most_per_turn=1,
+    examples=(("make a video of a kite", {"prompt": "A red kite climbs over a windy beach; the camera tilts up."}),),
+    cue=r"video|clip|animat|movie|film",
+    demand=wording.DEMAND,
+)
+async def generate_video(call: Call, prompt: Annotated[str, "One shot: subject, motion, camera, sound"]) -> Result:
+    """Queue a short video clip, when asked to make one."""
+    shot = wording.shot(prompt, call.question)
+    if call.route == ROUTE:
+        order, request = _ordered.get(), wording.without_links(call.question)
+        order.confirmation = await _place(call, order, request or shot, shot or request)
+        return Result("queued", final=True, receipt=order.confirmation)
+    try:
+        receipt = await _place(call, await _admit(call, call.question), shot, shot)
+    except ChinwagError as error:
+        # Code says it, since a model would be tempted to promise the clip anyway.
+        return Result("not queued", final=True, receipt=str(error), deeds=Deed(0))
+    return Result("queued", final=True, receipt=receipt)
+
+
+def _require(call: Call) -> None:
+    if not call.get(settings.enabled):
+        raise ChinwagError("Video is turned off here (the setting animateEnabled).")
+    if not call.get(settings.api_url):
+        raise ChinwagError("I have no video server: the owner must set plugins.LLM.animateApiUrl.")
+    sharing.require(call)
+    if not is_chosen(feature.tools[0], call):
+        raise ChinwagError(f"The tool {TOOL} is turned off here (the setting tools).")
+
+
+async def _admit(call: Call, request: str) -> _Order:
+    await call.parts.database.run(lambda db: queue.next_position(db, call))
+    link = wording.picture_link(f"{request} {call.line.replies_to}")
+    frame = await _opening_frame(call, link) if link else None
+    await call.parts.shared(Desk).spend(call.line, ANIMATE)
+    return _Order(frame)
+
+
+async def _place(call: Call, order: _Order, title: str, shot: str) -> str:
+    if not (shot or order.frame):
+        raise ChinwagError("Say what the clip should show. A link is used only if it ends like a picture's, as .jpg.")
+    title = wording.start(call.parts.outbox.clean(title) or DEFAULT_SHOT, LONGEST_TITLE)
+    return await submit(call, title, call.parts.outbox.clean(shot) or DEFAULT_SHOT, order.frame)
+
+
+async def _opening_frame(call: Call, link: str) -> bytes:
+    try:
+        response = await call.parts.http.fetch(link, most=pictures.MOST_BYTES)
+        if response.status != 200:
+            raise ChinwagError(f"The site answered with HTTP {response.status}.")
+        return await asyncio.to_thread(pictures.as_jpeg, response.body, FRAME_WITHIN)
+    except ChinwagError as error:
+        raise ChinwagError(f"I can't use that picture as the opening frame. {error}") from None

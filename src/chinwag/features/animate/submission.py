@@ -1,0 +1,73 @@
+"""Sends a clip to the server, at most once.
+
+Its job is stored before the request leaves, and that holds its place under the caps. Nothing that reads a job ever
+sends one: a job that comes due without the server's id is reported as in doubt.
+"""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import request_id
+from chinwag.core.text import duration
+from chinwag.features.animate import queue, settings
+from chinwag.features.animate.server import InDoubt, VideoServer
+from chinwag.models import prices
+from chinwag.models.providers import OPENAI, Model
+from chinwag.store import jobs as rows
+from chinwag.store import tables
+from chinwag.store.jobs import Owner
+from chinwag.turn.call import Call
+from chinwag.turn.jobs import Jobs
+
+FIRST_POLL = 30
+# Seconds beyond the request's own deadline, for storing its answer.
+GRACE = 10
+
+
+async def submit(call: Call, title: str, prompt: str, frame: bytes | None) -> str:
+    """Returns the confirmation."""
+    jobs, now = call.parts.shared(Jobs), call.parts.clock.now
+    owner, clip, began = Owner.of(call.line), queue.Clip(title), now()
+
+    def reserve(db: Connection) -> int:
+        queue.next_position(db, call)
+        return rows.add(db, queue.RENDER, owner, now(), now() + call.get(settings.timeout) + GRACE, clip.payload)
+
+    id = await jobs.change(reserve)
+    its_row = tables.jobs.c.id == id
+    try:
+        clip = replace(clip, remote=await VideoServer(call).submit(prompt, frame))
+    except ChinwagError as error:
+        _book(call, began, "in_doubt" if isinstance(error, InDoubt) else "error")
+        await jobs.change(lambda db: rows.cancel(db, its_row))
+        raise
+    _book(call, began, "success")
+
+    def confirm(db: Connection) -> str:
+        if not rows.move(db, now() + FIRST_POLL, clip.payload, its_row):
+            queue.have_dropped(db, owner, clip, now())
+            return f"Clip #{id} was cancelled while I was sending it."
+        position = sum(job.id <= id for job in queue.waiting(db))
+        wait = duration(position * call.get(settings.render_seconds))
+        return f"Clip #{id} is queued at position {position}. I'll post the link here in about {wait}."
+
+    return await jobs.change(confirm)
+
+
+def _book(call: Call, began: float, status: str) -> None:
+    line, name = call.line, call.get(settings.model) or "video"
+    row = {
+        "at": began,
+        "elapsed_ms": round((call.parts.clock.now() - began) * 1000),
+        "request_id": request_id.get(),
+        "workload": "animate:video",
+        "model": name,
+        "status": status,
+        "cost": 0.0 if status == "error" else prices.cost(Model(OPENAI, name), None, call.get(prices.model_prices)),
+        "nick": line.place.fold(call.nick),
+        **dict(zip(("network", "place", "person"), line.conversation_key, strict=True)),
+        **dict.fromkeys(("prompt_tokens", "cached_tokens", "completion_tokens"), 0),
+    }
+    call.parts.database.later(lambda db: db.execute(tables.usage.insert(), row))
