@@ -141,11 +141,14 @@ async def test_an_earlier_confirmation_in_the_history_does_not_stand_in_for_the_
     assert len(studio.forms) == 2
 
 
-async def test_a_link_in_the_planners_reply_is_removed(bench, studio):
-    bench.model.will_say("Enjoy: https://clips.example/cat.mp4")
-    with pytest.raises(ChinwagError, match=r'^No clip was queued. The planner said: "Enjoy:"$'):
+async def test_a_planners_prose_never_brings_a_link_and_only_its_refusal_stops_the_clip(bench, studio):
+    bench.model.will_say("I can't help with that. Try https://clips.example/cat.mp4")
+    with pytest.raises(ChinwagError, match=r'^No clip was queued.*help with that. Try"$'):
         await bench.ask("a cat", command=animate)
     assert studio.forms == []
+    bench.model.will_say("Enjoy: https://clips.example/cat.mp4")
+    assert await bench.ask("a cat", command=animate) == QUEUED
+    assert studio.forms[0]["prompt"] == "a cat"
 
 
 async def test_a_model_without_tools_has_the_request_sent_as_typed(bench, studio):

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Annotated
 
+from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.features.animate import queue, settings, wording
 from chinwag.features.animate.settings import ANIMATE, CAPABILITY, feature
 from chinwag.features.animate.submission import submit
 from chinwag.media import pictures, research, sharing
+from chinwag.media.settings import context_age
 from chinwag.models.workloads import Workload, assistant_model
 from chinwag.turn import turn
 from chinwag.turn.call import Call
@@ -63,16 +65,19 @@ async def animate(call: Call, request: str) -> str:
         demands=TOOL,
         notes=tuple(filter(None, notes)),
         hooks=False,
-        oldest=call.get(call.parts.setting("drawContextMaxAgeSeconds")),
+        oldest=call.get(context_age),
     )
     token = _ordered.set(order)
     try:
         said = wording.without_links(await turn.answer(call, profile, request) or "", 200)
     finally:
         _ordered.reset(token)
-    if not order.confirmation:
-        raise ChinwagError(f'No clip was queued. The planner said: "{said}"' if said else "No clip was queued.")
-    return order.confirmation
+    if order.confirmation:
+        return order.confirmation
+    if hygiene.safety_refusal(hygiene.Reply(said)):
+        raise ChinwagError(f'No clip was queued. The planner said: "{said}"')
+    # Some servers accept a forced tool and then let the model answer in prose.
+    return await _place(call, order, subject, subject)
 
 
 @feature.command("<prompt>", capability=CAPABILITY, account=True, spoken=wording.SPOKEN_VIDEO)
