@@ -20,11 +20,12 @@ from chinwag.routing import Notice, Overheard, Request, Work
 from chinwag.store.database import Database, DatabaseError, database_path
 from chinwag.store.threads import Threads
 from chinwag.turn.call import Parts
+from chinwag.turn.children import Children
 from chinwag.turn.context import Context
 from chinwag.turn.desk import Desk, log_crash
 from chinwag.turn.jobs import Jobs
 from chinwag.turn.outbox import Outbox
-from chinwag.web.site import Site
+from chinwag.web.site import RENDER_SCRIPT, Site
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
 SWEEP_SECONDS = 60
@@ -44,6 +45,9 @@ class Engine:
         database.open()
         self._http = Http()
         self._threads = Threads(database)
+        self._renderer = Children(
+            RENDER_SCRIPT, 2, if_late="I am too busy to make the page.", if_stopped="I couldn't make the page."
+        )
         self.parts = Parts(
             host,
             clock,
@@ -54,7 +58,7 @@ class Engine:
             self._http,
             FEATURES,
             Attention(host),
-            Site(host, database, clock),
+            Site(host, database, clock, self._renderer),
         )
         self._desk = self.parts.shared(Desk)
         # A host that can say nothing later is gone before anybody could open a link.
@@ -83,6 +87,7 @@ class Engine:
         await self._desk.stop()
         await asyncio.wait(self._chores)
         await self.parts.site.server.close()
+        await self._renderer.close()
         await self.parts.close_shared()
         await self.parts.gateway.close()
         await self._http.close()

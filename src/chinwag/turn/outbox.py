@@ -21,8 +21,8 @@ max_lines = section.setting(
     "multilineMaxLines",
     3,
     Scope.CHANNEL,
-    "Lines that a reply may take, as one draft/multiline batch where the server has that. The rest waits "
-    "behind `more`. 0 means one line, and so no batches.",
+    "Lines that a reply may take, as one draft/multiline batch where the server has that. A longer answer "
+    "becomes a teaser and a link, or with no public address waits behind `more`. 0 means one line, and so no batches.",
 )
 command_prefixes = section.setting(
     "commandPrefixes",

@@ -18,7 +18,7 @@ from chinwag.models.providers import Model, parse_model
 from chinwag.models.workloads import CHAT, refusal_fallback_model
 from chinwag.reply import internals, markdown
 from chinwag.reply.sources import with_sources
-from chinwag.turn import guards, prompt
+from chinwag.turn import guards, overflow, prompt
 from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.context import timeout_minutes
@@ -56,8 +56,9 @@ async def answer(
         with nullcontext() if aside else parts.outbox.typing(line):
             tools = await offered(call, profile.route) if profile.tools and (profile.demands or not retry) else ()
             toolbox = Toolbox(call, profile.route, tools)
+            turn = _Turn(call, profile, question, toolbox)
             try:
-                text = await _Turn(call, profile, question, toolbox).run()
+                text = await turn.run()
             except ChinwagError as error:
                 if not _receipts(toolbox):
                     if toolbox.deeds & ~Deed.LOOK_UP:
@@ -78,11 +79,17 @@ async def answer(
             parts.context.remember(line, parts.outbox.clean(question), text, call.unasked)
             for after in (after for feature in parts.features for after in feature.hooks.after_turns):
                 after(call, parts.outbox.clean(question), text)
-        text = text.replace("\n", profile.joiner)
+        written, text = turn.as_written(text), text.replace("\n", profile.joiner)
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(toolbox.results, key=lambda r: len(r.sources)) for link in result.sources]
         notes = [*(note for note in _receipts(toolbox) if note not in text), *(r.credit for r in toolbox.results)]
-        return with_sources(text, links, notes, call.get(max_lines), line.room.line_bytes)
+        reply = with_sources(text, links, notes, call.get(max_lines), line.room.line_bytes)
+        if written and overflow.overflows(call, reply):
+            # The teaser may leave out a receipt that the model repeated.
+            notes = [*_receipts(toolbox), *(result.credit for result in toolbox.results)]
+            if teaser := await overflow.as_link(call, written, turn.model, links, notes):
+                return with_sources(teaser, links, notes, call.get(max_lines), line.room.line_bytes)
+        return reply
 
 
 def _receipts(toolbox: Toolbox) -> list[str]:
@@ -113,6 +120,16 @@ class _Turn:
         self._toolbox = toolbox
         self._loop = Loop(call, profile, toolbox, self._for_irc, self._objection)
         self._extras: list[Image | str] = []
+        self.model = ""
+        # The model's last reply, as Markdown and as it would go to IRC.
+        self._markdown = self._plain = ""
+
+    def as_written(self, text: str) -> str:
+        """The Markdown behind the turn's final text. Empty if no model wrote that."""
+        if self._plain and text.startswith(self._plain):
+            return f"{self._markdown}\n\n{text.removeprefix(self._plain)}".rstrip()
+        # What a check took out of the answer must not come back on its page.
+        return self._plain and text
 
     async def run(self) -> str:
         call = self._call
@@ -156,6 +173,7 @@ class _Turn:
         asked = prompt.build(personality, call.line, self._question, history, notes, images, profile.max_tokens)
         if tuned:
             model, asked = knobs.turned(model, asked, call.parts.host, call.line.place)
+        self.model = str(model)
         return await self._loop.run(model, asked, self._question, history)
 
     def _objection(self, text: str) -> guards.Objection | None:
@@ -171,7 +189,7 @@ class _Turn:
             toolbox.deeds | earlier.deeds | (Deed.LOOK_UP if saw_an_image else Deed(0)),
             bool(toolbox.errors) or earlier.failed,
             toolbox.tools,
-            [call.get(setting) for setting in guards.OWN_ADDRESSES],
+            [call.parts.site.base, *(call.get(setting) for setting in guards.OWN_ADDRESSES)],
         )
         return guards.objection(text, facts)
 
@@ -180,7 +198,11 @@ class _Turn:
         if len(text) > LONGEST_ANSWER:
             text = text[:LONGEST_ANSWER] + " [cut]"
         text = internals.without_label(internals.for_people(clean(text)), line.room.nick, line.person.nick)
-        return clean("\n".join(markdown.to_lines(text)))
+        converted = "\n".join(markdown.to_lines(text))
+        self._plain = clean(converted)
+        # Marks in the middle of a secret hide it from the first cleaning.
+        self._markdown = text if self._plain == converted else self._plain
+        return self._plain
 
     def _clean_history(self, model: Model) -> list[Said]:
         line = self._call.line

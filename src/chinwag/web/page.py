@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,3 +13,19 @@ class Page:
     markdown: str
     question: str = ""
     model: str = ""
+    sources: Sequence[str] = ()
+    # Receipts and credits, shown below the text.
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that it takes to make a page's files."""
+
+    page: Page
+    # The start of each file's name.
+    name: str
+    nick: str
+    at: float
+    base: str
+    upload_url: str

@@ -1,11 +1,13 @@
 """Publishes files and pages, and serves them."""
 
 import asyncio
-import html
+import json
 import os
 import secrets
 import stat
-from typing import Literal
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal, Protocol
 
 from aiohttp import web
 
@@ -15,13 +17,17 @@ from chinwag.core.host import Host
 from chinwag.core.line import Line
 from chinwag.store.database import Database
 from chinwag.web.folder import Folder
-from chinwag.web.page import Page
+from chinwag.web.page import Order, Page
 from chinwag.web.policy import content_policy
 from chinwag.web.server import Server
 from chinwag.web.settings import listen, upload_url, url_base
 
 Suffix = Literal["html", "txt", "json", "jpg", "png", "gif", "webp", "mp4"]
 
+# Characters.
+LONGEST_PAGE = 500_000
+RENDER_SECONDS = 45
+RENDER_SCRIPT = Path(__file__).with_name("render.py")
 _TYPES = {
     "html": "text/html; charset=utf-8",
     "txt": "text/plain; charset=utf-8",
@@ -34,11 +40,18 @@ _TYPES = {
 }
 
 
+class Renderer(Protocol):
+    """Runs `RENDER_SCRIPT` in a process of its own."""
+
+    async def run(self, data: bytes, *, seconds: float) -> dict[str, str]: ...
+
+
 class Site:
-    def __init__(self, host: Host, database: Database, clock: Clock) -> None:
+    def __init__(self, host: Host, database: Database, clock: Clock, renderer: Renderer | None = None) -> None:
         self._host = host
         self._clock = clock
         self.folder = Folder(host, database, clock)
+        self._renderer = renderer
         self.server = Server(host)
         self.server.add(web.get(rf"/llm/{{name:[A-Za-z0-9_-]+\.(?:{'|'.join(_TYPES)})}}", self._serve))
 
@@ -67,7 +80,19 @@ class Site:
         return f"{self.base}/{name}"
 
     async def publish(self, line: Line, page: Page) -> str:
-        return await self.save(line, page.kind, "html", html.escape(page.markdown).encode())
+        """Returns the page's address. The caller has removed secrets from its text."""
+        self.require()
+        if not self._renderer:
+            raise ChinwagError("No pages are made here.")
+        if len(page.title) + len(page.question) + len(page.markdown) > LONGEST_PAGE:
+            raise ChinwagError(f"That is too long for a page, which holds {LONGEST_PAGE:,} characters.")
+        name = _unguessable(page.kind)
+        order = Order(page, name, line.room.nick, self._clock.now(), self.base, self._host.get(upload_url))
+        # Half a surrogate pair can come out of a model's JSON, and has no UTF-8.
+        data = json.dumps(asdict(order), ensure_ascii=False).encode(errors="replace")
+        files = await self._renderer.run(data, seconds=RENDER_SECONDS)
+        await self.folder.add(line, {file: text.encode() for file, text in files.items()})
+        return f"{self.base}/{name}.html"
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         file = self.folder.path / request.match_info["name"]

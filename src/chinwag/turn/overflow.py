@@ -1,0 +1,52 @@
+"""An answer that is too long for IRC becomes a page, and a teaser with its link."""
+
+from collections.abc import Sequence
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import log
+from chinwag.reply import teaser
+from chinwag.turn.call import Call
+from chinwag.turn.outbox import ACTION, max_lines
+from chinwag.web.page import Page
+from chinwag.web.settings import teaser_length
+
+LONGEST_TITLE = 110
+# Bytes for the asker's nick and the web icon, and for what a job puts first: `Late answer to "…":`.
+_MARGIN, _JOB_MARGIN = 45, 90
+
+
+def overflows(call: Call, reply: str) -> bool:
+    """Whether the reply would end in a pointer to `more`, where a link could be given instead."""
+    line, parts = call.line, call.parts
+    # A terminal, which has no post, shows the whole of any answer.
+    if parts.host.post is None or not parts.site.public:
+        return False
+    named = line.room.name_the_asker and not line.place.private
+    lead = f"{line.person.nick}: " * named
+    if _by_a_job(call):  # It is delivered as one paragraph.
+        reply, lead = " ".join(reply.split()), lead + "-" * _JOB_MARGIN
+    return not teaser.fits(reply, max(1, call.get(max_lines)), line.room.line_bytes, lead)
+
+
+async def as_link(call: Call, markdown: str, model: str, sources: Sequence[str], notes: Sequence[str]) -> str | None:
+    """The teaser and the link, or None if the page couldn't be saved."""
+    clean, markdown = call.parts.outbox.clean, markdown.removeprefix(ACTION)
+    opening = clean(teaser.opening(markdown))
+    # A line that was only overheard was not offered for publishing.
+    question = "" if call.unasked else clean(call.question)
+    title = teaser.shortened(" ".join(question.split()) or opening, LONGEST_TITLE, 4 * LONGEST_TITLE)
+    notes = [clean(note) for note in dict.fromkeys(notes) if note]
+    page = Page("answer", title, markdown, question, model, [clean(source) for source in sources], notes)
+    try:
+        link = f"Full answer: {await call.parts.site.publish(call.line, page)}"
+    except ChinwagError as error:
+        log.warning("A long answer was not published, and waits behind more: %s", error)
+        return None
+    room = call.line.room.line_bytes - len(link.encode()) - _MARGIN - _JOB_MARGIN * _by_a_job(call) - 1
+    if call.get(max_lines) <= 1:  # The notes share the line.
+        room -= len(" | ".join(["", *notes, f"Sources: {' '.join(sources[:3])}" * bool(sources)]).encode())
+    return f"{teaser.shortened(opening, call.get(teaser_length), room)} {link}".strip()
+
+
+def _by_a_job(call: Call) -> bool:
+    return call.retry or call.line.replayed

@@ -1,0 +1,212 @@
+import asyncio
+import io
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import aiohttp
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import unused_port
+from PIL import Image
+from playwright.async_api import async_playwright
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line, Person, Place, Room
+from chinwag.store.tables import published_files
+from chinwag.testing.bot import FREE_PORT
+from chinwag.web import server
+from chinwag.web.page import Page
+
+ALICE, BOB = (Line(Place("net", "#chan"), Person(n, account=n), "", Room("chinwag")) for n in ("alice", "bob"))
+QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
+NGINX = """daemon off; pid nginx.pid; error_log stderr; events {}
+http {
+    access_log off;
+    client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
+    types { text/html html; text/plain txt; image/png png; }
+    server { listen 127.0.0.1:PORT; location /files/ { alias ROOT/; } }
+}"""
+
+
+def program(*names):
+    found = [path for name in names if (path := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin"))]
+    assert found, f"Install {names[0]}, or run scripts/test-programs."
+    return found[0]
+
+
+async def start(bench, **settings):
+    await bench.start(httpListen=FREE_PORT, **settings)
+    return bench.engine.parts.site
+
+
+async def fetch(url, method="GET", **headers):
+    async with aiohttp.request(method, url, headers=headers) as response:
+        return response.status, response.headers, await response.read()
+
+
+async def send(site, request):
+    reader, writer = await asyncio.open_connection("127.0.0.1", site.server.url.rpartition(":")[2])
+    writer.write(request.encode())
+    return reader, writer
+
+
+async def test_a_file_has_ranges_and_caching_headers(bench):
+    url = await (await start(bench)).save(ALICE, "vid", "mp4", b"0123456789")
+    assert re.search(r"/llm/vid_[0-9a-f]{32}\.mp4$", url)
+    status, headers, body = await fetch(url, "HEAD")
+    assert (status, body, headers["Content-Length"], headers["Content-Type"]) == (200, b"", "10", "video/mp4")
+    assert "max-age" in headers["Cache-Control"] and headers["X-Content-Type-Options"] == "nosniff"
+    assert "default-src 'none'" in headers["Content-Security-Policy"] and "Server" not in headers
+    assert (await fetch(url, Range="bytes=2-4"))[::2] == (206, b"234")
+    assert (await fetch(url, Range="bytes=20-"))[0] == 416
+    assert (await fetch(url, **{"If-None-Match": headers["ETag"]}))[0] == 304
+    assert (await fetch(url, "PUT"))[0] == 405
+
+
+async def test_no_path_lists_or_leaves_the_folder(bench):
+    site = await start(bench)
+    await site.save(ALICE, "img", "jpg", b"x")
+    (secret := site.folder.path.parent / "secret.txt").write_text("classified")
+    (site.folder.path / "link.txt").symlink_to(secret)
+    (site.folder.path / "folder.txt").mkdir()
+    names = ["", "../secret.txt", "..%2fsecret.txt", "%2e%2e/secret.txt", str(secret), "link.txt", "folder.txt"]
+    for name in [*names, "a%00.txt", "a" * 300 + ".txt", "a b \x01"]:
+        reader, writer = await send(site, f"GET /llm/{name} HTTP/1.0\r\n\r\n")
+        answer = await reader.read()
+        writer.close()
+        assert answer.split()[1] in (b"400", b"404") and not re.search(rb"classified|img_|aiohttp", answer), name
+
+
+async def test_stalled_readers_make_way_and_dont_hold_up_the_end(bench, monkeypatch):
+    monkeypatch.setattr(server, "MOST_CONNECTIONS", 3)
+    site = await start(bench)
+    name = (await site.save(ALICE, "vid", "mp4", bytes(20_000_000))).rpartition("/")[2]
+    held = []
+    for _ in range(4):
+        held.append(await send(site, f"GET /llm/{name} HTTP/1.0\r\n\r\n"))
+        assert b"200" in await held[-1][0].readline()
+    assert len(await held[0][0].read()) < 20_000_000
+    await bench.start()
+    assert len(await held[-1][0].read()) < 20_000_000
+    for _, writer in held:
+        writer.close()
+
+
+async def test_a_route_can_be_added_to_the_running_server(bench):
+    async def hello(_):
+        return web.Response(text="hello")
+
+    site = await start(bench)
+    site.server.add(web.get("/hello", hello))
+    await bench.engine.idle()
+    assert (await fetch(f"{site.server.url}/hello"))[2] == b"hello"
+
+
+async def test_only_our_own_files_are_cleaned_up_or_erased(bench):
+    site = await start(bench, fileCleanupMax=2, fileCleanupAge=1)
+    site.folder.path.mkdir(parents=True)
+    (theirs := site.folder.path / f"img_{'0' * 32}.jpg").touch()
+    os.utime(theirs, (0, 0))
+    urls = [await site.save(line, "img", "jpg", b"x") for line in (ALICE, ALICE, BOB)]
+    assert [(await fetch(url))[0] for url in urls] == [404, 200, 200]
+    assert await site.folder.erase("net", ALICE.person_key) == 1
+    assert [(row.place, row.person) for row in await bench.rows(published_files)] == [("#chan", "$bob")]
+    bench.clock.skipped += 3601
+    await site.folder.sweep()
+    assert list(site.folder.path.iterdir()) == [theirs] and not await bench.rows(published_files)
+
+
+async def test_a_huge_page_is_refused(bench):
+    with pytest.raises(ChinwagError, match="too long for a page"):
+        await (await start(bench)).publish(ALICE, Page("answer", "t", "x" * 600_000))
+
+
+async def test_a_late_answer_keeps_its_link_on_one_line(bench):
+    from chinwag.features.ask import ask
+    from chinwag.turn.call import Call
+
+    await start(bench, multilineMaxLines=1)
+    bench.model.will_say("A word or two " * 200)
+    reply = await ask.run(Call(ALICE, bench.engine.parts, retry=True), "tell me")
+    assert reply.endswith(".html") and len(f'alice: Late answer to "{"x" * 50}…": {reply}'.encode()) <= 400
+
+
+@pytest.fixture
+def nginx():
+    # Its workers run as another user, who can't enter pytest's folders.
+    with tempfile.TemporaryDirectory() as name:
+        folder, port = Path(name), unused_port()
+        folder.chmod(0o755)
+        root = folder / "www/llm"
+        config = NGINX.replace("PORT", str(port)).replace("ROOT", str(root)).replace("stderr", "stderr notice")
+        (folder / "nginx.conf").write_text(config)
+        command = [program("nginx"), "-p", name, "-c", "nginx.conf", "-e", "stderr"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                assert any("start worker" in line for line in process.stderr)
+                yield {"httpRoot": root, "httpUrlBase": f"http://127.0.0.1:{port}/files"}
+            finally:
+                process.terminate()
+
+
+@pytest.fixture(scope="module")
+async def browser():
+    async with async_playwright() as playwright:
+        chromium = program("chromium", "chromium-browser")
+        yield await playwright.chromium.launch(executable_path=chromium, args=[f"--disable-{x}" for x in QUIET])
+
+
+@pytest.mark.parametrize("behind_nginx", [False, True])
+async def test_a_hostile_page_runs_no_script_and_makes_no_request(bench, browser, request, behind_nginx):
+    site = await start(bench, **(request.getfixturevalue("nginx") if behind_nginx else {}))
+    calls = []
+    trap = await asyncio.start_server(lambda _, writer: (calls.append(1), writer.close()), "127.0.0.1", 0)
+    away = f"http://127.0.0.1:{trap.sockets[0].getsockname()[1]}"
+    tags = (
+        f'</title></pre>"><script>window.ran=1</script><img src={away}/a.png onerror="window.ran=1">'
+        f'<svg onload="window.ran=1"><iframe src="{away}"></iframe><style>@import "{away}";</style>'
+        f'<link rel=prefetch href="{away}"><meta http-equiv=refresh content="0;{away}"><base href="{away}">'
+    )
+    Image.new("RGB", (1600, 90)).save(png := io.BytesIO(), "PNG")
+    umask = os.umask(0o077)
+    try:
+        picture = await site.save(ALICE, "img", "png", png.getvalue())
+        text = (
+            f"{tags}\n\n![a]({away}/b.png) ![b]({away[5:]}/c.png) ![c]({site.base}/../d.png) ![{tags}](x:y)\n\n"
+            f"[a](javascript:window.ran=1) [b](data:text/html,x)\n\n![Ours]({picture})\n\n{'w' * 300}\n\n"
+            f"```{tags}\n{tags}\n```\n\n```html\n{tags}\n```\n\n|{' wide |' * 30}\n|{'-|' * 30}"
+        )
+        url = await site.publish(
+            ALICE, Page("story", tags, text, tags + "?", tags, ["javascript:1", f"{away}/{tags}"], [tags])
+        )
+    finally:
+        os.umask(umask)
+    async with trap, await browser.new_page(viewport={"width": 360, "height": 700}) as page:
+        requests = []
+        page.on("request", lambda made: requests.append(made.url))
+        await page.goto(url)
+        assert requests == [url, picture]
+        assert await page.evaluate("[window.ran, document.images[0].naturalWidth]") == [None, 1600]
+        assert await page.evaluate("document.documentElement.scrollWidth") == 360
+        assert await page.inner_text("figcaption") == "Ours"
+        assert set(await page.evaluate("[...document.links].map(link => link.protocol)")) == {"http:"}
+        paper = "getComputedStyle(document.documentElement).backgroundColor"
+        light = await page.evaluate(paper)
+        await page.emulate_media(color_scheme="dark")
+        assert await page.evaluate(paper) != light
+
+        # The policy alone would stop what got past the sanitiser.
+        await page.evaluate(
+            """source => new Promise(done => {
+                document.body.append(Object.assign(document.createElement("script"), {text: "window.ran=1"}));
+                Object.assign(new Image(), {onerror: done, src: source});
+            })""",
+            f"{away}/e.png",
+        )
+        assert await page.evaluate("window.ran") is None and not calls
+        await page.click("text=Raw")
+        assert (await page.inner_text("body")).strip() == tags
