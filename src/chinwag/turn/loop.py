@@ -3,23 +3,25 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import cast
 
+from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
 from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.recent import Recent
-from chinwag.models.failures import Failure, ModelError
+from chinwag.models.failures import PASSING, Failure, ModelError
 from chinwag.models.ledger import Purpose
 from chinwag.models.messages import Completion, Prompt, ToolCall
 from chinwag.models.providers import LOCAL, Model
 from chinwag.models.workloads import Workload
-from chinwag.reply.internals import SILENT
 from chinwag.turn import choose, late
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.guards import Objection
 from chinwag.turn.profile import Profile
 from chinwag.turn.prompt import with_aside, without_tools
+from chinwag.turn.tool import BadArguments
 from chinwag.turn.toolbox import Toolbox, longest_result, max_steps
 from chinwag.turn.written_calls import written_calls
 
@@ -27,6 +29,7 @@ from chinwag.turn.written_calls import written_calls
 SHORT_RESULT = 1500
 # Seconds for which a server's word that its model has no tools is believed.
 TOOLLESS_SECONDS = 3600
+_DECLINES = re.compile(r"\b(?:sorry|can['’]?t|cannot|won['’]t|unable|not able|rather not|will not)\b", re.IGNORECASE)
 
 
 def _toolless(_: Parts) -> Recent[tuple[str, str, str], float]:
@@ -64,7 +67,7 @@ class Loop:
         if force and force == self._profile.demands and (small or self._lacks_tools(model)):
             return await self._call_by_code(force, question.text)
         if small and toolbox.tools and not toolbox.steps and await self._choose(model, question, history, force):
-            return SILENT
+            return toolbox.last_word()
         if small and any(result.timed for result in toolbox.results):
             return toolbox.vetted("")  # It would take seconds to say the same less well.
 
@@ -80,27 +83,51 @@ class Loop:
                 completion = replace(completion, text="", calls=written)
             if completion.calls and not last:
                 if await toolbox.run(completion):
-                    return SILENT
-                if error := self._profile.demands and not toolbox.deeds & ~Deed.LOOK_UP and toolbox.errors.get(force):
-                    raise ChinwagError(error)
-                force = ""
+                    return toolbox.last_word()
+                force = self._still_owed()
                 continue
             if force and force == self._profile.demands and self._lacks_tools(model):
                 return await self._call_by_code(force, question.text)
             text = self._for_irc(completion.text)
             objection = self._objection(text) if text else None
+            if not objection and self._profile.insists and force and _ignores_the_order(text):
+                return await self._call_by_code(force, question.text)
             if text and not objection:
                 return toolbox.vetted(f"{text} [cut]" if completion.cut else text)
-            if objection and objection.force in toolbox.errors:
-                raise ChinwagError(toolbox.errors[objection.force])
+            remedy = objection.force if objection and objection.force in toolbox.tools else ""
+            if remedy in toolbox.succeeded:  # It miscopied a real link, which the receipt has right.
+                return toolbox.last_word()
+            if remedy in toolbox.errors:
+                raise ChinwagError(toolbox.errors[remedy])
             if retried:
                 raise ChinwagError(objection.failure if objection else self._no_answer())
             retried = True
             if objection:
-                force = objection.force if objection.force in toolbox.tools else force
-                remedy = "; forcing the tool" if force else ", nudging"
-                log.warning("assistant_completion: reply %s%s and retrying (1/1)", objection.fault, remedy)
+                force = remedy or force
+                how = "; forcing the tool" if force else ", nudging"
+                log.warning("assistant_completion: reply %s%s and retrying (1/1)", objection.fault, how)
+                # No tool can be forced on this model, and "thanks" is not a thing to draw.
+                unforcible = last or self._lacks_tools(model)
+                if remedy and unforcible and re.search(toolbox.tools[remedy].cue, question.text, re.IGNORECASE):
+                    return await self._call_by_code(remedy, question.text)
                 prompt = with_aside(prompt, f"Your first reply {objection.fault}, and was not sent. {objection.nudge}")
+
+    def _still_owed(self) -> str:
+        """After a step: the demanded tool, if the model gets a second try at it. Raises if that tool has failed."""
+        toolbox, name = self._toolbox, self._profile.demands
+        if name not in toolbox.errors or name in toolbox.succeeded or toolbox.deeds & ~Deed.LOOK_UP:
+            return ""
+        if isinstance(toolbox.failures[name], BadArguments) and len(toolbox.steps) == 1:
+            return name
+        raise self._failure(name)
+
+    def _failure(self, name: str) -> ChinwagError:
+        """A command is tried again later if a model timed out. Other `ModelError`s would pass for the planner's."""
+        error = self._toolbox.failures[name]
+        passing = isinstance(error, ModelError) and error.kind in (Failure.TIMEOUT, *PASSING)
+        if passing and name == self._profile.demands:
+            return cast(ModelError, error)
+        return ChinwagError(self._toolbox.errors[name])
 
     def _demanded(self, question: str) -> str:
         tools, profile = self._toolbox.tools, self._profile
@@ -115,9 +142,9 @@ class Loop:
         toolbox = self._toolbox
         first = next(iter(toolbox.tools[name].spec.parameters["properties"]))
         await toolbox.run(Completion("", calls=(ToolCall("", name, {first: request}),)))
-        if name in toolbox.errors:
-            raise ChinwagError(toolbox.errors[name])
-        return SILENT
+        if name not in toolbox.succeeded:
+            raise self._failure(name)
+        return toolbox.last_word()
 
     def _lacks_tools(self, model: Model) -> bool:
         parts = self._call.parts
@@ -164,6 +191,11 @@ class Loop:
         messages = tuple(replace(message, text=redact(message.text)) for message in prompt.messages)
         prompt = replace(prompt, system=redact(prompt.system), messages=messages)
         return await call.parts.gateway.complete(prompt, purpose(call, self._profile.workload, op), model)
+
+
+def _ignores_the_order(reply: str) -> bool:
+    """Some servers take no notice of a forced tool."""
+    return not (reply.endswith("?") or _DECLINES.search(reply) or hygiene.safety_refusal(hygiene.Reply(reply)))
 
 
 def _without_images(prompt: Prompt) -> Prompt:

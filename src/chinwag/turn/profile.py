@@ -25,6 +25,8 @@ class Profile:
     remembered: bool = True
     # The tool that the turn is for. The model is made to call it first; for one that can't, code does.
     demands: str = ""
+    # Code also calls it for a model that only talks, unless that is to decline or to ask something.
+    insists: bool = False
     # Data for this one turn.
     notes: tuple[str, ...] = ()
     # Whether features add their notes and attachments, such as the asker's instruction and memories.

@@ -36,6 +36,12 @@ class Result:
     deeds: Deed | None = None
     # The receipt states a time, so the model's own words on when are dropped.
     timed: bool = False
+    # A filter refused the request, and this came of other words. The reply gets 🔁.
+    reworded: bool = False
+
+
+class BadArguments(ChinwagError):
+    """The tool did not run, and the model can put that right."""
 
 
 class ToolOptions(TypedDict, total=False):
@@ -85,7 +91,7 @@ class Tool:
     sure_cue: str = "(?!)"
     # A pattern in the question that makes any model call it first.
     demand: str = "(?!)"
-    # The rate limit that each call spends, unless the command that led to it has.
+    # The rate limit that a turn's first call spends, unless the command that led to it has.
     bucket: Bucket | None = None
 
     @cached_property
@@ -137,7 +143,7 @@ def _validated(model: Any, arguments: Json) -> Json:
         values = model.model_validate({name: value for name, value in arguments.items() if value is not None})
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
-        raise ChinwagError(f"Bad arguments. {'; '.join(faults)}.") from None
+        raise BadArguments(f"Bad arguments. {'; '.join(faults)}.") from None
     return {name.removeprefix("argument_"): value for name, value in values}
 
 

@@ -18,9 +18,10 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, Section, Words, positive
 from chinwag.models.messages import Completion, Json, Step, ToolCall
+from chinwag.reply.internals import SILENT, is_silence
 from chinwag.turn.call import Call
 from chinwag.turn.desk import Desk
-from chinwag.turn.tool import NAME, Result, Tool
+from chinwag.turn.tool import NAME, BadArguments, Result, Tool
 
 section = Section("Tools")
 chosen_tools = section.setting(
@@ -38,6 +39,7 @@ longest_result = section.setting(
 MOST_CALLS_IN_A_STEP, MOST_CALLS_ANSWERED = 8, 32
 # All that a turn may use when its asker is not there.
 REPLAYED_CAPABILITIES = ("", "llm.ask", "llm.draw", "llm.code")
+REWORDED = "🔁"
 _ID = re.compile(r"[\w-]{1,40}", re.ASCII)
 
 
@@ -93,7 +95,10 @@ class Toolbox:
         self.deeds = Deed(0)
         # By tool, the latest error of each that has failed.
         self.errors: dict[str, str] = {}
-        self._paid = call.paid
+        self.failures: dict[str, Exception] = {}
+        self.succeeded: set[str] = set()
+        self._paid = {call.paid}
+        self._paying = asyncio.Lock()
 
     def name_of(self, written: str) -> str:
         """Models write `functions.calculator` and `Calculator`, and leak their own markup after a name."""
@@ -103,10 +108,23 @@ class Toolbox:
         )
 
     def vetted(self, text: str) -> str:
-        """Where a receipt states a time, the model's answer without any of its own."""
-        if not (receipts := [result.receipt for result in self.results if result.timed]):
+        """The model's answer with code's own mark of a rewording, and no time of its own if a receipt states one."""
+        if text.startswith(f"{REWORDED} "):
+            text = text.removeprefix(f"{REWORDED} ")
+        if receipts := [result.receipt for result in self.results if result.timed]:
+            text = without_times(text, all(result.receipt for result in self.results)) or " ".join(receipts)
+        return self._marked(text)
+
+    def last_word(self) -> str:
+        """The answer of a turn that its tools have ended. Silence leaves it to the receipts."""
+        return self._marked(SILENT)
+
+    def _marked(self, text: str) -> str:
+        if not any(result.reworded for result in self.results):
             return text
-        return without_times(text, all(result.receipt for result in self.results)) or " ".join(receipts)
+        if is_silence(text):
+            text = " ".join(result.receipt for result in self.results if result.receipt)
+        return f"{REWORDED} {text.removeprefix('/me ')}"
 
     async def run(self, completion: Completion) -> bool:
         """Runs the completion's calls together. Returns whether they answered the asker by themselves."""
@@ -142,7 +160,7 @@ class Toolbox:
         except Exception as error:
             outcome = _explain(error, asked.name)
             if asked.name in self.tools:
-                self.errors[asked.name] = outcome
+                self.errors[asked.name], self.failures[asked.name] = outcome, error
         name, elapsed = asked.name if asked.name in self.tools else "unknown", self._call.parts.clock.now() - began
         status = "ok" if isinstance(outcome, Result) else "error"
         log.info("tool_call %s", fields(tool=name, status=status, elapsed_ms=round(elapsed * 1000)))
@@ -159,10 +177,11 @@ class Toolbox:
             raise ChinwagError(f"{call.nick} must be logged in to a network account for {name}.")
         if tool.capability and not await call.parts.host.granted(call.line, [tool.capability]):
             raise ChinwagError(f"{call.nick} doesn't have the {tool.capability} capability.")
-        if tool.bucket and tool.bucket is self._paid:
-            self._paid = None
-        elif tool.bucket:
-            await call.parts.shared(Desk).spend(call.line, tool.bucket)
+        if tool.bucket:
+            async with self._paying:
+                if tool.bucket not in self._paid:
+                    await call.parts.shared(Desk).spend(call.line, tool.bucket)
+                    self._paid.add(tool.bucket)
         # Waited for from outside, so that even a tool that ignores being cancelled cannot hold up the turn.
         running = asyncio.ensure_future(tool.run(call, arguments))
         try:
@@ -172,6 +191,7 @@ class Toolbox:
             running.cancel()
         value = running.result()
         result = value if isinstance(value, Result) else Result(value)
+        self.succeeded.add(name)
         self.deeds |= tool.deeds if result.deeds is None else result.deeds
         return result
 
@@ -216,11 +236,11 @@ def _as_object(arguments: Any) -> Json:
         # Neither NaN nor half a surrogate pair could be sent back to the server.
         json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
-        raise ChinwagError("The arguments are not valid JSON, so the tool did not run.") from None
+        raise BadArguments("The arguments are not valid JSON, so the tool did not run.") from None
     if arguments is None:
         return {}
     if not isinstance(arguments, dict):
-        raise ChinwagError("The arguments must be a JSON object, so the tool did not run.")
+        raise BadArguments("The arguments must be a JSON object, so the tool did not run.")
     return arguments
 
 

@@ -1,4 +1,126 @@
-from chinwag.media import settings
-from chinwag.turn.feature import Feature
+"""`draw` researches the subject, has a planner write the prompt, and links to the picture."""
+
+import re
+from dataclasses import replace
+from importlib.resources import files
+from typing import Annotated
+
+from chinwag.conversation.claims import Deed
+from chinwag.core.errors import ChinwagError
+from chinwag.core.setting import Scope
+from chinwag.media import painter, research, settings, sharing
+from chinwag.models import providers
+from chinwag.models.workloads import CHAT, Workload
+from chinwag.turn import late, turn
+from chinwag.turn.admission import private_messages
+from chinwag.turn.call import Call
+from chinwag.turn.desk import Desk
+from chinwag.turn.feature import Feature, WrongArguments
+from chinwag.turn.limits import bucket
+from chinwag.turn.profile import Profile
+from chinwag.turn.tool import Result
+from chinwag.turn.toolbox import is_chosen
 
 feature = Feature("Pictures", settings=list(settings.section.settings))
+enabled = feature.setting("drawEnabled", True, Scope.CHANNEL, "Whether `draw` and the tool generate_image work here.")
+expiry = feature.setting(
+    "drawExpiry",
+    60,
+    Scope.GLOBAL,
+    "Seconds for which a `draw` that timed out is tried again in the background; 0 turns that off.",
+)
+
+DRAWINGS = bucket("draw", "Requests for pictures", (2, 300), (5, 60), (1, 3600))
+PLANNING = Workload("draw", CHAT.chain)
+PLANNER = files(__package__).joinpath("planner.txt").read_text("utf-8").strip()
+TOOL = "generate_image"
+
+# What follows "draw", unless the word is a noun or a figure of speech, or the drawing is to be text.
+_A_SUBJECT = (
+    r"(?!(?:up|on|upon|from|out|in|to|or|and|is|was|isn't|vs|calls?|order|distance|rate|lots|straws|attention)\b)"
+    r"(?!(?:\S+ ){0,3}(?:conclusions?|comparisons?|parallels?|distinctions?|analog(?:y|ies)|inspiration)\b)"
+    r"(?!(?:a blank|the line|a line (?:under|between)|a card)\W*(?:$|\b(?:at|on|for|it|this|that|here)\b))"
+    r"(?!.*\bascii\b)[^?]+$"
+)
+_ASPECTS: dict[painter.Aspect, str] = {
+    "portrait": "portrait|tall|vertical|9:16|3:4|2:3",
+    "landscape": "landscape|wide|horizontal|16:9|4:3|3:2",
+}
+
+
+def _require(call: Call) -> None:
+    if not call.get(enabled):
+        raise ChinwagError("Drawing is turned off here (the setting drawEnabled).")
+    painter.require(call)
+    sharing.require(call)
+
+
+def _is_available(call: Call) -> bool:
+    # A line that was only overheard orders no picture.
+    if call.unasked or not sharing.possible(call):
+        return False
+    try:
+        _require(call)
+    except ChinwagError:
+        return False
+    return True
+
+
+@feature.tool(
+    capability="llm.draw",
+    account=True,
+    bucket=DRAWINGS,
+    profiles=("chat", "draw", "fire", "verse"),
+    available=_is_available,
+    deeds=Deed.DRAW,
+    # Each call inside it has a deadline of its own, which the owner sets.
+    timeout=3600,
+    most_per_turn=4,
+    examples=(("draw me a fox in the snow", {"prompt": "A red fox in deep snow at dawn"}),),
+    cue=r"\b(?:draw|paint|sketch|illustrat|image|picture|pic\b|photo|portrait|logo|wallpaper)",
+    sure_cue=rf"^\W*(?:please )?(?:draw|paint|sketch) (?=(?:me|us|an?)\b){_A_SUBJECT}",
+)
+async def generate_image(
+    call: Call,
+    prompt: Annotated[str, "The whole scene"],
+    aspect: Annotated[str, "square, portrait or landscape"] = "",
+) -> Result:
+    """Draw a picture and post its link, when asked for one."""
+    shape = next((name for name, words in _ASPECTS.items() if re.search(words, aspect, re.IGNORECASE)), None)
+    painting = await painter.paint(call, prompt, shape or "square")
+    link = await sharing.share(call, painting.jpeg, "jpg")
+    return Result(link, final=True, receipt=link, reworded=painting.reworded)
+
+
+@feature.command("<prompt>", capability="llm.draw", account=True, talks=True, spoken=_A_SUBJECT)
+async def draw(call: Call, request: str) -> str | None:
+    """Draws a picture and links to it. 🔁 means that a content filter refused the prompt, and it was reworded."""
+    if not request:
+        raise WrongArguments
+    host, place = call.parts.host, call.line.place
+    _require(call)
+    if not is_chosen(feature.tools[0], call):
+        raise ChinwagError(f"The tool {TOOL} is turned off here (the setting tools).")
+    if place.private and not call.get(private_messages):
+        raise ChinwagError("I don't draw in private here (the setting privateMessages). Ask me in a channel.")
+    # The embedded model plans nothing, so research would be wasted on it.
+    if plans := (planner := PLANNING.model(host, place)).provider is not providers.LOCAL:
+        providers.endpoint(planner.provider, host, place)
+    # Only now, so that a request that could never have worked costs none of the asker's few pictures.
+    if not call.retry:
+        await call.parts.shared(Desk).spend(call.line, DRAWINGS)
+
+    note = await research.dossier(call, request) if plans else ""
+    profile = Profile(
+        "draw",
+        PLANNING,
+        call.parts.setting("assistantSystemPrompt"),
+        addendum=PLANNER,
+        demands=TOOL,
+        insists=True,
+        notes=(note,) if note else (),
+        hooks=False,
+        oldest=call.get(settings.context_age),
+    )
+    answer = turn.answer(replace(call, paid=DRAWINGS), profile, request)
+    return await late.if_timed_out(call, "draw", request, expiry, answer)
