@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from chinwag.core.errors import ChinwagError
 from chinwag.features.draw import draw
 from chinwag.features.instruct import instruct
+from chinwag.host.console import Console
 from chinwag.media import research, sharing
 from chinwag.models.failures import Failure, Fault
 from chinwag.models.gateway import Gateway
 from chinwag.store.tables import usage
+from chinwag.turn.limits import TIER_CAPABILITIES
 
 BASE = "https://bot.example/llm"
 LINK = rf"{BASE}/img_\w+\.jpg"
@@ -22,8 +24,12 @@ NO_TOOLS = {"error": {"message": "this model does not support tools"}}
 
 
 @pytest.fixture
-async def studio(bench):
-    bench.defaults = {"httpUrlBase": BASE, "httpRoot": bench.home.path / "site"}
+async def studio(bench, monkeypatch):
+    async def as_a_member(_host, _line, capabilities):
+        return frozenset(capabilities).difference(TIER_CAPABILITIES)
+
+    monkeypatch.setattr(Console, "granted", as_a_member)
+    bench.defaults = {"httpUrlBase": BASE, "httpRoot": bench.home.data / "site"}
     await bench.start()
     return bench
 
@@ -34,7 +40,7 @@ async def drawn(bench, request="a heron", **more):
 
 
 def kept(bench):
-    return [file.read_bytes()[:2] for file in bench.home.path.rglob("img_*.jpg")]
+    return [file.read_bytes()[:2] for file in bench.home.data.rglob("img_*.jpg")]
 
 
 async def test_draw_on_irc(channel, model, service):
@@ -56,7 +62,11 @@ async def test_draw_on_irc(channel, model, service):
     [
         ("scripted", "tool_choice", {"type": "function", "function": {"name": "generate_image"}}),
         ("anthropic/x", "tool_choice", {"type": "tool", "name": "generate_image"}),
-        ("gemini/x", "toolConfig", {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["generate_image"]}}),
+        (
+            "gemini/x",
+            "toolConfig",
+            {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["generate_image"]}},
+        ),
     ],
 )
 async def test_the_planner_must_call_the_tool_and_code_writes_the_link(studio, name, field, value):
@@ -223,7 +233,7 @@ async def test_a_picture_that_timed_out_comes_late_and_is_paid_for_once(studio, 
     await studio.start(drawRateLimitCount=1)
     with monkeypatch.context() as patch:
         patch.setattr(Gateway, "_attempt_picture", time_out)
-        with pytest.raises(ChinwagError, match="timed out after 2 minutes. I'll keep trying"):
+        with pytest.raises(ChinwagError, match=r"timed out after 2 minutes\. I'll keep trying"):
             await drawn(studio)
     studio.model.will_call("generate_image", prompt="a heron")
     [late] = await studio.skip(31)
@@ -280,5 +290,12 @@ def test_a_finding_needs_a_source_and_loses_it(chatter, tag):
 
 def test_after_the_nick_a_figure_of_speech_is_not_an_order():
     orders = ["a cat", "me a line of ducks", "Einstein on a bike", "A card game in a saloon", "us as pirates"]
-    talk = ["your own conclusions", "a comparison of Go and C", "up a plan", "calls are slow", "a cat in ASCII", "or win?"]
+    talk = [
+        "your own conclusions",
+        "a comparison of Go and C",
+        "up a plan",
+        "calls are slow",
+        "a cat in ASCII",
+        "or win?",
+    ]
     assert [text for text in orders + talk if draw.spoken.match(text)] == orders

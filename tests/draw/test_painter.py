@@ -93,7 +93,9 @@ async def test_a_refused_prompt_is_reworded_with_a_row_and_a_line_for_each_call(
     assert re.search(r"op=image_generation \S+ prompt_chars=15 elapsed_ms=\d+$", third)
 
 
-@pytest.mark.parametrize(("old", "new", "logged"), [(10, 49, False), (10, 50, True), (300, 359, False), (300, 361, True)])
+@pytest.mark.parametrize(
+    ("old", "new", "logged"), [(10, 49, False), (10, 50, True), (300, 359, False), (300, 361, True)]
+)
 async def test_only_a_padded_rewording_is_logged(bench, caplog, old, new, logged):
     bench.model.will_refuse_image()
     bench.model.will_say("b" * new)

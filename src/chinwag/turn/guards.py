@@ -50,7 +50,9 @@ class Objection:
 def invented_link(reply: str, facts: Facts) -> Objection | None:
     hosts = "|".join(re.escape(host) for host in map(_host, facts.own_addresses) if host) or "(?!)"
     # With or without a scheme: IRC clients make a link of both.
-    ours = re.compile(rf"(?<![\w.-])(?:www\.)?(?:{hosts})\.?(?::\d+)?(/[^\s<>\"'\\]*[^\s<>\"'\\.,;:!?)\]])", re.I)
+    ours = re.compile(
+        rf"(?:https?://)?(?<![\w.-])(?:www\.)?(?:{hosts})\.?(?::\d+)?(/[^\s<>\"'\\]*[^\s<>\"'\\.,;:!?)\]])", re.I
+    )
     given = set(ours.findall(" ".join([facts.question, *facts.results])))
     if not (link := next((found[0] for found in ours.finditer(reply) if found[1] not in given), "")):
         return None
