@@ -4,6 +4,7 @@ from chinwag.conversation import attention, loops
 from chinwag.core import logs
 from chinwag.core.setting import Section, Setting
 from chinwag.features import FEATURES
+from chinwag.media import storybook
 from chinwag.models import gateway, prices, providers, workloads
 from chinwag.models.local import runtime
 from chinwag.reply import pacing
@@ -20,6 +21,7 @@ SECTIONS: tuple[Section, ...] = (
     gateway.section,
     prices.section,
     *FEATURES,
+    storybook.section,
     toolbox.section,
     pages.section,
     context.section,

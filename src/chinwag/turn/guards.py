@@ -19,7 +19,7 @@ _MAKE_BELIEVE = re.compile(
     r"|(?:tell|give) (?:me|us) (?:an?|another|some) (?:\w+ )?(?:story|poem|joke|haiku|sentence|example))",
     re.IGNORECASE,
 )
-_MEDIA = {"image": r"/img_|\.(?:jpe?g|png|gif|webp)$", "video": r"/vid_|\.mp4$"}
+_MEDIA = {"image": r"/img_|\.(?:jpe?g|png|gif|webp)$", "video": r"/vid_|\.mp4$", "code": r"/code_"}
 _AN_ORDER = re.compile(r"\b(?:kick|ban|remind|send|delete|save|set|restart|email|mute|op|remove)\b", re.IGNORECASE)
 _GREETING = re.compile(r"(?:happy|merry|good|hello|hi|hey|have a|nice to|see you|thank)\b")
 _ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)

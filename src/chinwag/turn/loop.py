@@ -72,6 +72,7 @@ class Loop:
             return toolbox.vetted("")  # It would take seconds to say the same less well.
 
         retried = False
+        force = "" if self._profile.looks_first else force
         while True:
             asked = replace(
                 prompt, tools=tuple(t.spec for t in toolbox.tools.values()), steps=tuple(toolbox.steps), force=force
@@ -88,6 +89,11 @@ class Loop:
                 continue
             if force and force == self._profile.demands and self._lacks_tools(model):
                 return await self._call_by_code(force, question.text)
+            if self._profile.looks_first and not any(result.final for result in toolbox.results):
+                if force or last or not toolbox.steps:
+                    return await self._call_by_code(self._profile.demands, question.text)
+                force = self._profile.demands  # Only the model can pass on what it has looked up.
+                continue
             text = self._for_irc(completion.text)
             objection = self._objection(text) if text else None
             if not objection and self._profile.insists and force and _ignores_the_order(text):

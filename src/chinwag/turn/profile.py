@@ -31,5 +31,7 @@ class Profile:
     notes: tuple[str, ...] = ()
     # Whether features add their notes and attachments, such as the asker's instruction and memories.
     hooks: bool = True
+    # The model may call other tools before the demanded one, and is made to call that only if it answers without.
+    looks_first: bool = False
     # Seconds. Older lines are left out of the context.
     oldest: float = math.inf

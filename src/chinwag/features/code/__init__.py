@@ -1,3 +1,53 @@
-from chinwag.turn.feature import Feature
+from importlib.resources import files
+from typing import Annotated
 
-feature = Feature("Code")
+from chinwag.conversation.claims import Deed
+from chinwag.features.code import settings, writer
+from chinwag.features.code.settings import feature
+from chinwag.models.workloads import Workload, assistant_model
+from chinwag.turn import late, turn
+from chinwag.turn.call import Call
+from chinwag.turn.feature import WrongArguments
+from chinwag.turn.profile import Profile
+from chinwag.turn.tool import Result
+
+__all__ = ["feature"]
+
+PLANNER = Workload("code:plan", (assistant_model,))
+PLANNING = files(__package__).joinpath("planner.txt").read_text("utf-8").strip()
+_CODING = (
+    r"(?s)\b(?:write|make|create|generate|implement|give me|show me|need|build|port|rewrite)\b.{0,80}"
+    r"(?:\b(?:code|script|program|function|class|module|tests?|query|parser|\w+file|python|bash|rust|java(?:script)?"
+    r"|typescript|sql|html|in (?:c|go))\b)|\bcode (?:me|up|an?)\b|/code_"
+)
+# "code me a parser" is an order; "code review is boring" is talk.
+_AN_ORDER = r"(?:(?:me|us|up) (?:an?|the|some)|an?|write|implement)\s(?!(?:\S+ ){0,2}(?:is|was|keeps)\b)\S"
+
+
+@feature.tool(
+    capability="llm.code",
+    bucket=settings.REQUESTS,
+    profiles=("chat", "code", "fire", "verse"),
+    available=lambda call: call.parts.site.public,
+    deeds=Deed(0),
+    # The call to the model has its own deadline, and may first wait for a slot.
+    timeout=900,
+    most_per_turn=3,
+    cue=_CODING,
+    examples=(("write a bash script that renames photos", {"prompt": "a bash script that renames photos"}),),
+)
+async def generate_code(call: Call, prompt: Annotated[str, "language and every requirement"]) -> Result:
+    """Writes or changes code of more than a few lines, and links to it."""
+    receipt = await writer.publish(call, prompt)
+    return Result(receipt, final=True, receipt=receipt)
+
+
+@feature.command("<request>", capability="llm.code", bucket=settings.REQUESTS, talks=True, spoken=_AN_ORDER)
+async def code(call: Call, request: str) -> str | None:
+    """Writes code, and links to a page that shows it. It can build on the last code that it wrote for you."""
+    if not request:
+        raise WrongArguments
+    call.parts.site.require()
+    personality = call.parts.setting("assistantSystemPrompt")
+    profile = Profile("code", PLANNER, personality, addendum=PLANNING, demands="generate_code", looks_first=True)
+    return await late.if_timed_out(call, "code", request, settings.expiry, turn.answer(call, profile, request))

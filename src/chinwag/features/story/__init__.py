@@ -1,3 +1,41 @@
-from chinwag.turn.feature import Feature
+from chinwag.core.text import one_line
+from chinwag.media import storybook
+from chinwag.store.jobs import Job, Owner, cancel
+from chinwag.store.tables import jobs
+from chinwag.turn.admission import private_messages
+from chinwag.turn.call import Call
+from chinwag.turn.feature import Feature, WrongArguments
+from chinwag.turn.hooks import Outcome
+from chinwag.turn.jobs import Jobs
+from chinwag.turn.limits import Denied, bucket
 
 feature = Feature("Stories")
+STORIES = bucket("story", "Stories", (2, 300), (5, 60), (1, 3600))
+LOST = "story_lost"
+# Seconds. Longer than three tries on the embedded model and the pictures take.
+LOST_AFTER = 900
+
+# "story about a fox" is an order; "story of my life" and "story about the outage was wrong" are talk.
+_AN_ORDER = r"(?:about|in which|an?)\s(?!(?:(?!\b(?:who|that|which)\b).)*\b(?:is|was|were|isn't|wasn't)\b)[^?]+$"
+
+
+@feature.command("<brief>", capability="llm.draw", bucket=STORIES, account=True, spoken=_AN_ORDER)
+async def story(call: Call, brief: str) -> str:
+    """Writes and illustrates a tale, or an explainer if the brief asks how something works, and links to its page."""
+    if not brief:
+        raise WrongArguments
+    if call.line.place.private and not call.get(private_messages):
+        raise Denied("I don't write stories in private here. Ask me in a channel.", "private")
+    parts = call.parts
+    # A process that is killed can say nothing, so it leaves word for the next one.
+    quote = one_line(parts.outbox.clean(brief), 50)
+    id = await parts.shared(Jobs).add(LOST, Owner.of(call.line), parts.clock.now() + LOST_AFTER, {"brief": quote})
+    try:
+        return (await storybook.make(call, brief)).announcement
+    finally:
+        parts.database.later(lambda db: cancel(db, jobs.c.id == id))
+
+
+@feature.job(LOST)
+async def own_up(call: Call, job: Job) -> Outcome:
+    return Outcome(f"I was stopped before I finished your story “{job.payload['brief']}”. Please ask again.")

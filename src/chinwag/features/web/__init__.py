@@ -10,7 +10,7 @@ feature.attachments(images.linked_in)
 
 @feature.tool(
     available=search.is_configured,
-    profiles=("chat", "fire"),
+    profiles=("chat", "code", "fire", "verse"),
     most_per_turn=3,
     timeout=90,
     examples=(("what's the latest news on the Artemis launch?", {"query": "Artemis launch latest news"}),),
@@ -22,7 +22,7 @@ async def search_web(call: Call, query: str) -> Result:
 
 
 @feature.tool(
-    profiles=("chat", "fire"),
+    profiles=("chat", "code", "fire", "verse"),
     most_per_turn=6,
     timeout=40,
     examples=(

@@ -1,0 +1,62 @@
+"""Has `codeModel` write the code, and publishes it."""
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.text import one_line
+from chinwag.features.code import earlier, listing, settings
+from chinwag.media import writing
+from chinwag.models.messages import Message, Prompt
+from chinwag.models.workloads import CODE
+from chinwag.reply import fences
+from chinwag.turn.admission import max_prompt_length
+from chinwag.turn.call import Call
+from chinwag.web.page import Page
+
+MOST_TOKENS = 8192
+# Characters. The embedded model's context must hold the earlier code and the new.
+LONGEST_ANSWER, LONGEST_EARLIER, LONGEST_EARLIER_EMBEDDED = 100_000, 24_000, 3000
+CUT = "cut off at the model's length limit"
+
+
+async def publish(call: Call, prompt: str) -> str:
+    """Returns a line about the code, with its link."""
+    parts = call.parts
+    if not prompt.strip():
+        raise ChinwagError("The prompt is empty: say what the code should do.")
+    if len(prompt) > (longest := call.get(max_prompt_length)):
+        raise ChinwagError(f"The prompt for the code has {len(prompt):,} characters, and my limit is {longest:,}.")
+    asked = Prompt(call.get(settings.system_prompt), (Message("user", _briefing(call, prompt)),), MOST_TOKENS)
+    completion = await writing.write(call, CODE, "run_completion_code", asked)
+    written = listing.read(completion.text[:LONGEST_ANSWER], prompt)
+    if not written.blocks:
+        said = f": “{written.summary}”" if written.summary else ". Try again, or reword the request."
+        raise ChinwagError(f"The model wrote no code{said}")
+
+    cut = completion.cut or len(completion.text) > LONGEST_ANSWER
+    request = parts.outbox.clean(call.question or prompt)
+    markdown = f"{written.markdown}\n\n*This was {CUT}.*" if cut else written.markdown
+    model = str(CODE.model(parts.host, call.line.place))
+    link = await parts.site.publish(call.line, Page("code", _title(request), markdown, request, model))
+    earlier.keep(call, link, fences.join(written.blocks)[:LONGEST_EARLIER])
+    size = f"{written.size}, {CUT}" if cut else written.size
+    return f"{written.summary} ({size}): {link}" if written.summary else f"{size}: {link}"
+
+
+def _title(request: str) -> str:
+    title = one_line(request, 81)
+    return title if len(title) <= 80 else f"{title[:80].rsplit(' ', 1)[0]}…"
+
+
+def _briefing(call: Call, prompt: str) -> str:
+    embedded, unplanned = writing.is_embedded(call, CODE), prompt == call.question
+    refers_back = bool(earlier.REFERS_BACK.search(call.question))
+    sections = []
+    # A small model copies whatever it is shown.
+    if (refers_back or not embedded) and (code := earlier.find(call)):
+        code = code[:LONGEST_EARLIER_EMBEDDED] if embedded else code
+        sections.append(f"The code written last. Ignore it unless the request builds on it:\n{code}")
+    elif refers_back and unplanned and (history := call.parts.context.history(call.line)[-4:]):
+        sections.append("Said before:\n" + "\n".join(f"{said.nick}: {said.text[:500]}" for said in history))
+    # A planner may leave out details, such as code that was pasted.
+    if call.question and not unplanned:
+        sections.append(f"The asker's own words: {call.question}")
+    return "\n\n".join([*sections, f"Request: {prompt}"]) if sections else prompt
