@@ -14,6 +14,7 @@ from chinwag.cli.shared import home_option, set_option
 from chinwag.cli.threads import threads
 from chinwag.cli.times import time
 from chinwag.cli.trial import try_
+from chinwag.cli.verse import verse
 from chinwag.core.errors import ChinwagError
 from chinwag.host.options import WrongOption
 
@@ -36,7 +37,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[try_, run, ask, threads, search, time, rehearse, history, server],
+    commands=[try_, run, ask, threads, search, time, rehearse, history, verse, server],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="chinwag")

@@ -3,6 +3,8 @@
 `place` is a `Place.key` (empty in private), `person` a `Line.person_key`, and times are epoch seconds.
 """
 
+from typing import Any
+
 from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
@@ -268,4 +270,77 @@ published_files = Table(
     Column("folder", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("at", Double, nullable=False),
+)
+
+
+def _of_a_verse(name: str, *parts: Any) -> Table:
+    key = (Column(column, Text, primary_key=True) for column in ("network", "place"))
+    return Table(name, metadata, *key, *parts)
+
+
+def _required(kind: Any, names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names.split()]
+
+
+def _number(name: str) -> Column[int]:
+    return Column(name, Integer, primary_key=True, autoincrement=False)
+
+
+# These three hold the records of `features/verse/records.py`, with lists and mappings as JSON.
+verse_entities = _of_a_verse(
+    "verse_entities",
+    _number("id"),
+    *_required(Text, "kind name summary attributes aliases person"),
+    *_required(Double, "created updated seen"),
+    *_required(Boolean, "active"),
+    Index("verse_entities_by_person", "network", "place", "person"),
+)
+verse_relations = _of_a_verse(
+    "verse_relations",
+    _number("id"),
+    *_required(Integer, "source target"),
+    *_required(Text, "kind note"),
+    Index("verse_relations_by_source", "network", "place", "source"),
+    Index("verse_relations_by_target", "network", "place", "target"),
+)
+verse_events = _of_a_verse(
+    "verse_events",
+    _number("id"),
+    *_required(Double, "at"),
+    *_required(Text, "summary source entities"),
+    Index("verse_events_by_time", "network", "place", "at", "id"),
+)
+
+# Derived from the records: folded names and aliases, and whom each event names.
+verse_names = _of_a_verse(
+    "verse_names",
+    Column("name", Text, primary_key=True),
+    _number("entity"),
+    Index("verse_names_by_entity", "network", "place", "entity"),
+)
+verse_actors = _of_a_verse(
+    "verse_actors", _number("entity"), _number("event"), Index("verse_actors_by_event", "network", "place", "event")
+)
+
+verse_changes = _of_a_verse(
+    "verse_changes",
+    _number("id"),
+    *_required(Double, "at"),
+    # `before` and `after` are the record's row as JSON, or empty.
+    *_required(Text, "via turn nick person noun before after"),
+    *_required(Integer, "record undoes"),
+    Index("verse_changes_by_record", "network", "place", "noun", "record"),
+    Index("verse_changes_by_turn", "network", "place", "turn"),
+)
+
+# The last id that was given to an entity, a relation, an event or a change.
+verse_counters = _of_a_verse("verse_counters", Column("noun", Text, primary_key=True), *_required(Integer, "last"))
+
+personas = Table(
+    "personas",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    # Where it was set.
+    *_required(Text, "place text"),
 )

@@ -1,0 +1,5 @@
+from chinwag.core.setting import Scope
+from chinwag.turn.feature import Feature
+
+feature = Feature("The verse")
+verse_enabled = feature.setting("verseEnabled", False, Scope.CHANNEL, "Whether the channel has a verse.")

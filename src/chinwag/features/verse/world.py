@@ -1,0 +1,46 @@
+"""A channel's verse, from the event loop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place
+from chinwag.core.logs import request_id
+from chinwag.features.verse.canon import Canon
+from chinwag.features.verse.editor import Editor
+from chinwag.features.verse.records import Author
+from chinwag.features.verse.settings import verse_enabled
+from chinwag.turn.call import Call, Parts
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class World:
+    parts: Parts
+    place: Place
+
+    async def read(self, work: Callable[[Canon], T]) -> T:
+        return await self.parts.database.run(lambda db: work(Canon(db, self.place.network, self.place.key)))
+
+    async def write(self, author: Author, work: Callable[[Editor], T]) -> T:
+        """One transaction: if `work` raises, nothing has changed."""
+        where, now = (self.place.network, self.place.key), self.parts.clock.now()
+        return await self.parts.database.run(lambda db: work(Editor(db, *where, author, now)), writes=True)
+
+
+def has_verse(call: Call) -> bool:
+    """What only some members heard, as in a line to `@#chan`, must not become the whole channel's canon."""
+    place = call.line.place
+    return not place.private and not place.status and call.get(verse_enabled)
+
+
+def world(call: Call) -> World:
+    if not has_verse(call):
+        raise ChinwagError("There is no verse here. An operator starts one in a channel with the setting verseEnabled.")
+    return World(call.parts, call.line.place)
+
+
+def author(call: Call, via: str) -> Author:
+    return Author(via, request_id.get(), call.nick, call.line.person_key)
