@@ -1,6 +1,5 @@
 """Reads the JSON that a model gives for an extraction or a cleanup, however it is wrapped."""
 
-import json
 import re
 from collections.abc import Collection
 from contextlib import suppress
@@ -9,11 +8,11 @@ from typing import Any
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.memory.wording import as_fact, support
+from chinwag.reply import loose_json
 from chinwag.reply.internals import for_people
 
 MOST_NEW = 3
 LONGEST_ANSWER = 20_000
-_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,\s*(?=[\]}])')
 
 
 class Unusable(ChinwagError):
@@ -71,13 +70,12 @@ def tidying(answer: str, facts: list[str]) -> Tidying:
 
 
 def _object(answer: str, keys: Collection[str]) -> dict[str, Any]:
-    text = _TRAILING_COMMA.sub(lambda found: found[1] or "", for_people(answer[:LONGEST_ANSWER]))
-    for brace in re.finditer(r'\{\s*["}]', text):
-        with suppress(ValueError, RecursionError):
-            value, _ = json.JSONDecoder(strict=False).raw_decode(text, brace.start())
-            found = {key.lower(): part for key, part in value.items()}
-            if found.keys() & keys or text == "{}":
-                return found
+    text = for_people(answer[:LONGEST_ANSWER])
+    if text == "{}":
+        return {}
+    for found in loose_json.objects(text):
+        if found.keys() & keys:
+            return found
     raise Unusable("is not the JSON that I asked for")
 
 
