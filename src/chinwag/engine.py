@@ -48,17 +48,18 @@ class Engine:
         self._renderer = Children(
             RENDER_SCRIPT, 2, if_late="I am too busy to make the page.", if_stopped="I couldn't make the page."
         )
+        outbox = Outbox(host, environment_secrets(), clock)
         self.parts = Parts(
             host,
             clock,
             database,
             Gateway(host, self._http, database, clock),
             Context(host, self._threads, clock, self._tell),
-            Outbox(host, environment_secrets(), clock),
+            outbox,
             self._http,
             FEATURES,
             Attention(host),
-            Site(host, database, clock, self._renderer),
+            Site(host, database, clock, self._renderer, outbox.redact),
         )
         self._desk = self.parts.shared(Desk)
         # A host that can say nothing later is gone before anybody could open a link.

@@ -1,4 +1,5 @@
 import asyncio
+import html
 import io
 import os
 import re
@@ -18,6 +19,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.store.tables import published_files
 from chinwag.testing.bot import FREE_PORT
+from chinwag.testing.stage import KEYS
 from chinwag.web import server
 from chinwag.web.page import Page
 
@@ -120,6 +122,76 @@ async def test_only_our_own_files_are_cleaned_up_or_erased(bench):
     assert list(site.folder.path.iterdir()) == [theirs] and not await bench.rows(published_files)
 
 
+async def published(site, markdown, title="t", question=""):
+    return (await fetch(await site.publish(ALICE, Page("answer", title, markdown, question))))[2].decode()
+
+
+@pytest.mark.parametrize("limit", ["age", "count"])
+async def test_a_page_goes_before_its_pictures(bench, limit):
+    site = await start(bench, fileCleanupMax=3 * (limit == "count"), fileCleanupAge=1)
+    picture = await site.save(ALICE, "img", "jpg", b"x")
+    other = await site.save(ALICE, "img", "jpg", b"x")
+    bench.clock.skipped += 600
+    page = await site.publish(ALICE, Page("story", "t", f"![a]({picture})"))
+    seen = []
+    for _ in range(3):
+        await site.save(BOB, "img", "jpg", b"x")
+        seen.append([(await fetch(url))[0] == 200 for url in (other, page, picture)])
+        bench.clock.skipped += 3100 * (limit == "age")
+        await site.folder.sweep()
+    assert [False, True, True] in seen and seen[-1] == [False] * 3
+    assert all(picture for _, page, picture in seen if page)
+
+
+async def test_markdown_cannot_put_a_secret_together(bench):
+    site, key = await start(bench), KEYS["OPENAI_API_KEY"]
+    escaped = key.replace("_", "\\_")
+    for text in (escaped, f"&#{ord(key[0])};{key[1:]}", f"**{key[:3]}**{key[3:]}", f"[a](http://127.0.0.1/{escaped})"):
+        with pytest.raises(ChinwagError, match="secret"):
+            await published(site, text)
+    assert not await bench.rows(published_files)
+    assert key not in await published(site, key, key, f"Is it {key}?")
+
+
+@pytest.mark.parametrize(
+    ("markdown", "code"),
+    [
+        ("Here: ```python\ny = a*b*c\nif y:\n    z\n```\nDone.", "y = a*b*c\nif y:\n    z\n"),
+        ("```markdown\n# Use\n```sh\nmake\n```\nEnd\n```\nDone.", "# Use\n```sh\nmake\n```\nEnd\n"),
+        ("> ```\n> a\n> ```\n\nDone.", "a\n"),
+        ("- ```\n  a\n  ```\n\nDone.", "a\n"),
+        ("```raw\nnot tokens\n\tat all\n```\nDone.", "not tokens\n\tat all\n"),
+        ("```robotframework\na\t\tb  \n```\nDone.", "a\t\tb  \n"),
+    ],
+)
+async def test_code_is_the_same_on_the_page_and_raw(bench, markdown, code):
+    site = await start(bench)
+    page = await published(site, markdown)
+    (shown,) = re.findall(r"(?s)<pre>(.*?)</pre>", page)
+    assert html.unescape(re.sub("<[^>]*>", "", shown)) == code and "<p>Done.</p>" in page
+    assert [file.read_text() for file in site.folder.path.glob("*.txt")] == [code]
+
+
+async def test_a_question_is_shown_once_and_a_cell_may_break(bench):
+    page = await published(await start(bench), "|a|\n|-|\n|b<br>c `<br>`|", "Which of…", "Which of these two?")
+    assert ">…these two?<" in page and "<td>b<br>c <code>&lt;br&gt;</code>" in page
+
+
+async def test_any_picture_that_the_upload_host_may_name_is_shown(bench):
+    host = "http://127.0.0.1:9"
+    site = await start(bench, imageUploadUrl=f"{host}/upload")
+    page = await published(site, f"![a]({host}/u/@me/a%20b+c=.jpg) ![b]({host}/%2e%2e/b.jpg) ![c]({host}0/c.jpg)")
+    assert re.findall('src="(.*?)"', page) == [f"{host}/u/@me/a%20b+c=.jpg"]
+
+
+async def test_a_folder_under_no_users_home_or_a_failed_process_is_no_crash(bench, monkeypatch):
+    site = await start(bench, httpRoot="~nobody-here/llm")
+    assert "words" in await published(site, "words")
+    monkeypatch.setattr("sys.executable", str(bench.home.data / "gone"))
+    with pytest.raises(ChinwagError, match="couldn't make the page"):
+        await published(site, "words")
+
+
 async def test_a_huge_page_is_refused(bench):
     with pytest.raises(ChinwagError, match="too long for a page"):
         await (await start(bench)).publish(ALICE, Page("answer", "t", "x" * 600_000))
@@ -133,6 +205,29 @@ async def test_a_late_answer_keeps_its_link_on_one_line(bench):
     bench.model.will_say("A word or two " * 200)
     reply = await ask.run(Call(ALICE, bench.engine.parts, retry=True), "tell me")
     assert reply.endswith(".html") and len(f'alice: Late answer to "{"x" * 50}…": {reply}'.encode()) <= 400
+
+
+async def test_a_fired_answer_is_a_link_to_a_page_without_the_order(bench):
+    await start(bench)
+    bench.model.will_call("schedule_llm_task", when_natural="in 1 hour", prompt="list cures for my rash")
+    await bench.ask("in 1 hour list cures for my rash")
+    bench.model.will_say(" ".join(f"Cure {number} is rest." for number in range(150)))
+    (reply,) = await bench.skip(3601)
+    page = (await fetch(reply.split()[-1]))[2].decode()
+    assert "Cure 149" in page and "rash" not in page
+
+
+@pytest.mark.parametrize("status", [0, 100])
+def test_missing_programs_are_installed_and_no_service_is_left(tmp_path, status):
+    stand_ins = {"apt-get": f'[ "$1" = install ] && exit {status}; exit 100', "id": "echo 0", "env": 'shift; "$@"'}
+    for name, body in (stand_ins | {"service": "", "update-rc.d": ""}).items():
+        (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@" >>{tmp_path}/log\n{body}')
+        (tmp_path / name).chmod(0o755)
+    script = (Path(__file__).parents[2] / "scripts/test-programs").read_text().replace(":/usr/sbin:/sbin", "")
+    done = subprocess.run(["/bin/sh", "-c", script], env={"PATH": tmp_path}, capture_output=True, text=True, check=True)
+    log = (tmp_path / "log").read_text()
+    assert re.search(r"(?m)^apt-get install .* chromium nginx$", log)
+    assert ("service nginx stop" in log, "will fail without: chromium nginx" in done.stderr) == (not status, status > 0)
 
 
 @pytest.fixture

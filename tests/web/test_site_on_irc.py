@@ -1,3 +1,4 @@
+import re
 import socket
 
 import aiohttp
@@ -32,6 +33,51 @@ async def test_a_private_answers_link_goes_only_to_the_asker(channel, model, pag
     model.will_say(LONG)
     (reply,) = await channel.whisper("alice", "which database?")
     assert pages in reply and not channel.heard
+
+
+async def test_an_operators_link_stays_among_operators(channel, model, pages):
+    model.will_say(LONG)
+    await channel.inject(f":alice!a@host.example PRIVMSG @{channel.name} :chinwag: which database?")
+    assert [line.params[0] for line in channel.sent if pages in line.params[-1]] == [f"@{channel.name}"]
+    await channel.say("bob", "chinwag: what was that link?")
+    assert "answer_" not in model.requests[-1].text
+
+
+async def test_an_overheard_line_is_not_published(channel, model, pages):
+    await channel.set(privacyOptInOnly=False, passive_mode="smart", passive_probability=1, passive_wait=0)
+    model.will_say(" ".join(f"Step {number} is short." for number in range(150)))
+    (reply,) = await channel.say("alice", "does anyone know how to undo my embarrassing commit?")
+    _, page = await get(reply.split()[-1])
+    assert "Step 149" in page and "embarrassing" not in page
+
+
+@pytest.mark.parametrize("lines", [1, 2, 3])
+async def test_a_teaser_keeps_its_link_source_and_receipt(channel, model, pages, service, lines):
+    await channel.set_globally("searxngUrl", service.url)
+    await channel.set(multilineMaxLines=lines, longReplyTeaserMaxChars=1000)
+    await channel.person("alice", account=True)
+    service.answer("/search", {"results": [{"url": (source := f"{service.url}/x"), "title": "t", "content": "c"}]})
+    model.will_call("search_web", query="databases")
+    model.will_call("save_memory", text="likes SQLite")
+    model.will_say("".join(map(chr, range(0x4E00, 0x5200))))
+    said = await channel.say("alice", "chinwag: remember that I like SQLite, and search for databases")
+    reply = " ".join(said)
+    assert len(said) <= lines and "@more" not in reply and source in reply and "likes SQLite" in reply
+    _, page = await get(re.search(r"Full answer: (\S+\.html)", said[0])[1])
+    assert f'href="{source}"' in page and "likes SQLite" in page
+
+
+async def test_a_teaser_has_no_code_in_it(channel, model, pages):
+    model.will_say("Like this: ```python\na\nb\nc\nd\n```")
+    assert (await channel.say("alice", "chinwag: how?"))[0].startswith("alice: Like this: Full answer: ")
+
+
+async def test_pages_outlive_a_reload(channel, model, stage, pages):
+    model.will_say(LONG)
+    link = (await channel.say("alice", "chinwag: which?"))[0].split()[-1]
+    await stage.command("reload LLM")
+    await channel.say("alice", "chinwag: hi")
+    assert (await get(link))[0] == 200
 
 
 async def test_one_line_holds_teaser_and_link_in_any_script(channel, model, pages):

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from chinwag.core.host import Piece
-from chinwag.reply import markdown
+from chinwag.reply import fences, markdown
 from chinwag.reply.split import Layout, page
 
 _NOT_PROSE = re.compile(r"\s*(?:```|~~~|\||#{1,6} )")
@@ -18,10 +18,9 @@ def fits(text: str, lines: int, size: int, lead: str) -> bool:
 
 def opening(text: str) -> str:
     """The first run of prose in the Markdown, on one line; failing that, its first line."""
-    rows, fenced = text.split("\n"), False
+    rows = "\n".join(piece if isinstance(piece, str) else "```" for piece in fences.split(text)).split("\n")
     for at, row in enumerate(rows):
-        fenced ^= row.lstrip().startswith(("```", "~~~"))
-        if row.strip() and not fenced and not _NOT_PROSE.match(row):
+        if row.strip() and not _NOT_PROSE.match(row):
             prose = takewhile(lambda row: not _NOT_PROSE.match(row), rows[at : at + 50])
             if lines := markdown.to_lines("\n".join(prose)):
                 return " ".join(" ".join(lines).split())

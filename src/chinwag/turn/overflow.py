@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.reply import teaser
+from chinwag.reply.sources import ICON
 from chinwag.turn.call import Call
 from chinwag.turn.outbox import ACTION, max_lines
 from chinwag.web.page import Page
 from chinwag.web.settings import teaser_length
 
 LONGEST_TITLE = 110
-# Bytes for the asker's nick and the web icon, and for what a job puts first: `Late answer to "…":`.
+# Bytes for the asker's nick, and for what a job puts first: `Late answer to "…":`.
 _MARGIN, _JOB_MARGIN = 45, 90
 
 
@@ -32,9 +33,7 @@ async def as_link(call: Call, markdown: str, model: str, sources: Sequence[str],
     """The teaser and the link, or None if the page couldn't be saved."""
     clean, markdown = call.parts.outbox.clean, markdown.removeprefix(ACTION)
     opening = clean(teaser.opening(markdown))
-    # A line that was only overheard was not offered for publishing.
-    question = "" if call.unasked else clean(call.question)
-    title = teaser.shortened(" ".join(question.split()) or opening, LONGEST_TITLE, 4 * LONGEST_TITLE)
+    title, question = heading(call, opening)
     notes = [clean(note) for note in dict.fromkeys(notes) if note]
     page = Page("answer", title, markdown, question, model, [clean(source) for source in sources], notes)
     try:
@@ -43,9 +42,20 @@ async def as_link(call: Call, markdown: str, model: str, sources: Sequence[str],
         log.warning("A long answer was not published, and waits behind more: %s", error)
         return None
     room = call.line.room.line_bytes - len(link.encode()) - _MARGIN - _JOB_MARGIN * _by_a_job(call) - 1
+    room -= len(f"{ICON} ".encode()) * bool(sources)
     if call.get(max_lines) <= 1:  # The notes share the line.
         room -= len(" | ".join(["", *notes, f"Sources: {' '.join(sources[:3])}" * bool(sources)]).encode())
     return f"{teaser.shortened(opening, call.get(teaser_length), room)} {link}".strip()
+
+
+def heading(call: Call, otherwise: str) -> tuple[str, str]:
+    """A page's title and question. Without a question, the title is made of `otherwise`."""
+    clean = call.parts.outbox.clean
+    # An overheard line was not offered for publishing, and a scheduled one may have been given somewhere else.
+    question = "" if call.unasked or call.line.replayed else clean(call.question)
+    return teaser.shortened(
+        " ".join((question or clean(otherwise)).split()), LONGEST_TITLE, 4 * LONGEST_TITLE
+    ), question
 
 
 def _by_a_job(call: Call) -> bool:

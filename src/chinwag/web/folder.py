@@ -1,10 +1,11 @@
 """The files that the bot publishes. Each has a row, written first, and only a file with a row is ever deleted."""
 
 import asyncio
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
@@ -26,22 +27,31 @@ class Folder:
 
     @property
     def path(self) -> Path:
-        return self._host.data_folder / Path(self._host.get(root) or "web/llm").expanduser()
+        # Unlike `Path`'s, this leaves a `~name` that is no user's as it is.
+        return self._host.data_folder / os.path.expanduser(self._host.get(root) or "web/llm")  # noqa: PTH111
 
-    async def add(self, line: Line, files: Mapping[str, bytes]) -> None:
-        """Saves all of them or none. They will be deleted in the order given."""
+    async def add(self, line: Line, files: Mapping[str, bytes], shown: Collection[str] = ()) -> None:
+        """Saves all of them or none. They will be deleted in the order given, and before the older files `shown`."""
         folder, (network, place, person) = self.path, line.conversation_key
         shared = {"network": network, "place": place, "person": person, "folder": str(folder), "at": self._clock.now()}
         rows = [{"name": name, **shared} for name in files]
+        theirs = (table.c.network == network) & (table.c.place == place) & (table.c.person == person)
+
+        def record(db: Connection) -> None:
+            older = theirs & (table.c.folder == str(folder)) & table.c.name.in_(shown)
+            renewed = [{"name": name, **shared} for name in db.scalars(select(table.c.name).where(older))]
+            db.execute(table.delete().where(older))
+            db.execute(table.insert(), rows + renewed)
+
         async with self._changing:
-            await self._database.run(lambda db: db.execute(table.insert(), rows))
+            await self._database.run(record, writes=True)
             try:
                 await asyncio.to_thread(_write, folder, files)
             except OSError as error:
                 log.error("Can't save a file in %s (httpRoot): %s", folder, error)
                 await self._delete(table.c.name.in_(files))
                 raise ChinwagError("I couldn't save the file; the bot's log says why.") from error
-            await self._delete(self._expired() & table.c.name.not_in(files))
+            await self._delete(self._expired() & table.c.name.not_in([*files, *shown]))
 
     async def sweep(self) -> None:
         async with self._changing:
@@ -58,7 +68,7 @@ class Folder:
         return old | table.c.id.in_(select(table.c.id).order_by(table.c.id.desc()).offset(most)) if most else old
 
     async def _delete(self, which: ColumnElement[bool]) -> int:
-        rows = await self._database.run(lambda db: db.execute(table.select().where(which)).all())
+        rows = await self._database.run(lambda db: db.execute(table.select().where(which).order_by(table.c.id)).all())
         gone = await asyncio.to_thread(lambda: [row.id for row in rows if _remove(Path(row.folder, row.name))])
         for start in range(0, len(gone), 1000):
             await self._forget(gone[start : start + 1000])

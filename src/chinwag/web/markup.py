@@ -11,6 +11,8 @@ import nh3
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from chinwag.reply import fences
+
 # A reference link repeats its address at each use, so a short text can stand for gigabytes.
 MOST_ATTRIBUTE_CHARACTERS = 1_000_000
 
@@ -23,6 +25,9 @@ _ATTRIBUTES = {"a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}} | {
 }
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BARE_LINK = re.compile(r"(https?://(?:[^\s<>\"()]|\([^\s<>\"()]{0,200}\)){1,2000}(?<![.,;:!?'\]]))")
+_BREAK = re.compile(r"&lt;br ?/?&gt;", re.IGNORECASE)
+# Only CommonMark follows a fence that opens after the mark of a quotation or a list.
+_MARKED_FENCE = re.compile(r"^[ \t]*(?:[>*+-]|\d+[.)])[ \t>]*(?:```|~~~)", re.MULTILINE)
 # As nh3 writes one. Every tag is matched, so that nothing inside an attribute is taken for a picture.
 _TAG = re.compile(r'<(\w+)((?: [\w-]+="[^"]*")*)>')
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
@@ -31,7 +36,7 @@ _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
     """Not yet sanitised. `listing` gives the HTML for a block of code and its language."""
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-    tokens = parser.parse(markdown)
+    tokens = _as_meant(parser, markdown)
     inline = (child for token in tokens for child in token.children or ())
     if sum(len(str(value)) for token in inline for value in token.attrs.values()) > MOST_ATTRIBUTE_CHARACTERS:
         raise OverflowError
@@ -49,6 +54,9 @@ def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
                 token.type, token.content = "html_block", "</table></div>"
             case "inline" if token.children:
                 token.children = list(_linked(_with_dunders(token.children)))
+                if tokens[at - 1].tag in ("th", "td"):  # A cell has no other way to break a line.
+                    for child in (child for child in token.children if child.type == "html_inline"):
+                        child.content = _BREAK.sub("<br>", child.content)
                 if tokens[at - 1].tag == "p" and [child.type for child in token.children] == ["image"]:
                     tokens[at - 1].tag = tokens[at + 1].tag = "figure"
                     caption = html.escape("".join(part.content for part in token.children[0].children or ()))
@@ -80,6 +88,14 @@ def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str
         link_rel="noopener noreferrer nofollow",
     )
     return _TAG.sub(judge, allowed)
+
+
+def _as_meant(parser: MarkdownIt, markdown: str) -> list[Token]:
+    """A fence that ends a sentence, or holds another, would have CommonMark take code for prose."""
+    tokens, pieces = parser.parse(markdown), fences.split(markdown)
+    read = [token.content.split() for token in tokens if token.type == "fence"]
+    meant = [piece.code.split() for piece in pieces if isinstance(piece, fences.Block)]
+    return tokens if read == meant or _MARKED_FENCE.search(markdown) else parser.parse(fences.join(pieces))
 
 
 def _raw(markup: str) -> Token:

@@ -1,9 +1,10 @@
 """What a page may load: its own style, pictures beside it, and pictures on the upload host."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-_PICTURE = r"[\w-][\w.-]*\.(?:jpe?g|png|gif|webp)"
+_ENDING = r"\.(?:jpe?g|png|gif|webp)"
+_PICTURE = rf"[\w-][\w.-]*{_ENDING}"
 
 
 def content_policy(upload_url: str, style: str) -> str:
@@ -16,8 +17,9 @@ def picture_source(url: str, base: str, upload_url: str) -> str | None:
     if re.fullmatch(_PICTURE, name := url.removeprefix(f"{base}/") if base else url, re.ASCII | re.IGNORECASE):
         return name
     # The setting names the host's upload form, and its files lie elsewhere on that host.
-    uploaded = rf"{re.escape(_origin(upload_url))}/(?:[\w~-][\w.~-]*/)*{_PICTURE}"
-    return url if upload_url and re.fullmatch(uploaded, url, re.ASCII | re.IGNORECASE) else None
+    uploaded = rf"{re.escape(_origin(upload_url))}/[\w.~%:/+=@-]+{_ENDING}"
+    plain = re.fullmatch(uploaded, url, re.ASCII | re.IGNORECASE) and ".." not in unquote(url)
+    return url if upload_url and plain else None
 
 
 def _origin(url: str) -> str:

@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from jinja2 import Template
-from pygments import highlight
+from pygments import format as format_tokens
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
@@ -51,6 +51,7 @@ def render(order: Order) -> dict[str, str]:
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     document = Template((_HERE / "page.html").read_text("utf-8"), autoescape=True, trim_blocks=True).render(
         page=page,
+        question=_beyond_title(page),
         nick=order.nick,
         made=datetime.fromtimestamp(order.at, UTC),
         style=style,
@@ -59,6 +60,15 @@ def render(order: Order) -> dict[str, str]:
         body=markup.sanitise(body, list(raw), partial(picture_source, base=order.base, upload_url=order.upload_url)),
     )
     return {f"{order.name}.html": document, **raw}
+
+
+def _beyond_title(page: Page) -> str:
+    """The question, less a start that is the title. Said twice, it would fill a phone's screen."""
+    start = page.title.removesuffix("…")
+    rest = page.question.removeprefix(start)
+    if page.kind == "story" or rest == page.question:
+        return "" if page.question == page.title else page.question
+    return "…" * (start != page.title and bool(rest)) + rest.lstrip()
 
 
 def _without_title(page: Page) -> str:
@@ -74,7 +84,9 @@ def _body(order: Order, text: str, raw: dict[str, str], coloured: bool) -> str:
             link = f'<a href="{name}">Raw</a>'
         if coloured and re.fullmatch(r"[\w+#.-]{1,30}", language):
             with suppress(Exception):  # An unknown language, or a lexer's own fault.
-                shown = highlight(code, get_lexer_by_name(language, stripnl=False), HtmlFormatter(nowrap=True))
+                tokens = list(get_lexer_by_name(language, stripnl=False).get_tokens(code))
+                if "".join(text for _, text in tokens) == code:  # Some lexers drop or rewrite what they don't expect.
+                    shown = format_tokens(tokens, HtmlFormatter(nowrap=True))
         bar = f'<div class="bar"><span>{html.escape(language[:30] or "text")}</span>{link}</div>'
         return f'<div class="listing">{bar}<pre><code>{shown}</code></pre></div>'
 

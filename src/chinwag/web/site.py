@@ -1,11 +1,14 @@
 """Publishes files and pages, and serves them."""
 
 import asyncio
+import html
 import json
 import os
+import re
 import secrets
 import stat
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -15,6 +18,7 @@ from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host import Host
 from chinwag.core.line import Line
+from chinwag.core.logs import log
 from chinwag.store.database import Database
 from chinwag.web.folder import Folder
 from chinwag.web.page import Order, Page
@@ -27,6 +31,8 @@ Suffix = Literal["html", "txt", "json", "jpg", "png", "gif", "webp", "mp4"]
 # Characters.
 LONGEST_PAGE = 500_000
 RENDER_SECONDS = 45
+# Each is a parameter of a query.
+MOST_PICTURES_KEPT = 500
 RENDER_SCRIPT = Path(__file__).with_name("render.py")
 _TYPES = {
     "html": "text/html; charset=utf-8",
@@ -47,7 +53,15 @@ class Renderer(Protocol):
 
 
 class Site:
-    def __init__(self, host: Host, database: Database, clock: Clock, renderer: Renderer | None = None) -> None:
+    def __init__(
+        self,
+        host: Host,
+        database: Database,
+        clock: Clock,
+        renderer: Renderer | None = None,
+        redact: Callable[[str], str] = str,
+    ) -> None:
+        self._redact = redact
         self._host = host
         self._clock = clock
         self.folder = Folder(host, database, clock)
@@ -80,18 +94,27 @@ class Site:
         return f"{self.base}/{name}"
 
     async def publish(self, line: Line, page: Page) -> str:
-        """Returns the page's address. The caller has removed secrets from its text."""
+        """Returns the page's address. The pictures that it shows are kept for as long as it is."""
         self.require()
         if not self._renderer:
             raise ChinwagError("No pages are made here.")
         if len(page.title) + len(page.question) + len(page.markdown) > LONGEST_PAGE:
             raise ChinwagError(f"That is too long for a page, which holds {LONGEST_PAGE:,} characters.")
-        name = _unguessable(page.kind)
+        name, redact = _unguessable(page.kind), self._redact
+        page = replace(page, title=redact(page.title), question=redact(page.question), markdown=redact(page.markdown))
         order = Order(page, name, line.room.nick, self._clock.now(), self.base, self._host.get(upload_url))
         # Half a surrogate pair can come out of a model's JSON, and has no UTF-8.
         data = json.dumps(asdict(order), ensure_ascii=False).encode(errors="replace")
-        files = await self._renderer.run(data, seconds=RENDER_SECONDS)
-        await self.folder.add(line, {file: text.encode() for file, text in files.items()})
+        try:
+            files = await self._renderer.run(data, seconds=RENDER_SECONDS)
+        except OSError as error:
+            log.error("Can't start the process that makes a page: %s", error)
+            raise ChinwagError("I couldn't make the page.") from error
+        words, pictures = await asyncio.to_thread(_as_read, files[f"{name}.html"])
+        # Escapes, entities and emphasis hide a secret from redaction, and Markdown then puts it together.
+        if redact(words) != words:
+            raise ChinwagError("I won't publish that: the page would show a secret.")
+        await self.folder.add(line, {file: text.encode() for file, text in files.items()}, pictures)
         return f"{self.base}/{name}.html"
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
@@ -113,6 +136,13 @@ class Site:
             "X-Robots-Tag": "noindex, nofollow",
         }
         return web.FileResponse(file, headers=headers)
+
+
+def _as_read(document: str) -> tuple[str, set[str]]:
+    """The words and addresses in a page's text, and the names of the pictures beside it that it shows."""
+    text = document.partition("<main")[2].rpartition("</main>")[0]
+    words = [re.sub(r"<[^>]*>", "", text), *re.findall(r' (?:href|src|alt)="([^"]*)"', text)]
+    return html.unescape("\n".join(words)), set(re.findall(r'<img src="([\w.-]+)"', text)[:MOST_PICTURES_KEPT])
 
 
 def _unguessable(prefix: str) -> str:

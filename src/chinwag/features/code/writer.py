@@ -1,12 +1,12 @@
 """Has `codeModel` write the code, and publishes it."""
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.text import one_line
 from chinwag.features.code import earlier, listing, settings
 from chinwag.media import writing
 from chinwag.models.messages import Message, Prompt
 from chinwag.models.workloads import CODE
 from chinwag.reply import fences
+from chinwag.turn import overflow
 from chinwag.turn.admission import max_prompt_length
 from chinwag.turn.call import Call
 from chinwag.web.page import Page
@@ -32,18 +32,13 @@ async def publish(call: Call, prompt: str) -> str:
         raise ChinwagError(f"The model wrote no code{said}")
 
     cut = completion.cut or len(completion.text) > LONGEST_ANSWER
-    request = parts.outbox.clean(call.question or prompt)
+    title, request = overflow.heading(call, written.summary or written.size)
     markdown = f"{written.markdown}\n\n*This was {CUT}.*" if cut else written.markdown
     model = str(CODE.model(parts.host, call.line.place))
-    link = await parts.site.publish(call.line, Page("code", _title(request), markdown, request, model))
+    link = await parts.site.publish(call.line, Page("code", title, markdown, request, model))
     earlier.keep(call, link, fences.join(written.blocks)[:LONGEST_EARLIER])
     size = f"{written.size}, {CUT}" if cut else written.size
     return f"{written.summary} ({size}): {link}" if written.summary else f"{size}: {link}"
-
-
-def _title(request: str) -> str:
-    title = one_line(request, 81)
-    return title if len(title) <= 80 else f"{title[:80].rsplit(' ', 1)[0]}…"
 
 
 def _briefing(call: Call, prompt: str) -> str:
