@@ -1,15 +1,16 @@
 """`paint` and `edit` against each provider's wire format."""
 
+import asyncio
 import io
 import random
 import re
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.media import painter
+from chinwag.media import painter, pictures
 from chinwag.store.tables import usage
 from chinwag.testing.easel import answer, png
 from chinwag.testing.model import ScriptedModel
@@ -31,6 +32,40 @@ def call(bench):
 
 async def booked(bench):
     return [(row.workload, row.status, row.cost) for row in await bench.rows(usage)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [b"", b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{", b"HTTP/1.1 504 Late\r\nContent-Length: 0\r\n\r\n"],
+)
+async def test_a_picture_whose_answer_is_lost_is_not_ordered_again(bench, reply):
+    orders = []
+
+    async def serve(reader, writer):
+        orders.append(await reader.readuntil(b"}"))
+        writer.write(reply)
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1", 0) as server:
+        await bench.start(xaiApiBase=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1")
+        with pytest.raises(ChinwagError, match="couldn't read"):
+            await painter.paint(call(bench), "a heron")
+    assert (len(orders), await booked(bench)) == (1, [("draw:image", "unreadable", None)])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_is_turned_upright_though_another_of_its_tags_is_damaged(orientation):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif.update({0x112: orientation, 0x11A: 72.0})
+    Image.frombytes("RGB", (3, 2), bytes(range(18))).save(file, "WEBP", lossless=True, exif=exif)
+    damaged = file.getvalue().replace(b"\x01\x1a\x00\x05", b"\x01\x1a\x00\x02")
+    assert damaged != file.getvalue()
+    assert pictures.decode(damaged).tobytes() == ImageOps.exif_transpose(Image.open(file)).tobytes()
+
+
+def test_a_16_bit_grey_stays_grey():
+    Image.new("I;16", (100, 100), 128 * 257 + 9).save(file := io.BytesIO(), "PNG")
+    assert pictures.decode(file.getvalue(), 10).getpixel((1, 1)) == (128, 128, 128)
 
 
 @pytest.mark.parametrize(("name", "variable", "shape", "price"), MODELS)

@@ -5,9 +5,14 @@ import pytest
 from PIL import Image
 
 from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line, Person, Place, Room
+from chinwag.features.meme import feature
 from chinwag.features.meme import meme as command
+from chinwag.host.console import Console
 from chinwag.store.tables import usage
 from chinwag.testing.easel import png
+from chinwag.turn.call import Call
+from chinwag.turn.limits import TIER_CAPABILITIES
 
 PAGES = "https://bot.test/llm"
 
@@ -121,6 +126,40 @@ async def test_a_picture_is_captioned_here_without_the_server(meme, start, photo
         picture = shown(await meme(f"{subject} | top | bottom"))
         assert picture.size == (900, 700) and picture.convert("L").getextrema() == (0, 255)
     assert "memeApiBase" in await meme("drake | a")
+
+
+async def test_our_own_picture_is_captioned_though_our_address_leads_nowhere(meme, photo, shown):
+    first = await meme(f"{photo} | top")
+    assert shown(await meme(f"{first} | | bottom")).size == (900, 700)
+    assert await meme(f"{PAGES}/img_{'0' * 32}.jpg | a") == "I no longer have that picture."
+
+
+async def test_a_meme_that_could_never_be_made_costs_no_research_and_no_limit(
+    bench, meme, start, memegen, photo, monkeypatch
+):
+    async def as_a_member(_host, _line, capabilities):
+        return frozenset(capabilities).difference(TIER_CAPABILITIES)
+
+    monkeypatch.setattr(Console, "granted", as_a_member)
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    await start(memeModel="anthropic/x", searchModel="gemini/x", memeRateLimitCount=1, privateMessages=False)
+    memegen.renders("drake/a")
+    assert "privateMessages" in await meme("Mondays", channel="")
+    for text, words in [
+        ("Mondays", "ANTHROPIC_API_KEY"),
+        (f"drake | {'a' * 201}", "too long"),
+        (f"{photo} | 🦆", "None of my fonts"),
+        ("drake | a", ".jpg"),
+        ("drake | a", "Rate limit"),
+    ]:
+        assert words in await meme(text)
+    assert not bench.model.requests
+
+
+async def test_an_overheard_line_is_not_offered_the_tool(bench, start):
+    line = Line(Place("net", "#chan"), Person("alice", "", "alice"), "", Room("chinwag"))
+    offered = [feature.tools[0].available(Call(line, bench.engine.parts, unasked=unasked)) for unasked in (False, True)]
+    assert offered == [True, False]
 
 
 async def test_addresses_that_give_no_picture(meme, service, photo):

@@ -11,7 +11,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.animate import server
 from chinwag.features.animate.commands import animate
 from chinwag.features.animate.renders import renders
-from chinwag.media import research, sharing
+from chinwag.media import sharing
 from chinwag.store import tables
 from chinwag.testing.service import Service, response
 
@@ -82,17 +82,26 @@ async def test_the_settings_shape_the_request_and_price_it(bench, studio):
     assert (await bench.rows(tables.usage))[-1].cost == 0.25
 
 
-async def test_the_planner_gets_the_research_and_only_recent_context(bench, studio, monkeypatch):
-    async def dossier(call, request):
-        return f"On {request}: she has silver hair"
-
-    monkeypatch.setattr(research, "dossier", dossier)
+async def test_the_planner_gets_the_research_and_only_recent_context(bench, studio):
+    await start(
+        bench, subjectResearchEnabled=True, subjectResearchModel="anthropic/x", anthropicApiBase=studio.service.url
+    )
     await bench.ask("stale words")
     await bench.skip(61)
     await bench.ask("fresh words")
-    await order(bench, "the mayor waves")
-    told = bench.model.requests[0].text
-    assert "On the mayor waves: she has silver hair" in told
+    bench.model.reset()
+    use = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": "the mayor"}}
+    answers = [
+        {"stop_reason": "pause_turn", "content": [{"type": "text", "text": "I'll look."}, use]},
+        {"stop_reason": "end_turn", "content": [{"type": "text", "text": "- The mayor: silver hair (source: a)"}]},
+    ]
+    studio.service.answer_with("/v1/messages", lambda _: response(answers.pop(0)))
+    bench.model.will_call("generate_video", prompt="A woman waves.")
+    await bench.ask("the mayor waves", command=animate)
+    told = bench.model.requests[-1].text
+    assert "The mayor: silver hair" in told
+    workloads = [row.workload for row in await bench.rows(tables.usage)]
+    assert workloads[-4:] == ["dossier", "dossier", "animate", "animate:video"]
     assert "fresh words" in told
     assert "stale words" not in told
 
@@ -114,6 +123,62 @@ async def test_what_is_missing_is_named_before_anything_is_spent(bench, studio, 
     assert bench.model.requests == studio.service.visits == []
     await bench.ask("make a video of a cat")
     assert "generate_video" not in bench.model.requests[0].tools
+
+
+async def test_a_request_that_no_planner_could_take_costs_no_research_and_no_limit(bench, studio, monkeypatch):
+    values = {"subjectResearchEnabled": True, "searchModel": "gemini/x", "privateMessages": False}
+    await start(bench, **values, assistantModel="anthropic/x", animateRateLimitCount=1)
+    with pytest.raises(ChinwagError, match="privateMessages"):
+        await bench.ask("a cat", command=animate, channel="")
+    with pytest.raises(ChinwagError, match="Say what the clip should show"):
+        await bench.ask("https://pictures.example/gallery/7", command=animate)
+    with monkeypatch.context() as patch:
+        patch.delenv("ANTHROPIC_API_KEY")
+        with pytest.raises(ChinwagError, match="ANTHROPIC_API_KEY"):
+            await bench.ask("a cat", command=animate)
+    assert bench.model.requests == []
+    assert await bench.ask("a cat", command=animate) == QUEUED
+
+
+@pytest.mark.parametrize("reply", ["Which cat do you mean?", "Sorry, I'd rather not film your neighbour."])
+async def test_a_planner_may_decline_or_ask(bench, studio, reply):
+    bench.model.will_say(reply)
+    with pytest.raises(ChinwagError, match=f"No clip was queued.*{re.escape(reply)}"):
+        await bench.ask("her", command=animate)
+    assert studio.forms == []
+
+
+@pytest.mark.parametrize(("path", "link"), [("/v/7.mp4", "/v/7.mp4"), ("/v/7.jpg", "bot.example/llm/vid_")])
+async def test_a_clip_is_uploaded_without_the_video_key(bench, studio, monkeypatch, path, link):
+    monkeypatch.setenv("ANIMATE_API_KEY", "a-made-up-video-key")
+    async with Service() as host:
+        host.answer("/up", {"results": [{"success": True, "filePath": path}]})
+        await start(bench, imageUploadUrl=f"{host.url}/up")
+        await order(bench)
+        studio.finish("v1")
+        [news] = await bench.skip(30)
+    [visit] = host.visits
+    assert link in news.partition("is ready: ")[2]
+    assert re.search(rb'(?s)video/mp4.*name="images\[\]".*' + re.escape(MP4), visit.body)
+    assert "Authorization" not in visit.headers
+
+
+async def test_a_picture_that_we_drew_is_a_frame_though_our_address_is_private(bench, studio):
+    await start(bench, httpUrlBase=f"{studio.service.url}/llm")
+    bench.model.will_call("generate_image", prompt="A cat.")
+    link = await bench.ask("draw me a cat")
+    assert await order(bench, f"{link} it purrs") == QUEUED
+    assert Image.open(io.BytesIO(studio.forms[0]["input_reference"])).size == (64, 64)
+
+
+async def test_a_stop_while_a_clip_is_being_sent_still_leaves_its_usage_row(bench, studio):
+    studio.open.clear()
+    ordering = asyncio.create_task(order(bench))
+    await studio.taken.wait()
+    ordering.cancel()
+    await asyncio.wait([ordering])
+    await start(bench)
+    assert [row.status for row in await bench.rows(tables.usage)] == ["success", "in_doubt"]
 
 
 async def test_the_command_and_the_tool_need_an_account_and_share_one_rate_limit(bench, studio):

@@ -1,6 +1,7 @@
 """Decodes and encodes pictures. These block, so call them through `asyncio.to_thread`."""
 
 import io
+import struct
 from typing import TYPE_CHECKING
 
 from chinwag.core.errors import ChinwagError
@@ -11,11 +12,21 @@ if TYPE_CHECKING:
 MOST_BYTES = 10_000_000
 MOST_PIXELS = 25_000_000
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP")
+# By EXIF orientation. Pillow's `exif_transpose` writes all the tags anew, and fails if any one is damaged.
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 
 
 def decode(data: bytes, within: int = 4096) -> "Image":
     """Upright, opaque RGB, and at most `within` pixels a side. Of an animation, the first frame."""
-    from PIL import Image, ImageOps
+    from PIL import ExifTags, Image
 
     if len(data) > MOST_BYTES:
         raise ChinwagError(f"That picture is larger than {MOST_BYTES // 10**6} MB.")
@@ -24,11 +35,14 @@ def decode(data: bytes, within: int = 4096) -> "Image":
         with Image.open(io.BytesIO(data), formats=FORMATS) as file:
             if file.width * file.height > MOST_PIXELS:
                 raise too_many
-            file.thumbnail((within, within))
-            picture = ImageOps.exif_transpose(file).convert("RGBA")
+            turn = _TURNS.get(file.getexif().get(ExifTags.Base.Orientation, 1))
+            # `convert` would clip 16-bit greys to white.
+            picture = file.point(lambda grey: grey / 257).convert("L") if file.mode == "I;16" else file
+            picture.thumbnail((within, within))
+            picture = (picture.transpose(Image.Transpose[turn]) if turn else picture).convert("RGBA")
     except Image.DecompressionBombError:
         raise too_many from None
-    except (OSError, ValueError, SyntaxError):
+    except (OSError, ValueError, SyntaxError, struct.error):
         raise ChinwagError(f"That is not a picture that I can read ({', '.join(FORMATS)}).") from None
     return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 

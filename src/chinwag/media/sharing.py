@@ -1,5 +1,9 @@
-"""Turns a picture or a clip into a link: on the host at `imageUploadUrl`, or else among our own pages."""
+"""Turns a picture or a clip into a link: on the host at `imageUploadUrl`, or else among our own pages.
 
+It also gets the picture behind a link.
+"""
+
+import asyncio
 import io
 import json
 import re
@@ -12,6 +16,7 @@ from yarl import URL
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
+from chinwag.media import pictures
 from chinwag.models.failures import MISSHAPEN
 from chinwag.turn.call import Call
 from chinwag.web.settings import upload_url
@@ -46,6 +51,20 @@ async def share(call: Call, data: bytes, suffix: Suffix) -> str:
         if not call.parts.site.public:
             raise ChinwagError("The upload failed, and without plugins.LLM.httpUrlBase I can't serve the file myself.")
     return await call.parts.site.save(call.line, prefix, suffix, data)
+
+
+async def picture_at(call: Call, url: str) -> bytes:
+    """Ours are read from the folder, since our public address is often private or closed from where we run."""
+    site = call.parts.site
+    if site.public and (own := re.fullmatch(rf"{re.escape(site.base)}/(img_[0-9a-f]{{32}}\.jpg)", url)):
+        try:
+            return await asyncio.to_thread((site.folder.path / own[1]).read_bytes)
+        except OSError:
+            raise ChinwagError("I no longer have that picture.") from None
+    response = await call.parts.http.fetch(url, {"Accept": "image/*"}, most=pictures.MOST_BYTES)
+    if response.status != 200:
+        raise ChinwagError(f"I couldn't get that picture (HTTP {response.status}).")
+    return response.body
 
 
 def link(host: str, path: str, suffix: Suffix) -> str:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from aiohttp import ClientConnectorError
 from yarl import URL
 
 from chinwag.core.clock import Clock
@@ -26,7 +27,7 @@ from chinwag.models.providers import CODEX, LOCAL, Endpoint, Model
 from chinwag.models.slots import Slots
 from chinwag.models.wires import anthropic, gemini, images, openai
 from chinwag.models.wires.images import Order, Picture
-from chinwag.models.wires.wire import Wire
+from chinwag.models.wires.wire import Request, Wire
 from chinwag.net.client import Http, Response, TooLarge, Unreachable
 from chinwag.store.database import Database
 
@@ -43,6 +44,7 @@ LONGEST_PAUSE = 30
 FIRST_BACKOFF = 0.5
 # Room for a picture of 10 MB in base64.
 MOST_PICTURE_BYTES = 14 * 2**20
+_PROXY_TIMEOUTS = (504, 524)
 
 T = TypeVar("T")
 # Is told an attempt's outcome, and when it began and ended.
@@ -145,7 +147,7 @@ class Gateway:
     async def _attempt_picture(self, order: Order, model: Model, endpoint: Endpoint, seconds: float) -> Picture:
         request = images.request(model, endpoint, order)
         async with _as_faults(seconds):
-            response = await self._http.post(request.url, request.body, request.headers, None, MOST_PICTURE_BYTES)
+            response = await self._order(request)
             try:
                 picture = await asyncio.to_thread(lambda: images.read(model, self._body(response)))
             except Fault as fault:
@@ -153,6 +155,18 @@ class Gateway:
                     fault.dollars = images.charged(json.loads(response.body))
                 raise
             return await self._downloaded(picture, endpoint, seconds) if picture.url else picture
+
+    async def _order(self, request: Request) -> Response:
+        """An answer that was lost on the way may be a picture that is paid for, so it is not a passing fault."""
+        try:
+            response = await self._http.post(request.url, request.body, request.headers, None, MOST_PICTURE_BYTES)
+        except Unreachable as error:
+            if isinstance(error.__cause__, ClientConnectorError):
+                raise
+            raise Fault(Failure.UNREADABLE, f"The connection broke: {error}") from None
+        if response.status in _PROXY_TIMEOUTS:
+            raise Fault(Failure.UNREADABLE, f"A proxy gave up waiting: HTTP {response.status}")
+        return response
 
     async def _downloaded(self, picture: Picture, endpoint: Endpoint, seconds: float) -> Picture:
         """The picture is paid for by now, so no failure here is one that would have it ordered again."""

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Annotated
 
-from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.features.animate import queue, settings, wording
 from chinwag.features.animate.settings import ANIMATE, CAPABILITY, feature
 from chinwag.features.animate.submission import submit
-from chinwag.media import pictures, research, sharing
+from chinwag.media import pictures, planning, sharing
 from chinwag.media.settings import context_age
 from chinwag.models.workloads import Workload, assistant_model
 from chinwag.turn import turn
@@ -21,7 +20,6 @@ from chinwag.turn.desk import Desk
 from chinwag.turn.feature import WrongArguments
 from chinwag.turn.profile import Profile
 from chinwag.turn.tool import Result
-from chinwag.turn.toolbox import is_chosen
 
 ROUTE, TOOL = "animate", "generate_video"
 PLANNING = Workload(ROUTE, (assistant_model,))
@@ -30,6 +28,7 @@ FRAME_WITHIN = 1920
 LONGEST_TITLE = 100
 # For a picture that came with no words.
 DEFAULT_SHOT = "The picture comes to life, with natural movement."
+NO_SHOT = "Say what the clip should show. A link is used only if it ends like a picture's, as .jpg."
 
 
 @dataclass
@@ -50,9 +49,11 @@ async def animate(call: Call, request: str) -> str:
     if not request:
         raise WrongArguments
     _require(call)
-    order = await _admit(call, request)
     subject = wording.without_links(request)
-    notes = [await research.dossier(call, subject)] if subject else []
+    if not (subject or _picture_link(call, request)):
+        raise ChinwagError(NO_SHOT)
+    order = await _admit(call, request)
+    notes = [*await planning.notes(call, PLANNING, subject)]
     if order.frame:
         notes.append("The linked picture is the opening frame. You cannot see it, so describe only what happens next")
     sound = "Say what is heard." if order.frame or call.get(settings.audio) else "It has no sound."
@@ -63,7 +64,8 @@ async def animate(call: Call, request: str) -> str:
         addendum=PLANNER.format(seconds=call.get(settings.length), sound=sound),
         remembered=False,
         demands=TOOL,
-        notes=tuple(filter(None, notes)),
+        insists=True,
+        notes=tuple(notes),
         hooks=False,
         oldest=call.get(context_age),
     )
@@ -72,12 +74,9 @@ async def animate(call: Call, request: str) -> str:
         said = wording.without_links(await turn.answer(call, profile, request) or "", 200)
     finally:
         _ordered.reset(token)
-    if order.confirmation:
-        return order.confirmation
-    if hygiene.safety_refusal(hygiene.Reply(said)):
+    if not order.confirmation:
         raise ChinwagError(f'No clip was queued. The planner said: "{said}"')
-    # Some servers accept a forced tool and then let the model answer in prose.
-    return await _place(call, order, subject, subject)
+    return order.confirmation
 
 
 @feature.command("<prompt>", capability=CAPABILITY, account=True, spoken=wording.SPOKEN_VIDEO)
@@ -127,13 +126,16 @@ def _require(call: Call) -> None:
     if not call.get(settings.api_url):
         raise ChinwagError("I have no video server: the owner must set plugins.LLM.animateApiUrl.")
     sharing.require(call)
-    if not is_chosen(feature.tools[0], call):
-        raise ChinwagError(f"The tool {TOOL} is turned off here (the setting tools).")
+    planning.require(call, PLANNING, feature.tools[0])
+
+
+def _picture_link(call: Call, request: str) -> str:
+    return wording.picture_link(f"{request} {call.line.replies_to}")
 
 
 async def _admit(call: Call, request: str) -> _Order:
     await call.parts.database.run(lambda db: queue.next_position(db, call))
-    link = wording.picture_link(f"{request} {call.line.replies_to}")
+    link = _picture_link(call, request)
     frame = await _opening_frame(call, link) if link else None
     await call.parts.shared(Desk).spend(call.line, ANIMATE)
     return _Order(frame)
@@ -141,16 +143,13 @@ async def _admit(call: Call, request: str) -> _Order:
 
 async def _place(call: Call, order: _Order, title: str, shot: str) -> str:
     if not (shot or order.frame):
-        raise ChinwagError("Say what the clip should show. A link is used only if it ends like a picture's, as .jpg.")
+        raise ChinwagError(NO_SHOT)
     title = wording.start(call.parts.outbox.clean(title) or DEFAULT_SHOT, LONGEST_TITLE)
     return await submit(call, title, call.parts.outbox.clean(shot) or DEFAULT_SHOT, order.frame)
 
 
 async def _opening_frame(call: Call, link: str) -> bytes:
     try:
-        response = await call.parts.http.fetch(link, most=pictures.MOST_BYTES)
-        if response.status != 200:
-            raise ChinwagError(f"The site answered with HTTP {response.status}.")
-        return await asyncio.to_thread(pictures.as_jpeg, response.body, FRAME_WITHIN)
+        return await asyncio.to_thread(pictures.as_jpeg, await sharing.picture_at(call, link), FRAME_WITHIN)
     except ChinwagError as error:
         raise ChinwagError(f"I can't use that picture as the opening frame. {error}") from None

@@ -4,6 +4,7 @@ Its job is stored before the request leaves, and that holds its place under the 
 sends one: a job that comes due without the server's id is reported as in doubt.
 """
 
+import asyncio
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -39,6 +40,9 @@ async def submit(call: Call, title: str, prompt: str, frame: bytes | None) -> st
     its_row = tables.jobs.c.id == id
     try:
         clip = replace(clip, remote=await VideoServer(call).submit(prompt, frame))
+    except asyncio.CancelledError:
+        _book(call, began, "in_doubt")
+        raise
     except ChinwagError as error:
         _book(call, began, "in_doubt" if isinstance(error, InDoubt) else "error")
         await jobs.change(lambda db: rows.cancel(db, its_row))

@@ -8,18 +8,15 @@ from typing import Annotated
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Scope
-from chinwag.media import painter, research, settings, sharing
-from chinwag.models import providers
+from chinwag.media import painter, planning, settings, sharing
 from chinwag.models.workloads import CHAT, Workload
 from chinwag.turn import late, turn
-from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call
 from chinwag.turn.desk import Desk
 from chinwag.turn.feature import Feature, WrongArguments
 from chinwag.turn.limits import bucket
 from chinwag.turn.profile import Profile
 from chinwag.turn.tool import Result
-from chinwag.turn.toolbox import is_chosen
 
 feature = Feature("Pictures", settings=list(settings.section.settings))
 enabled = feature.setting("drawEnabled", True, Scope.CHANNEL, "Whether `draw` and the tool generate_image work here.")
@@ -97,20 +94,12 @@ async def draw(call: Call, request: str) -> str | None:
     """Draws a picture and links to it. 🔁 means that a content filter refused the prompt, and it was reworded."""
     if not request:
         raise WrongArguments
-    host, place = call.parts.host, call.line.place
     _require(call)
-    if not is_chosen(feature.tools[0], call):
-        raise ChinwagError(f"The tool {TOOL} is turned off here (the setting tools).")
-    if place.private and not call.get(private_messages):
-        raise ChinwagError("I don't draw in private here (the setting privateMessages). Ask me in a channel.")
-    # The embedded model plans nothing, so research would be wasted on it.
-    if plans := (planner := PLANNING.model(host, place)).provider is not providers.LOCAL:
-        providers.endpoint(planner.provider, host, place)
+    planning.require(call, PLANNING, feature.tools[0])
     # Only now, so that a request that could never have worked costs none of the asker's few pictures.
     if not call.retry:
         await call.parts.shared(Desk).spend(call.line, DRAWINGS)
 
-    note = await research.dossier(call, request) if plans else ""
     profile = Profile(
         "draw",
         PLANNING,
@@ -118,7 +107,7 @@ async def draw(call: Call, request: str) -> str | None:
         addendum=PLANNER,
         demands=TOOL,
         insists=True,
-        notes=(note,) if note else (),
+        notes=await planning.notes(call, PLANNING, request),
         hooks=False,
         oldest=call.get(settings.context_age),
     )

@@ -50,14 +50,20 @@ async def meme(call: Call, text: str) -> str:
     return await maker.make(call, plan)
 
 
+def _is_available(call: Call) -> bool:
+    # A line that was only overheard orders no meme.
+    return call.get(enabled) and not call.unasked and (bool(call.get(server)) or sharing.possible(call))
+
+
 @feature.tool(
     capability="llm.draw",
     account=True,
     bucket=MEME,
     profiles=("chat", "verse"),
-    available=lambda call: call.get(enabled) and (bool(call.get(server)) or sharing.possible(call)),
+    available=_is_available,
     deeds=Deed.DRAW,
-    timeout=300,
+    # Each call inside it has a deadline of its own, and one that is cut short would leave no usage row.
+    timeout=3600,
     most_per_turn=3,
     cue=r"\bmeme|\bcaption",
     examples=(

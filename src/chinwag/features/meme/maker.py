@@ -1,18 +1,19 @@
 """From an order to a link."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
-from chinwag.features.meme import picker
+from chinwag.features.meme import memegen, picker
 from chinwag.features.meme.memegen import Memegen
 from chinwag.features.meme.order import Order, is_link
 from chinwag.features.meme.settings import aliases, edit_model
 from chinwag.features.meme.templates import Template, key, resolve
-from chinwag.media import painter, pictures, sharing
+from chinwag.media import painter, pictures, planning, sharing
 from chinwag.turn.call import Call
 
 BOXES_ON_A_PICTURE = 2
@@ -30,19 +31,41 @@ class Plan:
     def only_a_name(self) -> bool:
         return self.base is not None and not (self.order.captions or self.order.brief or self.order.picture)
 
+    @property
+    def needs_the_picker(self) -> bool:
+        return self.base is None or (
+            isinstance(self.base, Template) and bool(self.order.brief) and not self.order.captions
+        )
+
 
 async def plan(call: Call, order: Order) -> Plan:
-    """Finds what the subject names, and refuses too many captions. It calls no model."""
+    """Finds what the subject names, and refuses what could not be made. It calls no model."""
     named = {key(name): target for name, _, target in (alias.partition("=") for alias in call.get(aliases))}
     subject = named.get(key(order.subject), order.subject)
     if is_link(subject):
         if len(order.captions) > BOXES_ON_A_PICTURE:
             raise ChinwagError(f"A picture takes 2 captions, top and bottom, and you gave {len(order.captions)}.")
+        sharing.require(call)
+        await asyncio.to_thread(_check, order)
         return Plan(order, subject)
     template = resolve(subject, await call.parts.shared(Memegen).templates(), loosely=bool(order.captions))
     if template and len(order.captions) > template.boxes:
         raise ChinwagError(f"{_title(template)} takes {template.box_count}, and you gave {len(order.captions)}.")
-    return Plan(order, template)
+    memegen.segments(order.captions)
+    if (planned := Plan(order, template)).needs_the_picker:
+        with _naming_the_miss(order):
+            planning.require(call, picker.PICKING)
+    return planned
+
+
+@contextmanager
+def _naming_the_miss(order: Order) -> Iterator[None]:
+    try:
+        yield
+    except ChinwagError as error:
+        if order.subject and order.captions:
+            raise ChinwagError(f"No one template is called '{one_line(order.subject, 60)}'. {error}") from error
+        raise
 
 
 def describe(plan: Plan) -> str:
@@ -57,15 +80,11 @@ async def make(call: Call, plan: Plan) -> str:
     order, base = plan.order, plan.base
     if isinstance(base, str):
         return await _on_a_picture(call, base, order)
-    if base and (order.captions or not order.brief):
+    if base and not plan.needs_the_picker:
         return " ".join(await _on_a_template(call, base, order))
     choices = [base] if base else await call.parts.shared(Memegen).templates()
-    try:
+    with _naming_the_miss(order):
         template, order = await picker.pick(call, order, choices)
-    except ChinwagError as error:
-        if order.subject and order.captions:
-            raise ChinwagError(f"No one template is called '{one_line(order.subject, 60)}'. {error}") from error
-        raise
     link, *notes = await _on_a_template(call, template, order)
     return " ".join([link, f"({' | '.join([template.id, *order.captions])})", *notes])
 
@@ -73,16 +92,12 @@ async def make(call: Call, plan: Plan) -> str:
 async def _on_a_picture(call: Call, url: str, order: Order) -> str:
     if not order.captions and not order.picture:
         raise ChinwagError("Give that picture one or two captions.")
-    sharing.require(call)
-    await asyncio.to_thread(_check, order)
-    response = await call.parts.http.fetch(url, {"Accept": "image/*"}, most=pictures.MOST_BYTES)
-    if response.status != 200:
-        raise ChinwagError(f"I couldn't get that picture (HTTP {response.status}).")
+    original = await sharing.picture_at(call, url)
     painted = None
     if order.picture:
-        jpeg = await asyncio.to_thread(pictures.as_jpeg, response.body, _SENT_TO_EDIT)
+        jpeg = await asyncio.to_thread(pictures.as_jpeg, original, _SENT_TO_EDIT)
         painted = await _if_possible(call, lambda: _edited(call, jpeg, order.picture))
-    link = await sharing.share(call, await asyncio.to_thread(_draw, painted or response.body, order), "jpg")
+    link = await sharing.share(call, await asyncio.to_thread(_draw, painted or original, order), "jpg")
     return f"{link} {_NO_PICTURE}" if order.picture and not painted else link
 
 

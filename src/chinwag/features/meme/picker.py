@@ -15,7 +15,6 @@ from chinwag.media import research
 from chinwag.models.messages import Json, Message, Prompt
 from chinwag.models.providers import LOCAL
 from chinwag.models.workloads import Workload, assistant_model
-from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call
 from chinwag.turn.loop import purpose
 from chinwag.turn.tool import Tool, from_function
@@ -29,8 +28,6 @@ MOST_TOKENS = 1500
 
 async def pick(call: Call, order: Order, templates: Sequence[Template]) -> tuple[Template, Order]:
     """The order comes back with captions. An answer that can't be used gets one correction."""
-    if call.line.place.private and not call.get(private_messages):
-        raise ChinwagError("I don't use a model in private here, so name a template and its captions.")
     if not (templates := [template for template in templates if template.boxes >= len(order.captions)]):
         raise ChinwagError(f"No template takes {len(order.captions)} captions.")
     model = PICKING.model(call.parts.host, call.line.place)
