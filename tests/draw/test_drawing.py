@@ -212,6 +212,14 @@ async def test_a_planner_may_decline_or_ask(studio, reply):
     assert not studio.model.images
 
 
+@pytest.mark.parametrize("link", ["https://cdn.example/a.png", "www.cdn.example/a", "https://bot.example.test/a.jpg"])
+async def test_a_planner_cannot_pass_off_another_hosts_link_as_the_picture(studio, link):
+    studio.model.will_say(f"{link} What do you think?", f"Do you mean the one in {link}?")
+    with pytest.raises(ChinwagError, match="no link to give"):
+        await studio.ask("a heron", command=draw)
+    assert link in await studio.ask(f"the bird in {link}", command=draw)
+
+
 async def test_a_model_without_tools_still_gets_pictures(studio):
     studio.model.will_send(NO_TOOLS, 400)
     assert re.fullmatch(LINK, await studio.ask("a heron", command=draw))

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from importlib.resources import files
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
@@ -17,6 +18,7 @@ from chinwag.turn.feature import Feature, WrongArguments
 from chinwag.turn.limits import bucket
 from chinwag.turn.profile import Profile
 from chinwag.turn.tool import Result
+from chinwag.web.settings import upload_url
 
 feature = Feature("Pictures", settings=list(settings.section.settings))
 enabled = feature.setting("drawEnabled", True, Scope.CHANNEL, "Whether `draw` and the tool generate_image work here.")
@@ -39,6 +41,7 @@ _A_SUBJECT = (
     r"(?!(?:a blank|the line|a line (?:under|between)|a card)\W*(?:$|\b(?:at|on|for|it|this|that|here)\b))"
     r"(?!.*\bascii\b)[^?]+$"
 )
+_LINK = re.compile(r"(?:https?://\[?|\b(?=www\.))(?P<host>(?<=\[)[\w:]+|[\w.-]*\w)(?:\S*[\w/])?", re.IGNORECASE)
 _ASPECTS: dict[painter.Aspect, str] = {
     "portrait": "portrait|tall|vertical|9:16|3:4|2:3",
     "landscape": "landscape|wide|horizontal|16:9|4:3|3:2",
@@ -87,6 +90,16 @@ async def generate_image(
     painting = await painter.paint(call, prompt, shape or "square")
     link = await sharing.share(call, painting.jpeg, "jpg")
     return Result(link, final=True, receipt=link, reworded=painting.reworded)
+
+
+@feature.rewrite
+async def refuse_made_up_links(call: Call, answer: str) -> str:
+    """Any link from the planner passes for the picture. The turn's guards check only those on our own hosts."""
+    if call.route == "draw":
+        ours = tuple(urlsplit(base).hostname for base in (call.parts.site.base, call.get(upload_url)) if base)
+        if any(link["host"].lower() not in ours and link[0] not in call.question for link in _LINK.finditer(answer)):
+            raise ChinwagError("I couldn't make that, so there is no link to give.")
+    return answer
 
 
 @feature.command("<prompt>", capability="llm.draw", account=True, talks=True, spoken=_A_SUBJECT)
