@@ -398,3 +398,15 @@ async def test_a_clip_cancelled_while_it_is_being_sent_is_still_dropped(bench, s
     assert "cancelled while" in await ordering
     assert await bench.skip(60) == []
     assert studio.visits("DELETE") == ["/v1"]
+
+
+async def test_a_server_that_ignores_the_forced_tool_cannot_leave_a_request_undone(bench, studio):
+    bench.model.will_say("OK!")
+    assert await bench.ask("make a video of a cow") == QUEUED
+    assert len(studio.forms) == 1
+
+
+async def test_a_call_with_bad_arguments_does_not_use_up_the_tool(bench, studio):
+    bench.model.will_call("generate_video", wrong="a cow")
+    bench.model.will_call("generate_video", prompt="a cow")
+    assert await bench.ask("a cow", command=animate) == QUEUED

@@ -96,7 +96,8 @@ class Loop:
                 continue
             text = self._for_irc(completion.text)
             objection = self._objection(text) if text else None
-            if not objection and self._profile.insists and force and _ignores_the_order(text):
+            insists = self._profile.insists or (force and force == self._asked_for(question.text))
+            if not objection and insists and force and _ignores_the_order(text):
                 return await self._call_by_code(force, question.text)
             if text and not objection:
                 return toolbox.vetted(f"{text} [cut]" if completion.cut else text)
@@ -141,6 +142,10 @@ class Loop:
             if profile.demands not in tools:
                 raise ChinwagError(f"The tool {profile.demands} is turned off here (the setting tools).")
             return profile.demands
+        return self._asked_for(question)
+
+    def _asked_for(self, question: str) -> str:
+        tools = self._toolbox.tools
         return next((name for name, tool in tools.items() if re.search(tool.demand, question, re.IGNORECASE)), "")
 
     async def _call_by_code(self, name: str, request: str) -> str:

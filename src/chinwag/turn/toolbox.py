@@ -189,6 +189,8 @@ class Toolbox:
                 raise ChinwagError(f"{name} timed out.")
         finally:
             running.cancel()
+        if isinstance(running.exception(), BadArguments):
+            self._uses[name] -= 1  # It never ran.
         value = running.result()
         result = value if isinstance(value, Result) else Result(value)
         self.succeeded.add(name)
