@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import html
 import io
 import os
@@ -184,12 +185,26 @@ async def test_any_picture_that_the_upload_host_may_name_is_shown(bench):
     assert re.findall('src="(.*?)"', page) == [f"{host}/u/@me/a%20b+c=.jpg"]
 
 
-async def test_a_folder_under_no_users_home_or_a_failed_process_is_no_crash(bench, monkeypatch):
-    site = await start(bench, httpRoot="~nobody-here/llm")
+async def test_odd_settings_or_a_failed_process_are_no_crash(bench, monkeypatch):
+    site = await start(bench, httpRoot="~nobody-here/llm", fileCleanupMax=10**20)
     assert "words" in await published(site, "words")
     monkeypatch.setattr("sys.executable", str(bench.home.data / "gone"))
     with pytest.raises(ChinwagError, match="couldn't make the page"):
         await published(site, "words")
+
+
+async def test_a_full_disk_leaves_no_part_of_a_page(bench, monkeypatch):
+    site, write = await start(bench), Path.write_bytes
+
+    def until_full(file, data):
+        write(file, data)
+        if ".txt" in file.name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", until_full)
+    with pytest.raises(ChinwagError, match="couldn't save"):
+        await published(site, "```\nls\n```")
+    assert not list(site.folder.path.iterdir()) and not await bench.rows(published_files)
 
 
 async def test_a_huge_page_is_refused(bench):
@@ -219,15 +234,19 @@ async def test_a_fired_answer_is_a_link_to_a_page_without_the_order(bench):
 
 @pytest.mark.parametrize("status", [0, 100])
 def test_missing_programs_are_installed_and_no_service_is_left(tmp_path, status):
-    stand_ins = {"apt-get": f'[ "$1" = install ] && exit {status}; exit 100', "id": "echo 0", "env": 'shift; "$@"'}
-    for name, body in (stand_ins | {"service": "", "update-rc.d": ""}).items():
+    policy = tmp_path / "policy-rc.d"
+    apt = f'[ "$1" = install ] || exit 100; {policy}; [ $? = 101 ] && exit {status}'
+    for name, body in {"apt-get": apt, "id": "echo 0", "update-rc.d": ""}.items():
         (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@" >>{tmp_path}/log\n{body}')
         (tmp_path / name).chmod(0o755)
-    script = (Path(__file__).parents[2] / "scripts/test-programs").read_text().replace(":/usr/sbin:/sbin", "")
+    for name in ("env", "tee", "chmod", "rm", "true"):
+        (tmp_path / name).symlink_to(shutil.which(name))
+    script = (Path(__file__).parents[2] / "scripts/test-programs").read_text()
+    script = script.replace(":/usr/sbin:/sbin", "").replace("/usr/sbin", str(tmp_path))
     done = subprocess.run(["/bin/sh", "-c", script], env={"PATH": tmp_path}, capture_output=True, text=True, check=True)
     log = (tmp_path / "log").read_text()
-    assert re.search(r"(?m)^apt-get install .* chromium nginx$", log)
-    assert ("service nginx stop" in log, "will fail without: chromium nginx" in done.stderr) == (not status, status > 0)
+    assert re.search(r"(?m)^apt-get install .* chromium nginx$", log) and not policy.exists()
+    assert ("nginx disable" in log, "will fail without: chromium nginx" in done.stderr) == (not status, status > 0)
 
 
 @pytest.fixture

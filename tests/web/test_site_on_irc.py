@@ -67,6 +67,13 @@ async def test_a_teaser_keeps_its_link_source_and_receipt(channel, model, pages,
     assert f'href="{source}"' in page and "likes SQLite" in page
 
 
+async def test_code_in_a_reworded_answer_is_not_read_as_markdown(channel, model, pages):
+    code = "# Area\nif a:\n    b = a*h*w"
+    model.will_say(f"🔁 Like so:\n```python\n{code}\n```\nThat is all.")
+    _, page = await get((await channel.say("alice", "chinwag: how?"))[0].split()[-1])
+    assert code in page and "🔁" not in page
+
+
 async def test_a_teaser_has_no_code_in_it(channel, model, pages):
     model.will_say("Like this: ```python\na\nb\nc\nd\n```")
     assert (await channel.say("alice", "chinwag: how?"))[0].startswith("alice: Like this: Full answer: ")

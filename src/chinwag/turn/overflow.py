@@ -29,13 +29,15 @@ def overflows(call: Call, reply: str) -> bool:
     return not teaser.fits(reply, max(1, call.get(max_lines)), line.room.line_bytes, lead)
 
 
-async def as_link(call: Call, markdown: str, model: str, sources: Sequence[str], notes: Sequence[str]) -> str | None:
+async def as_link(
+    call: Call, markdown: str, model: str, sources: Sequence[str], notes: Sequence[str], *, plain: bool
+) -> str | None:
     """The teaser and the link, or None if the page couldn't be saved."""
     clean, markdown = call.parts.outbox.clean, markdown.removeprefix(ACTION)
     opening = clean(teaser.opening(markdown))
     title, question = heading(call, opening)
     notes = [clean(note) for note in dict.fromkeys(notes) if note]
-    page = Page("answer", title, markdown, question, model, [clean(source) for source in sources], notes)
+    page = Page("answer", title, markdown, question, model, [clean(source) for source in sources], notes, plain)
     try:
         link = f"Full answer: {await call.parts.site.publish(call.line, page)}"
     except ChinwagError as error:

@@ -79,15 +79,15 @@ async def answer(
             parts.context.remember(line, parts.outbox.clean(question), text, call.unasked)
             for after in (after for feature in parts.features for after in feature.hooks.after_turns):
                 after(call, parts.outbox.clean(question), text)
-        written, text = turn.as_written(text), text.replace("\n", profile.joiner)
+        written, checked, text = turn.as_written(text), text, text.replace("\n", profile.joiner)
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(toolbox.results, key=lambda r: len(r.sources)) for link in result.sources]
         notes = [*(note for note in _receipts(toolbox) if note not in text), *(r.credit for r in toolbox.results)]
         reply = with_sources(text, links, notes, call.get(max_lines), line.room.line_bytes)
-        if written and overflow.overflows(call, reply):
+        if turn.plain and overflow.overflows(call, reply):
             # The teaser may leave out a receipt that the model repeated.
             notes = [*_receipts(toolbox), *(result.credit for result in toolbox.results)]
-            if teaser := await overflow.as_link(call, written, turn.model, links, notes):
+            if teaser := await overflow.as_link(call, written or checked, turn.model, links, notes, plain=not written):
                 return with_sources(teaser, links, notes, call.get(max_lines), line.room.line_bytes)
         return reply
 
@@ -122,14 +122,14 @@ class _Turn:
         self._extras: list[Image | str] = []
         self.model = ""
         # The model's last reply, as Markdown and as it would go to IRC.
-        self._markdown = self._plain = ""
+        self._markdown = self.plain = ""
 
     def as_written(self, text: str) -> str:
-        """The Markdown behind the turn's final text. Empty if no model wrote that."""
-        if self._plain and text.startswith(self._plain):
-            return f"{self._markdown}\n\n{text.removeprefix(self._plain)}".rstrip()
+        """The Markdown behind the turn's final text. Empty if there is none."""
+        if self._markdown and text.startswith(self.plain):
+            return f"{self._markdown}\n\n{text.removeprefix(self.plain)}".rstrip()
         # What a check took out of the answer must not come back on its page.
-        return self._plain and text
+        return ""
 
     async def run(self) -> str:
         call = self._call
@@ -199,10 +199,10 @@ class _Turn:
             text = text[:LONGEST_ANSWER] + " [cut]"
         text = internals.without_label(internals.for_people(clean(text)), line.room.nick, line.person.nick)
         converted = "\n".join(markdown.to_lines(text))
-        self._plain = clean(converted)
+        self.plain = clean(converted)
         # Marks in the middle of a secret hide it from the first cleaning.
-        self._markdown = text if self._plain == converted else self._plain
-        return self._plain
+        self._markdown = text if self.plain == converted else ""
+        return self.plain
 
     def _clean_history(self, model: Model) -> list[Said]:
         line = self._call.line

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -63,7 +64,7 @@ class Folder:
             return await self._delete((table.c.network == network) & (table.c.person == person))
 
     def _expired(self) -> ColumnElement[bool]:
-        hours, most = self._host.get(cleanup_age), self._host.get(cleanup_max)
+        hours, most = self._host.get(cleanup_age), min(self._host.get(cleanup_max), sys.maxsize)
         old = table.c.at < (self._clock.now() - 3600 * hours if hours else 0)
         return old | table.c.id.in_(select(table.c.id).order_by(table.c.id.desc()).offset(most)) if most else old
 

@@ -64,6 +64,10 @@ def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
     return str(parser.renderer.render(tokens, parser.options, {}))
 
 
+def verbatim(text: str) -> str:
+    return f'<div class="plain">{_with_links(text)}</div>'
+
+
 def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str | None]) -> str:
     """`picture` gives the source to use for a picture's address, or None to leave the picture out."""
 
@@ -118,5 +122,9 @@ def _linked(tokens: list[Token]) -> Iterator[Token]:
         if token.type != "text" or in_link:
             yield token
             continue
-        for at, part in enumerate(map(html.escape, _BARE_LINK.split(token.content))):
-            yield _raw(f'<a href="{part}">{part}</a>' if at % 2 else part)
+        yield _raw(_with_links(token.content))
+
+
+def _with_links(text: str) -> str:
+    parts = map(html.escape, _BARE_LINK.split(text))
+    return "".join(f'<a href="{part}">{part}</a>' if at % 2 else part for at, part in enumerate(parts))

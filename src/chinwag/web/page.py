@@ -16,6 +16,8 @@ class Page:
     sources: Sequence[str] = ()
     # Receipts and credits, shown below the text.
     notes: Sequence[str] = ()
+    # The text is not Markdown after all, and is shown as it is.
+    plain: bool = False
 
 
 @dataclass(frozen=True)

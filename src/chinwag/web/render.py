@@ -92,7 +92,7 @@ def _body(order: Order, text: str, raw: dict[str, str], coloured: bool) -> str:
 
     raw.clear()
     with _allowance(SECONDS + SECONDS_PER_CHARACTER * len(text)):
-        return markup.to_html(text, listing)
+        return markup.verbatim(text) if order.page.plain else markup.to_html(text, listing)
 
 
 @contextmanager
