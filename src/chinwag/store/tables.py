@@ -273,9 +273,9 @@ published_files = Table(
 )
 
 
-def _of_a_verse(name: str, *parts: Any) -> Table:
+def _of_a_verse(name: str, *parts: Any, **options: Any) -> Table:
     key = (Column(column, Text, primary_key=True) for column in ("network", "place"))
-    return Table(name, metadata, *key, *parts)
+    return Table(name, metadata, *key, *parts, **options)
 
 
 def _required(kind: Any, names: str) -> list[Column[Any]]:
@@ -300,8 +300,9 @@ verse_relations = _of_a_verse(
     _number("id"),
     *_required(Integer, "source target"),
     *_required(Text, "kind note"),
-    Index("verse_relations_by_source", "network", "place", "source"),
-    Index("verse_relations_by_target", "network", "place", "target"),
+    Index("verse_relations_by_source", "network", "place", "source", "id"),
+    Index("verse_relations_by_target", "network", "place", "target", "id"),
+    Index("verse_relations_by_ends", "network", "place", "source", "target"),
 )
 verse_events = _of_a_verse(
     "verse_events",
@@ -320,6 +321,13 @@ verse_names = _of_a_verse(
 )
 verse_actors = _of_a_verse(
     "verse_actors", _number("entity"), _number("event"), Index("verse_actors_by_event", "network", "place", "event")
+)
+# Also derived: the terms by which an entity or an event is found.
+verse_terms = _of_a_verse(
+    "verse_terms",
+    *(Column(name, Text, primary_key=True) for name in ("noun", "term")),
+    _number("record"),
+    sqlite_with_rowid=False,
 )
 
 verse_changes = _of_a_verse(

@@ -10,7 +10,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, to_row
 from chinwag.features.verse.records import KINDS, RESERVED, Author, Entity, Event, Record, Relation, folded
-from chinwag.store.tables import verse_actors, verse_changes, verse_counters, verse_entities, verse_names
+from chinwag.features.verse.terms import terms_of
+from chinwag.store.tables import verse_actors, verse_changes, verse_counters, verse_entities, verse_names, verse_terms
 
 # Characters.
 LONGEST_NAME, LONGEST_TEXT = 80, 2000
@@ -117,6 +118,9 @@ class Editor(Canon):
             if isinstance(event, Event)
             for id in {*event.entities}
         ]
+        rows[verse_terms] = [
+            {"noun": NOUNS[type(r)], "term": term, "record": r.id} for r in records for term in terms_of(r)
+        ]
         for table, some in rows.items():
             if some:
                 self.db.execute(table.insert(), [self.key | row for row in some])
@@ -131,6 +135,8 @@ class Editor(Canon):
     def _remove(self, record: Record) -> None:
         table = TABLES[type(record)]
         self.db.execute(table.delete().where(self.here(table), table.c.id == record.id))
+        filed = verse_terms.delete().filter_by(**self.key, noun=NOUNS[type(record)], record=record.id)
+        self.db.execute(filed.where(verse_terms.c.term.in_(terms_of(record))))
         if isinstance(record, Entity):
             self.db.execute(verse_names.delete().where(self.here(verse_names), verse_names.c.entity == record.id))
         elif isinstance(record, Event):

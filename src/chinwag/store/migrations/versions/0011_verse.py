@@ -32,7 +32,13 @@ def upgrade() -> None:
         double="created updated seen",
         boolean="active",
     )
-    create("verse_relations", "id", {"source": "source", "target": "target"}, integer="source target", text="kind note")
+    create(
+        "verse_relations",
+        "id",
+        {"source": "source id", "target": "target id", "ends": "source target"},
+        integer="source target",
+        text="kind note",
+    )
     create("verse_events", "id", {"time": "at id"}, double="at", text="summary source entities")
     create("verse_names", "name entity", {"entity": "entity"})
     create("verse_actors", "entity event", {"event": "event"})
@@ -45,6 +51,12 @@ def upgrade() -> None:
         integer="record undoes",
     )
     create("verse_counters", "noun", {}, integer="last")
+    op.create_table(
+        "verse_terms",
+        *(Column(name, Text, primary_key=True) for name in ("network", "place", "noun", "term")),
+        Column("record", Integer, primary_key=True),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "personas",
         *(Column(name, Text, primary_key=True) for name in ("network", "person")),

@@ -1,0 +1,37 @@
+"""What `verse_terms` files a record under: the stems of its words, and marks that no word can be."""
+
+import re
+
+from chinwag.features.verse.records import Entity, Event, Record, folded
+
+KEPT = "!kept"
+# Thai, Japanese and Chinese put no spaces between words, so each of their characters is a piece.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+PIECE = re.compile(rf"[{_UNSPACED}]|[^ {_UNSPACED}]+")
+_FILLER = re.compile(
+    r"[a-z]|the|an|and|or|but|of|to|in|on|at|by|for|from|with|about|as|is|are|was|were|be|been|has|had|have|do|did|does"
+    r"|it|its|he|she|his|her|him|they|them|their|we|you|me|my|that|this|there|who|what|when|where|why|how|not|into"
+)
+_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ie[sd]|e[sd]?|(?<!s)s|y)$")
+_DOUBLED = re.compile(r"(?<=\w\w)([a-z])\1$")
+
+
+def stems(text: str) -> list[str]:
+    """Each once. "burned" and "burning" have the same."""
+    words = (word for word in PIECE.findall(folded(text)) if not _FILLER.fullmatch(word) and word[0].isalnum())
+    return list(dict.fromkeys(_DOUBLED.sub(r"\1", _ENDING.sub("", word))[:40] for word in words))
+
+
+def present_at(place: object, *, avatars: bool) -> str:
+    return f"!{'avatar' if avatars else 'other'} at {place}"
+
+
+def terms_of(record: Record) -> list[str]:
+    if isinstance(record, Event):
+        return stems(record.summary)
+    if not (isinstance(record, Entity) and record.active):
+        return []
+    terms = stems(" ".join((record.name, *record.aliases, record.summary)))
+    if place := record.attributes.get("location"):
+        terms.append(present_at(place, avatars=record.kind == "avatar"))
+    return [*terms, KEPT] if record.kept else terms
