@@ -16,6 +16,8 @@ from chinwag.web.policy import content_policy
 
 # Earlier days than those that hold this many events start folded.
 OPEN_EVENTS = 30
+_WEB = "chinwag.web"
+_WRITERS = "the channel's players and an AI model"
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _TAGS = "a article aside bdi dd details div dl dt figcaption figure h2 h3 li nav ol p section span summary time ul"
 _SHAPES = "svg g path rect text title marker"
@@ -27,12 +29,13 @@ _ATTRIBUTES = (
 
 def fingerprint(survey: Survey) -> str:
     """The same for as long as the canon shown and the page's look are."""
-    return hashlib.sha256(ascii((survey, _style(), _read("page.html"), _read("world.html"))).encode()).hexdigest()[:12]
+    look = _style(), _read("page.html", _WEB), _read("world.html")
+    return hashlib.sha256(ascii((survey, look)).encode()).hexdigest()[:12]
 
 
 def render(survey: Survey, channel: str, nick: str, redact: Callable[[str], str]) -> bytes:
     import nh3
-    from jinja2 import Environment, StrictUndefined
+    from jinja2 import Environment
 
     from chinwag.features.verse.atlas.picture import SHEETS, draw
 
@@ -49,7 +52,7 @@ def render(survey: Survey, channel: str, nick: str, redact: Callable[[str], str]
     shown |= {"relations": len(survey.relations), "events": len(survey.events)}
     names = {id: entity.name for id, entity in entities.items()}
 
-    templates = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
+    templates = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"utc": _utc, "px": "{:.1f}".format, "commas": "{:,}".format}
     body = templates.from_string(_read("world.html")).render(
         survey=survey,
@@ -67,10 +70,10 @@ def render(survey: Survey, channel: str, nick: str, redact: Callable[[str], str]
     body = nh3.clean(body, tags=tags, attributes=attributes, attribute_filter=_within_the_page, link_rel=None)
     style = _style()
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    page = templates.from_string(_read("page.html")).render(
-        channel=without_controls(channel),
+    page = templates.from_string(_read("page.html", _WEB)).render(
+        page={"kind": "verse", "title": f"The verse of {without_controls(channel)}", "model": _WRITERS},
         nick=nick,
-        changed=_utc(survey.changed),
+        made=_utc(survey.changed),
         style=style,
         policy=content_policy("", f"'sha256-{digest}'"),
         body=body,
@@ -78,12 +81,12 @@ def render(survey: Survey, channel: str, nick: str, redact: Callable[[str], str]
     return page.encode(errors="replace")
 
 
-def _read(name: str) -> str:
-    return files("chinwag.features.verse.atlas").joinpath(name).read_text("utf-8")
+def _read(name: str, package: str = "chinwag.features.verse.atlas") -> str:
+    return files(package).joinpath(name).read_text("utf-8")
 
 
 def _style() -> str:
-    return files("chinwag.web").joinpath("page.css").read_text("utf-8") + _read("world.css")
+    return _read("page.css", _WEB) + _read("world.css")
 
 
 def _within_the_page(_tag: str, attribute: str, value: str) -> str | None:
