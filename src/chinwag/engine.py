@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from chinwag.conversation.attention import Attention
+from chinwag.conversation.attention import Attention, ignored
 from chinwag.conversation.heard import Heard, Kind
 from chinwag.core.clock import Clock
 from chinwag.core.host import Host
@@ -16,7 +16,7 @@ from chinwag.models.gateway import Gateway
 from chinwag.models.messages import Tokens
 from chinwag.models.providers import OPENAI, Model
 from chinwag.net.client import Http
-from chinwag.routing import Notice, Overheard, Request, Work
+from chinwag.routing import Notice, Overheard, Reacted, Request, Work
 from chinwag.store.database import Database, DatabaseError, database_path
 from chinwag.store.threads import Threads
 from chinwag.turn.call import Parts
@@ -103,6 +103,9 @@ class Engine:
                 self.parts.outbox.say(line, text)
             case Overheard(line):
                 self.parts.context.hear(Kind.OVERHEARD, line)
+            case Reacted(line) if not ignored(line, self.parts.host):
+                for notice in (notice for feature in FEATURES for notice in feature.hooks.reactions):
+                    notice(self.parts, line)
 
     async def respond(self, request: Request) -> str | None:
         """The reply's text, not yet sent. Raises `ChinwagError`."""

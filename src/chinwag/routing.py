@@ -18,7 +18,7 @@ from chinwag.turn.admission import enabled
 from chinwag.turn.context import opt_in_only
 from chinwag.turn.feature import Command, Request
 
-__all__ = ["ForHost", "Found", "Notice", "Overheard", "Request", "Router", "Surroundings", "Work"]
+__all__ = ["ForHost", "Found", "Notice", "Overheard", "Reacted", "Request", "Router", "Surroundings", "Work"]
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,16 @@ class Overheard:
 
 
 @dataclass(frozen=True)
+class Reacted:
+    line: Line
+
+
+@dataclass(frozen=True)
 class ForHost:
     text: str
 
 
-Work = Request | Notice | Overheard
+Work = Request | Notice | Overheard | Reacted
 _WITHHELD = (
     "That may hold a password, so I did nothing with it. For the command, start with {prefix}user, as in "
     "{prefix}user identify NAME PASSWORD. For a question, start with {prefix}ask."

@@ -24,7 +24,7 @@ from chinwag.host.network import Network
 from chinwag.host.post import LimnoriaPost
 from chinwag.host.settings import RegistrySettings
 from chinwag.host.waker import Waker
-from chinwag.routing import Work
+from chinwag.routing import Reacted, Work
 
 T = TypeVar("T")
 
@@ -85,6 +85,8 @@ class Bot(RegistrySettings):
         network = self.network(irc)
         self.irc.watch(network, message)
         self.post.watch(network, message)
+        if (reaction := network.reader.read_reaction(message)) and not rights.is_ignored(reaction):
+            self.take(Reacted(reaction))
         return network.claim(message)
 
     def take(self, work: Work) -> None:

@@ -80,6 +80,12 @@ class Reader:
             reply_msgid=reply_to,
         )
 
+    def read_reaction(self, message: Any) -> Line | None:
+        """For somebody's reaction to a recent line of ours: a line whose text is the emoji."""
+        emoji = message.server_tags.get("+draft/react") if message.command == "TAGMSG" and message.args else None
+        line = self.read(message, message.args[0], emoji) if emoji and not self._is_ours(message) else None
+        return line if line and line.replies_to else None
+
     def read_own(self, message: Any) -> Line | None:
         """For a PRIVMSG on its way out: the line, if it goes to a channel."""
         place, text = self.place(message.args[0]), message.args[-1]

@@ -70,6 +70,16 @@ class Context:
         lines = {said for said in lines if (said.at, said.person, said.overheard) != (line.at, line.person_key, True)}
         return sorted(lines, key=lambda said: (said.at, said.person, said.by_bot))
 
+    def own_history(self, line: Line, most: int) -> list[Said]:
+        """The end of the asker's own thread."""
+        own = (
+            said
+            for key, keep in self._kept(line)
+            if key.thread != SHARED
+            for said in self._threads.read(key, self._clock.now())[-min(keep, most) :]
+        )
+        return [said for said in own if not said.overheard]
+
     def overhears(self, place: Place) -> bool:
         """Whether lines that aren't addressed to the bot may be kept here, and sent to a model."""
         settings = self._settings

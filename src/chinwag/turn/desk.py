@@ -49,6 +49,8 @@ class Desk:
         for gate in (gate for feature in parts.features for gate in feature.hooks.gates):
             if not await gate(parts, request):
                 return None
+        for divert in (divert for feature in parts.features for divert in feature.hooks.diverters if request.prose):
+            command = await divert(parts, request) or command
         name = f"{command.plugin.lower()}.{command.name}"
         if command.account and not line.person.account:
             raise Denied(f"You must be logged in to a network account for {command.name}.", "account")

@@ -14,12 +14,14 @@ from chinwag.turn.hooks import (
     AfterTurn,
     Attach,
     Background,
+    Diverter,
     Gate,
     Hooks,
     JobHandler,
     JobKind,
     Listener,
     Note,
+    OnReaction,
     Rewrite,
     Toolset,
 )
@@ -131,6 +133,18 @@ class Feature(Section):
     def gate(self, gate: Gate) -> Gate:
         self.hooks.gates.append(gate)
         return gate
+
+    def diverter(self, divert: Diverter) -> Diverter:
+        self.hooks.diverters.append(divert)
+        return divert
+
+    def reaction(self, notice: OnReaction) -> OnReaction:
+        self.hooks.reactions.append(notice)
+        return notice
+
+    def story_note(self, note: Note) -> Note:
+        self.hooks.story_notes.append(note)
+        return note
 
     def rewrite(self, rewrite: Rewrite) -> Rewrite:
         self.hooks.rewrites.append(rewrite)

@@ -123,6 +123,17 @@ def echo(reply: str, facts: Facts) -> Objection | None:
     )
 
 
+def denied_premise(reply: str, _: Facts) -> Objection | None:
+    # A character may deny whatever they like.
+    if not hygiene.verse_denial(hygiene.Reply(re.sub(r'["“][^"“”]*["”]', "", reply))):
+        return None
+    return Objection(
+        "denied the premise",
+        "This is fiction, and what the player says has happened. Tell what happens next.",
+        "The narrator wouldn't take that up. Try other words.",
+    )
+
+
 GUARDS: tuple[Callable[[str, Facts], Objection | None], ...] = (
     invented_link,
     false_blame,
@@ -130,10 +141,11 @@ GUARDS: tuple[Callable[[str, Facts], Objection | None], ...] = (
     false_claim,
     echo,
 )
+FICTION_GUARDS = (invented_link, denied_premise, echo)
 
 
-def objection(reply: str, facts: Facts) -> Objection | None:
-    return next(filter(None, (guard(reply, facts) for guard in GUARDS)), None)
+def objection(reply: str, facts: Facts, fiction: bool = False) -> Objection | None:
+    return next(filter(None, (guard(reply, facts) for guard in (FICTION_GUARDS if fiction else GUARDS))), None)
 
 
 def _words(text: str) -> str:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection
 
 from chinwag.conversation.heard import Heard
+from chinwag.core.line import Line
 from chinwag.models.messages import Image
 from chinwag.store.jobs import Job, Payload
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.tool import Tool
 
 if TYPE_CHECKING:
-    from chinwag.turn.feature import Request
+    from chinwag.turn.feature import Command, Request
 
 # Gives a turn a sentence about its asker, as data, or nothing.
 Note = Callable[[Call], Awaitable[str | None]]
@@ -23,6 +24,10 @@ Attach = Callable[[Call, str], Awaitable[Sequence[Image | str]]]
 Toolset = Callable[[Call], Awaitable[Sequence[Tool]]]
 # Says whether a request may go on to admission. False drops it without a word.
 Gate = Callable[[Parts, "Request"], Awaitable[bool]]
+# Names another command to take a line of prose, if it should not go to the usual one. It runs before admission.
+Diverter = Callable[[Parts, "Request"], Awaitable["Command | None"]]
+# Is told a reaction to one of the bot's lines: `text` is the emoji, and `replies_to` that line. It must not wait.
+OnReaction = Callable[[Parts, Line], None]
 # Acts on a model's accepted answer, and returns the text to send.
 Rewrite = Callable[[Call, str], Awaitable[str]]
 # Is told the question and the answer of a turn that succeeded. It must not wait.
@@ -68,6 +73,9 @@ class Hooks:
     attachers: list[Attach] = field(default_factory=list)
     toolsets: list[Toolset] = field(default_factory=list)
     gates: list[Gate] = field(default_factory=list)
+    diverters: list[Diverter] = field(default_factory=list)
+    reactions: list[OnReaction] = field(default_factory=list)
+    story_notes: list[Note] = field(default_factory=list)
     rewrites: list[Rewrite] = field(default_factory=list)
     listeners: list[Listener] = field(default_factory=list)
     backgrounds: list[Background] = field(default_factory=list)

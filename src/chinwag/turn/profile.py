@@ -1,8 +1,10 @@
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from chinwag.core.setting import Setting
 from chinwag.models.workloads import Workload
+from chinwag.turn.tool import Tool
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,9 @@ class Profile:
     looks_first: bool = False
     # Seconds. Older lines are left out of the context.
     oldest: float = math.inf
+    # Messages of the asker's own thread to give the model, with nothing of the channel's.
+    own_thread: int | None = None
+    # What the reply says was done is part of a story, and no report on the bot.
+    fiction: bool = False
+    # Fits the tools on offer to this one turn.
+    fit_tools: Callable[[Sequence[Tool]], Sequence[Tool]] = tuple

@@ -55,7 +55,7 @@ async def answer(
     async with nullcontext() if aside else parts.floor.hold(line):
         with nullcontext() if aside else parts.outbox.typing(line):
             tools = await offered(call, profile.route) if profile.tools and (profile.demands or not retry) else ()
-            toolbox = Toolbox(call, profile.route, tools)
+            toolbox = Toolbox(call, profile.route, profile.fit_tools(tools))
             turn = _Turn(call, profile, question, toolbox)
             try:
                 text = await turn.run()
@@ -191,7 +191,7 @@ class _Turn:
             toolbox.tools,
             [call.parts.site.base, *(call.get(setting) for setting in guards.OWN_ADDRESSES)],
         )
-        return guards.objection(text, facts)
+        return guards.objection(text, facts, self._profile.fiction)
 
     def _for_irc(self, text: str) -> str:
         line, clean = self._call.line, self._call.parts.outbox.clean
@@ -206,7 +206,8 @@ class _Turn:
 
     def _clean_history(self, model: Model) -> list[Said]:
         line = self._call.line
-        history = self._call.parts.context.history(line, self._profile.scrollback)
+        context, own = self._call.parts.context, self._profile.own_thread
+        history = context.own_history(line, own) if own else context.history(line, self._profile.scrollback)
         history = [said for said in history if self._question.at - said.at < self._profile.oldest]
         kept, taken = hygiene.clean(history)
         if taken:

@@ -1,0 +1,59 @@
+"""The players' commands that use no model."""
+
+from collections import defaultdict
+
+from chinwag.features.verse import atlas
+from chinwag.features.verse.canon import Canon
+from chinwag.features.verse.play import deeds, personas, scene
+from chinwag.features.verse.play.sticky import Sticky
+from chinwag.features.verse.settings import feature
+from chinwag.features.verse.world import author, world
+from chinwag.turn.call import Call
+from chinwag.turn.feature import WrongArguments
+
+
+@feature.command("in | out", capability="llm.verse", spoken=r"\w*$")
+async def verseopt(call: Call, way: str) -> str:
+    """Gives you an avatar in this channel's verse, or retires it."""
+    here, by = world(call), author(call, "verseopt")
+    if way.lower() == "in":
+        _, persona = await personas.stored(call)
+        return await here.write(by, lambda editor: deeds.join(editor, persona))
+    if way.lower() == "out":
+        call.parts.shared(Sticky).end(call)
+        return await here.write(by, deeds.leave)
+    raise WrongArguments
+
+
+@feature.command("[page]", capability="llm.verse", spoken=r"$|page$")
+async def verse(call: Call, what: str) -> str:
+    """Says where your avatar is. With `page`, links to a page of the whole verse."""
+    if what.lower() == "page":
+        return await atlas.publish(call)
+    if what:
+        raise WrongArguments
+    return await world(call).read(lambda canon: scene.look_at(canon, call.line.person_key, ""))
+
+
+# "look at this" is talk.
+@feature.command("[<target>]", capability="llm.verse", spoken=r"$|#\d+$")
+async def look(call: Call, target: str) -> str:
+    """Describes your avatar's place, or somebody or something in the verse."""
+    return await world(call).read(lambda canon: scene.look_at(canon, call.line.person_key, target))
+
+
+@feature.command(capability="llm.verse", spoken=r"$")
+async def who(call: Call, extra: str) -> str:
+    """Lists the verse's avatars, and where they are."""
+    if extra:
+        raise WrongArguments
+    return await world(call).read(_whereabouts)
+
+
+def _whereabouts(canon: Canon) -> str:
+    at = defaultdict[str, list[str]](list)
+    for avatar in scene.active(canon, "avatar"):
+        place = scene.place_of(canon, avatar)
+        at[place.name if place else "Nowhere in particular"].append(avatar.name)
+    places = (f"{place}: {scene.listed(names)}" for place, names in at.items())
+    return " | ".join(places) or 'Nobody is in the verse yet. "verseopt in" makes you the first.'

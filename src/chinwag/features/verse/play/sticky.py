@@ -1,0 +1,26 @@
+from chinwag.core.recent import Recent
+from chinwag.core.setting import Scope
+from chinwag.features.verse.settings import feature
+from chinwag.turn.call import Call, Parts
+
+idle_seconds = feature.setting(
+    "verseRoleplayStickyTtlSeconds", 900, Scope.CHANNEL, "Seconds without a turn after which `rp on` ends; 0 for never."
+)
+
+
+class Sticky:
+    """Who has said `rp on`, and when they last played. A restart ends it."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._clock = parts.clock
+        self._played: Recent[tuple[str, str, str], float] = Recent(10_000)
+
+    def renew(self, call: Call) -> None:
+        self._played[call.line.conversation_key] = self._clock.now()
+
+    def end(self, call: Call) -> None:
+        self._played.pop(call.line.conversation_key, None)
+
+    def holds(self, call: Call) -> bool:
+        played, limit = self._played.get(call.line.conversation_key), call.get(idle_seconds)
+        return played is not None and (not limit or self._clock.now() - played < limit)
