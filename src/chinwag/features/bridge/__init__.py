@@ -96,6 +96,7 @@ _RUN = from_function(
     {"examples": (("when was bob last seen?", {"plugin": "Seen", "command": "seen", "args": "bob"}),)},
 )
 _SEARCH = from_function(search_bridge_commands, {})
+_PROFILES = ("chat", "verse")
 
 
 @feature.toolset
@@ -111,8 +112,8 @@ async def bridge_tools(call: Call) -> Sequence[Tool]:
         description += " Commands that change things are hidden until an operator turns on bridgeAllowMutating."
     deeds = Deed.LOOK_UP | (Deed.SAVE | Deed.SEND | Deed.DELETE if policy.writes_allowed else Deed(0))
     return (
-        replace(_RUN, description=description, deeds=deeds, available=_available),
-        replace(_SEARCH, available=_available),
+        replace(_RUN, description=description, deeds=deeds, available=_available, profiles=_PROFILES),
+        replace(_SEARCH, available=_available, profiles=_PROFILES),
     )
 
 

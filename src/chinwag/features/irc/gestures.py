@@ -21,6 +21,7 @@ def _where(switch: Setting[bool], ability: Ability) -> Callable[[Call], bool]:
 
 
 @feature.tool(
+    profiles=("chat", "verse"),
     available=_where(react_enabled, Ability.REACT),
     deeds=Deed.REACT,
     most_per_turn=3,
@@ -39,6 +40,7 @@ async def react(call: Call, emoji: str, nick: Annotated[str, "Whose last line, i
 
 
 @feature.tool(
+    profiles=("chat", "verse"),
     available=_where(redact_enabled, Ability.REDACT),
     deeds=Deed.DELETE,
     timeout=60,

@@ -30,6 +30,7 @@ class Network:
 
 
 @feature.tool(
+    profiles=("chat", "verse"),
     available=lambda call: call.parts.host.irc is not None and call.get(lookup_enabled),
     timeout=60,
     most_per_turn=8,

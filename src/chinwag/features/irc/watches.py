@@ -27,6 +27,7 @@ POLL_SECONDS = 60
 
 
 @feature.tool(
+    profiles=("chat", "verse"),
     available=lambda call: call.parts.host.irc is not None and call.get(notify_enabled),
     deeds=Deed.NOTIFY,
     examples=(

@@ -24,7 +24,7 @@ _TIDYING = rf"\b(?:clean|tidy|merge|dedup).*{_MEMORY}"
 
 @feature.tool(
     account=True,
-    profiles=("chat", *FIRE),
+    profiles=("chat", "verse", *FIRE),
     deeds=Deed.SAVE,
     most_per_turn=5,
     cue=wording.ASKS_TO_SAVE,

@@ -76,7 +76,10 @@ def act(editor: Editor, verb: str, target: str, details: str) -> str:
 def record(editor: Editor, summary: str, names: Sequence[str], most: int, members: Collection[str]) -> Recorded:
     """`members` are the channel's nicks: one who has not opted in is not made a character."""
     avatar = scene.own_avatar(editor, editor.author.person)
-    names = list({folded(name): name for name in (one_line(name, 200) for name in names) if name}.values())
+    spelt: dict[str, str] = {}
+    for name in filter(None, (one_line(name, 200) for name in names)):
+        spelt.setdefault(folded(name), name)
+    names = list(spelt.values())
     real = set(map(folded, members))
     found = {name: avatar if name.lower() in _THE_PLAYER else _actor(editor, name, real) for name in names[:most]}
     actors = {actor.id: actor.name for actor in found.values() if actor}
