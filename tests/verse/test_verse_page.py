@@ -227,3 +227,18 @@ def test_lettering_fits_its_room(text):
 def test_lettering_breaks_between_words():
     assert [line for line, _ in letter("The Drowned Compass", 14, 108).lines] == ["The Drowned", "Compass"]
     assert letter("The Drowned Compass of the Seven Seas", 14, 108).lines[1][0].endswith("…")
+
+
+async def test_verse_page_on_irc(channel, pages):
+    await channel.set(verseEnabled=True)
+    await channel.say("alice", "@verse page")
+    assert "This verse is empty" in channel.heard[-1]
+    await channel.say("alice", "@verseopt in")
+    links = []
+    for nick, line in (("alice", "@verse page"), ("bob", "chinwag: verse page")):
+        await channel.say(nick, line)
+        links.append(channel.heard[-1].split()[-1])
+    assert links[0] == links[1] and links[0].startswith(f"{pages}/verse_")
+    async with aiohttp.request("GET", links[0]) as response:
+        html = await response.text()
+    assert ">alice</h3>" in html and "Here now" in html and f"<title>The verse of {channel.name}</title>" in html
