@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from types import SimpleNamespace
 
-from supybot import callbacks, ircdb
+from supybot import callbacks, conf, ircdb
 
 from chinwag.core.line import Line
 
 # Limnoria allows whatever nobody denies, so a `capabilities` list without `-admin` makes everyone an admin.
 ONLY_IF_GRANTED = frozenset(("owner", "admin", "trusted"))
+# These too, but a grant may be for one channel.
+ONLY_WHERE_GRANTED = frozenset(("llm.verse.edit", "llm.verse.gm"))
 # Limnoria takes anything but a hostmask for a user's name, so a relayed "owner" would be the owner.
 _NOBODY = "relayed!relayed@relayed.invalid"
 
@@ -26,8 +28,28 @@ def has(line: Line, capability: str) -> bool:
     if capability in ONLY_IF_GRANTED:
         withheld = line.replayed and capability != "trusted"
         return not withheld and bool(ircdb.checkCapability(_subject(line), capability, ignoreDefaultAllow=True))
+    if capability in ONLY_WHERE_GRANTED:
+        return _is_granted_here(line, capability)
     sender = SimpleNamespace(prefix=_subject(line), channel=line.place.channel)
     return not callbacks.checkCommandCapability(sender, SimpleNamespace(name=str), capability)
+
+
+def _is_granted_here(line: Line, capability: str) -> bool:
+    """What is said of the user goes before the channel's default, and that before the bot's."""
+    subject, channel = _subject(line), line.place.channel
+    try:
+        user = ircdb.users.getUser(subject)
+    except (KeyError, ValueError):
+        user = None
+    defaults = [ircdb.channels.getChannel(channel).capabilities] if channel else []
+    defaults.append(conf.supybot.capabilities())
+    if user and (not user.secure or user.checkHostmask(subject, useAuth=False)):
+        names = [capability, ircdb.makeChannelCapability(channel, capability)] if channel else [capability]
+        # An owner's set holds every capability.
+        if own := [user.capabilities.check(name) for name in names if name in user.capabilities]:
+            return all(own)
+        defaults.append(conf.supybot.capabilities.registeredUsers())
+    return next((bool(default.check(capability)) for default in defaults if capability in default), False)
 
 
 def user_of(line: Line) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Table, select
@@ -83,7 +83,7 @@ class Canon:
 
 
 def to_row(record: Record) -> dict[str, Any]:
-    return {name: json.dumps(value) if name in _JSON else value for name, value in asdict(record).items()}
+    return {name: json.dumps(value) if name in _JSON else value for name, value in vars(record).items()}
 
 
 def from_row(kind: type[R], row: Mapping[Any, Any]) -> R:

@@ -2,20 +2,23 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, to_row
-from chinwag.features.verse.records import KINDS, RESERVED, Author, Entity, Event, Record, Relation, folded
+from chinwag.features.verse.records import KINDS, RESERVED, Author, Change, Entity, Event, Record, Relation, folded
 from chinwag.features.verse.terms import terms_of
 from chinwag.store.tables import verse_actors, verse_changes, verse_counters, verse_entities, verse_names, verse_terms
 
 # Characters.
 LONGEST_NAME, LONGEST_TEXT = 80, 2000
 MOST_ATTRIBUTES, MOST_ALIASES = 50, 20
+
+Rows = dict[Table, list[dict[str, Any]]]
 
 
 class Editor(Canon):
@@ -90,38 +93,24 @@ class Editor(Canon):
             self.db.execute(named.values(seen=self.now))
         return event
 
+    def reword_event(self, event: Event, summary: str) -> None:
+        if not (summary := _text(summary, "summary")):
+            raise ChinwagError("An event needs a summary.")
+        if summary != event.summary:
+            self.write(event, replace(event, summary=summary))
+
     def write(self, before: Record | None, after: Record | None, undoes: int = 0) -> None:
         """Adds, replaces or deletes a record, unchecked."""
-        record = after or before
-        assert record
         if before:
             self._remove(before)
         if after:
             self.insert([after])
-        sides = {side: json.dumps(to_row(r)) if r else "" for side, r in (("before", before), ("after", after))}
-        row = {"id": self.next_id("change"), "at": self.now, "noun": NOUNS[type(record)], "record": record.id}
-        self.db.execute(verse_changes.insert(), self.key | row | sides | asdict(self.author) | {"undoes": undoes})
+        change = Change(self.next_id("change"), self.now, self.author, before, after, undoes)
+        self.db.execute(verse_changes.insert(), self.key | change_row(change))
 
     def insert(self, records: Iterable[Record]) -> None:
-        """With their indexes, but unlogged: for `write`, and for restoring a dump."""
-        records = list(records)
-        rows = {table: [to_row(r) for r in records if type(r) is kind] for kind, table in TABLES.items()}
-        rows[verse_names] = [
-            {"entity": entity.id, "name": name}
-            for entity in records
-            if isinstance(entity, Entity)
-            for name in {*map(folded, (entity.name, *entity.aliases))}
-        ]
-        rows[verse_actors] = [
-            {"event": event.id, "entity": id}
-            for event in records
-            if isinstance(event, Event)
-            for id in {*event.entities}
-        ]
-        rows[verse_terms] = [
-            {"noun": NOUNS[type(r)], "term": term, "record": r.id} for r in records for term in terms_of(r)
-        ]
-        for table, some in rows.items():
+        """With their indexes, but unlogged."""
+        for table, some in rows_of(records).items():
             if some:
                 self.db.execute(table.insert(), [self.key | row for row in some])
 
@@ -146,6 +135,31 @@ class Editor(Canon):
         for other in self.named(name):
             if other.id != own_id and folded(other.name) == folded(name):
                 raise ChinwagError(f"The name {other.name} is taken, by the {other.kind} #{other.id}.")
+
+
+def rows_of(records: Iterable[Record]) -> Rows:
+    records = list(records)
+    rows = {table: [to_row(r) for r in records if type(r) is kind] for kind, table in TABLES.items()}
+    rows[verse_names] = [
+        {"entity": entity.id, "name": name}
+        for entity in records
+        if isinstance(entity, Entity)
+        for name in {*map(folded, (entity.name, *entity.aliases))}
+    ]
+    rows[verse_actors] = [
+        {"event": event.id, "entity": id} for event in records if isinstance(event, Event) for id in {*event.entities}
+    ]
+    rows[verse_terms] = [
+        {"noun": NOUNS[type(r)], "term": term, "record": r.id} for r in records for term in terms_of(r)
+    ]
+    return rows
+
+
+def change_row(change: Change) -> dict[str, Any]:
+    sides = {"before": change.before, "after": change.after}
+    row = {"id": change.id, "at": change.at, "noun": NOUNS[type(change.record)], "record": change.record.id}
+    texts = {side: json.dumps(to_row(record)) if record else "" for side, record in sides.items()}
+    return row | texts | vars(change.author) | {"undoes": change.undoes}
 
 
 def require_active(entity: Entity) -> Entity:

@@ -1,1 +1,94 @@
-"""To be written."""
+"""`versedump` and `versepurge`. Both work while `verseEnabled` is off, so that a closed verse can be cleared away."""
+
+import asyncio
+import re
+import secrets
+from dataclasses import dataclass
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.logs import fields, log
+from chinwag.core.recent import Recent
+from chinwag.features.verse import dump
+from chinwag.features.verse.operators import CHANNEL, GM, operate
+from chinwag.features.verse.settings import feature
+from chinwag.features.verse.world import World
+from chinwag.turn.call import Call, Parts
+from chinwag.turn.feature import WrongArguments
+
+TOKEN_SECONDS = 60
+_FORMAT = r"(?:--format[= ]\s*json)?"
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    person: str
+    expires: float
+
+
+class Tokens:
+    """The one purge that each channel has waiting."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._clock = parts.clock
+        self._waiting: Recent[tuple[str, str], Token] = Recent(1000)
+
+    def issue(self, call: Call) -> str:
+        network, place, person = call.line.conversation_key
+        self._waiting[network, place] = token = Token(secrets.token_hex(3), person, self._clock.now() + TOKEN_SECONDS)
+        return token.text
+
+    def spend(self, call: Call, text: str) -> None:
+        network, place, person = call.line.conversation_key
+        token = self._waiting.get((network, place))
+        if not token or token.expires <= self._clock.now() or token.text != text.lower():
+            raise ChinwagError("That token is wrong, used or expired. Ask for another with versepurge.")
+        if token.person != person:
+            raise ChinwagError("That token was given to somebody else.")
+        del self._waiting[network, place]
+
+
+@feature.command("[<channel>] [--format=json]", spoken=rf"{CHANNEL}{_FORMAT}$")
+async def versedump(call: Call, rest: str) -> str:
+    """Saves the whole verse with its log, and tells you in private where: a link, or a file if the bot has no public
+    address. It needs llm.verse.gm there.
+    """
+    return await operate(call, rest, "versedump", GM, _dump, secret=True)
+
+
+@feature.command("[<channel>] [<token>]", spoken=rf"{CHANNEL}(?:[0-9a-f]{{6}})?$")
+async def versepurge(call: Call, rest: str) -> str:
+    """Deletes the whole verse, after saving a dump in the bot's data folder. It first gives a token, to repeat within
+    a minute. It needs llm.verse.gm there.
+    """
+    return await operate(call, rest, "versepurge", GM, _purge)
+
+
+async def _dump(call: Call, rest: str) -> str:
+    if not re.fullmatch(_FORMAT, rest, re.IGNORECASE):
+        raise WrongArguments
+    parts, now = call.parts, call.parts.clock.now()
+    taken = await World(parts, call.line.place).read(lambda canon: dump.snapshot(canon, now))
+    if taken.empty:
+        raise ChinwagError(f"The verse of {call.channel} is empty.")
+    if parts.site.public:
+        where = await parts.site.save(call.line, "verse", "json", await asyncio.to_thread(taken.encode))
+    else:
+        where = str(await asyncio.to_thread(taken.save, parts.host.data_folder))
+    return f"The dump of {call.channel} holds players' accounts and hostmasks, so share it with care: {where}"
+
+
+async def _purge(call: Call, token: str) -> str:
+    parts, place, tokens = call.parts, call.line.place, call.parts.shared(Tokens)
+    if not token:
+        confirm = f"{call.line.room.prefixes[:1]}versepurge {call.channel} {tokens.issue(call)}"
+        return f"This deletes the whole verse of {call.channel}. To go on, say within {TOKEN_SECONDS} s: {confirm}"
+    if len(token.split()) > 1:
+        raise WrongArguments
+    tokens.spend(call, token)
+    folder, now = parts.host.data_folder, parts.clock.now()
+    file = await dump.put(parts.database, place.network, place.key, dump.Contents(), folder, now, replace=True)
+    if not file:
+        return f"The verse of {call.channel} was empty already."
+    log.warning("verse purged %s", fields(channel=place.key, nick=call.nick, dump=file))
+    return f"Purged the verse of {call.channel}. Its dump is in my data folder: {dump.FOLDER}/{file.name}"

@@ -80,6 +80,20 @@ class Change:
     # The change that this one takes back, or 0.
     undoes: int = 0
 
+    @property
+    def record(self) -> Record:
+        record = self.after or self.before
+        assert record
+        return record
+
+
+def mentions(record: Record) -> tuple[int, ...]:
+    """The entities that must exist for as long as the record does."""
+    if isinstance(record, Entity):
+        at = record.attributes.get("location", "")
+        return (int(at),) if at.isdecimal() else ()
+    return record.entities if isinstance(record, Event) else (record.source, record.target)
+
 
 def folded(name: str) -> str:
     """Names that differ only in case, spacing or punctuation are the same name."""

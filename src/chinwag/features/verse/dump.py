@@ -1,0 +1,171 @@
+"""Writes a whole verse as JSON, and puts another in its place. docs/verse-keeping.md fixes the format."""
+
+import asyncio
+import json
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Dialect, Table, select
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.verse.canon import NOUNS, TABLES, Canon, from_row
+from chinwag.features.verse.editor import Editor, Rows, rows_of
+from chinwag.features.verse.records import Author
+from chinwag.store.database import Database
+from chinwag.store.tables import (
+    verse_changes,
+    verse_counters,
+    verse_entities,
+    verse_events,
+    verse_relations,
+)
+
+FORMAT, VERSION = "chinwag-verse", 1
+FOLDER = "verse-dumps"
+SECTIONS = {"entities": verse_entities, "relations": verse_relations, "events": verse_events, "changes": verse_changes}
+KINDS_BY_NOUN: dict[str, Any] = {noun: kind for kind, noun in NOUNS.items()}
+CHANGE_FIELDS = ("id", "at", "via", "turn", "nick", "person", "noun", "undoes")
+# The counter that tells readers' caches to start afresh. It belongs to the database, so no dump has it.
+EPOCH = "epoch"
+_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Raw rows, so that the database's thread is soon free and the encoding is done on another."""
+
+    network: str
+    place: str
+    at: float
+    counters: dict[str, int]
+    rows: dict[Table, Sequence[Any]]
+
+    @property
+    def empty(self) -> bool:
+        return not any(self.rows.values())
+
+    def encode(self) -> bytes:
+        """A record at a time, since one long call into the JSON library would hold up every other thread."""
+        counters = {noun: last for noun, last in self.counters.items() if noun != EPOCH}
+        head = {"format": FORMAT, "version": VERSION, "network": self.network, "channel": self.place, "at": self.at}
+        pieces = [json.dumps(head | {"counters": counters})[:-1].encode()]
+        for section, table in SECTIONS.items():
+            lines = (json.dumps(item, ensure_ascii=False).encode() for item in _items(table, self.rows[table]))
+            pieces += [f',\n"{section}": [\n'.encode(), b",\n".join(lines), b"\n]"]
+        return b"".join([*pieces, b"}\n"])
+
+    def save(self, data_folder: Path) -> Path:
+        """Blocks until the file is on the disk. Only the bot's user can read it."""
+        label = re.sub(r"[^a-z0-9]+", "-", f"{self.network}-{self.place}".lower())[:60].strip("-")
+        prefix = f"{label}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(self.at))}-"
+        data, folder, name = self.encode(), data_folder / FOLDER, ""
+        try:
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            descriptor, name = tempfile.mkstemp(".json", prefix, folder)
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+        except OSError as error:
+            if name:
+                Path(name).unlink(missing_ok=True)
+            cause = f"I couldn't write a dump in the data folder's {FOLDER} ({error.strerror})"
+            raise ChinwagError(f"{cause}. The verse is unchanged.") from error
+        return Path(name)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a verse is to hold."""
+
+    rows: Rows = field(default_factory=dict)
+    counters: Mapping[str, int] = field(default_factory=dict)
+
+
+class NotEmpty(ChinwagError):
+    pass
+
+
+def snapshot(canon: Canon, now: float) -> Snapshot:
+    rows: dict[Table, Sequence[Any]] = {
+        # The garbage collector stops every thread to walk rows, but soon forgets plain tuples.
+        table: list(
+            map(
+                tuple,
+                canon.db.execute(
+                    select(table).where(canon.here(table)).order_by(table.c.id), execution_options={"yield_per": 200}
+                ),
+            )
+        )
+        for table in SECTIONS.values()
+    }
+    return Snapshot(canon.key["network"], canon.key["place"], now, _counters(canon), rows)
+
+
+async def put(
+    database: Database, network: str, place: str, contents: Contents, data_folder: Path, now: float, *, replace: bool
+) -> Path | None:
+    """Returns the dump of what was there, if anything was. Nothing is deleted that isn't in that dump."""
+
+    def swap(db: Connection) -> bool:
+        edit = Editor(db, network, place, Author("load", ""), now)
+        if _counters(edit) != old.counters:
+            return False
+        for table in (*rows_of([]), verse_changes, verse_counters):
+            db.execute(table.delete().where(edit.here(table)))
+        # Readers follow the counters, so none may go back.
+        highest = {**old.counters, **{n: max(last, old.counters.get(n, 0)) for n, last in contents.counters.items()}}
+        for noun, last in highest.items():
+            db.execute(verse_counters.insert(), edit.key | {"noun": noun, "last": last})
+        for statement, rows in inserts:
+            db.exec_driver_sql(statement, rows)
+        edit.next_id(EPOCH)
+        return True
+
+    dialect, key = await database.run(lambda db: db.dialect), {"network": network, "place": place}
+    inserts = [_insertion(dialect, table, key, rows) for table, rows in contents.rows.items() if rows]
+    for _ in range(_TRIES):
+        old = await database.run(lambda db: snapshot(Canon(db, network, place), now))
+        if not old.empty and not replace:
+            raise NotEmpty(f"The verse of {place} on {network} isn't empty.")
+        file = None if old.empty else await asyncio.to_thread(old.save, data_folder)
+        if await database.run(swap, writes=True):
+            return file
+        if file:
+            await asyncio.to_thread(file.unlink)
+    raise ChinwagError("The verse kept changing while I dumped it, so I left it alone. Try again when it is quiet.")
+
+
+def _insertion(
+    dialect: Dialect, table: Table, key: dict[str, str], rows: list[dict[str, Any]]
+) -> tuple[str, list[Any]]:
+    """Sorted and ready for the driver before the write lock is taken, since a running bot waits only 5 s for it."""
+    statement = table.insert().compile(dialect=dialect)
+    values = (key | row for row in rows)
+    order = statement.positiontup
+    return str(statement), sorted(map(itemgetter(*order), values)) if order else list(values)
+
+
+def _counters(canon: Canon) -> dict[str, int]:
+    rows = canon.db.execute(select(verse_counters).where(canon.here(verse_counters)).order_by(verse_counters.c.noun))
+    return {row.noun: row.last for row in rows}
+
+
+def _items(table: Table, rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    kind: Any = next((kind for kind, own in TABLES.items() if own is table), None)
+    columns = table.c.keys()
+    for row in (dict(zip(columns, row, strict=True)) for row in rows):
+        if kind:
+            yield vars(from_row(kind, row))
+            continue
+        yield {name: row[name] for name in CHANGE_FIELDS} | {
+            side: vars(from_row(KINDS_BY_NOUN[row["noun"]], json.loads(row[side]))) if row[side] else None
+            for side in ("before", "after")
+        }
