@@ -14,6 +14,7 @@ from chinwag.features.verse.play.commands import look, verseopt, who
 from chinwag.features.verse.play.narration import rp
 from chinwag.features.verse.play.personas import avatar
 from chinwag.features.verse.records import RESERVED, Author, Entity
+from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
 from chinwag.routing import Request
 from chinwag.store.tables import usage, verse_changes
@@ -216,3 +217,15 @@ def test_any_text_can_be_put_out_of_character(text):
     assert wording.out_of_character(f" //{text}")
     assert wording.out_of_character(f"(({text}))")
     assert not wording.out_of_character(f"I say {text}")
+
+
+def test_the_embedded_model_may_pick_the_tool_that_a_line_calls_for():
+    tools = {tool.name: tool for tool in feature.tools}
+    for name, line in [
+        ("verse_move", "I walk to the old mill"),
+        ("verse_act", "I offer Mira a candle"),
+        ("verse_record", "A tinker named Hob arrives"),
+        ("verse_recall", "what happened with the candle?"),
+    ]:
+        assert wording.asks(tools[name].cue, line)
+    assert not any(wording.asks(tool.cue, "hello, is anybody home?") for tool in tools.values())

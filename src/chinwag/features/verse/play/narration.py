@@ -14,6 +14,7 @@ from chinwag.features.verse.play.sticky import Sticky, idle_seconds
 from chinwag.features.verse.records import Entity
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse, world
+from chinwag.media import writing
 from chinwag.models.workloads import VERSE
 from chinwag.turn import late, turn
 from chinwag.turn.call import Call, Parts
@@ -122,7 +123,7 @@ async def _play(call: Call, text: str) -> str | None:
         parts.setting("assistantSystemPrompt"),
         MOST_TOKENS,
         addendum=NARRATOR + _style(call),
-        notes=(*([CANON + canon] if canon else []), f"{playing}. {around}"),
+        notes=(*([CANON + canon] if canon else []), f"{playing}. Until this message: {around}"),
         own_thread=HISTORY,
         fiction=True,
         fit_tools=lambda tools: _fit(call, text, [tool for tool in tools if edits or tool.name != "verse_edit"]),
@@ -168,4 +169,7 @@ def _fit(call: Call, text: str, tools: Sequence[Tool]) -> list[Tool]:
         elif not (illustrating and book):
             asked = f"{wording.DRAW}|{wording.ILLUSTRATE}"
             fitted.append(replace(tool, most_per_turn=1, cue=asked, sure_cue=asked, demand=asked))
+    # The embedded model would spend a whole call on choosing among tools that it may not pick.
+    if writing.is_embedded(call, VERSE) and not any(wording.asks(tool.cue, text) for tool in fitted):
+        return []
     return fitted
