@@ -1,6 +1,7 @@
 """What `verse_terms` files a record under: the stems of its words, and marks that no word can be."""
 
 import re
+from functools import lru_cache
 
 from chinwag.features.verse.records import Entity, Event, Record, folded
 
@@ -18,8 +19,14 @@ _DOUBLED = re.compile(r"(?<=\w\w)([a-z])\1$")
 
 def stems(text: str) -> list[str]:
     """Each once. "burned" and "burning" have the same."""
-    words = (word for word in PIECE.findall(folded(text)) if not _FILLER.fullmatch(word) and word[0].isalnum())
-    return list(dict.fromkeys(_DOUBLED.sub(r"\1", _ENDING.sub("", word))[:40] for word in words))
+    return list(dict.fromkeys(filter(None, map(_stem, PIECE.findall(folded(text))))))
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    if _FILLER.fullmatch(word) or not word[0].isalnum():
+        return ""
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))[:40]
 
 
 def present_at(place: object, *, avatars: bool) -> str:

@@ -1,1 +1,109 @@
-"""To be written."""
+"""A verse's daily job, ageing and then compaction, and the command that compacts at once."""
+
+import secrets
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import select
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Line, is_channel
+from chinwag.core.logs import fields, log, request_id
+from chinwag.core.setting import Scope
+from chinwag.core.text import plural
+from chinwag.features.verse.canon import Canon
+from chinwag.features.verse.compaction import DAY, NotCompacted, NothingToCompact, compact
+from chinwag.features.verse.editor import Editor
+from chinwag.features.verse.finder import Finder
+from chinwag.features.verse.records import ON, Author, Entity, Event
+from chinwag.features.verse.schedule import KIND, Schedule, daily_at, next_run, place_of
+from chinwag.features.verse.settings import feature, verse_enabled
+from chinwag.features.verse.world import World, author, world
+from chinwag.store.jobs import Job
+from chinwag.store.tables import verse_entities
+from chinwag.turn.call import Call
+from chinwag.turn.feature import WrongArguments
+from chinwag.turn.hooks import Outcome
+
+retire_days = feature.setting(
+    "verseAutoEntityRetireDays",
+    14,
+    Scope.CHANNEL,
+    "Days of silence after which an automatically made NPC retires; 0 means never.",
+)
+
+CAPABILITY = "llm.verse.gm"
+# Entities in one transaction, so that a reply never waits long for the database.
+AT_ONCE = 50
+
+
+@feature.job(KIND, needs_listener=False)
+async def daily(call: Call, job: Job) -> Outcome:
+    parts, place = call.parts, place_of(job)
+    verse = World(parts, place)
+    request_id.set("")  # Nobody asked.
+    try:
+        if not parts.host.get(verse_enabled, place) or await verse.read(_is_empty):
+            return Outcome(also=lambda _: parts.shared(Schedule).forget(place))
+        await _tend(verse, replace(call.line, place=place))
+    except Exception:  # A job that kept failing would end, and say so in the channel.
+        log.exception("The daily job of the verse in %s failed", place.key)
+    at = parts.host.get(daily_at)
+    return Outcome(again=next_run(parts.clock.now(), at), payload={**job.payload, "at": at})
+
+
+@feature.command("[<channel>]")
+async def versecompact(call: Call, arguments: str) -> str:
+    """Merges the verse's oldest events into a digest now. It needs the llm.verse.gm capability in that channel."""
+    line, name = call.line, arguments.strip()
+    if not is_channel(name := name or line.place.channel):
+        raise WrongArguments
+    line = replace(line, place=replace(line.place, channel=name, status=""))
+    if not await call.parts.host.granted(line, [CAPABILITY]):
+        raise ChinwagError(f"You don't have the {CAPABILITY} capability in {name}.")
+    if not call.parts.host.get(verse_enabled, line.place):
+        raise ChinwagError(f"{name} has no verse: verseEnabled is off there.")
+    try:
+        done = await compact(world(replace(call, line=line)), author(call, "versecompact"), line)
+    except NothingToCompact as reason:
+        return f"Skipped {name}. {reason}"
+    except NotCompacted as reason:
+        raise ChinwagError(f"Nothing in {name} was deleted. {reason}") from None
+    rest = f" That leaves {plural(done.waiting, 'old event')} for the next run." if done.waiting else ""
+    return f"Merged {plural(done.replaced, 'event')} of {name} into the digest #{done.digest.id}.{rest}"
+
+
+async def _tend(verse: World, line: Line) -> None:
+    # Each step is a turn of its own, so that either can be undone alone.
+    retired, merged = await _age(verse, Author("ageing", secrets.token_hex(4))), 0
+    try:
+        merged = (await compact(verse, Author("compaction", secrets.token_hex(4)), line)).replaced
+    except NotCompacted as reason:
+        note = log.info if isinstance(reason, NothingToCompact) else log.warning
+        note("The verse in %s was not compacted. %s", verse.place.key, reason)
+    log.info("verse_upkeep %s", fields(channel=verse.place.key, retired=retired, merged=merged))
+
+
+async def _age(verse: World, by: Author) -> int:
+    if not (days := verse.parts.host.get(retire_days, verse.place)):
+        return 0
+    now, columns = verse.parts.clock.now(), verse_entities.c
+    since = now - min(days, now) * DAY
+    quiet = select(columns.id).where(columns.active, columns.kind == "npc", columns.seen < since)
+    ids = await verse.read(lambda canon: canon.db.scalars(quiet.where(canon.here(verse_entities))).all())
+    batches = (list(ids[at : at + AT_ONCE]) for at in range(0, len(ids), AT_ONCE))
+    return sum([await verse.write(by, partial(_retire, batch, since)) for batch in batches])
+
+
+def _retire(ids: list[int], since: float, edit: Editor) -> int:
+    npcs = Finder(edit).records(Entity, ids).values()
+    automatic = (npc for npc in npcs if npc.active and npc.attributes.get("auto_created") == ON and not npc.kept)
+    # An edit counts as being heard of, or an NPC that was brought back would retire again that night.
+    silent = [npc for npc in automatic if max(npc.seen, npc.updated) < since]
+    for npc in silent:
+        edit.update(replace(npc, active=False))
+    return len(silent)
+
+
+def _is_empty(canon: Canon) -> bool:
+    return not (Finder(canon).latest(Entity, 1) or Finder(canon).latest(Event, 1))

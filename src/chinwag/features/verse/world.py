@@ -10,6 +10,7 @@ from chinwag.core.logs import request_id
 from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.records import Author
+from chinwag.features.verse.schedule import Schedule
 from chinwag.features.verse.settings import verse_enabled
 from chinwag.turn.call import Call, Parts
 
@@ -27,7 +28,9 @@ class World:
     async def write(self, author: Author, work: Callable[[Editor], T]) -> T:
         """One transaction: if `work` raises, nothing has changed."""
         where, now = (self.place.network, self.place.key), self.parts.clock.now()
-        return await self.parts.database.run(lambda db: work(Editor(db, *where, author, now)), writes=True)
+        done = await self.parts.database.run(lambda db: work(Editor(db, *where, author, now)), writes=True)
+        await self.parts.shared(Schedule).include(self.place)
+        return done
 
 
 def has_verse(call: Call) -> bool:
