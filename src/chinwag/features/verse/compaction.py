@@ -25,6 +25,8 @@ from chinwag.models.local.runtime import MOST_TOKENS, local_context
 from chinwag.models.messages import Completion, Message, Prompt
 from chinwag.models.providers import LOCAL
 from chinwag.models.workloads import COMPACTION
+from chinwag.reply.internals import for_people, is_silence
+from chinwag.reply.markdown import to_lines
 from chinwag.store.tables import verse_events
 from chinwag.turn.call import Parts
 
@@ -117,7 +119,8 @@ async def _ask(parts: Parts, line: Line, events: Sequence[Event]) -> tuple[Seque
 
 
 def _accepted(parts: Parts, completion: Completion) -> str:
-    reply = Reply(one_line(parts.outbox.clean(completion.text), LONGEST_TEXT).removeprefix(OPENING))
+    text = "" if is_silence(completion.text) else " ".join(to_lines(for_people(completion.text)))
+    reply = Reply(one_line(parts.outbox.clean(text), LONGEST_TEXT).removeprefix(OPENING))
     faults = {
         "was cut short": completion.cut,
         "was empty": not reply.words,
