@@ -9,14 +9,14 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
 from chinwag.features.story import story
-from chinwag.features.verse.play import wording
+from chinwag.features.verse.play import reactions, wording
 from chinwag.features.verse.play.commands import look, verseopt, who
 from chinwag.features.verse.play.narration import rp
 from chinwag.features.verse.play.personas import avatar
 from chinwag.features.verse.records import RESERVED, Author, Entity
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
-from chinwag.routing import Request
+from chinwag.routing import Reacted, Request
 from chinwag.store.tables import usage, verse_changes
 
 PICTURES = [{"id": n, "caption": "Mist", "image_prompt": f"mist {n}"} for n in (1, 2)]
@@ -229,3 +229,22 @@ def test_the_embedded_model_may_pick_the_tool_that_a_line_calls_for():
     ]:
         assert wording.asks(tools[name].cue, line)
     assert not any(wording.asks(tool.cue, "hello, is anybody home?") for tool in tools.values())
+
+
+@pytest.mark.parametrize("most", [1, 2])
+async def test_a_turn_makes_only_so_many_storybooks(bot, most):
+    await bot.start(verseStorybookEnabled=True, verseStorybookMaxPerTurn=most)
+    bot.model.will_call_together(*[("verse_storybook", {"brief": "mist"})] * 3)
+    bot.model.will_say(*[TALE] * most)
+    assert (await bot.ask("illustrate the mist", command=rp)).count("/story_") == most
+
+
+async def test_the_log_of_reactions_is_bounded(bot, monkeypatch):
+    monkeypatch.setattr(reactions, "LARGEST_FILE", 1)
+    bot.model.will_say("The rain falls upward.")
+    reply = await bot.ask("I wait", command=rp)
+    for emoji in "👍🔥🎉😀😎":
+        bot.engine.take(Reacted(Line(Place("net", "#chan"), Person("bob"), emoji, Room("chinwag"), replies_to=reply)))
+        await bot.engine.idle()
+    kept = {file.name: json.loads(file.read_text())["reaction"] for file in bot.home.data.glob("verse/reactions*")}
+    assert kept == {"reactions.jsonl": "🎉", "reactions.jsonl.1": "🔥"}

@@ -105,3 +105,19 @@ async def test_only_reactions_to_narration_are_logged_and_each_once(tavern, mode
     await react("🔥")
     rows = map(json.loads, next(stage.home.rglob("reactions.jsonl")).read_text().splitlines())
     assert [(row["reaction"], row["line"]) for row in rows] == [("👍", "alice: The rain begins to fall upward.")]
+
+
+async def test_a_player_who_was_not_granted_editing_cannot_have_the_model_edit(tavern, model):
+    model.will_call("verse_edit", op="add_entity", payload={"kind": "place", "name": "The Mill"})
+    model.will_say("Nothing stirs.")
+    await tavern.say("alice", "@rp add a mill to canon")
+    assert "verse_edit" not in model.requests[-1].tools
+    assert "nothing called" in (await tavern.say("alice", "@look mill"))[0]
+
+
+async def test_a_name_is_a_signal_unless_it_is_ones_own(tavern, model):
+    await tavern.say("bob", "@verseopt in")
+    for line, in_character in (("I am alice", False), ("I wave at Bob", True), ("I need a bobbin", False)):
+        model.will_say("Fine.")
+        await tavern.say("alice", f"chinwag: {line}")
+        assert narrated(model) is in_character, line
