@@ -42,7 +42,7 @@ def load(file: Path, network: str | None, channel: str | None, replace: bool) ->
     if large := file.stat().st_size > _LARGE:
         click.echo(f"Checking {file}", err=True)
     found = loading.read(file)
-    network = _known(network or found.network, saved.words("networks"))
+    network = _known((network or found.network).strip(), saved.words("networks"))
     # The dump's own channel has been folded already, by its server's rules.
     place = Place(network, channel) if channel else Place(network, found.channel, casemapping="ascii")
 

@@ -105,7 +105,7 @@ def _document(data: bytes) -> dict[str, Any]:
     _require("avatar_links" not in document, "it is a dump of VibeBot's, and only chinwag's own can be loaded")
     _require(document.get("format") == FORMAT, f'it isn\'t a verse\'s dump, which has "format": "{FORMAT}"')
     version = document.get("version")
-    _require(version == VERSION, f"its version is {version!r:.20}, and this chinwag reads version {VERSION}")
+    _require(version == VERSION, f"its version is {version!r:.20}, and this chinwag reads only the number {VERSION}")
     for section in SECTIONS:
         _require(isinstance(document.get(section), list), f'it has no list "{section}"')
     return dict(document)
