@@ -7,7 +7,7 @@ import pytest
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
-from chinwag.features.verse import compaction
+from chinwag.features.verse import compaction, undoing
 from chinwag.features.verse.records import ON, Author, Entity, Event
 from chinwag.features.verse.schedule import Schedule, daily_at, next_run
 from chinwag.features.verse.upkeep import versecompact
@@ -81,6 +81,15 @@ async def test_only_the_events_that_were_summarised_are_deleted(bench):
     assert bench.model.requests[0].question.splitlines() == [f"- Deed {n}." for n in range(200)]
     assert [event.id for event in await timeline(bench)] == list(range(201, 232))
     assert await retired(bench) == []
+
+
+async def test_a_compaction_can_be_undone(bench):
+    await begin(bench)
+    before = await timeline(bench)
+    bench.model.will_say("Much happened.")
+    assert "Merged 25" in await compact(bench)
+    await world(bench).write(GM, lambda edit: undoing.undo(edit, undoing.turn_of(edit, edit.changes()[-1].id)))
+    assert await timeline(bench) == before
 
 
 async def test_a_context_that_proves_too_small_gets_fewer_events(bench):
@@ -195,10 +204,9 @@ def test_it_keeps_local_time_when_the_clocks_change(monkeypatch):
 
 async def test_versecompact_needs_the_capability_in_the_channel_that_it_names(channel, stage):
     await channel.set(verseEnabled=True)
-    await stage.command(f"channel capability set {channel.name} -llm.verse.gm")
     denied = f"You don't have the llm.verse.gm capability in {channel.name}."
     assert denied in (await channel.say("alice", "@versecompact"))[0]
-    assert denied in (await channel.whisper("alice", f"versecompact {channel.name}"))[0]
+    assert denied in (await channel.whisper("bob", f"versecompact {channel.name}"))[0]
     assert "It has 0 events" in await stage.command(f"versecompact {channel.name}")
     assert "has no verse" in await stage.command("versecompact #nowhere")
-    assert "Usage" in await stage.command("versecompact")
+    assert "name the channel" in await stage.command("versecompact")

@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import select
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.line import Line, is_channel
+from chinwag.core.line import Line
 from chinwag.core.logs import fields, log, request_id
 from chinwag.core.setting import Scope
 from chinwag.core.text import plural
@@ -15,6 +15,7 @@ from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.compaction import DAY, NotCompacted, NothingToCompact, compact
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.finder import Finder
+from chinwag.features.verse.operators import GM, operate
 from chinwag.features.verse.records import ON, Author, Entity, Event
 from chinwag.features.verse.schedule import KIND, Schedule, daily_at, next_run, place_of
 from chinwag.features.verse.settings import feature, verse_enabled
@@ -32,7 +33,6 @@ retire_days = feature.setting(
     "Days of silence after which an automatically made NPC retires; 0 means never.",
 )
 
-CAPABILITY = "llm.verse.gm"
 # Entities in one transaction, so that a reply never waits long for the database.
 AT_ONCE = 50
 
@@ -55,16 +55,17 @@ async def daily(call: Call, job: Job) -> Outcome:
 @feature.command("[<channel>]")
 async def versecompact(call: Call, arguments: str) -> str:
     """Merges the verse's oldest events into a digest now. It needs the llm.verse.gm capability in that channel."""
-    line, name = call.line, arguments.strip()
-    if not is_channel(name := name or line.place.channel):
+    return await operate(call, arguments, "versecompact", GM, _compact_now)
+
+
+async def _compact_now(call: Call, rest: str) -> str:
+    if rest:
         raise WrongArguments
-    line = replace(line, place=replace(line.place, channel=name, status=""))
-    if not await call.parts.host.granted(line, [CAPABILITY]):
-        raise ChinwagError(f"You don't have the {CAPABILITY} capability in {name}.")
+    line, name = call.line, call.channel
     if not call.parts.host.get(verse_enabled, line.place):
         raise ChinwagError(f"{name} has no verse: verseEnabled is off there.")
     try:
-        done = await compact(world(replace(call, line=line)), author(call, "versecompact"), line)
+        done = await compact(world(call), author(call, "versecompact"), line)
     except NothingToCompact as reason:
         return f"Skipped {name}. {reason}"
     except NotCompacted as reason:
