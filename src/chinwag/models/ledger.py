@@ -69,8 +69,12 @@ class Ledger:
             result = _error(outcome)
         else:
             result = fields(**_counts(tokens), tool_calls=len(outcome.calls))
-        log.warning("completion_timing %s %s", call, result)
-        self._book(purpose, model, outcome, began, ended, None)
+        if purpose.op.startswith("compaction:"):
+            # Nobody asked for it, so its line says what it cost. Finding a price is work for the database's thread.
+            self._book(purpose, model, outcome, began, ended, None, f"{call} {result}")
+        else:
+            log.warning("completion_timing %s %s", call, result)
+            self._book(purpose, model, outcome, began, ended, None)
 
     def record_picture(
         self, purpose: Purpose, model: Model, order: Order, outcome: Picture | Fault, began: float, ended: float
@@ -89,6 +93,7 @@ class Ledger:
         began: float,
         ended: float,
         stated: float | None,
+        timing: str = "",
     ) -> None:
         line, failure = purpose.line, outcome.kind if isinstance(outcome, Fault) else None
         row = {
@@ -109,6 +114,8 @@ class Ledger:
 
         def write(db: Connection) -> None:
             cost = 0.0 if free else prices.cost(model, outcome.tokens, own_prices, stated)
+            if timing:
+                log.warning("completion_timing %s cost=%s", timing, "unknown" if cost is None else f"{cost:.6f}")
             db.execute(usage.insert(), {**row, "cost": cost})
 
         self._database.later(write)

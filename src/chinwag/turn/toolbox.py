@@ -56,7 +56,7 @@ async def offered(call: Call, profile: str) -> list[Tool]:
         if word.lower() != "none" and not any(_names(word, tool) for tool in tools):
             log.warning("The setting tools has %s, which names no tool.", word)
     first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
-    return [tool for tool in tools if first[tool.name] is tool and _is_offered(tool, call, profile)]
+    return [tool for tool in tools if first[tool.name] is tool and _is_offered(tool, call, profile, words)]
 
 
 def _names(word: str, tool: Tool) -> bool:
@@ -65,7 +65,10 @@ def _names(word: str, tool: Tool) -> bool:
 
 def is_chosen(tool: Tool, call: Call) -> bool:
     """Whether the setting `tools` lets it be offered here."""
-    words = call.get(chosen_tools)
+    return _is_among(tool, call.get(chosen_tools))
+
+
+def _is_among(tool: Tool, words: Words) -> bool:
     chosen = tool.default and all(word[0] in "+-" for word in words)
     for word in words:
         if _names(word, tool):
@@ -73,11 +76,11 @@ def is_chosen(tool: Tool, call: Call) -> bool:
     return chosen
 
 
-def _is_offered(tool: Tool, call: Call, profile: str) -> bool:
+def _is_offered(tool: Tool, call: Call, profile: str, words: Words) -> bool:
     return (
         profile in tool.profiles
         and (not call.line.replayed or tool.capability in REPLAYED_CAPABILITIES)
-        and is_chosen(tool, call)
+        and _is_among(tool, words)
         and call.parts.host.loaded(tool.plugin)
         and tool.available(call)
     )
@@ -168,7 +171,7 @@ class Toolbox:
 
     async def _run(self, name: str, arguments: Json) -> Result:
         call, tool = self._call, self.tools.get(name)
-        if tool is None or not _is_offered(tool, call, self._profile):
+        if tool is None or not _is_offered(tool, call, self._profile, call.get(chosen_tools)):
             raise ChinwagError(f"There is no such tool here. The tools are: {', '.join(self.tools) or 'none'}.")
         self._uses[name] += 1
         if self._uses[name] > tool.most_per_turn:
