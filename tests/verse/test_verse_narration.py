@@ -207,6 +207,29 @@ async def test_a_persona_serves_the_avatar_and_stories(bot):
     assert "lamplighter" not in await bot.ask("me", command=look)
 
 
+@pytest.mark.parametrize("elsewhere", ["", "#other"])
+async def test_a_persona_stays_where_it_was_set_until_it_is_shared(bot, elsewhere):
+    async def uses():
+        bot.model.will_say(TALE)
+        await bot.ask("my night out", command=story)
+        texts = bot.model.requests[-1].text, await bot.ask("me", command=look), await bot.ask("", command=avatar)
+        return ["a spy" in text for text in texts]
+
+    with pytest.raises(ChinwagError, match="no persona to share"):
+        await bot.ask("share", command=avatar)
+    await bot.ask("a spy", command=avatar, channel=elsewhere)
+    assert "avatar share" in await bot.ask("in", command=verseopt)
+    await bot.ask("out", command=verseopt)
+    assert "avatar share" in await bot.ask("in", command=verseopt)
+    assert await uses() == [False] * 3
+    assert "a spy" in await bot.ask("", command=avatar, channel="")
+    await bot.ask("Share", command=avatar)
+    assert await uses() == [True] * 3
+    await bot.ask("a traitor", command=avatar, channel=elsewhere)
+    await bot.ask("in", command=verseopt)
+    assert "a spy" in await bot.ask("me", command=look)
+
+
 def test_not_all_drawing_is_of_pictures():
     assert not any(wording.asks(wording.DRAW, text) for text in ("I draw a map", "draw my sword", "draw near"))
     assert all(wording.asks(wording.DRAW, text) for text in ("Draw Hob", "can you draw a sword fight?"))

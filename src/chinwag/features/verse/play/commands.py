@@ -17,8 +17,9 @@ async def verseopt(call: Call, way: str) -> str:
     """Gives you an avatar in this channel's verse, or retires it."""
     here, by = world(call), author(call, "verseopt")
     if way.lower() == "in":
-        _, persona = await personas.stored(call)
-        return await here.write(by, lambda editor: deeds.join(editor, persona))
+        persona = await personas.shown(call)
+        welcome = await here.write(by, lambda editor: deeds.join(editor, persona or ""))
+        return f"{welcome} {personas.WITHHELD}" if persona is None else welcome
     if way.lower() == "out":
         call.parts.shared(Sticky).end(call)
         return await here.write(by, deeds.leave)

@@ -1,4 +1,4 @@
-"""Who a person is in fiction: one description for each network."""
+"""Who a person is in fiction: one description for each network, shown where it was set until they share it."""
 
 from dataclasses import replace
 
@@ -14,26 +14,35 @@ from chinwag.store.tables import personas
 from chinwag.turn.call import Call
 
 LONGEST = 500
+# Stands for the place of a persona that its owner has shared. No channel has this name.
+EVERYWHERE = "*"
+WITHHELD = 'Your persona was set somewhere else, so I don\'t use it here. "avatar share" lets me use it everywhere.'
 
 
 # "avatar is a good film" is talk.
-@feature.command("[<persona> | clear]", spoken=r"$|clear$|an?\s[^?]*$")
+@feature.command("[<persona> | share | clear]", spoken=r"$|share$|clear$|an?\s[^?]*$")
 async def avatar(call: Call, text: str) -> str:
-    """Shows, sets or clears your persona: who you are in stories, and in each verse that you join."""
+    """Shows, sets or clears your persona: who you are in stories and verses. It is used only where you set it,
+    until you say `avatar share`."""
     line = call.line
     if not text:
-        place, current = await stored(call)
-        if current and not line.place.private and place != line.place.key:
-            return "You set your persona somewhere else. Ask me in private to see it."
+        if (current := await shown(call)) is None:
+            return f"{WITHHELD} Ask me in private to see it."
         return f"Your persona: {current}" if current else "You have no persona."
     if len(text) > LONGEST:
         raise ChinwagError(f"A persona may have {LONGEST} characters, and that has {len(text):,}.")
-    text = "" if text.lower() == "clear" else one_line(call.parts.outbox.clean(text), LONGEST)
+    place = line.place.key
+    if text.lower() == "share":
+        place, (_, text) = EVERYWHERE, await _stored(call)
+        if not text:
+            raise ChinwagError('You have no persona to share. "avatar a wandering tinker" sets one.')
+    else:
+        text = "" if text.lower() == "clear" else one_line(call.parts.outbox.clean(text), LONGEST)
 
     def save(db: Connection) -> None:
         db.execute(personas.delete().where(_of(call)))
         if text:
-            row = {"network": call.network, "person": line.person_key, "place": line.place.key, "text": text}
+            row = {"network": call.network, "person": line.person_key, "place": place, "text": text}
             db.execute(personas.insert(), row)
 
     def describe(editor: Editor) -> None:
@@ -45,10 +54,18 @@ async def avatar(call: Call, text: str) -> str:
         await world(call).write(author(call, "avatar"), describe)
     if not text:
         return "Persona cleared."
-    return "Persona saved. Others will see it wherever you join a verse or ask for a story."
+    if place == EVERYWHERE:
+        return "Persona shared. Others will see it wherever you join a verse or ask for a story."
+    return 'Persona saved. I use it only here, unless you say "avatar share".'
 
 
-async def stored(call: Call) -> tuple[str, str]:
+async def shown(call: Call) -> str | None:
+    """The asker's persona, which may be empty, or None if this audience may not see it."""
+    (place, text), here = await _stored(call), call.line.place
+    return text if not text or here.private or place in (here.key, EVERYWHERE) else None
+
+
+async def _stored(call: Call) -> tuple[str, str]:
     """Where the asker's persona was set, and its text."""
     query = select(personas.c.place, personas.c.text).where(_of(call))
     row = await call.parts.database.run(lambda db: db.execute(query).first())
@@ -57,7 +74,7 @@ async def stored(call: Call) -> tuple[str, str]:
 
 @feature.story_note
 async def persona_in_a_story(call: Call) -> str | None:
-    _, text = await stored(call)
+    text = await shown(call)
     return f'If the story is about {call.nick}, who asks for it, they appear as: "{text}"' if text else None
 
 
