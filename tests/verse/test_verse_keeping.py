@@ -18,6 +18,7 @@ from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.editing import VERBS, canon, perform, versedit
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.keeping import versedump, versepurge
+from chinwag.features.verse.play.commands import verse as verse_command
 from chinwag.features.verse.records import Author, Entity, Event, Relation, folded, mentions
 from chinwag.features.verse.world import World
 from chinwag.store.database import Database
@@ -338,6 +339,23 @@ async def test_a_dump_is_a_link_where_there_is_a_public_address(bench):
     site = bench.engine.parts.site
     assert base == site.base
     assert len(json.loads((site.folder.path / name).read_text())["changes"]) == 4
+
+
+@pytest.mark.parametrize("hours", [0, 24])
+async def test_a_purge_takes_down_that_verses_pages_and_no_other_file(bench, hours):
+    async def published(text, command, **where):
+        return (await bench.ask(text, command=command, **where)).rpartition("/")[2]
+
+    await begin(bench, httpListen=FREE_PORT, fileCleanupAge=hours)
+    await bench.ask("#other add npc Owl", command=versedit)
+    kept = {await published("", versedump), await published("page", verse_command, channel="#other")}
+    for name in ("Hob", "Mira"):
+        await bench.ask(f"add npc {name}", command=versedit)
+        await published("page", verse_command, nick=name)
+    folder = bench.engine.parts.site.folder.path
+    assert len(list(folder.iterdir())) == 4
+    await bench.ask(await token(bench), command=versepurge)
+    assert {file.name for file in folder.iterdir()} == kept
 
 
 def command_line(home, file, *options):

@@ -20,6 +20,7 @@ from chinwag.features.verse.editor import Editor, Rows, rows_of
 from chinwag.features.verse.records import Author
 from chinwag.store.database import Database
 from chinwag.store.tables import (
+    published_files,
     verse_changes,
     verse_counters,
     verse_entities,
@@ -112,7 +113,10 @@ def snapshot(canon: Canon, now: float) -> Snapshot:
 async def put(
     database: Database, network: str, place: str, contents: Contents, data_folder: Path, now: float, *, replace: bool
 ) -> Path | None:
-    """Returns the dump of what was there, if anything was. Nothing is deleted that isn't in that dump."""
+    """Returns the dump of what was there, if anything was. Nothing is deleted that isn't in that dump.
+
+    The old verse's pages expire.
+    """
 
     def swap(db: Connection) -> bool:
         edit = Editor(db, network, place, Author("load", ""), now)
@@ -127,6 +131,9 @@ async def put(
         for statement, rows in inserts:
             db.exec_driver_sql(statement, rows)
         edit.next_id(EPOCH)
+        # Older than any limit, so that the next clean-up takes them, whichever process runs it.
+        pages = published_files.c.name.startswith("verse_", autoescape=True) & published_files.c.name.endswith(".html")
+        db.execute(published_files.update().where(edit.here(published_files), pages).values(at=-1))
         return True
 
     dialect, key = await database.run(lambda db: db.dialect), {"network": network, "place": place}

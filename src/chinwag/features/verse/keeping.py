@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import fields, log
 from chinwag.core.recent import Recent
-from chinwag.features.verse import dump
+from chinwag.features.verse import atlas, dump
 from chinwag.features.verse.operators import CHANNEL, GM, operate
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
@@ -58,8 +58,8 @@ async def versedump(call: Call, rest: str) -> str:
 
 @feature.command("[<channel>] [<token>]", spoken=rf"{CHANNEL}(?:[0-9a-f]{{6}})?$")
 async def versepurge(call: Call, rest: str) -> str:
-    """Deletes the whole verse, after saving a dump in the bot's data folder. It first gives a token, to repeat within
-    a minute. It needs llm.verse.gm there.
+    """Deletes the whole verse and its pages, after saving a dump in the bot's data folder. It first gives a token, to
+    repeat within a minute. It needs llm.verse.gm there.
     """
     return await operate(call, rest, "versepurge", GM, _purge)
 
@@ -87,7 +87,9 @@ async def _purge(call: Call, token: str) -> str:
         raise WrongArguments
     tokens.spend(call, token)
     folder, now = parts.host.data_folder, parts.clock.now()
-    file = await dump.put(parts.database, place.network, place.key, dump.Contents(), folder, now, replace=True)
+    async with parts.shared(atlas.Press).lock:
+        file = await dump.put(parts.database, place.network, place.key, dump.Contents(), folder, now, replace=True)
+    await parts.site.folder.sweep()
     if not file:
         return f"The verse of {call.channel} was empty already."
     log.warning("verse purged %s", fields(channel=place.key, nick=call.nick, dump=file))

@@ -11,9 +11,9 @@ from chinwag.store.tables import published_files as files
 from chinwag.turn.call import Call, Parts
 
 
-class _Press:
+class Press:
     def __init__(self, _: Parts) -> None:
-        # Or two who asked at once would each find no page, and make one.
+        # Or two who asked at once would each find no page and make one, and a page could outlive a purge.
         self.lock = asyncio.Lock()
 
 
@@ -21,7 +21,7 @@ async def publish(call: Call) -> str:
     """The reply to `verse page`."""
     verse, site = world(call), call.parts.site
     site.require()
-    async with call.parts.shared(_Press).lock:
+    async with call.parts.shared(Press).lock:
         found = await verse.read(survey)
         if not found.entities and not found.events:
             return "This verse is empty, so there is nothing to publish yet. Join it with: verseopt in"
