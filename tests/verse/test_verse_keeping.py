@@ -228,6 +228,15 @@ def test_an_undo_keeps_later_changes_to_other_parts_of_the_entity():
     assert (fox.name, fox.summary, fox.attributes) == ("Old Fox", "sly", {"location": "2", "pinned": "1"})
 
 
+def test_undoing_a_turn_spares_others_that_happen_to_have_its_id():
+    def add(name, person, at):
+        return lambda edit: Editor(edit.db, "net", "#chan", Author("x", "same", "", person), at).add_entity("npc", name)
+
+    verse = Verse(add("Old", "$ann", 0), add("Bobs", "$bob", 10**6), *(add(n, "$ann", 10**6) for n in ("A", "B")))
+    assert "Undid 2 changes" in verse.do("undo turn 4")
+    assert [entity.name for entity in verse.state[0]] == ["Old", "Bobs"]
+
+
 def test_a_compaction_can_be_taken_back_after_play_has_gone_on():
     verse = Verse(*BEGINNING, "event Rain. @2", compact, "event Sun.")
     verse.do("undo turn 8")

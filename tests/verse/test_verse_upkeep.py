@@ -8,6 +8,7 @@ import pytest
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 from chinwag.features.verse import compaction, undoing
+from chinwag.features.verse.editing import versedit
 from chinwag.features.verse.records import ON, Author, Entity, Event
 from chinwag.features.verse.schedule import Schedule, daily_at, next_run
 from chinwag.features.verse.upkeep import versecompact
@@ -90,6 +91,21 @@ async def test_a_compaction_can_be_undone(bench):
     assert "Merged 25" in await compact(bench)
     await world(bench).write(GM, lambda edit: undoing.undo(edit, undoing.turn_of(edit, edit.changes()[-1].id)))
     assert await timeline(bench) == before
+
+
+async def test_each_step_of_the_daily_job_can_be_undone_alone(bench):
+    await begin(bench)
+    before = await timeline(bench)
+    bench.model.will_say("Much happened.")
+    await bench.skip(DAY + 3600)
+    ageing, first, *_ = await world(bench).read(lambda canon: canon.changes(latest=27))
+    assert "Undid 26 changes" in await bench.ask(f"undo turn {first.id}", command=versedit)
+    assert (await timeline(bench), await retired(bench)) == (before, ["Moth"])
+    assert "Deed 24" in await bench.ask("show Moth", command=versedit)
+    await bench.ask(f"undo turn {ageing.id}", command=versedit)
+    await bench.start(verseEventRetentionDays=365)
+    await bench.skip(DAY + 3600)
+    assert (await timeline(bench), await retired(bench)) == (before, [])
 
 
 async def test_a_context_that_proves_too_small_gets_fewer_events(bench):

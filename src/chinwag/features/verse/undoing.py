@@ -15,6 +15,8 @@ from chinwag.store.tables import verse_changes, verse_entities
 _LOG = verse_changes.c
 # The start of an attribute's name among the facets. No field's name has a space.
 ATTRIBUTE = "attribute "
+# Seconds.
+LONGEST_TURN = 86_400
 
 
 def change_numbered(canon: Canon, id: int) -> Change:
@@ -25,7 +27,10 @@ def change_numbered(canon: Canon, id: int) -> Change:
 
 def turn_of(canon: Canon, id: int) -> list[Change]:
     change = change_numbered(canon, id)
-    return canon.changes(_LOG.turn == change.author.turn) if change.author.turn else [change]
+    # A turn's id has 32 bits, so among 100,000 turns two probably share one.
+    near = _LOG.at.between(change.at - LONGEST_TURN, change.at + LONGEST_TURN)
+    same = (_LOG.turn == change.author.turn) & (_LOG.person == change.author.person) & near
+    return canon.changes(same) if change.author.turn else [change]
 
 
 def undone(canon: Canon, since: int) -> dict[int, int]:
