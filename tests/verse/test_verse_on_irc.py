@@ -121,3 +121,12 @@ async def test_a_name_is_a_signal_unless_it_is_ones_own(tavern, model):
         model.will_say("Fine.")
         await tavern.say("alice", f"chinwag: {line}")
         assert narrated(model) is in_character, line
+
+
+async def test_talk_that_starts_like_a_command_reaches_the_model_whole(channel, model):
+    for text in ("rp 2040 pinout?", "canon lock screen is stuck", "canon unlock code?", "canon forget it"):
+        model.will_say("Fine.")
+        assert await channel.say("alice", f"chinwag: {text}") == ["alice: Fine."]
+        assert text in model.requests[-1].question
+    assert "llm.verse.edit" in (await channel.say("bob", "chinwag: canon lock the old fox"))[0]
+    assert "no verse here" in (await channel.say("bob", "@rp on"))[0]

@@ -233,7 +233,12 @@ async def versedit(call: Call, rest: str) -> str:
     return await operate(call, rest, "versedit", EDIT, work)
 
 
-@feature.command("[<channel>] lock|unlock|forget <name>", spoken=rf"{CHANNEL}(?:lock|unlock|forget)\s+\S")
+# "canon lock screen is stuck" and "canon forget it" are talk.
+_NAME_WORD = r"(?!(?:it|that|this|me|my|about|for|on|is|was|not|does|won't|doesn't|how|what|why)\b)[\w'’-]+"
+_A_NAME = rf'(?:#[0-9]+|"[^"]+"|{_NAME_WORD}(?:\s+{_NAME_WORD}){{0,3}})$'
+
+
+@feature.command("[<channel>] lock|unlock|forget <name>", spoken=rf"{CHANNEL}(?:lock|unlock|forget)\s+{_A_NAME}")
 async def canon(call: Call, rest: str) -> str:
     """Locks somebody or something into the verse's canon: always in the roster, and never aged. `unlock` and `forget`
     both lift that. It needs llm.verse.edit there.

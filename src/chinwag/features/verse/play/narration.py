@@ -65,6 +65,10 @@ async def rp(call: Call, text: str) -> str | None:
     if text.lower() == "off":
         call.parts.shared(Sticky).end(call)
         return "Roleplay mode is off."
+    typed = call.line.typed.lstrip()
+    if typed and typed[0] not in call.line.room.prefixes and not has_verse(call):
+        # Here "chinwag: rp 2040 pinout?" is a question, whose first word belongs to it.
+        return await _chat(call, call.line.text)
     if text.lower() != "on":
         return await _play(call, text)
     avatar = await world(call).read(lambda canon: scene.own_avatar(canon, call.line.person_key))
