@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import os
+import shutil
 from contextlib import AsyncExitStack
 
 import pytest
@@ -111,3 +112,24 @@ async def bench(tmp_path, monkeypatch, caplog):
         await bench.start()
         yield bench
         assert not model.complaints
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds an installed program by any of its names."""
+
+    def find(*names):
+        found = [path for name in names if (path := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin"))]
+        assert found, f"Install {names[0]}, or run scripts/test-programs."
+        return found[0]
+
+    return find
+
+
+@pytest.fixture(scope="module")
+async def browser(program):
+    from playwright.async_api import async_playwright
+
+    quiet = [f"--disable-{x}" for x in ("gpu", "quic", "background-networking", "component-update", "sync")]
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"), args=quiet)

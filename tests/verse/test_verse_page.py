@@ -1,5 +1,4 @@
 import asyncio
-import shutil
 from dataclasses import replace
 from itertools import combinations
 
@@ -7,7 +6,6 @@ import aiohttp
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from playwright.async_api import async_playwright
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
@@ -54,15 +52,6 @@ async def verse(bench):
     return verse
 
 
-@pytest.fixture(scope="module")
-async def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "Install chromium, or run scripts/test-programs."
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=path, args=[*quiet, "--disable-sync"])
-
-
 def harbour(edit):
     quay = edit.add_entity("place", "The Quay", "Wet stones.")
     wren = edit.add_entity("avatar", "Wren", "A pilot.", {"location": str(quay.id)}, person="$wrenaccount")
@@ -77,9 +66,9 @@ def harbour(edit):
     edit.update(replace(ghost, active=False))
 
 
-async def test_a_reader_finds_the_world_and_follows_its_links(verse, chromium):
+async def test_a_reader_finds_the_world_and_follows_its_links(verse, browser):
     await verse.write(harbour)
-    async with await chromium.new_page() as page:
+    async with await browser.new_page() as page:
         await page.goto(await verse.link())
         names = [await page.locator(f"#{part} h3").all_inner_texts() for part in ("people", "factions", "things")]
         assert names == [["Wren", "Old Fox"], ["The Guild"], ["The Bell"]]
@@ -159,7 +148,7 @@ async def test_long_entries_and_odd_records_from_a_dump(verse):
 
 
 @pytest.mark.parametrize("width", [320, 1200])
-async def test_hostile_text_is_only_text_and_stays_in_its_place(verse, chromium, service, width):
+async def test_hostile_text_is_only_text_and_stays_in_its_place(verse, browser, service, width):
     attacks = [
         "</title></text></svg><script>window.ran=1</script>",
         f'"><img src={service.url}/a onerror=window.ran=1>',
@@ -177,7 +166,7 @@ async def test_hostile_text_is_only_text_and_stays_in_its_place(verse, chromium,
 
     await verse.write(fill)
     url, requests = await verse.link(), []
-    async with await chromium.new_page(viewport={"width": width, "height": 700}) as page:
+    async with await browser.new_page(viewport={"width": width, "height": 700}) as page:
         page.on("request", lambda made: requests.append(made.url))
         await page.goto(url)
         assert requests == [url] and not await page.locator("script, img, body style").count()

@@ -14,7 +14,6 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import unused_port
 from PIL import Image
-from playwright.async_api import async_playwright
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
@@ -25,7 +24,6 @@ from chinwag.web import server
 from chinwag.web.page import Page
 
 ALICE, BOB = (Line(Place("net", "#chan"), Person(n, account=n), "", Room("chinwag")) for n in ("alice", "bob"))
-QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 NGINX = """daemon off; pid nginx.pid; error_log stderr; events {}
 http {
     access_log off;
@@ -33,12 +31,6 @@ http {
     types { text/html html; text/plain txt; image/png png; }
     server { listen 127.0.0.1:PORT; location /files/ { alias ROOT/; } }
 }"""
-
-
-def program(*names):
-    found = [path for name in names if (path := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin"))]
-    assert found, f"Install {names[0]}, or run scripts/test-programs."
-    return found[0]
 
 
 async def start(bench, **settings):
@@ -250,7 +242,7 @@ def test_missing_programs_are_installed_and_no_service_is_left(tmp_path, status)
 
 
 @pytest.fixture
-def nginx():
+def nginx(program):
     # Its workers run as another user, who can't enter pytest's folders.
     with tempfile.TemporaryDirectory() as name:
         folder, port = Path(name), unused_port()
@@ -265,13 +257,6 @@ def nginx():
                 yield {"httpRoot": root, "httpUrlBase": f"http://127.0.0.1:{port}/files"}
             finally:
                 process.terminate()
-
-
-@pytest.fixture(scope="module")
-async def browser():
-    async with async_playwright() as playwright:
-        chromium = program("chromium", "chromium-browser")
-        yield await playwright.chromium.launch(executable_path=chromium, args=[f"--disable-{x}" for x in QUIET])
 
 
 @pytest.mark.parametrize("behind_nginx", [False, True])
