@@ -129,7 +129,7 @@ class Router:
             arguments = "".join(text.split(None, found.words)[found.words :])
             # Where nothing takes prose, "chinwag: chat about Rome" can only be the command.
             no_other_reading = addressed.direct and found.command is not None and not around.asking()
-            if addressed.way is Way.PREFIX or no_other_reading or _is_command(found, arguments, line, around):
+            if addressed.way is Way.PREFIX or no_other_reading or self._is_command(found, arguments, line, around):
                 if found.command:
                     return Request(replace(line, text=text, typed=line.text), found.command, arguments)
                 return ForHost(text) if line.person.userhost else Notice(line, "That command can't be relayed.")
@@ -153,9 +153,9 @@ class Router:
         asked = replace(line, text=text, typed=line.text, maybe_aside=addressed.way is Way.MENTION)
         return Request(asked, asking, text, prose=True)
 
-
-def _is_command(found: Found, arguments: str, line: Line, around: Surroundings) -> bool:
-    if found.command and found.command.spoken:
-        return found.qualified or bool(found.command.spoken.match(arguments))
-    words, private = arguments.split(), line.place.private
-    return prose.is_command(found.syntax, words, around.knows, qualified=found.qualified, private=private)
+    def _is_command(self, found: Found, arguments: str, line: Line, around: Surroundings) -> bool:
+        words, private = arguments.split(), line.place.private
+        if (command := found.command) and command.spoken:
+            meant = private or not command.spoken_if or self._settings.get(command.spoken_if, line.place)
+            return found.qualified or (meant and bool(command.spoken.match(arguments)))
+        return prose.is_command(found.syntax, words, around.knows, qualified=found.qualified, private=private)

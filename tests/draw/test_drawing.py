@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chinwag.catalogue import TOOLS
 from chinwag.core.errors import ChinwagError
 from chinwag.features.draw import draw
 from chinwag.features.instruct import instruct
@@ -296,8 +297,8 @@ def test_a_finding_needs_a_source_and_loses_it(chatter, tag):
     assert all("\n" not in finding for finding in research.findings(f"- {chatter} {tag}"))
 
 
-def test_after_the_nick_a_figure_of_speech_is_not_an_order():
-    orders = ["a cat", "me a line of ducks", "Einstein on a bike", "A card game in a saloon", "us as pirates"]
+def test_a_figure_of_speech_does_not_make_the_embedded_model_draw():
+    orders = ["a cat", "me a line of ducks", "A card game in a saloon", "us as pirates"]
     talk = [
         "your own conclusions",
         "a comparison of Go and C",
@@ -306,4 +307,5 @@ def test_after_the_nick_a_figure_of_speech_is_not_an_order():
         "a cat in ASCII",
         "or win?",
     ]
-    assert [text for text in orders + talk if draw.spoken.match(text)] == orders
+    cue = next(tool.sure_cue for tool in TOOLS if tool.name == "generate_image")
+    assert [text for text in orders + talk if re.search(cue, f"draw {text}", re.IGNORECASE)] == orders

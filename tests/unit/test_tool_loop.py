@@ -183,7 +183,7 @@ async def test_incident_12_chat_has_few_tools_with_short_descriptions(bench):
     offered = set(bench.model.requests[0].tools)
     assert "set_reminder" in offered
     assert offered.isdisjoint(("list_memories", "get_usage", "set_instruction", "generate_image", "recall"))
-    assert len([tool for tool in TOOLS if tool.default and "chat" in tool.profiles]) < 25
+    assert len(offered) < 20
     assert max(len(tool.description) for tool in TOOLS) <= 100
 
 

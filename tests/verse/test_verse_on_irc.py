@@ -124,7 +124,7 @@ async def test_a_name_is_a_signal_unless_it_is_ones_own(tavern, model):
 
 
 async def test_talk_that_starts_like_a_command_reaches_the_model_whole(channel, model):
-    for text in ("rp 2040 pinout?", "canon lock screen is stuck", "canon unlock code?", "canon forget it"):
+    for text in ("rp 2040 pinout?", "canon lock screen is stuck", "canon forget it", "look #123", "avatar an old film"):
         model.will_say("Fine.")
         assert await channel.say("alice", f"chinwag: {text}") == ["alice: Fine."]
         assert text in model.requests[-1].question

@@ -67,7 +67,9 @@ async def test_a_silent_npc_retires_though_its_events_are_digested(bench, caplog
     assert (digest.source, digest.entities) == ("llm", (1,))
     assert [request.model for request in bench.model.requests] == ["cheap"]
     assert [row.workload for row in await bench.rows(usage)] == ["compaction"]
-    assert any(line.startswith("completion_timing op=compaction:digest") for line in caplog.messages)
+    assert any(
+        line.startswith("completion_timing op=compaction:digest") and " cost=" in line for line in caplog.messages
+    )
     changes = await world(bench).read(lambda canon: canon.changes(latest=27))
     assert [change.author.via for change in changes] == ["ageing"] + ["compaction"] * 26
     assert len({change.author.turn for change in changes}) == 2

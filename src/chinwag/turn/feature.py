@@ -8,7 +8,7 @@ from typing import Any, TypeVar, Unpack
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
-from chinwag.core.setting import Section
+from chinwag.core.setting import Section, Setting
 from chinwag.turn.call import Call
 from chinwag.turn.hooks import (
     AfterTurn,
@@ -53,6 +53,8 @@ class Command:
     talks: bool = False
     # Whether the asker must be logged in to the network.
     account: bool = False
+    # In a channel where this is off, its name without the prefix is only a word.
+    spoken_if: Setting[bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,16 @@ class Feature(Section):
         name: str = "",
         talks: bool = False,
         account: bool = False,
+        spoken_if: Setting[bool] | None = None,
     ) -> Callable[[Handler], Command]:
         """The function's name is the command's, and its docstring the help."""
 
         def declare(run: Handler) -> Command:
             help = " ".join((inspect.getdoc(run) or "").split())
             pattern = re.compile(spoken, re.IGNORECASE) if spoken else None
+            called = name or run.__name__
             command = Command(
-                self.plugin, name or run.__name__, syntax, help, run, capability, bucket, pattern, talks, account
+                self.plugin, called, syntax, help, run, capability, bucket, pattern, talks, account, spoken_if
             )
             self.commands.append(command)
             return command

@@ -102,7 +102,8 @@ async def refuse_made_up_links(call: Call, answer: str) -> str:
     return answer
 
 
-@feature.command("<prompt>", capability="llm.draw", account=True, talks=True, spoken=_A_SUBJECT)
+# "chinwag: draw a cat" is talk, and chat has the tool.
+@feature.command("<prompt>", capability="llm.draw", account=True, talks=True, spoken="(?!)")
 async def draw(call: Call, request: str) -> str | None:
     """Draws a picture and links to it. 🔁 means that a content filter refused the prompt, and it was reworded."""
     if not request:

@@ -6,7 +6,7 @@ from chinwag.features.verse import atlas
 from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.play import deeds, personas, scene
 from chinwag.features.verse.play.sticky import Sticky
-from chinwag.features.verse.settings import feature
+from chinwag.features.verse.settings import feature, verse_enabled
 from chinwag.features.verse.world import author, world
 from chinwag.turn.call import Call
 from chinwag.turn.feature import WrongArguments
@@ -26,7 +26,7 @@ async def verseopt(call: Call, way: str) -> str:
     raise WrongArguments
 
 
-@feature.command("[page]", capability="llm.verse", spoken=r"$|page$")
+@feature.command("[page]", capability="llm.verse", spoken=r"$|page$", spoken_if=verse_enabled)
 async def verse(call: Call, what: str) -> str:
     """Says where your avatar is. With `page`, links to a page of the whole verse."""
     if what.lower() == "page":
@@ -37,13 +37,13 @@ async def verse(call: Call, what: str) -> str:
 
 
 # "look at this" is talk.
-@feature.command("[<target>]", capability="llm.verse", spoken=r"$|#\d+$")
+@feature.command("[<target>]", capability="llm.verse", spoken=r"$|#\d+$", spoken_if=verse_enabled)
 async def look(call: Call, target: str) -> str:
     """Describes your avatar's place, or somebody or something in the verse."""
     return await world(call).read(lambda canon: scene.look_at(canon, call.line.person_key, target))
 
 
-@feature.command(capability="llm.verse", spoken=r"$")
+@feature.command(capability="llm.verse", spoken=r"$", spoken_if=verse_enabled)
 async def who(call: Call, extra: str) -> str:
     """Lists the verse's avatars, and where they are."""
     if extra:

@@ -8,7 +8,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.play import scene
-from chinwag.features.verse.settings import feature
+from chinwag.features.verse.settings import feature, verse_enabled
 from chinwag.features.verse.world import author, has_verse, world
 from chinwag.store.tables import personas
 from chinwag.turn.call import Call
@@ -20,7 +20,7 @@ WITHHELD = 'Your persona was set somewhere else, so I don\'t use it here. "avata
 
 
 # "avatar is a good film" is talk.
-@feature.command("[<persona> | share | clear]", spoken=r"$|share$|clear$|an?\s[^?]*$")
+@feature.command("[<persona> | share | clear]", spoken=r"$|share$|clear$|an?\s[^?]*$", spoken_if=verse_enabled)
 async def avatar(call: Call, text: str) -> str:
     """Shows, sets or clears your persona: who you are in stories and verses. It is used only where you set it,
     until you say `avatar share`."""
