@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from chinwag.core.line import Line, Person
+from chinwag.core.names import fold
 
 if TYPE_CHECKING:
     from chinwag.core.host import Piece
@@ -20,7 +21,7 @@ class Arrival:
 def awaited(place: str, nick: str) -> str:
     """What must turn up before a person can be reached at that `Place.key`. Any server's casemapping agrees."""
     name = place[max(place.find("#"), 0) :] or nick
-    return name.lower().translate(str.maketrans("[]\\~", "{}|^"))
+    return fold(name.lower(), "rfc1459")
 
 
 class Post(Protocol):

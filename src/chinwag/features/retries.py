@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
-from chinwag.models.failures import PASSING, Failure, ModelError
+from chinwag.models.failures import ModelError
 from chinwag.store.jobs import Job
 from chinwag.turn import late
 from chinwag.turn.call import Call
@@ -28,7 +28,7 @@ async def retry(call: Call, job: Job) -> Outcome:
     try:
         answer = await _run(call, job)
     except ChinwagError as error:
-        if not isinstance(error, ModelError) or error.kind not in (Failure.TIMEOUT, *PASSING):
+        if not (isinstance(error, ModelError) and error.may_pass):
             return Outcome(f"I gave up on {quote}. {error}")
         wait = min(2 * asked["wait"], LONGEST_WAIT)
         again = clock.now() + wait

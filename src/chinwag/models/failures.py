@@ -56,6 +56,11 @@ class ModelError(ChinwagError):
         super().__init__(fault.kind.value.format(provider=provider.name, variable=variable, name=model.name, wait=wait))
         self.kind = fault.kind
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether a later try could succeed."""
+        return self.kind in (Failure.TIMEOUT, *PASSING)
+
 
 # Providers disagree on statuses (a bad key is 400 or 401, a refusal 200, 400 or 403), so words come first.
 _PHRASES = {

@@ -55,16 +55,16 @@ class Context:
 
     def history(self, line: Line, most: int | None = None) -> list[Said]:
         """Both threads as one, oldest first. With `most`, only that many lines of the place's conversation."""
-        now, lines = self._clock.now(), set[Said]()
+        now, lines, overhears = self._clock.now(), set[Said](), self.overhears(line.place)
         for key, keep in self._kept(line):
             if key.thread != SHARED and most is not None and not line.place.private:
                 continue
             keep = keep if most is None else most
-            if self.overhears(line.place) and (window := self._windows.get(key)) and now < window.expires:
+            if overhears and (window := self._windows.get(key)) and now < window.expires:
                 lines.update(window.conversation(line, keep))
             elif keep:
                 lines.update(self._threads.read(key, now)[-keep:])
-        if not self.overhears(line.place):
+        if not overhears:
             lines = {said for said in lines if not said.overheard}
         # Where the bot speaks unasked, the line that it answers was overheard first.
         lines = {said for said in lines if (said.at, said.person, said.overheard) != (line.at, line.person_key, True)}

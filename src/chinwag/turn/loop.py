@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import cast
 
 from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
@@ -11,7 +10,7 @@ from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.recent import Recent
-from chinwag.models.failures import PASSING, Failure, ModelError
+from chinwag.models.failures import Failure, ModelError
 from chinwag.models.ledger import Purpose
 from chinwag.models.messages import Completion, Prompt, ToolCall
 from chinwag.models.providers import LOCAL, Model
@@ -131,9 +130,8 @@ class Loop:
     def _failure(self, name: str) -> ChinwagError:
         """A command is tried again later if a model timed out. Other `ModelError`s would pass for the planner's."""
         error = self._toolbox.failures[name]
-        passing = isinstance(error, ModelError) and error.kind in (Failure.TIMEOUT, *PASSING)
-        if passing and name == self._profile.demands:
-            return cast(ModelError, error)
+        if isinstance(error, ModelError) and error.may_pass and name == self._profile.demands:
+            return error
         return ChinwagError(self._toolbox.errors[name])
 
     def _demanded(self, question: str) -> str:
