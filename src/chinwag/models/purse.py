@@ -6,7 +6,7 @@ last one to go can pass a cap.
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -28,6 +28,8 @@ UNITS = 10**9
 # A server may claim any number of tokens, and the column has 64 bits.
 MOST_DOLLARS = 10**6
 FRESH_SECONDS = 1
+# How long a refund stays unwritten, so that a busy bot's next calls can go on it and need no write.
+REFUND_SECONDS = 0.5
 UNREADABLE = "I can't read what I have spent, so I won't spend more; the bot's log says why."
 
 
@@ -78,6 +80,9 @@ class MemoryPurse:
         # By this process: what is settled, and what it has added to the table, which includes calls in flight.
         self._settled: Counter[Key] = Counter()
         self._written: Counter[Key] = Counter()
+        # The part of that which calls have not used after all.
+        self._refunds: Counter[Key] = Counter()
+        self._refunding: asyncio.TimerHandle | None = None
         # By earlier processes, and by those that run beside this one.
         self._others: Counter[Key] = Counter()
         self._waiting: dict[asyncio.Future[None], None] = {}
@@ -94,18 +99,16 @@ class MemoryPurse:
 
     async def begin(self, reservation: Reservation) -> None:
         reservation.begun = True
-        self._write(reservation.caps, units(reservation.dollars), urgent=True)
+        self._owe([*map(key_of, reservation.caps)], units(reservation.dollars))
 
     async def settle(self, reservation: Reservation, dollars: float) -> list[Standing]:
         reserved, cost = units(reservation.dollars), units(dollars)
-        for key in map(key_of, reservation.caps):
+        for key in (keys := [*map(key_of, reservation.caps)]):
             self._settled[key] += cost
             self._reserved[key] -= reserved
             if not self._reserved[key]:
                 del self._reserved[key]
-        owed = cost - reserved * reservation.begun
-        # Only a refund can wait, since a kill must never leave too little spent.
-        self._write(reservation.caps, owed, urgent=owed > 0)
+        self._owe(keys, cost - reserved * reservation.begun)
         for waiter in self._waiting:
             if not waiter.done():
                 waiter.set_result(None)
@@ -121,6 +124,7 @@ class MemoryPurse:
         await asyncio.wait([self._begin_reading()])
 
     async def close(self) -> None:
+        self._write_refunds()
         if self._reading:
             await asyncio.wait([self._reading])
 
@@ -140,10 +144,26 @@ class MemoryPurse:
         finally:
             del self._waiting[waiter]
 
-    def _write(self, caps: Sequence[Cap], amount: int, urgent: bool) -> None:
-        if amount:
-            self._written.update(dict.fromkeys(keys := [*map(key_of, caps)], amount))
-            self._database.batched(partial(rows.spend, keys=keys, amount=amount), "spending", urgent=urgent)
+    def _owe(self, keys: Sequence[Key], amount: int) -> None:
+        """Only a refund can wait, since a kill must never leave too little spent."""
+        if short := [key for key in keys if self._refunds[key] < amount]:
+            self._write(dict.fromkeys(short, amount), urgent=True)
+        for key in keys:
+            if key not in short:
+                self._refunds[key] -= amount
+        if amount < 0 and not self._refunding:
+            self._refunding = asyncio.get_running_loop().call_later(REFUND_SECONDS, self._write_refunds)
+
+    def _write_refunds(self) -> None:
+        if self._refunding:
+            self._refunding.cancel()
+            self._write({key: -amount for key, amount in self._refunds.items()}, urgent=False)
+        self._refunds.clear()
+        self._refunding = None
+
+    def _write(self, amounts: Mapping[Key, int], urgent: bool) -> None:
+        self._written.update(amounts)
+        self._database.batched(partial(rows.spend, amounts=amounts), "spending", urgent=urgent)
 
     async def _load(self) -> None:
         """Only a process's first call can wait. Later reads run beside the call."""

@@ -65,7 +65,7 @@ class SharedPurse:
             if call:
                 rows.settle(db, call, cost)
             else:
-                rows.spend(db, [*map(key_of, caps)], cost)
+                rows.spend(db, dict.fromkeys(map(key_of, caps), cost))
             return self._standing(caps, db)
 
         try:

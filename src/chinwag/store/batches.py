@@ -1,6 +1,7 @@
 """Frequent writes share a transaction, which starts a moment late so that the reply behind them leaves first."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -8,8 +9,8 @@ from typing import Generic, TypeVar
 
 W = TypeVar("W")
 
-# Seconds.
-LINGER = 0.01
+# Seconds that a batch waits, and that pass between two at the least, unless something hurries it.
+LINGER, SPACING = 0.01, 0.1
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Batches(Generic[W]):
         self._write = write
         self._lock = threading.Lock()
         self._open: _Batch[W] | None = None
+        self._not_before = 0.0
 
     def add(self, write: W, urgent: bool) -> None:
         with self._lock:
@@ -47,7 +49,8 @@ class Batches(Generic[W]):
             self._open = None
 
     def _run(self, batch: _Batch[W]) -> None:
-        batch.due.wait(LINGER)
+        if not batch.due.wait(max(LINGER, self._not_before - time.monotonic())):
+            self._not_before = time.monotonic() + SPACING
         with self._lock:
             if self._open is batch:
                 self._open = None

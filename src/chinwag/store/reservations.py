@@ -5,7 +5,7 @@ stay, so a holder that was only cut off can still settle it, and settling twice 
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, text
@@ -57,12 +57,12 @@ def renew(db: Connection, calls: Collection[str], until: float) -> None:
 
 def settle(db: Connection, call: str, cost: int) -> None:
     gone = db.execute(reservations.delete().where(_row.call == call).returning(_row.period, _row.account))
-    spend(db, [(period, account) for period, account in gone], cost)
+    spend(db, dict.fromkeys(gone, cost))
 
 
-def spend(db: Connection, keys: Collection[Key], amount: int) -> None:
-    if amount:
-        frequent.write(db, _ADD, [{"period": period, "account": account, "amount": amount} for period, account in keys])
+def spend(db: Connection, amounts: Mapping[Key, int]) -> None:
+    rows = [{"period": key[0], "account": key[1], "amount": amount} for key, amount in amounts.items() if amount]
+    frequent.write(db, _ADD, rows)
 
 
 def delete_before(db: Connection, day: str, month: str) -> None:
