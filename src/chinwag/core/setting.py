@@ -31,7 +31,7 @@ class Scope(Enum):
     CHANNEL_BY_OWNER = "channel, owner only"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting(Generic[T]):
     name: str
     default: T

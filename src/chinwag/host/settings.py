@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from supybot import callbacks, conf, ircdb, registry
 
@@ -11,7 +11,7 @@ from chinwag.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Setting
-from chinwag.host.values import at
+from chinwag.host.values import at, entry_of
 from chinwag.store.database import database_url, without_password
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def register() -> None:
     # Limnoria would drop a saved value that nothing has read by the time it next saves.
     for setting in SETTINGS:
         for network in conf.supybot.networks() if setting.scope is not Scope.GLOBAL else ():
-            _registered(setting.plugin, setting.name).get(f":{network}")
+            entry_of(setting).get(f":{network}")
 
 
 @cache
@@ -93,19 +93,17 @@ def unsearchable() -> Iterator[None]:
 
 
 @cache
-def _registered(plugin: str, name: str) -> Any:
-    return conf.supybot.plugins.get(plugin).get(name)
-
-
-@cache
 def _private_entries() -> list[Any]:
-    return [_registered(setting.plugin, setting.name) for setting in PRIVATE]
+    return [entry_of(setting) for setting in PRIVATE]
 
 
 class RegistrySettings:
-    def get(self, setting: Setting[T], place: Place | None = None) -> T:
-        value: T = at(_registered(setting.plugin, setting.name), place)
-        return value
+    if TYPE_CHECKING:
+
+        def get(self, setting: Setting[T], place: Place | None = None) -> T: ...
+
+    else:
+        get = staticmethod(at)  # A turn calls it some 200 times.
 
     def private_values(self) -> frozenset[str]:
         return frozenset().union(*[entry.values_so_far for entry in _private_entries()])

@@ -3,15 +3,20 @@
 Each ends in Limnoria's own code, unless it is sure of what that would do.
 """
 
+import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
-from supybot import callbacks, conf, ircdb, irclib, registry, world
+from supybot import callbacks, conf, ircdb, irclib, ircmsgs, registry, world
 
 # They look only at the text that they are given, some 200 times for each request.
 _ABOUT_A_CAPABILITYS_NAME = ("isAntiCapability", "isChannelCapability", "invertCapability", "makeAntiCapability")
+_SERVER_TIME = "%Y-%m-%dT%H:%M:%S.%fZ"
+_USUAL_SERVER_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
 
 
 @contextmanager
@@ -33,6 +38,8 @@ def taken() -> Iterator[None]:
             (world, "debugFlush", _without_finding_its_setting),
             (callbacks.PluginMixin, "__call__", _only_for_listeners),
             (irclib.Irc, "_setMsgChannel", _once_in_a_row),
+            (irclib.Irc, "takeMsg", _nothing_at_once),
+            (ircmsgs, "datetime", _without_strptime),
             (callbacks, "canonicalName", _plain_names_at_once),
             *((ircdb, name, lru_cache(1000, typed=True)) for name in _ABOUT_A_CAPABILITYS_NAME),
         ):
@@ -55,7 +62,7 @@ def _without_finding_its_setting(stock: Any) -> Any:
     wanted = conf.supybot.debug.flushVeryOften
 
     def flush(s: str = "") -> None:
-        if wanted():
+        if wanted.value or wanted._lastModified < registry._lastModified:
             stock(s)
 
     return flush
@@ -87,6 +94,29 @@ def _once_in_a_row(stock: Any) -> Any:
             last = irc, msg, msg.args, msg.channel
 
     return set_channel
+
+
+def _nothing_at_once(stock: Any) -> Any:
+    """It is called some ten times for each reply, and mostly has nothing to send."""
+    between_pings = conf.supybot.protocols.irc.ping.interval
+
+    def take(irc: Any) -> Any:
+        busy = irc.fastqueue or irc.queue or irc.zombie or time.time() > irc.lastping + between_pings()
+        return stock(irc) if busy else None
+
+    return take
+
+
+def _without_strptime(stock: Any) -> Any:
+    """It is most of the cost of reading a message that has the server's time."""
+
+    def strptime(text: str, form: str) -> Any:
+        if form == _SERVER_TIME and _USUAL_SERVER_TIME.fullmatch(text):
+            return stock.datetime.fromisoformat(text[:-1])
+        return stock.datetime.strptime(text, form)
+
+    quicker = type("datetime", (stock.datetime,), {"strptime": staticmethod(strptime)})
+    return SimpleNamespace(**vars(stock) | {"datetime": quicker})
 
 
 def _plain_names_at_once(stock: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from supybot import callbacks, conf, ircdb, plugins
 
@@ -20,6 +21,8 @@ from chinwag.turn.feature import Command
 _LONGEST_NAME = 4
 _ADDRESSED = conf.supybot.reply.whenAddressedBy
 _BY_NICK, _BY_NICKS, _BY_STRINGS = _ADDRESSED.nick, _ADDRESSED.nicks, _ADDRESSED.strings
+# By plugin, its own name and those of its groups of commands.
+_HEADS: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 class LimnoriaSurroundings:
@@ -38,7 +41,7 @@ class LimnoriaSurroundings:
         matches = [
             (plugin, name)
             for plugin in self._irc.callbacks
-            if hasattr(plugin, "getCommand") and (name := plugin.getCommand(names))
+            if _may_have(plugin, names[0]) and (name := plugin.getCommand(names))
         ]
         if not matches:
             return None
@@ -92,6 +95,18 @@ class LimnoriaSurroundings:
         if plugin.canonicalName() == name[0] or (name[0] in defaults and defaults[name[0]]() == plugin.name()):
             return 2
         return int(plugin.name() in conf.supybot.commands.defaultPlugins.importantPlugins())
+
+
+def _may_have(plugin: Any, word: str) -> bool:
+    """Whether a command of the plugin's could start with that word. Most words are talk, and asking is dear."""
+    if (heads := _HEADS.get(plugin)) is None:
+        kind, stock = type(plugin), callbacks.Commands
+        if getattr(kind, "getCommand", None) is not stock.getCommand:
+            return hasattr(plugin, "getCommand")
+        if kind.isCommandMethod is not stock.isCommandMethod and not kind.__module__.startswith("chinwag."):
+            return True  # Such as Aka, whose commands are not its methods.
+        heads = _HEADS[plugin] = {part.canonicalName() for part in (plugin, *plugin.cbs)}
+    return word in heads or hasattr(plugin, word)
 
 
 def _installed_plugins() -> set[str]:

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from supybot import registry, world
+from supybot import conf, registry, world
 
 from chinwag.core.line import Place
+from chinwag.core.setting import Setting
 from chinwag.host.shortcuts import wrapped
 
 _MOST = 20_000
@@ -28,8 +29,8 @@ class _Known:
 _known: _Known | None = None
 
 
-def at(entry: Any, place: Place | None) -> Any:
-    """A registry entry's value at a place. Any thread may ask."""
+def at(entry: Any, place: Place | None = None) -> Any:
+    """The value of a registry entry, or of a `Setting`, at a place. Any thread may ask."""
     known, key = _known, (entry, place.network, place.channel) if place else (entry, "", "")
     if known and known.file_read == registry._lastModified and known.networks == world.ircs:
         if (value := known.values.get(key)) is not None:
@@ -69,7 +70,12 @@ def _noticed(change: Any) -> Any:
     return noticed
 
 
+def entry_of(setting: Setting[Any]) -> Any:
+    return conf.supybot.plugins.get(setting.plugin).get(setting.name)
+
+
 def _look_up(entry: Any, network: str, channel: str) -> Any:
+    entry = entry_of(entry) if isinstance(entry, Setting) else entry
     # After a file is read in, a value reaches the channels that inherit it only once it has itself been read.
     entry()
     wider = entry.getSpecific(network or None, check=False)

@@ -100,6 +100,9 @@ class Writer:
 
     def _groups(self, pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
         """As many pieces at a time as a batch may hold: one, if the server has no batches."""
+        if len(pieces) == 1:
+            yield [*pieces]
+            return
         state = self._irc.state
         most_lines, most_bytes = 1, 0
         if {
