@@ -108,7 +108,7 @@ class Router:
             if route is None or ignored(line, self._settings):
                 return None if line.place.private or self._settings.get(opt_in_only, line.place) else Overheard(line)
 
-        verdict = self._loops.judge(line, around.we_last_spoke(), around.trusted())
+        verdict = self._loops.judge(line, around.we_last_spoke(), around.trusted)
         if verdict is loops.Verdict.EXPLAIN:
             log.warning("bot_loop stopped nick=%s channel=%s", line.person.nick, line.place.channel or "private")
             pause = duration(self._settings.get(loops.window, line.place))

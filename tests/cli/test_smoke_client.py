@@ -288,5 +288,5 @@ def test_the_rests_keep_all_examples_within_a_default_bots_limits(tmp_path, seco
         now += rests.before(now, number, network.channels[0].most_in_a_row) + 0.001
         line = Line(Place("net", "#one"), Person("wagTest", "t@h"), "x", Room("wag"), at=now)
         limits.spend(COMMAND, line, frozenset(), now)
-        assert guard.judge(line, replied, trusted=False) is Verdict.ANSWER
+        assert guard.judge(line, replied) is Verdict.ANSWER
         rests.note(now := now + seconds_each)

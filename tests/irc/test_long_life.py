@@ -60,7 +60,7 @@ def test_rate_limits_and_the_loop_guard_hold_only_those_within_their_windows(tmp
     for second in range(1000):
         line = Line(Place("net", "#chan"), Person("al", f"u@{second}"), "", Room("chinwag"), second)
         limits.spend(ASK, line, set(), second)
-        guard.judge(line, 0, trusted=False)
+        guard.judge(line, 0)
     assert (len(limits._times), len(guard._runs)) == (60, 301)
 
 

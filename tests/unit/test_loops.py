@@ -20,7 +20,9 @@ def exchange(gaps, person=Person("other", "o@host"), model_seconds=lambda: 0.5, 
     guard, now, spoke, verdicts = LoopGuard(Defaults(**settings)), 1000.0, 0.0, []
     for gap in gaps:
         now += gap
-        verdicts.append(guard.judge(Line(Place("net", "#chan"), person, "hi", Room("chinwag"), now), spoke, trusted))
+        verdicts.append(
+            guard.judge(Line(Place("net", "#chan"), person, "hi", Room("chinwag"), now), spoke, lambda: trusted)
+        )
         if verdicts[-1] is not Verdict.IGNORE:
             spoke = now = now + model_seconds()
     return verdicts

@@ -108,6 +108,8 @@ def claimed(text: str) -> Deed:
     said = _QUOTED.sub("", text.lower().replace("’", "'"))
     deeds = Deed(0)
     for deed, pattern in _PATTERNS.items():
-        if any(not _SUPPOSED.search(said, max(0, at.start() - 10), at.start()) for at in pattern.finditer(said)):
-            deeds |= deed
+        for at in pattern.finditer(said):
+            if not _SUPPOSED.search(said, max(0, at.start() - 10), at.start()):
+                deeds |= deed
+                break
     return deeds

@@ -137,9 +137,14 @@ _READ: WeakKeyDictionary[Said, Reply] = WeakKeyDictionary()
 
 def clean(history: Sequence[Said]) -> tuple[list[Said], Counter[str]]:
     """The history without bad replies, and how many each guard took."""
-    replies = {at: _READ.setdefault(said, Reply(said.text)) for at, said in enumerate(history) if said.by_bot}
+    by_figures: dict[frozenset[str], dict[int, Reply]] = {}
+    for at, said in enumerate(history):
+        if said.by_bot:
+            reply = _READ.get(said) or _READ.setdefault(said, Reply(said.text))
+            by_figures.setdefault(reply.figures, {})[at] = reply
     taken: dict[int, str] = {}
-    for at, reply in replies.items():
-        if reply.fault or repeat(reply, [other for where, other in replies.items() if where != at]):
-            taken[at] = reply.fault or repeat.__name__
+    for replies in by_figures.values():
+        for at, reply in replies.items():
+            if reply.fault or (len(replies) > 1 and repeat(reply, [replies[n] for n in replies if n != at])):
+                taken[at] = reply.fault or repeat.__name__
     return [said for at, said in enumerate(history) if at not in taken], Counter(taken.values())

@@ -5,6 +5,7 @@ A run is a sender's addressed lines with no pause of `botLoopWindow` between the
 and the less human its timing, the sooner it is stopped.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
@@ -72,11 +73,11 @@ class LoopGuard:
         self._settings = settings
         self._runs: Recent[tuple[str, str, str], _Run] = Recent(10_000)
 
-    def judge(self, line: Line, we_last_spoke: float, trusted: bool) -> Verdict:
+    def judge(self, line: Line, we_last_spoke: float, trusted: Callable[[], bool] = lambda: False) -> Verdict:
         """Call it for each addressed line. `trusted` senders are never guessed to be bots."""
         limit = self._settings.get(reply_limit, line.place)
         flagged = is_flagged(line, self._settings)
-        if not limit or (trusted and not flagged):
+        if not limit or (not flagged and trusted()):
             return Verdict.ANSWER
         key = (line.place.network, line.place.key, line.sender_key)
         self._runs.drop_oldest_while(lambda run: run.ends < line.at)

@@ -28,7 +28,7 @@ def begin_request() -> None:
 
 
 def fields(**values: object) -> str:
-    return " ".join(f"{name}={value}" for name, value in values.items())
+    return " ".join([f"{name}={value}" for name, value in values.items()])
 
 
 class _WithRequestId(logging.LoggerAdapter[logging.Logger]):

@@ -102,7 +102,7 @@ class Budget:
         try:
             other = self._reachable(name, model, place)
             if other.provider is LOCAL:
-                messages = tuple(replace(message, images=()) for message in prompt.messages)
+                messages = tuple(message._replace(images=()) for message in prompt.messages)
                 prompt = replace(prompt, messages=messages, tools=(), force="")
             offer = await self.quotes.for_text(other, prompt)
             self._require_a_price(purpose, offer)

@@ -61,15 +61,16 @@ extra_params = section.setting(
 
 def turned(model: Model, prompt: Prompt, settings: Settings, place: Place) -> tuple[Model, Prompt]:
     """A model named in `extra_params` becomes the model, so that it is also the one that is logged and priced."""
-    extra: Json = json.loads(settings.get(extra_params, place) or "{}")
+    extra: Json = json.loads(text) if (text := settings.get(extra_params, place)) else {}
     if (name := extra.pop("model", None)) and model.provider is not LOCAL:
         model = replace(model, name=name)
     if limit := settings.get(max_completion_tokens, place):
         prompt = replace(prompt, max_tokens=limit)
         if model.provider is OPENAI and extra.keys().isdisjoint(_LIMITS):
             extra["max_completion_tokens"] = limit
-    warmth = settings.get(temperature, place)
-    return model, replace(prompt, temperature=float(warmth) if warmth else None, extra=extra)
+    if (warmth := settings.get(temperature, place)) or extra:
+        prompt = replace(prompt, temperature=float(warmth) if warmth else None, extra=extra)
+    return model, prompt
 
 
 def merged(body: Json, extra: Json) -> Json:

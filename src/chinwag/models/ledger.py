@@ -68,13 +68,13 @@ class Ledger:
         lane = (str(model), line.place.network, line.place.key)
         gap = round(began - self._last_call[lane], 1) if lane in self._last_call else -1
         self._last_call[lane] = began
-        texts = [*(message.text for message in prompt.messages), *(text for s in prompt.steps for text in s.results)]
-        head = " ".join([*(tool.name for tool in prompt.tools), prompt.system])
+        texts = prompt.texts() + [text for step in prompt.steps for text in step.results]
+        head = " ".join([*[tool.name for tool in prompt.tools], prompt.system])
         call = fields(
             op=purpose.op,
             model=model,
-            msgs=1 + len(prompt.messages) + sum(1 + len(step.results) for step in prompt.steps),
-            msg_chars=len(prompt.system) + sum(map(len, texts)),
+            msgs=len(texts) + len(prompt.steps),
+            msg_chars=sum(map(len, texts)),
             tools=len(prompt.tools),
             prefix_hash=f"{zlib.crc32(head.encode()):08x}",
             gap_s=gap,

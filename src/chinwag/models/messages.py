@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ToolSpec:
+    """It is compared by identity, so that what is worked out from a turn's tools can be kept for the next."""
+
     name: str
     description: str
     # The JSON schema of its arguments.
@@ -53,8 +55,7 @@ class Image:
         return f"data:{self.media_type};base64,{self.base64}"
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     role: Literal["user", "assistant"]
     text: str
     images: tuple[Image, ...] = ()
@@ -77,8 +78,12 @@ class Prompt:
     # Fields to merge into the request, in its provider's format.
     extra: Json = field(default_factory=dict)
 
+    def texts(self) -> list[str]:
+        """The system's and the messages'."""
+        return [self.system, *[message.text for message in self.messages]]
+
     def redacted(self, redact: Callable[[str], str]) -> "Prompt":
-        messages = tuple(replace(message, text=redact(message.text)) for message in self.messages)
+        messages = tuple(message._replace(text=redact(message.text)) for message in self.messages)
         return replace(self, system=redact(self.system), messages=messages)
 
 
@@ -113,8 +118,8 @@ class Completion:
 
 def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:
     """Joins neighbours that have the same role."""
-    runs = (list(run) for _, run in groupby(messages, key=attrgetter("role")))
-    return tuple(run[0] if len(run) == 1 else _joined(run) for run in runs)
+    runs = [list(run) for _, run in groupby(messages, key=attrgetter("role"))]
+    return tuple([run[0] if len(run) == 1 else _joined(run) for run in runs])
 
 
 def _joined(run: list[Message]) -> Message:

@@ -3,8 +3,8 @@
 import asyncio
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 
-from chinwag.core.recent import Recent
 from chinwag.core.setting import Settings
 from chinwag.models import prices
 from chinwag.models.failures import Fault
@@ -50,15 +50,14 @@ class Quotes:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._looking = asyncio.Lock()
-        self._tool_bytes: Recent[str, tuple[ToolSpec, int]] = Recent(1000)
 
     async def for_text(self, model: Model, prompt: Prompt, searches: bool = False) -> Quote:
         rates = await self._rates(model)
         if rates is None or rates == FREE:
             # A codex server is paid for by subscription.
             return Quote(str(model), 0.0 if rates or model.provider is CODEX else None)
-        size = self._size(prompt)
-        around = AROUND_A_PROMPT + sum(AROUND_A_MESSAGE + IMAGE * len(message.images) for message in prompt.messages)
+        size = _size(prompt)
+        around = AROUND_A_PROMPT + sum([AROUND_A_MESSAGE + IMAGE * len(message.images) for message in prompt.messages])
         read = size + around + SEARCH_RESULTS * searches
         dearer = (rates.cache_written or 0) > rates.prompt
         most = rates.of(Tokens(read, _longest_answer(prompt), cache_written=read * dearer)) or 0.0
@@ -77,17 +76,17 @@ class Quotes:
                     return await asyncio.to_thread(prices.rates, model, own)
         return prices.rates(model, own)
 
-    def _size(self, prompt: Prompt) -> int:
-        texts = [prompt.system, *(message.text for message in prompt.messages)]
-        for step in prompt.steps:
-            texts += (step.text, *step.results, str(step.native or step.calls))
-        return sum(map(_bytes, texts)) + sum(map(self._size_of_tool, prompt.tools))
 
-    def _size_of_tool(self, tool: ToolSpec) -> int:
-        known = self._tool_bytes.get(tool.name)
-        if not known or known[0] is not tool:
-            known = self._tool_bytes[tool.name] = tool, len(json.dumps([tool.name, tool.description, tool.parameters]))
-        return known[1]
+def _size(prompt: Prompt) -> int:
+    texts = prompt.texts()
+    for step in prompt.steps:
+        texts += (step.text, *step.results, str(step.native or step.calls))
+    return _bytes("".join(texts)) + _size_of_tools(prompt.tools)
+
+
+@lru_cache(32)
+def _size_of_tools(tools: tuple[ToolSpec, ...]) -> int:
+    return sum(len(json.dumps([tool.name, tool.description, tool.parameters])) for tool in tools)
 
 
 def _bytes(text: str) -> int:

@@ -4,7 +4,6 @@ The two sides share no connection and no DNS answer. Every request has one deadl
 """
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from urllib.parse import urljoin
 import aiohttp
 from yarl import URL
 
+from chinwag.net.bodies import encoded
 from chinwag.net.errors import Refused, TooLarge, Unreachable
 from chinwag.net.guard import Guard
 from chinwag.net.urls import checked
@@ -71,9 +71,8 @@ class Http:
         most: int = MOST_BYTES,
     ) -> Response:
         """`body` is sent as JSON. A redirect is returned, not followed."""
-        data = json.dumps(body, check_circular=False).encode()
         headers = {"Content-Type": "application/json", **(headers or {})}
-        return await self.send("POST", url, data, headers, timeout, most)
+        return await self.send("POST", url, encoded(body), headers, timeout, most)
 
     async def send(
         self,

@@ -6,6 +6,7 @@ code outside backticks all the time. So only marks that can be nothing else are 
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 
 # A fence may follow a list's marker or a sentence, and models also start the code on the fence's own line.
 _FENCE = re.compile(
@@ -77,9 +78,9 @@ def _prose(line: str) -> str:
 
     if heading := _HEADING.match(line):
         line = line[heading.end() :]
-    line = _without_emphasis(_VERBATIM.sub(hold, _BULLET.sub(r"\1- ", line)))
+    line = _without_emphasis(_VERBATIM.sub(hold, _BULLET.sub(lambda bullet: f"{bullet[1]}- ", line)))
     spans = iter(held)
-    return re.sub(_HELD, lambda _: next(spans), line)
+    return re.sub(_HELD, lambda _: next(spans), line) if held else line
 
 
 def _verbatim(match: re.Match[str]) -> str:
@@ -92,5 +93,6 @@ def _verbatim(match: re.Match[str]) -> str:
 
 def _without_emphasis(text: str) -> str:
     for pattern in _EMPHASIS:
-        text = pattern.sub(r"\2", text)
+        if "*" in text or "_" in text:
+            text = pattern.sub(itemgetter(2), text)
     return text

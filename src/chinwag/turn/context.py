@@ -1,6 +1,7 @@
 """What a turn is told of the conversation so far: the asker's own thread and the channel's shared one."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from chinwag.conversation.heard import Heard, Kind, Window
 from chinwag.conversation.said import Said
@@ -44,6 +45,8 @@ LONGEST_KEPT = 2000
 MOST_CHANNELS = 1000
 # A window takes 0.8 to 3 MB. A channel that loses its own gets a new one, made from its latest lines.
 MOST_WINDOWS = 64
+# What makes two lines the same one, and puts them in order.
+_SAME = attrgetter("at", "person", "by_bot", "nick", "text", "overheard")
 
 
 class Context:
@@ -62,20 +65,22 @@ class Context:
 
     def history(self, line: Line, most: int | None = None) -> list[Said]:
         """Both threads as one, oldest first. With `most`, only that many lines of the place's conversation."""
-        now, lines, overhears = self._clock.now(), set[Said](), self.overhears(line.place)
+        now, lines, overhears = self._clock.now(), list[Said](), self.overhears(line.place)
         for key, keep in self._kept(line):
             if key.thread != SHARED and most is not None and not line.place.private:
                 continue
             keep = keep if most is None else most
             if overhears and (window := self._windows.get(key)) and now < window.expires:
-                lines.update(window.conversation(line, keep))
+                lines += window.conversation(line, keep)
             elif keep:
-                lines.update(self._threads.read(key, now)[-keep:])
+                lines += self._threads.read(key, now)[-keep:]
         # Where the bot speaks unasked, the line that it answers was overheard first.
-        itself, withholds = (line.at, line.person_key), self._consent.people.withholds
-        allowed = (said for said in lines if not said.overheard or (overhears and (said.at, said.person) != itself))
-        given = [said for said in allowed if not withholds(line.place, said)]
-        return sorted(given, key=lambda said: (said.at, said.person, said.by_bot))
+        itself, people = (line.at, line.person_key), self._consent.people
+        lines = [said for said in lines if not said.overheard or (overhears and (said.at, said.person) != itself)]
+        if people.has_anybody(line.place.network):
+            lines = [said for said in lines if not people.withholds(line.place, said)]
+        once = dict(zip(map(_SAME, reversed(lines)), reversed(lines), strict=True))
+        return [once[key] for key in sorted(once)]
 
     def own_history(self, line: Line, most: int) -> list[Said]:
         """The end of the asker's own thread."""

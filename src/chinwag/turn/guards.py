@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from chinwag.conversation import hygiene
@@ -53,6 +54,8 @@ class Objection:
 
 
 def invented_link(reply: str, facts: Facts) -> Objection | None:
+    if "/" not in reply:
+        return None
     hosts = "|".join(re.escape(host) for host in map(_host, facts.own_addresses) if host) or "(?!)"
     # With or without a scheme: IRC clients make a link of both.
     ours = re.compile(
@@ -73,11 +76,13 @@ def invented_link(reply: str, facts: Facts) -> Objection | None:
 
 
 def false_blame(reply: str, facts: Facts) -> Objection | None:
+    if facts.a_tool_failed or not hygiene.tool_complaint(hygiene.Reply(reply)):
+        return None
     about_their_tool = re.search(r"\btools?\b", facts.question, re.IGNORECASE) and not re.search(
         r"\b(?:use|using|your|with)\b", facts.question, re.IGNORECASE
     )
     lacks_search = "search_web" not in facts.offered and re.search(r"search[^.]{0,20}(?:n't |not |un)available", reply)
-    if facts.a_tool_failed or about_their_tool or lacks_search or not hygiene.tool_complaint(hygiene.Reply(reply)):
+    if about_their_tool or lacks_search:
         return None
     return Objection(
         "blamed a tool that never ran",
@@ -90,7 +95,7 @@ def false_claim(reply: str, facts: Facts) -> Objection | None:
     just_done = (
         _words(reply) in ("done", "ok done", "all done") and _AN_ORDER.search(facts.question) and not facts.deeds
     )
-    if _MAKE_BELIEVE.match(facts.question) or not (just_done or claimed(reply) & ~facts.deeds):
+    if not (just_done or claimed(reply) not in facts.deeds) or _MAKE_BELIEVE.match(facts.question):
         return None
     return Objection(
         "claimed an action that no tool did",
@@ -118,7 +123,7 @@ def echo(reply: str, facts: Facts) -> Objection | None:
     said, asked = _words(reply), _words(facts.question)
     # A greeting may well be returned as it came, and "all good?" is answered by "All good!".
     same = said == asked and (asked.count(" ") >= 3 or reply.endswith("?")) and not _GREETING.match(asked)
-    rules = any(len(rule) > 60 and _words(rule) in said for rule in facts.rules.split(". "))
+    rules = any(rule in said for rule in _sentences(facts.rules))
     if not (rules or (same and not _ASKS_FOR_AN_ECHO.search(facts.question))):
         return None
     return Objection(
@@ -151,6 +156,11 @@ FICTION_GUARDS = (invented_link, denied_premise, echo)
 
 def objection(reply: str, facts: Facts, fiction: bool = False) -> Objection | None:
     return next(filter(None, (guard(reply, facts) for guard in (FICTION_GUARDS if fiction else GUARDS))), None)
+
+
+@lru_cache(1)
+def _sentences(rules: str) -> list[str]:
+    return [_words(rule) for rule in rules.split(". ") if len(rule) > 60]
 
 
 def _words(text: str) -> str:

@@ -81,7 +81,7 @@ class Loop:
         retried = False
         while True:
             last = plain or toolbox.spent or not toolbox.tools
-            specs = tuple(tool.spec for tool in toolbox.tools.values())
+            specs = tuple([tool.spec for tool in toolbox.tools.values()])
             asked = replace(prompt, tools=specs, steps=tuple(toolbox.steps), force=force)
             completion = await self._complete(model, without_tools(asked, longest) if last else asked, longest)
             completion = self._with_written_calls(completion)
@@ -243,7 +243,7 @@ class Loop:
         self._calls += not op
         call, redact = self._call, self._call.parts.outbox.redact
         op = late.OP if call.retry else op or f"assistant_step_{self._calls}"
-        whole = "\n".join([prompt.system, *(message.text for message in prompt.messages)])
+        whole = "\n".join(prompt.texts())
         if redact(whole) != whole:
             prompt = prompt.redacted(redact)
         return await call.parts.gateway.complete(prompt, call.purpose(self._profile.workload, op), model)
@@ -257,5 +257,5 @@ def _ignores_the_order(reply: str) -> bool:
 def _without_images(prompt: Prompt) -> Prompt:
     if not prompt.messages[-1].images:
         return prompt
-    blind = replace(prompt, messages=tuple(replace(message, images=()) for message in prompt.messages))
+    blind = replace(prompt, messages=tuple(message._replace(images=()) for message in prompt.messages))
     return with_aside(blind, "You cannot see the linked image. Say so, and don't guess what it shows.")

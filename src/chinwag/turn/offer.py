@@ -1,6 +1,8 @@
 """Which tools a turn is offered, and the settings that bound their use."""
 
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section, Words, positive
@@ -31,22 +33,33 @@ REPLAYED_CAPABILITIES = ("", "llm.ask", "llm.draw", "llm.code")
 
 
 async def offered(call: Call, profile: str) -> list[Tool]:
-    tools = [*call.parts.shared(_ours)]
+    theirs: list[Tool] = []
     for toolset in call.parts.hooks.toolsets:
         try:
-            tools += await toolset(call)
+            theirs += await toolset(call)
         except Exception:
             log.exception("Some tools are not offered, because listing them failed")
     words = call.get(chosen_tools)
-    for word in words:
-        if word.lower() != "none" and not any(_names(word, tool) for tool in tools):
-            log.warning("The setting tools has %s, which names no tool.", word)
-    first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
-    return [tool for tool in tools if first[tool.name] is tool and is_offered(tool, call, profile, words)]
+    chosen, unknown = call.parts.shared(_choosing)(tuple(theirs), profile, words)
+    for word in unknown:
+        log.warning("The setting tools has %s, which names no tool.", word)
+    return [tool for tool in chosen if _is_usable(tool, call)]
 
 
-def _ours(parts: Parts) -> list[Tool]:
-    return [tool for feature in parts.features for tool in feature.tools]
+def _choosing(parts: Parts) -> Callable[[tuple[Tool, ...], str, Words], tuple[list[Tool], list[str]]]:
+    ours = [tool for feature in parts.features for tool in feature.tools]
+
+    @lru_cache(32)
+    def choose(theirs: tuple[Tool, ...], profile: str, words: Words) -> tuple[list[Tool], list[str]]:
+        """The profile's tools that the words choose, and the words that name no tool."""
+        tools = [*ours, *theirs]
+        first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
+        return (
+            [tool for tool in tools if first[tool.name] is tool and _is_meant(tool, profile, words)],
+            [word for word in words if word.lower() != "none" and not any(_names(word, tool) for tool in tools)],
+        )
+
+    return choose
 
 
 def _names(word: str, tool: Tool) -> bool:
@@ -67,10 +80,16 @@ def _is_among(tool: Tool, words: Words) -> bool:
 
 
 def is_offered(tool: Tool, call: Call, profile: str, words: Words) -> bool:
+    return _is_meant(tool, profile, words) and _is_usable(tool, call)
+
+
+def _is_meant(tool: Tool, profile: str, words: Words) -> bool:
+    return profile in tool.profiles and _is_among(tool, words)
+
+
+def _is_usable(tool: Tool, call: Call) -> bool:
     return (
-        profile in tool.profiles
-        and (not call.line.replayed or tool.capability in REPLAYED_CAPABILITIES)
-        and _is_among(tool, words)
+        (not call.line.replayed or tool.capability in REPLAYED_CAPABILITIES)
         and call.parts.host.loaded(tool.plugin)
         and tool.available(call)
     )

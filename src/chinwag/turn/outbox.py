@@ -54,7 +54,8 @@ class Outbox:
         # The hashes of lines whose channels closed while a model was answering them.
         self._overtaken: Recent[int, bool] = Recent(1000)
         self._writers: Counter[tuple[str, str]] = Counter()
-        self._typing: dict[tuple[str, str], asyncio.Task[None]] = {}
+        # By target, the timer for the next notice, and whether one has been sent.
+        self._typing: dict[tuple[str, str], tuple[asyncio.TimerHandle, bool]] = {}
 
     def clean(self, text: str) -> str:
         return self.redact(plain(text))
@@ -111,25 +112,25 @@ class Outbox:
     def typing(self, answering: Line) -> Iterator[None]:
         """Shows the bot as typing for as long as any request at that target is inside."""
         key = (answering.place.network, answering.place.fold(answering.target))
+        later = asyncio.get_running_loop().call_later
+
+        def show() -> None:
+            self._host.typing(answering, True)
+            self._typing[key] = later(TYPING_EVERY, show), True
+
         self._writers[key] += 1
         if key not in self._typing:
-            self._typing[key] = asyncio.create_task(self._keep_typing(answering))
+            self._typing[key] = later(TYPING_AFTER, show), False
         try:
             yield
         finally:
             self._writers[key] -= 1
             if not self._writers[key]:
                 del self._writers[key]
-                self._typing.pop(key).cancel()
-
-    async def _keep_typing(self, answering: Line) -> None:
-        await asyncio.sleep(TYPING_AFTER)
-        try:
-            while True:
-                self._host.typing(answering, True)
-                await asyncio.sleep(TYPING_EVERY)
-        finally:
-            self._host.typing(answering, False)
+                timer, shown = self._typing.pop(key)
+                timer.cancel()
+                if shown:
+                    self._host.typing(answering, False)
 
     def _mark(self, answering: Line, by_model: bool) -> str:
         return policy.mark(self._host, answering.place) if by_model else ""

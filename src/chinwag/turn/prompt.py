@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from importlib.resources import files
 
 from chinwag.conversation.said import Said
 from chinwag.core.line import Line
 from chinwag.core.text import one_line
+from chinwag.models.caps import DAY
 from chinwag.models.messages import Image, Message, Prompt, alternating
 from chinwag.reply.internals import SILENT
 
@@ -31,10 +33,10 @@ def build(
     max_tokens: int,
 ) -> Prompt:
     """What changes least comes first, so that a provider's cache covers most of it."""
-    now, asides = datetime.fromtimestamp(question.at, UTC), list(notes)
+    asides = list(notes)
     # At the top, the hour would spoil the cache each minute; before every question, it distracts small models.
     if _ABOUT_THE_HOUR.search(question.text):
-        asides.append(f"Now: {now:%H:%M} UTC")
+        asides.append(f"Now: {datetime.fromtimestamp(question.at, UTC):%H:%M} UTC")
     if line.replies_to:
         asides.append(f'{question.nick} is replying to your line "{one_line(line.replies_to, LONGEST_QUOTE)}"')
     if line.maybe_aside:
@@ -42,10 +44,10 @@ def build(
     elif line.follow_up and not _awaits_an_answer(question, history):
         asides.append(f"If the next line is meant for somebody else, reply with only {SILENT}")
     messages = [
-        Message("user", _setting(line, now)),
+        Message("user", _setting(line, question.at)),
         *map(_message, history),
         *(Message("user", f"({aside})") for aside in asides),
-        replace(_message(question), images=tuple(images)),
+        _message(question)._replace(images=tuple(images)),
     ]
     system = f"{RULES.format(nick=line.room.nick)}\n{personality}".strip()
     return Prompt(system, alternating(messages), max_tokens)
@@ -55,9 +57,14 @@ def _awaits_an_answer(question: Said, history: Sequence[Said]) -> bool:
     return "?" in next((said.text for said in reversed(history) if said.by_bot and said.person == question.person), "")
 
 
-def _setting(line: Line, now: datetime) -> str:
+@lru_cache(8)
+def _date(days: float) -> str:
+    return f"{datetime.fromtimestamp(days * DAY, UTC):%A %Y-%m-%d}"
+
+
+def _setting(line: Line, now: float) -> str:
     where = "A private chat" if line.place.private else f"Channel {line.place.channel}"
-    where += f", {now:%A %Y-%m-%d}"
+    where += f", {_date(now // DAY)}"
     topic = one_line(line.room.topic, LONGEST_QUOTE)
     return f'({where}. Its topic is "{topic}")' if topic else f"({where})"
 
@@ -66,7 +73,7 @@ def _message(said: Said) -> Message:
     if said.by_bot:
         return Message("assistant", said.text)
     # In a multiline message, no later line may pass for somebody else's.
-    text = _LIKE_A_SPEAKER.sub("\n  ", said.text)
+    text = _LIKE_A_SPEAKER.sub("\n  ", said.text) if "\n" in said.text else said.text
     # Given `<nick> text` or `nick: text`, small models continue the log instead of answering.
     return Message("user", f"{said.nick} says: {text}")
 

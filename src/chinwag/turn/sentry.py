@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
@@ -34,17 +34,20 @@ class Sentry:
         self._toolbox = toolbox
         self._warrant = Warrant(profile, self._decide)
         self._small = self._holding = False
-        self._reading: Callable[[], reading.Reading] = reading.Reading
+        self._read: Callable[[], reading.Reading] = reading.Reading
+        self._reading: reading.Reading | None = None
 
     @property
     def reading(self) -> reading.Reading:
         """It is sorted on first use, since most turns call no tool and write no link."""
-        return self._reading()
+        if self._reading is None:
+            self._reading = self._read()
+        return self._reading
 
     def begin(self, prompt: Prompt, question: Said, history: Sequence[Said], ask: Ask, small: bool) -> None:
         """For each model that the turn tries."""
         line, tools, steps = self._call.line, [*self._toolbox.tools.values()], self._toolbox.steps
-        self._reading = cache(partial(reading.of, line, prompt, question, history, tools, steps))
+        self._read, self._reading = partial(reading.of, line, prompt, question, history, tools, steps), None
         self._ask, self._small = ask, small
 
     def without_leaks(self, text: str) -> str:

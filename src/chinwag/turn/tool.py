@@ -18,6 +18,7 @@ from chinwag.turn.call import Call
 from chinwag.turn.limits import Bucket
 
 NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)
+_NEVER = "(?!)"
 
 
 @dataclass(frozen=True)
@@ -91,12 +92,12 @@ class Tool:
     # A pattern that the conversation must match before the embedded model may pick it.
     cue: str = ""
     # A pattern in the message that leaves the embedded model no other choice.
-    sure_cue: str = "(?!)"
+    sure_cue: str = _NEVER
     # A pattern in the question that makes any model call it first.
-    demand: str = "(?!)"
+    demand: str = _NEVER
     # A pattern for the opening of a clause that plainly orders this write. The rest of the clause is its arguments, and
     # a named group that matches stands for an argument of that name's words. The tool's own name always counts.
-    asked_by: str = "(?!)"
+    asked_by: str = _NEVER
     # The rate limit that a turn's first call spends, unless the command that led to it has.
     bucket: Bucket | None = None
     # Whether a call changes, sends or spends something, where `deeds` and `bucket` would tell it wrongly.
@@ -122,7 +123,7 @@ class Tool:
         return self.deeds == Deed.REACT or self.capability == "llm.verse"
 
     def demanded_by(self, question: str) -> bool:
-        return bool(self._demand.search(question))
+        return self.demand != _NEVER and bool(self._demand.search(question))
 
     @cached_property
     def _demand(self) -> re.Pattern[str]:

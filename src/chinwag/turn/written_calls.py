@@ -14,6 +14,8 @@ _OPENING = re.compile(
 
 def written_calls(text: str) -> tuple[ToolCall, ...]:
     """Empty unless the whole text is such calls."""
+    if "{" not in text:
+        return ()
     reasoning = _REASONING.match(text)
     calls: list[ToolCall] = []
     at = reasoning.end() if reasoning else 0

@@ -49,7 +49,7 @@ class Smart:
         channel = self._channels[key] = self._channels.get(key) or Passive(self.random.random)
         outcome = channel.hear(heard, parts.clock.now(), self._rules(place), self._is_welcome(line))
         # With no cap, nothing else would end an exchange with an unflagged bot that names nobody.
-        if isinstance(outcome, Opening) and self._loops.judge(line, channel.last_spoke, False) is not Verdict.ANSWER:
+        if isinstance(outcome, Opening) and self._loops.judge(line, channel.last_spoke) is not Verdict.ANSWER:
             channel.close(outcome, Hold.LOOP)
             outcome = Hold.LOOP
         if isinstance(outcome, Opening):

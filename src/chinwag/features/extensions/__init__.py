@@ -53,7 +53,9 @@ async def plugin_tools(call: Call) -> Sequence[Tool]:
 async def mcp_tools(call: Call) -> Sequence[Tool]:
     servers = call.parts.shared(Servers)
     servers.define(call.get(defined_servers))
-    tools = await servers.tools(call.get(enabled_servers), call.get(connect_wait), call.get(call_timeout))
+    if not (enabled := call.get(enabled_servers)):
+        return ()
+    tools = await servers.tools(enabled, call.get(connect_wait), call.get(call_timeout))
     reads = call.get(read_only)
     return [
         replace(tool, writes=False) if any(fnmatchcase(tool.name.lower(), word.lower()) for word in reads) else tool

@@ -38,7 +38,7 @@ MOST_TOKENS = 300
 
 def for_small_model(prompt: Prompt) -> Prompt:
     # llama.cpp reads `<|im_start|>` in anyone's text as the real thing, which would forge a system message.
-    messages = tuple(replace(m, text=m.text.replace("<|", "<\u200b|"), images=()) for m in prompt.messages)
+    messages = tuple(m._replace(text=m.text.replace("<|", "<\u200b|"), images=()) for m in prompt.messages)
     return replace(prompt, messages=messages, max_tokens=min(prompt.max_tokens, MOST_TOKENS))
 
 

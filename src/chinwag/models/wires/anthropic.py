@@ -3,7 +3,7 @@
 from chinwag.models.failures import Failure, Fault
 from chinwag.models.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.models.providers import Endpoint, Model
-from chinwag.models.wires.wire import Request, count, in_place
+from chinwag.models.wires.wire import Request, Tools, count, encoded_once, in_place
 
 _FAILED_STOPS = {
     "refusal": Failure.CONTENT_BLOCKED,
@@ -21,9 +21,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     if prompt.temperature is not None:
         body["temperature"] = min(prompt.temperature, 1.0)  # Its scale ends there.
     if prompt.tools:
-        body["tools"] = [
-            {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in prompt.tools
-        ]
+        body["tools"] = _tools(prompt.tools)
         if prompt.force:
             body["tool_choice"] = {"type": "tool", "name": prompt.force}
     headers = {"x-api-key": endpoint.key, "anthropic-version": "2023-06-01"}
@@ -42,6 +40,11 @@ def read(body: Json) -> Completion:
         blocks if any(block["type"] in ("thinking", "redacted_thinking") for block in blocks) else None,
         cut=body.get("stop_reason") == "max_tokens",
     )
+
+
+@encoded_once
+def _tools(tools: Tools) -> list[Json]:
+    return [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools]
 
 
 def _message(message: Message) -> Json:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from chinwag.models.failures import Failure, Fault
 from chinwag.models.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.models.providers import Endpoint, Model
-from chinwag.models.wires.wire import Request, count
+from chinwag.models.wires.wire import Request, Tools, count, encoded_once
 
 _ROLES = {"user": "user", "assistant": "model"}
 _BLOCKED = {"SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "RECITATION", "ESCALATION"}
@@ -28,10 +28,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     if prompt.temperature is not None:
         body["generationConfig"]["temperature"] = prompt.temperature
     if prompt.tools:
-        functions = [
-            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in prompt.tools
-        ]
-        body["tools"] = [{"functionDeclarations": functions}]
+        body["tools"] = _tools(prompt.tools)
         if prompt.force:
             body["toolConfig"] = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [prompt.force]}}
     return Request(f"{address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
@@ -53,6 +50,12 @@ def read(body: Json) -> Completion:
     text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
     calls = tuple(_call(part) for part in parts if "functionCall" in part)
     return Completion(text, tokens, calls, cut=candidate.get("finishReason") in ("MAX_TOKENS", "CONTINUATION"))
+
+
+@encoded_once
+def _tools(tools: Tools) -> list[Json]:
+    functions = [{"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in tools]
+    return [{"functionDeclarations": functions}]
 
 
 def _message(message: Message) -> Json:

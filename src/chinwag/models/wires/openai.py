@@ -7,7 +7,7 @@ from typing import Any
 from chinwag.models.failures import Failure, Fault
 from chinwag.models.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.models.providers import OPENAI_URL, Endpoint, Model
-from chinwag.models.wires.wire import Request, charged, count
+from chinwag.models.wires.wire import Request, Tools, charged, count, encoded_once
 
 # These refuse `max_tokens` wherever they are served, and many other servers know nothing else.
 _REASONING_MODEL = re.compile(r"o\d|gpt-(?:[5-9]|\d\d(?!-turbo))")
@@ -25,10 +25,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         "max_completion_tokens" if newer else "max_tokens": prompt.max_tokens,
     }
     if prompt.tools:
-        body["tools"] = [
-            {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
-            for t in prompt.tools
-        ]
+        body["tools"] = _tools(prompt.tools)
         if prompt.force:
             body["tool_choice"] = {"type": "function", "function": {"name": prompt.force}}
     if prompt.temperature is not None:
@@ -57,10 +54,17 @@ def read(body: Json) -> Completion:
     return Completion(text, tokens, tuple(map(_call, listed)), reasoning, cut=cut, dollars=charged(body))
 
 
+@encoded_once
+def _tools(tools: Tools) -> list[Json]:
+    functions = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in tools]
+    return [{"type": "function", "function": function} for function in functions]
+
+
 def _message(message: Message) -> Json:
+    if not message.images:
+        return {"role": message.role, "content": message.text}
     images = [{"type": "image_url", "image_url": {"url": image.url}} for image in message.images]
-    content = [{"type": "text", "text": message.text}, *images] if images else message.text
-    return {"role": message.role, "content": content}
+    return {"role": message.role, "content": [{"type": "text", "text": message.text}, *images]}
 
 
 def _step(step: Step) -> list[Json]:

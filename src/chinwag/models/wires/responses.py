@@ -6,7 +6,7 @@ import re
 from chinwag.models.failures import Failure, Fault
 from chinwag.models.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.models.providers import OPENAI, OPENAI_URL, Endpoint, Model
-from chinwag.models.wires.wire import Request, charged, count, in_place
+from chinwag.models.wires.wire import Request, Tools, charged, count, encoded_once, in_place
 
 _NEWER = re.compile(r"gpt-(?:5\.(?:[4-9]|\d\d)|[6-9]|\d\d|[\d.]+-pro)")
 # Where the fields of Chat Completions are found here.
@@ -41,17 +41,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     if prompt.temperature is not None:
         body["temperature"] = prompt.temperature
     if prompt.tools:
-        # A strict tool, which is the default, has no optional arguments.
-        body["tools"] = [
-            {
-                "type": "function",
-                "name": t.name,
-                "description": t.description,
-                "parameters": t.parameters,
-                "strict": False,
-            }
-            for t in prompt.tools
-        ]
+        body["tools"] = _tools(prompt.tools)
         body["include"] = ["reasoning.encrypted_content"]
         if prompt.force:
             body["tool_choice"] = {"type": "function", "name": prompt.force}
@@ -78,6 +68,15 @@ def read(body: Json) -> Completion:
         cut=bool(stopped),
         dollars=charged(body),
     )
+
+
+@encoded_once
+def _tools(tools: Tools) -> list[Json]:
+    # A strict tool, which is the default, has no optional arguments.
+    return [
+        {"type": "function", "name": t.name, "description": t.description, "parameters": t.parameters, "strict": False}
+        for t in tools
+    ]
 
 
 def _message(message: Message) -> Json:

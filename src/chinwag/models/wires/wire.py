@@ -1,9 +1,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
-from chinwag.models.messages import Completion, Json, Prompt
+from chinwag.models.messages import Completion, Json, Prompt, ToolSpec
 from chinwag.models.providers import Endpoint, Model
+from chinwag.net.bodies import Fixed
+
+Tools = tuple[ToolSpec, ...]
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,11 @@ class Wire(Protocol):
 
     def read(self, body: Json) -> Completion:
         """Raises `Fault` for a refusal, and whatever Python raises for a body of the wrong shape."""
+
+
+def encoded_once(describe: Callable[[Tools], list[Json]]) -> Callable[[Tools], list[Json]]:
+    """For the function that puts a prompt's tools in a wire's format."""
+    return lru_cache(32)(lambda tools: Fixed(describe(tools)))
 
 
 def count(fields: object, name: str) -> int:
