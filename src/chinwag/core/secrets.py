@@ -37,11 +37,11 @@ class Secrets:
         if values != known:
             pattern = _any_of(self._fixed | {value for value in values if len(value) >= SHORTEST_OF_OURS})
             self._compiled = values, pattern
-        return pattern.sub("[redacted]", text)
+        return pattern.sub("[redacted]", text) if pattern else text
 
 
-def _any_of(values: Collection[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))) or r"(?!)")
+def _any_of(values: Collection[str]) -> re.Pattern[str] | None:
+    return re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True)))) if values else None
 
 
 def matches(given: str, secret: str) -> bool:

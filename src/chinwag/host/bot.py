@@ -79,7 +79,7 @@ class Bot(RegistrySettings):
             stack.enter_context(shortcuts.taken())
             stack.enter_context(values.remembered())
             stack.enter_context(unsearchable())
-            stack.enter_context(joined_log(environment_secrets()))
+            self._log = stack.enter_context(joined_log(environment_secrets()))
             self._follow_log_level()
             self.control = LimnoriaControl(self, stack.enter_context(Edits().kept()))
             self.waker = stack.enter_context(Waker())
@@ -276,4 +276,5 @@ class Bot(RegistrySettings):
         await self._engine.idle()
         while await self.on_limnorias_thread(lambda: network.queue.waiting):
             await asyncio.sleep(0.02)
+        self._log.flush()
         self.waker.call(lambda: network.irc.sendMsg(ircmsgs.notice(message.nick, message.args[1])))

@@ -80,9 +80,9 @@ def _serve(hand_over: Callable[[], None]) -> None:
         cleanup.callback(httpserver.stopServer)
         world.flush()
         schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)
-        looked = 0.0
+        looked, logger = 0.0, logging.getLogger("supybot")
         while world.ircs and not stop.is_set():
-            _skip_unwritten_log_lines()
+            _skip_unwritten_log_lines(logger)
             drivers.run()
             if time.monotonic() - looked > _LOOK_EVERY:
                 looked = time.monotonic()
@@ -92,10 +92,9 @@ def _serve(hand_over: Callable[[], None]) -> None:
                 login.check()
 
 
-def _skip_unwritten_log_lines() -> None:
+def _skip_unwritten_log_lines(logger: logging.Logger) -> None:
     """Limnoria formats several debugging lines for each message, and leaves it to its handlers to drop them."""
-    logger = logging.getLogger("supybot")
-    if (lowest := min(handler.level for handler in logger.handlers)) != logger.level:
+    if (lowest := min([handler.level for handler in logger.handlers])) != logger.level:
         logger.setLevel(lowest)
 
 

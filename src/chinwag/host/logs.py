@@ -10,6 +10,7 @@ import supybot.log
 
 from chinwag.core.logs import logger, unquoted
 from chinwag.core.secrets import Secrets
+from chinwag.host.log_writer import LogWriter
 from chinwag.host.settings import PRIVATE, RegistrySettings
 
 # At DEBUG, Limnoria logs every line that it sends, and this one holds the password in base64.
@@ -56,21 +57,12 @@ def _traceback(error: BaseException, source: str) -> str:
     )
 
 
-class _ToLimnoria(logging.Handler):
-    """It skips the handlers' levels, so `logLevel` alone decides what of ours is written."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if not record.name.startswith("supybot"):
-            for handler in logging.getLogger("supybot").handlers:
-                handler.handle(record)
-
-
 @contextmanager
-def joined_log(secrets: Secrets) -> Iterator[None]:
+def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
     loggers = [logging.root, *logging.root.manager.loggerDict.values()]
     handlers = {handler for logger in loggers if isinstance(logger, logging.Logger) for handler in logger.handlers}
     handlers = {handler for handler in handlers if not isinstance(handler, logging.NullHandler)}
-    redaction, forward = _Redaction(secrets.including(RegistrySettings().private_values)), _ToLimnoria()
+    redaction, forward = _Redaction(secrets.including(RegistrySettings().private_values)), LogWriter()
     for handler in handlers:
         handler.addFilter(redaction)
     logging.root.addHandler(forward)
@@ -81,8 +73,9 @@ def joined_log(secrets: Secrets) -> Iterator[None]:
         ", ".join(secrets.names) or "none",
     )
     try:
-        yield
+        yield forward
     finally:
         logging.root.removeHandler(forward)
+        forward.close()
         for handler in handlers:
             handler.removeFilter(redaction)

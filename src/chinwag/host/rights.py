@@ -7,6 +7,7 @@ from typing import Any
 from supybot import callbacks, conf, ircdb, ircutils
 
 from chinwag.core.line import Line
+from chinwag.host.shortcuts import one_search_for_a_user
 
 # Limnoria allows whatever nobody denies, so a `capabilities` list without `-admin` makes everyone an admin.
 ONLY_IF_GRANTED = frozenset(("owner", "admin", "trusted"))
@@ -22,7 +23,8 @@ def hostmask(line: Line) -> str:
 
 
 def granted(line: Line, capabilities: Collection[str]) -> frozenset[str]:
-    return frozenset(capability for capability in set(capabilities) if has(line, capability))
+    with one_search_for_a_user():
+        return frozenset([capability for capability in set(capabilities) if has(line, capability)])
 
 
 def has(line: Line, capability: str) -> bool:

@@ -7,16 +7,21 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
-from supybot import callbacks, conf, ircdb, irclib, ircmsgs, registry, world
+from supybot import callbacks, conf, ircdb, irclib, ircmsgs, ircutils, registry, world
 
 # They look only at the text that they are given, some 200 times for each request.
-_ABOUT_A_CAPABILITYS_NAME = ("isAntiCapability", "isChannelCapability", "invertCapability", "makeAntiCapability")
+_ABOUT_A_CAPABILITYS_NAME = (
+    *("isAntiCapability", "isChannelCapability", "makeAntiCapability", "makeChannelCapability"),
+    *("invertCapability", "_invert"),
+)
 _SERVER_TIME = "%Y-%m-%dT%H:%M:%S.%fZ"
 _USUAL_SERVER_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
+_strangers: ContextVar[set[str] | None] = ContextVar("strangers", default=None)
 
 
 @contextmanager
@@ -40,6 +45,8 @@ def taken() -> Iterator[None]:
             (irclib.Irc, "_setMsgChannel", _once_in_a_row),
             (irclib.Irc, "takeMsg", _nothing_at_once),
             (ircmsgs, "datetime", _without_strptime),
+            (ircutils, "toLower", _once_for_a_plain_name),
+            (ircdb.UsersDictionary, "getUserId", _once_for_a_stranger),
             (callbacks, "canonicalName", _plain_names_at_once),
             *((ircdb, name, lru_cache(1000, typed=True)) for name in _ABOUT_A_CAPABILITYS_NAME),
         ):
@@ -117,6 +124,39 @@ def _without_strptime(stock: Any) -> Any:
 
     quicker = type("datetime", (stock.datetime,), {"strptime": staticmethod(strptime)})
     return SimpleNamespace(**vars(stock) | {"datetime": quicker})
+
+
+def _once_for_a_plain_name(stock: Any) -> Any:
+    """Limnoria's own kind of string calls it to compare itself, so that kind can't be a cache's key."""
+    known = lru_cache(256)(stock)
+    return lambda s, casemapping=None: known(s, casemapping) if type(s) is str else stock(s, casemapping)
+
+
+@contextmanager
+def one_search_for_a_user() -> Iterator[None]:
+    """For several questions in a row about one person's rights, between which no user is changed."""
+    token = _strangers.set(set())
+    try:
+        yield
+    finally:
+        _strangers.reset(token)
+
+
+def _once_for_a_stranger(stock: Any) -> Any:
+    """Limnoria remembers a hostmask that is a user's, but goes through all users each time for one that isn't."""
+
+    def user_id(users: Any, s: str) -> Any:
+        if (strangers := _strangers.get()) is None:
+            return stock(users, s)
+        if s in strangers:
+            raise KeyError(s)
+        try:
+            return stock(users, s)
+        except KeyError:
+            strangers.add(s)
+            raise
+
+    return user_id
 
 
 def _plain_names_at_once(stock: Any) -> Any:

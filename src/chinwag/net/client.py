@@ -5,7 +5,7 @@ The two sides share no connection and no DNS answer. Every request has one deadl
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
@@ -135,7 +135,7 @@ def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
 @asynccontextmanager
 async def _within(seconds: float | None) -> AsyncIterator[None]:
     try:
-        async with asyncio.timeout(seconds):
+        async with nullcontext() if seconds is None else asyncio.timeout(seconds):
             yield
     except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError, IndexError) as error:
         raise Unreachable(f"{type(error).__name__}: {error}") from error
