@@ -75,7 +75,8 @@ _CLAIMS = {
     Deed.SLEEP: rf"\A(?!\[ ?sleep).*(?:{_WILL}|\bi(?:'m| am) going to |^going to )"
     r"(?:(?:be|stay|keep) (?:quiet|silent)|(?:go to )?sleep|shut up|mute myself) for (?:the next )?(?:\d|an? hour)",
 }
-_PATTERNS = {deed: re.compile(pattern, re.MULTILINE) for deed, pattern in _CLAIMS.items()}
+# Most replies claim nothing. A claim can begin only at the text's start, at a word or at a sentence's end.
+_ANY_CLAIM = re.compile(rf"(?:\A|(?<!\w)(?=\S)|(?=[.!] ))(?:{'|'.join(_CLAIMS.values())})", re.MULTILINE)
 _QUOTED = re.compile(r'"[^"\n]{0,500}"|“[^”\n]{0,500}”')
 _SUPPOSED = re.compile(r"\b(?:if|unless|whether|wish|had|should|shall|could|would|when|until|once|suppose) $")
 
@@ -107,9 +108,8 @@ def without_times(text: str, all_of_them: bool) -> str:
 def claimed(text: str) -> Deed:
     said = _QUOTED.sub("", text.lower().replace("’", "'"))
     deeds = Deed(0)
-    for deed, pattern in _PATTERNS.items():
-        for at in pattern.finditer(said):
-            if not _SUPPOSED.search(said, max(0, at.start() - 10), at.start()):
-                deeds |= deed
-                break
+    for deed, pattern in _CLAIMS.items() if _ANY_CLAIM.search(said) else ():
+        found = re.finditer(pattern, said, re.MULTILINE)
+        if any(not _SUPPOSED.search(said, max(0, at.start() - 10), at.start()) for at in found):
+            deeds |= deed
     return deeds

@@ -25,7 +25,7 @@ class Place:
     @property
     def key(self) -> str:
         """Names the audience. What is said under one key is never shown under another."""
-        return self.status + self.fold(self.channel)
+        return self.status + fold(self.channel, self.casemapping)
 
     def fold(self, name: str) -> str:
         return fold(name, self.casemapping)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from supybot import callbacks, conf, ircdb, registry
@@ -17,6 +18,7 @@ from chinwag.store.database import database_url, without_password
 T = TypeVar("T")
 
 PRIVATE = tuple(setting for setting in SETTINGS if setting.private)
+_SO_FAR = attrgetter("values_so_far")
 
 
 def _entry(setting: Setting[Any]) -> Any:
@@ -106,4 +108,4 @@ class RegistrySettings:
         get = staticmethod(at)  # A turn calls it some 200 times.
 
     def private_values(self) -> frozenset[str]:
-        return frozenset().union(*[entry.values_so_far for entry in _private_entries()])
+        return frozenset().union(*map(_SO_FAR, _private_entries()))

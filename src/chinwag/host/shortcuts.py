@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
@@ -46,6 +47,7 @@ def taken() -> Iterator[None]:
             (irclib.Irc, "takeMsg", _nothing_at_once),
             (ircmsgs, "datetime", _without_strptime),
             (ircutils, "toLower", _once_for_a_plain_name),
+            (ircutils, "makeLabel", _counted),
             (ircdb.UsersDictionary, "getUserId", _once_for_a_stranger),
             (callbacks, "canonicalName", _plain_names_at_once),
             *((ircdb, name, lru_cache(1000, typed=True)) for name in _ABOUT_A_CAPABILITYS_NAME),
@@ -157,6 +159,11 @@ def _once_for_a_stranger(stock: Any) -> Any:
             raise
 
     return user_id
+
+
+def _counted(stock: Any) -> Any:
+    """Each message that is sent gets a UUID for its label. One, and a number, is as unique."""
+    return map(f"{stock()}-{{}}".format, count()).__next__
 
 
 def _plain_names_at_once(stock: Any) -> Any:

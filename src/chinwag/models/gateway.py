@@ -53,8 +53,8 @@ MOST_PICTURE_BYTES = 14 * 2**20
 _PROXY_TIMEOUTS = (504, 524)
 
 T = TypeVar("T", Completion, Picture)
-# Is told an attempt's outcome, and when it began and ended.
-Record = Callable[[T | Fault, float, float], None]
+# Is told an attempt's outcome, its cost, and when it began and ended.
+Record = Callable[[T | Fault, float | None, float, float], None]
 
 
 class Gateway:
@@ -164,8 +164,9 @@ class Gateway:
                     outcome = fault
                     if fault.kind in PASSING and fault.wait > pause():
                         self._not_before[endpoint.base, model.name] = self._clock.now() + fault.wait
-                charge.dollars = quote.settled(outcome, self.ledger.cost(model, outcome))
-                record(outcome, began, self._clock.now())
+                cost = self.ledger.cost(model, outcome)
+                charge.dollars = quote.settled(outcome, cost)
+                record(outcome, cost, began, self._clock.now())
                 return outcome
 
     async def _attempt(self, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:

@@ -59,6 +59,7 @@ class Ledger:
         model: Model,
         prompt: Prompt,
         outcome: Completion | Fault,
+        dollars: float | None,
         began: float,
         ended: float,
     ) -> None:
@@ -86,19 +87,25 @@ class Ledger:
             result = fields(**_counts(tokens), tool_calls=len(outcome.calls))
         if purpose.op.startswith("compaction:"):
             # Nobody asked for it, so its line says what it cost.
-            dollars = self.cost(model, outcome)
             result += f" cost={'unknown' if dollars is None else f'{dollars:.6f}'}"
         log.warning("completion_timing %s %s", call, result)
-        self._book(purpose, model, outcome, began, ended)
+        self._book(purpose, model, outcome, dollars, began, ended)
 
     def record_picture(
-        self, purpose: Purpose, model: Model, order: Order, outcome: Picture | Fault, began: float, ended: float
+        self,
+        purpose: Purpose,
+        model: Model,
+        order: Order,
+        outcome: Picture | Fault,
+        dollars: float | None,
+        began: float,
+        ended: float,
     ) -> None:
         elapsed_ms = round((ended - began) * 1000)
         call = fields(op=purpose.op, model=model, prompt_chars=len(order.prompt), elapsed_ms=elapsed_ms)
         log.warning("completion_timing %s", f"{call} {_error(outcome)}" if isinstance(outcome, Fault) else call)
         refused = isinstance(outcome, Fault) and outcome.kind is Failure.CONTENT_BLOCKED
-        self._book(purpose, model, outcome, began, ended, order.prompt if refused else None)
+        self._book(purpose, model, outcome, dollars, began, ended, order.prompt if refused else None)
 
     def cost(self, model: Model, outcome: Completion | Picture | Fault) -> float | None:
         """Dollars, or None if unknown. The model's rates must be at hand."""
@@ -111,12 +118,13 @@ class Ledger:
         purpose: Purpose,
         model: Model,
         outcome: Completion | Picture | Fault,
+        dollars: float | None,
         began: float,
         ended: float,
         prompt: str | None = None,
     ) -> None:
         line, failure = purpose.line, outcome.kind if isinstance(outcome, Fault) else None
-        status, dollars = failure.name.lower() if failure else SUCCESS, self.cost(model, outcome)
+        status = failure.name.lower() if failure else SUCCESS
         attempt = Attempt(
             purpose.workload.label, str(model), status, ended - began, dollars, outcome.tokens or Tokens()
         )

@@ -18,5 +18,5 @@ def plain(text: str) -> str:
 
 
 def starts_a_command(line: str, prefixes: Iterable[str]) -> bool:
-    invisible = _INVISIBLE.match(line)
+    invisible = None if line[:1].isascii() else _INVISIBLE.match(line)
     return line.startswith(tuple(prefixes), invisible.end() if invisible else 0)

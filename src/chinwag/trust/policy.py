@@ -115,8 +115,9 @@ def pace(host: Host, network: str) -> Pace:
 def needs_supervisor(host: Host, place: Place) -> bool:
     if place.private:
         return False
-    named = host.get(require_supervisor, place) == AUTO and bool(host.get(supervisors, place))
-    return named or applies(host, require_supervisor, place)
+    if (value := host.get(require_supervisor, place)) != AUTO:
+        return value == str(True)
+    return bool(host.get(supervisors, place)) or is_strict(host, place.network)
 
 
 def is_quiet(host: Host, place: Place) -> bool:

@@ -9,7 +9,7 @@ from chinwag.conversation.heard import Kind
 from chinwag.core import trace
 from chinwag.core.errors import ChinwagError, Trouble
 from chinwag.core.line import Line
-from chinwag.core.logs import fields, log
+from chinwag.core.logs import log
 from chinwag.reply.marks import unflagged
 from chinwag.trust.consent import NoConsent
 from chinwag.turn.accounts import Accounts
@@ -43,18 +43,14 @@ class Desk:
         """Runs work that `idle` waits for, and that is cancelled when the engine stops."""
         task = asyncio.create_task(work)
         self._working.add(task)
-        task.add_done_callback(self._working.discard)
-        task.add_done_callback(log_crash)
+        task.add_done_callback(self._ended)
 
     async def respond(self, request: Request, granted: frozenset[str] | None = None) -> str | None:
         """The reply's text, not yet sent. Raises `ChinwagError`."""
         line, command, parts = request.line, request.command, self._parts
         if not line.replayed:  # Its job has begun an account already.
             self._accounts.begin(_cause(request))
-        log.info(
-            "request %s",
-            fields(command=command.name, nick=line.person.nick, channel=line.place.key or "private"),
-        )
+        log.info("request command=%s nick=%s channel=%s", command.name, line.person.nick, line.place.key or "private")
         if command.needs_consent and not self._has_consent(request):
             return None
         for gate in parts.hooks.gates:
@@ -88,14 +84,18 @@ class Desk:
             task.cancel()
         await self.idle()
 
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._working.discard(task)
+        log_crash(task)
+
     def _has_consent(self, request: Request) -> bool:
         """Where a channel has said no, only somebody who names a command is told so."""
         consent = self._parts.consent
-        if request.prose and consent.channels.closed(request.line.place):
-            return False
         try:
             consent.check(request.line)
         except NoConsent as refusal:
+            if request.prose and consent.channels.closed(request.line.place):
+                return False
             raise Denied(str(refusal), "consent") from None
         return True
 

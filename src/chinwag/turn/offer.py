@@ -43,7 +43,7 @@ async def offered(call: Call, profile: str) -> list[Tool]:
     chosen, unknown = call.parts.shared(_choosing)(tuple(theirs), profile, words)
     for word in unknown:
         log.warning("The setting tools has %s, which names no tool.", word)
-    return [tool for tool in chosen if _is_usable(tool, call)]
+    return _usable(chosen, call)
 
 
 def _choosing(parts: Parts) -> Callable[[tuple[Tool, ...], str, Words], tuple[list[Tool], list[str]]]:
@@ -80,16 +80,15 @@ def _is_among(tool: Tool, words: Words) -> bool:
 
 
 def is_offered(tool: Tool, call: Call, profile: str, words: Words) -> bool:
-    return _is_meant(tool, profile, words) and _is_usable(tool, call)
+    return _is_meant(tool, profile, words) and bool(_usable([tool], call))
 
 
 def _is_meant(tool: Tool, profile: str, words: Words) -> bool:
     return profile in tool.profiles and _is_among(tool, words)
 
 
-def _is_usable(tool: Tool, call: Call) -> bool:
-    return (
-        (not call.line.replayed or tool.capability in REPLAYED_CAPABILITIES)
-        and call.parts.host.loaded(tool.plugin)
-        and tool.available(call)
-    )
+def _usable(tools: list[Tool], call: Call) -> list[Tool]:
+    if call.line.replayed:
+        tools = [tool for tool in tools if tool.capability in REPLAYED_CAPABILITIES]
+    loaded = set(filter(call.parts.host.loaded, {tool.plugin for tool in tools}))
+    return [tool for tool in tools if tool.plugin in loaded and tool.available(call)]
