@@ -38,6 +38,7 @@ from chinwag.web.site import RENDER_SCRIPT, Site
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
 SWEEP_SECONDS = 60
+WARM_UP_AFTER_SECONDS = 0.25
 
 
 def environment_secrets() -> Secrets:
@@ -103,7 +104,7 @@ class Engine:
         await self.parts.context.sweep()
         await self._follow_http_listen()
         chores = [
-            asyncio.to_thread(_warm_up),
+            _warm_up(),
             self._sweep(),
             self.parts.consent.people.follow(),
             self.parts.shared(Jobs).run(),
@@ -176,8 +177,13 @@ class Engine:
             heap.trim()
 
 
-def _warm_up() -> None:
-    """A second of imports, which the first people to ask would otherwise wait for."""
+async def _warm_up() -> None:
+    """Imports that the first people to ask would otherwise wait for. Loading plugins and connecting go first."""
+    await asyncio.sleep(WARM_UP_AFTER_SECONDS)
+    await asyncio.to_thread(_use_once)
+
+
+def _use_once() -> None:
     for feature in FEATURES:
         for tool in feature.tools:
             _ = tool.spec, tool.demanded_by("")  # Made on first use, and kept.
