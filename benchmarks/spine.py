@@ -3,7 +3,8 @@
 Usage: python benchmarks/spine.py [--peers VENV] [--rounds N]    (Linux: it reads /proc)
 
 VENV holds sopel, limnoria and openai, on the same build of Python. With it, a minimal plugin for each of those bots is
-measured too, in turn with chinwag. Each figure is the median of the rounds.
+measured too. The bots take short turns, and the others are stopped meanwhile, so that all meet the same changes in the
+machine's speed. Each figure is the median of the rounds; a ratio is to the same round's peer.
 
 chinwag has its default settings, but for the limits that `contenders.py` lifts. The askers have no accounts, so no
 facts about them are noted. The chatter comes from other people in their channels, while follow-ups are open.
@@ -13,12 +14,13 @@ import argparse
 import asyncio
 import gc
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing, contextmanager
 from pathlib import Path
 
 import contenders
@@ -29,6 +31,10 @@ from chinwag.testing.server import Server
 from chinwag.testing.stage import BOT
 
 QUESTIONS, PEOPLE, CHATTER = 300, 200, 20_000
+# The questions and the chatter are each taken in so many turns.
+TURNS = 10
+# Seconds before each of the questions that find the bot at rest.
+PAUSE = 0.15
 # Twenty to a channel, or this process would spend the time relaying 80,000 lines to its own clients.
 CHANNELS = [f"#burst{number}" for number in range(PEOPLE // 20)] + ["#stage"]
 FIRST_START = "first start to JOIN, in an empty home (s)"
@@ -67,12 +73,17 @@ def megabytes(pid, field="VmRSS"):
     return int(status[field].split()[0]) * 1024 / 1e6
 
 
-async def measure(launch, home, peers, idle_seconds):
-    """The figures of one bot, from a new home."""
-    figures = {}
-    # The scripted model keeps every request, and this process's pauses to go through them would count against the bot.
-    gc.collect()
-    gc.disable()
+@contextmanager
+def stopped(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+async def measure(launch, home, peers, idle_seconds, figures):
+    """Fills in the figures of one bot, from a new home. It yields where the others may have a turn."""
     async with Server() as server, ScriptedModel() as model, AsyncExitStack() as stack:
         for name in (FIRST_START, "start to JOIN (s)"):
             await stack.aclose()
@@ -104,10 +115,24 @@ async def measure(launch, home, peers, idle_seconds):
         model.delay = 0
         alice = await stack.enter_async_context(Client(server.port, "alice"))
         await alice.join("#stage")
-        before = processor_seconds(pid)
-        times = [await ask(alice, "#stage", f"question {number}?") for number in range(QUESTIONS)]
+        before, times = processor_seconds(pid), []
+        for _ in range(TURNS):
+            with stopped(pid):
+                yield
+            for _ in range(QUESTIONS // TURNS):
+                times.append(await ask(alice, "#stage", f"question {len(times)}?"))
         figures["question to reply, instant model, median (ms)"] = statistics.median(times) * 1000
         figures["the bot's processor time a question (ms)"] = (processor_seconds(pid) - before) / QUESTIONS * 1000
+
+        times = []
+        for _ in range(TURNS):
+            with stopped(pid):
+                yield
+            for _ in range(3):
+                await asyncio.sleep(PAUSE)
+                times.append(await ask(alice, "#stage", f"question {QUESTIONS + len(times)}?"))
+        figures["question to reply after a pause, median (ms)"] = statistics.median(times) * 1000
+        asked = PEOPLE + QUESTIONS + len(times)
 
         # Other people talk, since a plain line from somebody who has just been answered is a question to chinwag alone.
         talkers = [(f":t{number}!t{number}@127.0.0.1", channel) for number, (_, channel) in enumerate(people)]
@@ -116,15 +141,22 @@ async def measure(launch, home, peers, idle_seconds):
             f"{talker} PRIVMSG {channel} :line {number} is talk of a fair length"
             for number, (talker, channel) in enumerate(talkers * (CHATTER // PEOPLE))
         ]
-        figures["lines of chatter taken in a second"] = CHATTER / await ping(server, *chatter)
-        assert len(model.requests) == PEOPLE + QUESTIONS, "A bot asked the model more or less than once a question"
+        seconds = 0
+        for start in range(0, CHATTER, CHATTER // TURNS):
+            with stopped(pid):
+                yield
+            seconds += await ping(server, *chatter[start : start + CHATTER // TURNS])
+        figures["lines of chatter taken in a second"] = CHATTER / seconds
+        assert len(model.requests) == asked, "A bot asked the model more or less than once a question"
         figures["resident memory (MB)"] = megabytes(pid)
         figures["the same at its peak (MB)"] = megabytes(pid, "VmHWM")
 
+        with stopped(pid):
+            yield
         model.pause()
         for person, channel in people:
             person.say(channel, f"{BOT}: and now?")
-        await model.until_asked(QUESTIONS + 2 * PEOPLE)
+        await model.until_asked(asked + PEOPLE)
         slowest = max([await ping(server) for _ in range(100)])
         figures[f"PING to PONG while {PEOPLE} calls hang, slowest (ms)"] = slowest * 1000
         model.resume()
@@ -134,7 +166,28 @@ async def measure(launch, home, peers, idle_seconds):
             before = processor_seconds(pid)
             await asyncio.sleep(idle_seconds)
             figures["idle (% of a core)"] = (processor_seconds(pid) - before) / idle_seconds * 100
+
+
+async def one_round(launches, peers, idle_seconds):
+    # The scripted model keeps every request, and this process's pauses to go through them would count against a bot.
+    gc.collect()
+    gc.disable()
+    figures, going = [{} for _ in launches], []
+    async with AsyncExitStack() as stack:
+        for launch, its_own in zip(launches, figures, strict=True):
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            going.append(await stack.enter_async_context(aclosing(measure(launch, home, peers, idle_seconds, its_own))))
+        while going:
+            going = [bot for bot in going if await anext(bot, "ended") is None]
     return figures
+
+
+def ratios(name, rounds):
+    """Of chinwag to Sopel or, for chatter, to Limnoria. Empty if the peer's figure is 0."""
+    pairs = [(ours[name], (limnoria if "chatter" in name else sopel)[name]) for ours, sopel, limnoria in rounds]
+    if not (found := [ours / theirs for ours, theirs in pairs if theirs]):
+        return ""
+    return f"{statistics.median(found):6.2f} ({min(found):.2f} to {max(found):.2f})"
 
 
 def help_seconds():
@@ -145,13 +198,11 @@ def help_seconds():
 
 async def main(peers, rounds, idle_seconds):
     launches = [contenders.chinwag, *([contenders.sopel, contenders.limnoria] if peers else [])]
-    runs = {launch: [] for launch in launches}
-    for launch in launches * rounds:
-        with tempfile.TemporaryDirectory() as home:
-            runs[launch].append(await measure(launch, Path(home), peers, idle_seconds))
-    print(f"{'':52}", *(f"{launch.__name__:>9}" for launch in launches))
-    for name in runs[contenders.chinwag][0]:
-        print(f"{name:52}", *(f"{statistics.median(run[name] for run in runs[launch]):9.2f}" for launch in launches))
+    runs = [await one_round(launches, peers, idle_seconds) for _ in range(rounds)]
+    print(f"{'':52}", *(f"{launch.__name__:>9}" for launch in launches), " ratio" if peers else "")
+    for name in runs[0][0]:
+        medians = [statistics.median(figures[name] for figures in bot) for bot in zip(*runs, strict=True)]
+        print(f"{name:52}", *(f"{median:9.2f}" for median in medians), ratios(name, runs) if peers else "")
     print(f"{'chinwag --help (s)':52} {statistics.median(help_seconds() for _ in range(9)):9.2f}")
 
 
