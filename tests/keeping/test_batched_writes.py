@@ -1,12 +1,14 @@
 import asyncio
+import random
 import threading
+from collections import Counter
 
 import pytest
 from sqlalchemy import event
 
-from chinwag.models import purse
+from chinwag.models import caps, purse
 from chinwag.store import batches, reservations
-from chinwag.store.tables import opt_outs
+from chinwag.store.tables import opt_outs, spending
 
 
 @pytest.fixture
@@ -78,3 +80,49 @@ async def test_money_that_is_set_aside_does_not_wait(bench, monkeypatch):
     assert await asyncio.to_thread(written.wait, 30)
     bench.model.resume()
     await asking
+
+
+async def stored(bench):
+    return {row.account: row.amount / purse.UNITS for row in await bench.rows(spending) if row.amount}
+
+
+def caps_of(bench, *accounts):
+    day, _ = caps.periods(bench.clock.now())
+    return [caps.Cap(account, day, 0, "budgetDaily", by_owner=False) for account in accounts]
+
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_a_kill_would_never_leave_too_little_spent_and_a_stop_leaves_it_exact(bench, monkeypatch, seed):
+    monkeypatch.setattr(purse, "REFUND_SECONDS", 3600)
+    chance, money = random.Random(seed), purse.MemoryPurse(bench.engine.parts.database, bench.clock)
+    in_flight, owed = [], Counter()
+    for _ in range(40):
+        if in_flight and chance.random() < 0.6:
+            call, cost = in_flight.pop(chance.randrange(len(in_flight))), chance.choice([0, 1, 1, 12])
+            await money.settle(call, cost)
+            owed.update({cap.account: cost - call.dollars for cap in call.caps})
+        else:
+            in_flight.append(call := await money.reserve(caps_of(bench, "all", chance.choice("ab")), 8))
+            await money.begin(call)
+            owed.update({cap.account: call.dollars for cap in call.caps})
+        assert Counter(await stored(bench)) >= owed
+    await money.close()
+    assert await stored(bench) == +owed
+
+
+async def test_a_call_goes_on_unwritten_refunds_which_are_then_written_by_themselves(bench, monkeypatch):
+    money, amounts, spend = purse.MemoryPurse(bench.engine.parts.database, bench.clock), [], reservations.spend
+    refunded = threading.Event()
+
+    def note(db, **what):
+        spend(db, **what)
+        amounts.extend(amount / purse.UNITS for amount in what["amounts"].values())
+        if amounts[-1] < 0:
+            refunded.set()
+
+    monkeypatch.setattr(reservations, "spend", note)
+    for _ in range(5):
+        await money.begin(call := await money.reserve(caps_of(bench, "all"), 8))
+        await money.settle(call, 1)
+    assert await asyncio.to_thread(refunded.wait, 30)
+    assert (amounts, await stored(bench)) == ([8, 8, -11], {"all": 5})

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.catalogue import TOOLS
+from chinwag.conversation import claims
 from chinwag.conversation.claims import Deed, claimed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host import Piece
@@ -447,6 +449,16 @@ def test_what_a_reply_claims(deed, text):
 @given(st.lists(st.sampled_from([(deed, text) for deed, texts in CLAIMS.items() for text in texts]), max_size=5))
 def test_claims_are_found_on_any_line(lines):
     assert claimed("\n".join(text for _, text in lines)).value == sum({deed.value for deed, _ in lines})
+
+
+_PARTS_OF_CLAIMS = [word for texts in CLAIMS.values() for text in texts for word in (text, *text.split())]
+
+
+@given(st.lists(st.sampled_from([*_PARTS_OF_CLAIMS, *[" ", ". ", "\n", "(", "-"] * 40]), max_size=8).map("".join))
+def test_the_quick_search_for_any_claim_misses_none(text):
+    said = text.lower()
+    slowly = any(re.search(pattern, said, re.MULTILINE) for pattern in claims._CLAIMS.values())
+    assert bool(claims._ANY_CLAIM.search(said)) == slowly
 
 
 async def test_a_refused_turn_is_named_in_the_log(bench, caplog):

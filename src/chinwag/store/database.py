@@ -114,7 +114,7 @@ class Database(ABC):
         self._submit(work, writes=True, what=what).add_done_callback(partial(log_failure, what))
 
     def batched(self, work: Callable[[Connection], object], what: str, *, urgent: bool = False) -> None:
-        """Like `later`, for a frequent write. Unless it is `urgent`, it may wait 10 ms for others to join it.
+        """Like `later`, for a frequent write. Unless it is `urgent`, it may wait 0.1 s for others to join it.
 
         It must change nothing but the database, since it is run again if another in its transaction fails.
         """

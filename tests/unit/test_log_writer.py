@@ -1,0 +1,44 @@
+import logging
+import queue
+from logging.handlers import QueueHandler
+
+import pytest
+
+from chinwag.host import log_writer
+
+
+@pytest.fixture
+def written(monkeypatch):
+    lines = queue.SimpleQueue()
+    monkeypatch.setattr(logging.getLogger("supybot"), "handlers", [QueueHandler(lines)])
+    return lines
+
+
+@pytest.fixture
+def log():
+    logger = logging.Logger("ours")
+    logger.addHandler(writer := log_writer.LogWriter())
+    yield logger
+    writer.close()
+
+
+def so_far(written):
+    return [written.get().getMessage() for _ in range(written.qsize())]
+
+
+def test_lines_are_written_by_themselves_as_they_were_when_logged(log, written):
+    for number in range(3):
+        log.warning("%s", numbers := [number])
+        numbers.clear()
+        assert written.get(timeout=30).getMessage() == f"[{number}]"
+
+
+def test_an_error_and_a_stop_do_not_wait_and_keep_the_order(log, written, monkeypatch):
+    monkeypatch.setattr(log_writer, "LINGER", 3600)
+    log.warning("first")
+    assert so_far(written) == []
+    log.error("second")
+    assert so_far(written) == ["first", "second"]
+    log.warning("last")
+    log.handlers[0].close()
+    assert so_far(written) == ["last"]
