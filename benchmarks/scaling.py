@@ -7,6 +7,7 @@ one of over a second. It exits with 1 if some shape takes over 50 ms and grows m
 """
 
 import asyncio
+import gc
 import json
 import random
 import sqlite3
@@ -260,7 +261,14 @@ async def markdown_to_irc(_, shape, size):
 
 @kind(5000, "characters", shapes=["", *RUNS, *MARKS, ("```python\n", '"'), ("```c\n", "/*")])
 async def markdown_to_page(_, shape, size):
-    return call(render, Order(Page("answer", "T", shaped(shape, size)), "name", "nick", 0, "http://127.0.0.1", ""))
+    def work(order):
+        gc.disable()  # As in the renderer's own process.
+        try:
+            render(order)
+        finally:
+            gc.enable()
+
+    return call(work, Order(Page("answer", "T", shaped(shape, size)), "name", "nick", 0, "http://127.0.0.1", ""))
 
 
 @kind(100_000, "bytes", shapes=["<p>{}</p>", "<div>{}", "<li><a href=x>{}</a>", "<table><tr><td>{}</table>"])

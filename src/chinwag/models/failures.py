@@ -2,7 +2,6 @@
 
 import json
 import re
-from email.utils import parsedate_to_datetime
 from enum import Enum
 
 from chinwag.core.errors import Trouble
@@ -133,14 +132,9 @@ def _status_in(body: str) -> int:
 
 
 def _wait(response: Response, body: str, now: float) -> float:
-    after = response.headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"\d+(\.\d+)?", after):
-        return float(after)
+    if (seconds := response.retry_after(now)) is not None:
+        return seconds
     if (milliseconds := response.headers.get("Retry-After-Ms", "")).isdecimal():
         return float(milliseconds) / 1000
-    if delay := re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', body):
-        return float(delay[1])
-    try:
-        return max(0.0, parsedate_to_datetime(after).timestamp() - now)
-    except ValueError:
-        return 0.0
+    delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', body)
+    return float(delay[1]) if delay else 0.0

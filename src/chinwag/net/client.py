@@ -4,9 +4,11 @@ The two sides share no connection and no DNS answer. Every request has one deadl
 """
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urljoin
 
@@ -42,6 +44,16 @@ class Response:
     media_type: str = ""
     charset: str = ""
     redirected: bool = False
+
+    def retry_after(self, now: float) -> float | None:
+        """The seconds that `Retry-After` asks for, as a number or a date. None if it says neither."""
+        after = self.headers.get("Retry-After", "").strip()
+        if re.fullmatch(r"\d+(\.\d+)?", after):
+            return float(after)
+        try:
+            return max(0.0, parsedate_to_datetime(after).timestamp() - now)
+        except (ValueError, OverflowError):
+            return None
 
 
 class Http:

@@ -5,6 +5,7 @@ A list with one unreadable incident is refused whole, since leaving that one out
 
 import json
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,7 +26,7 @@ _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
 class Throttled(Unavailable):
-    def __init__(self, service: str, seconds: int) -> None:
+    def __init__(self, service: str, seconds: float) -> None:
         super().__init__(service, "it has had too many requests")
         self.seconds = seconds
 
@@ -92,8 +93,8 @@ class Feed:
             response = await self._http.get(f"{self._page.url}/api/v2/{name}.json", headers=headers)
             if response.status == 304 and tag:
                 return value
-            if response.status == 429 and (wait := response.headers.get("Retry-After", "")).isdecimal():
-                raise Throttled(service, int(wait))
+            if response.status == 429 and (wait := response.retry_after(time.time())) is not None:
+                raise Throttled(service, wait)
             check_status(service, response)
             value = read(json.loads(response.body))
         self._tagged[name] = response.headers.get("ETag", ""), value

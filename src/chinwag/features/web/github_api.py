@@ -83,9 +83,9 @@ def _is_rate_limit(response: Response) -> bool:
 
 
 def _wait(response: Response, now: float) -> float:
-    after, reset = response.headers.get("Retry-After", ""), response.headers.get("X-RateLimit-Reset", "")
-    if after.isdecimal():
-        return min(float(after), LONGEST_WAIT)
+    if (seconds := response.retry_after(now)) is not None:
+        return min(seconds, LONGEST_WAIT)
+    reset = response.headers.get("X-RateLimit-Reset", "")
     if response.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
         return min(float(reset) - now, LONGEST_WAIT)
     return USUAL_WAIT
