@@ -33,12 +33,16 @@ def test_lines_are_written_by_themselves_as_they_were_when_logged(log, written):
         assert written.get(timeout=30).getMessage() == f"[{number}]"
 
 
-def test_an_error_and_a_stop_do_not_wait_and_keep_the_order(log, written, monkeypatch):
+def test_an_error_limnorias_lines_and_a_stop_do_not_wait_and_keep_the_order(log, written, monkeypatch):
     monkeypatch.setattr(log_writer, "LINGER", 3600)
     log.warning("first")
     assert so_far(written) == []
     log.error("second")
     assert so_far(written) == ["first", "second"]
+    (limnorias := logging.getLogger("supybot")).handlers[0].addFilter(log.handlers[0].keep_order)
+    log.warning("ours")
+    limnorias.error("theirs")
+    assert so_far(written) == ["ours", "theirs"]
     log.warning("last")
     log.handlers[0].close()
     assert so_far(written) == ["last"]

@@ -29,6 +29,12 @@ class LogWriter(logging.Handler):
             elif len(self._held) == 1:
                 self._bell.put(True)
 
+    def keep_order(self, record: logging.LogRecord) -> bool:
+        """A filter for Limnoria's handlers, so that its own lines don't overtake ours."""
+        if record.name.startswith("supybot"):
+            self.flush()
+        return True
+
     def flush(self) -> None:
         self.acquire()
         try:

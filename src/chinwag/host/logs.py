@@ -65,6 +65,7 @@ def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
     redaction, forward = _Redaction(secrets.including(RegistrySettings().private_values)), LogWriter()
     for handler in handlers:
         handler.addFilter(redaction)
+        handler.addFilter(forward.keep_order)
     logging.root.addHandler(forward)
     supybot.log.info(
         "secret redaction: %s handler(s) filtered, %s variable(s) covered: %s",
@@ -79,3 +80,4 @@ def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
         forward.close()
         for handler in handlers:
             handler.removeFilter(redaction)
+            handler.removeFilter(forward.keep_order)
