@@ -13,7 +13,7 @@ from chinwag.core.recent import Recent
 MESSAGES_BETWEEN_SWEEPS = 2000
 MOST_WHISPERERS = 1000
 # Limnoria makes two for each person who has used one of its commands.
-MOST_MORES = 200
+MOST_MORES = 100
 
 
 class Leavers:

@@ -186,7 +186,7 @@ class Facts:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         # Saves each turn a wait for the database.
-        self._known: Recent[tuple[str, str], list[Fact]] = Recent(2000)
+        self._known: Recent[tuple[str, str], list[Fact]] = Recent(500)
 
     async def usable(self, subject: Subject) -> list[Fact]:
         """Newest first."""
