@@ -92,13 +92,13 @@ async def measure(launch, home, peers, idle_seconds, figures):
             bot = await stack.enter_async_context(unstarted)
             await bot.unless_it_ends(server.until_joined(BOT, "#stage"))
             figures[name] = time.perf_counter() - began
-            if name == FIRST_START:  # A bot might join early, and leave work for the first question.
-                model.will_say("Answer")
-                async with Client(server.port, "early") as early:
-                    await early.join("#stage")
-                    await ask(early, "#stage", "hello?")
-                figures["the same, to the first answer (s)"] = time.perf_counter() - began
-                model.reset()
+            # A bot might join early, and leave work for the first question.
+            model.will_say("Answer")
+            async with Client(server.port, "early") as early:
+                await early.join("#stage")
+                await ask(early, "#stage", "hello?")
+            figures[f"{name.partition(' to')[0]} to the first answer (s)"] = time.perf_counter() - began
+            model.reset()
         pid = bot.process.pid
         model.will_say(*(f"Answer {n} is a sentence of the usual length, **more** or less." for n in range(999)))
 
@@ -107,7 +107,7 @@ async def measure(launch, home, peers, idle_seconds, figures):
             people.append((await stack.enter_async_context(Client(server.port, f"p{number}")), CHANNELS[number // 20]))
             await people[-1][0].join(people[-1][1])
         await ping(server)
-        # The burst comes first, while nothing is warm.
+        # The burst comes first, while no connections to the model are open.
         model.delay = 1
         times = await asyncio.gather(*(ask(person, channel, "hello?") for person, channel in people))
         figures[f"{PEOPLE} at once, 1 s model, last answer (s)"] = max(times)
@@ -149,7 +149,6 @@ async def measure(launch, home, peers, idle_seconds, figures):
         figures["lines of chatter taken in a second"] = CHATTER / seconds
         assert len(model.requests) == asked, "A bot asked the model more or less than once a question"
         figures["resident memory (MB)"] = megabytes(pid)
-        figures["the same at its peak (MB)"] = megabytes(pid, "VmHWM")
 
         with stopped(pid):
             yield
@@ -159,6 +158,7 @@ async def measure(launch, home, peers, idle_seconds, figures):
         await model.until_asked(asked + PEOPLE)
         slowest = max([await ping(server) for _ in range(100)])
         figures[f"PING to PONG while {PEOPLE} calls hang, slowest (ms)"] = slowest * 1000
+        figures["resident memory at its peak (MB)"] = megabytes(pid, "VmHWM")
         model.resume()
 
         if idle_seconds:
@@ -199,7 +199,11 @@ def help_seconds():
 async def main(peers, rounds, idle_seconds):
     launches = [contenders.chinwag, *([contenders.sopel, contenders.limnoria] if peers else [])]
     runs = [await one_round(launches, peers, idle_seconds) for _ in range(rounds)]
-    print(f"{'':52}", *(f"{launch.__name__:>9}" for launch in launches), " ratio" if peers else "")
+    print(
+        f"{'':52}",
+        *(f"{launch.__name__:>9}" for launch in launches),
+        " ratio to Sopel; for chatter, to Limnoria" if peers else "",
+    )
     for name in runs[0][0]:
         medians = [statistics.median(figures[name] for figures in bot) for bot in zip(*runs, strict=True)]
         print(f"{name:52}", *(f"{median:9.2f}" for median in medians), ratios(name, runs) if peers else "")

@@ -84,3 +84,10 @@ def test_a_question_is_passed_on_as_typed(question):
 def test_a_longer_nick_is_somebody_else(ending):
     assert read(f"chinwag{ending}: hi") is None
     assert read(f"hi {ending}chinwag") is None
+
+
+@given(st.text(st.characters() | st.sampled_from("AZaz[]\\~{}|^\ud800É"), max_size=12))
+def test_folding_changes_only_ascii_capitals_and_by_rfc1459_four_marks(name):
+    lower = "".join(one.lower() if one.isascii() else one for one in name)
+    assert fold(name, "ascii") == lower
+    assert fold(name, "rfc1459") == lower.translate(str.maketrans("[]\\~", "{}|^"))

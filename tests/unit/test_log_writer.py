@@ -1,6 +1,7 @@
 import logging
 import queue
-from logging.handlers import QueueHandler
+import shutil
+from logging.handlers import QueueHandler, WatchedFileHandler
 
 import pytest
 
@@ -31,6 +32,16 @@ def test_lines_are_written_by_themselves_as_they_were_when_logged(log, written):
         log.warning("%s", numbers := [number])
         numbers.clear()
         assert written.get(timeout=30).getMessage() == f"[{number}]"
+
+
+def test_a_file_that_fails_stops_neither_other_handlers_nor_later_lines(log, written, tmp_path, capsys):
+    (folder := tmp_path / "logs").mkdir()
+    logging.getLogger("supybot").handlers.insert(0, WatchedFileHandler(folder / "messages.log"))
+    shutil.rmtree(folder)
+    for text in ("first", "second"):
+        log.warning(text)
+        assert written.get(timeout=30).getMessage() == text
+    assert "FileNotFoundError" in capsys.readouterr().err
 
 
 def test_an_error_limnorias_lines_and_a_stop_do_not_wait_and_keep_the_order(log, written, monkeypatch):

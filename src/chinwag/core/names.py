@@ -1,18 +1,23 @@
 """Nicks, accounts and channels compare by the server's CASEMAPPING."""
 
-from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase
 
-_STRICT = str.maketrans(ascii_uppercase + "[]\\", ascii_lowercase + "{}|")
+
+def _table(upper: str, lower: str) -> bytes:
+    """For bytes, which are translated several times as fast as text."""
+    return bytes.maketrans((ascii_uppercase + upper).encode(), (ascii_lowercase + lower).encode())
+
+
+_STRICT = _table("[]\\", "{}|")
 _TABLES = {
-    "ascii": str.maketrans(ascii_uppercase, ascii_lowercase),
-    "rfc1459": str.maketrans(ascii_uppercase + "[]\\~", ascii_lowercase + "{}|^"),
+    "ascii": _table("", ""),
+    "rfc1459": _table("[]\\~", "{}|^"),
     "rfc1459-strict": _STRICT,
     "strict-rfc1459": _STRICT,
 }
 
 
-@lru_cache(256)
 def fold(name: str, casemapping: str) -> str:
-    table = _TABLES.get(casemapping)
-    return name.translate(table) if table else name.casefold()
+    if table := _TABLES.get(casemapping):
+        return name.encode("utf-8", "surrogatepass").translate(table).decode("utf-8", "surrogatepass")
+    return name.casefold()

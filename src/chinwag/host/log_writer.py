@@ -41,7 +41,10 @@ class LogWriter(logging.Handler):
             while self._held:
                 record = self._held.popleft()
                 for handler in logging.getLogger("supybot").handlers:
-                    handler.handle(record)
+                    try:
+                        handler.handle(record)
+                    except Exception:  # Such as a file that can't be opened again.
+                        self.handleError(record)
         finally:
             self.release()
 

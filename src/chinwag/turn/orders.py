@@ -31,7 +31,6 @@ _DURATION = re.compile(
 )
 _WORD = re.compile(r"#(?!\d+\b)[^\s,.!?]*|\d+|[^\W\d_]+")
 # It cuts less than `core.words.stem`, by which an order about bobby would allow a call about bob.
-# Stricter than `core.words.stem`, by which an order about "bobby" would also cover "bob".
 _ENDING = re.compile(r"(?<=[^\W\d]{3})(?:ing|ed|es|e|s)$")
 
 

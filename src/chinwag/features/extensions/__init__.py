@@ -1,13 +1,12 @@
 """Tools that other people wrote: in installed packages, in Limnoria plugins, and on MCP servers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from chinwag.core.setting import Scope, Words, positive
 from chinwag.features.extensions import definitions
 from chinwag.features.extensions.functions import PackageTools, PluginTools
-from chinwag.features.extensions.servers import Servers
+from chinwag.features.extensions.servers import Servers, adjusted
 from chinwag.turn.call import Call
 from chinwag.turn.feature import Feature
 from chinwag.turn.tool import Tool
@@ -58,6 +57,6 @@ async def mcp_tools(call: Call) -> Sequence[Tool]:
     tools = await servers.tools(enabled, call.get(connect_wait), call.get(call_timeout))
     reads = call.get(read_only)
     return [
-        replace(tool, writes=False) if any(fnmatchcase(tool.name.lower(), word.lower()) for word in reads) else tool
+        adjusted(tool, writes=False) if any(fnmatchcase(tool.name.lower(), word.lower()) for word in reads) else tool
         for tool in tools
     ]

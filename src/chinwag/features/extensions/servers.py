@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from chinwag.core.logs import log
 from chinwag.features.extensions import definitions
@@ -12,6 +13,8 @@ from chinwag.turn.tool import Tool
 
 # OpenAI refuses a request with more than 128 tools, and models choose badly long before that.
 MOST_OFFERED_UNASKED = 40
+# It gives the same `Tool` as in the last turn, so that what was worked out from that one still holds.
+adjusted = lru_cache(512)(replace)
 
 
 class Servers:
@@ -42,7 +45,7 @@ class Servers:
             log.warning("mcpServersEnabled names %s, which mcpServers doesn't define", name)
         lists = await asyncio.gather(*(self._connections[n].tools(wait) for n in names if n in self._connections))
         tools = (tool for tools in lists for tool in tools)
-        return [replace(tool, timeout=timeout, default=n < MOST_OFFERED_UNASKED) for n, tool in enumerate(tools)]
+        return [adjusted(tool, timeout=timeout, default=n < MOST_OFFERED_UNASKED) for n, tool in enumerate(tools)]
 
     async def close(self) -> None:
         self.define("")

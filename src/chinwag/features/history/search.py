@@ -23,7 +23,6 @@ _REPLIES, _REPLY_SECONDS = 2, 300
 _WORD = re.compile(r"[^\W_]+")
 _RECAP = re.compile(r"\b(?:recap|summar|catch\s*(?:\w+\s+)?up)", re.IGNORECASE)
 # It cuts less than `core.words.stem`, since what is left is sought at the start of any word: "tim" would find "timber".
-# What is left is sought as a word's beginning, so it is longer than a stem: "cit" would find "citrus" for "city".
 _ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|ies|es|e|y)$|(?<=\w{3})s$")
 _FILLER = frozenset(
     """about again ago all am an and any anybody anyone anything are as at be been before but by can catch channel chat
