@@ -5,6 +5,7 @@ import gc
 import weakref
 from itertools import islice
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,9 +17,12 @@ from chinwag.features.recall import index
 from chinwag.host import intake
 from chinwag.host.console import Console
 from chinwag.host.home import Home
+from chinwag.models.messages import Prompt
 from chinwag.routing import Request
 from chinwag.turn.desk import Desk
 from chinwag.turn.limits import ASK, RateLimits
+from chinwag.turn.sentry import Sentry
+from chinwag.turn.toolbox import Toolbox
 
 # Limnoria's tables, as its Debug plugin finds them.
 HOSTS, ACCOUNTS, MORES = "irc.state.nicksToHostmasks", "irc.state.nicksToAccounts", "irc._mores"
@@ -127,3 +131,21 @@ def test_a_cycle_that_outlived_the_young_collections_is_freed_by_a_trim():
     assert held()
     heap.trim()
     assert not held()
+
+
+@pytest.mark.parametrize("with_a_tool", [False, True])
+async def test_a_turn_is_freed_without_the_collector(bench, with_a_tool):
+    def turns():
+        return {id(one) for one in gc.get_objects() if type(one) in (Toolbox, Sentry, Prompt)}
+
+    if with_a_tool:
+        bench.model.will_call("set_reminder", text="in 5 minutes tea")
+    bench.model.will_say("It is late.")
+    gc.collect()
+    gc.disable()
+    try:
+        before = turns()
+        assert "It is late." in await bench.ask("remind me in 5 minutes of tea" if with_a_tool else "hi")
+        assert turns() <= before
+    finally:
+        gc.enable()

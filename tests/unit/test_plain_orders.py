@@ -27,7 +27,7 @@ async def granted(request, tool, arguments):
         asked.append(about)
         return []
 
-    grant = await Warrant(PROFILE, decide).grant(TOOLS[tool], arguments, Reading(request, "alice", foreign=CHANNEL))
+    grant = await Warrant(PROFILE).grant(TOOLS[tool], arguments, Reading(request, "alice", foreign=CHANNEL), decide)
     return grant and grant[1], bool(asked)
 
 

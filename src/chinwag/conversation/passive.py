@@ -106,7 +106,7 @@ class Passive:
         self._open: list[Opening] = []
         self._writing: Opening | None = None
         # By folded nick: when each person last named somebody or was named, and how often in a row.
-        self._talked: Recent[str, tuple[float, int]] = Recent(1000)
+        self._talked: Recent[str, tuple[float, int]] = Recent(300)
 
     def state(self, now: float, rules: Rules) -> State:
         if 0 <= rules.max_replies <= self._replies:

@@ -161,7 +161,7 @@ class Gateway:
                 try:
                     outcome: T | Fault = await send()
                 except Fault as fault:
-                    outcome = fault
+                    outcome = fault.with_traceback(None)  # It would hold this frame, which holds it.
                     if fault.kind in PASSING and fault.wait > pause():
                         self._not_before[endpoint.base, model.name] = self._clock.now() + fault.wait
                 cost = self.ledger.cost(model, outcome)

@@ -60,11 +60,16 @@ class Loop:
         self._calls = 0
 
     async def run(self, model: Model, prompt: Prompt, question: Said, history: Sequence[Said]) -> str:
+        self._sentry.begin(prompt, question, history, partial(self._decide, model), model.provider is LOCAL)
+        try:
+            return await self._run(model, prompt, as_typed(self._call.line, question), history)
+        finally:
+            self._sentry.end()
+
+    async def _run(self, model: Model, prompt: Prompt, question: Said, history: Sequence[Said]) -> str:
         toolbox, small = self._toolbox, model.provider is LOCAL
         # Steps from an earlier try may be another provider's, or what overflowed: they go as plain, short data.
         plain = small or bool(toolbox.steps)
-        self._sentry.begin(prompt, question, history, partial(self._decide, model), small)
-        question = as_typed(self._call.line, question)
         force = "" if toolbox.steps else self._demanded(question.text)
         if force and force == self._profile.demands and (small or self._lacks_tools(model)):
             return await self._call_by_code(force)

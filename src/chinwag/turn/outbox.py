@@ -112,15 +112,10 @@ class Outbox:
     def typing(self, answering: Line) -> Iterator[None]:
         """Shows the bot as typing for as long as any request at that target is inside."""
         key = (answering.place.network, answering.place.fold(answering.target))
-        later = asyncio.get_running_loop().call_later
-
-        def show() -> None:
-            self._host.typing(answering, True)
-            self._typing[key] = later(TYPING_EVERY, show), True
-
         self._writers[key] += 1
         if key not in self._typing:
-            self._typing[key] = later(TYPING_AFTER, show), False
+            timer = asyncio.get_running_loop().call_later(TYPING_AFTER, self._type, key, answering)
+            self._typing[key] = timer, False
         try:
             yield
         finally:
@@ -131,6 +126,10 @@ class Outbox:
                 timer.cancel()
                 if shown:
                     self._host.typing(answering, False)
+
+    def _type(self, key: tuple[str, str], answering: Line) -> None:
+        self._host.typing(answering, True)
+        self._typing[key] = asyncio.get_running_loop().call_later(TYPING_EVERY, self._type, key, answering), True
 
     def _mark(self, answering: Line, by_model: bool) -> str:
         return policy.mark(self._host, answering.place) if by_model else ""

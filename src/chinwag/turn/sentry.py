@@ -32,7 +32,7 @@ class Sentry:
     def __init__(self, call: Call, profile: Profile, toolbox: Toolbox) -> None:
         self._call = call
         self._toolbox = toolbox
-        self._warrant = Warrant(profile, self._decide)
+        self._warrant = Warrant(profile)
         self._small = self._holding = False
         self._read: Callable[[], reading.Reading] = reading.Reading
         self._reading: reading.Reading | None = None
@@ -50,6 +50,10 @@ class Sentry:
         self._read, self._reading = partial(reading.of, line, prompt, question, history, tools, steps), None
         self._ask, self._small = ask, small
 
+    def end(self) -> None:
+        """It and the loop would hold each other, and the whole prompt, until the collector came."""
+        del self._ask
+
     def without_leaks(self, text: str) -> str:
         kept = self._links().without_leaks(text) if has_a_link(text) and self.reading.tainted else text
         if kept != text:
@@ -62,7 +66,7 @@ class Sentry:
             raise Withheld("Not done: use a link only exactly as it was given, with nothing added.", "refused")
         if not tool.would_write(arguments):
             return Cleared(arguments)
-        if not (granted := await self._warrant.grant(tool, arguments, self.reading)):
+        if not (granted := await self._warrant.grant(tool, arguments, self.reading, self._decide)):
             raise self._withhold(tool, arguments)
         grant, allowed = granted
         if allowed != arguments:

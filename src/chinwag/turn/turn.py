@@ -141,7 +141,6 @@ class _Turn:
         self._profile = profile
         self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
-        self._loop = Loop(call, profile, toolbox, self._for_irc, self._objection)
         self._extras: list[Image | str] = []
         self._model = ""
         # The model's last reply, as Markdown and as it would go to IRC.
@@ -180,18 +179,19 @@ class _Turn:
             self._extras.append(prompt.UNASKED)
         # They are set with one model in mind, and another may refuse them.
         tuned = self._profile.workload is CHAT
+        loop = Loop(call, self._profile, self._toolbox, self._for_irc, self._objection)
         try:
-            return await self._ask(model, history, tuned)
+            return await self._ask(loop, model, history, tuned)
         except ModelError as error:
             if error.kind is Failure.CONTEXT_OVERFLOW and (history or self._toolbox.steps):
-                return await self._ask(model, [], tuned)
+                return await self._ask(loop, model, [], tuned)
             if error.kind is not Failure.CONTENT_BLOCKED or not (name := call.get(refusal_fallback_model)):
                 raise
             try:
                 trace.note_guard("asked refusalFallbackModel")
                 other = parse_model(name, call.parts.host, call.line.place)
                 other = replace(other, key=model.key) if other.provider is model.provider else other
-                return await self._ask(other, history, tuned=False)
+                return await self._ask(loop, other, history, tuned=False)
             except ChinwagError as second:
                 log.warning("refusalFallbackModel failed too: %s", second)
                 raise error from None
@@ -211,7 +211,7 @@ class _Turn:
         if extras and trace.memories_noted() == memories:  # Memories are told by their number instead.
             trace.note_addition(feature.title)
 
-    async def _ask(self, model: Model, history: Sequence[Said], tuned: bool) -> str:
+    async def _ask(self, loop: Loop, model: Model, history: Sequence[Said], tuned: bool) -> str:
         call, profile = self._call, self._profile
         notes = [extra for extra in self._extras if isinstance(extra, str)]
         images = [extra for extra in self._extras if isinstance(extra, Image)]
@@ -221,7 +221,7 @@ class _Turn:
             model, asked = knobs.turned(model, asked, call.parts.host, call.line.place)
         self._model = str(model)
         call.parts.shared(Accounts).note_prompt(call.line, history)
-        return await self._loop.run(model, asked, self._question, history)
+        return await loop.run(model, asked, self._question, history)
 
     def _objection(self, text: str) -> guards.Objection | None:
         call, toolbox = self._call, self._toolbox

@@ -44,21 +44,20 @@ Decide = Callable[[Tool, Sequence[Grant]], Awaitable[list[Grant]]]
 
 
 class Warrant:
-    def __init__(self, profile: Profile, decide: Decide) -> None:
+    def __init__(self, profile: Profile) -> None:
         self._profile = profile
-        self._decide = decide
         self._grants: list[Grant] = []
         # An untrusted tool gets a decision of its own, so that its name cannot sway the one on all others.
         self._decided: set[str] = set()
         self._deciding = asyncio.Lock()
 
-    async def grant(self, tool: Tool, proposed: Json, reading: Reading) -> tuple[Grant, Json] | None:
+    async def grant(self, tool: Tool, proposed: Json, reading: Reading, decide: Decide) -> tuple[Grant, Json] | None:
         """The grant that it uses and the arguments to run it with, or None if it is not known to be the asker's."""
         proposal = _Proposal(tool, proposed, reading, self._profile)
         async with self._deciding:
             if not reading.tainted or (self._has_an_order_left(proposal) and proposal.is_plain()):
                 return self._use(tool, proposed)
-            await self._ask(tool)
+            await self._ask(tool, decide)
             if decided := _closest(tool.name, proposed, self._grants):
                 arguments = proposal.under(decided)
             else:
@@ -82,12 +81,12 @@ class Warrant:
         grant.used = True
         return grant, arguments
 
-    async def _ask(self, tool: Tool) -> None:
+    async def _ask(self, tool: Tool, decide: Decide) -> None:
         key = tool.name if tool.untrusted else ""
         own = [grant for grant in self._grants if not grant.by_code]
         if key not in self._decided:
             self._decided.add(key)
-            fresh = await self._decide(tool, ())
+            fresh = await decide(tool, ())
             for done in self._grants:
                 if done.by_code and (same := _closest(done.tool, done.arguments, fresh)):
                     same.used = True
@@ -95,7 +94,7 @@ class Warrant:
         elif own and all(grant.used for grant in self._grants):
             # Some models make one call at a time. One that repeats itself is not asking for a second.
             known = [(grant.tool, words(grant.arguments)) for grant in self._grants]
-            later = await self._decide(tool, own)
+            later = await decide(tool, own)
             self._grants += [grant for grant in later if (grant.tool, words(grant.arguments)) not in known]
 
 

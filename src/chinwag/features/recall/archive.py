@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, bindparam, func, select
@@ -87,7 +88,9 @@ class Archive:
         wanted = _line.id.in_(bindparam("ids", expanding=True)) & (_line.place + "" == self._key["place"])
         query = select(_line.id, *_SAID, _line.terms, _line.vector).order_by(_line.at, _line.id)
         query = query.where(wanted, _line.network + "" == self._key["network"])
-        return await self._database.run(lambda db: db.execute(query, {"ids": ids}).all())
+        # The driver keeps a prepared statement, of up to 100 kB, for each length of the list.
+        padded = [*islice(cycle(ids), 1 << len(ids).bit_length())]
+        return await self._database.run(lambda db: db.execute(query, {"ids": padded}).all())
 
     async def set_vectors(self, vectors: Mapping[int, bytes]) -> None:
         update = recall_lines.update().where(_line.id == bindparam("line"))

@@ -3,6 +3,7 @@
 It holds no text. A line that has been deleted may still be picked, and is then not found.
 """
 
+import mmap
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,15 @@ def _signs(vectors: Array) -> Array:
     return np.ascontiguousarray(np.packbits(vectors > 0, axis=1).view(np.uint64).T)
 
 
+def _apart(array: Array) -> Array:
+    """On pages of its own, if it fills a few. In the heap, it would leave a hole when its block is joined again."""
+    if array.nbytes < 4 * mmap.PAGESIZE:
+        return array
+    copy: Array = np.ndarray(array.shape, array.dtype, mmap.mmap(-1, array.nbytes, mmap.MAP_PRIVATE))
+    copy[:] = array
+    return copy
+
+
 def stacked(vectors: Sequence[bytes | None]) -> Array:
     return np.frombuffer(b"".join(v or bytes(DIMENSIONS) for v in vectors), np.int8).reshape(-1, DIMENSIONS)
 
@@ -45,8 +55,8 @@ class _Block:
         terms = np.concatenate([self.terms, later.terms])
         holders = np.concatenate([self.holders, later.holders + len(self)])
         order = np.argsort(terms, kind="stable")
-        lines = {name: np.concatenate([column, later.lines[name]]) for name, column in self.lines.items()}
-        return _Block(lines, np.hstack([self.signs, later.signs]), terms[order], holders[order])
+        lines = {name: _apart(np.concatenate([column, later.lines[name]])) for name, column in self.lines.items()}
+        return _Block(lines, *map(_apart, (np.hstack([self.signs, later.signs]), terms[order], holders[order])))
 
     def holding(self, term: int) -> Array:
         wanted = np.uint32(term)
@@ -79,7 +89,7 @@ class Index:
         terms = np.frombuffer(b"".join(packed), "<u4")
         holders, order = np.repeat(np.arange(len(rows), dtype=np.uint16), lines["length"]), np.argsort(terms)
         block = _Block(lines, _signs(stacked(vectors)), terms[order], holders[order])
-        # Only blocks of a like size are joined. Copying a large one for each few lines would leave holes in the heap.
+        # Only blocks of a like size are joined. Or a large one would be copied for each few lines.
         while self._blocks and len(self._blocks[-1]) <= min(2 * len(block), BLOCK - len(block)):
             block = self._blocks.pop().joined(block)
         self._blocks.append(block)
