@@ -13,6 +13,7 @@ from old_databases import database_at
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features import storage
+from chinwag.features.instruct import instruct
 from chinwag.features.privacy.command import privacy
 from chinwag.features.reminders.commands import remind
 from chinwag.store import backlog, schema
@@ -109,6 +110,17 @@ async def test_an_opt_out_outlasts_a_stop_in_the_trouble(bench, trouble, caplog)
     (lost,) = (record.getMessage() for record in caplog.records if "were not saved" in record.getMessage())
     assert cause in lost
     assert all(what in lost for what in ("context (2)", "usage (1)", "opt-outs"))
+
+
+async def test_an_instruction_that_was_not_erased_is_still_shown(bench, monkeypatch, caplog):
+    monkeypatch.setattr(backlog, "PATIENCE", 0)
+    await bench.start(enforceRateLimits=False)
+    await bench.ask("be terse", command=instruct)
+    await bench.ask("erase", command=privacy)
+    async with locked(bench):
+        await bench.ask("erase confirm", command=privacy)
+    assert "instruction could not be erased" in caplog.text
+    assert await bench.ask("", command=instruct) == "Your instruction: be terse"
 
 
 async def test_the_owner_is_told(bench, trouble, monkeypatch):

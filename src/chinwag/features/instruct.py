@@ -11,6 +11,7 @@ from chinwag.store.share import of_sender
 from chinwag.store.tables import instructions
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Example, Feature
+from chinwag.turn.holdings import Subject
 from chinwag.turn.tool import Result
 
 feature = Feature("Standing instructions")
@@ -124,6 +125,11 @@ class _Known:
                 self._read.add(network)
         return self.all
 
+    def evict(self, subject: Subject) -> None:
+        subject.evict(self.all)
+        # If the erasure has failed, the instruction is still there.
+        self._read.discard(subject.network)
+
 
 async def _stored(call: Call) -> tuple[str, str]:
     """Where the asker's instruction was set, and its text."""
@@ -131,4 +137,4 @@ async def _stored(call: Call) -> tuple[str, str]:
     return known.get((call.network, call.line.person_key), ("", ""))
 
 
-feature.holds("instruction", instructions, evict=lambda parts, subject: subject.evict(parts.shared(_Known).all))
+feature.holds("instruction", instructions, evict=lambda parts, subject: parts.shared(_Known).evict(subject))
