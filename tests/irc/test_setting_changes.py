@@ -39,6 +39,18 @@ async def test_a_channels_first_value_may_come_from_a_file_that_is_read_in(stage
         assert await channel.say("bob", "fil: hello?") == ["bob: OK."]
 
 
+async def test_a_networks_value_may_come_from_a_file_that_is_read_in(channel, stage):
+    assert await channel.say("alice", "ned: hello?") == []
+    await stage.command("flush")
+    with (stage.home / "chinwag.conf").open("a") as file:
+        file.write(f"supybot.{NAME}.\\:127-0-0-1: ned\n")
+    try:
+        assert "succeeded" in await stage.command("config reload")
+        assert await channel.say("bob", "ned: hello?") == ["bob: OK."]
+    finally:
+        await stage.command(f"config reset network {NAME}")
+
+
 async def test_reading_a_setting_makes_no_entry_for_the_channel(channel, stage):
     async def has_an_entry():
         entries = "__import__('supybot').conf.supybot.plugins.LLM.contextMaxMessages._children"

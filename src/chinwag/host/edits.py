@@ -43,6 +43,7 @@ class Edits:
         def open_registry(filename: Any, *more: Any, **options: Any) -> None:
             stock_open(filename, *more, **options)
             if filename == world.registryFilename:
+                self._set_edited()
                 self._note_file()
 
         def close(group: Any, filename: Any, *more: Any, **options: Any) -> None:
@@ -94,6 +95,14 @@ class Edits:
 
     def _pending(self, entries: dict[str, Entry]) -> dict[str, Entry]:
         return {key: entry for key, entry in entries.items() if self._known.get(key) != entry.value}
+
+    def _set_edited(self) -> None:
+        """Left to be read when it is next asked for, a network's new value would be overwritten by the global one."""
+        with suppress(SetupError):
+            for entry in self._pending(_read()).values():
+                if (node := _node(entry.name)) is not None:
+                    with suppress(registry.InvalidRegistryValue, ValueError):
+                        node.set(entry.value)
 
     def _note_file(self) -> None:
         with suppress(SetupError):
