@@ -41,7 +41,12 @@ def test_a_file_that_fails_stops_neither_other_handlers_nor_later_lines(log, wri
     for text in ("first", "second"):
         log.warning(text)
         assert written.get(timeout=30).getMessage() == text
-    assert "FileNotFoundError" in capsys.readouterr().err
+    try:
+        raise ValueError("somebody's words")
+    except ValueError:
+        log.exception("third")
+    failure = f"Can't write the log: [Errno 2] No such file or directory: '{folder}/messages.log'"
+    assert capsys.readouterr().err.splitlines() == [failure] * 3
 
 
 def test_an_error_limnorias_lines_and_a_stop_do_not_wait_and_keep_the_order(log, written, monkeypatch):

@@ -1,10 +1,14 @@
 """Writes our log, and libraries' warnings, through Limnoria's handlers a moment late, so that no reply waits."""
 
 import logging
+import sys
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from queue import SimpleQueue
+
+from chinwag.core.logs import unquoted
 
 # Seconds. An error is written at once, after all that came before it.
 LINGER = 0.05
@@ -43,8 +47,10 @@ class LogWriter(logging.Handler):
                 for handler in logging.getLogger("supybot").handlers:
                     try:
                         handler.handle(record)
-                    except Exception:  # Such as a file that can't be opened again.
-                        self.handleError(record)
+                    except Exception as error:  # Such as a file that can't be opened again.
+                        # `handleError` would print the error that is being logged too, with no redaction.
+                        with suppress(OSError):
+                            print(f"Can't write the log: {unquoted(error)}", file=sys.stderr)
         finally:
             self.release()
 

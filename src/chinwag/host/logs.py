@@ -31,7 +31,6 @@ class _Redaction(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if getattr(record, "redacted", False):  # For another handler.
             return True
-        record.redacted = True
         text = self._secrets.redact(record.getMessage())
         text = _NOT_A_COMMAND.sub("Not replying to a line", text)
         text = _A_LINE.sub(r"\1, …)", text) if record.levelno > logging.DEBUG else text
@@ -39,6 +38,7 @@ class _Redaction(logging.Filter):
         # Limnoria exits by having its formatter raise SystemExit again, so that one is left for it to format.
         if record.exc_info and isinstance(record.exc_info[1], Exception):
             record.exc_text = self._secrets.redact(_traceback(record.exc_info[1], record.name))
+        record.redacted = True
         return True
 
 
