@@ -178,9 +178,10 @@ async def test_the_real_bot_comes_back_with_the_new_code(tmp_path, monkeypatch):
         assert "Old help" in await stage.command("config help plugins.Webhook.git_branch")
         await stage.command("config plugins.Webhook.update_debounce 0.01")
         new = commit(deployed.origin, {code: code.read_text().replace("Old help", "New help")})
-        assert (await request(f"http://{address}/hooks/update", push("One"), bearer("update"))).status == 202
+        told = stage.owner.expect(lambda line: line.params[-1] == f"Updated to {new} of main. Restarting.")
+        _, answer = await asyncio.gather(told, request(f"http://{address}/hooks/update", push("One"), bearer("update")))
+        assert answer.status == 202
         await stage.bot.until_it_prints(f"Updated to {new}")
-        await stage.owner.expect(lambda line: line.params[-1] == f"Updated to {new} of main. Restarting.")
         await stage.server.until(lambda: not stage.server.network.member(BOT))
         await stage.bot.unless_it_ends(stage.server.until_joined(BOT, "#stage"))
         assert "New help" in await stage.command("config help plugins.Webhook.git_branch")
