@@ -10,11 +10,11 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def confine() -> None:
-    """For a process of our own, before it starts a thread.
-
-    Each thread would get a heap, and keep spare in it twice the largest block that the process has ever freed.
-    """
+    """For a bot's own process, before it starts a thread."""
+    # At Python's own rate, the collector would go through a crowd's requests three times while they wait.
+    gc.set_threshold(10_000)
     if _GLIBC:
+        # Each thread would get a heap, and keep spare in it twice the largest block that the process has ever freed.
         _GLIBC.mallopt(_ARENA_MAX, 1)
         # Above the 256 kB that asyncio takes for each read of a socket.
         _GLIBC.mallopt(_MMAP_THRESHOLD, 512 * 1024)

@@ -13,11 +13,6 @@ def few_collections() -> None:
     atexit.register(gc.freeze)
 
 
-def collections_for_a_bot() -> None:
-    """At Python's own rate, the collector would go through a crowd's requests three times while they wait."""
-    gc.set_threshold(10_000)
-
-
 @contextmanager
 def no_collections() -> Iterator[None]:
     """For making what stays until the bot stops. The collector never looks at it, then or later."""

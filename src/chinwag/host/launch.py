@@ -24,7 +24,6 @@ def run(home: Home, options: Options, before_connecting: Callable[[Settings], No
     # Limnoria rewrites its files, passwords and all, with whatever mode the umask leaves.
     os.umask(0o077)
     heap.confine()
-    haste.collections_for_a_bot()
     with haste.no_collections():
         configure.load(home)
 

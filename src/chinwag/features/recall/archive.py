@@ -89,7 +89,7 @@ class Archive:
         query = select(_line.id, *_SAID, _line.terms, _line.vector).order_by(_line.at, _line.id)
         query = query.where(wanted, _line.network + "" == self._key["network"])
         # The driver keeps a prepared statement, of up to 100 kB, for each length of the list.
-        padded = [*islice(cycle(ids), 1 << len(ids).bit_length())]
+        padded = [*islice(cycle(ids), 1 << (len(ids) - 1).bit_length())]
         return await self._database.run(lambda db: db.execute(query, {"ids": padded}).all())
 
     async def set_vectors(self, vectors: Mapping[int, bytes]) -> None:
