@@ -180,7 +180,11 @@ class Engine:
 async def _warm_up() -> None:
     """Imports that the first people to ask would otherwise wait for. Loading plugins and connecting go first."""
     await asyncio.sleep(WARM_UP_AFTER_SECONDS)
-    await asyncio.to_thread(_use_once)
+    try:
+        warmed = asyncio.get_running_loop().run_in_executor(None, _use_once)
+    except RuntimeError:  # A stock Limnoria stops its plugins only after Python has closed the pool.
+        return
+    await warmed
 
 
 def _use_once() -> None:

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chinwag import engine
 from chinwag.conversation.loops import LoopGuard
 from chinwag.core import heap
 from chinwag.core.line import Line, Person, Place, Room
@@ -54,6 +55,9 @@ async def test_limnoria_forgets_those_who_have_gone(channel, stage):
             assert await known(table, "Stays[1]", "parts", "kicked", "Whispered") == ["Stays[1]", "Whispered"]
         assert await known(MORES, "m0", "m1099") == ["m1099"]
         assert await known(FLOODS, "long.ago", "just.now") == ["just.now"]
+        await value(f"{MORES}.update(('m%d' % n, []) for n in (1010, *range(2000, 2050)))")
+        await channel.inject(*[":micro.test 999 chinwag"] * 2000)
+        assert await known(MORES, "m1010", "m1011") == ["m1010"]
     finally:
         await stage.command("unload Debug")
 
@@ -149,3 +153,14 @@ async def test_a_turn_is_freed_without_the_collector(bench, with_a_tool):
         assert turns() <= before
     finally:
         gc.enable()
+
+
+def test_the_warm_up_is_left_out_once_python_has_closed_its_threads(monkeypatch):
+    async def late():
+        await asyncio.get_running_loop().shutdown_default_executor()
+        await engine._warm_up()
+
+    monkeypatch.setattr(engine, "WARM_UP_AFTER_SECONDS", 0)
+    monkeypatch.setattr(engine, "_use_once", pytest.fail)
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        runner.run(late())

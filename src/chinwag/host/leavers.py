@@ -12,7 +12,7 @@ from chinwag.core.recent import Recent
 
 MESSAGES_BETWEEN_SWEEPS = 2000
 MOST_WHISPERERS = 1000
-# Limnoria makes two for each person who has used one of its commands.
+# Limnoria makes two for each person whom one of its commands has given a long reply.
 MOST_MORES = 100
 
 
@@ -22,6 +22,7 @@ class Leavers:
         self._messages = 0
         # They may share no channel with us, and a private reply goes only to the one who still holds the nick.
         self._whisperers: Recent[str, None] = Recent(MOST_WHISPERERS)
+        self._old_rests: dict[str, Any] = {}
 
     def watch(self, message: Any) -> None:
         if message.command == "PRIVMSG" and not message.channel:
@@ -42,10 +43,13 @@ class Leavers:
                 del table[nick]
 
     def _sweep_commands(self) -> None:
-        # A threaded command may add to these meanwhile, so their keys are copied in one step.
+        # A threaded command may add to these meanwhile, so each is copied in one step.
         mores = callbacks.NestedCommandsIrcProxy._mores.data
-        for key in list(mores)[:-MOST_MORES]:
+        # A person's new rest takes the place of their first, however long ago that was.
+        rests = sorted(mores.copy().items(), key=lambda item: item[1] is not self._old_rests.get(item[0]))
+        for key, _ in rests[:-MOST_MORES]:
             mores.pop(key, None)
+        self._old_rests = dict(rests[-MOST_MORES:])
         for plugin in self._irc.callbacks:
             for flood in [value for value in list(vars(plugin).values()) if isinstance(value, ircutils.FloodQueue)]:
                 for key, (_, queue) in list(flood.queues.data.items()):
