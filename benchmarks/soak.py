@@ -61,7 +61,7 @@ class Stuck(Exception):
 
 
 class Soak:
-    def __init__(self, home, server, model, lines, seed, sabotage):
+    def __init__(self, home, server, model, lines, seed, sabotage, settings):
         self.home, self.server, self.model = home, server, model
         self.crowd, self.witness, self.chance = Crowd(server, seed), Witness(server), random.Random(seed)
         self.breaks = Counter()
@@ -71,7 +71,7 @@ class Soak:
         if sabotage:
             program = [Path(__file__).with_name("soaking") / "sabotage.py", sabotage, str(lines)]
         where = ["--home", home, "--server", server.url, "--channel", ",".join(CHANNELS)]
-        self._command = [sys.executable, "-P", *program, "run", *where, *options(model, SETTINGS)]
+        self._command = [sys.executable, "-P", *program, "run", *where, *options(model, settings)]
         self.bot = None
 
     @property
@@ -202,11 +202,11 @@ def verdicts(soak):
         yield judged and not faults, text + (f", but for {len(faults)}, such as {faults[:3]}" if faults else "")
 
 
-async def main(lines, seed, sabotage):
+async def main(lines, seed, sabotage, settings):
     home, results = Path(tempfile.mkdtemp(prefix="soak-")), []
     print(f"The bot's home is {home}; it is kept if a check fails.", flush=True)
     async with Server() as server, UnreliableModel(seed) as model:
-        soak = Soak(home, server, model, lines, seed, sabotage)
+        soak = Soak(home, server, model, lines, seed, sabotage, settings)
         try:
             try:
                 await soak.run(lines)
@@ -236,7 +236,11 @@ if __name__ == "__main__":
         choices=["leak", "twice", "lose", "crash"],
         help="put that fault in the bot, so that a check fails",
     )
+    parser.add_argument(
+        "--no-recall", action="store_true", help="keep no lines for recall, whose index grows by design"
+    )
     given = parser.parse_args()
     if given.lines < 10_000:
         parser.error("--lines must be at least 10000")
-    sys.exit(not asyncio.run(main(given.lines, given.seed, given.sabotage)))
+    settings = SETTINGS | ({"recallDays": 0} if given.no_recall else {})
+    sys.exit(not asyncio.run(main(given.lines, given.seed, given.sabotage, settings)))
