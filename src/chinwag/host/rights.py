@@ -33,13 +33,13 @@ def has(line: Line, capability: str) -> bool:
         return not withheld and bool(ircdb.checkCapability(_subject(line), capability, ignoreDefaultAllow=True))
     if capability in ONLY_WHERE_GRANTED:
         return _is_granted_here(line, capability)
-    sender = SimpleNamespace(prefix=_subject(line), channel=line.place.channel)
+    sender = SimpleNamespace(prefix=_subject(line), channel=_channel(line))
     return not callbacks.checkCommandCapability(sender, SimpleNamespace(name=str), capability)
 
 
 def _is_granted_here(line: Line, capability: str) -> bool:
     """What is said of the user goes before the channel's default, and that before the bot's."""
-    subject, channel = _subject(line), line.place.channel
+    subject, channel = _subject(line), _channel(line)
     try:
         user = ircdb.users.getUser(subject)
     except (KeyError, ValueError):
@@ -68,11 +68,12 @@ def operates(line: Line, irc: Any) -> bool:
     if holds_the_nick and channel in irc.state.channels and irc.state.channels[channel].isOp(person.nick):
         return True
     # Asked of the user alone, since a channel's defaults allow whatever they don't deny.
-    name, capability = user_of(line), ircdb.makeChannelCapability(channel, "op")
+    name = user_of(line)
     user = ircdb.users.getUser(name) if name else None
     if user is None or (user.secure and not user.checkHostmask(hostmask(line), useAuth=False)):
         return False
-    return has(line, "owner") or bool(capability in user.capabilities and user.capabilities.check(capability))
+    op = _channel(line) and ircdb.makeChannelCapability(channel, "op")
+    return has(line, "owner") or bool(op and op in user.capabilities and user.capabilities.check(op))
 
 
 def user_of(line: Line) -> str:
@@ -80,6 +81,11 @@ def user_of(line: Line) -> str:
         return str(ircdb.users.getUser(hostmask(line)).name)
     except (KeyError, ValueError):
         return ""
+
+
+def _channel(line: Line) -> str:
+    """Empty if Limnoria can keep no capabilities for it: servers allow longer names than it does, and a leading `+`."""
+    return line.place.channel if ircutils.isChannel(line.place.channel) else ""
 
 
 def _subject(line: Line) -> str:
