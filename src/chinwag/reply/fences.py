@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 # Models also open a fence at the end of a sentence.
 _OPENING = re.compile(r"(?P<before>[ \t]*|[^`]*[:.>] ?)(?P<mark>`{3,}(?=[^`]*$)|~{3,})(?P<info>.*)")
+_INNER = re.compile(r" {0,3}(?P<mark>`{3,}+|~{3,}+)(?P<info>[\w+#-]*)\s*")
 _LANGUAGE = re.compile(r"\s*([\w+#-]{0,30})", re.ASCII)
 
 
@@ -40,12 +41,11 @@ def join(pieces: Iterable[str | Block]) -> str:
 
 
 def _inside(lines: Iterator[str], mark: str, indent: str) -> Iterator[str]:
-    fence = re.compile(rf" {{0,3}}{mark}{mark[0]}*(?P<info>[\w+#-]*)\s*")
     # A README in a fence has fences of its own, and models give them all three backticks.
     depth = 0
     for indented in lines:
         line = indented.removeprefix(indent)
-        if found := fence.fullmatch(line):
+        if (found := _INNER.fullmatch(line)) and found["mark"].startswith(mark):
             depth += 1 if found["info"] else -1
             if depth < 0:
                 return
