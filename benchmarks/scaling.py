@@ -204,7 +204,8 @@ async def members(stage, _, size):
     names = (f":s 353 {BOT} = #big :{' '.join(nicks[at : at + 50])}" for at in range(0, size, 50))
     who = (f":s 352 {BOT} #big u h s {nick} H :0 N" for nick in nicks)
     talk = (f":{nick}!u@h PRIVMSG #big :n1: {prose(60)}" for nick in nicks[:100])
-    return hear(stage, f":{mask} JOIN #big", *names, f":s 366 {BOT} #big :.", *who, *talk, f":{mask} PART #big")
+    joined = (f":{mask} JOIN #big * :N", *names, f":s 366 {BOT} #big :.", *who)
+    return hear(stage, *joined, *talk, f":{mask} PART #big")
 
 
 @kind(100, "entries", shapes=["ignore", "relayNicks", "nicknames", "commandPrefixes", "botLoopHostSuffixes"])
