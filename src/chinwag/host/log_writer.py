@@ -14,6 +14,13 @@ from chinwag.core.logs import unquoted
 LINGER = 0.05
 
 
+def report_failure(_record: logging.LogRecord) -> None:
+    """In the place of `handleError`, which would print the error that is being logged too, with no redaction."""
+    if error := sys.exception():
+        with suppress(OSError):
+            print(f"Can't write the log: {unquoted(error)}", file=sys.stderr)
+
+
 class LogWriter(logging.Handler):
     """It skips the handlers' levels, so `logLevel` alone decides what of ours is written."""
 
@@ -47,10 +54,8 @@ class LogWriter(logging.Handler):
                 for handler in logging.getLogger("supybot").handlers:
                     try:
                         handler.handle(record)
-                    except Exception as error:  # Such as a file that can't be opened again.
-                        # `handleError` would print the error that is being logged too, with no redaction.
-                        with suppress(OSError):
-                            print(f"Can't write the log: {unquoted(error)}", file=sys.stderr)
+                    except Exception:  # Such as a file that can't be opened again.
+                        report_failure(record)
         finally:
             self.release()
 

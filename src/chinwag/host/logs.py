@@ -10,7 +10,7 @@ import supybot.log
 
 from chinwag.core.logs import logger, unquoted
 from chinwag.core.secrets import Secrets
-from chinwag.host.log_writer import LogWriter
+from chinwag.host.log_writer import LogWriter, report_failure
 from chinwag.host.settings import PRIVATE, RegistrySettings
 
 # At DEBUG, Limnoria logs every line that it sends, and this one holds the password in base64.
@@ -66,6 +66,7 @@ def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
     for handler in handlers:
         handler.addFilter(redaction)
         handler.addFilter(forward.keep_order)
+        vars(handler)["handleError"] = report_failure
     logging.root.addHandler(forward)
     supybot.log.info(
         "secret redaction: %s handler(s) filtered, %s variable(s) covered: %s",
@@ -81,3 +82,4 @@ def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
         for handler in handlers:
             handler.removeFilter(redaction)
             handler.removeFilter(forward.keep_order)
+            vars(handler).pop("handleError", None)
