@@ -13,6 +13,7 @@ from chinwag.features.status.board import POLL_EVERY, Board, Source
 from chinwag.features.status.news import Poll, vanished
 from chinwag.features.status.pages import Page
 from chinwag.net.faults import Unavailable
+from chinwag.store.database import DatabaseError, Unsaved
 from chinwag.turn.admission import enabled
 from chinwag.turn.call import Parts
 
@@ -41,8 +42,10 @@ class Poller:
             try:
                 if host.loaded(settings.feature.plugin):
                     await self.tend([stay.place for stay in irc.stays() if not stay.over])
-            except Exception:
-                log.exception("Status pages were not polled")
+            except Unsaved:  # The database has said why, and the next glance may find it mended.
+                continue
+            except Exception as error:
+                log.error("Status pages were not polled: %s", error, exc_info=not isinstance(error, DatabaseError))
                 await asyncio.sleep(POLL_EVERY)
 
     async def tend(self, channels: Sequence[Place]) -> None:
