@@ -2,8 +2,9 @@ import asyncio
 import compileall
 import logging
 import os
+import resource
 import shutil
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, contextmanager
 
 import pytest
 import quick_sql
@@ -210,3 +211,20 @@ async def browser(program):
     quiet = [f"--disable-{x}" for x in ("gpu", "quic", "background-networking", "component-update", "sync")]
     async with async_playwright() as playwright:
         yield await playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"), args=quiet)
+
+
+@pytest.fixture
+def full_disk(stage):
+    """Within `with full_disk():`, the real bot can write no byte to any file."""
+
+    @contextmanager
+    def full():
+        pid = stage.bot.process.pid
+        usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+        try:
+            yield
+        finally:
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
+
+    return full

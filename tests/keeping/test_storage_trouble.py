@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-import resource
 import sqlite3
 from contextlib import asynccontextmanager, closing
 
@@ -203,15 +202,11 @@ async def test_a_budget_holds_while_spending_is_not_saved(bench, monkeypatch):
         assert purse._others == earlier
 
 
-async def test_a_real_bot_that_can_write_no_byte_answers_and_recovers(channel, stage, model):
+async def test_a_real_bot_that_can_write_no_byte_answers_and_recovers(channel, model, full_disk):
     await channel.say("alice", "@tz UTC")
-    usual = resource.prlimit(stage.bot.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(stage.bot.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
-    try:
+    with full_disk():
         assert await channel.say("alice", "chinwag: hello") == ["alice: OK."]
         refusal = await channel.say("alice", "@remind in 20 min tea")
-    finally:
-        resource.prlimit(stage.bot.process.pid, resource.RLIMIT_FSIZE, usual)
     assert refusal == ["alice: I couldn't save the reminder: the disk is full or failing."]
     assert " set for " in (await channel.say("alice", "@remind in 30 min cake"))[0]
     (cancelled,) = await channel.say("alice", "@remind clear")

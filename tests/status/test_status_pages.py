@@ -1,5 +1,4 @@
 import asyncio
-import resource
 import time
 from datetime import UTC, datetime
 
@@ -350,19 +349,15 @@ async def test_a_real_channel_hears_of_an_incident_soon_after_switching_on(chann
     assert site.url in channel.heard[-1]
 
 
-async def test_polling_goes_on_as_soon_as_a_full_disk_has_room_again(channel, stage, service):
-    site, pid, before = Site(service, "Disk"), stage.bot.process.pid, len(stage.bot.output)
+async def test_polling_goes_on_as_soon_as_a_full_disk_has_room_again(channel, stage, service, full_disk):
+    site, before = Site(service, "Disk"), len(stage.bot.output)
     site.open()
     await channel.set_globally(settings.polled_pages.name, site.entry)
-    usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, usual[1]))
-    try:
+    with full_disk():
         await channel.say("alice", "chinwag: hello")
         assert "couldn't save" in (await channel.say("alice", "@remind in 20 min tea"))[0]
         await channel.set(statusAnnounce=True)
         await asyncio.sleep(poller.GLANCE_EVERY + 0.5)
-    finally:
-        resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
     await stage.server.until(lambda: any(site.url in line for line in channel.heard), 30)
     await channel.set(statusAnnounce=False)
     assert "Can't write the log: [Errno 27]" in stage.bot.output[before:]

@@ -4,7 +4,7 @@ import logging
 import re
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import supybot.log
 
@@ -12,6 +12,7 @@ from chinwag.core.logs import logger, unquoted
 from chinwag.core.secrets import Secrets
 from chinwag.host.log_writer import LogWriter, report_failure
 from chinwag.host.settings import PRIVATE, RegistrySettings
+from chinwag.host.shortcuts import wrapped
 
 # At DEBUG, Limnoria logs every line that it sends, and this one holds the password in base64.
 _SASL = re.compile(r"(AUTHENTICATE :?)\S{16,}")
@@ -63,10 +64,11 @@ def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
     handlers = {handler for logger in loggers if isinstance(logger, logging.Logger) for handler in logger.handlers}
     handlers = {handler for handler in handlers if not isinstance(handler, logging.NullHandler)}
     redaction, forward = _Redaction(secrets.including(RegistrySettings().private_values)), LogWriter()
+    patches = ExitStack()
     for handler in handlers:
         handler.addFilter(redaction)
         handler.addFilter(forward.keep_order)
-        vars(handler)["handleError"] = report_failure
+        patches.enter_context(wrapped(handler, "handleError", lambda _: report_failure))
     logging.root.addHandler(forward)
     supybot.log.info(
         "secret redaction: %s handler(s) filtered, %s variable(s) covered: %s",
@@ -82,4 +84,4 @@ def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
         for handler in handlers:
             handler.removeFilter(redaction)
             handler.removeFilter(forward.keep_order)
-            vars(handler).pop("handleError", None)
+        patches.close()
