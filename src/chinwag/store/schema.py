@@ -9,7 +9,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.store.tables import metadata
 
 # The newest migration. Knowing it here saves importing Alembic at every start.
-REVISION = "0014"
+REVISION = "0015"
 MIGRATIONS = Path(__file__).parent / "migrations"
 # As Alembic makes it.
 _VERSION = Table(
