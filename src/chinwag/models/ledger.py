@@ -14,12 +14,10 @@ from chinwag.models.messages import Completion, Prompt, Tokens
 from chinwag.models.providers import Model
 from chinwag.models.wires.images import Order, Picture
 from chinwag.models.workloads import Workload
-from chinwag.store import frequent
 from chinwag.store.database import Database
 from chinwag.store.tables import usage
 
 SUCCESS = "success"
-_INSERT = usage.insert()
 # The provider may have done the work, and may bill it.
 _PERHAPS_BILLED = (Failure.TIMEOUT, Failure.UNREADABLE)
 
@@ -143,7 +141,7 @@ class Ledger:
             "prompt": prompt,
             **_counts(attempt.tokens),
         }
-        self._database.batched(lambda db: frequent.write(db, _INSERT, [row]), "usage")
+        self._database.later(lambda db: db.execute(usage.insert(), row), "usage")
         for watcher in self.watchers:
             watcher(attempt)
 

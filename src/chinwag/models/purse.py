@@ -147,7 +147,7 @@ class MemoryPurse:
     def _owe(self, keys: Sequence[Key], amount: int) -> None:
         """Only a refund can wait, since a kill must never leave too little spent."""
         if short := [key for key in keys if self._refunds[key] < amount]:
-            self._write(dict.fromkeys(short, amount), urgent=True)
+            self._write(dict.fromkeys(short, amount))
         for key in keys:
             if key not in short:
                 self._refunds[key] -= amount
@@ -157,13 +157,13 @@ class MemoryPurse:
     def _write_refunds(self) -> None:
         if self._refunding:
             self._refunding.cancel()
-            self._write({key: -amount for key, amount in self._refunds.items()}, urgent=False)
+            self._write({key: -amount for key, amount in self._refunds.items()})
         self._refunds.clear()
         self._refunding = None
 
-    def _write(self, amounts: Mapping[Key, int], urgent: bool) -> None:
+    def _write(self, amounts: Mapping[Key, int]) -> None:
         self._written.update(amounts)
-        self._database.batched(partial(rows.spend, amounts=amounts), "spending", urgent=urgent)
+        self._database.later(partial(rows.spend, amounts=amounts), "spending")
 
     async def _load(self) -> None:
         """Only a process's first call can wait. Later reads run beside the call."""

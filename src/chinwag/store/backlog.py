@@ -8,11 +8,12 @@ import threading
 import time
 from abc import abstractmethod
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
-from contextvars import Context, copy_context
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Engine
@@ -26,6 +27,7 @@ T = TypeVar("T")
 PATIENCE = 3.0
 RETRY_SOON, RETRY_LATER = 0.05, 1.0
 MOST_WAITING = 10_000
+MOST_IN_A_COMMIT = 500
 
 
 class Locked(Unsaved):
@@ -34,6 +36,9 @@ class Locked(Unsaved):
 
 @dataclass(frozen=True)
 class Work:
+    """A transaction that is yet to be run."""
+
+    statements: Callable[[Connection], object]
     # Runs the transaction. Given True, it must raise `Unsaved` instead of writing.
     attempt: Callable[[bool], Any]
     outcome: Future[Any]
@@ -67,17 +72,6 @@ class Backlog:
             self._retry()
         self._plan()
 
-    def passes(self, transaction: Callable[[], object]) -> bool:
-        """Tries a write once, unless others are waiting."""
-        if self._waiting:
-            return False
-        try:
-            transaction()
-        except Exception:
-            return False
-        self._recover()
-        return True
-
     def close(self) -> None:
         self._retry()
         while self._waiting and self._is_young():
@@ -103,7 +97,7 @@ class Backlog:
             _fail(work, error)
         else:
             if work.writes:
-                self._recover()
+                self.recover()
             if work.outcome.set_running_or_notify_cancel():
                 work.outcome.set_result(result)
         return True
@@ -123,7 +117,8 @@ class Backlog:
     def _is_young(self) -> bool:
         return isinstance(self._refusal, Locked) and time.monotonic() - self._since < PATIENCE
 
-    def _recover(self) -> None:
+    def recover(self) -> None:
+        """Notes that a write has succeeded."""
         if self.trouble:
             log.warning("The database takes changes again.")
         self.trouble, self._seen = "", -math.inf
@@ -162,6 +157,8 @@ class Backlogged(Database):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._backlog = Backlog(self._thread)
+        # Any thread appends, and only the database's takes.
+        self._given: deque[Work] = deque()
 
     @property
     def trouble(self) -> str:
@@ -176,14 +173,40 @@ class Backlogged(Database):
         super().close()
 
     def _submit(self, work: Callable[[Connection], T], writes: bool = False, what: str = "") -> Future[T]:
-        self._thread.submit(self._backlog.take, taken := self._work(work, writes, what, copy_context()))
-        return taken.outcome
+        in_context = partial(copy_context().run, work)
+        given = Work(in_context, partial(copy_context().run, self._attempt, work, writes), Future(), writes, what)
+        self._given.append(given)
+        self._thread.submit(self._take_next)
+        return given.outcome
 
-    def _work(self, work: Callable[[Connection], object], writes: bool, what: str, context: Context) -> Work:
-        def attempt(only_reading: bool) -> object:
-            return context.run(lambda: self._attempt(work, writes, only_reading))
+    def _take_next(self) -> None:
+        """Runs the oldest work. Writes that nobody waits for share a commit if they have queued up side by side.
 
-        return Work(attempt, Future(), writes, what)
+        A commit waits for the disk, so with one for each line a slow disk could not keep up with a busy channel.
+        """
+        group = [self._given.popleft()] if self._given else []
+        while self._given and group[0].what and self._given[0].what and len(group) < MOST_IN_A_COMMIT:
+            group.append(self._given.popleft())
+        if len(group) > 1 and not self._backlog and self._commit_together(group):
+            return
+        for work in group:
+            self._backlog.take(work)
+
+    def _commit_together(self, group: Sequence[Work]) -> bool:
+        """Runs the writes in one transaction. False if it was rolled back, so that each must be tried alone."""
+        results: list[object] = []
+        try:
+            self._transact(lambda db: results.extend([work.statements(db) for work in group]), writes=True)
+        except Exception as error:
+            if not results or isinstance(error, Unsaved):
+                return False
+            for work in group:  # The commit's answer was lost. It may have been made, so it must not be repeated.
+                _fail(work, error)
+            return True
+        self._backlog.recover()
+        for work, result in zip(group, results, strict=True):
+            work.outcome.set_result(result)
+        return True
 
     @abstractmethod
     def _attempt(self, work: Callable[[Connection], T], writes: bool, only_reading: bool) -> T:

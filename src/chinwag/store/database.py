@@ -110,15 +110,12 @@ class Database(ABC):
         return await asyncio.shield(asyncio.wrap_future(self._submit(work, writes=True)))
 
     def later(self, work: Callable[[Connection], object], what: str = "changes") -> None:
-        """Like `run`, for a write that no reply should wait for. A failure is logged under the name `what`."""
-        self._submit(work, writes=True, what=what).add_done_callback(partial(log_failure, what))
+        """Like `run`, for a write that no reply should wait for. A failure is logged under the name `what`.
 
-    def batched(self, work: Callable[[Connection], object], what: str, *, urgent: bool = False) -> None:
-        """Like `later`, for a frequent write. Unless it is `urgent`, it may wait 0.1 s for others to join it.
-
-        It must change nothing but the database, since it is run again if another in its transaction fails.
+        It starts as soon as the thread is free, and may share a transaction with others of its kind. It must be safe
+        to run again after a rollback.
         """
-        self.later(work, what)
+        self._submit(work, writes=True, what=what).add_done_callback(partial(log_failure, what))
 
     def run_here(self, work: Callable[[Connection], T], writes: bool = False) -> T:
         """Like `run` on the caller's thread, where Ctrl-C reaches it. For a command that gives no other work.

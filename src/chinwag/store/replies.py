@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from chinwag.core.trace import Trace
-from chinwag.store import frequent
 from chinwag.store.tables import replies, usage
 
-_INSERT = replies.insert()
 _NEWEST_FIRST = replies.c.at.desc(), replies.c.id.desc()
 
 
@@ -41,7 +39,7 @@ class Reply:
 
 def add(db: Connection, reply: Reply) -> None:
     row = {column: getattr(reply, column) for column in ("request_id", "at", "network", "place", "person", "nick")}
-    frequent.write(db, _INSERT, [{**row, "details": json.dumps(vars(reply.trace))}])
+    db.execute(replies.insert(), {**row, "details": json.dumps(vars(reply.trace))})
 
 
 def latest(db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[Reply]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, text
 
-from chinwag.store import frequent
 from chinwag.store.tables import reservations, spending
 
 # A period's name and an account.
@@ -62,7 +61,8 @@ def settle(db: Connection, call: str, cost: int) -> None:
 
 def spend(db: Connection, amounts: Mapping[Key, int]) -> None:
     rows = [{"period": key[0], "account": key[1], "amount": amount} for key, amount in amounts.items() if amount]
-    frequent.write(db, _ADD, rows)
+    if rows:
+        db.execute(_ADD, rows)
 
 
 def delete_before(db: Connection, day: str, month: str) -> None:

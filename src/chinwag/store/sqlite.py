@@ -1,11 +1,8 @@
 """The database as one SQLite file, with a write-ahead log."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from contextvars import Context, copy_context
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,12 +14,10 @@ from chinwag.core.files import replacing
 from chinwag.core.logs import log
 from chinwag.store import snapshots
 from chinwag.store.backlog import Backlogged, Locked
-from chinwag.store.batches import Batches
-from chinwag.store.database import DatabaseError, Unsaved, log_failure
+from chinwag.store.database import DatabaseError, Unsaved
 from chinwag.store.schema import REVISION, migrate, revision_of
 
 T = TypeVar("T")
-_Write = tuple[Callable[[Connection], object], str, Context]
 
 # How long the thread stands still for another process's lock. After the first, work goes to the backlog.
 PATIENCE_MS, OPEN_PATIENCE_MS, SCRUB_PATIENCE_MS = 20, 5000, 1000
@@ -40,7 +35,6 @@ class Sqlite(Backlogged):
         super().__init__(create_engine(URL.create("sqlite", database=str(file)), hide_parameters=True))
         self.file = file
         event.listen(self._engine, "connect", _configure)
-        self._batches = Batches(self._thread, self._write_batch)
 
     def open(self, back_up: bool = True) -> None:
         try:
@@ -56,25 +50,6 @@ class Sqlite(Backlogged):
             self.close()
             cause = f"{error.cause}." if isinstance(error, Unsaved) else error
             raise ChinwagError(f"Can't open {self.file} (databasePath): {cause}") from error
-
-    def batched(self, work: Callable[[Connection], object], what: str, *, urgent: bool = False) -> None:
-        self._batches.add((work, what, copy_context()), urgent)
-
-    def close(self) -> None:
-        self._batches.end()
-        super().close()
-
-    def _submit(self, work: Callable[[Connection], T], writes: bool = False, what: str = "") -> Future[T]:
-        self._batches.end()
-        return super()._submit(work, writes, what)
-
-    def _write_batch(self, writes: Sequence[_Write]) -> None:
-        """If it fails, each write is tried alone, and waits or fails alone."""
-        if not self._backlog.passes(lambda: self._transact(lambda db: [work(db) for work, *_ in writes], writes=True)):
-            for work, what, context in writes:
-                alone = self._work(work, True, what, context)
-                alone.outcome.add_done_callback(partial(log_failure, what))
-                self._backlog.take(alone)
 
     def _back_up(self, revision: str) -> None:
         copy = self.file.with_name(f"{self.file.name}{BEFORE_MIGRATION}{revision}")
@@ -148,5 +123,6 @@ class Sqlite(Backlogged):
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
-    for pragma in ("synchronous=NORMAL", f"busy_timeout={PATIENCE_MS}", "secure_delete=ON"):
+    # FULL syncs the log at each commit. On macOS only `fullfsync` gets past the drive's cache.
+    for pragma in ("synchronous=FULL", "fullfsync=ON", f"busy_timeout={PATIENCE_MS}", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")

@@ -1,4 +1,4 @@
-"""Recent conversation. It is held in memory and written behind, so a restart keeps it and no turn waits."""
+"""Recent conversation. Turns read it from memory, and each change goes to the database at once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from chinwag.conversation.said import Said
-from chinwag.store import frequent
 from chinwag.store.database import Database, Unsaved
 from chinwag.store.tables import context_lines
 
@@ -21,7 +20,6 @@ _in_thread = (
     & (_rows.thread == bindparam("thread"))
 )
 _newest = select(_rows.id).where(_in_thread).order_by(_rows.id.desc()).limit(bindparam("keep"))
-_INSERT = context_lines.insert()
 _TRIM = context_lines.delete().where(_in_thread, _rows.id.not_in(_newest))
 
 
@@ -90,10 +88,11 @@ class Threads:
         trim = {**names, "keep": len(thread.lines)}
 
         def write(db: Connection) -> None:
-            frequent.write(db, _INSERT, rows)
-            frequent.write(db, _TRIM, [trim])
+            if rows:
+                db.execute(context_lines.insert(), rows)
+            db.execute(_TRIM, trim)
 
-        self._database.batched(write, "context")
+        self._database.later(write, "context")
 
     def _drop(self, keys: Sequence[ThreadKey]) -> Callable[[Connection], object]:
         """Drops them from memory, and returns the work that deletes their rows."""

@@ -50,7 +50,7 @@ class Accounts:
         if self._parts.consent.allows(line):
             reply = self._so_far(*line.conversation_key, line.person.nick)
             reply.trace.failed = failed
-            self._parts.database.batched(lambda db: replies.add(db, reply), "accounts of replies")
+            self._parts.database.later(lambda db: replies.add(db, reply), "accounts of replies")
             self._tell_watchers(reply)
 
     def write(self, db: Connection, owner: Owner) -> None:
