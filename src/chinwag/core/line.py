@@ -39,6 +39,11 @@ class Person:
     account: str = ""
     bot: bool = False
 
+    @property
+    def unverified_host(self) -> str:
+        """The host, if the server marks the ident with `~` as one that the client chose itself. Otherwise empty."""
+        return self.userhost.rpartition("@")[2] if self.userhost.startswith("~") else ""
+
 
 @dataclass(frozen=True, slots=True)
 class Room:
@@ -92,9 +97,19 @@ class Line:
 
     @property
     def sender_key(self) -> str:
-        """Whose limits apply. Unlike `person_key`, it survives a change of nick."""
+        """The account, or else the `user@host`. Unlike `person_key`, it survives a change of nick."""
         person = self.person
         return self.place.fold(f"${person.account}" if person.account else person.userhost or person.nick)
+
+    @property
+    def limit_key(self) -> str:
+        """Whose rate limits and allowances apply. Unlike `sender_key`, it survives a change of unverified ident.
+
+        Strangers on one host may share it, so it must never decide whose data something is.
+        """
+        if self.person.unverified_host and not self.person.account:
+            return self.place.fold(f"~@{self.person.unverified_host}")
+        return self.sender_key
 
     @property
     def target(self) -> str:

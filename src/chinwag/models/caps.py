@@ -147,7 +147,7 @@ def of_a_person(settings: Settings, line: Line, now: float) -> list[Cap]:
     day, _ = periods(now)
     # It outlasts `privacy erase`, which would otherwise hand out a new allowance. It is deleted after its day.
     digest = hashlib.blake2b(
-        f"{day.name} {line.place.network} {line.sender_key}".encode(errors="replace"), digest_size=8
+        f"{day.name} {line.place.network} {line.limit_key}".encode(errors="replace"), digest_size=8
     )
     return [_cap(PERSON + digest.hexdigest(), day, per_person, settings.get(per_person, line.place), line.person.nick)]
 

@@ -15,3 +15,16 @@ def ours(host: Host, database: Database, table: Table) -> ColumnElement[bool]:
 def of_sender(line: Line, table: Table) -> ColumnElement[bool]:
     """The rows of the line's sender, anywhere on that network."""
     return (table.c.network == line.place.network) & (table.c.person == line.person_key)
+
+
+def under_same_limits(line: Line, table: Table) -> ColumnElement[bool]:
+    """The rows that count against the sender's limits: those of everybody with the line's `limit_key`."""
+    person, fold, key = line.person, line.place.fold, table.c.person
+    if person.account or not person.userhost:
+        return of_sender(line, table)
+    if person.unverified_host:
+        at_host = key.endswith(fold(f"@{person.unverified_host}"), autoescape=True)
+        theirs = at_host & key.contains(fold("!~"), autoescape=True)
+    else:
+        theirs = key.endswith(fold(f"!{person.userhost}"), autoescape=True)
+    return (table.c.network == line.place.network) & theirs

@@ -164,8 +164,24 @@ class OptOuts:
     def _covering(self, line: Line) -> set[Key]:
         """Another account on the same host is somebody else. A sender there with no account may not be."""
         network, host = line.place.network, line.place.fold(line.person.userhost)
-        others = self._aliases.get((network, line.sender_key), ())
+        others = [*self._aliases.get((network, line.sender_key), ()), *self._under_another_ident(line)]
         return {key for who in (line.sender_key, host, *others) if (key := (network, who)) in self._out}
+
+    def _under_another_ident(self, line: Line) -> list[str]:
+        """Those who are out and have had the sender's nick at the sender's host, with any unverified ident.
+
+        The host alone won't do: one person's choice would silence everybody behind their gateway.
+        """
+        network, fold, person = line.place.network, line.place.fold, line.person
+        if not person.unverified_host:
+            return []
+        mark, at_host = fold("~"), fold(f"@{person.unverified_host}")
+        return [
+            who
+            for who in self._aliases.get((network, fold(f"{person.nick}!")), ())
+            if not (person.account and _is_account(who))
+            and any(alias.startswith(mark) and alias.endswith(at_host) for alias in self.aliases(network, who))
+        ]
 
     def _add(self, line: Line) -> None:
         key = line.place.network, line.sender_key

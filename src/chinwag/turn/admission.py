@@ -61,7 +61,7 @@ class Admission:
         self._limits.spend(bucket, line, await self._host.granted(line, TIER_CAPABILITIES), self._clock.now())
 
     def should_tell(self, line: Line, denial: Denied) -> bool:
-        key, now = (line.place.network, line.sender_key, denial.cause), self._clock.now()
+        key, now = (line.place.network, line.limit_key, denial.cause), self._clock.now()
         if now < self._told_until.get(key, 0):
             return False
         self._told_until[key] = now + denial.seconds

@@ -78,7 +78,7 @@ class RateLimits:
         count, seconds = (self._settings.get(setting) for setting in bucket.sizes[tier])
         if not count:
             return
-        key = (bucket.name, line.place.network, line.sender_key)
+        key = (bucket.name, line.place.network, line.limit_key)
         self._times.drop_oldest_while(lambda sender: sender.times[-1] <= now - sender.seconds)
         times = self._times[key].times if key in self._times else []
         self._times[key] = _Window(times, seconds)

@@ -13,6 +13,7 @@ from chinwag.core.text import plural
 from chinwag.features.animate import settings
 from chinwag.store import jobs as rows
 from chinwag.store.jobs import Job, Owner
+from chinwag.store.share import under_same_limits
 from chinwag.store.tables import jobs as table
 from chinwag.turn.call import Call
 
@@ -47,7 +48,7 @@ def is_theirs(job: Job, call: Call) -> bool:
 def next_position(db: Connection, call: Call) -> int:
     """Raises `ChinwagError` if a cap leaves no room."""
     jobs = waiting(db)
-    theirs = sum(is_theirs(job, call) for job in jobs)
+    theirs = len(rows.find(db, table.c.kind == RENDER, under_same_limits(call.line, table)))
     if 0 < call.get(settings.most_pending_each) <= theirs and not call.by_admin:
         cancel = f"{call.line.room.prefixes[:1]}renders cancel <id>"
         raise ChinwagError(f"You already have {plural(theirs, 'clip')} in the queue. Wait for one, or use {cancel}.")

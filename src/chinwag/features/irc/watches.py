@@ -15,7 +15,7 @@ from chinwag.core.text import duration
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import Server
 from chinwag.features.irc.settings import feature, notify_enabled
-from chinwag.store.share import of_sender
+from chinwag.store.share import of_sender, under_same_limits
 from chinwag.store.tables import nick_watches as table
 from chinwag.turn.accounts import Accounts
 from chinwag.turn.admission import enabled
@@ -66,13 +66,7 @@ async def _watch(call: Call, nick: str) -> str:
         db.execute(
             table.delete().where(of_sender(call.line, table), (table.c.watched == watched) | (table.c.expires <= now))
         )
-        # A change of nick makes a new person, but not a new allowance.
-        same_host = (table.c.network == call.network) & (table.c.userhost == line.person.userhost)
-        theirs = (
-            of_sender(call.line, table)
-            if call.account or not line.person.userhost
-            else of_sender(call.line, table) | same_host
-        )
+        theirs = under_same_limits(line, table)
         if len(db.execute(table.select().where(theirs, table.c.expires > now)).all()) >= MOST_EACH:
             raise ChinwagError(f"{call.nick} already has {MOST_EACH} watches, and must cancel one first.")
         db.execute(table.insert(), {**row, "expires": now + LIFETIME})

@@ -20,6 +20,7 @@ from chinwag.features.reminders.zones import Zone
 from chinwag.store import jobs as rows
 from chinwag.store.database import saving
 from chinwag.store.jobs import Job, Owner
+from chinwag.store.share import under_same_limits
 from chinwag.store.tables import fired_reminders, jobs
 from chinwag.turn.call import Call
 from chinwag.turn.jobs import Jobs
@@ -140,12 +141,8 @@ def check_time(call: Call, due: float, recurs: bool = False) -> None:
 
 
 def check_allowance(db: Connection, call: Call, owner: Owner, entry: Entry) -> None:
-    line, person = call.line, call.line.person
-    theirs = rows.find(db, own(line))
-    if person.userhost and not person.account:
-        theirs += rows.find(
-            db, _on(line), jobs.c.userhost == person.userhost, jobs.c.account == "", jobs.c.person != line.person_key
-        )
+    line = call.line
+    theirs = rows.find(db, _on(line), under_same_limits(line, jobs))
     is_task = entry.mode == Mode.TASK
     most, noun = (call.get(task_limit), "scheduled task") if is_task else (MOST_PENDING, "pending reminder")
     if sum((Entry.of(job).mode == Mode.TASK) == is_task for job in theirs) >= most:

@@ -107,7 +107,7 @@ async def _wait_for_room(call: Call) -> None:
         return
     busy, now = call.parts.shared(_busy_until), call.parts.clock.now()
     busy.drop_oldest_while(lambda until: until < now)
-    key = (call.network, call.line.place.key, call.line.sender_key)
+    key = (call.network, call.line.place.key, call.line.limit_key)
     busy[key] = max(busy.get(key, 0), now) + GAP
     if (wait := busy[key] - now - BURST * GAP) > 0.01:
         await call.parts.clock.sleep(wait)

@@ -48,7 +48,7 @@ class Reactions:
 
     def take(self, line: Line) -> None:
         place, emoji = line.place, one_line(line.text, LONGEST_EMOJI)
-        key = place.network, line.sender_key, line.reply_msgid
+        key = place.network, line.limit_key, line.reply_msgid
         given = self._given.get(key, set())
         repeated = emoji in given or len(given) >= MOST_FROM_ONE_PERSON
         if repeated or len(self._waiting) >= MOST_WAITING or not self._is_narration(line):

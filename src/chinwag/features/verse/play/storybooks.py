@@ -17,6 +17,7 @@ from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse, world
 from chinwag.media import storybook
 from chinwag.models.workloads import IMAGE, VERSE, Workload
+from chinwag.store.share import under_same_limits
 from chinwag.store.tables import usage
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.tool import Result
@@ -82,7 +83,7 @@ def _spent(db: Connection, call: Call, turn: str, now: float) -> tuple[float, in
     """When the asker's last storybook of another turn was written, and the pictures ordered here today."""
     rows, midnight = usage.c, now - now % DAY
     books = (rows.network == call.network) & (rows.workload == WRITING.label)
-    own = books & (rows.person == call.line.person_key) & (rows.request_id != turn) & (rows.status == "success")
+    own = books & under_same_limits(call.line, usage) & (rows.request_id != turn) & (rows.status == "success")
     last = db.scalar(select(func.max(rows.at)).where(own, rows.at >= now - call.get(cooldown)))
     # A book begun before midnight may be illustrated after it.
     turns = select(rows.request_id).where(books, rows.place == call.line.place.key, rows.at >= midnight - 3600)
