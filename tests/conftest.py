@@ -32,14 +32,17 @@ settings.load_profile("quick")
 
 
 class SkippingClock(Clock):
-    """Real time, plus whatever has been slept or skipped."""
+    """Real time, plus whatever has been slept or skipped. `stepped` moves only the date, as setting a clock does."""
 
     def __init__(self):
-        self.skipped = 0.0
+        self.skipped = self.stepped = 0.0
         self.sleeps = []
 
     def now(self):
-        return super().now() + self.skipped
+        return super().now() + self.skipped + self.stepped
+
+    def monotonic(self):
+        return super().monotonic() + self.skipped
 
     async def sleep(self, seconds):
         self.sleeps.append(seconds)

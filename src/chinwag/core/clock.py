@@ -1,13 +1,23 @@
+"""The two kinds of time: the date, which can be stepped, and time that has passed, which can't."""
+
 import asyncio
 import time
+
+# The system's monotonic clock may begin at boot. With this added, a default of 0 always means long ago.
+_MONOTONIC_OFFSET = 10**9
 
 
 class Clock:
     """The time, injected wherever it matters, so that tests can move it instead of sleeping."""
 
     def now(self) -> float:
-        """Seconds since the epoch."""
+        """Returns seconds since the epoch, for dates and for whatever is stored. It may jump either way."""
         return time.time()
 
+    def monotonic(self) -> float:
+        """Returns seconds that only move forward, for waits, windows and cooldowns that are kept in memory."""
+        return time.monotonic() + _MONOTONIC_OFFSET
+
     async def sleep(self, seconds: float) -> None:
+        """Waits on the monotonic clock."""
         await asyncio.sleep(seconds)

@@ -36,6 +36,9 @@ class LoopClock(Clock):
     def now(self) -> float:
         return self._start + asyncio.get_running_loop().time()
 
+    def monotonic(self) -> float:
+        return self.now()
+
 
 def spread(entries: Iterable[Entry]) -> Iterator[tuple[float, Entry]]:
     """Each entry with its moment. Those with one timestamp share out its second, or its minute if it has no seconds."""
