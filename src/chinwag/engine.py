@@ -65,7 +65,8 @@ def assemble(
                 log.exception("%s failed on a line", listener.__module__)
 
     http, consent = Http(), Consent(host, database, clock)
-    outbox = Outbox(host, environment_secrets(), clock, consent)
+    attention = Attention(host)
+    outbox = Outbox(host, environment_secrets(), clock, consent, attention)
     parts = Parts(
         host,
         clock,
@@ -76,7 +77,7 @@ def assemble(
         http,
         features,
         hooks,
-        Attention(host),
+        attention,
         Site(host, database, clock, renderer, outbox.redact),
         consent,
     )

@@ -102,8 +102,13 @@ class Router:
         if isinstance(route, Request) and opts_out(route):
             # Here, so that it holds for their very next line, and even where they get no answer.
             self._opt_out(line)
+        if addressed:
+            self._attention.close_question(line)
+        if isinstance(route, Request) and route.command.always and not ignored(line, self._settings):
+            # Whoever is taken for a bot must still be able to turn AI off, or to have their data erased.
+            return route
         if not isinstance(route, ForHost):
-            if not self._is_on(line) and not (isinstance(route, Request) and route.command.always):
+            if not self._is_on(line):
                 return None
             if route is None or ignored(line, self._settings):
                 return None if line.place.private or self._settings.get(opt_in_only, line.place) else Overheard(line)
@@ -126,7 +131,8 @@ class Router:
         return lambda nick: around.knows("nick", nick) or self._attention.is_relayed(line.place, nick)
 
     def _follow_up(self, line: Line, around: Surroundings) -> Request | None:
-        command = self._attention.follows(line, self._present(line, around))
+        overhears = not self._settings.get(opt_in_only, line.place)
+        command = self._attention.follows(line, self._present(line, around), overhears)
         if command and (asking := around.asking()) and asking.name == command:
             return Request(replace(line, follow_up=True), asking, line.text, prose=True)
         return None

@@ -3,6 +3,13 @@ import pytest
 from chinwag.testing.stage import OWNER
 
 
+@pytest.fixture
+async def channel(channel):
+    """Follow-ups are set on purpose here. test_follow_ups_by_default.py covers the default."""
+    await channel.set(max_followups=2)
+    return channel
+
+
 async def test_a_plain_answer_completes_the_bots_question(channel, model):
     model.will_say("Which city?", "Lansing: 4 °C and clear.")
     await channel.say("alice", "chinwag: weather?")

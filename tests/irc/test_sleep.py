@@ -29,7 +29,7 @@ async def test_talk_of_waking_is_a_question(channel, model):
     [
         ("[sleep 300] I'll be quiet for 5 minutes.", "I'll be quiet for 5 minutes. Asleep here for 5 minutes"),
         ("[SLEEP]", "Asleep here for 10 minutes"),
-        ("[sleep 999999999]\nBye.", "Bye. Asleep here for 24 hours"),
+        ("[sleep 999999999]\nBye.", "Bye. Asleep here for 10 minutes (only an operator can ask for longer)"),
     ],
 )
 async def test_the_directive_is_stripped_and_applied(channel, model, reply, sent):
@@ -60,3 +60,24 @@ async def test_sleep_outlasts_a_restart_and_ends_by_itself(bench):
         await bench.ask()
     bench.clock.skipped += 90
     assert await bench.ask() == "OK."
+
+
+async def test_only_an_operator_can_go_beyond_sleep_time(channel, model, stage):
+    await channel.use("troll", "sleep", seconds=86_400)
+    assert "Asleep here for 10 minutes (only an operator can ask for longer)" in channel.heard[-1]
+    await channel.say("alice", "@wake")
+    stage.owner.send("MODE", channel.name, "+o", "alice")
+    await stage.owner.settle("chinwag")
+    await channel.use("alice", "sleep", seconds=999_999)
+    assert "Asleep here for 24 hours;" in channel.heard[-1]
+
+
+async def test_ai_and_the_log_say_who_asked_until_they_are_erased(channel, model, stage):
+    await channel.use("hushy", "sleep")
+    assert "I'm asleep for another 10 minutes, as hushy asked; @wake wakes me." in (await channel.say("bob", "@ai"))[0]
+    assert f"asleep channel={channel.name} nick=hushy seconds=600" in (stage.home / "logs/messages.log").read_text()
+    await channel.say("hushy", "@privacy erase")
+    await channel.say("hushy", "@privacy erase confirm")
+    assert "as somebody asked" in (await channel.say("bob", "@ai"))[0]
+    await channel.say("bob", "@wake")
+    assert "asleep" not in (await channel.say("bob", "@ai"))[0]

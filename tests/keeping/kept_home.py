@@ -57,7 +57,7 @@ def rows_by_hand(now, payload):
         "status_watches": here | {"page": page, "since": now},
         "status_incidents": here | {"page": page, "incident": "a1", "title": "Slow replies", "ended": now},
         "memory_states": ann | {"version": "v1", "promotions": 1},
-        "sleeps": here | {"until": now},
+        "sleeps": ann | {"until": now, "nick": "ann"},
         "fired_reminders": ann | {"id": 1, "payload": payload, "at": now},
         "status_rewrites": {"at": now},
         "private_notices": {"network": NETWORK, "person": "$ann", "at": now},

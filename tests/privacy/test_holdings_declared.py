@@ -18,7 +18,7 @@ DECLARED = {table.name for holding in HOLDINGS for table in holding.tables}
 NAMING = {"person", "nick", "account", "userhost", "hostmask", "sender", "user", "author", "owner", "asker", "thread"}
 # A channel's, and not a person's. `privacy` says that a verse's shared events stay.
 IMPERSONAL_TABLES = {
-    *("recall_places", "schedule_links", "sleeps", "status_incidents", "status_rewrites", "status_watches"),
+    *("recall_places", "schedule_links", "status_incidents", "status_rewrites", "status_watches"),
     *("imported", "verse_actors", "verse_counters", "verse_events", "verse_relations"),
 }
 # A person's spending is under a digest that lasts a day. If it were erased, they would get a new allowance.

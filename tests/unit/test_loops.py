@@ -1,10 +1,13 @@
 import itertools
 import random
+from functools import partial
 
 import pytest
 
 from chinwag.conversation.loops import LoopGuard, Verdict
 from chinwag.core.line import Line, Person, Place, Room
+
+GUEST, LOGGED_IN = Person("other", "o@host"), Person("other", "o@host", "other")
 
 
 class Defaults:
@@ -15,13 +18,13 @@ class Defaults:
         return self.values.get(setting.name, setting.default)
 
 
-def exchange(gaps, person=Person("other", "o@host"), model_seconds=lambda: 0.5, trusted=False, **settings):  # noqa: B008
+def exchange(gaps, person=GUEST, model_seconds=lambda: 0.5, trusted=False, text="hi", **settings):
     """The verdicts on a sender who speaks again so many seconds after each reply."""
     guard, now, spoke, verdicts = LoopGuard(Defaults(**settings)), 1000.0, 0.0, []
     for gap in gaps:
         now += gap
         verdicts.append(
-            guard.judge(Line(Place("net", "#chan"), person, "hi", Room("chinwag"), now), spoke, lambda: trusted)
+            guard.judge(Line(Place("net", "#chan"), person, text, Room("chinwag"), now), spoke, lambda: trusted)
         )
         if verdicts[-1] is not Verdict.IGNORE:
             spoke = now = now + model_seconds()
@@ -62,3 +65,21 @@ def test_quiet_ends_the_stop():
 
 def test_trusted_people_and_a_limit_of_zero_are_exempt():
     assert replies(exchange([5] * 100, trusted=True)) == replies(exchange([5] * 100, botLoopReplyLimit=0)) == 100
+
+
+@pytest.mark.parametrize(("lines", "shortest", "longest"), [(25, 2.5, 7.5), (50, 2, 5), (50, 1.5, 14)])
+def test_somebody_who_is_logged_in_can_play_a_guessing_game(lines, shortest, longest):
+    for seed in range(100):
+        pace = random.Random(seed)
+        gaps = [pace.uniform(shortest, longest) for _ in range(lines)]
+        verdicts = exchange(gaps, LOGGED_IN, partial(pace.uniform, 0.5, 2), text="is it 42?")
+        assert set(verdicts) == {Verdict.ANSWER}, seed
+
+
+@pytest.mark.parametrize(
+    ("shortest", "longest", "text", "most"),
+    [(5, 5.1, "hi", 9), (0, 0.5, "hi", 25), (2, 12, "What a fine point, do go on. " * 5, 25), (2, 280, "hi", 61)],
+)
+def test_a_bot_that_is_logged_in_is_still_stopped(shortest, longest, text, most):
+    pace = random.Random(3)
+    assert replies(exchange([pace.uniform(shortest, longest) for _ in range(1000)], LOGGED_IN, text=text)) <= most

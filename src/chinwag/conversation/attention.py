@@ -23,8 +23,23 @@ relay_nicks = section.setting(
     "Bots that relay people from elsewhere as `<bob> text`, by nick or as nick!user@host. A * stands for any "
     "characters.",
 )
+AUTO = "auto"
+USUAL_FOLLOW_UPS = 2
+
+
+def _auto_or_count(text: str) -> str:
+    if text.lower() != AUTO and not re.fullmatch(r"[0-9]{1,9}", text):
+        raise ValueError("auto or a whole number, 0 or more")
+    return text.lower()
+
+
 max_followups = section.setting(
-    "max_followups", 2, Scope.CHANNEL, "Lines that somebody whom the bot has answered may send without its nick."
+    "max_followups",
+    AUTO,
+    Scope.CHANNEL,
+    f"Lines that somebody whom the bot has answered may send without its nick. `auto` means {USUAL_FOLLOW_UPS}, and "
+    "while `privacyOptInOnly` is on, only in answer to a question of the bot's.",
+    _auto_or_count,
 )
 followup_window = section.setting(
     "followup_window", 120, Scope.CHANNEL, "Seconds after an answer in which such a line may come."
@@ -42,6 +57,13 @@ _GREETS_THE_ROOM = re.compile(
     r"|\W*(?:hi|hey|hello|(?:good )?(?:morning|evening|night)|bye)\W+(?:all|folks|guys|y'all|people)\b",
     re.IGNORECASE,
 )
+# A question mark of any script, then at most emoji and a remark in brackets. A quoted one is somebody else's.
+_ENDS_IN_QUESTION = re.compile(r"[?？؟՞፧\u037e][^\w?？\"'”’»」`()]*+(?:\([^()]*+\)\W*+)?$")
+
+
+def asks(text: str) -> bool:
+    """Whether a line of the bot's ends by asking its listener something."""
+    return bool(_ENDS_IN_QUESTION.search(text))
 
 
 def matches(line: Line, patterns: Words) -> bool:
@@ -71,6 +93,8 @@ class _Open:
     msgid: str
     # Folded nicks that this person has spoken to since.
     turned_to: set[str] = field(default_factory=set)
+    # The bot's last line to them was a question, and they have not yet answered it.
+    asked: bool = False
 
 
 class Attention:
@@ -102,7 +126,18 @@ class Attention:
             used = before.used if before and line.follow_up else 0
             here[line.person_key] = _Open(line.place.fold(line.person.nick), command, now, used, line.msgid)
 
-    def follows(self, line: Line, present: Callable[[str], bool]) -> str | None:
+    def note_reply(self, answering: Line, last_line: str) -> None:
+        """Records whether the last line that the bot has said to this person asks them something."""
+        with self._lock:
+            here = self._open.get((answering.place.network, answering.place.key))
+            if here and answering.person_key in here:
+                here[answering.person_key].asked = asks(last_line)
+
+    def close_question(self, line: Line) -> None:
+        """Records that the line's sender has spoken to the bot, so its question to them is answered."""
+        self.note_reply(line, "")
+
+    def follows(self, line: Line, present: Callable[[str], bool], overhears: bool) -> str | None:
         """Call it for each unaddressed line. For a follow-up, it names the command to go on with."""
         with self._lock:
             if not (here := self._open.get((line.place.network, line.place.key))):
@@ -120,5 +155,10 @@ class Attention:
             own.turned_to |= named
             if named or line.reply_msgid or _NO_FOLLOW_UP.match(line.text.strip()) or _GREETS_THE_ROOM.match(line.text):
                 return None
+            allowed = self._settings.get(max_followups, line.place)
+            if allowed == AUTO and not overhears and not own.asked:
+                return None  # It may be a remark to the room, which must not reach a model.
+            own.asked = False
             own.used += 1
-            return own.command if own.used <= self._settings.get(max_followups, line.place) else None
+            most = USUAL_FOLLOW_UPS if allowed == AUTO else int(allowed)
+            return own.command if own.used <= most else None

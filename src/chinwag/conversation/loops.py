@@ -2,7 +2,8 @@
 
 A run is a sender's addressed lines with no pause of `botLoopWindow` between them. A known bot gets
 `botLoopReplyLimit` replies in a run. An unflagged one gives itself away by always having the next word,
-and the less human its timing, the sooner it is stopped.
+and the less human its timing, the sooner it is stopped. A sender who is logged in is more likely a person, for
+instance one who plays a guessing game, so it takes stronger evidence to stop them.
 """
 
 from collections.abc import Callable
@@ -31,10 +32,29 @@ host_suffixes = section.setting(
 
 # Seconds. Clockwork faster than this runs into the rate limit, whose silence ends the exchange.
 SHORTEST_BEAT = 3.0
-BEAT_TOLERANCE = 0.4
-QUICK = 15.0
-# Answers to our replies that are let through, as multiples of the limit: in time, quick, and at any pace.
-STEADY_TIMES, QUICK_TIMES, ANY_TIMES = 1, 8, 20
+# Answers to our replies that are let through, as multiples of the limit: quick ones, and those at any pace.
+QUICK_TIMES, ANY_TIMES = 8, 20
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What counts as the timing of a machine."""
+
+    # Two pauses that differ by no more than these seconds are like clockwork.
+    beat_tolerance: float
+    # Answers like clockwork that are let through, as a multiple of the limit.
+    steady_times: int
+    # An answer is quick if it takes less than these seconds, plus so many for each of its characters.
+    quick_seconds: float
+    seconds_per_character: float
+
+    def is_quick(self, seconds: float, text: str) -> bool:
+        return seconds < self.quick_seconds + self.seconds_per_character * len(text)
+
+
+_FOR_GUESTS = _Evidence(beat_tolerance=0.4, steady_times=1, quick_seconds=15.0, seconds_per_character=0.0)
+# Here, quick means faster than anybody types.
+_FOR_ACCOUNTS = _Evidence(beat_tolerance=0.2, steady_times=2, quick_seconds=1.0, seconds_per_character=0.1)
 
 
 class Verdict(Enum):
@@ -57,13 +77,13 @@ class _Run:
     beat: tuple[float, float] = (0.0, 0.0)
     stopped: bool = False
 
-    def answered_us(self, beat: tuple[float, float]) -> None:
+    def answered_us(self, beat: tuple[float, float], text: str, evidence: _Evidence) -> None:
         in_time = any(
-            now >= SHORTEST_BEAT and abs(now - before) <= BEAT_TOLERANCE
+            now >= SHORTEST_BEAT and abs(now - before) <= evidence.beat_tolerance
             for now, before in zip(beat, self.beat, strict=True)
         )
         self.answers += 1
-        self.quick = self.quick + 1 if beat[0] < QUICK else 0
+        self.quick = self.quick + 1 if evidence.is_quick(beat[0], text) else 0
         self.steady = self.steady + 1 if in_time else 0
         self.beat = beat
 
@@ -82,19 +102,19 @@ class LoopGuard:
         key = (line.place.network, line.place.key, line.sender_key)
         self._runs.drop_oldest_while(lambda run: run.ends < line.at)
         run, seconds = self._runs.get(key), self._settings.get(window, line.place)
+        evidence = _FOR_ACCOUNTS if line.person.account else _FOR_GUESTS
         if run is None or line.at - run.last >= seconds:
             run = _Run(line.at)
         elif we_last_spoke > run.last:
-            run.answered_us((line.at - we_last_spoke, line.at - run.last))
+            run.answered_us((line.at - we_last_spoke, line.at - run.last), line.text, evidence)
         run.last, run.ends = line.at, line.at + seconds
         run.lines += 1
         self._runs[key] = run
 
         if run.stopped or (flagged and run.lines > limit):
             return Verdict.IGNORE
-        run.stopped = (
-            run.steady > STEADY_TIMES * limit or run.quick >= QUICK_TIMES * limit or run.answers >= ANY_TIMES * limit
-        )
+        like_clockwork = run.steady > evidence.steady_times * limit
+        run.stopped = like_clockwork or run.quick >= QUICK_TIMES * limit or run.answers >= ANY_TIMES * limit
         return Verdict.EXPLAIN if run.stopped else Verdict.ANSWER
 
 

@@ -1,13 +1,15 @@
-"""Anybody can tell the bot to be quiet in a channel for a while, and anybody can wake it."""
+"""Anybody can tell the bot to be quiet in a channel for a while, an operator for longer, and anybody can wake it."""
 
 import re
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from sqlalchemy import Connection, select
 
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
-from chinwag.core.line import Place
+from chinwag.core.line import Line, Place
+from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration
 from chinwag.core.trace import note_guard
@@ -15,13 +17,18 @@ from chinwag.store.database import Unsaved
 from chinwag.store.tables import sleeps
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Feature, NotRun, Request, WrongArguments
+from chinwag.turn.holdings import Subject
 from chinwag.turn.limits import Denied
 from chinwag.turn.offer import is_chosen
 from chinwag.turn.tool import Result
 
 feature = Feature("Sleep")
 sleep_time = feature.setting(
-    "sleep_time", 600, Scope.CHANNEL, "Seconds that the bot sleeps when it isn't told how long.", positive
+    "sleep_time",
+    600,
+    Scope.CHANNEL,
+    "Seconds that the bot sleeps when it isn't told how long. Only the channel's operators can ask for more.",
+    positive,
 )
 
 # Seconds, unless `sleep_time` is longer still.
@@ -34,35 +41,63 @@ _HUSHING = (
 _DIRECTIVE = re.compile(r"\s*\[\s*sleep\b[\s:=]*+(\d{1,9})?\s*+(?:s|secs?|seconds?)?\s*+\]\s*", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class Sleep:
+    """When a channel's sleep ends, and who asked for it. The names are empty once that person is erased."""
+
+    until: float = 0.0
+    person: str = ""
+    nick: str = ""
+
+
 class Sleeps:
+    """Each channel's sleep, held in memory and saved in the database."""
+
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._until: dict[tuple[str, str], float] | None = None
+        self._sleeps: dict[tuple[str, str], Sleep] | None = None
+
+    async def at(self, place: Place) -> Sleep:
+        return (await self._loaded()).get(_key(place), Sleep())
 
     async def left(self, place: Place) -> float:
-        """Seconds."""
-        return max(0.0, (await self._loaded()).get(_key(place), 0.0) - self._parts.clock.now())
+        """The seconds until the bot wakes there."""
+        return max(0.0, (await self.at(place)).until - self._parts.clock.now())
 
-    async def set(self, place: Place, seconds: float) -> None:
-        (network, channel), until = _key(place), self._parts.clock.now() + seconds
+    async def set(self, line: Line, seconds: float) -> None:
+        """Starts a sleep that the line asks for, or with no seconds ends it."""
+        network, channel = _key(line.place)
+        sleep = Sleep(self._parts.clock.now() + seconds, line.person_key, line.person.nick) if seconds else Sleep()
 
         def write(db: Connection) -> None:
             db.execute(sleeps.delete().where(sleeps.c.network == network, sleeps.c.place == channel))
             if seconds:
-                db.execute(sleeps.insert().values(network=network, place=channel, until=until))
+                db.execute(sleeps.insert().values(network=network, place=channel, **asdict(sleep)))
 
-        (await self._loaded())[network, channel] = until
+        (await self._loaded())[network, channel] = sleep
         try:
             await self._parts.database.run(write)
         except Unsaved:  # It holds all the same.
             self._parts.database.later(write, "sleep")
 
-    async def _loaded(self) -> dict[tuple[str, str], float]:
-        if self._until is None:
+    async def drop_name(self, subject: Subject) -> None:
+        """Erases who asked. The sleep itself goes on, since it is the channel's."""
+        known = await self._loaded()
+        for key, sleep in list(known.items()):
+            if key[0] == subject.network and subject.owns(sleep.person):
+                known[key] = Sleep(sleep.until)
+        nameless = sleeps.update().where(subject.rows(sleeps)).values(person="", nick="")
+        await self._parts.database.run(lambda db: db.execute(nameless).rowcount, writes=True)
+
+    async def _loaded(self) -> dict[tuple[str, str], Sleep]:
+        if self._sleeps is None:
             rows = await self._parts.database.run(lambda db: db.execute(select(sleeps)).all())
-            if self._until is None:
-                self._until = {(row.network, row.place): row.until for row in rows}
-        return self._until
+            if self._sleeps is None:
+                self._sleeps = {(row.network, row.place): Sleep(row.until, row.person, row.nick) for row in rows}
+        return self._sleeps
+
+
+feature.holds("Sleeps", sleeps, erase=lambda parts, subject: parts.shared(Sleeps).drop_name(subject))
 
 
 def _key(place: Place) -> tuple[str, str]:
@@ -75,10 +110,13 @@ def _how_to_wake(call: Call) -> str:
 
 
 async def _fall_asleep(call: Call, seconds: int) -> str:
-    usual = call.get(sleep_time)
+    line, usual, shortened = call.line, call.get(sleep_time), ""
     seconds = min(seconds, max(LONGEST, usual)) if seconds > 0 else usual
-    await call.parts.shared(Sleeps).set(call.line.place, seconds)
-    return f"Asleep here for {duration(seconds)}; {_how_to_wake(call)} wakes me."
+    if seconds > usual and not await call.parts.host.operates(line):
+        seconds, shortened = usual, " (only an operator can ask for longer)"
+    await call.parts.shared(Sleeps).set(line, seconds)
+    log.warning("asleep %s", fields(channel=line.place.channel, nick=line.person.nick, seconds=seconds))
+    return f"Asleep here for {duration(seconds)}{shortened}; {_how_to_wake(call)} wakes me."
 
 
 @feature.tool(
@@ -136,6 +174,16 @@ async def awake(parts: Parts, request: Request) -> bool:
     raise Denied(f"I'm asleep here for another {duration(left)}; {wake} wakes me.", "asleep", left)
 
 
+@feature.status
+async def tell_of_sleep(call: Call) -> str | None:
+    asleep, place = call.parts.shared(Sleeps), call.line.place
+    left = await asleep.left(place)
+    if not left or not _can_be_woken(call.parts):
+        return None
+    asker = (await asleep.at(place)).nick or "somebody"
+    return f"I'm asleep for another {duration(left)}, as {asker} asked; {_how_to_wake(call)} wakes me."
+
+
 @feature.command(
     capability="llm.ask",
     spoken=r"(?:up\b)?\W*(?:please\W*)?$",
@@ -151,5 +199,6 @@ async def wake(call: Call, rest: str) -> str:
     asleep = call.parts.shared(Sleeps)
     if not await asleep.left(call.line.place):
         return "I wasn't asleep."
-    await asleep.set(call.line.place, 0)
+    await asleep.set(call.line, 0)
+    log.warning("woken %s", fields(channel=call.line.place.channel, nick=call.line.person.nick))
     return "I'm awake."

@@ -166,8 +166,9 @@ sleeps = Table(
     Column("network", Text, primary_key=True),
     Column("place", Text, primary_key=True),
     Column("until", Double, nullable=False),
-    # The nick of whoever asked.
-    Column("asked_by", Text, nullable=False, server_default=""),
+    # Who asked for it.
+    Column("person", Text, nullable=False, server_default=""),
+    Column("nick", Text, nullable=False, server_default=""),
 )
 
 time_zones = Table(

@@ -29,6 +29,7 @@ from chinwag.turn.hooks import (
     OnReaction,
     Rewrite,
     Route,
+    Status,
     Toolset,
 )
 from chinwag.turn.limits import COMMAND, Bucket
@@ -225,6 +226,10 @@ class Feature(Section):
     def disclosure(self, disclose: Disclosure) -> Disclosure:
         self.hooks.disclosures.append(disclose)
         return disclose
+
+    def status(self, status: Status) -> Status:
+        self.hooks.statuses.append(status)
+        return status
 
     def background(self, work: Background) -> Background:
         self.hooks.backgrounds.append(work)

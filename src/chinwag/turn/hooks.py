@@ -38,6 +38,8 @@ AfterTurn = Callable[[Call, str, str], None]
 Listener = Callable[[Parts, Heard], None]
 # Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.
 Disclosure = Callable[[Call], Workload | None]
+# Gives `ai` a sentence on why the bot does not answer at the call's place just now, or nothing.
+Status = Callable[[Call], Awaitable[str | None]]
 # Runs from the engine's start until it is cancelled.
 Background = Callable[[Parts], Coroutine[Any, Any, None]]
 # Gives the one HTTP server a route, before it first listens.
@@ -85,6 +87,7 @@ class Hooks:
     rewrites: list[Rewrite] = field(default_factory=list)
     listeners: list[Listener] = field(default_factory=list)
     disclosures: list[Disclosure] = field(default_factory=list)
+    statuses: list[Status] = field(default_factory=list)
     backgrounds: list[Background] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from chinwag.conversation.attention import Attention
 from chinwag.core.clock import Clock
 from chinwag.core.host import Host, Piece
 from chinwag.core.line import Line, Place
@@ -44,7 +45,8 @@ TYPING_AFTER, TYPING_EVERY = 0.15, 4.0
 
 
 class Outbox:
-    def __init__(self, host: Host, secrets: Secrets, clock: Clock, consent: Consent) -> None:
+    def __init__(self, host: Host, secrets: Secrets, clock: Clock, consent: Consent, attention: Attention) -> None:
+        self._attention = attention
         self._channels = consent.channels
         self._host = host
         self._secrets = secrets.including(host.private_values)
@@ -147,6 +149,7 @@ class Outbox:
         nick = answering.person.nick
         lead = f"{nick}: " if nick and room.name_the_asker and not place.private else ""
         pieces, rest = page(text, layout, lead)
+        self._attention.note_reply(answering, pieces[-1].text if pieces and not rest else "")
         if rest:
             kept = replace(answering, text="")
             self.rests[answering.conversation_key] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest, by_model)

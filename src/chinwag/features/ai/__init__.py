@@ -36,7 +36,8 @@ async def ai(call: Call, arguments: str) -> str:
     channel can turn it on or off. While it is off, nothing from the channel is stored or sent to a model."""
     line, parts, word = call.line, call.parts, word_of(arguments)
     if word in ("", "status"):
-        return wording.account(parts, line)
+        statuses = [await status(call) for status in parts.hooks.statuses]
+        return wording.account(parts, line, list(filter(None, statuses)))
     if word not in ("on", "off"):
         raise WrongArguments
     if line.place.private:

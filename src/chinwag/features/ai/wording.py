@@ -1,5 +1,6 @@
 """What happens to people's words at a place, from the settings in force there."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
@@ -24,12 +25,13 @@ _FALLBACKS = (workloads.refusal_fallback_model, caps.fallback_model)
 _LONGEST_MODEL_NAME = 60
 
 
-def account(parts: Parts, line: Line) -> str:
+def account(parts: Parts, line: Line, statuses: Sequence[str]) -> str:
     place = line.place
     handling = _handling(parts, line)
     if not parts.consent.channels.is_on(place) and not place.private:
         handling = f"Nothing from here is stored or sent to a model. When it is on: {handling}"
-    return f"{_state(parts, place)} {_runner(parts, place)} {handling} Your own say: {privacy(line)}."
+    state = " ".join([_state(parts, place), *statuses])
+    return f"{state} {_runner(parts, place)} {handling} Your own say: {privacy(line)}."
 
 
 def switched_on(parts: Parts, line: Line) -> str:

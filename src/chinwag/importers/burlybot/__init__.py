@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from chinwag.catalogue import setting_named
+from chinwag.conversation.attention import USUAL_FOLLOW_UPS
 from chinwag.core.line import is_channel
 from chinwag.core.setting import Scope
 from chinwag.host.registry_file import Name
@@ -81,6 +82,8 @@ def _carry_options(document: Document, networks: list[tuple[str, Server]], new: 
     whole = _layers(document, "", loaded, report)
     # Without any option, bbm used its default model.
     everywhere = ({"bbm.model": ""} if "bbm" in (loaded or ()) else {}) | whole[""]
+    if "bbm" in (loaded or ("bbm",)):
+        everywhere = {"bbm.max_followups": USUAL_FOLLOW_UPS} | everywhere
     own = {name: _layers(server, server.serverlabel, loaded, report) for name, server in networks}
     if len(own) == 1:
         # With one server, its values are the bot's. That matters for settings that can have only one.

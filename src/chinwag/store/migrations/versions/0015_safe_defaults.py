@@ -8,4 +8,5 @@ down_revision = "0014"
 
 
 def upgrade() -> None:
-    op.add_column("sleeps", Column("asked_by", Text, nullable=False, server_default=""))
+    op.add_column("sleeps", Column("person", Text, nullable=False, server_default=""))
+    op.add_column("sleeps", Column("nick", Text, nullable=False, server_default=""))
