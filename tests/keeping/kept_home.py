@@ -70,6 +70,8 @@ def rows_by_hand(now, payload):
             "expires": 0,
         },
         "shared_choices": {"network": NETWORK, "person": "$ann", "aliases": "[]", "at": now, "out": False},
+        "reply_ids": {"network": NETWORK, "msgid": "m2", "answers": "m1"},
+        "erasures": {"digest": "0" * 32, "kind": "person", "network": NETWORK, "at": now},
         "imported": {"digest": "0" * 32},
     }
 

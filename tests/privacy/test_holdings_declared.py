@@ -19,10 +19,11 @@ NAMING = {"person", "nick", "account", "userhost", "hostmask", "sender", "user",
 # A channel's, and not a person's. `privacy` says that a verse's shared events stay.
 IMPERSONAL_TABLES = {
     *("recall_places", "schedule_links", "status_incidents", "status_rewrites", "status_watches"),
-    *("imported", "verse_actors", "verse_counters", "verse_events", "verse_relations"),
+    *("imported", "reply_ids", "verse_actors", "verse_counters", "verse_events", "verse_relations"),
 }
 # A person's spending is under a digest that lasts a day. If it were erased, they would get a new allowance.
-KEPT_TABLES = {"spending", "reservations"}
+# An erasure is recorded under a digest, so that a restore can't undo it.
+KEPT_TABLES = {"spending", "reservations", "erasures"}
 # The modules that use the data folder, each with a pattern that a holding declares, or None if it writes no such file.
 FOLDER_USERS = {
     "core/host.py": None,

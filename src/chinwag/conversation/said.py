@@ -13,6 +13,6 @@ class Said:
     by_bot: bool = False
     # Not addressed to the bot, and so withheld as soon as the channel turns `privacyOptInOnly` back on.
     overheard: bool = False
-    # The server's id for the line or, for the bot's own, for the line that it answers. The context stores neither.
+    # The server's id for the line or, for the bot's own, for the line that it answers.
     msgid: str = field(default="", compare=False)
     answers: str = field(default="", compare=False)

@@ -24,7 +24,19 @@ context_lines = Table(
     Column("by_bot", Boolean, nullable=False),
     Column("overheard", Boolean, nullable=False),
     Column("expires", Double, nullable=False),
+    # As in `Said`. Empty if the server gave none.
+    Column("msgid", Text, nullable=False, server_default=""),
+    Column("answers", Text, nullable=False, server_default=""),
     Index("context_lines_by_thread", "network", "place", "thread"),
+)
+
+# For each message of the bot's own, the id of the line that it answers, under which the answer is stored.
+reply_ids = Table(
+    "reply_ids",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("msgid", Text, primary_key=True),
+    Column("answers", Text, nullable=False),
 )
 
 instructions = Table(
@@ -421,6 +433,15 @@ shared_choices = Table(
     *_required(Boolean, "out"),
     Index("shared_choices_by_person", "network", "person"),
     sqlite_autoincrement=True,
+)
+
+# The erasures that this database has had, as in `trust/erasures.py`.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    *_required(Text, "kind network"),
+    *_required(Double, "at"),
 )
 
 # A digest for each thing that `chinwag import` has brought in, so that a second run doesn't bring back what was erased.

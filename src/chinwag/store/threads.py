@@ -11,7 +11,7 @@ from chinwag.store.database import Database, Unsaved
 from chinwag.store.tables import context_lines
 
 SHARED = ""
-_STORED = ("at", "person", "nick", "text", "by_bot", "overheard")
+_STORED = ("at", "person", "nick", "text", "by_bot", "overheard", "msgid", "answers")
 
 _rows = context_lines.c
 _in_thread = (
@@ -45,7 +45,7 @@ class Threads:
         query = select(context_lines).where(which).order_by(_rows.id)
         for row in await self._database.run(lambda db: db.execute(query).all()):
             thread = self._threads.setdefault(ThreadKey(row.network, row.place, row.thread), _Thread())
-            thread.lines.append(Said(row.at, row.person, row.nick, row.text, row.by_bot, row.overheard))
+            thread.lines.append(Said(**{name: getattr(row, name) for name in _STORED}))
             thread.expires = row.expires
 
     def read(self, key: ThreadKey, now: float) -> Sequence[Said]:

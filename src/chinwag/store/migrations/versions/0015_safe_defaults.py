@@ -1,7 +1,7 @@
-"""Who asked the bot to sleep."""
+"""Who asked the bot to sleep, the ids of stored messages, and the record of erasures."""
 
 from alembic import op
-from sqlalchemy import Column, Text
+from sqlalchemy import Column, Double, Text
 
 revision = "0015"
 down_revision = "0014"
@@ -10,3 +10,18 @@ down_revision = "0014"
 def upgrade() -> None:
     op.add_column("sleeps", Column("person", Text, nullable=False, server_default=""))
     op.add_column("sleeps", Column("nick", Text, nullable=False, server_default=""))
+    for name in ("msgid", "answers"):
+        op.add_column("context_lines", Column(name, Text, nullable=False, server_default=""))
+    op.create_table(
+        "reply_ids",
+        Column("network", Text, primary_key=True),
+        Column("msgid", Text, primary_key=True),
+        Column("answers", Text, nullable=False),
+    )
+    op.create_table(
+        "erasures",
+        Column("digest", Text, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("network", Text, nullable=False),
+        Column("at", Double, nullable=False),
+    )
