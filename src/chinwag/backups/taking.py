@@ -16,9 +16,10 @@ from chinwag.host import occupancy
 from chinwag.host.console import TERMINAL
 from chinwag.host.home import Home
 from chinwag.host.saved import Saved
-from chinwag.store import copying, snapshots, sqlite
+from chinwag.store import copying, marker, snapshots
 from chinwag.store.configured import postgresql, sqlite_file
 from chinwag.store.database import database_url
+from chinwag.store.schema import BEFORE_MIGRATION
 from chinwag.web.folder import EXPORT
 
 Tell = Callable[[str], None]
@@ -61,6 +62,7 @@ def take(home: Home, settings: Settings, file: Path, tell: Tell) -> Manifest:
             # Other bots' pages are on their own disks.
             networks = {TERMINAL, *Saved(home, ()).words("networks")}
         else:
+            marker.require_file(home.data, sqlite_file(settings, home.data))
             snapshots.copy(sqlite_file(settings, home.data), copy)
         manifest.revision = snapshots.verify(copy)
         pages = _pages(copy, networks)
@@ -121,7 +123,7 @@ def _files(home: Home, database: Path) -> Iterator[Path]:
                 continue
             seen.add(real)
             for name in sorted(names):
-                ours_too = os.path.realpath(real / name).partition(sqlite.BEFORE_MIGRATION)[0] == ours
+                ours_too = os.path.realpath(real / name).partition(BEFORE_MIGRATION)[0] == ours
                 if not (ours_too or name.endswith((".part", *snapshots.COMPANIONS))):
                     yield Path(folder, name)
 

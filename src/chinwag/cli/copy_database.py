@@ -32,13 +32,13 @@ def copy_database(url: str) -> None:
         raise click.UsageError(f"URL must be {error}.") from None
     home = chosen_home()
     file = sqlite_file(Saved(home, chosen_settings()), home.data)
-    if not file.is_file():
+    if not file.is_file() or not file.stat().st_size:
         raise ChinwagError(f"There is no database at {file}. Is --home right?")
 
     source, target, terminal = Sqlite(file), postgresql(url), Console(stderr=True)
     with closing(source), closing(target):
         source.open()
-        target.open()
+        target.open(file)
         click.echo(f"Copying {file}", err=True)
         with Progress(console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
             task = bar.add_task("Counting", total=None)

@@ -1,3 +1,6 @@
+import signal
+import sys
+
 import click
 
 from chinwag.cli.embedded import prepare_model
@@ -38,10 +41,22 @@ def run(
     launch.run(chosen_home(), options, _prepare)
 
 
+def _wait_for_database(settings: Settings) -> None:
+    from chinwag.store.configured import wait_for_server
+
+    # The first process of a container gets no SIGTERM unless it has a handler.
+    usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        wait_for_server(settings)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
 def _prepare(settings: Settings) -> None:
     from chinwag.models.providers import LOCAL, endpoint
     from chinwag.models.workloads import CHAT
 
+    _wait_for_database(settings)
     prepare_model(settings)
     model = CHAT.model(settings, None)
     click.echo(f"Model: {model}")

@@ -14,15 +14,14 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import plural
 from chinwag.doctor.finding import Finding, fault, note, ok, warning
 from chinwag.doctor.patient import Patient, obstacle_to_writing
+from chinwag.store import damage, marker
 from chinwag.store.configured import postgresql, sqlite_file
-from chinwag.store.database import database_url
-from chinwag.store.schema import REVISION, revision_of
-from chinwag.store.sqlite import BEFORE_MIGRATION
+from chinwag.store.database import RESTORE, database_url
+from chinwag.store.schema import BEFORE_MIGRATION, REVISION, revision_of
 from chinwag.store.tables import metadata
 from chinwag.trust import choices
 
 LITTLE_ROOM = 100 * 10**6
-_RESTORE = "Stop the bot, and put a backup in its place with `chinwag restore`."
 
 
 def check(patient: Patient) -> Iterator[Finding]:
@@ -42,19 +41,19 @@ def check(patient: Patient) -> Iterator[Finding]:
 
 def _database(patient: Patient) -> Iterator[Finding]:
     if not (url := patient.settings.get(database_url)):
-        yield from _sqlite(sqlite_file(patient.settings, patient.home.data))
+        yield from _sqlite(sqlite_file(patient.settings, patient.home.data), patient.home.data)
         return
     try:
         database = postgresql(url)
         if patient.http:
-            yield database.look(lambda connection: _on_server(connection, str(database)))
+            yield database.look(lambda connection: _on_server(connection, str(database), patient.home.data))
         else:
             yield ok(f"{database} is set. It was not asked (--offline).")
     except ChinwagError as error:
         yield fault(str(error), "Check plugins.LLM.databaseUrl, and that the server runs and lets this user in.")
 
 
-def _on_server(connection: Connection, name: str) -> Finding:
+def _on_server(connection: Connection, name: str, data_folder: Path) -> Finding:
     user = connection.scalar(text("SELECT current_user"))
     if connection.scalar(text("SELECT pg_is_in_recovery()")):
         return fault(f"{name} is a standby, which can't be written.", "Point databaseUrl at the primary server.")
@@ -63,6 +62,7 @@ def _on_server(connection: Connection, name: str) -> Finding:
     if tables:
         allowed = all(connection.scalar(writable, {"table": table}) for table in tables if table in metadata.tables)
     else:
+        marker.require_unused(data_folder, name)
         allowed = connection.scalar(text("SELECT has_schema_privilege(current_schema(), 'CREATE')"))
     if not allowed:
         return fault(
@@ -71,7 +71,7 @@ def _on_server(connection: Connection, name: str) -> Finding:
     return _tables(connection, name, "databaseUrl")
 
 
-def _sqlite(file: Path) -> Iterator[Finding]:
+def _sqlite(file: Path, data_folder: Path) -> Iterator[Finding]:
     unwritable = f"this user can't write to {file}" * (file.exists() and not os.access(file, os.W_OK))
     if obstacle := obstacle_to_writing(file.parent) or unwritable or f"{file} is a folder" * file.is_dir():
         yield fault(f"Nothing can be stored: {obstacle}.", "Give it to the bot's user, or change databasePath.")
@@ -79,6 +79,11 @@ def _sqlite(file: Path) -> Iterator[Finding]:
     free = shutil.disk_usage(next(folder for folder in file.parents if folder.exists())).free
     if free < LITTLE_ROOM:
         yield (warning if free else fault)(f"The database's disk has {free // 10**6} MB free.", "Make room on it.")
+    try:
+        marker.require_file(data_folder, file)
+    except ChinwagError as error:
+        yield fault(f"The bot won't start. {error}", RESTORE)
+        return
     if not file.exists():
         yield note(f"{file} will be made at the first start.")
         return
@@ -89,12 +94,12 @@ def _sqlite(file: Path) -> Iterator[Finding]:
     try:
         with engine.connect() as connection:
             if (verdict := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
-                yield fault(f"{file} is damaged: {str(verdict).splitlines()[-1]}.", _RESTORE)
+                yield fault(f"{file} is damaged: {str(verdict).splitlines()[-1]}.", RESTORE)
             else:
                 yield _tables(connection, f"{file} ({file.stat().st_size / 10**6:,.1f} MB)", "databasePath")
     except DBAPIError as error:
         locked = "locked" in str(error.orig)
-        yield fault(f"Can't read {file}: {error.orig}.", "Close the program that holds it." if locked else _RESTORE)
+        yield fault(f"Can't read {file}: {error.orig}.", "Close the program that holds it." if locked else RESTORE)
 
 
 def _tables(connection: Connection, name: str, setting: str) -> Finding:
@@ -103,10 +108,12 @@ def _tables(connection: Connection, name: str, setting: str) -> Finding:
     except ChinwagError as error:
         mend = f"Use the version of chinwag that wrote it, or point {setting} at another database."
         return fault(f"The bot won't open {name}. {error}", mend)
+    if not revision and setting == "databasePath":
+        return fault(f"The bot won't open {name}. It has no tables.", RESTORE)
     if not revision:
         return note(f"{name} is empty, and gets its tables at the first start.")
     if revision < REVISION:
         return note(f"{name} is at revision {revision}, and will be migrated to {REVISION} at the next start.")
-    if missing := sorted(set(metadata.tables) - set(inspect(connection).get_table_names())):
-        return fault(f"{name} lacks tables: {', '.join(missing)}.", _RESTORE)
+    if found := damage.find(connection):
+        return fault(f"{name} is damaged: {found}.", RESTORE)
     return ok(f"{name} has all its tables, at revision {revision}.")

@@ -1,9 +1,9 @@
-"""Tells the owner when the database takes no changes. Others hear of it only when they ask to have something saved."""
+"""Tells the owner when the database takes no changes or is damaged. Others hear only when a request fails."""
 
 import asyncio
 
 from chinwag.core.post import tell_owner_anywhere
-from chinwag.store.database import Unsaved
+from chinwag.store.database import RESTORE, Unsaved
 from chinwag.turn.call import Parts
 from chinwag.turn.feature import Feature
 
@@ -25,3 +25,14 @@ async def keep_the_owner_told(parts: Parts) -> None:
             )
             if await tell_owner_anywhere(post, text):
                 await asyncio.sleep(REPEAT_SECONDS)
+
+
+@feature.background
+async def watch_for_damage(parts: Parts) -> None:
+    """Searches the database for damage soon after the start and then hourly, and tells the owner of any."""
+    while post := parts.host.post:
+        await asyncio.sleep(LOOK_SECONDS)
+        await parts.database.search_for_damage()
+        damage = parts.database.damage
+        if not damage or await tell_owner_anywhere(post, f"My database is damaged: {damage}. {RESTORE}"):
+            await asyncio.sleep(REPEAT_SECONDS)

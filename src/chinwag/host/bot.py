@@ -35,6 +35,7 @@ from chinwag.host.post import LimnoriaPost
 from chinwag.host.settings import RegistrySettings, unsearchable
 from chinwag.host.waker import Waker
 from chinwag.routing import Reacted, Request, Work
+from chinwag.store.configured import wait_for_server
 from chinwag.trust import policy
 from chinwag.trust.channels import Channels
 from chinwag.turn.admission import capabilities
@@ -81,6 +82,8 @@ class Bot(RegistrySettings):
             stack.enter_context(unsearchable())
             self._log = stack.enter_context(joined_log(environment_secrets()))
             self._follow_log_level()
+            if world.starting:  # Later, this thread has connections to serve, and `load` reports the error.
+                wait_for_server(self)
             self.control = LimnoriaControl(self, stack.enter_context(Edits().kept()))
             self.waker = stack.enter_context(Waker())
             stack.callback(self._leave_networks)

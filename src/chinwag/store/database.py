@@ -6,6 +6,7 @@ It has one thread of its own. Work is done in the order given, so a read sees ev
 import asyncio
 import contextvars
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +21,10 @@ from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section
 
 T = TypeVar("T")
+
+# A search for damage reads every table. The next waits this many times as long as the last one took.
+REST_FACTOR = 200
+RESTORE = "Stop the bot, and put a backup in its place with `chinwag restore`."
 
 section = Section("Storage")
 database_path = section.setting(
@@ -83,6 +88,11 @@ class Database(ABC):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="chinwag-database")
+        # What a transaction has run into, which a search may not find, and what the last search found.
+        self._damage_met = self._damage_found = ""
+        self._searcher = ThreadPoolExecutor(1, thread_name_prefix="chinwag-database-check")
+        self._search: Future[None] | None = None
+        self._next_search = 0.0
 
     @abstractmethod
     def open(self) -> None:
@@ -92,6 +102,17 @@ class Database(ABC):
     def trouble(self) -> str:
         """Why nothing can be saved just now, or empty."""
         return ""
+
+    @property
+    def damage(self) -> str:
+        """What is known to be wrong with the tables, or empty."""
+        return self._damage_met or self._damage_found
+
+    async def search_for_damage(self) -> None:
+        """Brings `damage` up to date, unless the last search was too recent. Other work goes on meanwhile."""
+        if not self._search or (self._search.done() and time.monotonic() >= self._next_search):
+            self._search = self._searcher.submit(self._search_once)
+        await asyncio.shield(asyncio.wrap_future(self._search))
 
     @property
     def behind(self) -> bool:
@@ -133,11 +154,27 @@ class Database(ABC):
 
     def close(self) -> None:
         """Finishes the work given so far. It blocks."""
+        self._searcher.shutdown()
         self._thread.submit(self._engine.dispose)
         self._thread.shutdown()
 
     def _submit(self, work: Callable[[Connection], T], writes: bool = False, what: str = "") -> Future[T]:
         return self._thread.submit(contextvars.copy_context().run, self._transact, work, writes)
+
+    def _search_once(self) -> None:
+        began = time.monotonic()
+        try:
+            found = self._find_damage()
+        except DatabaseError:  # A lock or an outage says nothing about the tables.
+            return
+        if found and found != self._damage_found:
+            log.error("The database is damaged: %s. %s", found, RESTORE)
+        self._damage_found = found
+        self._next_search = time.monotonic() + REST_FACTOR * (time.monotonic() - began)
+
+    @abstractmethod
+    def _find_damage(self) -> str:
+        """As `damage.find`, on a connection of its own. Raises `DatabaseError` if it can't look."""
 
     @abstractmethod
     def _transact(self, work: Callable[[Connection], T], writes: bool) -> T:

@@ -7,19 +7,21 @@ at a time. So what a writer has read still holds when it commits, and ids appear
 import re
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
-from chinwag.store import dialect
+from chinwag.store import copying, damage, dialect, marker
 from chinwag.store.backlog import Backlogged, Locked
 from chinwag.store.database import DatabaseError, Unsaved
-from chinwag.store.schema import migrate
+from chinwag.store.schema import REVISION, copy_before_migration, migrate, revision_of
 from chinwag.store.tables import metadata
 
 T = TypeVar("T")
@@ -86,9 +88,19 @@ class Postgresql(Backlogged):
         name, host, port = (self._options.get(key) for key in ("dbname", "host", "port"))
         return f"PostgreSQL{f' database {name}' if name else ''} at {host or 'localhost'}{f':{port}' if port else ''}"
 
-    def open(self) -> None:
+    def answers(self) -> bool:
+        """Returns whether the server takes connections. One that would refuse our password does. It blocks."""
+        status = psycopg.pq.PGconn.ping(make_conninfo(**self._options).encode())
+        return status not in (psycopg.pq.Ping.NO_RESPONSE, psycopg.pq.Ping.REJECT)
+
+    def open(self, copy_beside: Path | None = None, data_folder: Path | None = None) -> None:
+        """Creates or migrates the tables. It blocks.
+
+        Older tables are first copied into a SQLite file beside `copy_beside`, and are refused without it. With a
+        home's `data_folder`, a database that the home has used and that has since been emptied is refused.
+        """
         try:
-            self._thread.submit(self._migrate).result()
+            self._thread.submit(self._migrate, copy_beside, data_folder).result()
         except (DBAPIError, ChinwagError) as error:
             self.close()
             raise self._unopened(error) from None
@@ -107,14 +119,29 @@ class Postgresql(Backlogged):
     def _unopened(self, error: Exception) -> ChinwagError:
         return ChinwagError(f"Can't open {self} (databaseUrl): {_cause(error)}.")
 
-    def _migrate(self) -> None:
+    def _migrate(self, copy_beside: Path | None, data_folder: Path | None) -> None:
         self._locked = True
         # Whoever has waited for the lock must see the tables that were made meanwhile.
         with self._engine.execution_options(isolation_level="READ COMMITTED").begin() as connection:
             _require_utf8(connection)
             connection.exec_driver_sql(_PATIENTLY)
             connection.exec_driver_sql(_MIGRATION_LOCK)
+            revision = revision_of(connection)
+            if not revision and data_folder:
+                marker.require_unused(data_folder, str(self))
+            if revision and revision < REVISION:
+                if not copy_beside:
+                    raise ChinwagError("It needs a migration. Start the bot on it first, which makes a copy.")
+                connection.exec_driver_sql(_WRITE_LOCK)  # A bot of the older version may still be writing.
+                copy_before_migration(copy_beside, f"{revision}-postgresql", partial(copying.dump, connection))
             migrate(connection)
+
+    def _find_damage(self) -> str:
+        try:
+            with self._engine.connect() as connection:
+                return damage.find(connection)
+        except (DBAPIError, psycopg.Error) as error:
+            raise DatabaseError(_cause(error)) from None
 
     def _connect(self) -> psycopg.Connection[Any]:
         began, (until, cause) = time.monotonic(), self._unreachable
@@ -162,6 +189,8 @@ class Postgresql(Backlogged):
                 log.warning("%s can't be reached: %s", str(self), complaint)
             self._complaint = complaint
             return Locked(_UNREACHABLE) if repeatable else DatabaseError(f"The database failed: {_UNREACHABLE}.")
+        if damage.is_corruption(inner):
+            self._damage_met = _cause(error)
         if repeatable and state in _REFUSALS:
             return Unsaved(_REFUSALS[state])
         return DatabaseError(f"The database failed: {_cause(error)}.")

@@ -1,16 +1,21 @@
 """Which version of the tables a database has, and the way to the newest."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, String, Table, inspect, text
 
 from chinwag.core.errors import ChinwagError
+from chinwag.core.files import make_folder, replacing
+from chinwag.core.logs import log
 from chinwag.store.tables import metadata
 
 # The newest migration. Knowing it here saves importing Alembic at every start.
 REVISION = "0015"
 MIGRATIONS = Path(__file__).parent / "migrations"
+# After the SQLite file's name, and before a revision, in the name of the copy that is made before a migration.
+BEFORE_MIGRATION = ".revision-"
 # As Alembic makes it.
 _VERSION = Table(
     "alembic_version",
@@ -34,6 +39,18 @@ def revision_of(connection: Connection) -> str:
             f"{REVISION}. Upgrade chinwag, or go back to a backup from before the upgrade. Nothing was changed."
         )
     return found
+
+
+def copy_before_migration(beside: Path, label: str, write: Callable[[Path], None]) -> None:
+    """Has `write` copy the database into a file that is named after `beside` and `label`. Raises `ChinwagError`."""
+    copy = beside.with_name(f"{beside.name}{BEFORE_MIGRATION}{label}")
+    try:
+        make_folder(copy.parent)
+        with replacing(copy) as draft:
+            write(draft)
+    except (OSError, ChinwagError) as error:
+        raise ChinwagError(f"It needs a migration, which waits until there is a copy in {copy}. {error}") from error
+    log.warning("Migrating the database to revision %s. A copy of it as it was is in %s.", REVISION, copy)
 
 
 def migrate(connection: Connection, revision: str = "") -> None:

@@ -1,28 +1,28 @@
 """The database as one SQLite file, with a write-ahead log."""
 
+import fcntl
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, NullPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.files import replacing
-from chinwag.core.logs import log
-from chinwag.store import snapshots
+from chinwag.core.files import make_folder, replacing
+from chinwag.store import damage, snapshots
 from chinwag.store.backlog import Backlogged, Locked
-from chinwag.store.database import DatabaseError, Unsaved
-from chinwag.store.schema import REVISION, migrate, revision_of
+from chinwag.store.database import RESTORE, DatabaseError, Unsaved
+from chinwag.store.schema import REVISION, copy_before_migration, migrate, revision_of
 
 T = TypeVar("T")
 
 # How long the thread stands still for another process's lock. After the first, work goes to the backlog.
 PATIENCE_MS, OPEN_PATIENCE_MS, SCRUB_PATIENCE_MS = 20, 5000, 1000
-# After the file's name, and before a revision, in the name of the copy that is made before a migration.
-BEFORE_MIGRATION = ".revision-"
 _REFUSALS = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk is full or failing",
@@ -38,12 +38,14 @@ class Sqlite(Backlogged):
 
     def open(self, back_up: bool = True) -> None:
         try:
-            self.file.parent.mkdir(parents=True, exist_ok=True)
             if not self.file.exists():
-                self.file.touch(0o600)
-            if (revision := self._submit(revision_of).result()) < REVISION:
-                if revision and back_up:
-                    self._back_up(revision)
+                _create(Path(os.path.realpath(self.file)))
+            revision = self._submit(revision_of).result()
+            if not revision:
+                raise ChinwagError(f"It has no tables. {RESTORE}")
+            if revision < REVISION:
+                if back_up:
+                    copy_before_migration(self.file, revision, partial(snapshots.copy, self.file))
                 self._submit(migrate, writes=True).result()
             self._thread.submit(self._use_wal).result()  # It rewrites the header, so only once the file is known.
         except (OSError, sqlite3.Error, ChinwagError) as error:
@@ -51,14 +53,9 @@ class Sqlite(Backlogged):
             cause = f"{error.cause}." if isinstance(error, Unsaved) else error
             raise ChinwagError(f"Can't open {self.file} (databasePath): {cause}") from error
 
-    def _back_up(self, revision: str) -> None:
-        copy = self.file.with_name(f"{self.file.name}{BEFORE_MIGRATION}{revision}")
-        try:
-            with replacing(copy) as draft:
-                snapshots.copy(self.file, draft)
-        except (OSError, DatabaseError) as error:
-            raise ChinwagError(f"It needs a migration, which waits until there is a copy in {copy}. {error}") from error
-        log.warning("Migrating the database to revision %s. A copy of it as it was is in %s.", REVISION, copy)
+    def _find_damage(self) -> str:
+        # The usual connection would answer from its cache.
+        return snapshots.peek(self.file, damage.find)
 
     @contextmanager
     def _cursor(self, patience_ms: int) -> Iterator[Any]:
@@ -118,7 +115,33 @@ class Sqlite(Backlogged):
                 raise Locked("another program has locked my database") from error
             if code in _REFUSALS:
                 raise Unsaved(_REFUSALS[code]) from error
+            if damage.is_corruption(cause):
+                self._damage_met = str(cause)
             raise DatabaseError(f"The database failed: {cause}.") from error
+
+
+def _create(file: Path) -> None:
+    """Makes a new database under another name and then renames it, so that a crash never leaves an empty file."""
+    make_folder(file.parent)
+    folder = os.open(file.parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems can't lock a folder.
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        if file.exists():  # Another process made it while this one waited for the lock.
+            return
+        for ending in snapshots.COMPANIONS:  # SQLite would apply a deleted database's log to the new one.
+            file.with_name(file.name + ending).unlink(missing_ok=True)
+        with replacing(file) as draft:
+            engine = create_engine(URL.create("sqlite", database=str(draft)), poolclass=NullPool)
+            with engine.begin() as db:
+                # The draft is thrown away after a crash, and synced whole before it is renamed.
+                db.exec_driver_sql("PRAGMA journal_mode=OFF")
+                db.exec_driver_sql("PRAGMA synchronous=OFF")
+                migrate(db)
+    except DBAPIError as error:
+        raise DatabaseError(f"It can't be made: {error.orig}.") from error
+    finally:
+        os.close(folder)
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

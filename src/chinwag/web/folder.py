@@ -4,12 +4,14 @@ import asyncio
 import os
 import sys
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from chinwag.core.clock import Clock
 from chinwag.core.errors import Trouble
+from chinwag.core.files import replacing, sync
 from chinwag.core.host import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
@@ -85,7 +87,7 @@ class Folder:
 
     async def _delete(self, which: ColumnElement[bool]) -> int:
         rows = await self._database.run(lambda db: db.execute(table.select().where(which).order_by(table.c.id)).all())
-        gone = await asyncio.to_thread(lambda: [row.id for row in rows if _remove(Path(row.folder, row.name))])
+        gone = await asyncio.to_thread(_remove_all, {row.id: Path(row.folder, row.name) for row in rows})
         for start in range(0, len(gone), 1000):
             await self._forget(gone[start : start + 1000])
         return len(gone)
@@ -108,15 +110,24 @@ def make_readable(folder: Path) -> None:
     for missing in [path for path in (*reversed(folder.parents), folder) if not path.exists()]:
         missing.mkdir(exist_ok=True)
         missing.chmod(0o755)
+        sync(missing.parent)
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
     make_readable(folder)
     for name, data in files.items():
-        draft = _draft(folder / name)
-        draft.write_bytes(data)
-        draft.chmod(0o644)
-        draft.replace(folder / name)
+        with replacing(folder / name) as draft:
+            draft.write_bytes(data)
+            draft.chmod(0o644)
+
+
+def _remove_all(files: Mapping[int, Path]) -> list[int]:
+    """Returns the ids of those that are gone for good. Without its row, a file that came back would stay for ever."""
+    gone = [id for id, file in files.items() if _remove(file)]
+    for folder in {files[id].parent for id in gone}:
+        with suppress(OSError):  # The folder itself may be gone.
+            sync(folder)
+    return gone
 
 
 def _remove(file: Path) -> bool:

@@ -1,6 +1,7 @@
 """`/healthz`. Anybody may ask, so it names nothing, and however many ask, the database has one probe at a time."""
 
 import asyncio
+from contextlib import suppress
 
 from aiohttp import web
 from sqlalchemy import select
@@ -10,6 +11,7 @@ from chinwag.store.tables import jobs
 from chinwag.turn.call import Parts
 
 PATIENCE_SECONDS = 3
+SEARCH_SECONDS = 1
 
 
 def networks(parts: Parts) -> list[str]:
@@ -57,6 +59,9 @@ class Health:
     async def _read(self) -> bool:
         try:
             await self._parts.database.run(lambda db: db.scalar(select(jobs.c.id).limit(1)))
-            return not await obstacle_to_saving(self._parts)
+            # A large database takes longer than that. Its verdict then counts for a later probe.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._parts.database.search_for_damage(), SEARCH_SECONDS)
+            return not self._parts.database.damage and not await obstacle_to_saving(self._parts)
         except DatabaseError:
             return False

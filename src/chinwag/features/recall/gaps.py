@@ -80,8 +80,6 @@ class Gaps:
             await asyncio.wait([channel.filling], timeout=ASKERS_PATIENCE)
 
     def save(self) -> None:
-        # First, so that no line before a saved time is still only in memory.
-        self._parts.shared(Keeper).flush()
         for channel in (self._channels or {}).values():
             if channel.saved != channel.missed_from:
                 self._save(channel)

@@ -1,7 +1,5 @@
-"""Writes the lines that are heard, in batches, and deletes them when their time is up or they are redacted."""
+"""Writes the lines that are heard, and deletes them when their time is up or they are redacted."""
 
-import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
 
 from chinwag.conversation.said import Said
@@ -11,42 +9,27 @@ from chinwag.features.recall.archive import Archive, delete_later, known_places
 from chinwag.features.recall.settings import keep_days, oldest_kept
 from chinwag.turn.call import Parts
 
-BATCH_LINES, BATCH_SECONDS = 256, 1.0
-
 
 class Keeper:
     """There is one: `parts.shared(Keeper)`."""
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._waiting: defaultdict[Place, list[Said]] = defaultdict(list)
-        self._timer: asyncio.TimerHandle | None = None
         # A deletion can overtake its line, if that waits for a turn or comes in a gap's history.
         self._deleted: Recent[tuple[str, str, bool], None] = Recent(10_000)
         self._unscrubbed = False
 
     def keep(self, place: Place, said: Said) -> None:
-        waiting = self._waiting[place]
-        waiting.append(said)
-        if len(waiting) >= BATCH_LINES:
-            self.flush()
-        elif not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.flush)
+        """Hands the line to the database at once, unless it has been redacted already."""
+        self.archive(place).add_later(self.undeleted(place, [said]))
 
     def archive(self, place: Place) -> Archive:
-        """Whatever is read from it includes every line heard so far."""
+        """Whatever is read from it lacks every line that has been redacted so far."""
         self.flush()
         return Archive(self._parts.database, place)
 
     def flush(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._delete_redacted()
-        waiting, self._waiting, self._timer = self._waiting, defaultdict(list), None
-        for place, lines in waiting.items():
-            Archive(self._parts.database, place).add_later(self.undeleted(place, lines))
-
-    def _delete_redacted(self) -> None:
+        """Hands the redactions that have arrived to the database."""
         irc = self._parts.host.irc
         for deletion in irc.take_deletions() if irc else ():
             self._deleted[deletion.place.network, deletion.msgid, deletion.ours] = None

@@ -15,6 +15,7 @@ from typing import Any
 from sqlalchemy import Connection, Dialect, Table, select
 
 from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.files import make_folder, sync
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, from_row
 from chinwag.features.verse.editor import Editor, Rows, rows_of
 from chinwag.features.verse.records import Author
@@ -68,12 +69,13 @@ class Snapshot:
         prefix = f"{label}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(self.at))}-"
         data, folder, name = self.encode(), data_folder / FOLDER, ""
         try:
-            folder.mkdir(0o700, parents=True, exist_ok=True)
+            make_folder(folder, 0o700)
             descriptor, name = tempfile.mkstemp(".json", prefix, folder)
             with os.fdopen(descriptor, "wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(descriptor)
+            sync(folder)
         except OSError as error:
             if name:
                 Path(name).unlink(missing_ok=True)
