@@ -66,8 +66,8 @@ async def test_a_call_waits_for_another_bots_reservation_and_goes_if_that_costs_
 async def test_a_dead_bots_reservations_lapse_and_count_only_if_the_call_had_left(bench):
     purse, asked = await limits(bench, 1)
     dead = SharedPurse(bench.engine.parts.database, bench.clock)
-    await dead.begin(left := await dead.reserve(asked, 0.25))
-    await dead.reserve(asked, 5)
+    await dead.begin(left := await dead.reserve(asked, 0.75, if_lost=0.25))
+    await dead.reserve(asked, 5, if_lost=1)
     await dead.close()
     waiting = asyncio.create_task(purse.reserve(asked, 0.1))
     assert await spent(purse, asked) == 0

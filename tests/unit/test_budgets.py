@@ -4,8 +4,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
@@ -14,7 +12,7 @@ from chinwag.models import caps, prices
 from chinwag.models.budget import OverBudget
 from chinwag.models.failures import ModelError
 from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Message, Prompt, Step, Tokens, ToolSpec
+from chinwag.models.messages import Message, Prompt, Step, ToolSpec
 from chinwag.models.providers import PROVIDERS, Model
 from chinwag.models.purse import MemoryPurse
 from chinwag.models.search import search
@@ -237,17 +235,3 @@ async def test_the_owner_is_told_once_when_they_can_be_reached(bench, caplog):
     assert "budgetDaily" in first == await tries.get()
     await refusal(bench.ask())
     assert (tries.qsize(), caplog.text.count("budget reached")) == (0, 1)
-
-
-@given(st.integers(0, 400_000), st.integers(0, 9000), st.integers(0, 9000), st.integers(0, 9000))
-def check_rates(plain, cached, written, answer):
-    from genai_prices import Usage, calc_price
-
-    read = plain + cached + written
-    usage = Usage(input_tokens=read, output_tokens=answer, cache_read_tokens=cached, cache_write_tokens=written)
-    ours = prices.cost(Model(PROVIDERS["anthropic"], "claude-sonnet-4-5"), Tokens(read, answer, cached, written), ())
-    assert ours == pytest.approx(float(calc_price(usage, "claude-sonnet-4-5", provider_id="anthropic").total_price))
-
-
-async def test_kept_rates_agree_with_the_table():
-    check_rates()

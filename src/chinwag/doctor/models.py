@@ -183,6 +183,12 @@ def _embedded(model: Model) -> Finding:
 
 
 def _price(patient: Patient, model: Model) -> Iterator[Finding]:
-    if model.provider.priced_as and not prices.rates(model, patient.settings.get(prices.model_prices)):
-        mend = f"Add {model}=IN/OUT, in dollars a million tokens, to plugins.LLM.modelPrices."
-        yield note(f"The price of {model} is unknown, so `usage` can't say what it costs.", mend)
+    if not model.provider.priced_as or prices.rates(model, patient.settings.get(prices.model_prices)):
+        return
+    mend = f"Add {model}=IN/OUT, in dollars a million tokens, to plugins.LLM.modelPrices"
+    if model.behind_api_base:
+        text = f"The price of {model} is unknown, and it is behind apiBase, so no budget counts it."
+        yield note(text, f"{mend} (0/0 if it is free).")
+    else:
+        dearest = f"{model.provider.name}'s dearest listed price"
+        yield note(f"The price of {model} is unknown, so budgets count it at {dearest}.", f"{mend}.")

@@ -1,10 +1,12 @@
-"""Tells the owner when a cap is reached. The caps themselves are kept by the gateway, in `models/budget.py`."""
+"""Tells the owner when a cap is reached or a price is missing. The caps themselves are in `models/budget.py`."""
 
 import asyncio
 from contextlib import suppress
 
+from chinwag.core.errors import ChinwagError
 from chinwag.core.post import tell_owner_anywhere
 from chinwag.models.caps import periods
+from chinwag.models.workloads import CHAT, CODE, COMPACTION, IMAGE, MEMORY, RESEARCH, SEARCH, VERSE
 from chinwag.turn.call import Parts
 from chinwag.turn.feature import Feature, Request
 
@@ -36,6 +38,17 @@ async def keep_the_owner_told(parts: Parts) -> None:
             ):
                 break
             budget.news.pop(news, None)
+
+
+@feature.background
+async def name_uncounted_models(parts: Parts) -> None:
+    """Log at the start which models no cap counts. One that is set for a channel, or later, is named at first use."""
+    budget = parts.gateway.budget
+    for workload in (CHAT, MEMORY, CODE, SEARCH, RESEARCH, VERSE, COMPACTION, IMAGE):
+        with suppress(ChinwagError):  # Whoever uses a model with a wrong name is told.
+            model = workload.model(parts.host, None)
+            if model.behind_api_base and not await budget.quotes.price(model):
+                budget.report_uncounted(str(model))
 
 
 @feature.background

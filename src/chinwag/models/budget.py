@@ -1,9 +1,17 @@
-"""What may be spent: every attempt at a call reserves its worst case first, and settles afterwards."""
+"""What may be spent: every attempt at a call reserves its worst case first, and settles afterwards.
+
+A call is lost if it times out, is cancelled, comes back unreadable or is in flight when the bot is killed. The provider
+may have billed it, so it counts as much as an answered one usually does. The asker got nothing, so their own allowance
+is spared.
+"""
 
 import asyncio
+import math
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError, SetupError, Trouble
@@ -16,7 +24,6 @@ from chinwag.models import caps, providers
 from chinwag.models.caps import Cap, Standing, money, section
 from chinwag.models.ledger import Purpose
 from chinwag.models.messages import Prompt
-from chinwag.models.prices import Rates
 from chinwag.models.providers import LOCAL, Model
 from chinwag.models.purse import Purse, Reservation
 from chinwag.models.quotes import Quote, Quotes
@@ -26,6 +33,8 @@ __all__ = ["Budget", "Charge", "OverBudget", "section"]
 # The op of a turn's own calls, whose failure is the turn's reply.
 _TURN = "assistant_step"
 MOST_NEWS = 50
+# How many of the latest answers show what one usually costs.
+ANSWERS_KEPT = 20
 
 
 class OverBudget(SetupError):
@@ -39,10 +48,13 @@ class OverBudget(SetupError):
 
 @dataclass
 class Charge:
+    """One attempt's claim on the caps. Whoever makes the call fills in how it ended."""
+
     purse: Purse
     reservation: Reservation | None
-    # What the call cost. If it has begun and this is left unset, it may have been billed in full.
+    # What the call cost. If it has begun and this is left unset, it is lost.
     dollars: float | None = None
+    answered: bool = False
 
     async def begin(self) -> None:
         """Call it just before the request leaves."""
@@ -64,7 +76,7 @@ class Budget:
         self._settings = settings
         self._clock = clock
         self.purse = purse
-        self.quotes = Quotes(settings)
+        self.quotes = Quotes(settings, clock)
         # What the owner has yet to hear, and a sign that there is more.
         self.news: Recent[News, None] = Recent(MOST_NEWS)
         self.has_news = asyncio.Event()
@@ -74,7 +86,11 @@ class Budget:
         # The exchanges whose tool steps are the fallback's. A request may hold several, each with its own instructions.
         self._diverted: Recent[tuple[str, int], None] = Recent(10_000)
         # The dearest call that has beaten its quote, as one may where reasoning has no limit.
-        self._surprises: Recent[tuple[str, Rates], float] = Recent(1000)
+        self._surprises: Recent[tuple[str, str], float] = Recent(1000)
+        # By model, price and workload, the dollars of the latest answers.
+        self._answers: Recent[tuple[str, str, str], deque[float]] = Recent(1000)
+        # The models whose lack of a price has been reported, and whether each is uncounted.
+        self._unpriced: Recent[tuple[str, bool], None] = Recent(1000)
 
     async def of_the_bot(self) -> list[Standing]:
         """Spending against the day's cap and the month's. One of 0 dollars is no cap."""
@@ -119,20 +135,55 @@ class Budget:
     async def charge(self, purpose: Purpose, quote: Quote) -> AsyncIterator[Charge]:
         """Surrounds one attempt. Raises `OverBudget`, or another `ChinwagError` if the price is needed and unknown."""
         self._require_a_price(purpose, quote)
-        most = max(quote.most or 0.0, self._surprises.get((quote.model, quote.rates), 0.0) * (quote.most != 0))
-        charge = Charge(self.purse, await self._reserve(purpose, most) if most else None)
+        if quote.most is None:
+            self.report_uncounted(quote.model)
+        # What calls have cost says nothing once the price has changed.
+        priced = quote.model, repr(quote.price)
+        answers = self._answers.setdefault((*priced, purpose.workload.label), deque(maxlen=ANSWERS_KEPT))
+        most = max(quote.most or 0.0, self._surprises.get(priced, 0.0))
+        usual = min(fmean(answers or [quote.likely]), most)
+        charge = Charge(self.purse, await self._reserve(purpose, most, usual) if most else None)
         try:
             yield charge
         finally:
-            if charge.reservation or charge.dollars:
-                # A provider may state a charge for a model that has no price.
-                reservation = charge.reservation or Reservation(self._caps(purpose), 0.0)
-                dollars = most * reservation.begun if charge.dollars is None else charge.dollars
-                if dollars > most:
-                    self._surprises[quote.model, quote.rates] = dollars
-                for standing in await self.purse.settle(reservation, dollars):
-                    if standing.reached:
-                        self._report(standing.cap, purpose.line.place)
+            if charge.dollars is not None and charge.answered:
+                answers.append(charge.dollars)
+            if charge.dollars is not None and charge.dollars > most:
+                self._surprises[priced] = charge.dollars
+            await self._settle(purpose, charge)
+
+    def report_unpriced(self, model: Model, place: Place) -> None:
+        """Tell the owner, once, that a model counts at its provider's dearest price."""
+        if (str(model), False) in self._unpriced:
+            return
+        self._unpriced[str(model), False] = None
+        text = (
+            f"I don't know what {model} costs, so my budgets count it at {model.provider.name}'s dearest listed price. "
+            f"Add {model}=IN/OUT (dollars per million tokens) or {model}=PRICE/call to plugins.LLM.modelPrices."
+        )
+        log.warning("%s", text)
+        self._tell_owner(News(place.network, text, until=math.inf))
+
+    def report_uncounted(self, model: str) -> None:
+        """Log, once, that the caps don't count a model behind `apiBase`."""
+        if (model, True) in self._unpriced:
+            return
+        self._unpriced[model, True] = None
+        log.warning(
+            "%s is behind apiBase and has no price, so no budget counts it. "
+            "Add %s=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free).",
+            model,
+            model,
+        )
+
+    async def _settle(self, purpose: Purpose, charge: Charge) -> None:
+        if not charge.reservation and not charge.dollars:
+            return
+        # A provider may state a charge for a model that has no price.
+        reservation = charge.reservation or Reservation(self._caps(purpose), 0.0, 0.0)
+        for standing in await self.purse.settle(reservation, charge.dollars):
+            if standing.reached:
+                self._report(standing.cap, purpose.line.place)
 
     async def close(self) -> None:
         await self.purse.close()
@@ -164,12 +215,12 @@ class Budget:
                 f"the bot's owner must add {quote.model}=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free)."
             )
 
-    async def _reserve(self, purpose: Purpose, dollars: float) -> Reservation:
+    async def _reserve(self, purpose: Purpose, dollars: float, if_lost: float) -> Reservation:
         if purpose.workload.unprompted and (near := await self._near(purpose.line)):
             raise OverBudget(f"Unprompted talk is dropped, since {near.setting} is nearly spent.", near.period.ends)
         while True:
             asked = self._caps(purpose)
-            outcome = await self.purse.reserve(asked, dollars)
+            outcome = await self.purse.reserve(asked, dollars, if_lost)
             if isinstance(outcome, Reservation):
                 return outcome
             if asked == self._caps(purpose):  # Or else a cap was raised, or the day ended, during the wait.
@@ -180,7 +231,7 @@ class Budget:
         """Only a turn is hushed. A tool, a job or a chore needs the cause, and may never pass it on."""
         line, request = purpose.line, request_id.get()
         if purpose.op.startswith(_TURN) and not purpose.background:
-            audience = () if cap.personal else (line.place.network, line.place.key or line.sender_key)
+            audience = () if cap.personal else (line.place.network, line.place.key or line.limit_key)
             key = (cap.account, cap.period.name, cap.dollars, *audience)
             if key in self._said and self._said[key] != request:
                 return ""
@@ -202,5 +253,8 @@ class Budget:
             f"To allow more, raise plugins.LLM.{cap.setting}."
         )
         log.warning("budget reached: %s", text)
-        self.news[News(place.network, text, cap.period.ends)] = None
+        self._tell_owner(News(place.network, text, cap.period.ends))
+
+    def _tell_owner(self, news: News) -> None:
+        self.news[news] = None
         self.has_news.set()

@@ -63,7 +63,7 @@ class Gateway:
         self._settings = settings
         self._http = http
         self._clock = clock
-        self.ledger = Ledger(settings, database)
+        self.ledger = Ledger(database)
         self._local = LocalModels(settings)
         self._codex = Codex(settings)
         # One person's Retry-After holds for everybody who asks that model.
@@ -164,9 +164,11 @@ class Gateway:
                     outcome = fault.with_traceback(None)  # It would hold this frame, which holds it.
                     if fault.kind in PASSING and fault.wait > pause():
                         self._not_before[endpoint.base, model.name] = self._clock.now() + fault.wait
-                cost = self.ledger.cost(model, outcome)
-                charge.dollars = quote.settled(outcome, cost)
-                record(outcome, cost, began, self._clock.now())
+                charge.dollars = quote.counted(outcome)
+                charge.answered = not isinstance(outcome, Fault)
+                if quote.guesses(outcome):
+                    self.budget.report_unpriced(model, purpose.line.place)
+                record(outcome, quote.cost(outcome), began, self._clock.now())
                 return outcome
 
     async def _attempt(self, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:

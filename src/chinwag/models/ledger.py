@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log, request_id
 from chinwag.core.recent import Recent
-from chinwag.core.setting import Settings
-from chinwag.models import prices
 from chinwag.models.failures import Failure, Fault
 from chinwag.models.messages import Completion, Prompt, Tokens
 from chinwag.models.providers import Model
@@ -18,8 +16,6 @@ from chinwag.store.database import Database
 from chinwag.store.tables import usage
 
 SUCCESS = "success"
-# The provider may have done the work, and may bill it.
-_PERHAPS_BILLED = (Failure.TIMEOUT, Failure.UNREADABLE)
 
 
 @dataclass(frozen=True)
@@ -45,8 +41,7 @@ class Attempt:
 
 
 class Ledger:
-    def __init__(self, settings: Settings, database: Database) -> None:
-        self._settings = settings
+    def __init__(self, database: Database) -> None:
         self._database = database
         self._last_call: Recent[tuple[str, str, str], float] = Recent(1000)
         self.watchers: list[Callable[[Attempt], None]] = []
@@ -104,12 +99,6 @@ class Ledger:
         log.warning("completion_timing %s", f"{call} {_error(outcome)}" if isinstance(outcome, Fault) else call)
         refused = isinstance(outcome, Fault) and outcome.kind is Failure.CONTENT_BLOCKED
         self._book(purpose, model, outcome, dollars, began, ended, order.prompt if refused else None)
-
-    def cost(self, model: Model, outcome: Completion | Picture | Fault) -> float | None:
-        """Dollars, or None if unknown. The model's rates must be at hand."""
-        if isinstance(outcome, Fault) and outcome.tokens is None and not outcome.dollars:
-            return None if outcome.kind in _PERHAPS_BILLED else 0.0
-        return prices.cost(model, outcome.tokens, self._settings.get(prices.model_prices), outcome.dollars)
 
     def _book(
         self,

@@ -1,14 +1,19 @@
-"""What a call costs: by the owner's `modelPrices`, else by the table bundled with genai-prices."""
+"""What a call costs: by the owner's `modelPrices`, else by the table bundled with genai-prices.
+
+A paid provider's model that neither has is counted at that provider's dearest price, so that the caps hold for it.
+"""
 
 import re
+import time
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import lru_cache
-from typing import Any
 
-from chinwag.core.recent import Recent
 from chinwag.core.setting import Scope, Section, Words
 from chinwag.core.text import one_line
+from chinwag.models import price_table
 from chinwag.models.messages import Tokens
+from chinwag.models.price_table import ListedRates
 from chinwag.models.providers import Model
 
 _NUMBER = r"\$?([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)\$?"
@@ -63,98 +68,101 @@ model_prices = section.setting(
 
 @dataclass(frozen=True)
 class Rates:
-    """Dollars per million tokens of each kind. Where one is None, the plain rate applies."""
+    """A plain price: dollars per million tokens read and written, or dollars for each call."""
 
     prompt: float = 0.0
     completion: float = 0.0
-    cached: float | None = None
-    cache_written: float | None = None
-    image: float | None = None
-    # Dollars for each.
     call: float = 0.0
-    search: float = 0.0
-    # The rates for all of a call whose prompt has more than so many tokens, the largest first.
-    tiers: tuple[tuple[int, "Rates"], ...] = ()
 
     def of(self, tokens: Tokens | None) -> float | None:
+        """Return the dollars for one call, or None if that takes a count of tokens and there is none."""
         if tokens is None:
-            return None if self.prompt or self.completion or self.image else self.call
-        rates = next((rates for start, rates in self.tiers if tokens.prompt > start), self)
-        total = tokens.prompt * rates.prompt + tokens.completion * rates.completion
-        for count, rate, plain in (
-            (min(tokens.cached, tokens.prompt), rates.cached, rates.prompt),
-            (min(tokens.cache_written, tokens.prompt), rates.cache_written, rates.prompt),
-            (min(tokens.image, tokens.completion), rates.image, rates.completion),
-        ):
-            total += 0 if rate is None else count * (rate - plain)
-        return total / 1e6 + rates.call + rates.search * tokens.searches
+            return None if self.prompt or self.completion else self.call
+        return (tokens.prompt * self.prompt + tokens.completion * self.completion) / 1e6 + self.call
 
 
 FREE = Rates()
-_listed: Recent[str, Rates | None] = Recent(1000)
 
 
-def cost(model: Model, tokens: Tokens | None, own_prices: Words, stated: float | None = None) -> float | None:
-    """Dollars, or None if the price is unknown. It may block, unless `is_at_hand`."""
-    if stated is not None and not _own(str(model), own_prices):
-        return stated
+class Source(Enum):
+    """Where a price comes from."""
+
+    OWNER = auto()
+    TABLE = auto()
+    # The model has no price, and its provider's dearest stands in.
+    DEAREST = auto()
+
+
+@dataclass(frozen=True)
+class Price:
+    """The rates at which a model's calls count against the caps."""
+
+    rates: Rates | ListedRates
+    source: Source
+
+
+def price(model: Model, own_prices: Words, now: float, pictures: bool = False) -> Price | None:
+    """Return what the model counts as at that time, or None if it is uncounted. A model's first look-up blocks."""
+    if own := _own(str(model), own_prices):
+        return Price(own, Source.OWNER)
+    if listed := _listed(model, now):
+        return Price(listed, Source.TABLE)
+    if model.behind_api_base or not model.provider.priced_as:
+        return None
+    return Price(_dearest(model, now, pictures), Source.DEAREST)
+
+
+def rates(model: Model, own_prices: Words) -> Rates | ListedRates | None:
+    """Return the model's own rates today, or None if they are unknown. A model's first look-up blocks."""
+    return _own(str(model), own_prices) or _listed(model, time.time())
+
+
+def cost(model: Model, tokens: Tokens | None, own_prices: Words) -> float | None:
+    """Return a call's dollars today, or None if the price is unknown. A model's first look-up blocks."""
     found = rates(model, own_prices)
     return found.of(tokens) if found else None
 
 
-def rates(model: Model, own_prices: Words) -> Rates | None:
-    """The first look in the table takes half a second. Each model is looked up once."""
-    if own := _own(name := str(model), own_prices):
-        return own
-    if name.lower() in _PER_PICTURE:
-        return Rates(call=_PER_PICTURE[name.lower()])
-    if not model.provider.priced_as:
-        return FREE if model.provider.free else None
-    if name not in _listed:
-        _listed[name] = _from_table(model)
-    return _listed[name]
-
-
-def is_at_hand(model: Model, own_prices: Words) -> bool:
-    """Whether `rates` can do without the table."""
-    name = str(model)
-    return bool(
-        name in _listed or not model.provider.priced_as or _own(name, own_prices) or name.lower() in _PER_PICTURE
-    )
+def needs_table(model: Model, own_prices: Words) -> bool:
+    """Return whether the model's price has to be looked up in the bundled table."""
+    return bool(model.provider.priced_as) and not _own(str(model), own_prices)
 
 
 def per_clip(name: str, own_prices: Words) -> float | None:
-    """Only the owner can price a video server's model."""
+    """Return a clip's dollars. Only the owner can price a video server's model."""
     own = _own(f"own/{name}", own_prices) or _own(f"openai/{name}", own_prices)
     return own.of(None) if own else None
+
+
+def _plain(model: str) -> str:
+    """Google writes its models' names both with and without `models/`."""
+    return re.sub(r"^gemini/models/", "gemini/", model.lower())
 
 
 @lru_cache(256)
 def _own(model: str, own_prices: Words) -> Rates | None:
     for entry in filter(None, map(_ENTRY.fullmatch, own_prices)):
         name, first, second = entry.groups()
-        if model.lower() in (name.lower(), f"openai/{name.lower()}"):
+        if _plain(model) in (_plain(name), f"openai/{name.lower()}"):
             return Rates(call=float(first)) if second is None else Rates(float(first), float(second))
     return None
 
 
-def _from_table(model: Model) -> Rates | None:
-    from genai_prices import Usage, calc_price
-
-    try:
-        listed: dict[str, Any] = vars(calc_price(Usage(), model.name, provider_id=model.provider.priced_as).model_price)
-    except (LookupError, ValueError):
+def _listed(model: Model, now: float) -> Rates | ListedRates | None:
+    provider, full_name = model.provider, _plain(str(model))
+    if full_name in _PER_PICTURE:
+        return Rates(call=_PER_PICTURE[full_name])
+    if provider.free or (provider.name == "openrouter" and full_name.endswith(":free")):
+        return FREE
+    if not provider.priced_as:
         return None
+    return price_table.listed(provider.priced_as, full_name.partition("/")[2], now)
 
-    def above(size: int, tiers: tuple[tuple[int, Rates], ...] = ()) -> Rates:
-        def rate(name: str) -> float | None:
-            price = listed.get(name)
-            reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= size]
-            return None if price is None else float(reached[-1] if reached else getattr(price, "base", price))
 
-        plain = [rate(name) or 0.0 for name in ("input_mtok", "output_mtok", "requests_kcount", "web_searches_kcount")]
-        special = rate("cache_read_mtok"), rate("cache_write_mtok"), rate("output_image_mtok")
-        return Rates(plain[0], plain[1], *special, plain[2] / 1000, plain[3] / 1000, tiers)
-
-    starts = {tier.start for price in listed.values() for tier in getattr(price, "tiers", ())}
-    return above(0, tuple((start, above(start)) for start in sorted(starts, reverse=True)))
+def _dearest(model: Model, now: float, pictures: bool) -> Rates | ListedRates:
+    provider = model.provider
+    per_picture = [dollars for name, dollars in _PER_PICTURE.items() if name.startswith(f"{provider.name}/")]
+    # Of Google's picture models, those named gemini count tokens.
+    if pictures and per_picture and "gemini" not in model.name.lower():
+        return Rates(call=max(per_picture))
+    return price_table.dearest(provider.priced_as, now, pictures)

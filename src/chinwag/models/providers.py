@@ -112,6 +112,8 @@ class Model:
     name: str
     # The setting that holds its key, where that is not the provider's variable.
     key: Setting[str] | None = None
+    # It is served by whatever `apiBase` names, and not by OpenAI.
+    behind_api_base: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         return f"{self.provider.name}/{self.name}"
@@ -138,7 +140,10 @@ def parse_model(text: str, settings: Settings, place: Place | None) -> Model:
     if slash and not provider and not base:
         raise Trouble(f"Unknown provider '{prefix}' in '{text}': use {', '.join(PROVIDERS)}, or set apiBase.")
     name = name if provider else text
-    return Model(OPENAI, _SUCCESSORS.get(name, name) if base in ("", OPENAI_URL) else name)
+    at_openai = not base or (parts_of(base).hostname or "").endswith("api.openai.com")
+    if at_openai:
+        return Model(OPENAI, _SUCCESSORS.get(name, name))
+    return Model(OPENAI, name, behind_api_base=True)
 
 
 def key_name(provider: Provider, own_key: Setting[str] | None) -> str:

@@ -28,36 +28,49 @@ UNITS = 10**9
 # A server may claim any number of tokens, and the column has 64 bits.
 MOST_DOLLARS = 10**6
 FRESH_SECONDS = 1
-# How long a refund stays unwritten, so that a busy bot's next calls can go on it and need no write.
-REFUND_SECONDS = 0.5
 UNREADABLE = "I can't read what I have spent, so I won't spend more; the bot's log says why."
 
 
 @dataclass
 class Reservation:
+    """Money that is set aside under some caps for one call."""
+
     caps: Sequence[Cap]
     dollars: float
+    # What the call counts as if it leaves and no answer comes back.
+    if_lost: float
     # The call has left, and may be billed.
     begun: bool = False
     # Its name in the database, if it is stored there.
     call: str = ""
 
+    def lost(self) -> Counter[Key]:
+        """Return the units that the call adds to each total if it is lost. A person's own total is spared."""
+        return Counter({key_of(cap): units(self.if_lost) for cap in self.caps if not cap.personal})
+
+    def costs(self, dollars: float | None) -> Counter[Key]:
+        """Return the units that the call adds to each total. `dollars` is None if no outcome is known."""
+        if dollars is not None:
+            return Counter(dict.fromkeys(map(key_of, self.caps), units(dollars)))
+        return self.lost() if self.begun else Counter()
+
 
 class Purse(Protocol):
     """All that `Budget` knows of stored money. No method needs more than one transaction, unless it waits."""
 
-    async def reserve(self, caps: Sequence[Cap], dollars: float) -> Reservation | Cap:
+    async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
         """Checks every cap and sets the money aside under each, as one step. A cap of 0 counts and never refuses.
 
         Gives the cap that is used up, if one is. It waits while only other reservations are in the way.
         """
 
     async def begin(self, reservation: Reservation) -> None:
-        """From now on, a process that is killed leaves the whole reservation spent."""
+        """From now on, a process that is killed leaves the call counted as lost."""
 
-    async def settle(self, reservation: Reservation, dollars: float) -> list[Standing]:
+    async def settle(self, reservation: Reservation, dollars: float | None) -> list[Standing]:
         """Puts the cost in the reservation's place, even if the caller is cancelled, and gives its caps' standing.
 
+        `dollars` is None if no outcome is known.
         A reservation of 0 dollars didn't come from `reserve`: it is for a charge that nobody foresaw.
         """
 
@@ -80,9 +93,6 @@ class MemoryPurse:
         # By this process: what is settled, and what it has added to the table, which includes calls in flight.
         self._settled: Counter[Key] = Counter()
         self._written: Counter[Key] = Counter()
-        # The part of that which calls have not used after all.
-        self._refunds: Counter[Key] = Counter()
-        self._refunding: asyncio.TimerHandle | None = None
         # By earlier processes, and by those that run beside this one.
         self._others: Counter[Key] = Counter()
         self._waiting: dict[asyncio.Future[None], None] = {}
@@ -91,24 +101,26 @@ class MemoryPurse:
         # The day of the last read that succeeded.
         self._day = ""
 
-    async def reserve(self, caps: Sequence[Cap], dollars: float) -> Reservation | Cap:
+    async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
         await self._load()
-        while not (outcome := verdict(Reservation(caps, dollars), self._spent, self._reserved)):
+        while not (outcome := verdict(Reservation(caps, dollars, if_lost), self._spent, self._reserved)):
             await self._next_settlement()
         return outcome
 
     async def begin(self, reservation: Reservation) -> None:
         reservation.begun = True
-        self._owe([*map(key_of, reservation.caps)], units(reservation.dollars))
+        self._write(reservation.lost())
 
-    async def settle(self, reservation: Reservation, dollars: float) -> list[Standing]:
-        reserved, cost = units(reservation.dollars), units(dollars)
-        for key in (keys := [*map(key_of, reservation.caps)]):
-            self._settled[key] += cost
-            self._reserved[key] -= reserved
+    async def settle(self, reservation: Reservation, dollars: float | None) -> list[Standing]:
+        costs = reservation.costs(dollars)
+        self._settled.update(costs)
+        for key in map(key_of, reservation.caps):
+            self._reserved[key] -= units(reservation.dollars)
             if not self._reserved[key]:
                 del self._reserved[key]
-        self._owe(keys, cost - reserved * reservation.begun)
+        if reservation.begun:
+            costs.subtract(reservation.lost())  # `begin` has written that much.
+        self._write(costs)
         for waiter in self._waiting:
             if not waiter.done():
                 waiter.set_result(None)
@@ -124,7 +136,6 @@ class MemoryPurse:
         await asyncio.wait([self._begin_reading()])
 
     async def close(self) -> None:
-        self._write_refunds()
         if self._reading:
             await asyncio.wait([self._reading])
 
@@ -144,24 +155,9 @@ class MemoryPurse:
         finally:
             del self._waiting[waiter]
 
-    def _owe(self, keys: Sequence[Key], amount: int) -> None:
-        """Only a refund can wait, since a kill must never leave too little spent."""
-        if short := [key for key in keys if self._refunds[key] < amount]:
-            self._write(dict.fromkeys(short, amount))
-        for key in keys:
-            if key not in short:
-                self._refunds[key] -= amount
-        if amount < 0 and not self._refunding:
-            self._refunding = asyncio.get_running_loop().call_later(REFUND_SECONDS, self._write_refunds)
-
-    def _write_refunds(self) -> None:
-        if self._refunding:
-            self._refunding.cancel()
-            self._write({key: -amount for key, amount in self._refunds.items()})
-        self._refunds.clear()
-        self._refunding = None
-
     def _write(self, amounts: Mapping[Key, int]) -> None:
+        if not any(amounts.values()):
+            return
         self._written.update(amounts)
         self._database.later(partial(rows.spend, amounts=amounts), "spending")
 

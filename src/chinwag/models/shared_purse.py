@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -16,6 +16,7 @@ from chinwag.models.purse import UNITS, UNREADABLE, Reservation, key_of, units, 
 from chinwag.models.slots import MOST_WAITING, TOO_MANY
 from chinwag.store import reservations as rows
 from chinwag.store.database import Database, DatabaseError
+from chinwag.store.reservations import Key
 
 # Seconds.
 LEASE = 60
@@ -35,37 +36,37 @@ class SharedPurse:
         self._waiting: dict[_Answer, Reservation] = {}
         # By `Reservation.call`: those in flight, and the cost of those whose settlement is not yet stored.
         self._held: set[str] = set()
-        self._owed: dict[str, int] = {}
+        self._owed: dict[str, Mapping[Key, int]] = {}
         self._changed = asyncio.Event()
         self._teller: asyncio.Task[None] | None = None
 
-    async def reserve(self, caps: Sequence[Cap], dollars: float) -> Reservation | Cap:
+    async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
         if len(self._waiting) >= MOST_WAITING:
             raise Trouble(TOO_MANY)
         answer: _Answer = asyncio.get_running_loop().create_future()
-        self._waiting[answer] = wanted = Reservation(caps, dollars, call=secrets.token_hex(8))
+        self._waiting[answer] = wanted = Reservation(caps, dollars, if_lost, call=secrets.token_hex(8))
         self._wake()
         try:
             return await answer
         except asyncio.CancelledError:
             # It may have been granted, or be about to be.
-            self._release(wanted.call, 0)
+            self._release(wanted.call, {})
             raise
         finally:
             del self._waiting[answer]
 
     async def begin(self, reservation: Reservation) -> None:
-        await self._database.run(partial(rows.begin, call=reservation.call), writes=True)
+        await self._database.run(partial(rows.begin, call=reservation.call, if_lost=reservation.lost()), writes=True)
         reservation.begun = True
 
-    async def settle(self, reservation: Reservation, dollars: float) -> list[Standing]:
-        call, caps, cost = reservation.call, reservation.caps, units(dollars)
+    async def settle(self, reservation: Reservation, dollars: float | None) -> list[Standing]:
+        call, caps, cost = reservation.call, reservation.caps, reservation.costs(dollars)
 
         def write(db: Connection) -> list[Standing]:
             if call:
                 rows.settle(db, call, cost)
             else:
-                rows.spend(db, dict.fromkeys(map(key_of, caps), cost))
+                rows.spend(db, cost)
             return self._standing(caps, db)
 
         try:
@@ -101,7 +102,7 @@ class SharedPurse:
         spent = rows.totals(db, [*map(key_of, caps)], self._clock.now()).spent
         return [Standing(cap, spent[key_of(cap)] / UNITS) for cap in caps]
 
-    def _release(self, call: str, cost: int) -> None:
+    def _release(self, call: str, cost: Mapping[Key, int]) -> None:
         self._held.discard(call)
         self._owed[call] = cost
         self._wake()
@@ -139,7 +140,7 @@ class SharedPurse:
             for answer, wanted in asked.items():
                 if not answer.done():
                     answer.set_exception(DatabaseError(UNREADABLE))
-                    self._owed[wanted.call] = 0  # It may be only the news of the commit that was lost.
+                    self._owed[wanted.call] = {}  # It may be only the news of the commit that was lost.
             return False
         for call in owed:
             del self._owed[call]

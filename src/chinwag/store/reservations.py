@@ -1,7 +1,7 @@
 """Money set aside for calls in flight, where all bots see it. Each function runs inside the caller's transaction.
 
-A reservation that is not renewed lapses: it then counts as spent if its call had left, and as nothing if not. Its rows
-stay, so a holder that was only cut off can still settle it, and settling twice changes nothing.
+A reservation that is not renewed lapses: it then counts as `if_lost` if its call had left, and as nothing if not. Its
+rows stay, so a holder that was only cut off can still settle it, and settling twice changes nothing.
 """
 
 from collections import Counter
@@ -33,7 +33,7 @@ def totals(db: Connection, keys: Collection[Key], now: float) -> Totals:
     settled = select(spending).where(spending.c.period.in_(periods), spending.c.account.in_(accounts))
     found.spent.update({(row.period, row.account): row.amount for row in db.execute(settled)})
     live = _row.expires > now
-    sums = func.sum(_row.amount).filter(live), func.sum(_row.amount).filter(~live, _row.begun)
+    sums = func.sum(_row.amount).filter(live), func.sum(_row.if_lost).filter(~live, _row.begun)
     held = select(_row.period, _row.account, *sums).where(_row.period.in_(periods), _row.account.in_(accounts))
     for period, account, reserved, lapsed in db.execute(held.group_by(_row.period, _row.account)):
         found.reserved[period, account] += reserved or 0
@@ -46,17 +46,19 @@ def add(db: Connection, call: str, keys: Collection[Key], amount: int, until: fl
     db.execute(reservations.insert(), [{"period": period, "account": account, **same} for period, account in keys])
 
 
-def begin(db: Connection, call: str) -> None:
-    db.execute(reservations.update().where(_row.call == call).values(begun=True))
+def begin(db: Connection, call: str, if_lost: Mapping[Key, int]) -> None:
+    for (period, account), amount in if_lost.items():
+        row = reservations.update().filter_by(call=call, period=period, account=account)
+        db.execute(row.values(begun=True, if_lost=amount))
 
 
 def renew(db: Connection, calls: Collection[str], until: float) -> None:
     db.execute(reservations.update().where(_row.call.in_(calls)).values(expires=until))
 
 
-def settle(db: Connection, call: str, cost: int) -> None:
+def settle(db: Connection, call: str, cost: Mapping[Key, int]) -> None:
     gone = db.execute(reservations.delete().where(_row.call == call).returning(_row.period, _row.account))
-    spend(db, dict.fromkeys(gone, cost))
+    spend(db, {(period, account): cost.get((period, account), 0) for period, account in gone})
 
 
 def spend(db: Connection, amounts: Mapping[Key, int]) -> None:

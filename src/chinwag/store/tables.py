@@ -112,6 +112,7 @@ usage = Table(
     Column("prompt", Text),
     Index("usage_by_time", "at"),
     Index("usage_by_place", "network", "place", "at"),
+    Index("usage_by_person", "network", "person"),
 )
 
 saved_places = Table(
@@ -408,7 +409,7 @@ spending = Table(
     metadata,
     # As in `models/caps.py`: a day or a month, and the whole bot, a channel or a digest of a person's name.
     *(Column(name, Text, primary_key=True) for name in ("period", "account")),
-    # Billionths of a dollar. On SQLite, with what is reserved for calls in flight.
+    # Billionths of a dollar. On SQLite, with the usual cost of each call in flight.
     *_required(BigInteger, "amount"),
 )
 
@@ -421,6 +422,8 @@ reservations = Table(
     *_required(BigInteger, "amount"),
     *_required(Boolean, "begun"),
     *_required(Double, "expires"),
+    # What counts as spent if it lapses once its call has begun.
+    Column("if_lost", BigInteger, nullable=False, server_default="0"),
 )
 # Each person's latest choice to opt out or in. A change gets a new id, by which other bots find it.
 shared_choices = Table(

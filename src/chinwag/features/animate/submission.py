@@ -33,7 +33,8 @@ VIDEO = Workload("animate:video", ())
 async def submit(call: Call, title: str, prompt: str, frame: bytes | None) -> str:
     """Returns the confirmation."""
     # With no price it is free, being the operator's own server.
-    quote = Quote(_model(call), _price(call) or 0.0)
+    price = _price(call) or 0.0
+    quote = Quote(_model(call), most=price, likely=price)
     async with call.parts.gateway.budget.charge(call.purpose(VIDEO, "video"), quote) as charge:
         return await _submit(call, title, prompt, frame, charge)
 
@@ -60,6 +61,7 @@ async def _submit(call: Call, title: str, prompt: str, frame: bytes | None, char
         _book(call, began, "in_doubt" if isinstance(error, InDoubt) else "error")
         await jobs.change(lambda db: rows.cancel(db, its_row))
         raise
+    charge.dollars = _price(call) or 0.0
     _book(call, began, "success")
 
     def confirm(db: Connection) -> str:

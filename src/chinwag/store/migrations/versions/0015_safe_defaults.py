@@ -1,7 +1,10 @@
-"""Who asked the bot to sleep, the ids of stored messages, and the record of erasures."""
+"""Who asked the bot to sleep, the ids of stored messages, and the record of erasures.
+
+A reservation says what a lost call counts as, and usage can be found by person.
+"""
 
 from alembic import op
-from sqlalchemy import Column, Double, Text
+from sqlalchemy import BigInteger, Column, Double, Text
 
 revision = "0015"
 down_revision = "0014"
@@ -25,3 +28,6 @@ def upgrade() -> None:
         Column("network", Text, nullable=False),
         Column("at", Double, nullable=False),
     )
+    op.add_column("reservations", Column("if_lost", BigInteger, nullable=False, server_default="0"))
+    op.execute("UPDATE reservations SET if_lost = amount WHERE begun")
+    op.create_index("usage_by_person", "usage", ["network", "person"])
