@@ -13,6 +13,7 @@ from chinwag.core.irc import Deletion
 from chinwag.core.logs import log
 from chinwag.core.secrets import Secrets
 from chinwag.features import FEATURES
+from chinwag.features.privacy.reapplying import reapply_erasures
 from chinwag.models import prices
 from chinwag.models.gateway import Gateway
 from chinwag.models.messages import Tokens
@@ -101,6 +102,7 @@ class Engine:
 
     async def __aenter__(self) -> "Engine":
         await self.parts.consent.load()
+        await reapply_erasures(self.parts)
         await self._threads.load(ours(self.parts.host, self.parts.database, context_lines))
         await self.parts.context.sweep()
         await self._follow_http_listen()
@@ -123,6 +125,17 @@ class Engine:
             chore.cancel()
         await self._desk.stop()
         await asyncio.wait(self._chores)
+        await self._close()
+
+    async def reapply_erasures(self) -> None:
+        """Erase what a restore has brought back, and close. It is for an engine that is never entered."""
+        try:
+            await self.parts.consent.load()
+            await reapply_erasures(self.parts)
+        finally:
+            await self._close()
+
+    async def _close(self) -> None:
         await self.parts.site.server.close()
         await self._renderer.close()
         await self.parts.close_shared()

@@ -76,12 +76,36 @@ async def test_a_confirmation_is_the_askers_own_for_once_and_for_two_minutes(ben
 
 
 @pytest.mark.databases("sqlite", "postgresql")
-async def test_erasure_reaches_old_nicks_and_the_time_before_a_login_but_nobody_else(bench, say):
-    for who in (ALICE, Person("al", "a@host"), Person("ally", "a@host"), BOB, Person("alice"), Person("c", "c@host")):
+async def test_erasure_reaches_the_time_before_a_login_but_no_other_nick(bench, say):
+    for who in (ALICE, Person("alice", "a@host"), Person("al", "a@host"), BOB, Person("alice"), Person("c", "c@host")):
         await say(who, "be terse", instruct)
     await erase(say, Person("alice", "c@host"))
     await erase(say, ALICE)
-    assert {row.person for row in await bench.rows(tables.instructions)} == {"bob!b@host", "alice!"}
+    left = {row.person for row in await bench.rows(tables.instructions)}
+    assert left == {"al!a@host", "bob!b@host", "alice!", "c!c@host"}
+
+
+@pytest.mark.parametrize("account", ["", "bea"])
+async def test_people_behind_one_gateway_get_and_erase_only_their_own(bench, say, account):
+    await bench.start(httpUrlBase="")
+    ann, bea, private = Person("qzxann", "~web@gateway"), Person("bea", "~web@gateway", account), Place("net")
+    await say(ann, "qzxsecret", ask, place=private)
+    await say(ann, "qzxstyle", instruct, place=private)
+    await say(bea, "my own question", ask, place=private)
+    bench.model.pause()
+    running = asyncio.create_task(bench.engine.respond(Request(line(ann, "more", private, 1.0), ask, "more")))
+    await bench.model.until_asked(3)
+    exported = await say(bea, "export", place=private)
+    assert "my own question" in exported and "qzx" not in exported
+    await say(bea, "erase", place=private)
+    assert "erase first" in await say(ann, "erase confirm", place=private)
+    assert "Erased" in await say(bea, "erase confirm", place=private, at=2.0)
+    bench.model.resume()
+    assert await running == "OK."
+    assert await say(ann, "said before", ask, place=private, at=1.5) == "OK."
+    assert "qzxsecret" in bench.model.requests[-1].text and "qzxstyle" in bench.model.requests[-1].text
+    await say(ann, "optout")
+    assert "qzx" not in await say(bea, "export", place=private)
 
 
 async def test_only_the_account_of_that_name_claims_imported_lines(bench, say):

@@ -76,13 +76,13 @@ people = st.builds(Person, word, userhosts, st.just("") | word) | st.builds(Pers
 
 
 @given(st.lists(people, min_size=2, max_size=12))
-def test_a_person_owns_their_account_and_their_userhosts_nicks_and_nothing_else(crowd):
+def test_a_person_owns_their_account_and_their_nick_at_their_userhost_and_nothing_else(crowd):
     asker, fold = crowd[0], Place("net").fold
 
     def is_theirs(other):
         if other.account:
             return fold(other.account) == fold(asker.account)
-        return fold(other.userhost) == fold(asker.userhost) and (other.userhost or fold(other.nick) == fold(asker.nick))
+        return fold(other.userhost) == fold(asker.userhost) and fold(other.nick) == fold(asker.nick)
 
     subject, keys = Subject.of(line(asker)), {line(person).person_key for person in crowd}
     rows = [{"network": network, "person": key, "place": "", "text": ""} for key in keys for network in ("net", "far")]

@@ -54,7 +54,7 @@ async def test_a_file_has_ranges_and_caching_headers(bench):
     assert re.search(r"/llm/vid_[0-9a-f]{32}\.mp4$", url)
     status, headers, body = await fetch(url, "HEAD")
     assert (status, body, headers["Content-Length"], headers["Content-Type"]) == (200, b"", "10", "video/mp4")
-    assert "max-age" in headers["Cache-Control"] and headers["X-Content-Type-Options"] == "nosniff"
+    assert headers["Cache-Control"] == "no-store" and headers["X-Content-Type-Options"] == "nosniff"
     assert "default-src 'none'" in headers["Content-Security-Policy"] and "Server" not in headers
     assert (await fetch(url, Range="bytes=2-4"))[::2] == (206, b"234")
     assert (await fetch(url, Range="bytes=20-"))[0] == 416

@@ -10,7 +10,8 @@ from chinwag.host.home import Home
 from chinwag.store import snapshots
 from chinwag.store.configured import postgresql, sqlite_file
 from chinwag.store.database import database_url
-from chinwag.store.tables import ai_switches, opt_outs, published_files
+from chinwag.store.tables import ai_switches, erasures, opt_outs, published_files
+from chinwag.trust.erasures import Erasure, stored
 
 # A restore must not undo a person's or a channel's no. Of two rows for the same, the later holds.
 _CHOICES = (opt_outs, ai_switches)
@@ -20,6 +21,7 @@ _CHOICES = (opt_outs, ai_switches)
 class Present:
     choices: dict[Table, list[dict[str, Any]]] = field(default_factory=dict)
     pages: list[str] = field(default_factory=list)
+    erased: dict[str, Erasure] = field(default_factory=dict)
 
     @classmethod
     def read(cls, db: Connection) -> "Present":
@@ -28,6 +30,7 @@ class Present:
         return cls(
             {table: [*map(dict, db.execute(select(table)).mappings())] for table in _CHOICES if table.name in there},
             list(db.scalars(select(published_files.c.name))) if published_files.name in there else [],
+            stored(db) if erasures.name in there else {},
         )
 
     @classmethod

@@ -4,8 +4,9 @@ import asyncio
 import os
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -17,13 +18,15 @@ from chinwag.backups.present import Present
 from chinwag.backups.taking import Tell, is_roots_visit, one_at_a_time
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Settings
+from chinwag.engine import Engine
 from chinwag.host import occupancy
+from chinwag.host.console import Console
 from chinwag.host.home import Home
 from chinwag.store import snapshots, sqlite
-from chinwag.store.configured import sqlite_file
+from chinwag.store.configured import postgresql, sqlite_file
 from chinwag.store.database import DatabaseError, database_url
 from chinwag.store.tables import metadata, published_files
-from chinwag.trust import choices
+from chinwag.trust import choices, erasures
 from chinwag.web import folder as pages
 
 
@@ -34,7 +37,7 @@ class Restored:
     aside: Path | None
     # False where PostgreSQL had rows already, and has kept them.
     with_rows: bool
-    # The homes whose later opt-outs and AI switches were kept: this one, and the one that was backed up.
+    # The homes whose later opt-outs, erasures and AI switches were kept: this one, and the one that was backed up.
     consulted: list[Path]
 
 
@@ -58,9 +61,25 @@ def restore(home: Home, settings: Settings, file: Path, tell: Tell) -> Restored:
             job = _Restore(home, settings, staging, tell)
             consulted = job.adapt(manifest)
             tell("Putting it in place")
-            return Restored(manifest, job.swap(), job.with_rows, consulted)
+            aside = job.swap()
+            _erase_again(home, tell)
+            return Restored(manifest, aside, job.with_rows, consulted)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+
+
+def _erase_again(home: Home, tell: Tell) -> None:
+    """The bot would do this as it starts. Done now, no web server or other command sees the data meanwhile."""
+
+    async def erase() -> None:
+        await Engine(Console(home, ())).reapply_erasures()
+
+    try:
+        if any(erasure.files_restored for erasure in erasures.read(home.data / erasures.FILE)):
+            tell("Erasing what people have erased since the backup")
+            asyncio.run(erase())
+    except ChinwagError as error:
+        tell(f"Warning: later erasures were not applied, and the bot will apply them when it starts. {error}")
 
 
 def _verify(file: Path, database: Path) -> None:
@@ -101,6 +120,7 @@ class _Restore:
         used = [home for home in homes.values() if any(map(os.path.exists, (home.config, home.data)))]
         self._merge_opt_outs(used)
         presents = [self._present, *map(self._choices_in, used)]
+        self._merge_erasures(used, presents)
 
         def change(db: Connection) -> None:
             if missing := set(metadata.tables) - set(inspect(db).get_table_names()):
@@ -127,6 +147,22 @@ class _Restore:
                 choices.merge_files(home.data / choices.FILE, merged)
         except ChinwagError as error:
             raise ChinwagError(f"{error}. Mend it, or move it away to go by the database's list.") from error
+
+    def _merge_erasures(self, homes: list[Home], presents: list[Present]) -> None:
+        """Gives the new home every erasure that is known, and marks those that the backup is older than."""
+        merged, known = self._new.data / erasures.FILE, []
+        try:
+            known += erasures.read(merged)
+        except ChinwagError:
+            self._tell(f"Warning: the backup's {erasures.FILE} can't be read, so its database's list is used.")
+            merged.rename(merged.with_suffix(".damaged"))
+        try:
+            known += [erasure for home in homes for erasure in erasures.read(home.data / erasures.FILE)]
+        except ChinwagError as error:
+            raise ChinwagError(f"{error}. Mend it, or move it away to go by the database's list.") from error
+        known += [erasure for present in presents for erasure in present.erased.values()]
+        applied = snapshots.peek(self._staging / DATABASE, Present.read).erased
+        erasures.add(merged, [replace(one, files_restored=True) for one in known if erasures.is_missing(one, applied)])
 
     def _choices_in(self, home: Home) -> Present:
         try:
@@ -166,25 +202,30 @@ class _Restore:
         return present
 
     def _clear(self) -> None:
-        home, aside = self._home, self._aside
-        kept = home.data / choices.FILE
-        if kept.exists():  # It is never absent, so that no crash can lose an opt-out.
-            aside.mkdir(0o700)
-            (aside / "data").mkdir()
-            shutil.copy(kept, aside / "data")
-            self._undo.callback(shutil.move, aside / "data" / kept.name, kept)
-        if (merged := self._new.data / choices.FILE).exists():
-            choices.merge_files(merged, kept)
-            merged.unlink()
+        home = self._home
+        kept = [self._keep(choices.FILE, choices.merge_files), self._keep(erasures.FILE, erasures.merge_files)]
         for end in ("", *snapshots.COMPANIONS):
             file = self._database.with_name(self._database.name + end)
             inside = file.is_relative_to(data := home.data.resolve())
             self._set_aside(file, Path("data", file.relative_to(data)) if inside else Path("outside", file.name))
         for entry in _entries(home.root):
-            if entry != kept and not (entry.is_symlink() and Path(os.path.realpath(entry)) == self._database):
+            if entry not in kept and not (entry.is_symlink() and Path(os.path.realpath(entry)) == self._database):
                 self._set_aside(entry, entry.relative_to(home.root))
         for name in {*self._present.pages, *(page.name for page in self._staging.glob(f"{PAGES}/*"))}:
             self._set_aside(self._pages / name, Path("outside", PAGES, name))
+
+    def _keep(self, name: str, merge: Callable[[Path, Path], None]) -> Path:
+        """Merges the new home's file into this one's. It is never absent, so that no crash can lose an entry."""
+        kept, merged, aside = self._home.data / name, self._new.data / name, self._aside / "data"
+        if kept.exists():
+            self._aside.mkdir(0o700, exist_ok=True)
+            aside.mkdir(exist_ok=True)
+            shutil.copy(kept, aside)
+            self._undo.callback(shutil.move, aside / name, kept)
+        if merged.exists():
+            merge(merged, kept)
+            merged.unlink()
+        return kept
 
     def _fill(self) -> None:
         for entry in _entries(self._new.root):
@@ -199,6 +240,10 @@ class _Restore:
             self._move(self._staging / PAGES / name, self._pages / name)
         if self._url:  # Last, since it can't be undone.
             self.with_rows = server.fill(self._url, self._staging / DATABASE, names, self._pages)
+            if not self.with_rows:
+                # A page whose row is gone has been erased or has expired, and nothing would delete it again.
+                for name in set(names) - set(postgresql(self._url).look(Present.read).pages):
+                    (self._pages / name).unlink()
         else:
             self._move(self._staging / DATABASE, self._database)
 

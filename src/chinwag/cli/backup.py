@@ -48,8 +48,8 @@ def restore(file: Path) -> None:
     """Put a backup into the home, which may be new or at another path. Stop its bot first.
 
     Nothing changes unless the whole backup is sound. What was in the home is moved into its folder backup/.
-    Opt-outs and AI switches made since the backup stay, if this home or the one that was backed up still has them.
-    So do the home's own databasePath, databaseUrl and httpRoot, unless --set gives others.
+    Opt-outs, erasures and AI switches made since the backup hold, if this home or the one that was backed up still
+    has them. So do the home's own databasePath, databaseUrl and httpRoot, unless --set gives others.
     PostgreSQL gets the backup's rows only if it has none.
     """
     from chinwag.backups import places, restoring
@@ -74,15 +74,13 @@ def restore(file: Path) -> None:
     if done.aside:
         click.echo(f"What was there is in {done.aside}.")
     if done.consulted:
-        click.echo(f"Later opt-outs were kept from {' and '.join(map(str, done.consulted))}.")
+        click.echo(f"Later opt-outs and erasures were kept from {' and '.join(map(str, done.consulted))}.")
     if Path(done.manifest.home) not in done.consulted:
         click.echo(
-            f"Opt-outs made in {done.manifest.home} since the backup are unknown here. If you have its "
-            f"data/opt-outs.json, copy that into {home.data} and restore again."
+            f"Opt-outs and erasures made in {done.manifest.home} since the backup are unknown here. If you have its "
+            f"data/opt-outs.json, copy that into {home.data} and restore again. Copy data/erasures.json with it."
         )
-    if done.with_rows:
-        click.echo("Whatever people have erased since the backup is back.")
-    else:
+    if not done.with_rows:
         click.echo(
             "Only settings and files were restored: PostgreSQL has rows, which other bots may share, and keeps them. "
             "For the backup's rows, restore with --set plugins.LLM.databaseUrl=URL of a new database."

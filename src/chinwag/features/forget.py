@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 from chinwag.conversation.claims import Deed
-from chinwag.core.line import is_channel
-from chinwag.turn.call import Call
+from chinwag.core.line import Line, is_channel
+from chinwag.store.threads import SHARED
+from chinwag.trust.erasures import Erased
+from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Feature, NotRun, WrongArguments
 from chinwag.turn.tool import Result
 
@@ -24,7 +26,7 @@ async def forget(call: Call, channel: str) -> str:
     # Waiting for the floor means that an answer still being written is forgotten too.
     async with parts.floor.hold(there):
         parts.outbox.drop_rest(there)
-        await parts.context.forget(there.place, line.person_key, shared)
+        await _forget(parts, there, shared)
     if shared:
         kept = " Lines kept for recall stay." if parts.context.overhears(line.place) else ""
         return f"I've forgotten our conversation and this channel's recent lines.{kept}"
@@ -34,6 +36,15 @@ async def forget(call: Call, channel: str) -> str:
 @feature.tool(profiles=("fire",), deeds=Deed.DELETE)
 async def forget_context(call: Call) -> Result:
     """Forget your conversation with the asker here."""
-    await call.parts.context.forget(call.line.place, call.line.person_key, shared=False)
+    await _forget(call.parts, call.line, shared=False)
     receipt = "I've forgotten our conversation."
     return Result(receipt, receipt=receipt)
+
+
+async def _forget(parts: Parts, line: Line, shared: bool) -> None:
+    threads = [SHARED] if shared else []
+    if parts.context.own_messages(line):
+        threads.append(line.person_key)
+    await parts.context.forget(line.place, line.person_key, shared)
+    for thread in threads:
+        await parts.consent.erasures.record(Erased.CONVERSATION, line.place.network, line.place.key, thread)

@@ -9,6 +9,7 @@ from chinwag.core.text import one_line
 from chinwag.store.database import saving
 from chinwag.store.share import of_sender
 from chinwag.store.tables import instructions
+from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Example, Feature
 from chinwag.turn.holdings import Subject
@@ -104,6 +105,8 @@ async def _save(call: Call, place: str, text: str) -> None:
     known.pop(key := (call.network, line.person_key), None)
     if text:
         known[key] = place, text
+    else:
+        await call.parts.consent.erasures.record(Erased.INSTRUCTION, *key)
 
 
 class _Known:

@@ -6,6 +6,7 @@ from chinwag.core.host import Host
 from chinwag.core.line import Line
 from chinwag.store.database import Database
 from chinwag.trust.channels import Channels
+from chinwag.trust.erasures import Erasures
 from chinwag.trust.optouts import OptOuts
 
 
@@ -18,10 +19,12 @@ class Consent:
         self._host = host
         self.channels = Channels(host, database, clock)
         self.people = OptOuts(database, clock)
+        self.erasures = Erasures(database, clock)
 
     async def load(self) -> None:
         await self.channels.load()
         await self.people.load(self._host.data_folder)
+        await self.erasures.load(self._host.data_folder)
 
     def allows(self, line: Line) -> bool:
         """Whether the line may be stored or sent to a model."""

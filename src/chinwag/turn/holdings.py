@@ -4,63 +4,65 @@ from collections.abc import Awaitable, Callable, Mapping, MutableMapping, Sequen
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, Table, or_, select
+from sqlalchemy import ColumnElement, Connection, Table, select
 
 from chinwag.core.line import Line
+from chinwag.store.tables import opt_outs, private_notices, shared_choices
 from chinwag.turn.call import Parts
 
 Record = Mapping[str, object]
 
 
+# These name people by `Line.sender_key`, since they are about a `user@host` whatever its nick.
+_BY_SENDER = (opt_outs, shared_choices, private_notices)
+
+
 @dataclass(frozen=True)
 class Subject:
-    """The person who asks: their account, and every nick that has used their `user@host` without an account."""
+    """The person who asks: an account or, without one, a nick and `user@host` together, as in the context."""
 
     network: str
-    # A `Line.sender_key`.
-    sender: str
-    # For somebody who is logged in, the `sender_key` that they would have if they logged out.
+    # A `Line.person_key`.
+    person: str
+    # For somebody who is logged in, the `person_key` that they would have if they logged out.
     logged_out: str = ""
+    # The `Line.sender_key` of each of the two.
+    senders: tuple[str, ...] = ()
     # The bot's nick, under which its replies to their commands are kept.
     bot: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, line: Line) -> Self:
-        person = line.person
+        """Return the subject that the line's sender is."""
+        network, person = line.place.network, line.person
+        if not (person.account and person.userhost):
+            return cls(network, line.person_key, "", (line.sender_key,), line.room.nick)
         guest = replace(line, person=replace(person, account=""))
-        logged_out = guest.sender_key if person.account and person.userhost else ""
-        return cls(line.place.network, line.sender_key, logged_out, line.room.nick)
+        return cls(network, line.person_key, guest.person_key, (line.sender_key, guest.sender_key), line.room.nick)
 
     @property
     def account(self) -> str:
-        return self.sender[1:] if self.sender.startswith("$") else ""
+        """Their account's folded name, or empty."""
+        return self.person[1:] if self.person.startswith("$") else ""
+
+    @property
+    def keys(self) -> list[str]:
+        """Each `person_key` that is theirs."""
+        return [key for key in (self.person, self.logged_out) if key]
 
     def owns(self, key: str) -> bool:
-        """For a `person_key` or a `sender_key`."""
-        return key in self._keys or (bool(self._userhost) and key.partition("!")[2] == self._userhost)
+        """Whether that `person_key` is theirs."""
+        return key in self.keys
 
     def rows(self, table: Table) -> ColumnElement[bool]:
-        person = table.c.person
-        theirs: list[ColumnElement[bool]] = [person.in_(self._keys)]
-        if self._userhost:
-            ends = person.endswith(f"!{self._userhost}", autoescape=True)
-            # Or `b@host` would own the rows of `a!b@host`.
-            theirs.append(ends & ~person.regexp_match("!" + "[^!]*!" * (1 + self._userhost.count("!"))))
-        return (table.c.network == self.network) & or_(*theirs)
+        """Select their rows of a table that has the columns `network` and `person`."""
+        keys = self.senders if table in _BY_SENDER else self.keys
+        return (table.c.network == self.network) & table.c.person.in_(keys)
 
     def evict(self, cache: MutableMapping[Any, Any]) -> None:
         """For a cache whose keys start with the network and end with a person."""
         for key in [key for key in cache if key[0] == self.network and self.owns(key[-1])]:
             del cache[key]
-
-    @property
-    def _userhost(self) -> str:
-        return self.logged_out if self.account else self.sender if "@" in self.sender else ""
-
-    @property
-    def _keys(self) -> list[str]:
-        relayed = not self.account and not self._userhost
-        return [key for key in (self.sender, f"{self.sender}!" if relayed else self.logged_out) if key]
 
 
 Export = Callable[[Parts, Subject], Awaitable[Sequence[Record]]]

@@ -20,7 +20,7 @@ from chinwag.core.host import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.store.database import Database
-from chinwag.web.folder import EXPORT, Folder
+from chinwag.web.folder import Folder
 from chinwag.web.page import Order, Page
 from chinwag.web.policy import content_policy
 from chinwag.web.server import Server
@@ -137,8 +137,8 @@ class Site:
         headers = {
             "Content-Type": _TYPES[file.suffix[1:]],
             "Content-Security-Policy": f"{policy}; media-src 'self'; frame-ancestors 'none'",
-            # Private, so that no shared cache keeps a page that has been erased.
-            "Cache-Control": "no-store" if file.name.startswith(f"{EXPORT}_") else "private, max-age=86400, immutable",
+            # Any file can be erased, so no cache may keep one.
+            "Cache-Control": "no-store",
             "Referrer-Policy": "no-referrer",
             "X-Robots-Tag": "noindex, nofollow",
         }

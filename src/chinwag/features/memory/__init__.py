@@ -55,7 +55,7 @@ def note_facts(call: Call, question: str, _answer: str) -> None:
 
 def _evict(parts: Parts, person: holdings.Subject) -> None:
     parts.shared(Facts).evict(person)
-    parts.shared(Learner).drop_waiting(Subject(person.network, "", person.sender))
+    parts.shared(Learner).drop_waiting(Subject(person.network, "", person.person))
 
 
 feature.holds("memories", memories, evict=_evict)

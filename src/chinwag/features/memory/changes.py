@@ -7,6 +7,7 @@ from chinwag.features.memory import settings
 from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
 from chinwag.features.memory.learner import Learner
 from chinwag.store.database import saving
+from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Call
 
 
@@ -24,7 +25,11 @@ async def save(call: Call, subject: Subject, text: str, everywhere: bool, about:
 
 
 async def delete(call: Call, ids: Collection[int]) -> str:
-    gone = await call.parts.shared(Facts).edit(Subject.of(call.line), lambda sheet: sheet.delete(ids))
+    subject = Subject.of(call.line)
+    facts = await call.parts.shared(Facts).edit(subject, lambda sheet: sheet.delete(ids))
+    for fact in facts:
+        await call.parts.consent.erasures.record(Erased.MEMORY, subject.network, subject.person, fact.id, fact.created)
+    gone = sorted(fact.id for fact in facts)
     missing = f"You have no {_numbered(rest)}." if (rest := set(ids) - set(gone)) else ""
     if not gone:
         raise ChinwagError(missing)
@@ -35,6 +40,7 @@ async def clear(call: Call) -> str:
     subject = Subject.of(call.line)
     call.parts.shared(Learner).drop_waiting(subject)
     await call.parts.shared(Facts).edit(subject, Sheet.clear)
+    await call.parts.consent.erasures.record(Erased.ALL_MEMORIES, subject.network, subject.person)
     return "Cleared all my memories of you, here and everywhere else on this network."
 
 

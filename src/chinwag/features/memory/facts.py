@@ -129,11 +129,11 @@ class Sheet:
         self._touch()
         return self.find(id)
 
-    def delete(self, ids: Collection[int]) -> list[int]:
+    def delete(self, ids: Collection[int]) -> list[Fact]:
         """Those that were the person's. Deleting shows nothing, so it works from any place."""
-        found = sorted(fact.id for fact in self.all_facts() if fact.id in ids)
+        found = [fact for fact in self.all_facts() if fact.id in ids]
         if found:
-            self._db.execute(memories.delete().where(memories.c.id.in_(found)))
+            self._db.execute(memories.delete().where(memories.c.id.in_([fact.id for fact in found])))
             self._touch()
         return found
 

@@ -12,7 +12,7 @@ from chinwag.turn.feature import Example, Request, WrongArguments
 from chinwag.turn.limits import COMMAND, Bucket
 
 OUT_OF_REACH = (
-    "old backups, shared verse events, what others said of you or quoted, IRC logs, "
+    "the files of old backups, shared verse events, what others said of you or quoted, IRC logs, "
     "and what a model's provider or another service has already been sent"
 )
 

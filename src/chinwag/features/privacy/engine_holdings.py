@@ -51,8 +51,14 @@ async def _unname_costs(parts: Parts, subject: Subject) -> None:
 
 
 async def _opt_outs(parts: Parts, subject: Subject) -> list[Record]:
-    rows, people = await read(parts, opt_outs, subject.rows(opt_outs)), parts.consent.people
-    return [{**row, "seen_as": " ".join(people.aliases(row["network"], row["person"]))} for row in rows]
+    """An opt-out of a `user@host` lists all who have spoken from there, so only the asker's own names are shown."""
+    own = {*subject.senders, *(key.partition("!")[0] + "!" for key in subject.keys)}
+    records: list[Record] = []
+    for row in await read(parts, opt_outs, subject.rows(opt_outs)):
+        aliases = parts.consent.people.aliases(row["network"], row["person"])
+        shown = [alias for alias in aliases if alias in own or row["person"].startswith("$")]
+        records.append({**row, "seen_as": " ".join(shown)})
+    return records
 
 
 async def _keep(parts: Parts, subject: Subject) -> None:

@@ -9,9 +9,10 @@ from chinwag.core.logs import fields, log
 from chinwag.core.recent import Recent
 from chinwag.features.privacy.settings import feature
 from chinwag.store.database import DatabaseError
+from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Parts
 from chinwag.turn.feature import Request
-from chinwag.turn.holdings import Subject
+from chinwag.turn.holdings import Holding, Subject
 from chinwag.turn.underway import Underway
 
 CONFIRM_SECONDS = 120
@@ -28,13 +29,22 @@ class Report:
     scrubbed: bool
 
 
+def all_holdings(parts: Parts) -> list[Holding]:
+    """Return every feature's holdings, in the order in which they are erased.
+
+    Ours come last: another feature may need a person's jobs or files to find what it holds.
+    """
+    others = [holding for other in parts.features if other is not feature for holding in other.holdings]
+    return [*others, *feature.holdings]
+
+
 class Eraser:
     """There is one: `parts.shared(Eraser)`."""
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._offers: Recent[Subject, float] = Recent(10_000)
-        # By network and `sender_key`, the time of the line that confirmed.
+        # By network and `person_key`, the time of the line that confirmed.
         self._erased: Recent[tuple[str, str], float] = Recent(10_000)
         self._scrubbing = asyncio.Lock()
         self._rested = 0.0
@@ -48,22 +58,26 @@ class Eraser:
 
     def predates(self, line: Line) -> bool:
         """Whether its sender has been erased since saying it."""
-        return 0 < line.at < self._erased.get((line.place.network, line.sender_key), 0)
+        return 0 < line.at < self._erased.get((line.place.network, line.person_key), 0)
 
     async def erase(self, line: Line) -> Report:
         parts, subject, failed = self._parts, Subject.of(line), []
-        for sender in filter(None, (subject.sender, subject.logged_out)):
-            self._erased[subject.network, sender] = line.at
-        # Ours come last: another feature may need a person's jobs or files to find what it holds.
-        others = [holding for other in parts.features if other is not feature for holding in other.holdings]
+        for key in subject.keys:
+            self._erased[subject.network, key] = line.at
         async with parts.shared(Underway).halted(subject):
-            for holding in (*others, *feature.holdings):
+            for holding in all_holdings(parts):
                 try:
                     await holding.clear(parts, subject)
                 except Exception:
                     log.exception("A person's %s could not be erased", holding.title)
                     failed.append(holding.title)
-            report = Report(failed, await self._scrub())
+            try:
+                for key in dict.fromkeys((*subject.keys, *subject.senders)):
+                    await parts.consent.erasures.record(Erased.PERSON, subject.network, key)
+            except DatabaseError as error:
+                log.error("An erasure was not recorded: %s", error)
+                failed.append("data for good")
+            report = Report(failed, await self.scrub())
         log.warning("erasure %s", fields(network=subject.network, failed=len(failed), scrubbed=report.scrubbed))
         return report
 
@@ -71,9 +85,10 @@ class Eraser:
         while await self._owed.wait():
             await asyncio.sleep(RETRY_SECONDS)
             if self._owed.is_set():
-                await self._scrub()
+                await self.scrub()
 
-    async def _scrub(self) -> bool:
+    async def scrub(self) -> bool:
+        """Overwrite deleted rows in the database's files. If that fails, it is tried again later."""
         async with self._scrubbing:
             self._owed.set()
             await asyncio.sleep(self._rested - time.monotonic())

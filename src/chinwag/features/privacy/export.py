@@ -41,7 +41,7 @@ async def _as_link(parts: Parts, private: Line, held: Held) -> str:
     def encode() -> bytes:
         document = {
             "network": private.place.network,
-            "person": private.sender_key,
+            "person": private.person_key,
             "exported": _time(parts.clock.now()),
             "held": {title: [_readable(record) for record in records] for title, records in held.items()},
         }

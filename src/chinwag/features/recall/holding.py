@@ -26,7 +26,7 @@ async def erase(parts: Parts, subject: Subject) -> None:
         (await searcher(parts)).drop(subject.network, places)
     # The reply to somebody else's `recall` may quote them.
     for key in places:
-        await parts.context.forget(Place(subject.network, key, casemapping="ascii"), subject.sender, shared=True)
+        await parts.context.forget(Place(subject.network, key, casemapping="ascii"), subject.person, shared=True)
 
 
 def _theirs(subject: Subject) -> ColumnElement[bool]:

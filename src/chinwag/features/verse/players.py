@@ -1,8 +1,11 @@
 """What the verses hold on a player, in the database and in dumps. Events and relations are shared, and stay."""
 
 import asyncio
+import html
 import json
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from chinwag.core.files import rewrite
+from chinwag.core.text import without_controls
 from chinwag.features.verse import atlas, dump
 from chinwag.features.verse.canon import Canon, to_row
 from chinwag.features.verse.editor import Editor
@@ -53,33 +57,56 @@ def _last_logged(canon: Canon, id: int) -> Entity:
     return record
 
 
-def _erase_rows(db: Connection, subject: Subject) -> set[str]:
-    """Returns the places whose verse has changed."""
-    places = set()
+def _erase_rows(db: Connection, subject: Subject) -> dict[str, set[str]]:
+    """Returns the places whose verse has changed, each with every name that their avatars have had there."""
+    names = defaultdict[str, set[str]](set)
     for canon, avatar in _avatars(db, subject):
-        places.add(place := canon.key["place"])
+        place = canon.key["place"]
+        names[place].add(avatar.name)
         blank = forgotten(avatar.id)
         if canon.get(Entity, avatar.id):
             Editor(db, subject.network, place, Author("erasure", ""), 0).overwrite(avatar, replace(avatar, **blank))
         for change in canon.changes(_LOG.noun == "entity", _LOG.record == avatar.id):
+            names[place].update(state.name for state in (change.before, change.after) if isinstance(state, Entity))
             sides = zip(_SIDES, (change.before, change.after), strict=True)
             texts = {side: json.dumps(to_row(replace(record, **blank))) for side, record in sides if record}
             db.execute(verse_changes.update().where(canon.here(verse_changes), _LOG.id == change.id).values(texts))
-    places.update(
-        db.scalars(verse_changes.update().where(subject.rows(verse_changes)).values(_NOBODY).returning(_LOG.place))
-    )
+    unnamed = verse_changes.update().where(subject.rows(verse_changes)).values(_NOBODY).returning(_LOG.place)
+    places = {*names, *db.scalars(unnamed)}
     for place in places:
         Editor(db, subject.network, place, Author("erasure", ""), 0).next_id(dump.EPOCH)
-    return places
+    return {place: names[place] for place in places}
 
 
 async def _erase(parts: Parts, subject: Subject) -> None:
+    """Whoever asked for them, a verse's pages and published dumps are taken down only if they show the person."""
+    files = published_files.c
+    ours = (files.network == subject.network) & files.name.startswith("verse_", autoescape=True)
+    # A page is the channel's, so it must not go with the other files of the person who asked for it.
+    disown = published_files.update().where(ours, files.name.endswith(".html"), subject.rows(published_files))
     async with parts.shared(atlas.Press).lock:
-        places = await parts.database.run(lambda db: _erase_rows(db, subject), writes=True)
-        # Whoever asked for them, a verse's pages and published dumps show its players.
-        files = published_files.c
-        ours = (files.network == subject.network) & files.name.startswith("verse_", autoescape=True)
-        await parts.site.folder.erase(ours & files.place.in_(places))
+        names = await parts.database.run(lambda db: _erase_rows(db, subject), writes=True)
+        for row in await read(parts, published_files, ours & files.place.in_(names)):
+            if await asyncio.to_thread(_shows, Path(row["folder"], row["name"]), subject, names[row["place"]]):
+                await parts.site.folder.erase(files.id == row["id"])
+        await parts.database.run(lambda db: db.execute(disown.values(person="")), writes=True)
+
+
+def _shows(file: Path, subject: Subject, avatar_names: Collection[str]) -> bool:
+    """Whether a published page or dump holds anything of the person's. One that can't be read may."""
+    try:
+        text = file.read_text("utf-8")
+        if file.suffix == ".json":
+            return any(_dumped(json.loads(text), subject))
+    except (OSError, ValueError):
+        return True
+    words = _letters(html.unescape(re.sub(r"<[^>]*>", " ", text.partition("<main")[2])))
+    return any(_letters(name) in words for name in avatar_names)
+
+
+def _letters(text: str) -> str:
+    """Return only the words, each between spaces, since a page tidies the names that it shows."""
+    return " ".join(["", *re.findall(r"\w+", without_controls(text).casefold()), ""])
 
 
 async def _export(parts: Parts, subject: Subject) -> list[Record]:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from chinwag.features.weather.places import Spot
 from chinwag.store.share import of_sender
 from chinwag.store.tables import saved_places
+from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Call
 
 UNNAMED = "Your saved place"
@@ -33,6 +34,8 @@ async def save(call: Call, spot: Spot) -> None:
 
 async def clear(call: Call) -> bool:
     """Returns whether there was one."""
-    return await call.parts.database.run(
-        lambda db: db.execute(saved_places.delete().where(of_sender(call.line, saved_places))).rowcount > 0
-    )
+    delete = saved_places.delete().where(of_sender(call.line, saved_places))
+    if not await call.parts.database.run(lambda db: db.execute(delete).rowcount):
+        return False
+    await call.parts.consent.erasures.record(Erased.SAVED_PLACE, call.network, call.line.person_key)
+    return True

@@ -13,6 +13,7 @@ from chinwag.features.verse.settings import feature, verse_enabled
 from chinwag.features.verse.world import author, has_verse, world
 from chinwag.store.share import of_sender
 from chinwag.store.tables import personas
+from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Call
 from chinwag.turn.feature import Example
 
@@ -56,6 +57,8 @@ async def avatar(call: Call, text: str) -> str:
             editor.update(replace(played, summary=text))
 
     await call.parts.database.run(save, writes=True)
+    if not text:
+        await call.parts.consent.erasures.record(Erased.PERSONA, call.network, line.person_key)
     if has_verse(call) and await call.parts.host.granted(line, ["llm.verse"]):
         await world(call).write(author(call, "avatar"), describe)
     if not text:

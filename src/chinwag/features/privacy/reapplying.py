@@ -1,0 +1,95 @@
+"""Erases again what a restored backup, or an older copy of the database, has brought back."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import Connection, Table, select
+
+from chinwag.core.errors import Trouble
+from chinwag.core.logs import fields, log
+from chinwag.features.privacy.erasure import Eraser, all_holdings
+from chinwag.store import tables
+from chinwag.trust.erasures import Erased, Erasure, digest
+from chinwag.turn.call import Parts
+from chinwag.turn.holdings import Holding, Subject
+
+# For each erasure of less than a whole person: a table, the columns that hold its names, and what else its rows have.
+_ROWS: Sequence[tuple[Erased, Table, str, dict[str, bool]]] = (
+    (Erased.CONVERSATION, tables.context_lines, "place thread", {}),
+    (Erased.MEMORY, tables.memories, "person id created", {}),
+    (Erased.ALL_MEMORIES, tables.memories, "person", {}),
+    (Erased.ALL_MEMORIES, tables.memory_candidates, "person", {}),
+    (Erased.INSTRUCTION, tables.instructions, "person", {}),
+    (Erased.PERSONA, tables.personas, "person", {}),
+    (Erased.SAVED_PLACE, tables.saved_places, "person", {}),
+    (Erased.LINE, tables.context_lines, "msgid", {}),
+    (Erased.LINE, tables.context_lines, "answers", {}),
+    (Erased.LINE, tables.recall_lines, "msgid", {}),
+    (Erased.ANSWER, tables.context_lines, "answers", {}),
+    (Erased.ANSWER, tables.recall_lines, "msgid", {"by_bot": True}),
+)
+
+
+@dataclass(frozen=True)
+class _ErasedPerson(Subject):
+    """Somebody who is known by a digest. `person` is empty if no row has their key, though a file still may."""
+
+    digest: str = ""
+
+    def owns(self, key: str) -> bool:
+        return digest(Erased.PERSON, self.network, key) == self.digest
+
+
+async def reapply_erasures(parts: Parts) -> None:
+    """Apply the erasures that the data is older than. It must run before anything else reads that data."""
+    record = parts.consent.erasures
+    if not (record.undone or record.undone_in_files):
+        return
+    holdings = all_holdings(parts)
+    await parts.database.run(partial(_delete_rows, record.undone), writes=True)
+    await _erase_people(parts, record.undone, holdings)
+    await _erase_people(parts, record.undone_in_files, [one for one in holdings if one.files and not one.tables])
+    log.warning("erasures_reapplied %s", fields(count=len(record.undone) + len(record.undone_in_files)))
+    await record.settle()
+    await parts.shared(Eraser).scrub()
+
+
+async def _erase_people(parts: Parts, erasures: Collection[Erasure], holdings: Collection[Holding]) -> None:
+    people = [erasure for erasure in erasures if erasure.kind == Erased.PERSON]
+    if not people:
+        return
+    keys = await parts.database.run(_keys_by_digest)
+    for erasure in people:
+        key = keys.get(erasure.digest, "")
+        subject = _ErasedPerson(erasure.network, key, senders=(key,), digest=erasure.digest)
+        for holding in holdings:
+            try:
+                await holding.clear(parts, subject)
+            except (OSError, Trouble) as error:
+                raise Trouble(
+                    f"Restored data ({holding.title}) that somebody had erased could not be erased again, "
+                    f"so the bot won't use it: {error}"
+                ) from error
+
+
+def _keys_by_digest(db: Connection) -> dict[str, str]:
+    """Return the key of everybody whom the database names."""
+    found = set[tuple[str, str]]()
+    for table in tables.metadata.sorted_tables:
+        if "person" in table.c:
+            found.update(map(tuple, db.execute(select(table.c.network, table.c.person).distinct())))
+    # Imported lines are under `nick!`, and belong to the account of that name.
+    found |= {(network, f"${key[:-1]}") for network, key in found if key.endswith("!")}
+    return {digest(Erased.PERSON, network, key): key for network, key in found}
+
+
+def _delete_rows(erasures: Collection[Erasure], db: Connection) -> None:
+    for kind, table, names, others in _ROWS:
+        digests = {erasure.digest for erasure in erasures if erasure.kind == kind}
+        if not digests:
+            continue
+        columns = [table.c[name] for name in ("network", *names.split())]
+        erased = [row for row in db.execute(select(*columns).distinct()) if digest(kind, *row) in digests]
+        for row in erased:
+            db.execute(table.delete().filter_by(**row._asdict(), **others))
