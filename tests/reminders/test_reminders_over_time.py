@@ -79,12 +79,24 @@ async def test_refusals_name_their_cause(bench, say, text, cause):
     assert not await due(bench)
 
 
-async def test_the_same_text_twice_leaves_the_newer(bench, say):
-    await say("in 1h tea")
-    assert "replacing #1" in await say("in 2h Tea")
+@pytest.mark.parametrize("time", ["in 1h", "at 18:00", "every day at 18:00"])
+async def test_the_same_reminder_twice_leaves_the_newer(bench, say, time):
+    await say(f"{time} tea")
+    await bench.skip(60)
+    assert "replacing #1" in await say(f"{time} Tea")
     await bench.skip(121)
-    assert "replacing" not in await say("in 3h tea")
-    assert await due(bench) == ["01 14:00", "01 15:02"]
+    assert "replacing" not in await say(f"{time} tea")
+    assert len(await due(bench)) == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("at 14:00", "at 20:00"), ("in 1 min", "in 2 min"), ("every day at 14:00", "at 14:00")]
+)
+async def test_the_same_text_at_another_time_is_another_reminder(bench, say, first, second):
+    await say(f"{first} take the pills")
+    await bench.skip(15)
+    assert "remind del 1 cancels it" in await say(f"{second} take the pills")
+    assert len(await due(bench)) == 2
 
 
 async def test_snooze_puts_off_a_pending_reminder_or_repeats_one_that_fired(bench, say):

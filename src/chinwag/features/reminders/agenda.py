@@ -31,7 +31,7 @@ LONGEST_TEXT, MOST_PENDING = 500, 25
 # Room for the time beside the text.
 LONGEST_PHRASE = LONGEST_TEXT + 150
 # Seconds.
-SOONEST, FURTHEST, SHORTEST_REPEAT, CORRECTION = 10, 366 * 86400, 60, 120
+SOONEST, FURTHEST, SHORTEST_REPEAT, SECOND_TRY = 10, 366 * 86400, 60, 120
 _ADDRESSEE = re.compile(r"(?P<mark>(?:and|&) |@|(?=#\D))?(?P<name>\S+?)[,:]? (?:to|about|that) ")
 _EVERYONE = ("everyone", "everybody", "all", "him", "her", "them")
 _WHAT_HAPPENS = {Mode.ACTION: "I'll do this then", Mode.WATCH: "I'll check, and speak only when there is news"}
@@ -113,16 +113,19 @@ async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode
         raise ChinwagError(f"What should I remind you of? For example: {line.room.prefixes[:1]}remind in 20 min tea")
     when = entry.when(due, now)
 
-    def write(db: Connection) -> tuple[int, list[int]]:
-        replaced = [job.id for job in rows.find(db, own(line)) if _corrects(entry, owner, due, job, now)]
+    def write(db: Connection) -> tuple[int, list[int], list[int]]:
+        alike = [job for job in rows.find(db, own(line)) if _was_just_set(entry, owner, job, now)]
+        replaced = [job.id for job in alike if _has_same_time(entry, due, job, now)]
+        kept = [job.id for job in alike if job.id not in replaced and not _same_request(entry, job)]
         rows.cancel(db, jobs.c.id.in_(replaced))
         check_allowance(db, call, owner, entry)
-        return rows.add(db, KIND, owner, now, due, entry.payload), replaced
+        return rows.add(db, KIND, owner, now, due, entry.payload), replaced, kept
 
     with saving("the task" if mode == Mode.TASK else "the reminder"):
-        id, replaced = await call.parts.shared(Jobs).change(write)
+        id, replaced, kept = await call.parts.shared(Jobs).change(write)
     notes = [
         *(f"replacing #{old}" for old in replaced),
+        *(f"#{old} stays too: {line.room.prefixes[:1]}remind del {old} cancels it" for old in kept[-1:]),
         *([f"answering in {owner.place or 'private'}"] if owner.place != entry.set_in else []),
         *([_WHAT_HAPPENS[mode]] if mode in _WHAT_HAPPENS else []),
     ]
@@ -165,12 +168,22 @@ def _on(line: Line) -> Condition:
     return (jobs.c.network == line.place.network) & (jobs.c.kind == KIND)
 
 
-def _corrects(entry: Entry, owner: Owner, due: float, job: Job, now: float) -> bool:
-    """The same text again so soon is a second try, unless one request asked for it at two times."""
+def _was_just_set(entry: Entry, owner: Owner, job: Job, now: float) -> bool:
+    """Whether the job has the entry's text and place, and was set a moment ago."""
     old = Entry.of(job)
     same = (old.text.casefold(), old.mode, job.owner.place) == (entry.text.casefold(), entry.mode, owner.place)
-    one_request = entry.asked and entry.asked == old.asked and abs(due - job.due) >= SOONEST
-    return same and now - job.created <= CORRECTION and not one_request
+    return same and now - job.created <= SECOND_TRY
+
+
+def _same_request(entry: Entry, job: Job) -> bool:
+    return bool(entry.asked) and entry.asked == Entry.of(job).asked
+
+
+def _has_same_time(entry: Entry, due: float, job: Job, now: float) -> bool:
+    """Whether both name the same moment, as "at 8" twice does, or the same wait, as "in 1h" twice does."""
+    same_moment = abs(due - job.due) < SOONEST
+    same_wait = abs((due - now) - (job.due - job.created)) < SOONEST
+    return entry.rule == Entry.of(job).rule and (same_moment or same_wait)
 
 
 def fires_in_an_hour(reading: Reading) -> int:
