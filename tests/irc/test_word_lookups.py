@@ -163,7 +163,7 @@ async def test_the_dictionary_stands_in_for_a_failing_datamuse(run, words):
 
 async def test_the_key_goes_to_datamuse_and_nowhere_else(run, bench, words, monkeypatch, caplog):
     await run(spell, "natter")
-    assert set(words.visits[-1].query) == {"sp", "max"}
+    assert [set(visit.query) for visit in words.visits] == [{"sp", "max"}, set()]
     monkeypatch.setenv("DATAMUSE_API_KEY", KEY)
     await run(define, "nater")
     assert [visit.query.get("k") for visit in words.visits[-2:]] == [None, KEY]
@@ -218,3 +218,16 @@ def test_an_answer_fits_its_lines_and_ends_with_its_credit(items, size, lines):
     rows = Answer("Heading:", tuple(items), WIKTIONARY).fitted(size, lines).split("\n")
     assert len(rows) <= max(lines, 1) and all(len(row.encode()) <= size for row in rows)
     assert rows[0].startswith("Heading:") and rows[-1].endswith(WIKTIONARY)
+
+
+async def test_a_misspelling_that_datamuse_lists_is_not_called_right(run, words):
+    words.answer("/words", [{"word": "recieve"}, {"word": "receive"}])
+    verdicts = {
+        "is a common misspelling. Did you mean": ([entry("verb", "Misspelling of receive.")], 200),
+        "is not in the dictionary, so it may be misspelled. Did you mean": (UNKNOWN, 404),
+        "is in use, but the dictionary is down, so I can't be sure that it is right. Similar words": (UNKNOWN, 500),
+        "looks right. Similar words": ([entry("verb", "Misspelling of receive.", "A sense of its own.")], 200),
+    }
+    for verdict, reply in verdicts.items():
+        words.answer(ENTRIES + "recieve", *reply)
+        assert await run(spell, "recieve") == f'"recieve" {verdict}: receive\n{DATAMUSE}'

@@ -31,6 +31,11 @@ class Entry:
     licences: tuple[str, ...]
 
     @property
+    def is_misspelling(self) -> bool:
+        """Whether Wiktionary lists the word only to say what it should have been."""
+        return all("misspelling of " in sense.definition.lower() for sense in self.senses)
+
+    @property
     def credit(self) -> str:
         licence = f" ({', '.join(self.licences)})" if self.licences else ""
         return f"Source: {' '.join(self.sources) or 'Free Dictionary API, https://dictionaryapi.dev/'}{licence}"

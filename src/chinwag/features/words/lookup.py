@@ -13,6 +13,7 @@ from chinwag.net.faults import Unavailable
 MOST_SENSES = 8
 MOST_SYNONYMS = 20
 MOST_SUGGESTIONS = 5
+_SIMILAR = "Similar words:"
 
 
 @dataclass(frozen=True)
@@ -42,20 +43,33 @@ class Lookup:
         return Answer(none) if entry else await self._suggesting(none, word)
 
     async def spelling(self, word: str) -> Answer:
-        right = f'"{word}" looks right.'
+        """Says whether the word is spelled right. Datamuse lists common misspellings too, so the dictionary decides."""
         try:
             known = await self.datamuse.spelled_like(word)
         except Unavailable:
             with suppress(Unavailable):
                 if entry := await self.dictionary.look_up(word):
-                    return Answer(right, credit=entry.credit)
+                    verdict = "is a common misspelling" if entry.is_misspelling else "looks right"
+                    return Answer(f'"{word}" {verdict}.', credit=entry.credit)
             raise
         others = _others(known, word)[:MOST_SUGGESTIONS]
         if _is_among(known, word):
-            # Datamuse knows common misspellings too, so its neighbours are worth showing.
-            return Answer(right + " Similar words:" * bool(others), others, CREDIT)
+            verdict, lead = await self._verdict(word)
+            return Answer(f"{verdict} {lead}" if others else verdict, others, CREDIT)
         wrong = f'"{word}" is not a word that I know.'
         return Answer(wrong + (" Did you mean:" if others else " I have no suggestions."), others, CREDIT)
+
+    async def _verdict(self, word: str) -> tuple[str, str]:
+        """What the dictionary makes of a word that Datamuse lists, and the words that lead into its neighbours."""
+        try:
+            entry = await self.dictionary.look_up(word)
+        except Unavailable:
+            return f'"{word}" is in use, but the dictionary is down, so I can\'t be sure that it is right.', _SIMILAR
+        if entry is None:
+            return f'"{word}" is not in the dictionary, so it may be misspelled.', "Did you mean:"
+        if entry.is_misspelling:
+            return f'"{word}" is a common misspelling.', "Did you mean:"
+        return f'"{word}" looks right.', _SIMILAR
 
     async def _suggesting(self, failure: str, word: str) -> Answer:
         with suppress(Unavailable):
