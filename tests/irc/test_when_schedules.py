@@ -190,3 +190,12 @@ async def test_five_thousand_selections_are_worked_out_off_the_loop(run, service
     await run(f"~link {URL}")
     assert (await run()).count("(for at least 193h42m)") == 15
     assert len(threads) == 2 and threading.current_thread() not in threads.values()
+
+
+async def test_a_schedule_that_when_may_have_cut_says_so(run, service):
+    await run(f"~link {URL}")
+    reply = found(people=[f"Player {number}" for number in range(15)])
+    for cells, warned in ((5000, True), (4999, False)):
+        del reply["value"]["selections"][cells:]
+        service.answer("/api/query", reply)
+        assert (await run()).startswith("When gives me only 5,000 of this schedule's cells") is warned

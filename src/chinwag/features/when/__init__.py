@@ -8,7 +8,7 @@ from chinwag.core.setting import Scope, address
 from chinwag.features.when.availability import hours_and_minutes, runs
 from chinwag.features.when.client import Link, fetch, read_link
 from chinwag.features.when.links import Links
-from chinwag.features.when.schedule import Schedule
+from chinwag.features.when.schedule import MOST_SELECTIONS, Schedule
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Example, Feature, WrongArguments
 from chinwag.turn.tool import Result
@@ -112,6 +112,10 @@ async def _schedule(call: Call, link: Link) -> Schedule:
 async def _availability(call: Call, link: Link) -> Availability:
     schedule, hours = await _schedule(call, link), call.get(lookahead)
     if found := await asyncio.to_thread(runs, schedule, call.parts.clock.now(), hours):
-        return Availability(schedule.title, f"Available: {', '.join(map(str, found))}")
-    soon = f" or in the next {hours_and_minutes(hours * 3600)}" if hours else ""
-    return Availability(schedule.title, f"Nobody is available now{soon}.")
+        people = f"Available: {', '.join(map(str, found))}"
+    else:
+        soon = f" or in the next {hours_and_minutes(hours * 3600)}" if hours else ""
+        people = f"Nobody is available now{soon}."
+    if schedule.may_be_cut:
+        people = f"When gives me only {MOST_SELECTIONS:,} of this schedule's cells, so this may be wrong. {people}"
+    return Availability(schedule.title, people)

@@ -16,6 +16,8 @@ from chinwag.core.text import one_line
 
 LONGEST_NAME = 60
 LONGEST_TITLE = 200
+# When sends no more stored selections than this, and doesn't say that it left any out.
+MOST_SELECTIONS = 5000
 _CAN_DO = {"can-do": True, "maybe": False, "cant-do": False}
 _TIME = re.compile(r"[0-9]{2}:[0-9]{2}")
 _WEEKDAY = re.compile("[0-6]")
@@ -54,6 +56,7 @@ class Schedule:
     disallowed: tuple[Slot, ...]
     # Without those who are blocked.
     participants: tuple[Participant, ...]
+    may_be_cut: bool = False
 
 
 def read_schedule(value: Any) -> Schedule:
@@ -85,6 +88,7 @@ def read_schedule(value: Any) -> Schedule:
         _date(last_day) if last_day else None,
         tuple(disallowed),
         tuple(Participant(names[id], tuple(theirs)) for id, theirs in selections.items()),
+        may_be_cut=len(rows) >= MOST_SELECTIONS,
     )
 
 
