@@ -375,3 +375,15 @@ async def test_only_a_rewrite_is_marked_and_a_channel_that_is_off_gets_none(benc
     assert said[A.channel].startswith("[AI] ") and said[B.channel].startswith("[Hub] Incident")
     told = await bench.ask("", command=why, channel=A.channel)
     assert "because a status page had news | Model: openai/scripted, 1 call" in told
+
+
+@pytest.mark.parametrize("hub", ["incident.io"], indirect=True)
+async def test_an_incident_that_drops_off_the_history_is_resolved_once_the_page_is_well(bench, hub):
+    hub.open("long", "Long")
+    await poll(bench)
+    hub.open("newer", "Newer")
+    del hub.incidents["long"]
+    assert [line.split("/")[-1] for line in await poll(bench)] == ["newer"]
+    hub.resolve("newer")
+    assert f"[Hub] Resolved: Long. {hub.url}/incidents/long" in await poll(bench)
+    assert await poll(bench) == []

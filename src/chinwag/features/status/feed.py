@@ -65,6 +65,8 @@ class Summary:
     incidents: tuple[Incident, ...] | None
     # There is trouble, and there may be components that it leaves out.
     partial: bool
+    # The page as a whole reports no trouble.
+    all_clear: bool
 
 
 class Feed:
@@ -110,6 +112,7 @@ def _summary(body: Any) -> Summary:
         tuple(one for one in map(_incident, _list(body.get("scheduled_maintenances") or [])) if not one.over),
         None if incidents is None else _unplanned(incidents),
         indicator != "none" and len(components) == COMPONENTS_IN_A_SUMMARY,
+        all_clear=indicator == "none",
     )
 
 

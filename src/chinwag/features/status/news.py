@@ -39,6 +39,8 @@ class Poll:
     # They are sure to include every open one. A history holds only the latest, so absence from it proves nothing.
     complete: bool
     history: tuple[Incident, ...] = ()
+    # The page as a whole reports no trouble.
+    all_clear: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,8 @@ def _openings(knowledge: Knowledge, poll: Poll) -> Iterator[News]:
 
 def _endings(knowledge: Knowledge, poll: Poll) -> Iterator[News]:
     shown = {one.id: one for one in (*poll.history, *poll.incidents)}
-    if poll.complete:
+    # An incident that newer ones have pushed off a history is over once the whole page is well.
+    if poll.complete or (poll.incidents and poll.all_clear):
         shown = {id: Incident(id, knowledge.incidents[id].title) for id in vanished(knowledge, poll)} | shown
     for one in (one for one in shown.values() if one.over):
         if known := knowledge.incidents.get(one.id):

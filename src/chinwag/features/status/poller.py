@@ -102,7 +102,8 @@ class Poller:
             return None
         if reading.incidents is None:
             return None
-        poll = Poll(reading.at, reading.incidents, complete=reading.summary.incidents is not None)
+        summary = reading.summary
+        poll = Poll(reading.at, reading.incidents, complete=summary.incidents is not None, all_clear=summary.all_clear)
         if not poll.complete:
             return poll
         url, places = source.page.url, self._audience(source.page)
