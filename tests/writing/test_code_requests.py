@@ -181,3 +181,15 @@ async def test_the_capabilities_hold_for_commands_and_tool(channel, stage):
     assert "llm.code" in (await channel.say("alice", "@code fib"))[0]
     assert "llm.code" in (await channel.use("alice", "generate_code", prompt="fib"))["error"]
     assert "llm.draw" in (await channel.say("alice", "@story a fox"))[0]
+
+
+async def test_earlier_code_outlasts_a_restart_and_stays_in_its_channel(bot):
+    will_write(bot.model, f"{ANSWER}\n\nUse it so:\n\n```python\nprint(fib(9))\n```")
+    link = (await bot.ask("fib", command=code)).split()[-1]
+    await bot.start()
+    will_write(bot.model, prompt="add tests")
+    await bot.ask("now add tests to that")
+    assert f"```\n{FIB}\n```\n\n```\nprint(fib(9))\n```" in bot.model.requests[-1].text
+    will_write(bot.model, prompt="add tests")
+    await bot.ask(f"add tests to {link}", channel="#other")
+    assert FIB not in bot.model.requests[-1].text

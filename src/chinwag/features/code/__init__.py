@@ -2,7 +2,7 @@ from importlib.resources import files
 from typing import Annotated
 
 from chinwag.conversation.claims import Deed
-from chinwag.features.code import earlier, settings, writer
+from chinwag.features.code import settings, writer
 from chinwag.features.code.settings import feature
 from chinwag.models.workloads import Workload, assistant_model
 from chinwag.turn import late, turn
@@ -64,6 +64,3 @@ async def code(call: Call, request: str) -> str | None:
     personality = call.parts.setting("assistantSystemPrompt")
     profile = Profile("code", PLANNER, personality, addendum=PLANNING, demands="generate_code", looks_first=True)
     return await late.if_timed_out(call, "code", request, settings.expiry, turn.answer(call, profile, request))
-
-
-feature.holds("code to build on", evict=earlier.evict)

@@ -5,7 +5,6 @@ from chinwag.features.code import earlier, listing, settings
 from chinwag.media import writing
 from chinwag.models.messages import Message, Prompt
 from chinwag.models.workloads import CODE
-from chinwag.reply import fences
 from chinwag.turn import overflow
 from chinwag.turn.admission import max_prompt_length
 from chinwag.turn.call import Call
@@ -24,7 +23,7 @@ async def publish(call: Call, prompt: str) -> str:
         raise ChinwagError("The prompt is empty: say what the code should do.")
     if len(prompt) > (longest := call.get(max_prompt_length)):
         raise ChinwagError(f"The prompt for the code has {len(prompt):,} characters, and my limit is {longest:,}.")
-    asked = Prompt(call.get(settings.system_prompt), (Message("user", _briefing(call, prompt)),), MOST_TOKENS)
+    asked = Prompt(call.get(settings.system_prompt), (Message("user", await _briefing(call, prompt)),), MOST_TOKENS)
     completion = await writing.write(call, CODE, "run_completion_code", asked)
     written = listing.read(completion.text[:LONGEST_ANSWER], prompt)
     if not written.blocks:
@@ -36,18 +35,17 @@ async def publish(call: Call, prompt: str) -> str:
     markdown = f"{written.markdown}\n\n*This was {CUT}.*" if cut else written.markdown
     model = str(CODE.model(parts.host, call.line.place))
     link = await parts.site.publish(call.line, Page("code", title, markdown, request, model))
-    earlier.keep(call, link, fences.join(written.blocks)[:LONGEST_EARLIER])
     size = f"{written.size}, {CUT}" if cut else written.size
     return f"{written.summary} ({size}): {link}" if written.summary else f"{size}: {link}"
 
 
-def _briefing(call: Call, prompt: str) -> str:
+async def _briefing(call: Call, prompt: str) -> str:
     embedded, unplanned = call.is_embedded(CODE), prompt == call.question
     refers_back = bool(earlier.REFERS_BACK.search(call.question))
     sections = []
     # A small model copies whatever it is shown.
-    if (refers_back or not embedded) and (code := earlier.find(call)):
-        code = code[:LONGEST_EARLIER_EMBEDDED] if embedded else code
+    if (refers_back or not embedded) and (code := await earlier.find(call)):
+        code = code[: LONGEST_EARLIER_EMBEDDED if embedded else LONGEST_EARLIER]
         sections.append(f"The code written last. Ignore it unless the request builds on it:\n{code}")
     elif refers_back and unplanned and (history := call.parts.context.history(call.line)[-4:]):
         sections.append("Said before:\n" + "\n".join(f"{said.nick}: {said.text[:500]}" for said in history))
