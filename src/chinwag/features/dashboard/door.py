@@ -20,6 +20,8 @@ from chinwag.features.dashboard.settings import admin_token
 from chinwag.turn.call import Parts
 
 TRIES, TRIES_SECONDS = 5, 300
+# Characters. A token this long, such as `openssl rand -hex 24` prints, is safe from guessing without a limit on tries.
+UNGUESSABLE = 32
 LOGIN_SECONDS = 12 * 3600
 MOST_LOGINS = 100
 _HEADERS = {
@@ -115,13 +117,17 @@ class Door:
             response.del_cookie(_cookie_name(request), path="")
 
     def _check(self, request: web.Request, token: str) -> None:
-        """Past the limit the right token is refused too, or guessing could go on."""
+        """Raises `Refused`. Past the limit a short token is refused even when right, or guessing could go on."""
+        wanted = self._parts.host.get(admin_token)
+        right = matches(token.strip(), wanted)
+        if right and len(wanted) >= UNGUESSABLE:
+            return
         visitor, now = _visitor(request), self._parts.clock.now()
         misses = [at for at in self._misses.get(visitor, ()) if at > now - TRIES_SECONDS]
         if len(misses) >= TRIES:
             wait = misses[0] + TRIES_SECONDS - now
             raise Refused(429, f"Too many wrong tokens. Try again in {duration(wait)}.", wait)
-        if not matches(token.strip(), self._parts.host.get(admin_token)):
+        if not right:
             self._misses[visitor] = [*misses, now]
             if len(misses) + 1 == TRIES:
                 log.warning("admin_token locked %s", fields(address=visitor[0], proxied=visitor[1], tries=TRIES))
