@@ -11,18 +11,24 @@ class Hooks:
     """The bench with its HTTP server on. `said` holds the lines that went to IRC."""
 
     def __init__(self, bench):
-        self.bench, self.said = bench, []
+        self.bench = bench
+
+    @property
+    def said(self):
+        return [text for _, text in self.bench.post.said]
 
     async def start(self, **values):
         values = {"secrets": json.dumps(SECRETS), "announceChannel": "#dev"} | values
         await self.bench.start(httpListen=FREE_PORT, **{f"plugins.Webhook.{k}": v for k, v in values.items()})
         self.parts = self.bench.engine.parts
-        self.parts.host.send = lambda _, pieces: self.said.extend(piece.text for piece in pieces)
         self.url = self.parts.site.server.url
 
     async def post(self, hook, body=b"", headers=None):
         """With the hook's own secret, unless `headers` are given."""
-        return await request(f"{self.url}/hooks/{hook}", body, bearer(hook) if headers is None else headers)
+        answer = await request(f"{self.url}/hooks/{hook}", body, bearer(hook) if headers is None else headers)
+        if hook == "announce":
+            await self.bench.engine.idle()
+        return answer
 
 
 @pytest.fixture

@@ -133,10 +133,32 @@ def test_any_push_fits_its_lines(messages, changes, most):
 async def test_a_plugin_can_announce_to_one_network_or_all(hooks):
     sent = asyncio.Queue()
     hooks.bench.post.networks = lambda: ["net", "other"]
-    hooks.parts.host.send = lambda line, pieces: sent.put_nowait((line.place.network, pieces[0].text))
+
+    async def deliver(line, pieces):
+        sent.put_nowait((line.place.network, pieces[0].text))
+        return True
+
+    hooks.bench.post.deliver = deliver
     await hooks.bench.engine.idle()
     events.post("announce", text="unauthorised")
     events.post("announce", authorized=True, text="one", network="Other")
     events.post("announce", authorized=True, text="all")
     heard = [await asyncio.wait_for(sent.get(), 30) for _ in range(3)]
-    assert heard == [("other", "one"), ("net", "all"), ("other", "all")]
+    assert sorted(heard, key=lambda one: one[0]) == [("net", "all"), ("other", "one"), ("other", "all")]
+
+
+@pytest.mark.parametrize("plugins", [("LLM", "Webhook"), ("Webhook",)])
+async def test_an_accepted_announcement_outlasts_a_disconnect_and_a_restart(hooks, monkeypatch, plugins):
+    async def connection_lost(*_):
+        return False
+
+    monkeypatch.setattr(type(hooks.parts.host), "loaded", lambda _, plugin: plugin in plugins)
+    with monkeypatch.context() as patch:
+        patch.setattr(hooks.bench.post, "deliver", connection_lost)
+        for text in ("Build 7 failed\n/me sighs", "Build 8 passed"):
+            assert (await hooks.post("announce", {"text": text})).status == 202
+        await hooks.bench.stop()
+    hooks.bench.clock.skipped += 600
+    await hooks.start()
+    await hooks.bench.engine.idle()
+    assert hooks.said == ["(10 minutes late) Build 7 failed", "/me sighs", "(10 minutes late) Build 8 passed"]

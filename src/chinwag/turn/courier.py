@@ -20,6 +20,7 @@ from chinwag.reply.marks import unflagged
 from chinwag.store import jobs as rows
 from chinwag.store.jobs import Job, Owner
 from chinwag.store.tables import jobs as table
+from chinwag.turn import verbatim
 from chinwag.turn.admission import enabled
 from chinwag.turn.call import Parts
 from chinwag.turn.leases import Leases
@@ -109,10 +110,16 @@ class Courier:
             line = await self.reach(job.owner)
         if line is None:
             return False
-        text = " ".join(filter(None, map(str.strip, job.payload["text"].splitlines())))
+        text, most_lines = job.payload["text"], job.payload.get("most_lines")
+        if not most_lines:
+            text = " ".join(filter(None, map(str.strip, text.splitlines())))
         if job.payload["due"] and (late := parts.clock.now() - job.payload["due"]) > LATE_AFTER:
             text = f"({duration(late)} late) {text}"
-        if not await self._post.deliver(line, parts.outbox.pieces(line, text)):
+        if most_lines:
+            pieces, _ = verbatim.lay_out(parts.outbox, line, text, most_lines)
+        else:
+            pieces = parts.outbox.pieces(line, text)
+        if not await self._post.deliver(line, pieces):
             return False
 
         def delivered(db: Connection) -> None:
@@ -120,7 +127,8 @@ class Courier:
             rows.end_waits(db, job.owner.network, _awaited(job))
 
         await self._leases.record(delivered)
-        parts.context.output(line, unflagged(text))
+        if not most_lines:
+            parts.context.output(line, unflagged(text))
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # `Post.deliver` held it back so that the line could be struck off.
         return True

@@ -77,6 +77,11 @@ class Jobs:
         text = self._parts.outbox.clean(" ".join(text.splitlines()))
         return rows.add(db, SAY, owner, now, now, {"text": text, "due": due})
 
+    def say_verbatim(self, db: Connection, owner: Owner, text: str, most_lines: int) -> int:
+        """As `say`, for an outside sender's text. It keeps its line breaks, and stays out of the context."""
+        now = self._parts.clock.now()
+        return rows.add(db, SAY, owner, now, now, {"text": text, "due": now, "most_lines": most_lines})
+
     async def idle(self) -> None:
         """Returns once nothing is due or running."""
         while post := self._parts.host.post:
@@ -121,11 +126,14 @@ class Jobs:
     async def _start_due(self, post: Post) -> float:
         """Returns when to look again."""
         leases, now, busy = self._leases, self._parts.clock.now(), Counter(self._running.values())
-        networks = post.networks() if self._parts.host.loaded("LLM") else ()
+        networks = post.networks()
         kept = leases.ids
         renewing = abs(now - self._renewed) >= RENEW_EVERY
         # A kind that a newer version wrote is left for that version.
         known = table.c.kind.in_([SAY, *self._kinds])
+        if not self._parts.host.loaded("LLM"):
+            # People's jobs wait for LLM. Announcements, which are nobody's, also come from the plugin Webhook.
+            known = (table.c.kind == SAY) & (table.c.person == "")
 
         def look(db: Connection) -> tuple[list[Job], float]:
             if not self._recovered:

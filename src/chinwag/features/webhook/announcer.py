@@ -1,11 +1,11 @@
-"""Says an event's text, or its push, in `announceChannel`."""
+"""Says an event's text, or its push, in `announceChannel`. It is stored before the sender is answered."""
 
 import asyncio
 import hashlib
 import math
-from dataclasses import replace
 
-from chinwag.core.host import Piece
+from sqlalchemy import Connection
+
 from chinwag.core.line import Line, Person, Place
 from chinwag.core.recent import Recent
 from chinwag.events import Event
@@ -13,18 +13,19 @@ from chinwag.features.webhook import body, github
 from chinwag.features.webhook.allowance import Allowance
 from chinwag.features.webhook.refusal import Refusal
 from chinwag.features.webhook.settings import announce_channel
+from chinwag.store.database import DatabaseError
+from chinwag.store.jobs import Owner
 from chinwag.trust import policy
+from chinwag.turn import verbatim
 from chinwag.turn.admission import enabled
 from chinwag.turn.call import Parts
+from chinwag.turn.jobs import Jobs
 from chinwag.turn.outbox import max_lines
 
 MOST_A_MINUTE = 20
 # The part of a network's pace that announcements may take, and by how many seconds they may run ahead of it.
 SHARE, LEAD = 0.5, 60
 REMEMBERED = 2000
-# Characters that are laid out for each line allowed: more than a line can hold.
-_ENOUGH = 600
-_CUT = " […]"
 
 
 class Announcer:
@@ -55,8 +56,8 @@ class Announcer:
             audience = await self._audience(event.network)
             self._keep_pace(audience)
             self._allowance.spend()
+            cut = [await self._store(line, news) for line in audience]
             self._told.update(dict.fromkeys(keys, True))
-        cut = [self._say(line, news) for line in audience]
         places = ", ".join(f"{line.place.channel} on {line.place.network}" for line in audience)
         return 202, f"Queued for {places}{', cut to fit multilineMaxLines' * any(cut)}."
 
@@ -82,19 +83,21 @@ class Announcer:
             raise Refusal(503, f"I am not in {', '.join(sorted(set(channels.values())))}, or may not speak there.", 60)
         return lines
 
-    def _say(self, line: Line, news: str | github.Push) -> bool:
-        """Whether it was cut. Nobody asked, so there is nobody to keep the rest for."""
-        host, outbox = self._parts.host, self._parts.outbox
-        most = max(1, host.get(max_lines, line.place))
-        texts = news.split("\n") if isinstance(news, str) else github.tell(news, most, outbox.clean)
-        texts = [text for text in texts if text.strip()][: most + 1]
-        pieces: list[Piece] = [piece for text in texts for piece in outbox.whole(line, text[: most * _ENOUGH])]
-        if cut := len(pieces) > most:
-            last = pieces[most - 1]
-            kept = last.text.encode()[: line.room.line_bytes - len(_CUT.encode())].decode(errors="ignore")
-            pieces[most - 1 :] = [replace(last, text=kept.rstrip() + _CUT)]
-        network, now = line.place.network, self._parts.clock.now()
+    async def _store(self, line: Line, news: str | github.Push) -> bool:
+        """Stores the announcement as a job, and returns whether it is cut."""
+        host, outbox, jobs = self._parts.host, self._parts.outbox, self._parts.shared(Jobs)
+        network, most = line.place.network, max(1, host.get(max_lines, line.place))
+        text = news if isinstance(news, str) else "\n".join(github.tell(news, most, outbox.clean))
+        text = verbatim.shortened(text, most)
+
+        def write(db: Connection) -> None:
+            jobs.say_verbatim(db, Owner(network, line.place.key, "", "", "", "", ""), text, most)
+
+        try:
+            await jobs.change(write)
+        except DatabaseError as error:
+            raise Refusal(503, f"It was not announced. {error}", 60) from error
+        pieces, cut = verbatim.lay_out(outbox, line, text, most)
         seconds = len(pieces) * policy.pace(host, network).interval / SHARE
-        self._paid_at[network] = max(self._paid_at.get(network, 0), now) + seconds
-        host.send(line, pieces)
+        self._paid_at[network] = max(self._paid_at.get(network, 0), self._parts.clock.now()) + seconds
         return cut
