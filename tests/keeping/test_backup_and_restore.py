@@ -352,6 +352,7 @@ async def test_a_restore_that_fails_half_way_puts_everything_back(bench, file, m
 
 async def test_a_second_home_leaves_the_firsts_outside_data_alone(bench, elsewhere):
     outside = {"databasePath": elsewhere / "far" / "bot.db", "httpRoot": elsewhere / "far" / "www"}
+    (bench.home.data / "has-database").unlink()
     await bench.start(**outside)
     await bench.engine.parts.site.folder.add(LINE, {"page_1.html": b"one"})
     await back_up(bench.home, file := elsewhere / "bot.zip", **outside)

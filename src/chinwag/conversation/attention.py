@@ -142,13 +142,13 @@ class Attention:
         with self._lock:
             if not (here := self._open.get((line.place.network, line.place.key))):
                 return None
-            since = line.at - self._settings.get(followup_window, line.place)
+            window = self._settings.get(followup_window, line.place)
             speaker = line.place.fold(line.person.nick)
             named = {line.place.fold(nick) for nick in listeners(line.text, present)} - {speaker}
             for person, open in list(here.items()):
                 # Once somebody else talks with them, their next plain line is likelier for that somebody.
                 replied = open.msgid and line.reply_msgid == open.msgid and speaker != open.nick
-                if open.answered < since or open.nick in named or speaker in open.turned_to or replied:
+                if abs(line.at - open.answered) > window or open.nick in named or speaker in open.turned_to or replied:
                     del here[person]
             if not (own := here.get(line.person_key)) or line.action:
                 return None

@@ -103,7 +103,7 @@ class LoopGuard:
         self._runs.drop_oldest_while(lambda run: run.ends < line.at)
         run, seconds = self._runs.get(key), self._settings.get(window, line.place)
         evidence = _FOR_ACCOUNTS if line.person.account else _FOR_GUESTS
-        if run is None or line.at - run.last >= seconds:
+        if run is None or abs(line.at - run.last) >= seconds:
             run = _Run(line.at)
         elif we_last_spoke > run.last:
             run.answered_us((line.at - we_last_spoke, line.at - run.last), line.text, evidence)

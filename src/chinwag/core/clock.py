@@ -5,6 +5,8 @@ import time
 
 # The system's monotonic clock may begin at boot. With this added, a default of 0 always means long ago.
 _MONOTONIC_OFFSET = 10**9
+# Seconds by which `Clock.offset` must move to count as a step of the clock.
+SMALLEST_STEP = 2.0
 
 
 class Clock:
@@ -17,6 +19,10 @@ class Clock:
     def monotonic(self) -> float:
         """Returns seconds that only move forward, for waits, windows and cooldowns that are kept in memory."""
         return time.monotonic() + _MONOTONIC_OFFSET
+
+    def offset(self) -> float:
+        """Returns a number that falls when the date is set back, rises when it is set forward, and else stays."""
+        return self.now() - self.monotonic()
 
     async def sleep(self, seconds: float) -> None:
         """Waits on the monotonic clock."""

@@ -57,4 +57,4 @@ async def begin_each_day(parts: Parts) -> None:
     while True:
         day, _ = periods(parts.clock.now())
         await parts.gateway.budget.purse.refresh()
-        await asyncio.sleep(day.ends - parts.clock.now())
+        await asyncio.sleep(min(day.ends - parts.clock.now(), 3600))  # The clock may be set meanwhile.

@@ -18,7 +18,7 @@ LONGEST_WAIT = 300
 LONGEST_QUOTE = 50
 
 
-@feature.job(late.KIND)
+@feature.job(late.KIND, latest_due=lambda job, now: now + job.payload["wait"])
 async def retry(call: Call, job: Job) -> Outcome:
     asked, clock = job.payload, call.parts.clock
     if so_far := trace.current.get():

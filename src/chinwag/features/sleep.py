@@ -56,13 +56,21 @@ class Sleeps:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._sleeps: dict[tuple[str, str], Sleep] | None = None
+        # On the monotonic clock.
+        self._ends: dict[tuple[str, str], float] = {}
 
     async def at(self, place: Place) -> Sleep:
         return (await self._loaded()).get(_key(place), Sleep())
 
     async def left(self, place: Place) -> float:
         """The seconds until the bot wakes there."""
-        return max(0.0, (await self.at(place)).until - self._parts.clock.now())
+        clock, key, sleep = self._parts.clock, _key(place), await self.at(place)
+        if not sleep.until:
+            return 0.0
+        if key not in self._ends:  # It was stored before this start, perhaps under a clock that was wrong.
+            longest = max(LONGEST, self._parts.host.get(sleep_time, place))
+            self._ends[key] = clock.monotonic() + min(sleep.until - clock.now(), longest)
+        return max(0.0, self._ends[key] - clock.monotonic())
 
     async def set(self, line: Line, seconds: float) -> None:
         """Starts a sleep that the line asks for, or with no seconds ends it."""
@@ -75,6 +83,7 @@ class Sleeps:
                 db.execute(sleeps.insert().values(network=network, place=channel, **asdict(sleep)))
 
         (await self._loaded())[network, channel] = sleep
+        self._ends[network, channel] = self._parts.clock.monotonic() + seconds
         try:
             await self._parts.database.run(write)
         except Unsaved:  # It holds all the same.

@@ -74,10 +74,10 @@ async def make(
     parts.site.require()
     if most_pictures:
         painter.require(call)
-    began = parts.clock.now()
+    began = parts.clock.monotonic()
     with parts.outbox.typing(line):
         story = await _write(call, workload, brief, notes, most_pictures, most_characters or call.get(max_characters))
-        if story.illustrations and parts.clock.now() - began >= PATIENCE:
+        if story.illustrations and parts.clock.monotonic() - began >= PATIENCE:
             news = f"“{story.title}” is written; the pictures are on their way."
             parts.outbox.say(line, parts.outbox.marked(line, news))
         async with asyncio.TaskGroup() as group:

@@ -142,13 +142,13 @@ class Gateway:
         record: Record[T],
     ) -> T | Fault:
         def pause() -> float:
-            return self._not_before.get((endpoint.base, model.name), 0) - self._clock.now()
+            return self._not_before.get((endpoint.base, model.name), 0) - self._clock.monotonic()
 
         deadline = None
         while True:
             if (seconds := pause()) > 0:
-                deadline = deadline or self._clock.now() + LONGEST_PAUSE
-                if self._clock.now() + seconds > deadline + 1:
+                deadline = deadline or self._clock.monotonic() + LONGEST_PAUSE
+                if self._clock.monotonic() + seconds > deadline + 1:
                     raise ModelError(Fault(Failure.RATE_LIMIT, wait=seconds), model)
                 await self._clock.sleep(seconds)
             # Money comes first, so that calls which wait for one channel's budget take no slot from another's.
@@ -163,7 +163,7 @@ class Gateway:
                 except Fault as fault:
                     outcome = fault.with_traceback(None)  # It would hold this frame, which holds it.
                     if fault.kind in PASSING and fault.wait > pause():
-                        self._not_before[endpoint.base, model.name] = self._clock.now() + fault.wait
+                        self._not_before[endpoint.base, model.name] = self._clock.monotonic() + fault.wait
                 charge.dollars = quote.counted(outcome)
                 charge.answered = not isinstance(outcome, Fault)
                 if quote.guesses(outcome):

@@ -40,14 +40,14 @@ class Slots:
     async def hold(self, label: str, background: bool) -> AsyncIterator[None]:
         if self.queued >= MOST_WAITING:
             raise Trouble(TOO_MANY)
-        asked = self._clock.now()
+        asked = self._clock.monotonic()
         await self._take(label, self._background if background else self._people)
-        began = self._clock.now()
+        began = self._clock.monotonic()
         try:
             yield
         finally:
             self._give_back()
-            elapsed, queued = round((self._clock.now() - began) * 1000), round((began - asked) * 1000)
+            elapsed, queued = round((self._clock.monotonic() - began) * 1000), round((began - asked) * 1000)
             log.info("llm_executor done %s", fields(label=label, elapsed_ms=elapsed, queued_ms=queued))
 
     async def _take(self, label: str, queue: deque[asyncio.Future[None]]) -> None:

@@ -112,6 +112,22 @@ def recover(db: Connection, holder: str, which: ColumnElement[bool]) -> None:
     db.execute(_RELEASE.where(which, (jobs.c.holder == holder) | (jobs.c.waits_for > "")))
 
 
+def pull_in(db: Connection, which: ColumnElement[bool], now: float, lease: float) -> None:
+    """After the clock was set back: ends the waits of jobs that have been taken before, and shortens their leases."""
+    update = jobs.update().where(which)
+    db.execute(update.where(jobs.c.holder > "", jobs.c.next_at > now + lease).values(next_at=now + lease))
+    waiting = (jobs.c.holder == "") & ((jobs.c.waits_for > "") | (jobs.c.tries > 0))
+    db.execute(update.where(waiting, jobs.c.due <= now, jobs.c.next_at > now).values(next_at=now))
+    db.execute(update.where(jobs.c.created > now).values(created=now))
+
+
+def bring_forward(db: Connection, due: float, *conditions: ColumnElement[bool]) -> None:
+    """Makes later jobs due at that time. Those that are running keep their leases."""
+    update = jobs.update().where(*conditions, jobs.c.due > due)
+    db.execute(update.where(jobs.c.holder == "").values(next_at=due))
+    db.execute(update.values(due=due))
+
+
 def soonest(db: Connection, *conditions: ColumnElement[bool]) -> float:
     at: float | None = db.scalar(select(jobs.c.next_at).where(*conditions).order_by(jobs.c.next_at).limit(1))
     return math.inf if at is None else at

@@ -35,6 +35,11 @@ class _Thread:
     lines: list[Said] = field(default_factory=list)
     expires: float = 0.0
 
+    def is_live(self, now: float) -> bool:
+        """False once it has expired, or the clock has been set back by more than its lifetime."""
+        last = self.lines[-1].at if self.lines else now
+        return last - (self.expires - last) <= now < self.expires
+
 
 class Threads:
     def __init__(self, database: Database) -> None:
@@ -50,7 +55,7 @@ class Threads:
 
     def read(self, key: ThreadKey, now: float) -> Sequence[Said]:
         thread = self._threads.get(key)
-        return thread.lines if thread and now < thread.expires else ()
+        return thread.lines if thread and thread.is_live(now) else ()
 
     def add(self, key: ThreadKey, lines: Sequence[Said], keep: int, now: float, expires: float) -> None:
         """Keeps the thread's last `keep` lines until `expires`, unless more are added first."""
@@ -76,7 +81,7 @@ class Threads:
             raise
 
     async def sweep(self, now: float) -> None:
-        if ended := [key for key, thread in self._threads.items() if thread.expires <= now]:
+        if ended := [key for key, thread in self._threads.items() if not thread.is_live(now)]:
             self._database.later(self._drop(ended), "the end of conversations")
 
     def _write(self, key: ThreadKey, lines: Sequence[Said]) -> None:

@@ -142,7 +142,7 @@ class OptOuts:
         self.notice(line)
         with self._lock:
             undone = [
-                Choice(*key, self._clock.now(), out=False)
+                Choice(*key, self._next_time(key), out=False)
                 for key in self._covering(line)
                 if key[1] == line.sender_key or (not _is_account(key[1]) and line.sender_key in self.aliases(*key))
             ]
@@ -187,7 +187,12 @@ class OptOuts:
         key = line.place.network, line.sender_key
         with self._lock:
             known = self._choices[key].aliases if key in self._choices else ()
-            self._change([_with_aliases(Choice(*key, self._clock.now(), aliases=known), line)])
+            self._change([_with_aliases(Choice(*key, self._next_time(key), aliases=known), line)])
+
+    def _next_time(self, key: Key) -> float:
+        """Returns now, or just after their last choice if the clock was set back, since the latest choice wins."""
+        last = self._choices[key].at if key in self._choices else 0.0
+        return max(self._clock.now(), last + 0.001)
 
     def _change(self, choices: list[Choice]) -> None:
         for choice in choices:

@@ -52,16 +52,16 @@ class Admission:
             granted = await self._host.granted(line, capabilities(command))
         if missing := next((name for name in _needed(command) if name not in granted), None):
             raise Denied(f"You don't have the {missing} capability.", missing)
-        self._limits.spend(command.bucket, line, granted, self._clock.now())
+        self._limits.spend(command.bucket, line, granted, self._clock.monotonic())
         if len(line.text) > (longest := self._host.get(max_prompt_length)):
             raise ChinwagError(f"That is too long: {len(line.text):,} characters, and my limit is {longest:,}.")
         return granted.intersection(TIER_CAPABILITIES)
 
     async def spend(self, line: Line, bucket: Bucket) -> None:
-        self._limits.spend(bucket, line, await self._host.granted(line, TIER_CAPABILITIES), self._clock.now())
+        self._limits.spend(bucket, line, await self._host.granted(line, TIER_CAPABILITIES), self._clock.monotonic())
 
     def should_tell(self, line: Line, denial: Denied) -> bool:
-        key, now = (line.place.network, line.limit_key, denial.cause), self._clock.now()
+        key, now = (line.place.network, line.limit_key, denial.cause), self._clock.monotonic()
         if now < self._told_until.get(key, 0):
             return False
         self._told_until[key] = now + denial.seconds

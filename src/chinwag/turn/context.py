@@ -70,7 +70,7 @@ class Context:
             if key.thread != SHARED and most is not None and not line.place.private:
                 continue
             keep = keep if most is None else most
-            if overhears and (window := self._windows.get(key)) and now < window.expires:
+            if overhears and (window := self._windows.get(key)) and self._is_live(window):
                 lines += window.conversation(line, keep)
             elif keep:
                 lines += self._threads.read(key, now)[-keep:]
@@ -164,10 +164,12 @@ class Context:
         self._threads.remove(is_here, is_gone)
 
     async def sweep(self) -> None:
-        now = self._clock.now()
-        for key in [key for key, window in self._windows.items() if window.expires <= now]:
+        for key in [key for key, window in self._windows.items() if not self._is_live(window)]:
             del self._windows[key]
-        await self._threads.sweep(now)
+        await self._threads.sweep(self._clock.now())
+
+    def _is_live(self, window: Window) -> bool:
+        return self._clock.monotonic() < window.expires
 
     def _may_keep(self, line: Line) -> bool:
         return self._consent.allows(line) and (line.place.network, line.msgid) not in self._deleted
@@ -198,11 +200,11 @@ class Context:
             self._windows.pop(key, None)
             return None
         window = self._windows.get(key)
-        if window is None or window.expires <= now:
+        if window is None or not self._is_live(window):
             window = Window(self._next_number)
             for said in self._threads.read(key, now):
                 window.restore(said)
-        window.expires = now + 60 * self._settings.get(timeout_minutes, place)
+        window.expires = self._clock.monotonic() + 60 * self._settings.get(timeout_minutes, place)
         self._windows[key] = window
         return window
 

@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from sqlalchemy import ColumnElement, Connection
 
 from chinwag.conversation.attention import ignored
+from chinwag.core.clock import SMALLEST_STEP
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.post import Post, awaited
@@ -40,7 +41,8 @@ class Courier:
         self._post = post
         self._leases = leases
         self._lanes: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
-        self._started = parts.clock.now()
+        # Since when the clock has run without a step, and its offset meanwhile.
+        self._started, self._offset = parts.clock.now(), parts.clock.offset()
         # Counted, so that a job can tell whether any came while it was looking for its owner.
         self.arrivals = 0
 
@@ -87,7 +89,9 @@ class Courier:
     async def wait(self, job: Job, arrivals: int) -> None:
         """Puts the job back until its owner turns up. `arrivals` is the count from before it looked for them."""
         now, name = self._parts.clock.now(), _awaited(job)
-        # A bot that was down for a month still gives each job a day.
+        if abs(self._parts.clock.offset() - self._offset) > SMALLEST_STEP:
+            self._started, self._offset = now, self._parts.clock.offset()
+        # A bot that was down for a month, or whose clock has jumped, still gives each job a day.
         if now - job.due > GIVE_UP_AFTER and now - self._started > DAY:
             log.warning("Job %s was dropped: %s could not be reached for %s.", job.id, name, duration(now - job.due))
             await self._leases.record(lambda db: rows.cancel(db, rows.held(job)))
@@ -106,7 +110,7 @@ class Courier:
 
     async def _send(self, job: Job, line: Line | None) -> bool:
         parts = self._parts
-        if line is None or line.msgid != job.owner.msgid or parts.clock.now() - line.at > FRESH:
+        if line is None or line.msgid != job.owner.msgid or abs(parts.clock.now() - line.at) > FRESH:
             line = await self.reach(job.owner)
         if line is None:
             return False

@@ -24,6 +24,7 @@ from chinwag.turn.hooks import (
     Hooks,
     JobHandler,
     JobKind,
+    LatestDue,
     Listener,
     Note,
     OnReaction,
@@ -186,11 +187,13 @@ class Feature(Section):
         self.hooks.attachers.append(attach)
         return attach
 
-    def job(self, kind: str, *, needs_listener: bool = True) -> Callable[[JobHandler], JobHandler]:
-        """`kind` is stored with each job, so it can never change."""
+    def job(
+        self, kind: str, *, needs_listener: bool = True, latest_due: LatestDue | None = None
+    ) -> Callable[[JobHandler], JobHandler]:
+        """`kind` is stored with each job, so it can never change. See `JobKind` for the options."""
 
         def declare(run: JobHandler) -> JobHandler:
-            self.hooks.jobs.append(JobKind(kind, run, needs_listener))
+            self.hooks.jobs.append(JobKind(kind, run, needs_listener, latest_due))
             return run
 
         return declare

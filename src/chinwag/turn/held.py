@@ -38,7 +38,7 @@ class Held:
         line, room = call.line, call.line.room
         self.take(line)
         timer = asyncio.get_running_loop().call_later(SECONDS, self.take, line)
-        self._waiting[line.conversation_key] = Waiting(call, tool, arguments, self._clock.now() + SECONDS), timer
+        self._waiting[line.conversation_key] = Waiting(call, tool, arguments, self._clock.monotonic() + SECONDS), timer
         command = f"{room.prefixes[0]}approve" if room.prefixes else f'"{room.nick}: approve"'
         return f"Not done, as I can't tell that you asked for it: {shown(tool, arguments)}. Say {command} within 2 min."
 
@@ -47,7 +47,7 @@ class Held:
             return None
         waiting, timer = entry
         timer.cancel()
-        return waiting if self._clock.now() <= waiting.until else None
+        return waiting if self._clock.monotonic() <= waiting.until else None
 
     async def close(self) -> None:
         for _, timer in self._waiting.values():

@@ -62,6 +62,7 @@ class Outcome:
 
 
 # The call's line is an empty one from the job's owner. A process that is killed may have it run again.
+LatestDue = Callable[[Job, float], float]
 JobHandler = Callable[[Call, Job], Awaitable[Outcome]]
 
 
@@ -71,6 +72,8 @@ class JobKind:
     run: JobHandler
     # It doesn't run until its result could be delivered.
     needs_listener: bool
+    # Given the time now: the latest that the job can rightly be due. For when the clock has been set back.
+    latest_due: LatestDue | None = None
 
 
 @dataclass

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from chinwag.core.clock import SMALLEST_STEP
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Place, Room
 from chinwag.core.logs import fields, log
@@ -57,6 +58,8 @@ class Jobs:
         self._recovered = False
         self._next_look = 0.0
         self._renewed = 0.0
+        # The highest `Clock.offset` under which jobs may have got their times. Before the start, it is unknown.
+        self._offset = math.inf
         if post := parts.host.post:
             self._courier = Courier(parts, post, self._leases)
 
@@ -96,7 +99,7 @@ class Jobs:
         listening = asyncio.create_task(self._courier.listen(self._wake))
         try:
             while True:
-                if self._next_look <= self._parts.clock.now():
+                if self._next_look <= self._parts.clock.now() or self._clock_was_set_back():
                     await self._look(post)
                 self._changed.clear()
                 with suppress(TimeoutError):
@@ -108,6 +111,30 @@ class Jobs:
                 task.cancel()
             await asyncio.wait(tasks)
 
+    def _clock_was_set_back(self) -> bool:
+        return self._offset - self._parts.clock.offset() > SMALLEST_STEP
+
+    async def _follow_clock(self) -> None:
+        """Brings forward the jobs that got their times from a clock which has been set back since."""
+        parts, offset = self._parts, self._parts.clock.offset()
+        if not self._clock_was_set_back():
+            self._offset = max(self._offset, offset)
+            return
+        now, ours = parts.clock.now(), share.ours(parts.host, parts.database, table)
+
+        def correct(db: Connection) -> None:
+            rows.bring_forward(db, now, ours, table.c.kind == SAY)
+            for kind in self._kinds.values():
+                if not kind.latest_due:
+                    continue
+                for job in rows.find(db, ours, table.c.kind == kind.name, table.c.due > now):
+                    if (latest := kind.latest_due(job, now)) < job.due:
+                        rows.bring_forward(db, latest, table.c.id == job.id)
+            rows.pull_in(db, ours, now, LEASE)
+
+        await parts.database.run(correct, writes=True)
+        self._offset = offset
+
     def _wake(self) -> None:
         self._next_look = 0.0
         self._changed.set()
@@ -116,6 +143,7 @@ class Jobs:
         async with self._looking:
             self._next_look = math.inf
             try:
+                await self._follow_clock()
                 soonest = await self._start_due(post)
             except DatabaseError as error:
                 log.error("Jobs were not looked at: %s", error)

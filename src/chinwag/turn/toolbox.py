@@ -68,7 +68,7 @@ class Toolbox:
         self._holding = False
         self._paid = {call.paid}
         self._paying = asyncio.Lock()
-        self._began = call.parts.clock.now()
+        self._began = call.parts.clock.monotonic()
 
     @property
     def spent(self) -> bool:
@@ -76,7 +76,7 @@ class Toolbox:
         if not self.steps:
             return False
         call = self._call
-        late = 0 < call.get(turn_timeout) / 2 < call.parts.clock.now() - self._began
+        late = 0 < call.get(turn_timeout) / 2 < call.parts.clock.monotonic() - self._began
         return late or len(self.steps) >= call.get(max_steps)
 
     def name_of(self, written: str) -> str:
@@ -141,7 +141,7 @@ class Toolbox:
     async def _outcome(self, asked: ToolCall, screen: Screen | None) -> tuple[Json, Result | str]:
         """The arguments as they were understood, and the result or an error for the model."""
         arguments: Json = {}
-        began = self._call.parts.clock.now()
+        began = self._call.parts.clock.monotonic()
         outcome: Result | str
         status = "error"
         try:
@@ -159,7 +159,10 @@ class Toolbox:
             outcome = _explain(error, asked.name)
             if asked.name in self.tools:
                 self.errors[asked.name], self.failures[asked.name] = outcome, error
-        name, elapsed = asked.name if asked.name in self.tools else "unknown", self._call.parts.clock.now() - began
+        name, elapsed = (
+            asked.name if asked.name in self.tools else "unknown",
+            self._call.parts.clock.monotonic() - began,
+        )
         note_tool(name, status)
         log.info("tool_call %s", fields(tool=name, status=status, elapsed_ms=round(elapsed * 1000)))
         return arguments, outcome

@@ -197,7 +197,7 @@ class _Turn:
                 raise error from None
         finally:
             if self._toolbox.steps:
-                now, earlier = call.parts.clock.now(), call.parts.shared(_earlier)
+                now, earlier = call.parts.clock.monotonic(), call.parts.shared(_earlier)
                 earlier.drop_oldest_while(lambda one: one.until < now)
                 until = now + 60 * call.get(timeout_minutes)
                 earlier[call.line.conversation_key] = _Earlier(self._toolbox.deeds, bool(self._toolbox.errors), until)
@@ -226,7 +226,7 @@ class _Turn:
     def _objection(self, text: str) -> guards.Objection | None:
         call, toolbox = self._call, self._toolbox
         earlier = call.parts.shared(_earlier).get(call.line.conversation_key, _NOTHING)
-        if earlier.until < call.parts.clock.now() or not _ABOUT_EARLIER.search(self._question.text):
+        if earlier.until < call.parts.clock.monotonic() or not _ABOUT_EARLIER.search(self._question.text):
             earlier = _NOTHING
         saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
         facts = guards.Facts(

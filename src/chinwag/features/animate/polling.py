@@ -19,7 +19,7 @@ MOST_MISSES = 3
 KEEP_DROPPING = 300
 
 
-@feature.job(queue.RENDER, needs_listener=False)
+@feature.job(queue.RENDER, needs_listener=False, latest_due=lambda _, now: now + POLL_EVERY)
 async def poll(call: Call, job: Job) -> Outcome:
     clip, server, now = queue.Clip(**job.payload), VideoServer(call), call.parts.clock.now()
 
@@ -50,7 +50,7 @@ async def poll(call: Call, job: Job) -> Outcome:
     return Outcome(again=now + POLL_EVERY, payload=clip.payload)
 
 
-@feature.job(queue.DROP, needs_listener=False)
+@feature.job(queue.DROP, needs_listener=False, latest_due=lambda _, now: now + KEEP_DROPPING)
 async def drop(call: Call, job: Job) -> Outcome:
     try:
         await VideoServer(call).drop(job.payload["remote"])

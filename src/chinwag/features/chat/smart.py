@@ -47,9 +47,10 @@ class Smart:
             return
         key = place.network, place.key
         channel = self._channels[key] = self._channels.get(key) or Passive(self.random.random)
-        outcome = channel.hear(heard, parts.clock.now(), self._rules(place), self._is_welcome(line))
+        outcome = channel.hear(heard, parts.clock.monotonic(), self._rules(place), self._is_welcome(line))
+        spoke_at = parts.clock.now() - (parts.clock.monotonic() - channel.last_spoke)
         # With no cap, nothing else would end an exchange with an unflagged bot that names nobody.
-        if isinstance(outcome, Opening) and self._loops.judge(line, channel.last_spoke) is not Verdict.ANSWER:
+        if isinstance(outcome, Opening) and self._loops.judge(line, spoke_at) is not Verdict.ANSWER:
             channel.close(outcome, Hold.LOOP)
             outcome = Hold.LOOP
         if isinstance(outcome, Opening):
@@ -80,7 +81,7 @@ class Smart:
                 unprompted = replace(usual, workload=replace(usual.workload, unprompted=True))
                 reply = await turn.answer(call, unprompted, text, wanted)
         finally:
-            channel.end(opening, self._parts.clock.now(), self._rules(call.line.place), spoke=bool(reply))
+            channel.end(opening, self._parts.clock.monotonic(), self._rules(call.line.place), spoke=bool(reply))
         return reply
 
     async def _is_wanted(self, channel: Passive, opening: Opening) -> bool:
@@ -90,7 +91,7 @@ class Smart:
         request = Request(line, chat, line.text, unasked=True)
         gates = [await gate(parts, request) for gate in parts.hooks.gates]
         allowed = all(gates) and self._is_on(line.place) and self._is_welcome(line)
-        now, rules = parts.clock.now(), self._rules(line.place)
+        now, rules = parts.clock.monotonic(), self._rules(line.place)
         if hold := channel.objection(opening, now, rules) if allowed else Hold.SWITCHED_OFF:
             channel.end(opening, now, rules, spoke=False)
             self.tell(line, hold)

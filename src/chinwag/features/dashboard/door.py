@@ -80,7 +80,7 @@ class Door:
             self._check(request, token)
             return None
         login = self._logins.get(_digest(request.cookies.get(_cookie_name(request), "")))
-        if not login or login.ends <= self._parts.clock.now() or login.token_digest != self._token_digest():
+        if not login or login.ends <= self._parts.clock.monotonic() or login.token_digest != self._token_digest():
             raise Refused(401)
         # Browsers send this header, which no script can set, only over HTTPS and to localhost.
         if _DESTINATION in request.headers:
@@ -97,7 +97,9 @@ class Door:
             raise Refused(403, "That form came from another site. Use this one.")
         self._check(request, token)
         key = "" if _DESTINATION in request.headers else secrets.token_urlsafe(16)
-        login = Login(secrets.token_urlsafe(32), key, self._parts.clock.now() + LOGIN_SECONDS, self._token_digest())
+        login = Login(
+            secrets.token_urlsafe(32), key, self._parts.clock.monotonic() + LOGIN_SECONDS, self._token_digest()
+        )
         self._logins[_digest(login.cookie)] = login
         secure = request.headers.get("Origin", "").startswith("https:")
         # With no path the browser takes the form's folder, which is right under a proxy's prefix too.
@@ -122,7 +124,7 @@ class Door:
         right = matches(token.strip(), wanted)
         if right and len(wanted) >= UNGUESSABLE:
             return
-        visitor, now = _visitor(request), self._parts.clock.now()
+        visitor, now = _visitor(request), self._parts.clock.monotonic()
         misses = [at for at in self._misses.get(visitor, ()) if at > now - TRIES_SECONDS]
         if len(misses) >= TRIES:
             wait = misses[0] + TRIES_SECONDS - now

@@ -49,7 +49,7 @@ class Connection:
 
     async def tools(self, wait: float) -> list[Tool]:
         """Waits until at most `wait` seconds after the current attempt began, so a slow one delays few turns."""
-        now = self._clock.now()
+        now = self._clock.monotonic()
         if not self._closed and (not self._attempt or (self._attempt.done() and now >= self._due)):
             self._attempt, self._began = asyncio.Future(), now
             if self._client:
@@ -76,7 +76,7 @@ class Connection:
         self._settle(self._pause)
 
     def _settle(self, seconds: float) -> None:
-        self._due = self._clock.now() + seconds
+        self._due = self._clock.monotonic() + seconds
         if self._attempt and not self._attempt.done():
             self._attempt.set_result(None)
 

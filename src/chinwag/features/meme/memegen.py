@@ -69,15 +69,15 @@ class Memegen:
         """An old catalogue serves while the server can't give a new one."""
         base, clock = self._base(), self._parts.clock
         async with self._listing:
-            if base != self._listed_by or clock.now() >= self._fresh_until:
+            if base != self._listed_by or clock.monotonic() >= self._fresh_until:
                 try:
                     self._listed = _catalogue(await self._get(f"{base}/templates/"))
-                    self._listed_by, self._fresh_until = base, clock.now() + FRESH
+                    self._listed_by, self._fresh_until = base, clock.monotonic() + FRESH
                 except ChinwagError as error:
                     if base != self._listed_by:
                         raise
                     log.warning("The old list of meme templates stays: %s", error)
-                    self._fresh_until = clock.now() + RETRY
+                    self._fresh_until = clock.monotonic() + RETRY
             return self._listed
 
     def link(self, template: Template, order: Order, slot: str = "") -> str:

@@ -45,7 +45,7 @@ async def memories(call: Call, arguments: str) -> str:
                 return await changes.clear(call)
         case "cleanup", [] | [_]:
             subject = await subject_named(call, rest.strip()) if rest else _own(call)
-            call.parts.shared(_cleanups).spend(ASK, call.line, call.standing, call.parts.clock.now())
+            call.parts.shared(_cleanups).spend(ASK, call.line, call.standing, call.parts.clock.monotonic())
             return str(await clean_up(call, subject))
         case word, [] if word not in ("del", "delete", "edit", "everywhere", "here"):
             return await _list(call, await subject_named(call, verb), verb)

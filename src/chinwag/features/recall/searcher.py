@@ -95,7 +95,7 @@ class Searcher:
 
     async def _embedder(self) -> Embedder | None:
         failed, loading = self._failed_at, self._loading
-        if not loading or (failed and loading.done() and self._parts.clock.now() > failed + RETRY_AFTER):
+        if not loading or (failed and loading.done() and self._parts.clock.monotonic() > failed + RETRY_AFTER):
             loading = self._loading = asyncio.create_task(self._load())
         return await asyncio.shield(loading)
 
@@ -105,7 +105,7 @@ class Searcher:
         except ChinwagError as error:
             if self._failed_at is None:
                 log.warning("Recall: %s I'll try again each hour; recallByMeaning turns that off.", str(error))
-            self._failed_at = self._parts.clock.now()
+            self._failed_at = self._parts.clock.monotonic()
             return None
         self._failed_at = None
         return embedder

@@ -41,6 +41,8 @@ class Entry:
     failing: bool = False
     # It was set through a tool, so a model chose its words.
     by_model: bool = False
+    # For a series: when it last fired and so got its next time. 0 once its owner has chosen that time.
+    fired_at: float = 0.0
 
     @classmethod
     def of(cls, job: Job) -> "Entry":

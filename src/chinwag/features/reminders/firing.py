@@ -34,6 +34,8 @@ from chinwag.turn.profile import Profile
 # Of one person's fires in a channel, this many go at once, and the rest this many seconds apart.
 BURST, GAP = 10, 2
 LONGEST_REPORT = 300
+# Seconds. If a step back of the clock brings the time that has just fired this near again, it isn't repeated.
+NO_REPEAT_WITHIN = 3 * 3600
 SCHEDULED = Workload("task", CHAT.chain)
 DUE = files(__package__).joinpath("due.txt").read_text("utf-8").strip()
 WATCH = files(__package__).joinpath("watch.txt").read_text("utf-8").strip().format(silent=SILENT)
@@ -48,7 +50,20 @@ def _busy_until(_: Parts) -> Recent[tuple[str, str, str], float]:
     return Recent(10_000)
 
 
-@feature.job(KIND)
+def _latest_due(job: Job, now: float) -> float:
+    """Returns a series' next time from now, if its last fire was dated by a clock that has been set back since."""
+    entry = Entry.of(job)
+    if not entry.rule or entry.fired_at <= now:
+        return job.due
+    first = times.following(entry.rule, datetime.fromtimestamp(now, UTC))
+    second = times.following(entry.rule, first) if first else None
+    if not first or not second:
+        return job.due
+    has_just_fired = second.timestamp() == job.due and first.timestamp() - now < NO_REPEAT_WITHIN
+    return job.due if has_just_fired else first.timestamp()
+
+
+@feature.job(KIND, latest_due=_latest_due)
 async def fire(call: Call, job: Job) -> Outcome:
     entry, parts = Entry.of(job), call.parts
     await _wait_for_room(call)
@@ -80,7 +95,7 @@ async def fire(call: Call, job: Job) -> Outcome:
         parts.outbox.marked_for(call.line.place, text) if entry.by_model else text,
         timed=True,
         again=next_time.timestamp() if next_time else None,
-        payload=entry.payload,
+        payload=replace(entry, fired_at=now).payload,
         also=also,
     )
 
@@ -105,7 +120,7 @@ async def _is_paused(call: Call) -> bool:
 async def _wait_for_room(call: Call) -> None:
     if call.line.place.private:
         return
-    busy, now = call.parts.shared(_busy_until), call.parts.clock.now()
+    busy, now = call.parts.shared(_busy_until), call.parts.clock.monotonic()
     busy.drop_oldest_while(lambda until: until < now)
     key = (call.network, call.line.place.key, call.line.limit_key)
     busy[key] = max(busy.get(key, 0), now) + GAP

@@ -75,7 +75,7 @@ async def snooze(call: Call, arguments: str) -> str:
             raise ChinwagError(f"You have no reminder #{id}. For minutes, write {id}m.")
         later = due + max(found[0].due - now, 0) if span else due
         agenda.check_time(call, later)
-        entry = rezoned(Entry.of(found[0]))
+        entry = rezoned(replace(Entry.of(found[0]), fired_at=0.0))
         rows.move(db, later, entry.payload, jobs.c.id == id)
         return id, entry, later
 

@@ -30,7 +30,7 @@ class Source:
     def __init__(self, parts: Parts, page: Page) -> None:
         self.page = page
         self.last: Reading | None = None
-        self.history_at = -math.inf
+        self.history_at = self._read_at = -math.inf
         self._clock = parts.clock
         self._feed = Feed(parts.http, page)
         self._kept = POLL_EVERY if page.polled else QUERYABLE_KEPT
@@ -43,8 +43,8 @@ class Source:
     async def read(self, polling: bool = False) -> Reading:
         """A poll has a pace of its own, so it passes the cache and the back-off, but not a `Retry-After`."""
         async with self._one_at_a_time:
-            now = self._clock.now()
-            if self.last and not polling and now - self.last.at < self._kept:
+            now, date = self._clock.monotonic(), self._clock.now()
+            if self.last and not polling and now - self._read_at < self._kept:
                 return self.last
             if self._fault and now < self._retry_at and (not polling or isinstance(self._fault, Throttled)):
                 raise self._fault.with_traceback(None)
@@ -53,19 +53,22 @@ class Source:
             except Unavailable as fault:
                 self._backoff = min(max(FIRST_BACKOFF, 2 * self._backoff), LONGEST_BACKOFF)
                 asked = min(fault.seconds, LONGEST_RETRY_AFTER) if isinstance(fault, Throttled) else 0
-                self._fault, self._retry_at = fault, self._clock.now() + max(self._backoff, asked)
+                self._fault, self._retry_at = fault, self._clock.monotonic() + max(self._backoff, asked)
                 raise
             incidents = summary.incidents if summary.incidents is not None else await self.history(fresh=True)
-            self.last, self._fault, self._backoff = Reading(now, summary, incidents), None, 0
+            self.last, self._fault, self._backoff = Reading(date, summary, incidents), None, 0
+            self._read_at = now
             return self.last
 
     async def history(self, fresh: bool = False) -> tuple[Incident, ...] | None:
         """None if it couldn't be read."""
-        if fresh or self._clock.now() - self.history_at >= (FIRST_BACKOFF if self._history is None else self._kept):
+        if fresh or self._clock.monotonic() - self.history_at >= (
+            FIRST_BACKOFF if self._history is None else self._kept
+        ):
             history = None
             with suppress(Unavailable):
                 history = await self._feed.history()
-            self._history, self.history_at = history, self._clock.now()
+            self._history, self.history_at = history, self._clock.monotonic()
         return self._history
 
 

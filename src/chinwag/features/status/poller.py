@@ -50,8 +50,8 @@ class Poller:
 
     async def tend(self, channels: Sequence[Place]) -> None:
         """Makes a pass if one is due, or if one of the bot's channels has taken up a page."""
-        followed, now = {place: self._pages_of(place) for place in channels}, self._parts.clock.now()
-        due = not 0 <= now - self._last_pass < POLL_EVERY
+        followed, now = {place: self._pages_of(place) for place in channels}, self._parts.clock.monotonic()
+        due = now - self._last_pass >= POLL_EVERY
         for place, pages in followed.items():
             if pages != (before := self._followed.get(place)):
                 due |= not set(pages) <= set(before or ())
@@ -80,7 +80,7 @@ class Poller:
         sources = [source for page, source in self._board.sources.items() if self._audience(page)]
         clock, left = self._parts.clock, PASS_BUDGET
         for turn in range(len(sources)):
-            source, began = sources[self._cursor % len(sources)], clock.now()
+            source, began = sources[self._cursor % len(sources)], clock.monotonic()
             try:
                 async with asyncio.timeout(left):
                     poll = await self._poll(source)
@@ -89,7 +89,7 @@ class Poller:
                 self._cursor += turn == 0
                 return
             self._cursor += 1
-            left -= clock.now() - began
+            left -= clock.monotonic() - began
             if poll:
                 await announce(self._parts, source.page, poll, partial(self._audience, source.page))
             if left <= 0:
@@ -108,7 +108,9 @@ class Poller:
             return poll
         url, places = source.page.url, self._audience(source.page)
         known = await self._parts.database.run(lambda db: [told.knowledge(db, place, url) for place in places])
-        catching_up = reading.at - source.history_at >= HISTORY_EVERY and any(one.since for one in known)
+        catching_up = self._parts.clock.monotonic() - source.history_at >= HISTORY_EVERY and any(
+            one.since for one in known
+        )
         if catching_up or any(vanished(one, poll) for one in known):
             return replace(poll, history=await source.history(fresh=True) or ())
         return poll

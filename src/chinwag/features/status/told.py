@@ -43,7 +43,7 @@ def follow_only(db: Connection, place: Place, urls: Collection[str]) -> None:
 
 
 def spend_a_rewrite(db: Connection, now: float) -> bool:
-    db.execute(rewrites.delete().where(rewrites.c.at <= now - 3600))
+    db.execute(rewrites.delete().where(~rewrites.c.at.between(now - 3600, now + 60)))
     if db.execute(select(func.count()).select_from(rewrites)).scalar_one() >= REWRITES_AN_HOUR:
         return False
     db.execute(rewrites.insert().values(at=now))

@@ -44,6 +44,6 @@ async def story(call: Call, brief: str) -> str:
         parts.database.later(lambda db: cancel(db, jobs.c.id == id))
 
 
-@feature.job(LOST)
+@feature.job(LOST, latest_due=lambda _, now: now + LOST_AFTER)
 async def own_up(call: Call, job: Job) -> Outcome:
     return Outcome(f"I was stopped before I finished your story “{job.payload['brief']}”. Please ask again.")

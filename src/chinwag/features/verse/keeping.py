@@ -35,13 +35,15 @@ class Tokens:
 
     def issue(self, call: Call) -> str:
         network, place, person = call.line.conversation_key
-        self._waiting[network, place] = token = Token(secrets.token_hex(3), person, self._clock.now() + TOKEN_SECONDS)
+        self._waiting[network, place] = token = Token(
+            secrets.token_hex(3), person, self._clock.monotonic() + TOKEN_SECONDS
+        )
         return token.text
 
     def spend(self, call: Call, text: str) -> None:
         network, place, person = call.line.conversation_key
         token = self._waiting.get((network, place))
-        if not token or token.expires <= self._clock.now() or token.text != text.lower():
+        if not token or token.expires <= self._clock.monotonic() or token.text != text.lower():
             raise ChinwagError("That token is wrong, used or expired. Ask for another with versepurge.")
         if token.person != person:
             raise ChinwagError("That token was given to somebody else.")

@@ -37,7 +37,7 @@ retire_days = feature.setting(
 AT_ONCE = 50
 
 
-@feature.job(KIND, needs_listener=False)
+@feature.job(KIND, needs_listener=False, latest_due=lambda job, now: next_run(now, job.payload["at"]))
 async def daily(call: Call, job: Job) -> Outcome:
     parts, place = call.parts, place_of(job)
     verse = World(parts, place)

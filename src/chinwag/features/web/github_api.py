@@ -56,7 +56,7 @@ class Repository:
     async def _request(self, path: str, params: dict[str, str], token: str) -> Response:
         parts = self._call.parts
         pause = parts.shared(_Pause)
-        if pause.until <= parts.clock.now():
+        if pause.until <= parts.clock.monotonic():
             headers = _HEADERS | ({"Authorization": f"Bearer {token}"} if token else {})
             url = f"{self._call.get(github_api_base)}/repos/{self._name}{path}"
             response = await parts.http.get(url, params, headers)
@@ -64,8 +64,8 @@ class Repository:
                 return response
             if token != self._token:
                 raise Missing  # The anonymous limit says nothing about the token's.
-            pause.until = parts.clock.now() + _wait(response, parts.clock.now())
-        raise Trouble(f"GitHub is rate-limiting me. Try again in {duration(pause.until - parts.clock.now())}.")
+            pause.until = parts.clock.monotonic() + _wait(response, parts.clock.now())
+        raise Trouble(f"GitHub is rate-limiting me. Try again in {duration(pause.until - parts.clock.monotonic())}.")
 
 
 def _json(response: Response) -> Any:

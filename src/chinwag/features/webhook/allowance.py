@@ -15,10 +15,10 @@ class Allowance:
 
     def check(self, key: str = "") -> None:
         times = self._times.get(key, deque[float]())
-        if len(times) == self._most and 0 < (wait := times[0] + 60 - self._clock.now()) <= 60:
+        if len(times) == self._most and (wait := times[0] + 60 - self._clock.monotonic()) > 0:
             raise Refusal(429, f"The limit is {self._most} {self._what} a minute.", math.ceil(wait))
 
     def spend(self, key: str = "") -> None:
         self.check(key)
         times = self._times[key] = self._times.get(key, deque(maxlen=self._most))
-        times.append(self._clock.now())
+        times.append(self._clock.monotonic())

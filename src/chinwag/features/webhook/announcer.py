@@ -64,7 +64,7 @@ class Announcer:
     def _keep_pace(self, audience: list[Line]) -> None:
         """Or the queue would grow on a slow network, and the channel's replies would wait behind it."""
         paid_at = max(self._paid_at.get(line.place.network, 0) for line in audience)
-        if (wait := paid_at - LEAD - self._parts.clock.now()) > 0:
+        if (wait := paid_at - LEAD - self._parts.clock.monotonic()) > 0:
             raise Refusal(429, "Announcements are coming faster than the network's pace allows.", math.ceil(wait))
 
     async def _audience(self, only: str) -> list[Line]:
@@ -99,5 +99,5 @@ class Announcer:
             raise Refusal(503, f"It was not announced. {error}", 60) from error
         pieces, cut = verbatim.lay_out(outbox, line, text, most)
         seconds = len(pieces) * policy.pace(host, network).interval / SHARE
-        self._paid_at[network] = max(self._paid_at.get(network, 0), self._parts.clock.now()) + seconds
+        self._paid_at[network] = max(self._paid_at.get(network, 0), self._parts.clock.monotonic()) + seconds
         return cut

@@ -28,7 +28,7 @@ class Updater:
         self.work: asyncio.Task[None] | None = None
 
     def ask(self, event: Event) -> tuple[int, str]:
-        host, now = self._parts.host, self._parts.clock.now()
+        host, now = self._parts.host, self._parts.clock.monotonic()
         if not (branch := host.get(git_branch)) or not (control := host.control):
             raise Refusal(409, "update is off: set plugins.Webhook.git_branch.")
         try:
@@ -60,7 +60,7 @@ class Updater:
         # A request that comes during an update is served before the relaunch, which would lose it.
         while self._asked:
             (first, last), quiet = self._asked, host.get(update_debounce)
-            if (left := min(last + quiet, first + LONGEST_DELAY * quiet) - clock.now()) > 0:
+            if (left := min(last + quiet, first + LONGEST_DELAY * quiet) - clock.monotonic()) > 0:
                 await clock.sleep(left)
                 continue
             self._asked = None

@@ -17,7 +17,7 @@ class Sticky:
         self._played: Recent[tuple[str, str, str], float] = Recent(10_000)
 
     def renew(self, call: Call) -> None:
-        self._played[call.line.conversation_key] = self._clock.now()
+        self._played[call.line.conversation_key] = self._clock.monotonic()
 
     def end(self, call: Call) -> None:
         self._played.pop(call.line.conversation_key, None)
@@ -27,7 +27,7 @@ class Sticky:
 
     def holds(self, call: Call) -> bool:
         played, limit = self._played.get(call.line.conversation_key), call.get(idle_seconds)
-        return played is not None and (not limit or self._clock.now() - played < limit)
+        return played is not None and (not limit or self._clock.monotonic() - played < limit)
 
 
 feature.holds("roleplay mode", evict=lambda parts, subject: parts.shared(Sticky).evict(subject))

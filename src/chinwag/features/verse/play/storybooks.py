@@ -84,8 +84,9 @@ def _spent(db: Connection, call: Call, turn: str, now: float) -> tuple[float, in
     rows, midnight = usage.c, now - now % DAY
     books = (rows.network == call.network) & (rows.workload == WRITING.label)
     own = books & under_same_limits(call.line, usage) & (rows.request_id != turn) & (rows.status == "success")
-    last = db.scalar(select(func.max(rows.at)).where(own, rows.at >= now - call.get(cooldown)))
+    last = db.scalar(select(func.max(rows.at)).where(own, rows.at.between(now - call.get(cooldown), now)))
+    today = rows.at.between(midnight, midnight + DAY)
     # A book begun before midnight may be illustrated after it.
     turns = select(rows.request_id).where(books, rows.place == call.line.place.key, rows.at >= midnight - 3600)
-    pictures = (rows.workload == IMAGE.label) & (rows.at >= midnight) & rows.request_id.in_(turns.correlate(None))
+    pictures = (rows.workload == IMAGE.label) & today & rows.request_id.in_(turns.correlate(None))
     return last or 0.0, db.scalar(select(func.count()).where(pictures)) or 0
