@@ -245,3 +245,29 @@ async def test_on_the_embedded_model_a_question_interrupts_extraction(bench, mon
     assert await asking == "Paris."
     await bench.engine.parts.shared(Learner).idle()
     assert await texts(bench, memory_candidates) == ["keeps bees"]
+
+
+@pytest.mark.parametrize("model", ["tiny", "local/small"])
+async def test_a_line_that_is_unread_at_a_stop_is_read_once_after_the_start(bench, monkeypatch, model):
+    async def endpoint(*_):
+        return Endpoint(bench.model.url, "key")
+
+    monkeypatch.setattr(LocalModels, "endpoint", endpoint)
+    await bench.start(memoryModel=model)
+    await bench.ask("I keep bees")
+    bench.model.pause()
+    await bench.model.until_asked(2)
+    await bench.stop()
+    bench.model.resume()
+    bench.model.reset()
+    for _ in range(2):
+        bench.model.will_note("keeps bees")
+        await bench.start(memoryModel=model)
+        await bench.engine.idle()
+        await bench.engine.idle()
+        await bench.engine.parts.shared(Learner).idle()
+        rows = await bench.rows(memory_candidates)
+        assert [(row.place, row.person, row.text, row.mentions) for row in rows] == [
+            ("#chan", "$alice", "keeps bees", 1)
+        ]
+    assert len(bench.model.requests) == 1

@@ -6,11 +6,13 @@ import re
 from chinwag.core.trace import note_memories
 from chinwag.features.memory import command, promises, relevance, settings, tools
 from chinwag.features.memory.facts import Facts, Subject
-from chinwag.features.memory.learner import Learner
+from chinwag.features.memory.learner import UNREAD, Learner
 from chinwag.features.memory.settings import feature
+from chinwag.store.jobs import Job
 from chinwag.store.tables import memories, memory_candidates, memory_states
 from chinwag.turn import holdings
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.hooks import Outcome
 
 __all__ = ["command", "feature", "tools"]
 
@@ -51,6 +53,13 @@ async def keep_a_promise(call: Call, answer: str) -> str:
 def note_facts(call: Call, question: str, _answer: str) -> None:
     if call.route == "chat" and _is_known(call) and not call.line.person.bot and call.get(settings.enabled):
         call.parts.shared(Learner).consider(call, question)
+
+
+@feature.job(UNREAD, needs_listener=False)
+async def resume_noting_facts(call: Call, job: Job) -> Outcome:
+    """Hands the learner a line that was still unread when the bot stopped."""
+    call.parts.shared(Learner).consider(call, job.payload["text"])
+    return Outcome()
 
 
 def _evict(parts: Parts, person: holdings.Subject) -> None:

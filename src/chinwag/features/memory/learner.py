@@ -4,6 +4,8 @@ import asyncio
 from collections import deque
 from functools import partial
 
+from sqlalchemy import Connection
+
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
@@ -13,6 +15,7 @@ from chinwag.features.memory.cleanup import CLEANUP, clean_up
 from chinwag.features.memory.extraction import extract
 from chinwag.features.memory.facts import Changed, Facts, Sheet, Subject, drop_stale_candidates
 from chinwag.models.workloads import MEMORY
+from chinwag.store import jobs
 from chinwag.store.share import ours
 from chinwag.store.tables import memory_candidates
 from chinwag.turn.call import Call, Parts
@@ -22,6 +25,8 @@ from chinwag.turn.desk import Desk, log_crash
 MOST_CANDIDATES = 30
 # Lines of one person that wait their turn, and people who have lines waiting.
 MOST_LINES, MOST_PEOPLE = 10, 200
+# The kind of job that holds a line which was still unread when the bot stopped.
+UNREAD = "memory_line"
 
 
 class Learner:
@@ -30,6 +35,8 @@ class Learner:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._waiting: dict[tuple[str, str], deque[tuple[Call, str]]] = {}
+        # The people whose lines a task is working through.
+        self._reading: set[tuple[str, str]] = set()
         self._unhurried: set[asyncio.Task[None]] = set()
         self._saved_from: Recent[Line, bool] = Recent(100)
 
@@ -37,18 +44,20 @@ class Learner:
         key = call.network, call.line.person_key
         if self._saved_from.pop(call.line, False) or not wording.may_hold_a_fact(text):
             return
-        if key in self._waiting:
-            self._waiting[key].append((call, text))
-        elif len(self._waiting) < MOST_PEOPLE:
-            self._waiting[key] = deque([(call, text)], MOST_LINES)
-            if call.is_embedded(MEMORY):
-                # Not the desk's, or whoever waits for the bot to be idle would wait for the lull too.
-                task = asyncio.create_task(self._work_through(key))
-                self._unhurried.add(task)
-                task.add_done_callback(self._unhurried.discard)
-                task.add_done_callback(log_crash)
-            else:
-                self._parts.shared(Desk).spawn(self._work_through(key))
+        if key not in self._waiting and len(self._waiting) >= MOST_PEOPLE:
+            return
+        self._waiting.setdefault(key, deque(maxlen=MOST_LINES)).append((call, text))
+        if key in self._reading:
+            return
+        self._reading.add(key)
+        if call.is_embedded(MEMORY):
+            # Not the desk's, or whoever waits for the bot to be idle would wait for the lull too.
+            task = asyncio.create_task(self._work_through(key))
+            self._unhurried.add(task)
+            task.add_done_callback(self._unhurried.discard)
+            task.add_done_callback(log_crash)
+        else:
+            self._parts.shared(Desk).spawn(self._work_through(key))
 
     def pass_over(self, line: Line) -> None:
         """For a line whose fact has been saved already."""
@@ -58,31 +67,68 @@ class Learner:
         return line in self._saved_from
 
     def drop_waiting(self, subject: Subject) -> None:
-        self._waiting.get((subject.network, subject.person), deque()).clear()
+        key = subject.network, subject.person
+        if key in self._reading:
+            self._waiting[key].clear()
+        else:
+            self._waiting.pop(key, None)
 
     async def close(self) -> None:
+        """Stops reading, and stores the unread lines as jobs for the next start."""
         for task in self._unhurried:
             task.cancel()
         await self.idle()
+        parts, now = self._parts, self._parts.clock.now()
+        unread = [(call.line, text) for lines in self._waiting.values() for call, text in lines]
+        unread = [(line, text) for line, text in unread if parts.consent.allows(line)]
+
+        def write(db: Connection) -> None:
+            for line, text in unread:
+                jobs.add(db, UNREAD, jobs.Owner.of(line), now, now, {"text": parts.outbox.redact(text)})
+
+        if unread and parts.host.post:  # Without a post, no job is ever run.
+            parts.database.later(write, "lines to learn from")
 
     async def idle(self) -> None:
         while self._unhurried:
             await asyncio.wait(self._unhurried)
 
     async def _work_through(self, key: tuple[str, str]) -> None:
+        """Reads a person's lines. If it is cancelled, those that are unread go on waiting."""
         try:
             while self._waiting[key]:
                 try:
-                    await _learn(*self._waiting[key].popleft())
+                    await _read_first(self._waiting[key])
                 except Changed:
                     log.info("memory_pass discarded: the facts changed during the call")
                 except ChinwagError as error:
                     log.warning("memory_pass failed: %s", error)
         finally:
-            del self._waiting[key]
+            self._reading.discard(key)
+            if not self._waiting[key]:
+                del self._waiting[key]
 
 
-async def _learn(call: Call, text: str) -> None:
+async def _read_first(lines: deque[tuple[Call, str]]) -> None:
+    """Reads the first line, which stays in the queue until that is done or has failed."""
+    first = call, text = lines[0]
+    cancelled = False
+    try:
+        cleanup_is_due = await _learn(call, text)
+    except asyncio.CancelledError:
+        cancelled = True
+        raise
+    finally:
+        # `memories clear`, or a run of newer lines, may have taken it out already.
+        if not cancelled and lines and lines[0] is first:
+            lines.popleft()
+    if cleanup_is_due:
+        result = await clean_up(call, Subject.of(call.line), background=True)
+        log.info("memory_cleanup %s", fields(**vars(result)))
+
+
+async def _learn(call: Call, text: str) -> bool:
+    """Records the facts in one line, and returns whether a cleanup is due."""
     parts, subject = call.parts, Subject.of(call.line)
     store, cap = parts.shared(Facts), call.get(settings.max_per_user)
     if days := call.get(settings.candidate_days):
@@ -90,10 +136,10 @@ async def _learn(call: Call, text: str) -> None:
         parts.database.later(partial(drop_stale_candidates, which=which, before=parts.clock.now() - days * 86_400))
     snapshot, candidates = await store.edit(subject, lambda sheet: (sheet.snapshot(), sheet.candidates()))
     if snapshot.total >= cap or not call.get(settings.enabled) or not parts.consent.allows(call.line):
-        return
+        return False
     again, new = await extract(call, text[: wording.LONGEST_LINE], snapshot.facts, candidates)
     if not (again or new) or not call.get(settings.enabled) or not parts.consent.allows(call.line):
-        return
+        return False
     threshold = call.get(settings.promotion_threshold)
 
     def record(sheet: Sheet) -> int:
@@ -112,7 +158,7 @@ async def _learn(call: Call, text: str) -> None:
 
     promoted = await store.edit(subject, record)
     log.info("memory_pass %s", fields(added=len(new), reinforced=len(again), promoted=promoted))
-    due = promoted and 0 < call.get(settings.cleanup_interval) <= snapshot.promotions + 1
+    due = promoted > 0 and 0 < call.get(settings.cleanup_interval) <= snapshot.promotions + 1
+    facts_here = promoted + sum(not fact.everywhere for fact in snapshot.facts)
     # A small model is not trusted to delete what nobody asked it to.
-    if due and promoted + sum(not fact.everywhere for fact in snapshot.facts) > 1 and not call.is_embedded(CLEANUP):
-        log.info("memory_cleanup %s", fields(**vars(await clean_up(call, subject, background=True))))
+    return due and facts_here > 1 and not call.is_embedded(CLEANUP)
