@@ -27,14 +27,18 @@ KEPT_TABLES = {"spending", "reservations", "erasures"}
 # The modules that use the data folder, each with a pattern that a holding declares, or None if it writes no such file.
 FOLDER_USERS = {
     "core/host.py": None,
+    "doctor/storage.py": None,
     "engine.py": None,
     "host/bot.py": None,
     "host/console.py": None,
     "rehearsal/replay.py": None,
     "store/configured.py": None,
+    "store/marker.py": None,
+    "store/postgresql.py": None,
     "trust/consent.py": "opt-outs.json",
     "turn/leases.py": None,
     "web/folder.py": "web/llm/*",
+    "features/privacy/old_copies.py": None,
     "features/verse/dump.py": "verse-dumps/*.json",
     "features/verse/keeping.py": "verse-dumps/*.json",
     "features/verse/players.py": "verse-dumps/*.json",

@@ -1,0 +1,53 @@
+"""Deletes the copies of the database from before migrations, once they hold data that somebody has erased.
+
+A copy is the operator's way back to the earlier version, so it is always left for `KEPT_DAYS`.
+"""
+
+import asyncio
+import glob
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from chinwag.core.logs import log
+from chinwag.features.privacy.settings import feature
+from chinwag.store.configured import sqlite_file
+from chinwag.store.database import DatabaseError
+from chinwag.store.schema import BEFORE_MIGRATION
+from chinwag.store.tables import erasures
+from chinwag.trust.erasures import Erased
+from chinwag.turn.call import Parts
+
+KEPT_DAYS = 30
+FIRST_LOOK_SECONDS, LOOK_SECONDS = 60, 3600
+
+
+@feature.background
+async def keep_deleting_old_copies(parts: Parts) -> None:
+    """Looks for such copies soon after the start, and then hourly."""
+    await asyncio.sleep(FIRST_LOOK_SECONDS)
+    while True:
+        try:
+            await delete_old_copies(parts)
+        except (DatabaseError, OSError) as error:
+            log.error("Copies of the database from before migrations may still hold erased data: %s", error)
+        await asyncio.sleep(LOOK_SECONDS)
+
+
+async def delete_old_copies(parts: Parts) -> None:
+    """Deletes each copy that is older than both `KEPT_DAYS` and the latest `privacy erase`."""
+    query = select(func.max(erasures.c.at)).where(erasures.c.kind == Erased.PERSON.value)
+    last_erasure = await parts.database.run(lambda db: db.scalar(query))
+    if last_erasure is None:
+        return
+    before = min(last_erasure, parts.clock.now() - KEPT_DAYS * 86_400)
+    await asyncio.to_thread(_delete_copies, sqlite_file(parts.host, parts.host.data_folder), before)
+
+
+def _delete_copies(database: Path, made_before: float) -> None:
+    for copy in database.parent.glob(f"{glob.escape(database.name)}{BEFORE_MIGRATION}*"):
+        if copy.is_file() and copy.stat().st_mtime < made_before:
+            copy.unlink()
+            log.warning(
+                "Deleted %s: it was over %s days old, and somebody has erased their data since.", copy, KEPT_DAYS
+            )
