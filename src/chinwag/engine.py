@@ -9,7 +9,7 @@ from chinwag.conversation.heard import Heard, Kind
 from chinwag.core import heap
 from chinwag.core.clock import Clock
 from chinwag.core.host import Host
-from chinwag.core.irc import Deletion
+from chinwag.core.irc import Deletion, ReplyId
 from chinwag.core.logs import log
 from chinwag.core.secrets import Secrets
 from chinwag.features import FEATURES
@@ -35,6 +35,7 @@ from chinwag.turn.feature import Feature
 from chinwag.turn.hooks import joined
 from chinwag.turn.jobs import Jobs
 from chinwag.turn.outbox import Outbox
+from chinwag.turn.redactions import Redactions
 from chinwag.web.site import RENDER_SCRIPT, Site
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
@@ -105,6 +106,7 @@ class Engine:
         await reapply_erasures(self.parts)
         await self._threads.load(ours(self.parts.host, self.parts.database, context_lines))
         await self.parts.context.sweep()
+        await self.parts.shared(Redactions).load()
         await self._follow_http_listen()
         chores = [
             _warm_up(),
@@ -159,7 +161,12 @@ class Engine:
                     notice(self.parts, line)
 
     def take_back(self, deletion: Deletion) -> None:
-        self.parts.context.take_back(deletion)
+        """Delete what is stored of a redacted message."""
+        self.parts.shared(Redactions).take_back(deletion)
+
+    def note_reply(self, reply: ReplyId) -> None:
+        """Keep the id of a message of the bot's, by which it may be redacted."""
+        self.parts.shared(Redactions).note(reply)
 
     async def respond(self, request: Request) -> str | None:
         """The reply's text, not yet sent. Raises `ChinwagError`."""
@@ -185,6 +192,7 @@ class Engine:
             await asyncio.sleep(SWEEP_SECONDS)
             try:
                 await self.parts.context.sweep()
+                await self.parts.shared(Redactions).sweep()
                 await self.parts.site.folder.sweep()
             except DatabaseError as error:
                 log.error("Old context or files were not deleted: %s", error)

@@ -136,6 +136,15 @@ class Deletion:
     ours: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class ReplyId:
+    """The id that the server gave to a message of the bot's, and that of the line which it answers."""
+
+    network: str
+    msgid: str
+    answers: str
+
+
 class IrcAccess(Protocol):
     def can(self, network: str, ability: Ability) -> bool: ...
 

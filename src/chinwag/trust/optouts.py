@@ -85,6 +85,17 @@ class OptOuts:
     def has_anybody(self, network: str) -> bool:
         return network in self._networks
 
+    def has_had_anybody(self, network: str) -> bool:
+        """Whether anybody there is out, or has been."""
+        with self._lock:
+            return any(key[0] == network for key in self._choices)
+
+    def was_out(self, place: Place, person: Person, at: float) -> bool:
+        """Whether they have opted in again since that time. That gives no leave to read what they said before."""
+        names = Line(place, person, "", Room("")).sender_key, place.fold(person.userhost)
+        choices = (self._choices.get((place.network, name)) for name in names)
+        return any(choice and not choice.out and at < choice.at for choice in choices)
+
     def has_nick(self, place: Place, nick: str) -> bool:
         """For logs, which know people by nothing else."""
         return (place.network, f"{place.fold(nick)}!") in self._aliases
