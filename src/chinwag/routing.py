@@ -14,7 +14,7 @@ from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.setting import Settings
 from chinwag.core.text import duration
-from chinwag.features.privacy.command import opts_out
+from chinwag.features.privacy.command import for_somebody_ignored, opts_out
 from chinwag.turn.admission import enabled
 from chinwag.turn.context import opt_in_only
 from chinwag.turn.feature import Command, Request
@@ -95,18 +95,17 @@ class Router:
         self._loops = loops.LoopGuard(settings)
 
     def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
-        names = [*around.names, *self._settings.get(nicknames, line.place)]
         self._attention.notice(line)
-        addressed = address(line, names, around.prefixes, self._present(line, around), around.any_mention)
+        addressed = self._address(line, around)
         route = (self._read(line, addressed, around) if addressed else None) or self._follow_up(line, around)
         if isinstance(route, Request) and opts_out(route):
             # Here, so that it holds for their very next line, and even where they get no answer.
             self._opt_out(line)
         if addressed:
             self._attention.close_question(line)
-        if isinstance(route, Request) and route.command.always and not ignored(line, self._settings):
+        if isinstance(route, Request) and route.command.always:
             # Whoever is taken for a bot must still be able to turn AI off, or to have their data erased.
-            return route
+            return for_somebody_ignored(route) if ignored(line, self._settings) else route
         if not isinstance(route, ForHost):
             if not self._is_on(line):
                 return None
@@ -119,6 +118,20 @@ class Router:
             pause = duration(self._settings.get(loops.window, line.place))
             return Notice(line, f"This looks like two bots in a loop. I'll answer again after {pause} of quiet.")
         return route if verdict is loops.Verdict.ANSWER else None
+
+    def route_ignored(self, line: Line, around: Surroundings) -> Request | None:
+        """Routes a line from somebody whom the host ignores. They can use `privacy`, and nothing else."""
+        addressed = self._address(line, around)
+        route = self._read(line, addressed, around) if addressed else None
+        if not isinstance(route, Request):
+            return None
+        if opts_out(route):
+            self._opt_out(line)
+        return for_somebody_ignored(route)
+
+    def _address(self, line: Line, around: Surroundings) -> Address | None:
+        names = [*around.names, *self._settings.get(nicknames, line.place)]
+        return address(line, names, around.prefixes, self._present(line, around), around.any_mention)
 
     def _is_on(self, line: Line) -> bool:
         return line.place.private or self._settings.get(enabled, line.place)

@@ -59,6 +59,17 @@ def opts_out(request: Request) -> bool:
     return request.command is privacy and _word(request.arguments) == "optout"
 
 
+def for_somebody_ignored(request: Request) -> Request | None:
+    """Returns the request as if made in private, if it is one that an ignore must not take away.
+
+    So they keep their say over their data, and still can't make the bot speak in a channel.
+    """
+    about_their_data = _word(request.arguments) in ("optin", "export", "more", "erase", "eraseconfirm")
+    if request.command is privacy and about_their_data and request.line.person.userhost:
+        return replace(request, line=_in_private(request.line))
+    return None
+
+
 def _word(arguments: str) -> str:
     return re.sub(r"[\W_]+", "", arguments.lower())
 
