@@ -23,7 +23,7 @@ def run(
     """Run the bot in the foreground.
 
     Options are saved in the home, so later a bare `chinwag run` will do. To log in with SASL, set
-    CHINWAG_SASL_PASSWORD.
+    CHINWAG_SASL_PASSWORD, or CHINWAG_NETWORK_SASL_PASSWORD with each network's name.
     """
     if network and not server:
         raise click.UsageError("--network needs --server.")

@@ -3,9 +3,10 @@
 import time
 from typing import Any
 
-from supybot import conf, irclib, ircmsgs, ircutils, log
+from supybot import conf, irclib, ircmsgs, ircutils, log, world
 
 from chinwag.core.errors import ChinwagError
+from chinwag.core.text import duration
 
 # Seconds. A connection that lasted this long was not turned away.
 _LASTING = 300
@@ -13,13 +14,17 @@ _LASTING = 300
 _NICKS_TO_TRY = 3
 # Seconds. NickCapture asks at each sign that the nick is free, and servers count a NICK as several lines.
 _BETWEEN_NICKS = 5
+# Seconds before a network that refused the nick or the login is tried again. It doubles if that has never worked.
+_AFTER_A_REFUSAL, _LONGEST_AFTER_A_REFUSAL = 60, 3600
 
 
 class Connections:
     """Makes every connection back off when it is thrown out, and say what the server refused."""
 
     def __init__(self) -> None:
-        self._failure = ""
+        # By network, the refusals of a nick or login that has not worked since the start.
+        self._refusals: dict[str, str] = {}
+        self._waits: dict[str, int] = {}
         connections = self
 
         class Irc(irclib.Irc):  # type: ignore[misc]
@@ -47,6 +52,7 @@ class Connections:
 
             def do001(self, msg: Any) -> None:
                 self._welcomed = True
+                connections._refusals.pop(self.network, None)
                 if not ircutils.strEqual(self.nick, wanted := wanted_nick(self.network)):
                     log.warning(
                         "On %s the bot is %s until it can have the nick %s. Send no password to %s.",
@@ -59,7 +65,7 @@ class Connections:
                     super().do432(msg)
                 else:
                     refusal = f"{self.network} refuses the nick {wanted_nick(self.network)} ({msg.args[-1]})"
-                    connections._failure = f"{refusal}: give another with --nick."
+                    connections.turned_away(self, f"{refusal}: give another with --nick.")
 
             def doError(self, msg: Any) -> None:
                 lasted = time.time() - self.startedAt > _LASTING
@@ -82,9 +88,26 @@ class Connections:
 
         irclib.Irc = Irc
 
+    def turned_away(self, irc: Any, cause: str) -> None:
+        """Leave a network that refuses the bot's nick or login, and try it again later."""
+        wait = _AFTER_A_REFUSAL
+        # A login that has worked before is failing because the network's services are away.
+        if not irc._welcomed:
+            self._refusals[irc.network] = cause
+            wait = self._waits.get(irc.network, wait)
+            self._waits[irc.network] = min(wait * 2, _LONGEST_AFTER_A_REFUSAL)
+        if not self._all_refuse():
+            log.error("%s Trying again in %s.", cause, duration(wait))
+        irc.driver.currentDelay = wait
+        irc.driver.reconnect(wait=True)
+
     def check(self) -> None:
-        if self._failure:
-            raise ChinwagError(self._failure)
+        """Raise if every network has turned the bot away from the start, since it then has nothing to do."""
+        if self._all_refuse():
+            raise ChinwagError(" ".join(self._refusals.values()))
+
+    def _all_refuse(self) -> bool:
+        return bool(self._refusals) and all(irc.network in self._refusals for irc in world.ircs)
 
 
 def wanted_nick(network: str) -> str:

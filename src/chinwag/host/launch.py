@@ -35,12 +35,12 @@ def run(home: Home, options: Options, before_connecting: Callable[[Settings], No
     with only_bot_in(home):
         configure.apply(options)
         before_connecting(RegistrySettings())
-        print(owner.provide(home, options.owner), flush=True)
+        print(owner.provide(home, options.owner, options.named_network), flush=True)
         world.registryFilename = str(home.config)
         # For a relaunch. The options are saved, and giving them again would undo later changes.
         world.chinwag_arguments = ["-P", "-m", "chinwag", "run", "--home", str(home.root)]
         world.flushers.append(lambda: registry.close(conf.supybot, world.registryFilename))
-        _serve(partial(handover.hand_over, home))
+        _serve(partial(handover.hand_over, home), options.named_network)
 
 
 @contextmanager
@@ -50,18 +50,17 @@ def only_bot_in(home: Home) -> Iterator[None]:
         yield
 
 
-def _serve(hand_over: Callable[[], None]) -> None:
+def _serve(hand_over: Callable[[], None], named_network: str) -> None:
     from supybot import conf, drivers, httpserver, schedule, world
     from supybot.plugins import Owner
 
-    from chinwag.engine import SASL_PASSWORD
     from chinwag.host.bot import Bot
     from chinwag.host.connection import Connections
-    from chinwag.host.sasl import Login
+    from chinwag.host.sasl import Passwords, require_logins
     from chinwag.host.waker import wake
 
     connections = Connections()
-    login = Login(password) if (password := os.environ.get(SASL_PASSWORD)) else None
+    require_logins(Passwords(os.environ, named_network), connections)
     stop = threading.Event()
 
     def stop_now(*_: object) -> None:
@@ -87,8 +86,6 @@ def _serve(hand_over: Callable[[], None]) -> None:
                 looked = time.monotonic()
                 hand_over()
             connections.check()
-            if login:
-                login.check()
 
 
 def _skip_unwritten_log_lines(logger: logging.Logger) -> None:

@@ -10,8 +10,10 @@ from chinwag.conversation.attention import Attention
 from chinwag.core.host import Host
 from chinwag.core.line import Line, Place
 from chinwag.host import rights
+from chinwag.host.channel_entry import Forwards, JoinRetries
 from chinwag.host.joins import JoinGuard
 from chinwag.host.leavers import Leavers
+from chinwag.host.logins import Logins
 from chinwag.host.queue import PacedQueue
 from chinwag.host.reader import Reader, whole_message
 from chinwag.host.realname import Realname
@@ -41,12 +43,16 @@ class Network:
         self.supervision = Supervision(irc, host, self.reader.place, on_supervisor)
         self.realname = Realname(irc, host)
         self._joins = JoinGuard(irc, host)
+        self._join_retries = JoinRetries(irc, later)
+        self._forwards = Forwards(irc)
+        self._logins = Logins(irc, self.reader.account)
         self._leavers = Leavers(irc)
         self._router = Router(host, attention, people.add_at_once)
         self._people = people
         self._settings = host
 
     def close(self) -> None:
+        self._logins.close()
         self.queue.uninstall()
         self._joins.uninstall()
 
@@ -54,6 +60,12 @@ class Network:
         """For when settings or users may have changed."""
         self.supervision.review()
         self.realname.review()
+
+    def admits(self, message: Any) -> bool:
+        """Whether a message may go on to the plugins. Every message passes here first."""
+        self._logins.watch(message)
+        self._join_retries.watch(message)
+        return self._forwards.admits(message)
 
     def claim(self, message: Any) -> Work | None:
         """Decides what Limnoria may run of a message, and returns what it holds for us."""

@@ -48,3 +48,8 @@ class Options:
     owner: str | None = None
     # Registry names without `supybot.`, with their values.
     settings: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def named_network(self) -> str:
+        """The network that `--server` is about, or "" without that option."""
+        return (self.network or self.server.network) if self.server else ""

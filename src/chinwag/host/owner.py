@@ -11,8 +11,8 @@ from chinwag.host.options import WrongOption
 NAME = "owner"
 
 
-def provide(home: Home, account: str | None) -> str:
-    """Makes an owner if there is none, links `account` to it, and says how to log in."""
+def provide(home: Home, account: str | None, network: str) -> str:
+    """Makes an owner if there is none, links `account` on `network` to it, and says how to log in."""
     owner = next((user for user in ircdb.users.users.values() if "owner" in user.capabilities), None)
     password = "PASSWORD"
     if owner is None:
@@ -23,7 +23,7 @@ def provide(home: Home, account: str | None) -> str:
         owner.addCapability("owner")
         home.owner_password.write_text(password + "\n")
     if account:
-        _link(owner, account)
+        _link(owner, account, network)
     ircdb.users.setUser(owner)
 
     nick = wanted_nick(min(conf.supybot.networks()))
@@ -35,11 +35,16 @@ def provide(home: Home, account: str | None) -> str:
     return advice
 
 
-def _link(owner: ircdb.IrcUser, account: str) -> None:
+def _link(owner: ircdb.IrcUser, account: str, network: str) -> None:
+    """On one network only, since an account of that name on another may be a stranger's."""
     if not ircutils.isNick(account):
         raise WrongOption("--owner takes the name of an account on the network.")
-    for network in conf.supybot.networks():
-        other = ircdb.users.getUserFromNick(network, account)
-        if other not in (None, owner):
-            other.removeNick(network, account)
-        owner.nicks[network] = [account]
+    networks = [str(name) for name in conf.supybot.networks() if not network or ircutils.strEqual(name, network)]
+    if len(networks) > 1:
+        if any(account in owner.nicks.get(name, ()) for name in networks):
+            return
+        raise WrongOption("The bot has several networks, so --owner needs --server to say whose account that is.")
+    other = ircdb.users.getUserFromNick(networks[0], account)
+    if other not in (None, owner):
+        other.removeNick(networks[0], account)
+    owner.nicks[networks[0]] = [account]

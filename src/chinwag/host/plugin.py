@@ -32,6 +32,8 @@ _SHARED = (more.name, ai.name, privacy.name, why.name)
 class Plugin(callbacks.Plugin):  # type: ignore[misc]
     # We apply Limnoria's ignores before we claim a line.
     noIgnore = True
+    # Its filter logs in the sender of any tagged message, even of a QUIT, and ours must have the last word.
+    callAfter = ("NickAuth",)
 
     def __init__(self, irc: Any) -> None:
         super().__init__(irc)
@@ -56,6 +58,8 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         """Runs before Owner splits a line into commands, which would mangle prose."""
         if _WORK not in msg.tags:
             msg.tag(_WORK, None)
+            if not self.bot.network(irc).admits(msg):
+                return None
             msg.tag(_WORK, self.bot.claim(irc, msg))
         return msg
 

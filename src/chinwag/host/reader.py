@@ -167,9 +167,10 @@ class Reader:
         if "draft/relaymsg" in tags or "relaymsg" in tags:
             return Person(nick)  # The host and account are the relay's, which all whom it relays would share.
         bot = any(tag in tags for tag in _BOT_TAGS) or message.prefix in self._bots
-        return Person(nick, userhost, self._account(message), bot)
+        return Person(nick, userhost, self.account(message), bot)
 
-    def _account(self, message: Any) -> str:
+    def account(self, message: Any) -> str:
+        """Return the sender's network account, or "" if they have none that we can be sure of."""
         state = self._irc.state
         if "account-tag" in state.capabilities_ack:
             return message.server_tags.get("account") or ""

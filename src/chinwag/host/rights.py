@@ -7,6 +7,7 @@ from typing import Any
 from supybot import callbacks, conf, ircdb, ircutils
 
 from chinwag.core.line import Line
+from chinwag.host import logins
 from chinwag.host.shortcuts import one_search_for_a_user
 
 # Limnoria allows whatever nobody denies, so a `capabilities` list without `-admin` makes everyone an admin.
@@ -18,8 +19,12 @@ _NOBODY = "relayed!relayed@relayed.invalid"
 
 
 def hostmask(line: Line) -> str:
+    """Return the hostmask by which Limnoria should judge the sender. It never leads to somebody else's login."""
     person = line.person
-    return f"{person.nick}!{person.userhost}" if person.userhost else _NOBODY
+    if not person.userhost:
+        return _NOBODY
+    mask = f"{person.nick}!{person.userhost}"
+    return f"{person.nick}!gone@gone.invalid" if logins.belongs_to_another(mask, line) else mask
 
 
 def granted(line: Line, capabilities: Collection[str]) -> frozenset[str]:
@@ -100,5 +105,5 @@ def _subject(line: Line) -> str:
 
 
 def is_ignored(line: Line) -> bool:
-    mask = hostmask(line) if line.person.userhost else f"{line.person.nick}!relayed@relayed.invalid"
+    mask = f"{line.person.nick}!{line.person.userhost or 'relayed@relayed.invalid'}"
     return bool(ircdb.checkIgnored(mask, line.place.channel))
