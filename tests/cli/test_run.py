@@ -2,8 +2,6 @@ import os
 import re
 import signal
 import ssl
-import subprocess
-import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -71,36 +69,9 @@ async def test_a_restart_with_the_channel_option_keeps_a_channel_joined_on_irc(t
         server.received.clear()
         async with joined(server, tmp_path, given):
             await server.until_joined("chinwag", "#invited")
-        assert [line.params for line in server.received if line.command == "JOIN"] == [["#invited,#chan", "sesame"]]
-
-
-@pytest.mark.parametrize(
-    ("record", "option", "channels", "new_record"),
-    [
-        ("#a", "", "#a #b", "#a"),
-        ("#A", "#c", "#b #c", "#c"),
-        ("", "#c", "#a #b #c", "#c"),
-        # A home from before the record was kept.
-        (None, "", "#a #b", None),
-        (None, "#a", "#a #b", "#a"),
-        (None, "#c", "#c", "#c"),
-    ],
-)
-def test_the_channel_option_replaces_only_what_it_named(tmp_path, record, option, channels, new_record):
-    file, network = tmp_path / "bot.conf", "supybot.networks.one"
-    recorded = "" if record is None else f"{network}.givenChannels: {record}\n"
-    file.write_text(f"{network}.channels: #a #b\n{recorded}")
-    start = f"""
-from supybot import registry
-registry.open_registry("bot.conf")
-from supybot import conf
-from chinwag.host import channel_option
-channel_option.apply(conf.registerNetwork("one"), {option.split()})
-registry.close(conf.supybot.networks, "bot.conf")
-"""
-    subprocess.run([sys.executable, "-c", start], cwd=tmp_path, check=True)
-    saved = dict(re.findall(rf"^{network}\.(\w+): (.*)", file.read_text(), re.MULTILINE))
-    assert (saved["channels"], saved.get("givenChannels")) == (channels, new_record)
+        ((channels, key),) = (line.params for line in server.received if line.command == "JOIN")
+        assert channels.startswith("#invited,")
+        assert (set(channels.split(",")), key) == ({"#invited", "#chan", "#Old"}, "sesame")
 
 
 async def test_it_reconnects_and_stops_while_a_model_is_slow(tmp_path, model):
@@ -123,7 +94,7 @@ async def test_sighup_applies_an_edited_configuration(tmp_path, model):
             file = tmp_path / "chinwag.conf"
             file.write_text(file.read_text().replace("assistantModel: scripted", "assistantModel: edited"))
             os.kill(bot.process.pid, signal.SIGHUP)
-            await alice.settle()
+            await bot.until_it_prints("Reloaded the configuration")
             await private(alice, "hi")
             assert model.requests[0].model == "edited"
 

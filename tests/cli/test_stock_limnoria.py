@@ -1,6 +1,7 @@
 """The plugin inside a Limnoria that knows nothing about it."""
 
 import json
+import signal
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -140,3 +141,25 @@ async def test_load_reload_and_unload_leave_nothing_behind(tmp_path):
             assert model.requests[-1].model == "other"
             assert await bot.stop() == 0
             assert "Traceback" not in bot.output
+
+
+async def test_it_saves_before_it_confirms_and_refuses_a_bad_edit(tmp_path):
+    file = tmp_path / "chinwag.conf"
+    async with Server() as server, ScriptedModel() as model, Client(server.port, "boss") as boss:
+
+        async def do(text):
+            boss.say("chinwag", text)
+            await boss.expect(lambda line: line.params[-1] == "The operation succeeded.")
+
+        async with stock(tmp_path, server, model) as bot:
+            await do("load LLM")
+            assert "supybot.plugins.LLM: True\n" in file.read_text()
+            file.write_text(f"{file.read_text()}supybot.plugins.LLM.timeout: 3o\n")
+            await do("reload Config")  # It sets a handler for the signal again.
+            await do("reload LLM")
+            bot.process.send_signal(signal.SIGHUP)
+            await bot.until_it_prints("Nothing was reloaded")
+            await do("config plugins.LLM.budgetDaily 77")
+            assert "supybot.plugins.LLM.budgetDaily: 77" in file.read_text()
+            assert await bot.stop() == 0
+    assert "supybot.plugins.LLM.timeout: 3o\n" in file.read_text()

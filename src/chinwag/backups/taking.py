@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
@@ -23,7 +22,6 @@ from chinwag.store.schema import BEFORE_MIGRATION
 from chinwag.web.folder import EXPORT
 
 Tell = Callable[[str], None]
-HANDOVER_SECONDS = 20
 
 
 def is_roots_visit(home: Home) -> bool:
@@ -52,7 +50,7 @@ def take(home: Home, settings: Settings, file: Path, tell: Tell) -> Manifest:
         archive.packing(file, manifest) as packer,
     ):
         occupancy.require_whole(home)
-        _pack_settings(home, packer, tell)
+        packer.add(f"{HOME}/{home.config.name}", home.config)
         # A page's row is written before its file. So each page that is listed now has a row in the copy.
         others = list(_files(home, sqlite_file(settings, home.data)))
         tell("Copying the database")
@@ -86,24 +84,6 @@ def _check_target(home: Home, file: Path) -> None:
         raise ChinwagError(
             f"{file.parent} is part of what is backed up. Choose another folder, such as {home.backups}."
         )
-
-
-def _pack_settings(home: Home, packer: Packer, tell: Tell) -> None:
-    name = f"{HOME}/{home.config.name}"
-    if occupancy.is_running(home):
-        try:
-            home.handover.unlink(missing_ok=True)
-            home.handover_request.touch(0o600)
-            deadline = time.monotonic() + HANDOVER_SECONDS
-            while home.handover_request.exists() and time.monotonic() < deadline and occupancy.is_running(home):
-                time.sleep(0.02)
-            if packer.add(name, home.handover):
-                return
-        finally:
-            home.handover_request.unlink(missing_ok=True)
-            home.handover.unlink(missing_ok=True)
-        tell("Warning: the bot didn't hand over its present settings. The backup has them as they were last saved.")
-    packer.add(name, home.config)
 
 
 def _files(home: Home, database: Path) -> Iterator[Path]:

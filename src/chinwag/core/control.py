@@ -15,5 +15,8 @@ class Control(Protocol):
     async def check_configuration(self) -> None:
         """Raises `SetupError` if the file has a fault that `reload` would refuse."""
 
+    async def ping(self) -> None:
+        """Returns once the loop that serves IRC has turned."""
+
     def relaunch(self) -> None:
         """Quits IRC, and replaces the process with a new one."""

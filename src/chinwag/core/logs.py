@@ -19,6 +19,12 @@ log_level = section.setting(
     "DEBUG, INFO, WARNING, ERROR or CRITICAL. INFO adds the flow of requests, DEBUG errors' own words.",
     one_of("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"),
 )
+log_megabytes = section.setting(
+    "logMaxMegabytes",
+    10,
+    Scope.GLOBAL,
+    "The size at which a log file is moved aside and a new one begun. Four older files are kept. 0 never moves it.",
+)
 
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 

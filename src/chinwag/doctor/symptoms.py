@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from chinwag.core.text import plural
 from chinwag.doctor.finding import Finding, note, ok, warning
@@ -76,9 +77,11 @@ def check(patient: Patient) -> Iterator[Finding]:
     if not (log := patient.home.log).exists():
         yield note(f"There is no log yet in {log}.")
         return
-    with log.open("rb") as file:
-        file.seek(start := max(0, log.stat().st_size - MOST_BYTES))
-        lines = file.read(MOST_BYTES).decode(errors="replace").splitlines()
+    newest = _tail(log, MOST_BYTES)
+    # The log may have been rotated a moment ago.
+    text = _tail(log.with_name(f"{log.name}.1"), MOST_BYTES - len(newest)) + newest
+    lines = text.decode(errors="replace").splitlines()
+    cut = ", by its last 8 MiB," if len(text) == MOST_BYTES else ""
     # The log is in local time.
     since = (datetime.now().astimezone() - timedelta(days=1)).strftime("%Y-%m-%dT%H:%M:%S")
     recent = [(found[1], found[2]) for found in map(_LINE.match, lines) if found and found[1] >= since]
@@ -87,7 +90,15 @@ def check(patient: Patient) -> Iterator[Finding]:
         for at in (at for at, text in recent if re.match(symptom.pattern, text)):
             counts[symptom], latest[symptom] = counts[symptom] + 1, at
     turns = plural(sum(text.startswith(_TURN) for _, text in recent), "turn")
-    yield ok(f"{log}{', by its last 8 MiB,' * bool(start)} has {turns} in the last 24 hours.")
+    yield ok(f"{log}{cut} has {turns} in the last 24 hours.")
     for symptom, count in counts.items():
         last = latest[symptom].replace("T", " ")
         yield symptom.level(f"{symptom.text}: {plural(count, 'time')}, last at {last}.", symptom.mend)
+
+
+def _tail(log: Path, size: int) -> bytes:
+    if not log.exists():
+        return b""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - size))
+        return file.read(size)

@@ -24,7 +24,6 @@ from chinwag.features.ai import ai, word_of
 from chinwag.host import repairs, rights, shortcuts, values
 from chinwag.host.bridge import LimnoriaBridge
 from chinwag.host.control import LimnoriaControl
-from chinwag.host.edits import Edits
 from chinwag.host.intake import Intake
 from chinwag.host.irc import LimnoriaIrc
 from chinwag.host.joins import for_the_engine
@@ -32,6 +31,8 @@ from chinwag.host.logs import joined_log
 from chinwag.host.network import Network
 from chinwag.host.owner import NAME as FIRST_OWNER
 from chinwag.host.post import LimnoriaPost
+from chinwag.host.reloading import Reloader
+from chinwag.host.saving import Saver
 from chinwag.host.settings import RegistrySettings, unsearchable
 from chinwag.host.waker import Waker
 from chinwag.routing import Reacted, Request, Work
@@ -80,12 +81,14 @@ class Bot(RegistrySettings):
             stack.enter_context(shortcuts.taken())
             stack.enter_context(values.remembered())
             stack.enter_context(unsearchable())
-            self._log = stack.enter_context(joined_log(environment_secrets()))
+            stack.enter_context(joined_log(environment_secrets()))
             self._follow_log_level()
+            self.saver = stack.enter_context(Saver().installed())
+            self.control = LimnoriaControl(self, self.saver.edits)
+            self.waker = stack.enter_context(Waker())
+            stack.enter_context(Reloader(self.saver, self.waker).installed())
             if world.starting:  # Later, this thread has connections to serve, and `load` reports the error.
                 wait_for_server(self)
-            self.control = LimnoriaControl(self, stack.enter_context(Edits().kept()))
-            self.waker = stack.enter_context(Waker())
             stack.callback(self._leave_networks)
             stack.callback(self.irc.close)
             stack.callback(self.waker.run_jobs)
@@ -279,5 +282,4 @@ class Bot(RegistrySettings):
         await self._engine.idle()
         while await self.on_limnorias_thread(lambda: network.queue.waiting):
             await asyncio.sleep(0.02)
-        self._log.flush()
         self.waker.call(lambda: network.irc.sendMsg(ircmsgs.notice(message.nick, message.args[1])))

@@ -1,22 +1,21 @@
-"""Loads a home's configuration into Limnoria and applies the command line to it.
+"""Loads a home's configuration into Limnoria, or refuses it and names the line that is wrong.
 
 Limnoria reads the registry and creates folders as its modules are imported, so `load` comes first.
 """
 
-import codecs
-import re
-from contextlib import suppress
+import traceback
 from functools import partial
-from typing import Any
 
 from supybot import ircutils, registry
 
-from chinwag.core.errors import ChinwagError
+from chinwag.core.errors import SetupError
+from chinwag.host import config_file
 from chinwag.host.home import Home
-from chinwag.host.options import Options, WrongOption
+from chinwag.host.options import Options
 
 _STOCK = ("Admin", "Channel", "Config", "Misc", "NickAuth", "NickCapture", "User")
-PLUGINS = (*_STOCK, "LLM", "Chat", "When", "Words", "Webhook")
+_OURS = ("LLM", "Chat", "When", "Words", "Webhook")
+PLUGINS = (*_STOCK, *_OURS)
 # Where ours differ from Limnoria's. A saved configuration wins over them.
 DEFAULTS = {
     "nick": "chinwag",
@@ -42,106 +41,83 @@ DEFAULTS = {
 }
 
 
-def unescape(text: str | bytes) -> tuple[str, int]:
-    """Limnoria's own decoder reads an edited "é" as "Ã©"."""
-    escaped = text.encode("ascii", "backslashreplace") if isinstance(text, str) else text
-    return escaped.decode("unicode_escape"), len(text)
-
-
 def saved(home: Home) -> dict[str, str]:
-    """The configuration file's entries."""
-    registry.decoder = unescape
-    try:
-        if home.config.exists():
-            registry.open_registry(home.config, clear=True)
-    except (registry.InvalidRegistryFile, UnicodeError) as error:
-        # Limnoria quotes the whole line, and its value may be a secret.
-        start = re.search(r""" line \d+: ['"]\s*((?:supybot\.)?\w*(?:\.[\w-]+)*)""", str(error))
-        cause = f"the line that starts with '{start[1][:80]}' is wrong" if start else "it is not UTF-8 text"
-        if home.config.read_bytes().startswith(codecs.BOM_UTF8):
-            cause = "it starts with a byte order mark, so save it as UTF-8 without one"
-        raise ChinwagError(f"Can't read {home.config}: {cause}. Each line must be 'name: value'.") from None
+    """Read the configuration file into Limnoria's cache, and return its entries."""
+    registry.decoder = config_file.unescape
+    if home.config.exists():
+        config_file.read(home.config)  # For its better errors.
+        registry.open_registry(home.config, clear=True)
     return dict(registry._cache.items())
 
 
 def load(home: Home) -> None:
+    """Give Limnoria the home's folders and settings, and register ours."""
     folders = home.prepare()
     defaults = {f"supybot.{name}": value for name, value in DEFAULTS.items()}
     defaults["supybot.directories.plugins"] = str(home.root / "plugins")
-    registry._cache.update(defaults | saved(home) | folders)
+    entries = saved(home)
+    registry._cache.update(defaults | entries | folders)
     # Entries are read from the cache only if it is newer than they are.
     registry.open_registry(home.root / "conf" / "userdata.conf")
     # Until it has read its settings Limnoria is strict, and would refuse a nick such as zoé that it had saved.
     ircutils.isNick = partial(ircutils.isNick, strictRfc=False)
     try:
-        import supybot.log  # noqa: F401
+        import supybot.log
+        import supybot.world
 
         from chinwag.host import settings
 
         settings.register()
-    except registry.InvalidRegistryValue as error:
-        # An item of a list has no name of its own.
-        name = "A value" if error.value._name == "unset" else error.value._name
-        raise ChinwagError(f"{name} in {home.config}: {error}{unseen(registry._cache.get(name, ''))}") from None
+    except (registry.InvalidRegistryValue, ValueError) as error:
+        raise _refusal(home, error) from None
+    supybot.world.chinwag_known_entries = {name.lower(): value for name, value in entries.items()}
 
 
-def unseen(value: str) -> str:
-    """What to add to a refusal whose cause an editor doesn't show."""
-    return " Its line ends in a space." * (value != value.rstrip())
+def check(home: Home) -> None:
+    """After `load`, raise `SetupError` for any other bad line in the home's files.
+
+    Limnoria would start without a plugin that has a bad value, or with half of its users, and would meet a bad value
+    for one network only when that is first read.
+    """
+    from supybot import plugin
+
+    from chinwag.host import access_files
+    from chinwag.host.edits import cause_of, node_named
+
+    for file in access_files.all_files():
+        file.check()
+    entries = config_file.read(home.config).values() if home.config.exists() else ()
+    for entry in entries:
+        group, _, name = entry.name.rpartition(".")
+        if group == "supybot.plugins" and entry.value == "True" and name[:1].isupper() and name not in _OURS:
+            try:
+                plugin.loadPluginModule(name, ignoreDeprecation=True)  # Importing a plugin registers its settings.
+            except registry.InvalidRegistryValue as error:
+                raise _refusal(home, error) from None
+            except Exception:
+                continue
+    for entry in entries:
+        node = None
+        try:
+            if (node := node_named(entry.name)) is not None:
+                node()
+        except (registry.InvalidRegistryValue, ValueError) as error:
+            raise config_file.refusal(home.config, entry, cause_of(error, node)) from None
+
+
+def _refusal(home: Home, error: Exception) -> SetupError:
+    """Name the line of a value that was refused as it was registered."""
+    entries = config_file.read(home.config) if home.config.exists() else {}
+    # The error names no entry if it is about an item of a list. The value that was being set is on the stack.
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        node = frame.f_locals.get("self")
+        if frame.f_code.co_name == "set" and isinstance(node, registry.Value) and node._name.lower() in entries:
+            return config_file.refusal(home.config, entries[node._name.lower()], str(error))
+    return SetupError(f"A value in {home.config}: {error}")
 
 
 def apply(options: Options) -> None:
-    from supybot import conf
+    """Apply the command line's options."""
+    from chinwag.host import start_options
 
-    from chinwag.host import channel_option
-
-    if server := options.server:
-        name = options.network or server.network
-        if not re.fullmatch(r"[\w-]+", name):
-            raise WrongOption("--network takes a name of letters, digits and hyphens.")
-        network = conf.registerNetwork(name)
-        network.servers.set(str(server))
-        network.ssl.setValue(server.tls)
-        conf.supybot.networks.set(name)
-    if not conf.supybot.networks():
-        raise WrongOption("No server is saved in this home yet: give --server ircs://HOST.")
-    if options.nick:
-        _set("nick", options.nick)
-    for network in networks():
-        try:
-            channel_option.apply(network, options.channels)
-        except registry.InvalidRegistryValue as error:
-            raise WrongOption(f"--channel: {error}") from None
-    for name, value in options.settings:
-        _set(name, value)
-
-
-def networks() -> list[Any]:
-    from supybot import conf
-
-    return [conf.supybot.networks.get(name) for name in conf.supybot.networks()]
-
-
-def _set(name: str, value: str) -> None:
-    from supybot import conf, plugin
-
-    from chinwag.catalogue import setting_named
-
-    # A channel's name comes last, and may hold dots.
-    start, *channel = re.split(r"\.(?=#)", name.removeprefix("supybot."), maxsplit=1)
-    path = [*registry.split(start), *(part.replace("\\.", ".") for part in channel)]
-    if path[0].lower() == "plugins" and len(path) > 1 and not setting_named(".".join(path[:3])):
-        with suppress(ImportError):  # Importing a plugin registers its settings.
-            plugin.loadPluginModule(path[1])
-    entry = conf.supybot
-    try:
-        for part in path:
-            # A channel setting makes up an entry for any name that it is asked for.
-            if not (entry.__hasattr__(part) or part.startswith(":") or ircutils.isChannel(part)):
-                raise WrongOption(f"There is no setting {name}.")
-            entry = entry.get(part)
-        entry.set(value)
-    except registry.NonExistentRegistryEntry:
-        raise WrongOption(f"There is no setting {name}.") from None
-    except registry.InvalidRegistryValue as error:
-        raise WrongOption(f"{name.removeprefix('supybot.')}: {error}") from None
+    start_options.apply(options)

@@ -28,6 +28,9 @@ class LimnoriaControl:
     async def check_configuration(self) -> None:
         await self._bot.on_limnorias_thread(self._edits.checked)
 
+    async def ping(self) -> None:
+        await self._bot.on_limnorias_thread(lambda: None)
+
     def relaunch(self) -> None:
         self._bot.waker.call(_relaunch)
 

@@ -1,179 +1,169 @@
-"""Outside edits to the configuration file: kept when Limnoria saves over them, and applied all or not at all.
+"""Keeps Limnoria's registry and its configuration file in step, while both may change.
 
-An edit is an entry that differs from what the bot last read or wrote, so applying them undoes nothing that was set on
-IRC since. Limnoria's own reload would, and it also logs users out and meets a bad value only when that is next read.
+A change is a value in memory that differs from what was last saved. An edit is an entry in the file that differs from
+what the bot last read or wrote. Saving writes the changes into the file line by line, so edits stay in it, even bad
+ones. Reloading applies the edits, all or none, so changes are never undone. Where one entry has both, the change wins.
+
+Limnoria itself saves over edits. Its reload undoes changes, and meets a bad value only when that is next read.
 """
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from supybot import conf, registry, utils, world
+from supybot import conf, ircutils, registry, utils, world
 
 from chinwag.core.errors import SetupError
 from chinwag.core.logs import log
 from chinwag.core.text import plural
-from chinwag.host.configure import unescape, unseen
-
-
-class Entry(NamedTuple):
-    name: str
-    value: str
-    # As in the file, where it may take several lines.
-    written: str
+from chinwag.host import config_file
+from chinwag.host.config_file import Entry
 
 
 class Edits:
-    """On Limnoria's thread."""
+    """The state of the configuration file, as the bot last knew it. Use it on Limnoria's thread."""
 
     def __init__(self) -> None:
-        self._known: dict[str, str] = {}
-        self._note_file()
-        # Edits that were waiting when our plugins were last reloaded.
-        for key, value in vars(world).pop("chinwag_edits", {}).items():
-            if self._known.get(key) == value:
-                del self._known[key]
+        # The file may have been edited since `chinwag run` read it, or before our plugins were reloaded.
+        self._known: dict[str, str] = vars(world).pop("chinwag_known_entries", None) or _values(_text())
+        self._saved = lines_of(conf.supybot)
 
-    @contextmanager
-    def kept(self) -> Iterator["Edits"]:
-        stock_open, stock_close = registry.open_registry, registry.close
+    def close(self) -> None:
+        """If edits are waiting, let the next `Edits` recognise them."""
+        if self._pending(config_file.readable(_text())):
+            world.chinwag_known_entries = self._known
 
-        def open_registry(filename: Any, *more: Any, **options: Any) -> None:
-            stock_open(filename, *more, **options)
-            if filename == world.registryFilename:
-                self._set_edited()
-                self._note_file()
+    def has_changes(self) -> bool:
+        """Tell whether a value has changed since the last save."""
+        return bool(world.registryFilename) and lines_of(conf.supybot) != self._saved
 
-        def close(group: Any, filename: Any, *more: Any, **options: Any) -> None:
-            if filename != world.registryFilename:
-                stock_close(group, filename, *more, **options)
-                return
-            try:
-                edits = self._pending(_read()) if Path(filename).exists() else {}
-            except SetupError as error:
-                log.warning("%s It is left as it is, and the settings are saved as %s.unsaved.", str(error), filename)
-                stock_close(group, f"{filename}.unsaved", *more, **options)
-                return
-            stock_close(group, filename, *more, **options)
-            self._note_file()
-            if edits:
-                _write_back(edits)
+    def save(self) -> None:
+        """Write the values in memory into the file, and leave its other lines alone. It may raise `OSError`."""
+        file = Path(world.registryFilename)
+        text = config_file.read_text(file) if file.exists() else ""
+        in_file, in_memory = config_file.readable(text), lines_of(conf.supybot)
+        edits, values = self._pending(in_file), _values("\n".join(in_memory.values()))
+        lines: dict[str, str | None] = dict.fromkeys(self._saved.keys() - in_memory.keys() - edits.keys())
+        for key, value in values.items():
+            if key in in_file and in_file[key].value == value:
+                continue
+            if key in edits:
+                if in_memory[key] == self._saved.get(key) or value == self._known.get(key):
+                    continue
+                log.warning("%s was set on IRC, which replaces the edit of it in %s.", edits[key].name, file.name)
+            lines[key] = in_memory[key]
+        with utils.file.AtomicFile(str(file), "wb", makeBackupIfSmaller=False) as draft:
+            draft.write(config_file.updated(text, lines).encode("utf-8", "surrogateescape"))
+        self._saved = in_memory
+        # Limnoria sets every value from its cache again after a plugin has read any file of its format.
+        for key, line in lines.items():
+            if line is None:
+                registry._cache.pop(key, None)
+            elif key in registry._cache:
+                registry._cache[line.partition(": ")[0]] = values[key]
+        self._known = {key: value for key, value in self._known.items() if key not in lines}
+        self._known |= {key: values[key] for key, line in lines.items() if line}
 
-        registry.open_registry, registry.close = open_registry, close
-        try:
-            yield self
-        finally:
-            if not world.dying:  # A stock Limnoria saves once more after its plugins have died.
-                registry.open_registry, registry.close = stock_open, stock_close
-                with suppress(SetupError):
-                    world.chinwag_edits = {key: entry.value for key, entry in self._pending(_read()).items()}
+    def save_whole(self, write: Callable[[], None]) -> None:
+        """Have Limnoria `write` the file anew, with each setting's help, unless that would lose an edit."""
+        text = _text()
+        if self._pending(config_file.readable(text)) or any(entry.fault for entry in config_file.entries(text)):
+            self.save()
+            return
+        in_memory = lines_of(conf.supybot)
+        write()
+        self._known, self._saved = _values(_text()), in_memory
 
     def apply(self) -> str:
+        """Apply all edits and say which. Raise `SetupError`, and apply none, if one is wrong."""
         entries, edits = self.checked()
         applied, unknown = [], []
         for key, entry in edits.items():
             registry._cache[entry.name] = entry.value  # A plugin that is loaded later finds it there.
-            if (node := _node(entry.name)) is None:
+            if (node := node_named(entry.name)) is None:
                 unknown.append(entry.name)
             else:
                 node.set(entry.value)
                 self._known[key] = entry.value
+                self._saved[key] = _line(node)
                 applied.append(entry.name)
         deleted = [key for key in self._known if key not in entries]
         lists = {"Applied": applied, "No such setting now": unknown, "Deleted, which keeps the value": deleted}
         return " ".join(f"{title}: {_some(names)}." for title, names in lists.items() if names) or "Nothing was edited."
 
     def checked(self) -> tuple[dict[str, Entry], dict[str, Entry]]:
-        """All of the file's entries, and the edited ones."""
-        edits = self._pending(entries := _read())
+        """Return all of the file's entries, and the edited ones. Raise `SetupError` if one is wrong."""
+        if not world.registryFilename:
+            raise SetupError("This bot has no configuration file.")
+        file = Path(world.registryFilename)
+        entries = config_file.read(file)
+        edits = self._pending(entries)
         for entry in edits.values():
-            if (node := _node(entry.name)) is not None:
-                _try(node, entry)
+            node = node_named(entry.name)
+            try:
+                if node is not None:
+                    as_saved(node, entry.value)
+            except (registry.InvalidRegistryValue, ValueError) as error:
+                raise config_file.refusal(file, entry, cause_of(error, node)) from None
         return entries, edits
 
     def _pending(self, entries: dict[str, Entry]) -> dict[str, Entry]:
         return {key: entry for key, entry in entries.items() if self._known.get(key) != entry.value}
 
-    def _set_edited(self) -> None:
-        """Left to be read when it is next asked for, a network's new value would be overwritten by the global one."""
-        with suppress(SetupError):
-            for entry in self._pending(_read()).values():
-                if (node := _node(entry.name)) is not None:
-                    with suppress(registry.InvalidRegistryValue, ValueError):
-                        node.set(entry.value)
 
-    def _note_file(self) -> None:
-        with suppress(SetupError):
-            self._known = {key: entry.value for key, entry in _read().items()}
+def lines_of(group: Any) -> dict[str, str]:
+    """Return the line that Limnoria would save for each value in a group, by its name in lower case."""
+    return {name.lower(): _line(node) for name, node in group.getValues(getChildren=True) if hasattr(node, "value")}
 
 
-def _read() -> dict[str, Entry]:
-    if not world.registryFilename:
-        raise SetupError("This bot has no configuration file.")
-    file = Path(world.registryFilename)
+def _line(node: Any) -> str:
+    return f"{node._name}: {node.serialize()}"
+
+
+def _text() -> str:
     try:
-        return {entry.name.lower(): entry for entry in _entries(file.read_text("utf-8"))}
-    except UnicodeError:
-        raise SetupError(f"Can't read {file.name}: it is not UTF-8 text.") from None
-    except (OSError, ValueError) as error:
-        raise SetupError(f"Can't read {file.name}: {error}.") from None
+        return config_file.read_text(Path(world.registryFilename or ""))
+    except OSError:
+        return ""
 
 
-def _entries(text: str) -> Iterator[Entry]:
-    """By Limnoria's grammar, so that what passes here will also start a bot."""
-    if text.startswith("\ufeff"):
-        raise ValueError("Limnoria can't start from a file with a byte order mark")
-    joined, written = "", ""
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip() or line.startswith("#"):
-            continue
-        written += f"{line}\n"
-        if (len(line) - len(line.rstrip("\\"))) % 2:
-            joined += line[:-1]
-            continue
-        try:
-            name, value = re.split(r"(?<!\\): ", joined + line, maxsplit=1)
-            yield Entry(name.strip(), unescape(value)[0], written)
-        except ValueError:  # The line may hold a secret, so it isn't quoted.
-            raise ValueError(f"line {number} must be 'name: value', with the space, and whole escapes") from None
-        joined, written = "", ""
-    if written:
-        raise ValueError("it ends in the middle of a value")
+def _values(text: str) -> dict[str, str]:
+    return {key: entry.value for key, entry in config_file.readable(text).items()}
 
 
-def _write_back(edits: dict[str, Entry]) -> None:
-    text, saved = Path(world.registryFilename).read_text("utf-8"), _read()
-    for key, entry in edits.items():
-        old = f"\n{saved[key].written}" if key in saved else ""
-        text = text.replace(old, f"\n{entry.written}") if old and old in text else text + entry.written
-    with utils.file.AtomicFile(world.registryFilename, makeBackupIfSmaller=False) as file:
-        file.write(text)
-
-
-def _node(name: str) -> Any:
+def node_named(name: str) -> Any:
+    """Return the registry's value of that full name, or None if there is none."""
     node = conf.supybot
     try:
         root, *path = registry.split(name)
         for part in path:
+            # A channel setting makes up an entry for any name that it is asked for.
+            if not (node.__hasattr__(part) or part.startswith(":") or ircutils.isChannel(part)):
+                return None
             node = node.get(part)
-    except (AttributeError, ValueError, registry.RegistryException):
+    except (AttributeError, UnicodeError, registry.InvalidRegistryName):
         return None
     return node if root.lower() == "supybot" and isinstance(node, registry.Value) else None
 
 
-def _try(node: Any, entry: Entry) -> None:
+def as_saved(node: Any, text: str) -> str:
+    """Return what would be saved if the value were set to that text, without setting it. A bad text raises."""
     twin = type(node)(node._default, node._help, setDefault=False)
-    twin.value = node()
+    twin.value = node.value
     try:
-        twin.set(entry.value)
-    except (registry.InvalidRegistryValue, ValueError) as error:
-        # Limnoria's own errors may quote the value.
-        cause = "the value is not valid." if node._private and not hasattr(node, "values_so_far") else error
-        raise SetupError(f"{entry.name}: {cause}{unseen(entry.value)}") from None
-    with suppress(registry.InvalidRegistryValue):
-        twin.set(str(node))  # Setting some values, such as the proxy, acts on the whole process.
+        twin.set(text)
+        twin()  # A list of servers is parsed only when it is read.
+        return str(twin.serialize())
+    finally:
+        with suppress(registry.InvalidRegistryValue):
+            twin.set(str(node))  # Setting some values, such as the proxy, acts on the whole process.
+
+
+def cause_of(error: Exception, node: Any) -> str:
+    """Say why a value was refused. Limnoria's own errors may quote it, which won't do for a private one."""
+    may_quote_a_secret = node is not None and node._private and not hasattr(node, "values_so_far")
+    return "the value is not valid." if may_quote_a_secret else str(error)
 
 
 def _some(names: list[str]) -> str:

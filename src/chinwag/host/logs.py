@@ -1,19 +1,25 @@
-"""Sends our log, and libraries' warnings, to Limnoria's handlers, and keeps secrets out of all of them."""
+"""Sends our log, and libraries' warnings, to Limnoria's handlers, keeps secrets out of them and rotates their files."""
 
 import logging
 import re
+import sys
+import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from logging.handlers import RotatingFileHandler, WatchedFileHandler
+from pathlib import Path
+from typing import Any
 
 import supybot.log
 
-from chinwag.core.logs import logger, unquoted
+from chinwag.core.logs import log_megabytes, logger, unquoted
 from chinwag.core.secrets import Secrets
-from chinwag.host.log_writer import LogWriter, report_failure
+from chinwag.host.console_stream import never_blocking
 from chinwag.host.settings import PRIVATE, RegistrySettings
 from chinwag.host.shortcuts import wrapped
 
+OLDER_FILES = 4
 # At DEBUG, Limnoria logs every line that it sends, and this one holds the password in base64.
 _SASL = re.compile(r"(AUTHENTICATE :?)\S{16,}")
 # It also logs the line that sets a private setting, before the value is known to be one.
@@ -58,30 +64,70 @@ def _traceback(error: BaseException, source: str) -> str:
     )
 
 
+class Forwarder(logging.Handler):
+    """Writes our records through Limnoria's handlers. It skips their levels, so `logLevel` alone decides."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name.startswith("supybot"):
+            return
+        for handler in logging.getLogger("supybot").handlers:
+            try:
+                handler.handle(record)
+            except Exception:  # Such as a file that can't be opened again.
+                _report_failure(record)
+
+
+def _report_failure(_record: logging.LogRecord) -> None:
+    """Stand in for `handleError`, which would print the error that is being logged too, with no redaction."""
+    if error := sys.exception():
+        print(f"Can't write the log: {unquoted(error)}", file=sys.stderr)
+
+
+def _rotating(reopen: Callable[[WatchedFileHandler], None]) -> Callable[[WatchedFileHandler], None]:
+    """Move a full log file aside. Limnoria never does, but it starts a new file when the old one has been moved."""
+
+    def rotate_and_reopen(handler: WatchedFileHandler) -> None:
+        limit = RegistrySettings().get(log_megabytes) * 2**20
+        with suppress(OSError):  # A file that can't be moved is still worth writing to.
+            if 0 < limit <= Path(handler.baseFilename).stat().st_size:
+                with closing(RotatingFileHandler(handler.baseFilename, backupCount=OLDER_FILES, delay=True)) as files:
+                    files.doRollover()
+        reopen(handler)
+
+    return rotate_and_reopen
+
+
 @contextmanager
-def joined_log(secrets: Secrets) -> Iterator[LogWriter]:
+def joined_log(secrets: Secrets) -> Iterator[None]:
+    """Join our log to Limnoria's until the block ends. A line is in the file when the call that logs it returns."""
     loggers = [logging.root, *logging.root.manager.loggerDict.values()]
     handlers = {handler for logger in loggers if isinstance(logger, logging.Logger) for handler in logger.handlers}
     handlers = {handler for handler in handlers if not isinstance(handler, logging.NullHandler)}
-    redaction, forward = _Redaction(secrets.including(RegistrySettings().private_values)), LogWriter()
-    patches = ExitStack()
-    for handler in handlers:
-        handler.addFilter(redaction)
-        handler.addFilter(forward.keep_order)
-        patches.enter_context(wrapped(handler, "handleError", lambda _: report_failure))
-    logging.root.addHandler(forward)
-    supybot.log.info(
-        "secret redaction: %s handler(s) filtered, %s variable(s) covered: %s",
-        len(handlers),
-        len(secrets.names),
-        ", ".join(secrets.names) or "none",
-    )
-    try:
-        yield forward
-    finally:
-        logging.root.removeHandler(forward)
-        forward.close()
+    redaction, forwarder = _Redaction(secrets.including(RegistrySettings().private_values)), Forwarder()
+    # A destructor may log while its thread is inside any handler. With a lock for each handler, two threads could
+    # then each wait for the one that the other holds. Limnoria's handlers keep the lock after a reload.
+    lock = vars(supybot.log).setdefault("chinwag_lock", threading.RLock())
+    for handler in (forwarder, *handlers):
+        _change_lock(handler, lock)
+    with ExitStack() as stack:
+        stack.enter_context(never_blocking())
+        stack.enter_context(wrapped(supybot.log.BetterFileHandler, "reopenIfNeeded", _rotating))
         for handler in handlers:
-            handler.removeFilter(redaction)
-            handler.removeFilter(forward.keep_order)
-        patches.close()
+            handler.addFilter(redaction)
+            stack.callback(handler.removeFilter, redaction)
+            stack.enter_context(wrapped(handler, "handleError", lambda _: _report_failure))
+        logging.root.addHandler(forwarder)
+        stack.callback(logging.root.removeHandler, forwarder)
+        supybot.log.info(
+            "secret redaction: %s handler(s) filtered, %s variable(s) covered: %s",
+            len(handlers),
+            len(secrets.names),
+            ", ".join(secrets.names) or "none",
+        )
+        yield
+
+
+def _change_lock(handler: logging.Handler, lock: Any) -> None:
+    """Wait until no thread is inside the handler, since one that is would release a lock that it doesn't hold."""
+    with handler.lock or lock:
+        handler.lock = lock

@@ -21,7 +21,7 @@ def _registry() -> Any:
     standard = builtins.format
     from supybot import registry
 
-    from chinwag.host.configure import unescape
+    from chinwag.host.config_file import unescape
 
     builtins.format = standard  # Importing Limnoria replaces it.
     registry.decoder = unescape

@@ -199,15 +199,7 @@ class Channel:
     async def set_globally(self, name: str, value: object) -> None:
         name = _full_name(name)
         old = (await self.stage.command(f"config {name}")).removeprefix("Global: ").split(";")[0]
-        saved = self.stage.home / "chinwag.conf"
-        written = saved.stat().st_mtime_ns
-
-        async def undo() -> None:
-            await self._configure(name, old.strip())
-            if saved.stat().st_mtime_ns != written:  # A later test may run a command that reads the file.
-                await self.stage.command("flush")
-
-        self._stack.push_async_callback(undo)
+        self._stack.push_async_callback(self._configure, name, old.strip())
         await self._configure(name, value)
 
     async def _configure(self, name: str, value: object) -> None:

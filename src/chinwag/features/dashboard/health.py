@@ -35,9 +35,11 @@ class Health:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._probe: asyncio.Task[bool] | None = None
+        self._ping: asyncio.Task[None] | None = None
 
     async def serve(self, _: web.Request) -> web.Response:
-        checks = {"database": await self._database_answers(), "irc": bool(networks(self._parts))}
+        database, loop = await asyncio.gather(self._database_answers(), self._loop_turns())
+        checks = {"database": database, "irc": loop and bool(networks(self._parts))}
         well = all(checks.values())
         return web.json_response(
             {"status": "ok" if well else "failing", **checks},
@@ -46,8 +48,20 @@ class Health:
         )
 
     async def close(self) -> None:
+        if self._ping:
+            self._ping.cancel()
         if self._probe:
             await asyncio.wait([self._probe])
+
+    async def _loop_turns(self) -> bool:
+        """The IRC loop has a thread of its own. If that is stuck, the bot still counts as connected."""
+        control = self._parts.host.control
+        if control is None:
+            return True
+        if not self._ping or self._ping.done():
+            self._ping = asyncio.create_task(control.ping())
+        done, _ = await asyncio.wait([self._ping], timeout=PATIENCE_SECONDS)
+        return bool(done)
 
     async def _database_answers(self) -> bool:
         if not self._probe or self._probe.done():
