@@ -11,7 +11,6 @@ from supybot import ircutils, registry
 from chinwag.core.errors import SetupError
 from chinwag.host import config_file
 from chinwag.host.home import Home
-from chinwag.host.options import Options
 
 _STOCK = ("Admin", "Channel", "Config", "Misc", "NickAuth", "NickCapture", "User")
 _OURS = ("LLM", "Chat", "When", "Words", "Webhook")
@@ -114,10 +113,3 @@ def _refusal(home: Home, error: Exception) -> SetupError:
         if frame.f_code.co_name == "set" and isinstance(node, registry.Value) and node._name.lower() in entries:
             return config_file.refusal(home.config, entries[node._name.lower()], str(error))
     return SetupError(f"A value in {home.config}: {error}")
-
-
-def apply(options: Options) -> None:
-    """Apply the command line's options."""
-    from chinwag.host import start_options
-
-    start_options.apply(options)

@@ -38,15 +38,6 @@ class Home:
         """It exists while a restore has replaced only part of the home."""
         return self.root / "restoring"
 
-    @property
-    def handover_request(self) -> Path:
-        """While it exists, a backup is waiting for the running bot to write `handover`."""
-        return self.backups / "settings-wanted"
-
-    @property
-    def handover(self) -> Path:
-        return self.backups / "present.conf"
-
     def prepare(self) -> dict[str, str]:
         """Makes the folders, and returns the registry's entries for them."""
         folders = {

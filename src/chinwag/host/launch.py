@@ -3,44 +3,41 @@
 import logging
 import os
 import signal
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 
 from chinwag.core import heap
+from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Settings
-from chinwag.host import configure, haste, occupancy
+from chinwag.host import configure, console_stream, haste, occupancy
 from chinwag.host.home import Home
 from chinwag.host.options import Options
-
-# Seconds between looks at the disk for a backup's request. The loop turns several times for each line.
-_LOOK_EVERY = 0.1
 
 
 def run(home: Home, options: Options, before_connecting: Callable[[Settings], None]) -> None:
     """Returns after SIGTERM, SIGINT or the owner's `quit`."""
     # Limnoria rewrites its files, passwords and all, with whatever mode the umask leaves.
     os.umask(0o077)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # It would end a bot that is still starting.
     heap.confine()
     with haste.no_collections():
         configure.load(home)
 
     from supybot import conf, registry, world
 
-    from chinwag.host import handover, owner
+    from chinwag.host import owner, start_options
     from chinwag.host.settings import RegistrySettings
 
-    with only_bot_in(home):
-        configure.apply(options)
+    with only_bot_in(home), console_stream.never_blocking():
+        configure.check(home)
+        new_owner = start_options.apply(options)
         before_connecting(RegistrySettings())
-        print(owner.provide(home, options.owner, options.named_network), flush=True)
+        print(owner.provide(home, new_owner, options.named_network), flush=True)
         world.registryFilename = str(home.config)
         # For a relaunch. The options are saved, and giving them again would undo later changes.
         world.chinwag_arguments = ["-P", "-m", "chinwag", "run", "--home", str(home.root)]
         world.flushers.append(lambda: registry.close(conf.supybot, world.registryFilename))
-        _serve(partial(handover.hand_over, home), options.named_network)
+        _serve(options.named_network)
 
 
 @contextmanager
@@ -50,7 +47,7 @@ def only_bot_in(home: Home) -> Iterator[None]:
         yield
 
 
-def _serve(hand_over: Callable[[], None], named_network: str) -> None:
+def _serve(named_network: str) -> None:
     from supybot import conf, drivers, httpserver, schedule, world
     from supybot.plugins import Owner
 
@@ -61,10 +58,10 @@ def _serve(hand_over: Callable[[], None], named_network: str) -> None:
 
     connections = Connections()
     require_logins(Passwords(os.environ, named_network), connections)
-    stop = threading.Event()
+    signals: list[int] = []
 
-    def stop_now(*_: object) -> None:
-        stop.set()
+    def stop_now(number: int, _frame: object) -> None:
+        signals.append(number)  # A handler interrupts anything, so it takes no lock.
         wake()
 
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -78,14 +75,21 @@ def _serve(hand_over: Callable[[], None], named_network: str) -> None:
         cleanup.callback(httpserver.stopServer)
         world.flush()
         schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)
-        looked, logger = 0.0, logging.getLogger("supybot")
-        while world.ircs and not stop.is_set():
+        logger = logging.getLogger("supybot")
+        while world.ircs and not signals:
             _skip_unwritten_log_lines(logger)
             drivers.run()
-            if time.monotonic() - looked > _LOOK_EVERY:
-                looked = time.monotonic()
-                hand_over()
+            _require_drivers()
             connections.check()
+
+
+def _require_drivers() -> None:
+    """End the bot if a network has lost its driver. Limnoria drops one that raises, and stays up, deaf for good."""
+    from supybot import world
+
+    for irc in world.ircs:
+        if irc.driver is None and not irc.zombie:
+            raise ChinwagError(f"The connection to {irc.network} has failed for good. The log has the cause.")
 
 
 def _skip_unwritten_log_lines(logger: logging.Logger) -> None:
