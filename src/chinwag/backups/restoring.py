@@ -17,6 +17,7 @@ from chinwag.backups.archive import DATABASE, HOME, PAGES, Manifest
 from chinwag.backups.present import Present
 from chinwag.backups.taking import Tell, is_roots_visit, one_at_a_time
 from chinwag.core.errors import ChinwagError
+from chinwag.core.files import sync, sync_tree
 from chinwag.core.setting import Settings
 from chinwag.engine import Engine
 from chinwag.host import occupancy
@@ -107,6 +108,7 @@ class _Restore:
         names = (home.backups / f"{stamp}{f'-{number}' * (number > 1)}" for number in count(1))
         self._aside = next(name for name in names if not name.exists())
         self._undo = ExitStack()
+        self._written: list[Path] = []
 
     def adapt(self, manifest: Manifest) -> list[Path]:
         """Fits what was unpacked to this home. Returns the homes that were asked for later choices."""
@@ -175,6 +177,7 @@ class _Restore:
         """After a failure, all is put back. After a crash, the mark that is left keeps a bot from starting."""
         was_whole = not self._home.restoring.exists()
         self._home.restoring.touch(0o600)
+        sync(self._home.root)
         try:
             self._clear()
             self._fill()
@@ -184,7 +187,10 @@ class _Restore:
                 self._home.restoring.unlink()
             raise
         self._home.prepare()
+        for path in self._written:
+            sync_tree(path)
         self._home.restoring.unlink()
+        sync(self._home.root)
         return self._aside if self._aside.exists() else None
 
     def _read_present(self) -> Present:
@@ -253,6 +259,7 @@ class _Restore:
             self._move(path, self._aside / name)
 
     def _move(self, source: Path, target: Path) -> None:
+        self._written.append(target)
         target.parent.mkdir(0o700, parents=True, exist_ok=True)
         shutil.move(source, target)
         self._undo.callback(shutil.move, target, source)

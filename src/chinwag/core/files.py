@@ -22,6 +22,15 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def sync_tree(path: Path) -> None:
+    """Syncs a file, or a folder with all that it holds, and its own name. Links are not followed."""
+    inside = list(path.rglob("*")) if path.is_dir() and not path.is_symlink() else []
+    for entry in (*inside, path):
+        if not entry.is_symlink() and (entry.is_file() or entry.is_dir()):
+            sync(entry)
+    sync(path.parent)
+
+
 def make_folder(folder: Path, mode: int = 0o777) -> None:
     """Makes the folder and its missing parents, so that they outlast a power cut."""
     missing = [path for path in (folder, *folder.parents) if not path.exists()]

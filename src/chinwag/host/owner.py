@@ -4,6 +4,7 @@ import secrets
 
 from supybot import conf, ircdb, ircutils
 
+from chinwag.core.files import rewrite
 from chinwag.host.connection import wanted_nick
 from chinwag.host.home import Home
 from chinwag.host.options import WrongOption
@@ -21,7 +22,7 @@ def provide(home: Home, account: str | None, network: str) -> str:
         owner.hostmasks.clear()
         owner.setPassword(password)
         owner.addCapability("owner")
-        home.owner_password.write_text(password + "\n")
+        rewrite(home.owner_password, f"{password}\n".encode())
     if account:
         _link(owner, account, network)
     ircdb.users.setUser(owner)

@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, event
 
 from chinwag.conversation.said import Said
 from chinwag.core.clock import Clock
@@ -251,6 +251,13 @@ class OptOuts:
         self._share(changed, db)
         with self._lock:
             self._unsaved -= {choice.key for choice in changed if self._choices[choice.key] is choice}
+
+        def unsaved_again(_: Connection) -> None:
+            with self._lock:
+                self._unsaved.update(choice.key for choice in changed)
+
+        # Another write in the same transaction may still fail, after which this one is run again.
+        event.listen(db, "rollback", unsaved_again)
 
 
 def _store(choices: list[Choice], db: Connection) -> None:

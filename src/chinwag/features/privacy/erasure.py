@@ -51,14 +51,16 @@ class Eraser:
         self._owed = asyncio.Event()
 
     def offer(self, line: Line) -> None:
-        self._offers[Subject.of(line)] = self._parts.clock.now() + CONFIRM_SECONDS
+        self._offers[Subject.of(line)] = self._parts.clock.monotonic() + CONFIRM_SECONDS
 
     def accept(self, line: Line) -> bool:
-        return self._offers.pop(Subject.of(line), 0) > self._parts.clock.now()
+        return self._offers.pop(Subject.of(line), 0) > self._parts.clock.monotonic()
 
     def predates(self, line: Line) -> bool:
         """Whether its sender has been erased since saying it."""
-        return 0 < line.at < self._erased.get((line.place.network, line.person_key), 0)
+        erased = self._erased.get((line.place.network, line.person_key), 0)
+        # An erasure that seems to lie ahead came before the clock was set back, and so before this line.
+        return 0 < line.at < erased <= self._parts.clock.now()
 
     async def erase(self, line: Line) -> Report:
         parts, subject, failed = self._parts, Subject.of(line), []

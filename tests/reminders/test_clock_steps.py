@@ -1,0 +1,138 @@
+"""A clock that is set back, or jumps forward and back, delays, silences and locks nothing."""
+
+import asyncio
+from datetime import UTC, datetime
+
+import pytest
+
+from chinwag.core.line import Line, Person, Place, Room
+from chinwag.features.reminders.commands import remind
+from chinwag.features.sleep import Sleeps
+from chinwag.host.console import Console
+from chinwag.store import tables
+from chinwag.testing.bot import BotProcess
+from chinwag.testing.model import ScriptedModel
+from chinwag.testing.server import Server
+from chinwag.testing.stage import BOT, environment, options
+from chinwag.turn.limits import TIER_CAPABILITIES, Denied
+
+HOUR, DAY, YEAR = 3600, 86400, 365 * 86400
+# For the bot's process: its date is a year ahead for as long as a file exists.
+WRONG_CLOCK = """
+import os, time
+right = time.time
+time.time = lambda: right() + 365 * 86400 * os.path.exists({file!r})
+"""
+
+
+@pytest.fixture
+def say(bench):
+    bench.clock.skipped += datetime.fromisoformat("2027-03-01T12:00:05Z").timestamp() - bench.clock.now()
+    return lambda text: bench.ask(text, command=remind)
+
+
+async def step(bench, seconds):
+    """Sets the clock, and returns what the jobs then say."""
+    bench.clock.stepped += seconds
+    return await bench.skip(0)
+
+
+async def due(bench):
+    return [f"{datetime.fromtimestamp(row.due, UTC):%Y-%m-%d %H:%M}" for row in await bench.rows(tables.jobs)]
+
+
+async def test_a_step_back_does_not_delay_the_next_reminder(bench, say):
+    await say("in 1 minute tea")
+    assert await bench.skip(60) == ["alice: Reminder #1: tea"]
+    await step(bench, -120)
+    await say("in 11 seconds milk")
+    assert (await bench.skip(11))[0].endswith(": milk")
+    assert bench.clock.sleeps == []
+
+
+@pytest.mark.databases("sqlite", "postgresql")
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_a_series_goes_on_after_a_jump_and_back(bench, say, restarts):
+    await say("every day at 9:00 stand-up")
+    assert len(await step(bench, YEAR)) == 1
+    if restarts:
+        await bench.stop()
+        bench.clock.stepped = 0
+        await bench.start()
+    assert await step(bench, -bench.clock.stepped) == []
+    assert await due(bench) == ["2027-03-02 09:00"]
+    assert await bench.skip(21 * HOUR) == ["alice: Reminder #1: stand-up"]
+
+
+async def test_a_small_step_back_does_not_repeat_a_daily_reminder(bench, say):
+    await say("every day at 13:00 lunch")
+    assert len(await bench.skip(HOUR)) == 1
+    await step(bench, -120)
+    assert await due(bench) == ["2027-03-02 13:00"]
+
+
+async def test_a_snoozed_series_keeps_the_time_that_its_owner_chose(bench, say):
+    await say("every day at 9:00 stand-up")
+    await step(bench, YEAR)
+    await step(bench, -YEAR)
+    await bench.engine.parts.database.run(lambda db: db.execute(tables.fired_reminders.delete()))
+    await say("snooze #1 3 days")
+    await bench.start()
+    await bench.skip(0)
+    assert await due(bench) == ["2027-03-05 09:00"]
+
+
+async def test_a_reminder_that_waits_for_its_channel_outlasts_a_jump_and_back(bench, say):
+    await bench.start()
+    await say("in 1 minute tea")
+    bench.post.away.add("#chan")
+    await bench.skip(60)
+    await step(bench, YEAR)
+    await step(bench, -YEAR)
+    bench.post.away.clear()
+    assert await bench.skip(20) == ["alice: Reminder #1: tea"]
+
+
+async def test_a_rate_limit_lasts_its_window_whatever_the_date(bench, monkeypatch):
+    async def no_exemption(_, line, capabilities):
+        return frozenset(capabilities) - set(TIER_CAPABILITIES)
+
+    monkeypatch.setattr(Console, "granted", no_exemption)
+    await bench.start(askRateLimitCount=1, enforceRateLimits=True)
+    await bench.ask()
+    await step(bench, YEAR)
+    with pytest.raises(Denied):
+        await bench.ask()
+    await step(bench, -2 * YEAR)
+    await bench.skip(61)
+    assert await bench.ask() == "OK."
+
+
+async def test_a_sleep_lasts_as_long_as_was_asked(bench):
+    sleeps, place = bench.engine.parts.shared(Sleeps), Place("net", "#chan")
+    await sleeps.set(Line(place, Person("ann"), "sleep", Room("chinwag")), 60)
+    await step(bench, -DAY)
+    assert 0 < await sleeps.left(place) <= 60
+
+
+async def test_a_conversation_that_is_dated_ahead_is_swept(bench):
+    await step(bench, YEAR)
+    await bench.ask()
+    await step(bench, -YEAR)
+    await bench.engine.parts.context.sweep()
+    assert await bench.rows(tables.context_lines) == []
+
+
+async def test_the_bot_pings_again_after_a_step_back(tmp_path):
+    (wrong := tmp_path / "wrong").touch()
+    (tmp_path / "sitecustomize.py").write_text(WRONG_CLOCK.format(file=str(wrong)))
+    async with Server() as server, ScriptedModel() as model:
+        given = ["--server", server.url, "--channel", "#c", "--set=protocols.irc.ping.interval=1", *options(model, {})]
+        async with BotProcess.run(tmp_path / "home", given, {**environment(), "PYTHONPATH": str(tmp_path)}) as bot:
+            await bot.unless_it_ends(server.until_joined(BOT, "#c"))
+            wrong.unlink()
+            await bot.until_it_prints("clock was set back")
+            server.received.clear()
+            async with asyncio.timeout(30):
+                while not any(line.command == "PING" for line in server.received):
+                    await asyncio.sleep(0.1)
