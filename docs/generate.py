@@ -32,15 +32,19 @@ def settings():
         "Change one with `config plugins.LLM.NAME VALUE` on IRC, `config channel #name plugins.LLM.NAME VALUE` "
         "for one channel, or `--set plugins.LLM.NAME=VALUE` on the command line. A heading names the plugin if it "
         "isn't `LLM`. Users with a channel's [capability `op`](limits.md#capabilities) may change its settings whose "
-        "scope is plain *channel*; all others are the owner's."
+        "scope is plain *channel*, and turn off those that are *on by owner only*. All others are the owner's."
     )
     sections = [section for section in SECTIONS if section.settings]
     by_title = sorted(sections, key=lambda section: re.sub("^(the|a) ", "", section.title.lower()))
     yield " · ".join(f"[{section.title}](#{anchor(title(section))})" for section in by_title)
     for section in sections:
         yield f"## {title(section)}"
-        rows = [[code(s.name), code(s.show(s.default)) or "empty", s.scope.value, s.help] for s in section.settings]
+        rows = [[code(s.name), code(s.show(s.default)) or "empty", s.scope.value, meaning(s)] for s in section.settings]
         yield table(["Name", "Default", "Scope", "Meaning"], rows)
+
+
+def meaning(setting):
+    return setting.help if setting.most is None else f"{setting.help} At most {setting.most}."
 
 
 def commands():

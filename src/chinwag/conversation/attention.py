@@ -19,7 +19,7 @@ ignore = section.setting(
 relay_nicks = section.setting(
     "relayNicks",
     Words(),
-    Scope.CHANNEL,
+    Scope.CHANNEL_BY_OWNER,
     "Bots that relay people from elsewhere as `<bob> text`, by nick or as nick!user@host. A * stands for any "
     "characters.",
 )
@@ -40,9 +40,10 @@ max_followups = section.setting(
     f"Lines that somebody whom the bot has answered may send without its nick. `auto` means {USUAL_FOLLOW_UPS}, and "
     "while `privacyOptInOnly` is on, only in answer to a question of the bot's.",
     _auto_or_count,
+    most=50,
 )
 followup_window = section.setting(
-    "followup_window", 120, Scope.CHANNEL, "Seconds after an answer in which such a line may come."
+    "followup_window", 120, Scope.CHANNEL, "Seconds after an answer in which such a line may come.", most=3600
 )
 
 # Laughter, faces and goings need no answer, and a line such as `!seen bob` or `s/a/b/` is for another bot.

@@ -18,10 +18,12 @@ section = Section("Other bots")
 reply_limit = section.setting(
     "botLoopReplyLimit",
     3,
-    Scope.CHANNEL,
+    Scope.CHANNEL_BY_OWNER,
     "Replies in a row to another bot; 0 for no limit. The bounds for unflagged bots are multiples of it.",
 )
-window = section.setting("botLoopWindow", 300, Scope.CHANNEL, "Seconds that a stopped sender must leave the bot alone.")
+window = section.setting(
+    "botLoopWindow", 300, Scope.CHANNEL_BY_OWNER, "Seconds that a stopped sender must leave the bot alone."
+)
 _default_hosts: Words = ("Bot.AfterNET.Org",)
 host_suffixes = section.setting(
     "botLoopHostSuffixes",

@@ -11,6 +11,13 @@ from chinwag.core.setting import Settings
 _ORIGIN = r"(?:[\[(][^\])]{1,40}[\])] ?)"
 _SAYS = re.compile(rf"{_ORIGIN}?<([^<>]{{1,64}})>:? ?(.*)", re.S)
 _ACTS = re.compile(rf"{_ORIGIN}?\* ?(\S{{1,64}}) (.*)", re.S)
+# Names behind a relay cost nothing, so all of them in one channel together get the limits of this many people.
+PEOPLE_IN_ALL = 5
+
+
+def is_relayed(line: Line) -> bool:
+    """Whether the sender is only a name, given by a relay bot or by a server's RELAYMSG."""
+    return not (line.person.userhost or line.person.account or line.place.private)
 
 
 def unwrapped(line: Line, settings: Settings) -> Line:

@@ -27,8 +27,14 @@ class Scope(Enum):
     GLOBAL = "global"
     NETWORK = "network"
     CHANNEL = "channel"
+    # A switch that costs money or reaches other people: a channel's operator can turn it off, but not on.
+    CHANNEL_OFF_ONLY = "channel, on by owner only"
     # Addresses, models and money: a channel's operator must not be able to redirect a key.
     CHANNEL_BY_OWNER = "channel, owner only"
+
+
+class TooLarge(ChinwagError):
+    """A number is over its setting's `most`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +52,8 @@ class Setting(Generic[T]):
     runs_programs: bool = False
     # It is a private JSON object, and each of its values is a secret by itself.
     lists_secrets: bool = False
+    # The largest number that it takes.
+    most: int | None = None
 
     def secrets(self, value: T) -> frozenset[str]:
         """What must be kept out of replies and logs."""
@@ -55,9 +63,19 @@ class Setting(Generic[T]):
     def parse(self, text: str) -> T:
         try:
             value = cast(T, _parse(_unquote(text.strip()), self.default))
-            return self.check(value) if self.check else value
+            value = self.check(value) if self.check else value
         except ValueError as error:
             raise ChinwagError(f"{self.name} must be {error}.") from None
+        if self.most is not None and _as_number(value) > self.most:
+            raise TooLarge(f"{self.name} must be at most {self.most}.")
+        return value
+
+    def parse_saved(self, text: str) -> T:
+        """Parse a value from a home's file. One that is too large counts as the largest, so the bot still starts."""
+        try:
+            return self.parse(text)
+        except TooLarge:
+            return self.parse(str(self.most))
 
     def show(self, value: T) -> str:
         """The inverse of `parse`."""
@@ -79,9 +97,17 @@ class Section:
     settings: list[Setting[object]] = field(default_factory=list)
 
     def setting(
-        self, name: str, default: T, scope: Scope, help: str, check: Callable[[T], T] | None = None, **marks: bool
+        self,
+        name: str,
+        default: T,
+        scope: Scope,
+        help: str,
+        check: Callable[[T], T] | None = None,
+        *,
+        most: int | None = None,
+        **marks: bool,
     ) -> Setting[T]:
-        setting = Setting(name, default, scope, help, check, self.plugin, **marks)
+        setting = Setting(name, default, scope, help, check, self.plugin, most=most, **marks)
         self.settings.append(cast(Setting[object], setting))
         return setting
 
@@ -116,6 +142,13 @@ def address(url: str) -> str:
     if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.username):
         raise ValueError("an http:// or https:// address with no password in it")
     return url.rstrip("/")
+
+
+def _as_number(value: object) -> float:
+    """A setting that also takes a word, such as `auto`, keeps its numbers as text."""
+    if isinstance(value, int | float):
+        return value
+    return int(value) if isinstance(value, str) and value.isdecimal() else 0
 
 
 def _unquote(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from chinwag.catalogue import SETTINGS, setting_named
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import is_channel
-from chinwag.core.setting import Setting
+from chinwag.core.setting import Setting, TooLarge
 from chinwag.core.text import plural
 from chinwag.doctor.finding import Finding, fault, note, ok, warning
 from chinwag.doctor.patient import Patient, named, obstacle_to_writing
@@ -66,6 +66,8 @@ def _entry(name: str, text: str) -> Finding | None:
         return warning(f"The line for {shown} does nothing.", "Start it with 'supybot.'.")
     try:
         setting.parse(text)
+    except TooLarge as error:
+        return warning(f"{shown}: {error} The bot uses that.", "Correct its line in the file.")
     except ChinwagError as error:
         return fault(f"{shown}: {error}", "Correct its line in the file, or delete it to get the default.")
     return None

@@ -29,6 +29,7 @@ sleep_time = feature.setting(
     Scope.CHANNEL,
     "Seconds that the bot sleeps when it isn't told how long. Only the channel's operators can ask for more.",
     positive,
+    most=86_400,
 )
 
 # Seconds, unless `sleep_time` is longer still.

@@ -32,7 +32,7 @@ class Console:
         self.public_url = saved.get("supybot.servers.http.publicUrl", "").strip("\"' ")
         for name, text in saved.items():
             if setting := setting_named(name):
-                self._values[setting] = setting.parse(text)
+                self._values[setting] = setting.parse_saved(text)
         for name, text in overrides:
             if not (setting := setting_named(name)):
                 raise WrongOption(f"There is no setting {name} outside IRC.")

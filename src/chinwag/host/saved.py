@@ -27,7 +27,7 @@ class Saved(Console):
     def get(self, setting: Setting[T], place: Place | None = None) -> T:
         name = f"plugins.{setting.plugin}.{setting.name}".lower()
         text = self.entry(name, place) if place and name not in self._overridden else None
-        return super().get(setting) if text is None else setting.parse(text)
+        return super().get(setting) if text is None else setting.parse_saved(text)
 
     def entry(self, name: str, place: Place | None = None) -> str | None:
         """The text of any registry entry: the channel's on its network, the network's, the channel's or the global."""

@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from supybot import callbacks, conf, ircdb, registry
+from supybot import callbacks, conf, ircdb, log, registry
 
 from chinwag.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
-from chinwag.core.setting import Scope, Setting
+from chinwag.core.setting import Scope, Setting, TooLarge
 from chinwag.host.values import at, entry_of
 from chinwag.store.database import database_url, without_password
 
 T = TypeVar("T")
 
 PRIVATE = tuple(setting for setting in SETTINGS if setting.private)
+_OFF_ONLY = {(one.plugin.lower(), one.name.lower()): one for one in SETTINGS if one.scope is Scope.CHANNEL_OFF_ONLY}
 _SO_FAR = attrgetter("values_so_far")
 
 
@@ -38,11 +40,21 @@ def _entry(setting: Setting[Any]) -> Any:
 
         def set(self, text: str) -> None:
             try:
-                self.setValue(setting.parse(text))
+                self.setValue(self._parse(text))
             except ChinwagError as error:
                 invalid = registry.InvalidRegistryValue(str(error))
                 invalid.value = self
                 raise invalid from None
+
+        def _parse(self, text: str) -> Any:
+            try:
+                return setting.parse(text)
+            except TooLarge as error:
+                is_from_the_file = registry._cache.get(self._name) == text
+                if not is_from_the_file:
+                    raise
+                log.warning("%s is saved as %s, but %s That is used instead.", self._name, text, str(error))
+                return setting.parse_saved(text)
 
         def __str__(self) -> str:
             """What `config` shows."""
@@ -74,24 +86,53 @@ def _add_entries() -> None:
         elif setting.scope is Scope.NETWORK:
             conf.registerNetworkValue(group, setting.name, entry)
         else:
-            conf.registerChannelValue(group, setting.name, entry, opSettable=setting.scope is Scope.CHANNEL)
+            conf.registerChannelValue(
+                group, setting.name, entry, opSettable=setting.scope is not Scope.CHANNEL_BY_OWNER
+            )
 
 
 @contextmanager
 def unsearchable() -> Iterator[None]:
-    """Limnoria's `config searchvalues` looks into private values for anybody, which gives them up letter by letter."""
+    """Keep two uses of Limnoria's `config` to the owner.
 
-    def refuse(plugin: Any, command: list[str], irc: Any, msg: Any, *_: object, **__: object) -> bool:
-        searching = (plugin.name(), command[-1]) == ("Config", "searchvalues")
-        if refused := searching and not ircdb.checkCapability(msg.prefix, "owner", ignoreDefaultAllow=True):
-            irc.errorNoCapability("owner", Raise=False)
-        return refused
-
-    (checks := callbacks.Commands.pre_command_callbacks).append(refuse)
+    `searchvalues` looks into private values for anybody, which gives them up letter by letter. And Limnoria lets a
+    channel's operator give a setting any value or none, so it has no switch that they can only turn off.
+    """
+    (checks := callbacks.Commands.pre_command_callbacks).append(_refuse_config)
     try:
         yield
     finally:
-        checks.remove(refuse)
+        checks.remove(_refuse_config)
+
+
+def _refuse_config(plugin: Any, command: list[str], irc: Any, msg: Any, args: list[str], *_: object) -> bool:
+    if plugin.name() != "Config" or ircdb.checkCapability(msg.prefix, "owner", ignoreDefaultAllow=True):
+        return False
+    if command[-1] == "searchvalues":
+        irc.errorNoCapability("owner", Raise=False)
+        return True
+    for index, argument in enumerate(args):
+        switch, value = _off_only_switch(argument), " ".join(args[index + 1 :])
+        if switch and ("reset" in command or _is_on(switch, value)):
+            irc.error(f"Only my owner can turn {switch.name} on or reset it. A channel's operator can turn it off.")
+            return True
+    return False
+
+
+def _off_only_switch(name: str) -> Setting[Any] | None:
+    """Return the switch that a name in the registry is, or is a channel's entry of."""
+    try:
+        path = [part.lower() for part in registry.split(name)]
+    except ValueError:
+        return None
+    return next((_OFF_ONLY[pair] for pair in pairwise(path) if pair in _OFF_ONLY), None)
+
+
+def _is_on(switch: Setting[bool], value: str) -> bool:
+    try:
+        return switch.parse(value)
+    except ChinwagError:
+        return False
 
 
 @cache

@@ -24,10 +24,15 @@ max_images = section.setting(
     "verseStorybookMaxImages", 5, Scope.CHANNEL_BY_OWNER, "Pictures that a story may have; 0 for text alone."
 )
 max_characters = section.setting(
-    "verseStorybookMaxChars", 6000, Scope.CHANNEL, "Characters of text that a story may have.", positive
+    "verseStorybookMaxChars", 6000, Scope.CHANNEL, "Characters of text that a story may have.", positive, most=30_000
 )
 image_timeout = section.setting(
-    "verseStorybookImageTimeout", 45, Scope.CHANNEL, "Seconds that one of a story's pictures may take.", positive
+    "verseStorybookImageTimeout",
+    45,
+    Scope.CHANNEL,
+    "Seconds that one of a story's pictures may take.",
+    positive,
+    most=600,
 )
 
 STORY = Workload("story", (assistant_model,))

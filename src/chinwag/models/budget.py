@@ -237,6 +237,8 @@ class Budget:
                 return ""
             self._said[key] = request
         whose = "Your" if cap.personal else "This channel's" if cap.holder else "My"
+        if cap.account.startswith(caps.RELAYED):
+            whose = "The relay's shared"
         wait = duration(max(cap.period.ends - self._clock.now(), 1))
         return (
             f"{whose} budget of {money(cap.dollars)} for {cap.period.words} is used up ({cap.setting}). "

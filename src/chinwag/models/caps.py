@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from chinwag.conversation import relays
 from chinwag.core.line import Line, Place
 from chinwag.core.setting import Scope, Section, Setting, Settings
 from chinwag.models.workloads import model_name
@@ -18,6 +19,7 @@ NEAR = 0.8
 EVERYBODY = "all"
 PERSON = "person "
 CHANNEL = "channel "
+RELAYED = "relayed "
 DAY = 86400
 
 
@@ -149,7 +151,12 @@ def of_a_person(settings: Settings, line: Line, now: float) -> list[Cap]:
     digest = hashlib.blake2b(
         f"{day.name} {line.place.network} {line.limit_key}".encode(errors="replace"), digest_size=8
     )
-    return [_cap(PERSON + digest.hexdigest(), day, per_person, settings.get(per_person, line.place), line.person.nick)]
+    place = line.place
+    own = _cap(PERSON + digest.hexdigest(), day, per_person, settings.get(per_person, place), line.person.nick)
+    if not relays.is_relayed(line):
+        return [own]
+    account, dollars = f"{RELAYED}{place.network} {place.fold(place.channel)}", own.dollars * relays.PEOPLE_IN_ALL
+    return [own, own._replace(account=account, dollars=dollars, holder=f"the relay in {place.channel}")]
 
 
 def _cap(account: str, period: Period, setting: Setting[str], text: str, holder: str = "") -> Cap:

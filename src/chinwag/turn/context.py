@@ -17,7 +17,7 @@ from chinwag.turn.admission import enabled
 section = Section("Context")
 context_enabled = section.setting("contextEnabled", True, Scope.CHANNEL, "Whether the bot follows a conversation.")
 max_messages = section.setting(
-    "contextMaxMessages", 20, Scope.CHANNEL, "Messages kept of each person's exchanges with the bot."
+    "contextMaxMessages", 20, Scope.CHANNEL, "Messages kept of each person's exchanges with the bot.", most=200
 )
 timeout_minutes = section.setting(
     "contextTimeoutMinutes",
@@ -25,12 +25,14 @@ timeout_minutes = section.setting(
     Scope.CHANNEL,
     "Minutes of quiet after which a conversation is deleted.",
     positive,
+    most=10_080,
 )
 channel_max_messages = section.setting(
     "channelContextMaxMessages",
     10,
     Scope.CHANNEL,
     "Lines of a channel that a turn is given. Where the bot overhears, they are those of the asker's conversation.",
+    most=200,
 )
 opt_in_only = section.setting(
     "privacyOptInOnly",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+from chinwag.conversation import relays
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
@@ -78,7 +79,13 @@ class RateLimits:
         count, seconds = (self._settings.get(setting) for setting in bucket.sizes[tier])
         if not count:
             return
-        key = (bucket.name, line.place.network, line.limit_key)
+        self._count(bucket, line, tier, line.limit_key, count, seconds, now)
+        if relays.is_relayed(line):
+            everybody = f"relayed {line.place.fold(line.place.channel)}"
+            self._count(bucket, line, tier, everybody, count * relays.PEOPLE_IN_ALL, seconds, now)
+
+    def _count(self, bucket: Bucket, line: Line, tier: Tier, who: str, count: int, seconds: int, now: float) -> None:
+        key = (bucket.name, line.place.network, who)
         self._times.drop_oldest_while(lambda sender: sender.times[-1] <= now - sender.seconds)
         times = self._times[key].times if key in self._times else []
         self._times[key] = _Window(times, seconds)

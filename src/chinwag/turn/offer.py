@@ -13,7 +13,7 @@ section = Section("Tools")
 chosen_tools = section.setting(
     "tools",
     Words(),
-    Scope.CHANNEL,
+    Scope.CHANNEL_BY_OWNER,
     "The tools to offer, by name or a pattern with *. Empty means the default ones, +name and -name change "
     "those, and `none` offers none.",
 )

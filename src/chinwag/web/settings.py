@@ -43,7 +43,12 @@ upload_url = section.setting(
     "imageUploadUrl", "", Scope.GLOBAL, "A host for pictures and video. A model may not make up links to it.", address
 )
 teaser_length = section.setting(
-    "longReplyTeaserMaxChars", 220, Scope.CHANNEL, "Characters of a long answer that go before its link.", positive
+    "longReplyTeaserMaxChars",
+    220,
+    Scope.CHANNEL,
+    "Characters of a long answer that go before its link.",
+    positive,
+    most=2000,
 )
 cleanup_age = section.setting(
     "fileCleanupAge", 720, Scope.GLOBAL, "Hours after which a file that the bot published is deleted; 0 means never."

@@ -69,6 +69,7 @@ scrollback_lines = feature.setting(
     10,
     Scope.CHANNEL,
     "Earlier lines that the model is given. While privacyOptInOnly is on, only those to and from the bot.",
+    most=200,
 )
 join_string = _declared(
     _Spaced("join_string", " / ", Scope.CHANNEL, "What joins the lines of an answer into one.", plugin=feature.plugin)
@@ -116,5 +117,5 @@ passive_prompt_addendum = feature.setting(
     "It follows `system_prompt` when Chat answers a mention or speaks unasked.",
 )
 passive_wait = feature.setting(
-    "passive_wait", 4.0, Scope.CHANNEL, "Seconds that people get to answer a line before the bot takes it up."
+    "passive_wait", 4.0, Scope.CHANNEL, "Seconds that people get to answer a line before the bot takes it up.", most=600
 )

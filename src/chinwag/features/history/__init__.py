@@ -44,8 +44,10 @@ include_files = feature.setting(
 result_limit = feature.setting(
     "history_result_limit", 60, Scope.CHANNEL, "Lines asked of the history service, up to 500.", positive
 )
-max_chars = feature.setting("history_max_chars", 1800, Scope.CHANNEL, "Characters of history that a turn is given.")
-max_lines = feature.setting("history_max_lines", 80, Scope.CHANNEL, "Lines of history that a turn is given.")
+max_chars = feature.setting(
+    "history_max_chars", 1800, Scope.CHANNEL, "Characters of history that a turn is given.", most=20_000
+)
+max_lines = feature.setting("history_max_lines", 80, Scope.CHANNEL, "Lines of history that a turn is given.", most=500)
 trigger_words = feature.setting(
     "history_trigger_words",
     "remember earlier history logs recap summary yesterday before",

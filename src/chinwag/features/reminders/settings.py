@@ -5,11 +5,15 @@ feature = Feature("Reminders and scheduled tasks")
 tools_enabled = feature.setting(
     "pendingTasksEnabled",
     True,
-    Scope.CHANNEL,
+    Scope.CHANNEL_OFF_ONLY,
     "Whether reminders and tasks can be set, listed and cancelled by talking. The command `remind` works either way.",
 )
 task_limit = feature.setting(
-    "bridgeScheduledTaskLimit", 5, Scope.CHANNEL, "Scheduled tasks that a person may have. 0 turns scheduling off."
+    "bridgeScheduledTaskLimit",
+    5,
+    Scope.CHANNEL,
+    "Scheduled tasks that a person may have. 0 turns scheduling off.",
+    most=100,
 )
 repeats_per_hour = feature.setting(
     "reminderRepeatsPerHour",
@@ -17,4 +21,5 @@ repeats_per_hour = feature.setting(
     Scope.CHANNEL,
     "Fires an hour that a channel's recurring reminders and tasks may add up to. One person may have half.",
     positive,
+    most=720,
 )

@@ -15,7 +15,7 @@ from chinwag.features.verse.trigger import trigger_regex, triggered
 from chinwag.features.verse.world import World
 
 roster_max_chars = feature.setting(
-    "verseRosterMaxChars", 4000, Scope.CHANNEL, "Characters of canon that a turn is given."
+    "verseRosterMaxChars", 4000, Scope.CHANNEL, "Characters of canon that a turn is given.", most=20_000
 )
 
 # Characters of a request by which canon is chosen.

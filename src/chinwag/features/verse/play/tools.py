@@ -14,7 +14,7 @@ chat_records = feature.setting(
     "verseChatRecordEnabled", False, Scope.CHANNEL, "Whether somebody with an avatar may record events from plain chat."
 )
 most_names = feature.setting(
-    "verseAutoEntityMaxNamesPerCall", 8, Scope.CHANNEL, "Actors that one recorded event may name.", positive
+    "verseAutoEntityMaxNamesPerCall", 8, Scope.CHANNEL, "Actors that one recorded event may name.", positive, most=50
 )
 
 _GOING = r"(?:go|walk|head|run|travel|return|ride|climb|hurry|move)s?\b.{0,20}\b(?:to|into|towards?)\b"
