@@ -13,7 +13,6 @@ from concurrent.futures import Executor, Future
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Engine
@@ -173,8 +172,12 @@ class Backlogged(Database):
         super().close()
 
     def _submit(self, work: Callable[[Connection], T], writes: bool = False, what: str = "") -> Future[T]:
-        in_context = partial(copy_context().run, work)
-        given = Work(in_context, partial(copy_context().run, self._attempt, work, writes), Future(), writes, what)
+        context = copy_context()
+
+        def attempt(only_reading: bool) -> object:
+            return context.run(lambda: self._attempt(work, writes, only_reading))
+
+        given = Work(lambda db: context.run(work, db), attempt, Future(), writes, what)
         self._given.append(given)
         self._thread.submit(self._take_next)
         return given.outcome
