@@ -15,13 +15,13 @@ from typing import Any, ClassVar, TypeVar
 from supybot import conf, ircmsgs, world
 
 from chinwag.core.host import Piece
-from chinwag.core.irc import Deletion
+from chinwag.core.irc import Deletion, ReplyId
 from chinwag.core.line import Line, Place
 from chinwag.core.logs import log, log_level, logger
 from chinwag.core.post import Arrival, awaited
 from chinwag.engine import Engine, environment_secrets
 from chinwag.features.ai import ai, word_of
-from chinwag.host import repairs, rights, shortcuts, values
+from chinwag.host import quotations, repairs, rights, shortcuts, values
 from chinwag.host.bridge import LimnoriaBridge
 from chinwag.host.control import LimnoriaControl
 from chinwag.host.intake import Intake
@@ -81,6 +81,7 @@ class Bot(RegistrySettings):
             stack.enter_context(shortcuts.taken())
             stack.enter_context(values.remembered())
             stack.enter_context(unsearchable())
+            stack.enter_context(quotations.watched())
             stack.enter_context(joined_log(environment_secrets()))
             self._follow_log_level()
             self.saver = stack.enter_context(Saver().installed())
@@ -142,6 +143,10 @@ class Bot(RegistrySettings):
 
     def take_back(self, deletion: Deletion) -> None:
         self._loop.call_soon_threadsafe(self._engine.take_back, deletion)
+
+    def note_reply(self, reply: ReplyId) -> None:
+        """Tell the engine the id that a message of ours was given."""
+        self._loop.call_soon_threadsafe(self._engine.note_reply, reply)
 
     def _note_name(self, irc: Any) -> None:
         if (name := irc.state.supported.get("NETWORK")) or irc.afterConnect:

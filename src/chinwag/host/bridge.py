@@ -43,7 +43,9 @@ class LimnoriaBridge:
 
     async def run(self, line: Line, command: HostCommand, arguments: Sequence[str]) -> Output:
         irc = self._bot.networks[line.place.network].irc
-        capture = await self._bot.on_limnorias_thread(lambda: _Capture(irc, line, command, arguments))
+        capture = await self._bot.on_limnorias_thread(
+            lambda: _Capture(irc, line, command, arguments, self._bot.irc.quotable_history(line))
+        )
         while any(thread.is_alive() for thread in capture.threads):
             await asyncio.sleep(_POLL_SECONDS)
         deadline = time.monotonic() + LATE_REPLY_SECONDS
@@ -74,10 +76,23 @@ def _message(irc: Any, line: Line, text: str) -> Any:
     return message
 
 
+class _StateWithHistory:
+    """A network's state, with other messages as its history."""
+
+    def __init__(self, state: Any, history: list[Any]) -> None:
+        self._state, self.history = state, history
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._state, name)
+
+
 class _Capture(callbacks.NestedCommandsIrcProxy):  # type: ignore[misc]
     """The `irc` that the command is handed. Making one runs the command."""
 
-    def __init__(self, irc: Any, line: Line, command: HostCommand, arguments: Sequence[str]) -> None:
+    def __init__(
+        self, irc: Any, line: Line, command: HostCommand, arguments: Sequence[str], history: list[Any]
+    ) -> None:
+        self.state = _StateWithHistory(irc.state, history)
         self._command = command
         self._plugin = irc.getCallback(command.plugin)
         if not self._plugin or not self._plugin.isCommand(path := _path(self._plugin, command.name)):

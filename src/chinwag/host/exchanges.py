@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from supybot import ircdb, ircmsgs, ircutils
@@ -10,6 +10,7 @@ from supybot import ircdb, ircmsgs, ircutils
 from chinwag.core.errors import Trouble
 from chinwag.core.irc import Message, Query
 from chinwag.core.line import Person
+from chinwag.host.history import MULTILINE, PART_OF, attributed
 from chinwag.host.queue import AWAITED
 
 MOST_LINES = 200_000
@@ -48,7 +49,7 @@ class Exchanges:
     def watch(self, raw: Any) -> None:
         if not self._open or is_replayed(self._irc, raw):
             return
-        message = _snapshot(self._irc, raw, time.time())
+        message = snapshot(self._irc, raw, time.time())
         for exchange in self._open[:]:
             query = exchange.query
             if fault := _refusal(query.command, message):
@@ -80,7 +81,8 @@ def is_ours(irc: Any, raw: Any) -> bool:
     return bool(raw.tagged("emulatedEcho")) or raw.nick == irc.nick
 
 
-def _snapshot(irc: Any, raw: Any, at: float) -> Message:
+def snapshot(irc: Any, raw: Any, at: float) -> Message:
+    """Return Limnoria's message in a form that any thread may read."""
     if raw.command == "BATCH" and raw.args[0].startswith("-") and (batch := raw.tagged("batch")):
         return Message("BATCH", (batch.type, *batch.arguments), batch=talk(irc, batch.messages))
     ours, reaction = is_ours(irc, raw), raw.server_tags.get("+draft/react") or ""
@@ -100,10 +102,16 @@ def _sender(raw: Any) -> Person | None:
 
 
 def talk(irc: Any, messages: Any) -> tuple[Message, ...]:
-    """The PRIVMSGs among them, but for those of people whom the bot ignores."""
-    return tuple(
-        _snapshot(irc, raw, raw.time or 0.0)
-        for raw in messages
-        if raw.command == "PRIVMSG"
-        and not (ircutils.isUserHostmask(raw.prefix) and ircdb.checkIgnored(raw.prefix, raw.channel or ""))
-    )
+    """The PRIVMSGs among them, each multiline one whole, but for those of people whom the bot ignores."""
+    said, batch = list[Message](), None
+    for raw in attributed(messages):
+        ignored = ircutils.isUserHostmask(raw.prefix) and ircdb.checkIgnored(raw.prefix, raw.channel or "")
+        if raw.command != "PRIVMSG" or ignored:
+            continue
+        if batch and raw.tagged(PART_OF) == batch:
+            joint = "" if f"{MULTILINE}-concat" in raw.server_tags else "\n"
+            said[-1] = replace(said[-1], params=(raw.args[0], said[-1].param(1) + joint + raw.args[-1]))
+        else:
+            said.append(snapshot(irc, raw, raw.time or 0.0))
+        batch = raw.tagged(PART_OF)
+    return tuple(said)

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 from supybot import irclib, ircmsgs, ircutils, world
 
 from chinwag.core.errors import Trouble
-from chinwag.core.irc import Ability, Deletion, Joined, Message, NoAnswer, Presence, Query, Stay, View
+from chinwag.core.irc import Ability, Deletion, Joined, Message, NoAnswer, Presence, Query, ReplyId, Stay, View
 from chinwag.core.line import Line, Person
 from chinwag.host import rights
-from chinwag.host.exchanges import Exchange, Exchanges, is_replayed, talk
+from chinwag.host.exchanges import Exchange, Exchanges, is_replayed, snapshot, talk
+from chinwag.host.history import attributed, with_text
 from chinwag.host.message_ids import MessageIds
 from chinwag.host.monitor import Monitor
 from chinwag.host.network import Network
+from chinwag.host.reader import WITHHELD
 from chinwag.host.stays import Stays
 from chinwag.trust import policy
 
@@ -101,10 +103,13 @@ class LimnoriaIrc:
         self._stays.watch(network, message)
         connection.watch_modes(message)
         connection.exchanges.watch(message)
-        if deletion := connection.ids.watch(message):
-            self._bot.take_back(deletion)
-            if not deletion.place.private:
-                self._deletions.append(deletion)
+        match connection.ids.watch(message):
+            case Deletion() as deletion:
+                if not deletion.place.private:
+                    self._deletions.append(deletion)
+                self._bot.take_back(deletion)
+            case ReplyId() as reply if _REDACTION in irc.state.capabilities_ack:
+                self._bot.note_reply(reply)
         we_arrived = command in _END_OF_WELCOME or (command == "JOIN" and message.nick == irc.nick)
         if connection.monitor.watch(message) or we_arrived:
             self._announce_change()
@@ -140,10 +145,24 @@ class LimnoriaIrc:
             raise Trouble("I'm not connected to that network just now.")
         return connection
 
+    def quotable_history(self, line: Line) -> list[Any]:
+        """Return Limnoria's history as a command may see it, if its reply goes to a model at the line's place."""
+        network, place, shown = self._bot.networks[line.place.network], line.place, []
+        for raw in attributed(network.irc.state.history):
+            if raw.command != "PRIVMSG":
+                shown.append(raw)
+                continue
+            message = snapshot(network.irc, raw, raw.time or 0.0)
+            if place.fold(message.param(0)) != place.key or not self._allowed(place.network, [message]):
+                continue
+            opted_out = network.reader.has_opted_out(message)
+            shown.append(with_text(raw, WITHHELD) if opted_out else raw)
+        return shown
+
     def _allowed(self, network: str, said: Sequence[Message]) -> tuple[Message, ...]:
         """`ai on` gives no leave to read what was said before it."""
-        place, since = self._bot.networks[network].reader.place, self._bot.channels.allowed_since
-        return tuple(message for message in said if message.at >= since(place(message.param(0))))
+        reader, since = self._bot.networks[network].reader, self._bot.channels.allowed_since
+        return tuple(one for one in said if one.at >= since(reader.place(one.param(0))) and reader.may_repeat(one))
 
     # On the engine's thread
 
@@ -196,9 +215,7 @@ class LimnoriaIrc:
         def find() -> Sequence[Message]:
             irc, fold = self._at(line.place.network).irc, line.place.fold
             here = fold(line.place.channel)
-            held = [raw for raw in irc.state.history if raw.args and fold(raw.args[0]) == here]
-            deleted = {id for raw in held if raw.command == "REDACT" for id in raw.args[1:2]}
-            said = talk(irc, (raw for raw in held if raw.server_tags.get("msgid") not in deleted))
+            said = [message for message in talk(irc, irc.state.history) if fold(message.param(0)) == here]
             return self._allowed(line.place.network, said)
 
         return await self._bot.on_limnorias_thread(find)

@@ -34,6 +34,8 @@ def run(home: Home, options: Options, before_connecting: Callable[[Settings], No
         before_connecting(RegistrySettings())
         print(owner.provide(home, new_owner, options.named_network), flush=True)
         world.registryFilename = str(home.config)
+        # Only Limnoria's own script sets it, and every stock command that takes a regular expression reads it.
+        world.disableMultiprocessing = False
         # For a relaunch. The options are saved, and giving them again would undo later changes.
         world.chinwag_arguments = ["-P", "-m", "chinwag", "run", "--home", str(home.root)]
         world.flushers.append(lambda: registry.close(conf.supybot, world.registryFilename))

@@ -17,7 +17,8 @@ from supybot import conf, ircdb, ircutils
 
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
-from chinwag.host.reader import MULTILINE, whole_message
+from chinwag.host.history import MULTILINE
+from chinwag.host.reader import whole_message
 
 # How long a login lasts without a line, where neither an account nor a shared channel shows who holds the nick.
 UNSEEN_SECONDS = 600

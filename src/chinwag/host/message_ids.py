@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from chinwag.core.irc import Deletion
+from chinwag.core.irc import Deletion, ReplyId
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
 from chinwag.host.exchanges import is_ours, is_replayed
+from chinwag.host.history import MULTILINE
 from chinwag.host.network import Network
-from chinwag.host.reader import MULTILINE
 
 REPLIES_KEPT = 5
 MOST_LINES_IN_A_REPLY = 20
@@ -20,14 +20,17 @@ class MessageIds:
         # By audience: the id of the line that each reply answers, and the ids of its own messages.
         self._ours: Recent[str, list[tuple[str, list[str]]]] = Recent(1000)
 
-    def watch(self, message: Any) -> Deletion | None:
+    def watch(self, message: Any) -> Deletion | ReplyId | None:
+        """Notes the message's id, and returns what the engine must know of it."""
         command, args, tags = message.command, message.args, message.server_tags
         if command == "REDACT" and len(args) > 1:
             return self._delete(*args[:2])
         if tags.get("msgid") and (target := _spoken_to(message)) and not is_replayed(self._irc, message):
             if is_ours(self._irc, message):
-                self._note_ours(self._fold(target), tags.get("+reply") or tags.get("+draft/reply") or "", tags["msgid"])
-            elif message.nick:
+                answers = tags.get("+reply") or tags.get("+draft/reply") or ""
+                self._note_ours(self._fold(target), answers, tags["msgid"])
+                return ReplyId(self._irc.network, tags["msgid"], answers) if answers else None
+            if message.nick:
                 place = self._place(target)
                 self._theirs[place.key, place.fold(message.nick)] = tags["msgid"]
         return None
@@ -43,12 +46,10 @@ class MessageIds:
         return next((list(ids) for _, ids in reversed(replies) if ids), [])
 
     def _delete(self, target: str, id: str) -> Deletion | None:
-        deletion = Deletion(place := self._place(target), id)
-        for answers, ids in self._ours.get(self._fold(target), ()):
+        for _, ids in self._ours.get(self._fold(target), ()):
             if id in ids:
                 ids.remove(id)
-                deletion = Deletion(place, answers, ours=True)
-        return deletion if deletion.msgid else None
+        return Deletion(self._place(target), id) if id else None
 
     def _note_ours(self, audience: str, answers: str, id: str) -> None:
         replies = self._ours[audience] = self._ours.get(audience, [])

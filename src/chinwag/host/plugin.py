@@ -16,7 +16,7 @@ from chinwag.features.ask import help_url
 from chinwag.features.more import more
 from chinwag.features.privacy.command import privacy
 from chinwag.features.why import why
-from chinwag.host import settings
+from chinwag.host import quotations, settings
 from chinwag.host.bot import Bot
 from chinwag.host.writer import KNOWN
 from chinwag.routing import Overheard, Request
@@ -79,7 +79,7 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         """What other plugins have the bot say is part of the conversation too."""
         if msg.command == "USER":
             return self.bot.network(irc).realname.registering(msg)
-        if msg.command == "PRIVMSG" and not msg.tagged(KNOWN):
+        if msg.command in ("PRIVMSG", "NOTICE") and not msg.tagged(KNOWN):
             msg.tag(KNOWN)
             if line := self.bot.network(irc).reader.read_own(msg):
                 self.bot.take(Overheard(line))
@@ -121,6 +121,9 @@ def _method(command: Command) -> Any:
     """Limnoria's way in, for aliases, nested commands and the scheduler. Typed commands skip it."""
 
     def method(self: Plugin, irc: Any, msg: Any, args: list[str]) -> None:
+        if command.needs_consent and quotations.has_quoted(msg):
+            irc.error(f"What that command quotes may go to no model or store. Give {command.name} your own words.")
+            return
         text = " ".join(args)
         line = self.bot.network(irc.getRealIrc()).reader.read(msg, msg.args[0], text)
         if line and (line.place.private or command.always or self.bot.get(enabled, line.place)):

@@ -8,14 +8,17 @@ from typing import Any
 from supybot import conf, ircmsgs, ircutils
 
 from chinwag.core.host import Host
+from chinwag.core.irc import Message
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.recent import Recent
 from chinwag.core.text import without_controls
+from chinwag.host import quotations
+from chinwag.host.history import MULTILINE as MULTILINE
+from chinwag.host.history import continues, is_service
 from chinwag.host.values import at
 from chinwag.trust import policy
 from chinwag.trust.optouts import OptOuts
 
-MULTILINE = "draft/multiline"
 _CONCAT = "draft/multiline-concat"
 _BOT_TAGS = ("bot", "draft/bot", "inspircd.org/bot")
 # Seconds by which a live line's server time may lie before our arrival, as linked servers' clocks differ.
@@ -23,7 +26,9 @@ _CLOCK_SLACK = 10
 # A cloak can be set without our hearing of it, so room is left for the longest usual `user@host`.
 _LONGEST_USERHOST = 11 + 1 + 64
 # In place of a line of ours that is replied to. It is not empty, since the reply is still addressed to us.
-_WITHHELD = "(withheld)"
+WITHHELD = "(withheld)"
+# The characters by which a line of ours is known again, since a server may cut its end.
+_OPENING = 100
 _PREFIXES, _NAME_THE_ASKER = conf.supybot.reply.whenAddressedBy.chars, conf.supybot.reply.withNickPrefix
 
 
@@ -37,6 +42,11 @@ class Reader:
         self._spoke: Recent[str, float] = Recent(10_000)
         self._our_lines: Recent[tuple[str, str], str] = Recent(2000)
         self._bots: Recent[str, bool] = Recent(10_000)
+        # By their openings, our lines that `quotations` keeps from models. Of those before `_began`, nothing is known.
+        self._quotations: Recent[str, None] = Recent(10_000)
+        self._began = time.time()
+        # The latest message that had an id.
+        self._with_id: Any = None
         self.place = lru_cache(1000)(self._place)
 
     def _place(self, target: str) -> Place:
@@ -91,7 +101,7 @@ class Reader:
     def read(self, message: Any, target: str, text: str) -> Line | None:
         """`message` is a PRIVMSG, or the start of a multiline batch."""
         place = self.place(target)
-        if self._is_replay(message, place):
+        if self._is_replay(message, place) or is_service(message):
             return None
         if self._is_ours(message):
             self._note_ours(message, target, text)
@@ -111,9 +121,9 @@ class Reader:
             without_controls(text.removeprefix("\x01ACTION ")),
             self._room(place, audience),
             time.time(),
-            tags.get("msgid") or "",
+            self._id_of(message),
             action,
-            _WITHHELD if replied and self._people.withholds_ours(place, without_controls(replied)) else replied,
+            WITHHELD if replied and self._people.withholds_ours(place, without_controls(replied)) else replied,
             reply_msgid=reply_to,
         )
 
@@ -124,16 +134,36 @@ class Reader:
         return line if line and line.replies_to else None
 
     def read_own(self, message: Any) -> Line | None:
-        """For a PRIVMSG on its way out: the line, if it goes to a channel and answers nobody who has opted out."""
+        """For a message on its way out: the line, if it is said in a channel and a model may see it."""
         place, text = self.place(message.args[0]), message.args[-1]
+        if quotations.is_quotation(message):
+            self._quotations[_opening(text)] = None
+            return None
         action = text.startswith("\x01ACTION ")
-        if place.private or (text.startswith("\x01") and not action):
+        if message.command != "PRIVMSG" or place.private or (text.startswith("\x01") and not action):
             return None
         asked = message.tagged("inReplyTo")
         if asked and (asker := self._person(asked)) and self._people.may_have(place, asker):
             return None
         said, room = without_controls(text.removeprefix("\x01ACTION ")), self._room(place, message.args[0])
         return Line(place, Person(room.nick, bot=True), said, room, time.time(), action=action)
+
+    def may_repeat(self, message: Message) -> bool:
+        """Whether a line from history is neither a quotation of ours nor from an opt-out that has ended since."""
+        if message.ours:
+            return message.at >= self._began and _opening(message.param(1)) not in self._quotations
+        return not (message.sender and self._people.was_out(self.place(message.param(0)), message.sender, message.at))
+
+    def has_opted_out(self, message: Message) -> bool:
+        """Whether the sender of a line from history may be somebody who has opted out."""
+        return self._people.may_have(self.place(message.param(0)), message.sender or Person(message.nick))
+
+    def _id_of(self, message: Any) -> str:
+        if message.server_tags.get("msgid"):
+            self._with_id = message
+        elif not continues(message, self._with_id):
+            return ""
+        return str(self._with_id.server_tags["msgid"])
 
     def _follow(self, before: Person, after: Person) -> None:
         self._people.notice(Line(self.place(""), after, "", Room("")), before)
@@ -146,6 +176,8 @@ class Reader:
         audience = place.fold(target)
         self._spoke[audience] = time.time()
         if msgid := message.server_tags.get("msgid"):
+            if _opening(text) in self._quotations:
+                text = WITHHELD
             # A reply to it is quoted to the model, which must not learn to write the mark itself.
             self._our_lines[audience, msgid] = text.replace(policy.mark(self._host, place), "", 1)
 
@@ -193,6 +225,10 @@ class Reader:
             at(_NAME_THE_ASKER, place),
             mark,
         )
+
+
+def _opening(text: str) -> str:
+    return without_controls(text).strip()[:_OPENING]
 
 
 def whole_message(irc: Any, message: Any) -> tuple[Any, str, str] | None:

@@ -51,8 +51,7 @@ class Redactions:
         """Delete the message. A person's line takes its answer with it, which may quote it."""
         question = self._questions.get((deletion.place.network, deletion.msgid))
         self._parts.context.take_back(replace(deletion, msgid=question, ours=True) if question else deletion)
-        if not deletion.ours:
-            self._parts.shared(Desk).spawn(self._take_from_recall(deletion.place.network, deletion.msgid))
+        self._parts.shared(Desk).spawn(self._take_from_recall(deletion.place.network, deletion.msgid))
 
     async def sweep(self) -> None:
         """Delete the ids of answers that are no longer stored."""

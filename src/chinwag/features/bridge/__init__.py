@@ -8,6 +8,7 @@ from typing import Annotated
 from chinwag.conversation.claims import Deed
 from chinwag.core.bridge import Bridge, HostCommand
 from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import Ability
 from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, Words
 from chinwag.core.text import one_line, without_controls
@@ -39,6 +40,8 @@ debug_in_channel = feature.setting(
 LONGEST_ARGUMENTS = 400
 LONGEST_HELP = 200
 MOST_MATCHES = 15
+_OPTED_OUT = "(The reply is withheld: it may quote somebody who has opted out.)"
+_NOT_ALLOWED = "(The reply is withheld: it may quote a line from before AI was turned on here.)"
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,9 @@ async def run_limnoria_command(
 
     output = await _bridge(call).run(call.line, found, arguments)
     replies = [_consented(call, found, policy.shown(found, without_controls(reply))) for reply in output.replies]
+    if _may_quote_forbidden_lines(call, found):
+        allowed = await _allowed_lines(call)
+        replies = [_verified(found, reply, allowed) for reply in replies]
     replies += [f"(A private message went to {nick}. You cannot see it.)" for nick in output.told]
     return Result("\n".join(replies) or "(Done, with no reply.)", credit=_footer(call, str(found)))
 
@@ -132,7 +138,38 @@ def _consented(call: Call, command: HostCommand, reply: str) -> str:
     # These say in many ways whose words they show.
     tells_of_people = has(command, Trait.OVERHEARS) or has(command, Trait.PRIVATE_ONLY)
     withheld = people.are_named(place, reply) if tells_of_people else people.are_quoted(place, reply)
-    return "(The reply is withheld: it may quote somebody who has opted out.)" if withheld else reply
+    return _OPTED_OUT if withheld else reply
+
+
+def _may_quote_forbidden_lines(call: Call, command: HostCommand) -> bool:
+    """Whether the command quotes its plugin's own files, which may have lines that no model is to see."""
+    consent, place, irc = call.parts.consent, call.line.place, call.parts.host.irc
+    was_off = consent.channels.allowed_since(place) > 0
+    if command.plugin == "Seen" and command.name != "since":
+        may_be_redacted = irc is not None and irc.can(place.network, Ability.REDACT)
+        return was_off or may_be_redacted or consent.people.has_had_anybody(place.network)
+    return was_off and command.plugin in ("QuoteGrabs", "URL") and has(command, Trait.OVERHEARS)
+
+
+async def _allowed_lines(call: Call) -> list[str]:
+    """Return the channel's latest lines that a model may see, as Limnoria quotes them."""
+    irc, people, lines = call.parts.host.irc, call.parts.consent.people, []
+    for message in await irc.scrollback(call.line) if irc else ():
+        if message.sender and not people.may_have(call.line.place, message.sender):
+            text = without_controls(message.param(1).removeprefix("\x01ACTION "))
+            lines += [f"<{message.nick}> {text}", f"* {message.nick} {text}"]
+    return lines
+
+
+def _verified(command: HostCommand, reply: str, allowed: Sequence[str]) -> str:
+    """Return the reply, without its quotation unless that is part of an allowed line."""
+    if reply == _OPTED_OUT or has(command, WRITE):
+        return reply
+    if command.plugin == "Seen":
+        rest, _, quote = reply.partition(": ")
+    else:
+        rest, quote = _NOT_ALLOWED, reply.partition(" (Said by: ")[0]
+    return reply if any(quote.strip() in line for line in allowed) else rest
 
 
 def _resolved(call: Call, own: Sequence[HostCommand], command: str, args: str) -> tuple[HostCommand, list[str]] | None:

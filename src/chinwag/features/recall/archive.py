@@ -9,7 +9,6 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, select
 
 from chinwag.conversation.said import Said
 from chinwag.core.host import Host
-from chinwag.core.irc import Deletion
 from chinwag.core.line import Place
 from chinwag.features.recall import terms
 from chinwag.store.database import Database
@@ -35,15 +34,6 @@ async def known_places(host: Host, database: Database) -> dict[Place, Any]:
     query = select(recall_places).where(ours(host, database, recall_places))
     rows = await database.run(lambda db: db.execute(query).all())
     return {Place(row.network, row.channel, row.status, row.casemapping): row for row in rows}
-
-
-def delete_later(database: Database, deletion: Deletion) -> None:
-    """Ids are unique on a network, and a line to `@#chan` may be deleted as one of `#chan`."""
-    named = (_line.network == deletion.place.network) & (_line.msgid == deletion.msgid)
-    database.later(
-        lambda db: db.execute(recall_lines.delete().where(named, _line.by_bot == deletion.ours)),
-        "deletions from recall",
-    )
 
 
 class Archive:

@@ -130,9 +130,12 @@ class Gaps:
             if message.sender and start <= message.at <= stay.since and place.fold(message.param(0)) == place.key
             if (acts := (text := message.param(1)).startswith(_ACTION)) or not text.startswith("\x01")
         ]
+        people = parts.consent.people
+        lines = [line for line in lines if not people.may_have(place, line.person)]
         kept = await asyncio.to_thread(worth_keeping, lines, parts.host)
-        out = {line.person_key for line in lines if parts.consent.people.has(line)}
-        kept = [said for said in kept if said.person not in out and not parts.consent.people.withholds(place, said)]
+        # After a restore, the gap reaches back past erasures.
+        erased = await parts.consent.erasures.times(place.network, {said.person for said in kept})
+        kept = [said for said in kept if said.at > erased.get(said.person, 0) and not people.withholds(place, said)]
         keeper = parts.shared(Keeper)
         if added := await Merge(keeper.archive(place)).add(keeper.undeleted(place, kept)):
             log.info("recall_filled %s", fields(channel=place.channel, lines=added))

@@ -1,11 +1,11 @@
-"""Writes the lines that are heard, and deletes them when their time is up or they are redacted."""
+"""Writes the lines that are heard, unless they are redacted, and deletes them when their time is up."""
 
 from collections.abc import Sequence
 
 from chinwag.conversation.said import Said
 from chinwag.core.line import Place
 from chinwag.core.recent import Recent
-from chinwag.features.recall.archive import Archive, delete_later, known_places
+from chinwag.features.recall.archive import Archive, known_places
 from chinwag.features.recall.settings import keep_days, oldest_kept
 from chinwag.turn.call import Parts
 
@@ -16,7 +16,7 @@ class Keeper:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         # A deletion can overtake its line, if that waits for a turn or comes in a gap's history.
-        self._deleted: Recent[tuple[str, str, bool], None] = Recent(10_000)
+        self._deleted: Recent[tuple[str, str], None] = Recent(10_000)
         self._unscrubbed = False
 
     def keep(self, place: Place, said: Said) -> None:
@@ -29,15 +29,14 @@ class Keeper:
         return Archive(self._parts.database, place)
 
     def flush(self) -> None:
-        """Hands the redactions that have arrived to the database."""
+        """Notes the redactions that have arrived. `turn/redactions.py` deletes the lines that are stored already."""
         irc = self._parts.host.irc
         for deletion in irc.take_deletions() if irc else ():
-            self._deleted[deletion.place.network, deletion.msgid, deletion.ours] = None
-            delete_later(self._parts.database, deletion)
+            self._deleted[deletion.place.network, deletion.msgid] = None
             self._unscrubbed = True
 
     def undeleted(self, place: Place, lines: Sequence[Said]) -> list[Said]:
-        return [line for line in lines if (place.network, line.msgid or line.answers, line.by_bot) not in self._deleted]
+        return [line for line in lines if (place.network, line.msgid or line.answers) not in self._deleted]
 
     async def expire(self) -> None:
         self.flush()
