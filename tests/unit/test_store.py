@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -7,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from old_databases import database_at
-from sqlalchemy import NullPool, create_engine, inspect
+from sqlalchemy import NullPool, TextClause, create_engine, inspect
 
 from chinwag.core.errors import ChinwagError
 from chinwag.store.schema import MIGRATIONS, REVISION, migrate, revision_of
@@ -15,11 +16,16 @@ from chinwag.store.sqlite import Sqlite
 from chinwag.store.tables import context_lines, metadata
 
 
+def described(part):
+    """The `repr` of an index's condition is only its address."""
+    return json.dumps(part, default=lambda value: str(value) if isinstance(value, TextClause) else repr(value))
+
+
 def shape(db):
     """All that the database says of its tables, but for the order of their columns."""
     seen = inspect(db)
     found = {
-        (kind, table): sorted(map(repr, parts)) if isinstance(parts, list) else parts
+        (kind, table): sorted(map(described, parts)) if isinstance(parts, list) else parts
         for kind in ("columns", "pk_constraint", "foreign_keys", "indexes", "unique_constraints", "check_constraints")
         for (_, table), parts in getattr(seen, f"get_multi_{kind}")().items()
     }

@@ -1,23 +1,38 @@
 """What the bot has cost, and which model it uses. Only admins see into channels that they aren't in."""
 
+import asyncio
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, text
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place, is_channel
+from chinwag.core.logs import log
+from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration, plural
 from chinwag.models.caps import Standing, money
 from chinwag.models.workloads import CHAT
 from chinwag.store import tables
+from chinwag.store.share import ours
 from chinwag.turn.accounts import cost
-from chinwag.turn.call import Call
+from chinwag.turn.call import Call, Parts
 from chinwag.turn.context import context_enabled
 from chinwag.turn.feature import Example, Feature, WrongArguments
 
 feature = Feature("Usage")
+name_days = feature.setting(
+    "usageNameDays",
+    35,
+    Scope.GLOBAL,
+    "Days after which a usage row loses its nick, account and host. Its cost stays, and this month's rows keep theirs.",
+    positive,
+)
+
+SWEEP_SECONDS = 3600
+# Few enough that other work gets its turn at the database in between.
+ROWS_AT_ONCE = 1000
 
 rows = tables.usage.c
 Condition = ColumnElement[bool]
@@ -32,7 +47,7 @@ async def usage(call: Call, subject: str) -> str:
     this channel. Yours come with spending against the caps. In private, an admin gets the whole bot's totals and
     caps, and the executor's running/queued/max."""
     line, place, run = call.line, call.line.place, call.parts.database.run
-    today = datetime.fromtimestamp(call.parts.clock.now(), UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = _midnight(call.parts.clock.now())
     month = rows.at >= today.replace(day=1).timestamp()
     network = month & (rows.network == place.network)
     channels = network & (rows.place != "")
@@ -95,6 +110,32 @@ async def get_channel_usage(call: Call) -> str:
     return await usage.run(call, call.channel) or ""
 
 
+@feature.background
+async def age_names(parts: Parts) -> None:
+    """Take the names off old usage rows, at the start and every hour."""
+    while True:
+        try:
+            await remove_old_names(parts)
+        except ChinwagError as error:
+            log.error("Old usage rows keep their names for now: %s", error)
+        await asyncio.sleep(SWEEP_SECONDS)
+
+
+async def remove_old_names(parts: Parts) -> None:
+    """Blank who made each call that is older than `usageNameDays`, except this month's, which `usage` shows by name."""
+    now = parts.clock.now()
+    oldest = min(now - 86400 * parts.host.get(name_days), _midnight(now).replace(day=1).timestamp())
+    due = select(rows.id).where(text(tables.NAMED), rows.at < oldest, ours(parts.host, parts.database, tables.usage))
+    batch = due.limit(ROWS_AT_ONCE).correlate(None)
+    blank = tables.usage.update().where(rows.id.in_(batch)).values(person="", nick="", prompt=None)
+    while await parts.database.run(lambda db: db.execute(batch).first()):
+        await parts.database.run(lambda db: db.execute(blank), writes=True)
+
+
+def _midnight(now: float) -> datetime:
+    return datetime.fromtimestamp(now, UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+
+
 async def _visible(call: Call, channel: str) -> Place:
     line = call.line
     # Anybody behind a relay can take a member's name.
@@ -136,7 +177,7 @@ def _overview(db: Connection, today: Condition, month: Condition) -> str:
         best = db.execute(_by_cost(scope, rows.network, column).limit(5))
         return ", ".join(f"{row.name} {_cost(row)} ({row.requests})" for row in best) or "none"
 
-    people, channels = top(month, rows.nick), top(month & (rows.place != ""), rows.place)
+    people, channels = top(month & (rows.nick != ""), rows.nick), top(month & (rows.place != ""), rows.place)
     return f"Today: {total(today)} | This month: {total(month)} | Top people: {people} | Top channels: {channels}"
 
 

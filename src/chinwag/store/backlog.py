@@ -56,12 +56,15 @@ class Backlog:
         self._dropped: Counter[str] = Counter()
         # Once it has outlasted `PATIENCE`: why nothing can be saved.
         self.trouble = ""
+        # While it is set, writes wait without being tried, and without being told that they failed.
+        self.paused = False
 
     def __len__(self) -> int:
         return len(self._waiting)
 
     def take(self, work: Work) -> None:
-        if not (work.writes and self._waiting) and self._finish(work, only_reading=bool(self._waiting)):
+        blocked = self.paused or bool(self._waiting)
+        if not (work.writes and blocked) and self._finish(work, only_reading=blocked):
             return
         if work.what and len(self._waiting) >= MOST_WAITING:
             self._drop(work)
@@ -69,6 +72,16 @@ class Backlog:
         self._waiting.append(work)
         if not work.what:
             self._retry()
+        self._plan()
+
+    def pause(self) -> None:
+        """Holds back all writes until `resume`."""
+        self.paused = True
+
+    def resume(self) -> None:
+        """Makes the writes that were held back."""
+        self.paused = False
+        self._retry()
         self._plan()
 
     def close(self) -> None:
@@ -102,6 +115,8 @@ class Backlog:
         return True
 
     def _retry(self) -> None:
+        if self.paused:
+            return
         while self._waiting and self._finish(self._waiting[0]):
             self._waiting.popleft()
         if not self._waiting or self._is_young():
@@ -168,6 +183,7 @@ class Backlogged(Database):
         return bool(self._backlog)
 
     def close(self) -> None:
+        self._upkeep.shutdown()  # A rebuild may have paused the backlog.
         self._thread.submit(self._backlog.close)
         super().close()
 
@@ -190,7 +206,8 @@ class Backlogged(Database):
         group = [self._given.popleft()] if self._given else []
         while self._given and group[0].what and self._given[0].what and len(group) < MOST_IN_A_COMMIT:
             group.append(self._given.popleft())
-        if len(group) > 1 and not self._backlog and self._commit_together(group):
+        blocked = self._backlog.paused or bool(self._backlog)
+        if len(group) > 1 and not blocked and self._commit_together(group):
             return
         for work in group:
             self._backlog.take(work)

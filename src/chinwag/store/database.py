@@ -90,7 +90,8 @@ class Database(ABC):
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="chinwag-database")
         # What a transaction has run into, which a search may not find, and what the last search found.
         self._damage_met = self._damage_found = ""
-        self._searcher = ThreadPoolExecutor(1, thread_name_prefix="chinwag-database-check")
+        # For long work on a connection of its own: the search for damage, and rebuilding.
+        self._upkeep = ThreadPoolExecutor(1, thread_name_prefix="chinwag-database-upkeep")
         self._search: Future[None] | None = None
         self._next_search = 0.0
 
@@ -111,7 +112,7 @@ class Database(ABC):
     async def search_for_damage(self) -> None:
         """Brings `damage` up to date, unless the last search was too recent. Other work goes on meanwhile."""
         if not self._search or (self._search.done() and time.monotonic() >= self._next_search):
-            self._search = self._searcher.submit(self._search_once)
+            self._search = self._upkeep.submit(self._search_once)
         await asyncio.shield(asyncio.wrap_future(self._search))
 
     @property
@@ -148,18 +149,24 @@ class Database(ABC):
     async def scrub(self, *, rebuild: bool = False) -> bool:
         """Rids the files of old copies of deleted rows. False if another process's reading stood in the way.
 
-        `rebuild` is thorough and slow: it writes the tables anew.
+        `rebuild` is thorough and slow: it writes the tables anew, on another thread, while reading goes on.
         """
-        return await asyncio.wrap_future(self._thread.submit(self._scrub, rebuild))
+        if not rebuild:
+            return await asyncio.wrap_future(self._thread.submit(self._scrub, False))
+        await self.run(lambda _: None)  # The deletions that were given so far come first.
+        return await asyncio.wrap_future(self._upkeep.submit(self._rebuild))
 
     def close(self) -> None:
         """Finishes the work given so far. It blocks."""
-        self._searcher.shutdown()
+        self._upkeep.shutdown()
         self._thread.submit(self._engine.dispose)
         self._thread.shutdown()
 
     def _submit(self, work: Callable[[Connection], T], writes: bool = False, what: str = "") -> Future[T]:
         return self._thread.submit(contextvars.copy_context().run, self._transact, work, writes)
+
+    def _rebuild(self) -> bool:
+        return self._scrub(rebuild=True)
 
     def _search_once(self) -> None:
         began = time.monotonic()

@@ -22,6 +22,7 @@ def under_same_limits(line: Line, table: Table) -> ColumnElement[bool]:
     person, fold, key = line.person, line.place.fold, table.c.person
     if person.account or not person.userhost:
         return of_sender(line, table)
+    theirs: ColumnElement[bool]
     if person.unverified_host:
         at_host = key.endswith(fold(f"@{person.unverified_host}"), autoescape=True)
         theirs = at_host & key.contains(fold("!~"), autoescape=True)

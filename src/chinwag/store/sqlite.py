@@ -71,6 +71,14 @@ class Sqlite(Backlogged):
         with self._cursor(OPEN_PATIENCE_MS) as cursor:
             cursor.execute("PRAGMA journal_mode=WAL").fetchall()
 
+    def _rebuild(self) -> bool:
+        """SQLite takes one writer at a time, so the others wait in the backlog, which lets reading pass."""
+        self._thread.submit(self._backlog.pause).result()
+        try:
+            return super()._rebuild()
+        finally:
+            self._thread.submit(self._backlog.resume)
+
     def _scrub(self, rebuild: bool) -> bool:
         """Empties the write-ahead log, which keeps old pages.
 

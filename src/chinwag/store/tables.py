@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text, text
 
 metadata = MetaData()
 
@@ -89,6 +89,8 @@ memory_states = Table(
     Column("promotions", Integer, nullable=False),
 )
 
+# The usage rows that still say who asked. A query must spell it the same way to use the index.
+NAMED = "person <> ''"
 usage = Table(
     "usage",
     metadata,
@@ -113,6 +115,7 @@ usage = Table(
     Index("usage_by_time", "at"),
     Index("usage_by_place", "network", "place", "at"),
     Index("usage_by_person", "network", "person"),
+    Index("usage_named", "at", sqlite_where=text(NAMED), postgresql_where=text(NAMED)),
 )
 
 saved_places = Table(

@@ -4,7 +4,7 @@ A reservation says what a lost call counts as, and usage can be found by person.
 """
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Text
+from sqlalchemy import BigInteger, Column, Double, Text, text
 
 revision = "0015"
 down_revision = "0014"
@@ -31,3 +31,5 @@ def upgrade() -> None:
     op.add_column("reservations", Column("if_lost", BigInteger, nullable=False, server_default="0"))
     op.execute("UPDATE reservations SET if_lost = amount WHERE begun")
     op.create_index("usage_by_person", "usage", ["network", "person"])
+    named = text("person <> ''")
+    op.create_index("usage_named", "usage", ["at"], sqlite_where=named, postgresql_where=named)
