@@ -33,7 +33,7 @@ from chinwag.host.owner import NAME as FIRST_OWNER
 from chinwag.host.post import LimnoriaPost
 from chinwag.host.reloading import Reloader
 from chinwag.host.saving import Saver
-from chinwag.host.settings import RegistrySettings, unsearchable
+from chinwag.host.settings import RegistrySettings, guarded_config
 from chinwag.host.waker import Waker
 from chinwag.routing import Reacted, Request, Work
 from chinwag.store.configured import wait_for_server
@@ -80,7 +80,7 @@ class Bot(RegistrySettings):
             stack.enter_context(repairs.standard_library())
             stack.enter_context(shortcuts.taken())
             stack.enter_context(values.remembered())
-            stack.enter_context(unsearchable())
+            stack.enter_context(guarded_config())
             stack.enter_context(quotations.watched())
             stack.enter_context(joined_log(environment_secrets()))
             self._follow_log_level()

@@ -92,7 +92,7 @@ def _add_entries() -> None:
 
 
 @contextmanager
-def unsearchable() -> Iterator[None]:
+def guarded_config() -> Iterator[None]:
     """Keep two uses of Limnoria's `config` to the owner.
 
     `searchvalues` looks into private values for anybody, which gives them up letter by letter. And Limnoria lets a

@@ -22,16 +22,19 @@ from chinwag.turn.tool import Result, Tool, from_function
 
 feature = Feature("Limnoria bridge")
 enabled = feature.setting(
-    "bridgeEnabled", False, Scope.CHANNEL, "Whether the model may run other plugins' commands, as the asker."
+    "bridgeEnabled", False, Scope.CHANNEL_OFF_ONLY, "Whether the model may run other plugins' commands, as the asker."
 )
 allowed_plugins = feature.setting(
     "bridgeAllowedPlugins",
     Words(),
-    Scope.CHANNEL,
+    Scope.CHANNEL_BY_OWNER,
     f"The plugins that the bridge offers, spelt as Limnoria does. Empty means {' '.join(CURATED)}.",
 )
 allow_mutating = feature.setting(
-    "bridgeAllowMutating", False, Scope.CHANNEL, "Whether the bridge runs commands that are not known to be reads."
+    "bridgeAllowMutating",
+    False,
+    Scope.CHANNEL_OFF_ONLY,
+    "Whether the bridge runs commands that are not known to be reads.",
 )
 debug_in_channel = feature.setting(
     "bridgeDebugInChannel", False, Scope.CHANNEL, "Whether a reply ends with the bridged commands that it rests on."
