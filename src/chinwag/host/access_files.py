@@ -79,7 +79,7 @@ class AccessFile:
         scratch = type(self.store)()
         if self.store is ircdb.ignores:
             for line in utils.file.nonCommentNonEmptyLines(lines):
-                hostmask, expiry, *_ = *line.split(), "0"
+                hostmask, expiry, *_ = [*line.split(), "0"]
                 scratch.add(hostmask, int(float(expiry)))
             return
         scratch.noFlush = True

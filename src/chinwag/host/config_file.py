@@ -6,7 +6,7 @@ Limnoria's own reader stops at the first bad line, miscounts the lines, and quot
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from chinwag.core.errors import SetupError
 
@@ -53,8 +53,11 @@ def read(file: Path) -> dict[str, Entry]:
     return readable(text)
 
 
-def refusal(file: Path, entry: Entry, cause: str) -> SetupError:
-    """Return the error for an entry whose value is wrong."""
+def refusal(file: Path, entry: Entry, error: Exception, node: Any) -> SetupError:
+    """Return the error for an entry whose value the registry's `node` has refused."""
+    # Limnoria's own errors may quote the value. Those of our settings never quote a private one.
+    may_quote_a_secret = node is not None and node._private and not hasattr(node, "values_so_far")
+    cause = "the value is not valid." if may_quote_a_secret else error
     unseen = " Its line ends in a space." if entry.value != entry.value.rstrip() else ""
     return SetupError(f"{entry.name} in {file}, line {entry.lines.start}: {cause}{unseen}")
 

@@ -81,7 +81,7 @@ def check(home: Home) -> None:
     from supybot import plugin
 
     from chinwag.host import access_files
-    from chinwag.host.edits import cause_of, node_named
+    from chinwag.host.edits import node_named
 
     for file in access_files.all_files():
         file.check()
@@ -101,7 +101,7 @@ def check(home: Home) -> None:
             if (node := node_named(entry.name)) is not None:
                 node()
         except (registry.InvalidRegistryValue, ValueError) as error:
-            raise config_file.refusal(home.config, entry, cause_of(error, node)) from None
+            raise config_file.refusal(home.config, entry, error, node) from None
 
 
 def _refusal(home: Home, error: Exception) -> SetupError:
@@ -111,5 +111,5 @@ def _refusal(home: Home, error: Exception) -> SetupError:
     for frame, _ in traceback.walk_tb(error.__traceback__):
         node = frame.f_locals.get("self")
         if frame.f_code.co_name == "set" and isinstance(node, registry.Value) and node._name.lower() in entries:
-            return config_file.refusal(home.config, entries[node._name.lower()], str(error))
+            return config_file.refusal(home.config, entries[node._name.lower()], error, node)
     return SetupError(f"A value in {home.config}: {error}")

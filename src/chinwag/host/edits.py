@@ -105,7 +105,7 @@ class Edits:
                 if node is not None:
                     as_saved(node, entry.value)
             except (registry.InvalidRegistryValue, ValueError) as error:
-                raise config_file.refusal(file, entry, cause_of(error, node)) from None
+                raise config_file.refusal(file, entry, error, node) from None
         return entries, edits
 
     def _pending(self, entries: dict[str, Entry]) -> dict[str, Entry]:
@@ -158,12 +158,6 @@ def as_saved(node: Any, text: str) -> str:
     finally:
         with suppress(registry.InvalidRegistryValue):
             twin.set(str(node))  # Setting some values, such as the proxy, acts on the whole process.
-
-
-def cause_of(error: Exception, node: Any) -> str:
-    """Say why a value was refused. Limnoria's own errors may quote it, which won't do for a private one."""
-    may_quote_a_secret = node is not None and node._private and not hasattr(node, "values_so_far")
-    return "the value is not valid." if may_quote_a_secret else str(error)
 
 
 def _some(names: list[str]) -> str:

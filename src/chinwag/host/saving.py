@@ -67,7 +67,8 @@ class Saver:
     def save(self, *flushers: Callable[[], None]) -> str:
         """Save all that has changed, and run the flushers. Return why some of that failed, or an empty string."""
         with self.lock:
-            steps = [file.save for file in (self.edits, *self.access_files) if file.has_changes()]
+            files: list[Edits | AccessFile] = [self.edits, *self.access_files]
+            steps = [file.save for file in files if file.has_changes()]
             failure = ""
             for step in (*steps, self._save_user_values, *flushers):
                 try:
