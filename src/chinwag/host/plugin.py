@@ -77,6 +77,8 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
 
     def outFilter(self, irc: Any, msg: Any) -> Any:
         """What other plugins have the bot say is part of the conversation too."""
+        if msg.command == "JOIN":  # After an admin's invitation, which is no command, the channel is not saved yet.
+            self.bot.saver.save()
         if msg.command == "USER":
             return self.bot.network(irc).realname.registering(msg)
         if msg.command in ("PRIVMSG", "NOTICE") and not msg.tagged(KNOWN):
