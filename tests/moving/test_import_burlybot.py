@@ -165,3 +165,9 @@ def test_a_file_that_cant_be_read_is_refused_before_the_home_is_made(tmp_path, h
     assert complaint in report
     assert "hunter2" not in report
     assert not home.exists()
+
+
+@pytest.mark.parametrize(("options", "wanted"), [({}, "2"), ({"max_followups": 2}, "2"), ({"max_followups": 0}, "0")])
+def test_bbms_follow_ups_count_as_chosen(move, value, options, wanted):
+    move(modules=["bbm"], moduleopts={"bbm": options})
+    assert value("LLM.max_followups") == wanted

@@ -4,9 +4,10 @@ import gc
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from supybot import callbacks, conf, plugin, registry
+from supybot import callbacks, conf, plugin, registry, world
 
 from chinwag.catalogue import COMMANDS
 from chinwag.core.errors import ChinwagError
@@ -139,7 +140,7 @@ def _method(command: Command) -> Any:
 
 
 def plugin_class(name: str, module: str, help: str) -> type:
-    settings.register()
+    settings.register(Path(world.registryFilename) if world.registryFilename else None)
     methods = {one.name: _method(one) for one in COMMANDS if one.plugin == name or one.name in _SHARED}
     return type(name, (Plugin,), {"__module__": module, "__doc__": help, **methods})
 

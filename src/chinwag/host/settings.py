@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from operator import attrgetter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from supybot import callbacks, conf, ircdb, log, registry
 
 from chinwag.catalogue import SETTINGS
+from chinwag.conversation.attention import max_followups
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Setting, TooLarge
@@ -66,12 +68,26 @@ def _entry(setting: Setting[Any]) -> Any:
     return Entry(setting.default, setting.help)
 
 
-def register() -> None:
+def register(file: Path | None) -> None:
+    """Add our settings to the registry, into whose cache Limnoria has read that file."""
+    if file and file.exists():
+        _drop_former_default(file)
     _add_entries()
     # Limnoria would drop a saved value that nothing has read by the time it next saves.
     for setting in SETTINGS:
         for network in conf.supybot.networks() if setting.scope is not Scope.GLOBAL else ():
             entry_of(setting).get(f":{network}")
+
+
+def _drop_former_default(file: Path) -> None:
+    """Read a `max_followups` that was only saved as its former default as today's, which is safer.
+
+    Limnoria saves every setting, chosen or not. The default that it notes above a value tells the two apart.
+    """
+    name = f"supybot.plugins.LLM.{max_followups.name}"
+    text = file.read_text("utf-8", errors="replace")
+    if f"# Default value: 2\n###\n{name}: 2\n" in text and text.count(f"{name}:") == 1:
+        registry._cache[name] = max_followups.default
 
 
 @cache
