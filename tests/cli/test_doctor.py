@@ -70,6 +70,13 @@ async def test_a_key_is_shown_by_length_and_hash_and_each_model_is_asked_once(do
     assert "xai/grok-imagine-image can't draw" in " ".join(said(output, "note")) and not provider.images
 
 
+async def test_it_says_how_the_budgets_count_a_model_without_a_price(doctor):
+    output = await doctor({"codeModel": "anthropic/unheard-of"}, "--offline", ANTHROPIC_API_KEY="short")
+    notes = " ".join(said(output, "note"))
+    assert "openai/scripted is unknown, and it is behind apiBase, so no budget counts it" in notes
+    assert "anthropic/unheard-of is unknown, so budgets count it at anthropic's dearest listed price" in notes
+
+
 async def test_a_nick_or_channel_that_would_stop_the_start_is_a_fault(tmp_path):
     (tmp_path / "chinwag.conf").write_text('supybot.nick: zoe \nsupybot.networks.net.channels: #one "#two"\n')
     nick, channel = said(await examine(tmp_path), "FAULT")

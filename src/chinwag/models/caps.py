@@ -38,7 +38,7 @@ daily = section.setting(
     AUTO,
     Scope.CHANNEL_BY_OWNER,
     "Dollars that a UTC day may cost; 0 for no cap. The global value caps the whole bot, and a channel's that "
-    "channel. `auto` is $10 in all, and lets unpriced models through.",
+    "channel. `auto` is $10 in all, and lets unpriced models behind apiBase through.",
     _amount,
 )
 monthly = section.setting(
@@ -48,7 +48,8 @@ per_person = section.setting(
     "budgetDailyPerPerson",
     AUTO,
     Scope.CHANNEL_BY_OWNER,
-    "Dollars that one person may cost in a UTC day; 0 for no cap. `auto` is $1, and lets unpriced models through.",
+    "Dollars that one person may cost in a UTC day; 0 for no cap. `auto` is $1, and lets unpriced models behind "
+    "apiBase through.",
     _amount,
 )
 fallback_model = section.setting(
