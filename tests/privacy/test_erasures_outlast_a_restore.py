@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 from chinwag.cli import main
 from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import Deletion, ReplyId
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.forget import forget
 from chinwag.features.instruct import instruct
@@ -22,6 +24,7 @@ from chinwag.features.verse.world import world
 from chinwag.host.home import Home
 from chinwag.store import tables
 from chinwag.turn.call import Call
+from chinwag.turn.redactions import Redactions
 
 HERE = Place("net", "#chan")
 SETTINGS = {"httpUrlBase": "https://bot.example/llm", "verseEnabled": True, "enforceRateLimits": False}
@@ -153,6 +156,28 @@ async def test_what_was_forgotten_deleted_or_cleared_stays_so(bench, file):
     assert [row.text for row in await bench.rows(tables.memories)] == ["keeps bees"]
     assert [row.text for row in await bench.rows(tables.instructions)] == ["bobword"]
     assert {row.thread for row in await bench.rows(tables.context_lines)} == {"$bob"}
+
+
+@pytest.mark.databases("sqlite", "postgresql")
+async def test_redacted_lines_stay_gone_and_the_ids_of_answers_go_with_them(bench, tmp_path_factory, request):
+    parts, file = bench.engine.parts, tmp_path_factory.mktemp("backup") / "bot.zip"
+    for id, question, answer in (("q1", "qzxasked", "qzxanswer"), ("q2", "plain words", "qzxslip")):
+        parts.context.remember(replace(call(bench, "alice").line, msgid=id), question, answer)
+        bench.engine.note_reply(ReplyId("net", f"reply-to-{id}", id))
+    await Archive(parts.database, HERE).add([Said(1.0, "$bob", "bob", "qzxold", msgid="old")])
+    await parts.shared(Redactions).sweep()
+    await back_up(bench, file)
+    for id in ("q1", "reply-to-q2", "old", "never-stored"):
+        bench.engine.take_back(Deletion(HERE, id))
+    await bench.engine.idle()
+    await bench.engine.parts.shared(Redactions).sweep()
+    assert (len(await bench.rows(tables.erasures)), await bench.rows(tables.reply_ids)) == (3, [])
+    await bench.stop()
+    if bench.database_url:
+        request.getfixturevalue("cluster").emptied()
+    await chinwag(bench, "restore", file)
+    await bench.start()
+    assert (await tables_with(bench, "qzx"), await tables_with(bench, "plain words")) == (set(), {"context_lines"})
 
 
 async def test_the_bot_does_not_start_without_being_able_to_read_the_record(bench):

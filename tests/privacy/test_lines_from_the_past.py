@@ -4,7 +4,9 @@ import asyncio
 from datetime import UTC, datetime
 
 import pytest
+from click.testing import CliRunner
 
+from chinwag.cli import main
 from chinwag.testing import network
 from chinwag.testing.stage import BOT, Stage
 
@@ -151,3 +153,23 @@ async def test_a_redaction_after_a_restart_reaches_the_context_recall_and_stock_
     assert "and the heron?" in model.requests[-1].text
     await bridged(channel, "Seen seen carl")
     assert "canary" not in (await all_that_models_get(channel, model)).replace("egret canary", "")
+
+
+async def test_the_gap_after_a_restore_is_filled_without_erased_lines(channel, stage, tmp_path):
+    async def while_stopped(command):
+        await stage.bot.stop()
+        given = [command, str(tmp_path / "bot.zip"), "--home", str(stage.home)]
+        assert (await asyncio.to_thread(CliRunner().invoke, main, given)).exit_code == 0
+        await stage.restart()
+        await stage.server.until_joined(BOT, "#stage")
+        await stage.command(f"admin join {channel.name}")
+        await stage.server.until_joined(BOT, channel.name)
+
+    await channel.say("pete", "@recall egret")
+    await while_stopped("backup")
+    await channel.say("carl", "the egret is white")
+    for text in ("the egret is erasedcanary", "@privacy erase", "@privacy erase confirm", "the egret is tall"):
+        await channel.say("erin", text)
+    await while_stopped("restore")
+    found = str(await channel.say("pete", "@recall egret"))
+    assert "is white" in found and "is tall" in found and "canary" not in found

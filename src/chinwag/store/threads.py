@@ -63,11 +63,14 @@ class Threads:
         self._threads[key] = _Thread(kept, expires)
         self._write(key, lines)
 
-    def remove(self, among: Callable[[ThreadKey], bool], unwanted: Callable[[Said], bool]) -> None:
-        for key, thread in self._threads.items():
-            if among(key) and any(map(unwanted, thread.lines)):
-                thread.lines = [said for said in thread.lines if not unwanted(said)]
-                self._write(key, thread.lines)
+    def remove(self, among: Callable[[ThreadKey], bool], unwanted: Callable[[Said], bool]) -> bool:
+        """Removes those lines from those threads, and returns whether there were any."""
+        changed = [key for key, thread in self._threads.items() if among(key) and any(map(unwanted, thread.lines))]
+        for key in changed:
+            thread = self._threads[key]
+            thread.lines = [said for said in thread.lines if not unwanted(said)]
+            self._write(key, thread.lines)
+        return bool(changed)
 
     async def clear(self, keys: Sequence[ThreadKey]) -> None:
         if not keys:

@@ -148,8 +148,8 @@ class Context:
             self._windows.pop(_key(place, SHARED), None)
         await self._threads.clear([_key(place, thread) for thread in (person, *[SHARED] * shared)])
 
-    def take_back(self, deletion: Deletion) -> None:
-        """For a REDACT. A person's line takes its answer with it, which may quote it."""
+    def take_back(self, deletion: Deletion) -> bool:
+        """Removes a redacted line, with any answer to it, and returns whether a thread had either."""
         place, id = deletion.place, deletion.msgid
 
         def is_here(key: ThreadKey) -> bool:
@@ -163,7 +163,7 @@ class Context:
             self._deleted[place.network, id] = None
         for key in filter(is_here, self._windows):
             self._windows[key].hide(is_gone)
-        self._threads.remove(is_here, is_gone)
+        return self._threads.remove(is_here, is_gone)
 
     async def sweep(self) -> None:
         for key in [key for key, window in self._windows.items() if not self._is_live(window)]:

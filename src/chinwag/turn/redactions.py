@@ -49,28 +49,30 @@ class Redactions:
 
     def take_back(self, deletion: Deletion) -> None:
         """Delete the message. A person's line takes its answer with it, which may quote it."""
-        question = self._questions.get((deletion.place.network, deletion.msgid))
-        self._parts.context.take_back(replace(deletion, msgid=question, ours=True) if question else deletion)
-        self._parts.shared(Desk).spawn(self._take_from_recall(deletion.place.network, deletion.msgid))
+        network, msgid = deletion.place.network, deletion.msgid
+        if question := self._questions.get((network, msgid)):
+            deletion = replace(deletion, msgid=question, ours=True)
+        was_in_context = self._parts.context.take_back(deletion)
+        self._parts.shared(Desk).spawn(self._finish(network, msgid, was_in_context))
 
     async def sweep(self) -> None:
         """Delete the ids of answers that are no longer stored."""
         await self._parts.database.run(lambda db: db.execute(reply_ids.delete().where(~_IN_CONTEXT, ~_IN_RECALL)))
 
-    async def _take_from_recall(self, network: str, msgid: str) -> None:
+    async def _finish(self, network: str, msgid: str, was_in_context: bool) -> None:
+        """Delete it from recall. If it was stored anywhere, record that, so that no restore brings it back."""
         delete = partial(_delete_recalled, network, msgid)
         try:
-            if deleted := await self._parts.database.run_through(delete):
-                await self._parts.consent.erasures.record(deleted[0], network, deleted[1])
+            kind, name, was_in_recall = await self._parts.database.run_through(delete)
+            if was_in_context or was_in_recall:
+                await self._parts.consent.erasures.record(kind, network, name)
         except Unsaved:
             self._parts.database.later(delete, "deletions from recall")
 
 
-def _delete_recalled(network: str, msgid: str, db: Connection) -> tuple[Erased, str] | None:
-    """Return the kind and the name of what was deleted, if recall had it."""
-    question = db.scalar(select(reply_ids.c.answers).filter_by(network=network, msgid=msgid))
-    if question:
-        count = db.execute(recall_lines.delete().filter_by(network=network, msgid=question, by_bot=True)).rowcount
-        return (Erased.ANSWER, question) if count else None
-    count = db.execute(recall_lines.delete().filter_by(network=network, msgid=msgid)).rowcount
-    return (Erased.LINE, msgid) if count else None
+def _delete_recalled(network: str, msgid: str, db: Connection) -> tuple[Erased, str, bool]:
+    """Return what the message is, the id under which it is stored, and whether recall had it."""
+    delete = recall_lines.delete().filter_by(network=network)
+    if question := db.scalar(select(reply_ids.c.answers).filter_by(network=network, msgid=msgid)):
+        return Erased.ANSWER, question, db.execute(delete.filter_by(msgid=question, by_bot=True)).rowcount > 0
+    return Erased.LINE, msgid, db.execute(delete.filter_by(msgid=msgid)).rowcount > 0
