@@ -81,6 +81,19 @@ async def test_each_network_has_its_own_password_and_a_refusal_stops_no_other(st
             assert not first.network.room("#chan").members
 
 
+async def test_a_password_that_could_be_either_networks_goes_to_neither(start):
+    async with Server() as first, Server() as second:
+        async with start(first) as bot:
+            await account_on(first, bot)
+        async with start(second, "second", CHINWAG_SASL_PASSWORD=FIRST) as bot:
+            assert (await account_on(first, bot), await account_on(second, bot)) == ("", "")
+        assert not sent_by_sasl(first) + sent_by_sasl(second)
+        assert "CHINWAG_FIRST_SASL_PASSWORD, CHINWAG_SECOND_SASL_PASSWORD" in bot.output
+        first.network.passwords[BOT] = FIRST
+        async with start(first, CHINWAG_SASL_PASSWORD=FIRST) as bot:
+            assert (await account_on(first, bot), await account_on(second, bot)) == (BOT, "")
+
+
 def offer(server, mechanism, respond):
     """Makes it the server's only mechanism. `respond` gives each challenge, or None once the client is let in."""
     server.network.capabilities["sasl"] = mechanism

@@ -34,7 +34,9 @@ class Passwords:
             return
         networks = sorted(map(str, conf.supybot.networks()))
         if not self._tied_to():
-            self._tied_to.setValue(named_network or self._only_candidate(networks))
+            # While a network is being added, the password may be the new one's or an old one's.
+            was_saved = named_network in ircutils.IrcSet(registry._cache.get("supybot.networks", "").split())
+            self._tied_to.setValue(named_network if was_saved else self._only_candidate(networks))
         if not any(self.variable(network) == SASL_PASSWORD for network in networks):
             log.error(
                 "%s is sent to no network, since %s. Give each network's password in its own variable: %s.",
