@@ -114,7 +114,12 @@ class Edits:
 
 def lines_of(group: Any) -> dict[str, str]:
     """Return the line that Limnoria would save for each value in a group, by its name in lower case."""
-    return {name.lower(): _line(node) for name, node in group.getValues(getChildren=True) if hasattr(node, "value")}
+    lines = {}
+    for name, node in group.getValues(getChildren=True):
+        if hasattr(node, "value"):
+            with suppress(Exception):  # Limnoria, too, saves the rest when another plugin's value can't be written.
+                lines[name.lower()] = _line(node)
+    return lines
 
 
 def _line(node: Any) -> str:
