@@ -79,8 +79,9 @@ class AccessFile:
         scratch = type(self.store)()
         if self.store is ircdb.ignores:
             for line in utils.file.nonCommentNonEmptyLines(lines):
-                hostmask, expiry, *_ = [*line.split(), "0"]
-                scratch.add(hostmask, int(float(expiry)))
+                words = line.split()
+                expiry = int(float(words[1])) if len(words) > 1 else 0
+                scratch.add(words[0], expiry)
             return
         scratch.noFlush = True
         creator = ircdb.IrcUserCreator if self.store is ircdb.users else ircdb.IrcChannelCreator
