@@ -21,7 +21,7 @@ from chinwag.core.logs import log, log_level, logger
 from chinwag.core.post import Arrival, awaited
 from chinwag.engine import Engine, environment_secrets
 from chinwag.features.ai import ai, word_of
-from chinwag.host import quotations, repairs, rights, shortcuts, values
+from chinwag.host import clock_steps, quotations, repairs, rights, shortcuts, values
 from chinwag.host.bridge import LimnoriaBridge
 from chinwag.host.control import LimnoriaControl
 from chinwag.host.intake import Intake
@@ -186,7 +186,9 @@ class Bot(RegistrySettings):
                 async with Engine(self) as self._engine:
                     self._intake = Intake(self._loop, self._engine.catch_up)
                     started.set_result(stop := asyncio.Event())
+                    watching = asyncio.create_task(clock_steps.watch(self.waker.call))
                     await stop.wait()
+                    watching.cancel()
             except Exception as error:
                 if started.done():
                     raise

@@ -37,6 +37,8 @@ _CONNECTING = {
 }
 # The server drops a bot that hangs with the write lock before the others give up waiting for it.
 _SESSION = "SET idle_in_transaction_session_timeout = '15s'; SET lock_timeout = '20s'"
+# With `off`, a commit returns before it is on the disk. The other values all wait at least for that.
+_DURABLY = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
 _PATIENTLY = "SET LOCAL idle_in_transaction_session_timeout = '10min'; SET LOCAL lock_timeout = '10min'"
 # Unlike an advisory lock, it is held before the snapshot is taken. Readers and pg_dump pass it.
 _WRITE_LOCK = "LOCK TABLE alembic_version IN SHARE ROW EXCLUSIVE MODE"
@@ -155,6 +157,7 @@ class Postgresql(Backlogged):
             raise
         dialect.adapt(connection)
         connection.execute(_SESSION)
+        connection.execute(_DURABLY)
         connection.commit()
         return connection
 
