@@ -41,9 +41,14 @@ def parsed(result):
 
 def test_by_default_it_speaks_only_when_spoken_to(rehearse, tmp_path):
     cues, totals = parsed(rehearse("--json"))
-    assert [(cue["line"], cue["why"]) for cue in cues] == [(5, "addressed"), (6, "follow-up"), (7, "command weather")]
-    assert (totals["replies"], totals["cost"], totals["held"]) == (3, 0, {"not addressed to the bot": 6})
+    assert [(cue["line"], cue["why"]) for cue in cues] == [(5, "addressed"), (7, "command weather")]
+    assert (totals["replies"], totals["cost"], totals["held"]) == (2, 0, {"not addressed to the bot": 7})
     assert not (tmp_path / "home").exists()
+
+
+def test_follow_ups_that_are_set_are_rehearsed(rehearse):
+    cues, _ = parsed(rehearse("--json", settings=["plugins.LLM.max_followups=2"]))
+    assert [(cue["line"], cue["why"]) for cue in cues] == [(5, "addressed"), (6, "follow-up"), (7, "command weather")]
 
 
 def test_smart_mode_is_costed_with_the_replies_that_came_too_late(rehearse):

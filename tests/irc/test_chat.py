@@ -163,7 +163,7 @@ async def test_nor_is_one_that_was_written_while_the_bot_fell_asleep(bench, caps
     bench.model.pause()
     bench.engine.take(Overheard(line))
     await bench.model.until_asked()
-    await bench.engine.parts.shared(Sleeps).set(line.place, 60)
+    await bench.engine.parts.shared(Sleeps).set(line, 60)
     bench.model.resume()
     await bench.engine.idle()
     assert (bench.clock.sleeps, capsys.readouterr().out) == ([4], "")
@@ -232,11 +232,11 @@ async def test_an_old_configuration_works_with_chat_alone(tmp_path):
     (tmp_path / "chinwag.conf").write_text(OLD_CONFIGURATION)
     async with Stage.open(tmp_path) as stage, stage.channel("#old") as old, stage.channel("#new") as new:
         model = stage.model
-        model.will_say("a\nb", "c\nd", "e\nf", "g")
+        model.will_say("a\nb", "c\nd?", "e\nf", "g")
         assert await new.say("alice", "I wonder if chinwag knows that") == []
         assert await new.say("alice", "@chat more detail please") == ["alice: a | b"]
         assert await new.say("alice", "and then?") == []
-        assert await old.say("bob", "I wonder if chinwag knows that") == ["bob: c ~ d"]
+        assert await old.say("bob", "I wonder if chinwag knows that") == ["bob: c ~ d?"]
         assert await old.say("bob", "and then?") == ["bob: e ~ f"]
         direct, mention, _ = model.requests
         assert (direct.model, direct.key, direct.body["max_tokens"]) == ("gpt-3.5-turbo", KEY, 512)
