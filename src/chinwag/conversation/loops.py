@@ -34,6 +34,8 @@ host_suffixes = section.setting(
 
 # Seconds. Clockwork faster than this runs into the rate limit, whose silence ends the exchange.
 SHORTEST_BEAT = 3.0
+# Seconds within which a guest's answer counts as quick.
+QUICK = 15.0
 # Answers to our replies that are let through, as multiples of the limit: quick ones, and those at any pace.
 QUICK_TIMES, ANY_TIMES = 8, 20
 
@@ -54,7 +56,7 @@ class _Evidence:
         return seconds < self.quick_seconds + self.seconds_per_character * len(text)
 
 
-_FOR_GUESTS = _Evidence(beat_tolerance=0.4, steady_times=1, quick_seconds=15.0, seconds_per_character=0.0)
+_FOR_GUESTS = _Evidence(beat_tolerance=0.4, steady_times=1, quick_seconds=QUICK, seconds_per_character=0.0)
 # Here, quick means faster than anybody types.
 _FOR_ACCOUNTS = _Evidence(beat_tolerance=0.2, steady_times=2, quick_seconds=1.0, seconds_per_character=0.1)
 
