@@ -45,7 +45,7 @@ async def test_announcements_take_half_of_a_slow_networks_pace(hooks):
     hooks.bench.defaults["strictPacing"] = True
     await hooks.start()
     now = [0]
-    hooks.bench.clock.now = lambda: now[0]
+    hooks.bench.clock.monotonic = lambda: now[0]
     for now[0] in range(0, 600, 5):
         await hooks.post("announce", {"text": "a\nb\nc"})
     # A line in 4.2 seconds, and a minute's lead.

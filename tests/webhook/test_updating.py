@@ -139,7 +139,7 @@ async def test_requests_put_the_update_off_but_not_for_ever(updating, deployed, 
     async def note_start():
         started.append(now[0])
 
-    clock.now, clock.sleep, deployed.check_configuration = lambda: now[0], sleep, note_start
+    clock.monotonic, clock.sleep, deployed.check_configuration = lambda: now[0], sleep, note_start
     new = commit(deployed.origin, {CODE: "x = 1"})
     assert (await updating.post("update", push("One"))).text == "I will update from main after 30 quiet seconds."
     await finished(updating)

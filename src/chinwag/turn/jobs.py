@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from chinwag.core.clock import SMALLEST_STEP
 from chinwag.core.errors import ChinwagError
@@ -158,7 +158,7 @@ class Jobs:
         kept = leases.ids
         renewing = abs(now - self._renewed) >= RENEW_EVERY
         # A kind that a newer version wrote is left for that version.
-        known = table.c.kind.in_([SAY, *self._kinds])
+        known: ColumnElement[bool] = table.c.kind.in_([SAY, *self._kinds])
         if not self._parts.host.loaded("LLM"):
             # People's jobs wait for LLM. Announcements, which are nobody's, also come from the plugin Webhook.
             known = (table.c.kind == SAY) & (table.c.person == "")
