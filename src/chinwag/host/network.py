@@ -86,9 +86,10 @@ class Network:
         ignored = rights.is_ignored(line)
         line = relays.unwrapped(line, self._settings)
         self._people.notice(line)
+        around = LimnoriaSurroundings(self.irc, self.reader, line)
         if ignored:
-            return None
-        route = self._router.route(line, LimnoriaSurroundings(self.irc, self.reader, line))
+            return self._router.route_ignored(line, around)
+        route = self._router.route(line, around)
         if isinstance(route, ForHost):
             if line.person.userhost:  # Limnoria would take any other prefix for a user's name.
                 tagged.tag("addressed", _for_tokenizer(route.text.partition("\n")[0]))
