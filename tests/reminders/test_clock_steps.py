@@ -115,6 +115,14 @@ async def test_a_sleep_lasts_as_long_as_was_asked(bench):
     assert 0 < await sleeps.left(place) <= 60
 
 
+async def test_an_ai_on_that_is_dated_ahead_does_not_bar_later_history(bench):
+    channels, place = bench.engine.parts.consent.channels, Place("net", "#chan")
+    await step(bench, YEAR)
+    channels.switch(Line(place, Person("ann"), "ai on", Room("chinwag")), on=True)
+    await step(bench, -YEAR)
+    assert channels.allowed_since(place) <= bench.clock.now()
+
+
 async def test_a_conversation_that_is_dated_ahead_is_swept(bench):
     await step(bench, YEAR)
     await bench.ask()

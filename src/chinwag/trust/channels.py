@@ -62,6 +62,7 @@ class Channels:
 
     def allowed_since(self, place: Place) -> float:
         """Lines from before this time were said without the channel's present permission."""
+        self._redate_switches()
         switch = self.last_switch(place)
         return switch.at if switch else 0.0
 
@@ -83,6 +84,14 @@ class Channels:
             if key[0] == network and is_theirs(switch.person):
                 self._switches[key] = replace(switch, person="", nick="")
                 await self._database.run_through(partial(self._write, key))
+
+    def _redate_switches(self) -> None:
+        """Dates to now the switches made before the clock was set back, which would bar every line until their date."""
+        now = self._clock.now()
+        for key, switch in list(self._switches.items()):
+            if switch.is_on and switch.at > now + _OVERTAKING and self._switches[key] is switch:
+                self._switches[key] = replace(switch, at=now)
+                self._database.later(partial(self._write, key), "AI switches")
 
     def _write(self, key: tuple[str, str], db: Connection) -> None:
         network, place = key
