@@ -67,6 +67,9 @@ class BenchPost:
         self.said += [(answering.target, piece.text) for piece in pieces]
         return True
 
+    async def lines_ahead(self, answering, answer_lines):
+        return 0
+
     async def tell_owner(self, network, text):
         return False
 

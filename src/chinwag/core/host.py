@@ -1,7 +1,7 @@
 """What the engine needs from the program that it lives in."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -20,6 +20,8 @@ class Piece:
     text: str
     # It goes on where the last piece was cut, rather than starting a line.
     continues: bool = False
+    # A model wrote it, so other lines overtake it in the send queue, and `ai off` withdraws it.
+    by_model: bool = field(default=False, compare=False)
 
 
 class Host(Settings, Protocol):

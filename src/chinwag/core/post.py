@@ -40,6 +40,9 @@ class Post(Protocol):
         If it is cancelled when they are on their way, it still returns True, so that they aren't sent again.
         """
 
+    async def lines_ahead(self, answering: Line, answer_lines: int) -> float:
+        """How many of the lines that wait to be sent would go before a model's answer of that length had ended."""
+
     async def tell_owner(self, network: str, text: str) -> bool:
         """Says one line to the bot's owner in private. False if they can't be reached on that network."""
 

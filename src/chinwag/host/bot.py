@@ -40,6 +40,7 @@ from chinwag.store.configured import wait_for_server
 from chinwag.trust import policy
 from chinwag.trust.channels import Channels
 from chinwag.turn.admission import capabilities
+from chinwag.turn.desk import Desk
 
 T = TypeVar("T")
 
@@ -65,6 +66,11 @@ class Bot(RegistrySettings):
             if not bot._users:
                 cls._shared = None
                 bot._cleanup.close()
+
+    @classmethod
+    def running(cls) -> "Bot | None":
+        """Return the shared bot, or None if none of our plugins is loaded."""
+        return cls._shared
 
     def __init__(self) -> None:
         self._users = 0
@@ -135,6 +141,7 @@ class Bot(RegistrySettings):
             # Here, so that the very next line finds the channel off, and no rate limit delays that.
             if work.command is ai and word_of(work.arguments) == "off" and rights.operates(line, self._at(line).irc):
                 self.channels.switch(line, on=False)
+                self._at(line).writer.switched_off(line)
         elif policy.is_quiet(self, line.place):
             return
         # Here, or the engine would have to come back to this thread for them.
@@ -147,6 +154,17 @@ class Bot(RegistrySettings):
     def note_reply(self, reply: ReplyId) -> None:
         """Tell the engine the id that a message of ours was given."""
         self._loop.call_soon_threadsafe(self._engine.note_reply, reply)
+
+    def _send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        place = answering.place
+        if any(piece.by_model for piece in pieces) and not (place.private or self.channels.is_on(place)):
+            log.info("A reply to %s was dropped: AI was turned off.", answering.target)
+        else:
+            self._at(answering).writer.send(answering, pieces)
+
+    def stop_answering(self) -> Future[None]:
+        """Cancel the requests in progress. The result is done once their askers' notices are on their way here."""
+        return asyncio.run_coroutine_threadsafe(self._engine.parts.shared(Desk).stop(), self._loop)
 
     def _note_name(self, irc: Any) -> None:
         if (name := irc.state.supported.get("NETWORK")) or irc.afterConnect:
@@ -264,7 +282,7 @@ class Bot(RegistrySettings):
         return await self.on_limnorias_thread(lambda: self._at(line).sees(line, channel))
 
     def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
-        self.waker.call(lambda: self._at(answering).writer.send(answering, pieces))
+        self.waker.call(partial(self._send, answering, pieces))
 
     def typing(self, answering: Line, active: bool) -> None:
         self.waker.call(lambda: self._at(answering).writer.typing(answering, active))

@@ -83,6 +83,7 @@ def _serve(named_network: str) -> None:
             drivers.run()
             _require_drivers()
             connections.check()
+        _send_last_replies()
 
 
 def _require_drivers() -> None:
@@ -92,6 +93,13 @@ def _require_drivers() -> None:
     for irc in world.ircs:
         if irc.driver is None and not irc.zombie:
             raise ChinwagError(f"The connection to {irc.network} has failed for good. The log has the cause.")
+
+
+def _send_last_replies() -> None:
+    # Imported only now, since a reload replaces our modules.
+    from chinwag.host.last_replies import send_last_replies
+
+    send_last_replies()
 
 
 def _skip_unwritten_log_lines(logger: logging.Logger) -> None:

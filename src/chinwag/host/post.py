@@ -109,6 +109,11 @@ class LimnoriaPost:
                 return True
             raise
 
+    async def lines_ahead(self, answering: Line, answer_lines: int) -> float:
+        queue = self._bot.networks[answering.place.network].queue
+        # On Limnoria's thread, so that the replies that are on their way there are counted.
+        return await self._bot.on_limnorias_thread(lambda: queue.lines_ahead(answering.target, answer_lines))
+
     async def tell_owner(self, network: str, text: str) -> bool:
         return await notify.tell_owner(self._bot, network, text)
 

@@ -4,11 +4,12 @@ import time
 from collections.abc import Collection
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from supybot import ircutils, world
 
-from chinwag.host.queue import PacedQueue
+if TYPE_CHECKING:
+    from chinwag.host.queue import PacedQueue
 
 # Servers' ways of saying that a message went nowhere.
 _REFUSALS = ("401", "403", "404", "407", "408", "415", "442", "477", "486", "489", "531", "716")
@@ -30,9 +31,14 @@ class Receipt:
     # Its last line has come back, from the server or from Limnoria's pretence of one.
     echoed: bool = False
 
+    def settle(self, taken: bool) -> None:
+        """Record the outcome, unless it is known already."""
+        if not self.taken.done():
+            self.taken.set_result(taken)
+
 
 class Receipts:
-    def __init__(self, irc: Any, queue: PacedQueue) -> None:
+    def __init__(self, irc: Any, queue: "PacedQueue") -> None:
         self._irc = irc
         self._queue = queue
         self._open: list[Receipt] = []
@@ -47,8 +53,9 @@ class Receipts:
             self._heard_at = time.monotonic()
         for receipt in self._open[:]:
             if (taken := self._verdict(receipt, message)) is not None:
+                receipt.settle(taken)
+            if receipt.taken.done():
                 self._open.remove(receipt)
-                receipt.taken.set_result(taken)
 
     def presumed(self, receipt: Receipt) -> bool:
         """For when we are being stopped: Limnoria's thread is waiting for ours, so no more answers will be read."""

@@ -8,50 +8,52 @@ from supybot import conf, ircmsgs, ircutils
 
 from chinwag.core.host import Piece
 from chinwag.core.line import Line
-from chinwag.core.logs import log
 from chinwag.core.recent import Recent
-from chinwag.host.queue import BEHIND, PacedQueue
+from chinwag.host.outgoing import Outgoing
+from chinwag.host.queue import PacedQueue
 from chinwag.host.reader import MULTILINE
 from chinwag.host.receipts import Receipt, Receipts
+from chinwag.host.recipients import Recipient
+from chinwag.reply.pacing import Priority
 
 # The tag of an outgoing message that the engine already knows of.
 KNOWN = "chinwag-known"
 
 
 class Writer:
+    """Turns replies into messages, and queues them with what the queue must know of each."""
+
     def __init__(self, irc: Any, queue: PacedQueue) -> None:
         self._irc = irc
         self._queue = queue
         self._typing_at: Recent[str, bool] = Recent(1000)
-        self._renamed: Recent[str, str] = Recent(1000)
+        # The lines that said `ai off` and have yet to be answered.
+        self._switching_off: Recent[Line, bool] = Recent(100)
         self.receipts = Receipts(irc, queue)
 
     def watch(self, message: Any) -> None:
+        """Take note of a message from the server."""
         self.receipts.watch(message)
-        if message.command == "NICK":
-            self._renamed[message.prefix] = message.args[0]
-            self._renamed.pop(f"{message.args[0]}!{message.prefix.partition('!')[2]}", None)
-        elif message.command == "PRIVMSG":
-            self._renamed.pop(message.prefix, None)
+        self._queue.watch(message)
 
     def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
-        # The asker may have changed nick while the model was writing.
-        while nick := self._renamed.get(f"{answering.person.nick}!{answering.person.userhost}"):
-            answering = replace(answering, person=replace(answering.person, nick=nick))
-        if not self._can_reach(answering):
-            log.warning("A reply was dropped: %s can no longer be reached.", answering.target)
-            return
-        target = answering.target
+        """Queue a reply. A model's text waits behind other lines."""
+        target, tags = answering.target, self._threading(answering)
         self._typing_at.pop(target, None)
-        tags = self._threading(answering)
+        reply = self._addressed(answering)
+        if any(piece.by_model for piece in pieces):
+            reply = replace(reply, priority=Priority.LOW, needs_ai=True)
+        elif self._switching_off and self._switching_off.pop(answering, False):
+            reply = replace(reply, priority=Priority.URGENT)
         for group in self._groups(pieces):
             if len(group) == 1:
-                self._irc.queueMsg(_message("PRIVMSG", target, group[0].text.rstrip(), **tags))
+                messages = [_message("PRIVMSG", target, group[0].text.rstrip(), **tags)]
             else:
-                self._irc.queueBatch(list(_batch(target, group, tags)))
+                messages = list(_batch(target, group, tags))
+            self._queue.add(replace(reply, messages=messages))
 
     def send_confirmed(self, answering: Line, pieces: Sequence[Piece], receipt: Receipt) -> None:
-        """Fills in the receipt, which will say whether the server took the lines."""
+        """Queue a stored line, and fill in the receipt, which will say whether the server took it."""
         target, tags = answering.target, self._threading(answering)
         messages = [_message("PRIVMSG", target, piece.text.rstrip(), **tags) for piece in pieces]
         receipt.target, receipt.last_text = target, messages[-1].args[1] if messages else ""
@@ -63,35 +65,35 @@ class Writer:
             # A server answers in order, so any refusal comes before the PONG.
             receipt.token = ircutils.makeLabel()
             messages.append(_message("PING", receipt.token))
-            messages[-1].tag(BEHIND, target)
-        if self._can_reach(answering) and all(map(self._irc.queueMsg, messages)):
-            self.receipts.expect(receipt)
-        else:
-            receipt.taken.set_result(False)
+        self.receipts.expect(receipt)
+        # An announcement is nobody's, and needs no permission from the channel.
+        stored = replace(self._addressed(answering), receipt=receipt, needs_ai=bool(answering.person.nick))
+        for message in messages:
+            self._queue.add(replace(stored, messages=[message]))
+
+    def switched_off(self, line: Line) -> None:
+        """Drop what a model wrote for the channel in which this line said `ai off`, and answer the line first."""
+        self._switching_off[line] = True
+        self._queue.drop_model_lines(line.place)
 
     def typing(self, answering: Line, active: bool) -> None:
+        """Send a typing notice, if it costs no reply a wait and surely reaches the asker."""
         target = answering.target
         # A message ends the notice by itself, so "done" is owed only if none followed.
         if not active and not self._typing_at.pop(target, False):
             return
-        tags = self._allowed({"+typing": "active" if active else "done"})
-        if tags and self._can_reach(answering):
-            sent = self._queue.send_if_spare(_message("TAGMSG", target, **tags))
-            if sent and active:
+        if tags := self._allowed({"+typing": "active" if active else "done"}):
+            notice = replace(self._addressed(answering), messages=[_message("TAGMSG", target, **tags)])
+            if self._queue.send_if_spare(notice) and active:
                 self._typing_at[target] = True
+
+    def _addressed(self, answering: Line) -> Outgoing:
+        """Return an entry for the queue that lacks only its messages."""
+        recipient = Recipient(answering.person, answering.made) if answering.place.private else None
+        return Outgoing([], answering.target, asker=answering.person.nick, place=answering.place, recipient=recipient)
 
     def _threading(self, line: Line) -> dict[str, str]:
         return self._allowed({"+reply": line.msgid, "+draft/reply": line.msgid} if line.msgid else {})
-
-    def _can_reach(self, line: Line) -> bool:
-        irc, person = self._irc, line.person
-        if irc.zombie or not irc.afterConnect:
-            return False
-        if not line.place.private:
-            return line.place.channel in irc.state.channels
-        # Somebody else may have taken the nick while the model was writing.
-        holder: str = irc.state.nicksToHostmasks.get(person.nick, "")
-        return not holder or not person.userhost or holder.partition("!")[2] == person.userhost
 
     def _allowed(self, tags: dict[str, str]) -> dict[str, str]:
         state = self._irc.state

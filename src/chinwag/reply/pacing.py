@@ -1,8 +1,9 @@
 """One token bucket for all that the bot sends to a network, shared fairly between its targets."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
 from typing import Generic, TypeVar
 
 from chinwag.core.setting import Scope, Section, positive
@@ -17,62 +18,151 @@ send_interval = section.setting(
 
 # Lines. A target this far behind is being flooded with requests, and newer replies to it are dropped.
 LONGEST_BACKLOG = 500
+# The seconds of flood penalty that InspIRCd gives each command. Any other gets one, as a line of text does.
+_PENALTIES = {
+    **dict.fromkeys(("JOIN", "MONITOR", "TOPIC", "WHOIS", "WHOWAS"), 2),
+    "CYCLE": 3,
+    **dict.fromkeys(("INVITE", "NICK"), 4),
+    **dict.fromkeys(("KNOCK", "LIST", "PART"), 5),
+}
 
 
 @dataclass(frozen=True)
 class Pace:
+    """How many lines may go at once, and the seconds between lines after that."""
+
     burst: int
     interval: float
 
+    def cost(self, command: str) -> float:
+        """Return how many lines a command counts as. At a slow pace, one line's wait covers more of its penalty."""
+        return max(1.0, _PENALTIES.get(command.upper(), 1) / max(self.interval, 1.0))
+
+
+class Priority(IntEnum):
+    """A line goes only when none of an earlier priority is waiting."""
+
+    URGENT = auto()
+    NORMAL = auto()
+    # A model's answers, and queries that nobody is waiting for.
+    LOW = auto()
+    # Such as WHO after a join. These go only when the bucket is full.
+    CHORE = auto()
+
+
+class Verdict(Enum):
+    """What becomes of a line whose turn has come."""
+
+    SEND = auto()
+    # It stays first in line, and other targets go ahead.
+    WAIT = auto()
+    DROP = auto()
+
 
 class Pacer(Generic[T]):
-    """Targets take turns. Chores, such as WHO after a join, go only when the bucket is full."""
+    """Decides which waiting item goes next, and when. Within a priority, targets take turns."""
 
     def __init__(self) -> None:
-        self._lanes: dict[str, deque[tuple[T, int]]] = {}
-        self._chores: deque[T] = deque()
+        # Each item is kept with its cost in lines.
+        self._lanes: dict[Priority, dict[str, deque[tuple[T, float]]]] = {priority: {} for priority in Priority}
+        # The lanes that the last `release` was told to leave waiting.
+        self.blocked: set[tuple[Priority, str]] = set()
         # The bucket is kept as the moment at which it will be full again.
         self._full_at = 0.0
 
-    def __len__(self) -> int:
-        return sum(map(len, self._lanes.values())) + len(self._chores)
-
-    def add(self, target: str, item: T, lines: int = 1) -> bool:
-        lane = self._lanes.setdefault(target, deque())
-        if len(lane) >= LONGEST_BACKLOG:
+    def add(self, target: str, item: T, lines: float = 1, priority: Priority = Priority.NORMAL) -> bool:
+        """Queue an item that costs so many lines. Return False if its target is too far behind."""
+        lane = self._lanes[priority].setdefault(target, deque())
+        if len(lane) >= LONGEST_BACKLOG and priority is not Priority.CHORE:
             return False
         lane.append((item, lines))
         return True
 
-    def add_chore(self, item: T) -> None:
-        self._chores.append(item)
+    def add_chore(self, item: T, lines: float = 1) -> None:
+        """Queue an item that must never delay a reply."""
+        self.add("", item, lines, Priority.CHORE)
 
-    def spend(self, lines: int, pace: Pace, now: float) -> None:
-        """Counts lines that cannot wait."""
-        self._full_at = max(self._full_at, now) + lines * pace.interval
+    def put_back(self, target: str, item: T, lines: float, priority: Priority) -> None:
+        """Make an item that was released the first for its target again."""
+        self._lanes[priority].setdefault(target, deque()).appendleft((item, lines))
+
+    def remove(self, unwanted: Callable[[T], bool]) -> list[T]:
+        """Take out the items that match, and return them."""
+        removed = []
+        for lanes in self._lanes.values():
+            for target, lane in list(lanes.items()):
+                removed += [item for item, _ in lane if unwanted(item)]
+                lanes[target] = deque(entry for entry in lane if not unwanted(entry[0]))
+                if not lanes[target]:
+                    del lanes[target]
+        return removed
+
+    def spend(self, lines: float, pace: Pace, now: float) -> None:
+        """Count lines that have gone without waiting."""
+        if pace.interval:
+            self._full_at = max(self._full_at, now) + lines * pace.interval
+        else:  # Turning pacing off forgives what was spent before.
+            self._full_at = now
 
     def has_spare(self, pace: Pace, now: float) -> bool:
-        """Whether a line that nobody needs can go now without delaying a reply."""
-        return not self._lanes and self._ready_at(min(pace.burst, 4), pace) <= now
+        """Tell whether a line that nobody needs can go now without delaying a reply."""
+        return not self.has_replies and self._ready_at(min(pace.burst, 4), pace) <= now
 
-    def release(self, pace: Pace, now: float) -> Iterator[T]:
+    @property
+    def has_replies(self) -> bool:
+        """Whether anything but chores is waiting only for its turn."""
+        return any(priority is not Priority.CHORE for priority, _ in self._open_lanes())
+
+    def seconds_to_empty(self, pace: Pace, now: float) -> float:
+        """Return how long it will take to send all but the chores."""
+        lines = sum(self._cost(*lane) for lane in self._open_lanes() if lane[0] is not Priority.CHORE)
+        return max(self._ready_at(0, pace) - now, -pace.burst * pace.interval) + lines * pace.interval
+
+    def lines_ahead(self, target: str, answer_lines: int) -> float:
+        """Return how many lines would go before a model's answer of that length to that target had ended."""
+        turns = self._cost(Priority.LOW, target) + answer_lines
+        ahead = 0.0
+        for priority, other in self._open_lanes():
+            if priority < Priority.LOW:
+                ahead += self._cost(priority, other)
+            elif priority is Priority.LOW:
+                ahead += min(self._cost(priority, other), turns)
+        return ahead
+
+    def release(self, pace: Pace, now: float, judge: Callable[[T], Verdict] = lambda _: Verdict.SEND) -> Iterator[T]:
+        """Yield the items that are due. `judge` is asked about each at the moment when it would go."""
+        self.blocked.clear()
         while (due := self.next_due(pace)) is not None and due <= now:
-            if self._lanes:
-                target = next(iter(self._lanes))
-                lane = self._lanes.pop(target)
-                item, lines = lane.popleft()
-                if lane:
-                    self._lanes[target] = lane
-            else:
-                item, lines = self._chores.popleft(), 1
-            self.spend(lines, pace, now)
-            yield item
+            priority, target = next(self._open_lanes())
+            lanes = self._lanes[priority]
+            item, lines = lanes[target][0]
+            verdict = judge(item)
+            if verdict is Verdict.WAIT:
+                self.blocked.add((priority, target))
+                continue
+            lane = lanes.pop(target)
+            lane.popleft()
+            if lane:
+                lanes[target] = lane
+            if verdict is Verdict.SEND:
+                self.spend(lines, pace, now)
+                yield item
 
     def next_due(self, pace: Pace) -> float | None:
-        if self._lanes:
-            _, lines = next(iter(self._lanes.values()))[0]
-            return self._ready_at(lines, pace)
-        return self._ready_at(pace.burst, pace) if self._chores else None
+        """Return when the next item may go, or None if there is none that can."""
+        for priority, target in self._open_lanes():
+            _, lines = self._lanes[priority][target][0]
+            return self._ready_at(pace.burst if priority is Priority.CHORE else lines, pace)
+        return None
 
-    def _ready_at(self, lines: int, pace: Pace) -> float:
+    def _open_lanes(self) -> Iterator[tuple[Priority, str]]:
+        for priority, lanes in self._lanes.items():
+            for target in lanes:
+                if (priority, target) not in self.blocked:
+                    yield priority, target
+
+    def _cost(self, priority: Priority, target: str) -> float:
+        return sum(lines for _, lines in self._lanes[priority].get(target, ()))
+
+    def _ready_at(self, lines: float, pace: Pace) -> float:
         return self._full_at - max(pace.burst - lines, 0) * pace.interval if pace.interval else 0.0

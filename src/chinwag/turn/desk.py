@@ -15,10 +15,12 @@ from chinwag.trust.consent import NoConsent
 from chinwag.turn.accounts import Accounts
 from chinwag.turn.admission import Admission
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.congestion import Congestion
 from chinwag.turn.feature import Request, WrongArguments
-from chinwag.turn.limits import Bucket, Denied
+from chinwag.turn.limits import COMMAND, Bucket, Denied
 
 _UNACCOUNTED = ("why", "privacy", "more")
+_STOPPED = "I was stopped before I could answer. Please ask again."
 
 
 class Desk:
@@ -30,6 +32,8 @@ class Desk:
         self._accounts = parts.shared(Accounts)
         self._working: set[asyncio.Task[None]] = set()
         self._door = asyncio.Lock()
+        self._congestion = Congestion(parts.host)
+        self._stopped = False
 
     def take(self, request: Request, granted: frozenset[str] | None = None) -> None:
         """Starts the request and returns. `granted` is those of its command's `capabilities` that the asker has."""
@@ -61,6 +65,9 @@ class Desk:
         if command.account and not line.person.account:
             raise Denied(f"You must be logged in to a network account for {command.name}.", f"account {command.name}")
         standing = await self._admission.admit(line, command, granted if command is request.command else None)
+        # A scheduled line's answer is stored, and waits for the one before it.
+        if command.needs_consent and command.bucket is not COMMAND and not line.replayed:
+            await self._congestion.admit(line)
         try:
             return await command.run(Call(line, parts, standing, paid=command.bucket), request.arguments)
         except WrongArguments:
@@ -80,6 +87,8 @@ class Desk:
             await asyncio.wait(self._working)
 
     async def stop(self) -> None:
+        """Cancels all work, and tells its askers. From then on, only `ai` and `privacy` are served."""
+        self._stopped = True
         for task in self._working:
             task.cancel()
         await self.idle()
@@ -102,12 +111,15 @@ class Desk:
     async def _serve(self, request: Request, granted: frozenset[str] | None) -> None:
         try:
             await self.in_single_file()
+            if self._stopped and not request.command.always:
+                raise Denied(_STOPPED, "stopped")
             if text := await self.respond(request, granted):
                 self._answer(request, text)
             elif request.command.talks and not request.unasked:
                 self._parts.context.let_pass(request.line)
         except asyncio.CancelledError:
-            self._complain(request, "I was stopped before I could answer. Please ask again.")
+            log.warning("%s for %s was stopped before it had an answer.", request.command.name, request.line.target)
+            self._complain(request, _STOPPED)
             raise
         except Denied as denial:
             if not request.unasked and self._admission.should_tell(request.line, denial):

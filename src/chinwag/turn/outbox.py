@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from chinwag.conversation.attention import Attention
+from chinwag.core import trace
 from chinwag.core.clock import Clock
 from chinwag.core.host import Host, Piece
 from chinwag.core.line import Line, Place
+from chinwag.core.logs import log
 from chinwag.core.recent import Recent
 from chinwag.core.secrets import Secrets
 from chinwag.core.setting import Scope, Section, Words
@@ -76,7 +78,10 @@ class Outbox:
         return flagged(text) if self._host.post and policy.mark(self._host, place) else text
 
     def say(self, answering: Line, text: str) -> None:
-        if not self._overtaken.pop(hash(answering), False) and (pieces := self.pieces(answering, text)):
+        """Send a reply, unless its channel closed while a model was writing it."""
+        if self._overtaken.pop(hash(answering), False):
+            log.info("A reply to %s was dropped: AI was turned off while it was written.", answering.target)
+        elif pieces := self.pieces(answering, text):
             self._host.send(answering, pieces)
 
     def whole(self, answering: Line, text: str) -> list[Piece]:
@@ -85,13 +90,14 @@ class Outbox:
 
     def pieces(self, answering: Line, text: str) -> list[Piece]:
         """What `say` would send. The rest is kept for `more`."""
-        by_model, room = is_flagged(text), answering.room
-        lines = [Piece(line) for line in self.clean(unflagged(text)).split("\n") if line.strip()]
+        marked, room, so_far = is_flagged(text), answering.room, trace.current.get()
+        by_model = marked or (so_far is not None and so_far.written)
+        lines = [Piece(line, by_model=by_model) for line in self.clean(unflagged(text)).split("\n") if line.strip()]
         if len(lines) == 1 and lines[0].text.startswith(ACTION):
-            action = _ACTION_FRAME.format(self._mark(answering, by_model) + lines[0].text.removeprefix(ACTION))
+            action = _ACTION_FRAME.format(self._mark(answering, marked) + lines[0].text.removeprefix(ACTION))
             if len(action.encode()) <= room.line_bytes + room.mark_bytes:
-                return [Piece(action)]
-        return self._page(answering, lines, by_model) if lines else []
+                return [Piece(action, by_model=by_model)]
+        return self._page(answering, lines, marked) if lines else []
 
     def more(self, asking: Line, nick: str = "") -> bool:
         """Sends the next page of the last long reply here to the asker, or to `nick`, if there is one."""
@@ -100,11 +106,13 @@ class Outbox:
             fold = asking.place.fold
             theirs = (k for k, (line, *_) in reversed(self.rests.items()) if fold(line.person.nick) == fold(nick))
             key = next((other for other in theirs if other[:2] == key[:2]), ("", "", ""))
-        _, expires, rest, by_model = self.rests.get(key, (asking, 0.0, [], False))
+        _, expires, rest, marked = self.rests.get(key, (asking, 0.0, [], False))
         if expires <= self._clock.now():
             return False
+        if rest[0].by_model and self._channels.closed(asking.place):
+            return False
         self.drop_rest(asking)
-        self._host.send(asking, self._page(asking, rest, by_model))
+        self._host.send(asking, self._page(asking, rest, marked))
         return True
 
     def drop_rest(self, line: Line) -> None:
@@ -133,10 +141,10 @@ class Outbox:
         self._host.typing(answering, True)
         self._typing[key] = asyncio.get_running_loop().call_later(TYPING_EVERY, self._type, key, answering), True
 
-    def _mark(self, answering: Line, by_model: bool) -> str:
-        return policy.mark(self._host, answering.place) if by_model else ""
+    def _mark(self, answering: Line, marked: bool) -> str:
+        return policy.mark(self._host, answering.place) if marked else ""
 
-    def _page(self, answering: Line, text: list[Piece], by_model: bool, lines: int = 0) -> list[Piece]:
+    def _page(self, answering: Line, text: list[Piece], marked: bool, lines: int = 0) -> list[Piece]:
         place, room = answering.place, answering.room
         more = f"{room.prefixes[0]}more" if room.prefixes else f"{room.nick}: more"
         layout = Layout(
@@ -144,13 +152,16 @@ class Outbox:
             lines=lines or max(1, self._host.get(max_lines, place)),
             prefixes=(*self._host.get(command_prefixes, place), *room.prefixes),
             pointer=lambda left: f" ({plural(left, 'more line')}: {more})",
-            mark=self._mark(answering, by_model),
+            mark=self._mark(answering, marked),
         )
         nick = answering.person.nick
         lead = f"{nick}: " if nick and room.name_the_asker and not place.private else ""
         pieces, rest = page(text, layout, lead)
+        if any(piece.by_model for piece in text):
+            pieces = [replace(piece, by_model=True) for piece in pieces]
+            rest = [replace(piece, by_model=True) for piece in rest]
         self._attention.note_reply(answering, pieces[-1].text if pieces and not rest else "")
         if rest:
             kept = replace(answering, text="")
-            self.rests[answering.conversation_key] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest, by_model)
+            self.rests[answering.conversation_key] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest, marked)
         return pieces
