@@ -30,11 +30,12 @@ max_lines = section.setting(
     Scope.CHANNEL,
     "Lines that a reply may take, as one draft/multiline batch where the server has that. A longer answer "
     "becomes a teaser and a link, or with no public address waits behind `more`. 0 means one line, and so no batches.",
+    most=50,
 )
 command_prefixes = section.setting(
     "commandPrefixes",
     Words((".", "@", "!")),
-    Scope.CHANNEL,
+    Scope.CHANNEL_BY_OWNER,
     "Other bots' command prefixes. A line of ours that starts with one of these, or with our own, gets a "
     "leading space.",
 )
