@@ -5,7 +5,7 @@ import pytest
 from chinwag.testing.stage import BOT
 
 
-@pytest.mark.parametrize("ignorer", ["limnoria"])
+@pytest.mark.parametrize("ignorer", ["limnoria", "chinwag"])
 async def test_somebody_ignored_can_opt_out_and_erase_and_is_answered_only_in_private(channel, model, stage, ignorer):
     nick = f"shunned_by_{ignorer}"
     await channel.say(nick, f"{BOT}: my secret is walrus")

@@ -37,7 +37,9 @@ class Desk:
 
     def take(self, request: Request, granted: frozenset[str] | None = None) -> None:
         """Starts the request and returns. `granted` is those of its command's `capabilities` that the asker has."""
-        if ignored(request.line, self._parts.host):
+        # Somebody who is ignored can still use `privacy`, and is answered in private.
+        exempt = request.command.always and request.line.place.private
+        if ignored(request.line, self._parts.host) and not exempt:
             return
         if not request.unasked:
             self._parts.context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
