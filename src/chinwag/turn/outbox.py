@@ -108,7 +108,7 @@ class Outbox:
             theirs = (k for k, (line, *_) in reversed(self.rests.items()) if fold(line.person.nick) == fold(nick))
             key = next((other for other in theirs if other[:2] == key[:2]), ("", "", ""))
         _, expires, rest, marked = self.rests.get(key, (asking, 0.0, [], False))
-        if expires <= self._clock.now():
+        if expires <= self._clock.monotonic():
             return False
         if rest[0].by_model and self._channels.closed(asking.place):
             return False
@@ -164,5 +164,5 @@ class Outbox:
         self._attention.note_reply(answering, pieces[-1].text if pieces and not rest else "")
         if rest:
             kept = replace(answering, text="")
-            self.rests[answering.conversation_key] = (kept, self._clock.now() + REST_KEPT_SECONDS, rest, marked)
+            self.rests[answering.conversation_key] = (kept, self._clock.monotonic() + REST_KEPT_SECONDS, rest, marked)
         return pieces
