@@ -29,7 +29,7 @@ async def test_f19_nobodys_rights_come_through(channel, model, stage, relay):
 
 
 async def test_each_has_a_context_and_follow_ups_of_their_own(channel, model):
-    await channel.set(relayNicks="bridge", channelContextMaxMessages=0)
+    await channel.set(relayNicks="bridge", channelContextMaxMessages=0, max_followups=2)
     await channel.say("bob", "chinwag: from IRC")
     await channel.say("bridge", "<ann> chinwag: from Ann")
     assert not await channel.say("bridge", "<bob> not for the bot")
