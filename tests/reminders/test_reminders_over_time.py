@@ -89,10 +89,14 @@ async def test_the_same_reminder_twice_leaves_the_newer(bench, say, time):
     assert len(await due(bench)) == 2
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), [("at 14:00", "at 20:00"), ("in 1 min", "in 2 min"), ("every day at 14:00", "at 14:00")]
-)
-async def test_the_same_text_at_another_time_is_another_reminder(bench, say, first, second):
+async def test_the_same_text_for_a_time_nearby_is_a_correction(bench, say):
+    await say("in 1h tea")
+    assert "replacing #1" in await say("in 2h Tea")
+    assert await due(bench) == ["01 14:00"]
+
+
+@pytest.mark.parametrize(("first", "second"), [("at 14:00", "at 20:00"), ("every day at 8:00", "every day at 20:00")])
+async def test_the_same_text_for_a_time_far_off_is_another_reminder(bench, say, first, second):
     await say(f"{first} take the pills")
     await bench.skip(15)
     assert "remind del 1 cancels it" in await say(f"{second} take the pills")

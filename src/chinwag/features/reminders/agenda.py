@@ -32,6 +32,8 @@ LONGEST_TEXT, MOST_PENDING = 500, 25
 LONGEST_PHRASE = LONGEST_TEXT + 150
 # Seconds.
 SOONEST, FURTHEST, SHORTEST_REPEAT, SECOND_TRY = 10, 366 * 86400, 60, 120
+# The same text twice in a row is meant twice if its times lie this far apart.
+HOURS_APART = 4
 _ADDRESSEE = re.compile(r"(?P<mark>(?:and|&) |@|(?=#\D))?(?P<name>\S+?)[,:]? (?:to|about|that) ")
 _EVERYONE = ("everyone", "everybody", "all", "him", "her", "them")
 _WHAT_HAPPENS = {Mode.ACTION: "I'll do this then", Mode.WATCH: "I'll check, and speak only when there is news"}
@@ -115,7 +117,7 @@ async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode
 
     def write(db: Connection) -> tuple[int, list[int], list[int]]:
         alike = [job for job in rows.find(db, own(line)) if _was_just_set(entry, owner, job, now)]
-        replaced = [job.id for job in alike if _has_same_time(entry, due, job, now)]
+        replaced = [job.id for job in alike if _corrects(entry, due, job)]
         kept = [job.id for job in alike if job.id not in replaced and not _same_request(entry, job)]
         rows.cancel(db, jobs.c.id.in_(replaced))
         check_allowance(db, call, owner, entry)
@@ -179,11 +181,10 @@ def _same_request(entry: Entry, job: Job) -> bool:
     return bool(entry.asked) and entry.asked == Entry.of(job).asked
 
 
-def _has_same_time(entry: Entry, due: float, job: Job, now: float) -> bool:
-    """Whether both name the same moment, as "at 8" twice does, or the same wait, as "in 1h" twice does."""
-    same_moment = abs(due - job.due) < SOONEST
-    same_wait = abs((due - now) - (job.due - job.created)) < SOONEST
-    return entry.rule == Entry.of(job).rule and (same_moment or same_wait)
+def _corrects(entry: Entry, due: float, job: Job) -> bool:
+    """Whether the entry is a second try at the job, and not another reminder, as pills at 8 and at 20 are."""
+    near = SOONEST if _same_request(entry, job) else HOURS_APART * 3600
+    return abs(due - job.due) < near
 
 
 def fires_in_an_hour(reading: Reading) -> int:
