@@ -35,6 +35,8 @@ class Outgoing:
     queued_at: float = field(default_factory=time.monotonic)
     # It was queued for an earlier connection, or while there was none.
     held_over: bool = False
+    # When it first let the server's unread messages go ahead.
+    deferred_at: float | None = None
 
     @property
     def lines(self) -> list[Any]:

@@ -5,6 +5,7 @@ A line is judged when its turn comes, not when it is queued. A private one goes 
 Replies outlast a disconnect, and wait for the rejoin while they are fresh. Whatever is dropped is logged.
 """
 
+import select
 import threading
 import time
 from collections import Counter, deque
@@ -36,6 +37,8 @@ _BACKGROUND_QUERIES = ("ISON", "MONITOR", "WHOIS")
 _RECIPIENT = "chinwag-recipient"
 # Seconds: before a WHOIS is sent again, and between looks at lines that wait for something else than their turn.
 _WHOIS_PATIENCE, _LOOK_EVERY = 10, 1
+# Seconds for which a private line waits for unread messages, one of which may be the asker's NICK or QUIT.
+_TO_CATCH_UP = 1
 _NOTICES_BEFORE_QUIT = 3
 _NAMES_IN_A_NOTICE = 10
 
@@ -66,6 +69,8 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         # Replies that were sent after the server last showed a sign of life.
         self._unconfirmed: deque[Outgoing] = deque(maxlen=100)
         self._echoes = False
+        # Whether a private line waits only for the server's messages to be read.
+        self._catching_up = False
         # The channels that the bot has been in since it connected.
         self._joined = {self._recipients.fold(name) for name in irc.state.channels}
         super().__init__()
@@ -100,13 +105,13 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
     def waiting(self) -> bool:
         """Whether anything is still to be sent, other than what waits for a connection or a rejoin."""
         with self._lock:
-            return bool(self._checking) or self._pacer.next_due(self.pace) is not None
+            return self._catching_up or bool(self._checking) or self._pacer.next_due(self.pace) is not None
 
     @property
     def has_replies(self) -> bool:
         """As `waiting`, but chores don't count."""
         with self._lock:
-            return bool(self._checking) or self._pacer.has_replies
+            return self._catching_up or bool(self._checking) or self._pacer.has_replies
 
     def lines_ahead(self, target: str, answer_lines: int) -> float:
         """Return how many lines would go before a model's answer of that length to that target had ended."""
@@ -291,6 +296,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
 
     def _release(self, now: float | None = None) -> None:
         now, pace = now or time.monotonic(), self.pace
+        self._catching_up = False
         self._finish_checks(now)
         for entry in self._pacer.release(pace, now, lambda entry: self._judge(entry, now)):
             if entry.recipient and self._holder(entry, now) is Holder.UNKNOWN:
@@ -300,7 +306,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
             else:
                 self._emit(entry)
         due = self._pacer.next_due(pace)
-        if due is None and (self._checking or self._pacer.blocked):
+        if self._catching_up:
+            due = now
+        elif due is None and (self._checking or self._pacer.blocked):
             due = now + _LOOK_EVERY
         if due is not None and (self._alarm is None or due < self._alarm):
             self._alarm = due
@@ -328,6 +336,11 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         if not self._is_present(entry):
             self._drop([entry], "the bot is not in the channel")
             return Verdict.DROP
+        if entry.recipient and self._has_unread_messages():
+            entry.deferred_at = entry.deferred_at or now
+            if now - entry.deferred_at < _TO_CATCH_UP:
+                self._catching_up = True
+                return Verdict.WAIT
         if self._holder(entry, now) is Holder.NOT_RECIPIENT:
             self._drop([entry], "the asker no longer holds the nick")
             return Verdict.DROP
@@ -395,6 +408,10 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         # When a connection breaks, `afterConnect` stays true until Limnoria tries the next.
         irc = self._irc
         return bool(irc.afterConnect and not irc.zombie and getattr(irc.driver, "connected", True))
+
+    def _has_unread_messages(self) -> bool:
+        connection = getattr(self._irc.driver, "conn", None)
+        return connection is not None and connection.fileno() >= 0 and bool(select.select([connection], [], [], 0)[0])
 
     def _is_present(self, entry: Outgoing) -> bool:
         return entry.place is None or entry.place.private or entry.place.channel in self._irc.state.channels
