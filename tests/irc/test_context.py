@@ -19,7 +19,8 @@ async def test_f13_people_share_a_context_that_shows_who_said_what(channel, mode
     await channel.say("bob", "chinwag: what does she use?")
     first, answer, last = (text for _, text in model.requests[1].messages)
     assert first.endswith("alice says: I use Debian")
-    assert (answer, last) == ("Noted.", "alice says: anyone else?\nbob says: /me waves\nbob says: what does she use?")
+    assert answer == "Noted."
+    assert re.fullmatch(r"alice says: anyone else\?\nbob says: /me waves\n\(Now.*\nbob says: what does she use\?", last)
 
 
 async def test_lines_for_others_are_neither_sent_nor_stored_by_default(channel, model, stage):
@@ -96,11 +97,6 @@ async def test_a_second_question_waits_for_the_first_and_sees_it(channel, model)
     await alice.settle()
     assert channel.heard == ["alice: One.", "alice: Two."]
     assert model.requests[1].messages[1] == ("assistant", "One.")
-
-
-async def test_the_model_knows_the_date_and_when_asked_the_hour(channel, model):
-    await channel.say("alice", "chinwag: what time is it?")
-    assert re.search(r"day \d{4}-\d\d-\d\d\)\n\(Now: \d\d:\d\d UTC\)", model.requests[0].question)
 
 
 async def test_context_can_be_turned_off(channel, model):

@@ -115,9 +115,11 @@ async def test_the_bots_own_lines_are_context_where_it_overhears(channel, model)
     await channel.set(privacyOptInOnly=False)
     (ours,), (limnorias,) = await channel.say("alice", "@more"), await channel.say("alice", "@ping")
     await channel.say("bob", "chinwag: what did you tell her?")
-    assert f"alice says: @more\nchinwag says: {ours.removeprefix('alice: ')}\nchinwag says: {limnorias}\n" in (
-        model.requests[0].text
+    told = model.requests[0].text
+    assert (
+        f'alice says: @more\n(You replied to alice, perhaps quoting others: "{ours.removeprefix("alice: ")}")' in told
     )
+    assert f'(You said, perhaps quoting others: "{limnorias}")' in told
 
 
 async def test_a_question_that_failed_is_not_context(channel, model):

@@ -5,6 +5,7 @@ from chinwag.core.line import Line, is_channel
 from chinwag.store.threads import SHARED
 from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Feature, NotRun, WrongArguments
 from chinwag.turn.tool import Result
 
@@ -12,7 +13,11 @@ feature = Feature("Forgetting")
 
 
 @feature.command(
-    "[<channel>]", capability="llm.ask", needs_consent=False, smoke=NotRun("it deletes the channel's shared context")
+    "[<channel>]",
+    capability="llm.ask",
+    needs_consent=False,
+    smoke=NotRun("it deletes the channel's shared context"),
+    history=InHistory.LEFT_OUT,
 )
 async def forget(call: Call, channel: str) -> str:
     """Deletes your conversation with the bot here, and this channel's shared context. Given another

@@ -11,6 +11,7 @@ from chinwag.store.share import of_sender
 from chinwag.store.tables import instructions
 from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, Feature
 from chinwag.turn.holdings import Subject
 from chinwag.turn.tool import Result
@@ -27,6 +28,7 @@ _TO_WIDEN = '"instruct everywhere" makes it hold in every channel.'
     r"|(?:always|never|only|don'?t|do not|answer|reply|respond|speak|talk|write|use(?! of)|be|keep|call"
     r"|address|avoid|stop|give|explain|end|start|act|pretend|include|you are|you're|i am|i'm|i prefer)\b",
     smoke=Example("", "instruction"),
+    history=InHistory.LEFT_OUT,
 )
 async def instruct(call: Call, text: str) -> str:
     """Shows, sets or clears your one standing request, such as "answer in French". It goes with your questions where

@@ -1,10 +1,13 @@
 from chinwag.turn.call import Call
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, Feature
 
 feature = Feature("Long replies")
 
 
-@feature.command("[<nick>]", needs_consent=False, smoke=Example("", "no more", multiline=True))
+@feature.command(
+    "[<nick>]", needs_consent=False, smoke=Example("", "no more", multiline=True), history=InHistory.LEFT_OUT
+)
 async def more(call: Call, nick: str) -> str | None:
     """Sends the next lines of the last long reply here to you, or to that nick."""
     return None if call.parts.outbox.more(call.line, nick) else "There is no more."

@@ -1,6 +1,8 @@
 """What a turn is told of the conversation so far: the asker's own thread and the channel's shared one."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from enum import Enum, auto
 from operator import attrgetter
 
 from chinwag.conversation.heard import Heard, Kind, Window
@@ -12,7 +14,7 @@ from chinwag.core.recent import Recent
 from chinwag.core.setting import Scope, Section, Setting, Settings, positive
 from chinwag.store.threads import SHARED, ThreadKey, Threads
 from chinwag.trust.consent import Consent
-from chinwag.turn.admission import enabled
+from chinwag.turn.admission import enabled, private_messages
 
 section = Section("Context")
 context_enabled = section.setting("contextEnabled", True, Scope.CHANNEL, "Whether the bot follows a conversation.")
@@ -49,6 +51,17 @@ MOST_CHANNELS = 1000
 MOST_WINDOWS = 64
 # What makes two lines the same one, and puts them in order.
 _SAME = attrgetter("at", "person", "by_bot", "nick", "text", "overheard")
+
+
+class InHistory(Enum):
+    """How a command and its reply join the asker's own thread."""
+
+    # The reply is in the bot's own words, and the model is given it as a line of its own.
+    OWN_WORDS = auto()
+    # The reply may hold other people's words, so the model is given it as quoted data.
+    QUOTED = auto()
+    # The command handles a secret or a person's stored data, of which no copy may stay behind.
+    LEFT_OUT = auto()
 
 
 class Context:
@@ -137,15 +150,34 @@ class Context:
             window.show(line, self._as_overheard(line))
 
     def output(self, line: Line, text: str) -> None:
-        """For the reply to a command. It is not `by_bot`, or the model would learn to write such replies itself."""
-        said = Said(
-            self._clock.now(), line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True, answers=line.msgid
-        )
-        self._overhear(Kind.OUTPUT, line, said)
+        """Adds a line that the bot has delivered, such as a reminder, to a channel that it overhears."""
+        self._overhear(Kind.OUTPUT, line, self._as_output(line, text))
+
+    def remember_command(self, line: Line, reply: str, history: InHistory) -> None:
+        """Adds a command and its reply to the asker's own thread, and the reply to a channel that the bot overhears."""
+        place = line.place
+        asked = self._as_overheard(line)
+        answered = replace(self._as_output(line, reply), by_bot=history is InHistory.OWN_WORDS)
+        self._overhear(Kind.OUTPUT, line, answered)
+
+        model_answers_here = not place.private or self._settings.get(private_messages, place)
+        if history is InHistory.LEFT_OUT or not model_answers_here or not self._may_keep(line):
+            return
+        if self._consent.people.are_quoted(place, reply):
+            return
+        # Where the bot overhears, these are the shared thread's lines too, and a reply may quote what was overheard.
+        lines = [replace(said, overheard=self.overhears(place)) for said in (asked, answered)]
+        for key, keep in self._kept(line):
+            if key.thread != SHARED:
+                self._add(place, key, lines, keep)
 
     async def forget(self, place: Place, person: str, shared: bool) -> None:
         if shared:
             self._windows.pop(_key(place, SHARED), None)
+            # People's own threads have copies of the commands that were overheard, whose replies may quote anybody.
+            self._threads.remove(
+                lambda key: key == _key(place, key.thread) and key.thread != SHARED, attrgetter("overheard")
+            )
         await self._threads.clear([_key(place, thread) for thread in (person, *[SHARED] * shared)])
 
     def take_back(self, deletion: Deletion) -> bool:
@@ -180,6 +212,10 @@ class Context:
         text = f"/me {line.text}" if line.action else line.typed or line.text
         at = line.at or self._clock.now()
         return Said(at, line.person_key, line.person.nick, text[:LONGEST_KEPT], overheard=True, msgid=line.msgid)
+
+    def _as_output(self, line: Line, text: str) -> Said:
+        now = self._clock.now()
+        return Said(now, line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True, answers=line.msgid)
 
     def _overhear(self, kind: Kind, line: Line, said: Said) -> None:
         if not self._may_keep(line) or not (window := self._window(line.place)):

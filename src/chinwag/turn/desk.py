@@ -129,9 +129,11 @@ class Desk:
         except Trouble as error:
             if str(error):  # One that has been told of already has no words.
                 log.warning("%s failed: %s", request.command.name, error)
+            self._remember_command(request, str(error))
             self._complain(request, str(error))
         except ChinwagError as refusal:
             log.info("%s refused: %s", request.command.name, refusal)
+            self._remember_command(request, str(refusal))
             self._complain(request, str(refusal), failed=False)
         except Exception:
             log.exception("%s failed", request.command.name)
@@ -139,14 +141,18 @@ class Desk:
 
     def _answer(self, request: Request, text: str) -> None:
         line, parts = request.line, self._parts
-        if not request.command.talks:
-            parts.context.output(line, parts.outbox.clean(unflagged(text)))
-        elif not request.unasked:
+        self._remember_command(request, text)
+        if request.command.talks and not request.unasked:
             parts.attention.answered(line, request.command.name, parts.clock.now())
         if (so_far := trace.current.get()) and so_far.written:
             text = parts.outbox.marked(line, text)
         parts.outbox.say(line, text)
         self._account_for(request)
+
+    def _remember_command(self, request: Request, reply: str) -> None:
+        if reply and not request.command.talks:
+            parts = self._parts
+            parts.context.remember_command(request.line, parts.outbox.clean(unflagged(reply)), request.command.history)
 
     def _complain(self, request: Request, text: str, failed: bool = True) -> None:
         if text and not request.unasked:

@@ -13,6 +13,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.setting import Section, Setting
 from chinwag.turn.call import Call
+from chinwag.turn.context import InHistory
 from chinwag.turn.holdings import Erase, Evict, Export, Holding
 from chinwag.turn.hooks import (
     AfterTurn,
@@ -87,6 +88,8 @@ class Command:
     # Anybody may run it anywhere: no capability, switch or setting stands in its way.
     always: bool = False
     smoke: Example | NotRun | None = None
+    # How it and its reply join the asker's conversation with the model. One that `talks` joins as a turn.
+    history: InHistory = InHistory.QUOTED
 
     @cached_property
     def spoken(self) -> re.Pattern[str] | None:
@@ -127,6 +130,7 @@ class Feature(Section):
         needs_consent: bool = True,
         always: bool = False,
         smoke: Example | NotRun | None = None,
+        history: InHistory = InHistory.QUOTED,
     ) -> Callable[[Handler], Command]:
         """The function's name is the command's, and its docstring the help."""
 
@@ -148,6 +152,7 @@ class Feature(Section):
                 needs_consent and not always,
                 always,
                 smoke,
+                history,
             )
             self.commands.append(command)
             return command

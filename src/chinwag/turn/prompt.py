@@ -2,16 +2,14 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
 from importlib.resources import files
 
 from chinwag.conversation.said import Said
 from chinwag.core.line import Line
 from chinwag.core.text import one_line
-from chinwag.models.caps import DAY
 from chinwag.models.messages import Image, Message, Prompt, alternating
 from chinwag.reply.internals import SILENT
 
@@ -19,7 +17,7 @@ RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
 RESULTS = files(__package__).joinpath("results.txt").read_text("utf-8").strip()
 UNASKED = f"Nobody asked you the next line. Unless you are sure that you can help, reply with only {SILENT}"
 LONGEST_QUOTE = 300
-_ABOUT_THE_HOUR = re.compile(r"\b(?:time|clock|now|late|early|until|till|ago|tonight|utc)\b", re.IGNORECASE)
+_QUESTION_MARKS = frozenset("?\uff1f\u061f\u055e\u1367\u037e")
 _LIKE_A_SPEAKER = re.compile(r"\n(?=\S+ says:|\([A-Z])")
 
 
@@ -33,10 +31,7 @@ def build(
     max_tokens: int,
 ) -> Prompt:
     """What changes least comes first, so that a provider's cache covers most of it."""
-    asides = list(notes)
-    # At the top, the hour would spoil the cache each minute; before every question, it distracts small models.
-    if _ABOUT_THE_HOUR.search(question.text):
-        asides.append(f"Now: {datetime.fromtimestamp(question.at, UTC):%H:%M} UTC")
+    asides = [_now(question), *notes]
     if line.replies_to:
         asides.append(f'{question.nick} is replying to your line "{one_line(line.replies_to, LONGEST_QUOTE)}"')
     if line.maybe_aside:
@@ -44,8 +39,8 @@ def build(
     elif line.follow_up and not _awaits_an_answer(question, history):
         asides.append(f"If the next line is meant for somebody else, reply with only {SILENT}")
     messages = [
-        Message("user", _setting(line, question.at)),
-        *map(_message, history),
+        Message("user", _setting(line)),
+        *_conversation(history, question, line.room.nick),
         *(Message("user", f"({aside})") for aside in asides),
         _message(question)._replace(images=tuple(images)),
     ]
@@ -54,24 +49,57 @@ def build(
 
 
 def _awaits_an_answer(question: Said, history: Sequence[Said]) -> bool:
-    return "?" in next((said.text for said in reversed(history) if said.by_bot and said.person == question.person), "")
+    last = next((said.text for said in reversed(history) if said.by_bot and said.person == question.person), "")
+    return not _QUESTION_MARKS.isdisjoint(last)
 
 
-@lru_cache(8)
-def _date(days: float) -> str:
-    return f"{datetime.fromtimestamp(days * DAY, UTC):%A %Y-%m-%d}"
+def _now(question: Said) -> str:
+    now = datetime.fromtimestamp(question.at, question.zone or UTC)
+    when = f"Now: {now:%A %Y-%m-%d %H:%M}"
+    if question.zone is None:
+        return f"{when} UTC"
+    return f"{when} in {question.nick}'s time zone, {question.zone} ({now:%z})"
 
 
-def _setting(line: Line, now: float) -> str:
+def _setting(line: Line) -> str:
     where = "A private chat" if line.place.private else f"Channel {line.place.channel}"
-    where += f", {_date(now // DAY)}"
     topic = one_line(line.room.topic, LONGEST_QUOTE)
     return f'({where}. Its topic is "{topic}")' if topic else f"({where})"
 
 
+def _conversation(history: Sequence[Said], question: Said, own_nick: str) -> Iterator[Message]:
+    """Yields the history so that each line of the bot's comes after a user's message that shows whom it answered.
+
+    That is the person's own line or else a note. A label inside the bot's line would be copied into its next answer.
+    """
+    nicks = {said.person: said.nick for said in (*history, question) if said.nick != own_nick and not said.by_bot}
+    last_speaker = None
+    for said in history:
+        if said.by_bot:
+            if said.person != last_speaker:
+                yield Message("user", f"(You said the next line to {nicks.get(said.person) or _name_in(said.person)})")
+            yield Message("assistant", said.text)
+            last_speaker = None
+        elif said.nick == own_nick:
+            yield _quoted_reply(said, nicks.get(said.person))
+            last_speaker = None
+        else:
+            yield _message(said)
+            last_speaker = said.person
+
+
+def _name_in(person: str) -> str:
+    """Returns the account or the nick in a `Line.person_key`."""
+    return person.removeprefix("$").partition("!")[0]
+
+
+def _quoted_reply(said: Said, asker: str | None) -> Message:
+    """Gives a line of the bot's that may hold other people's words as data, and not in the assistant's voice."""
+    lead = f"You replied to {asker}" if asker else "You said"
+    return Message("user", f"({lead}, perhaps quoting others: {json.dumps(said.text, ensure_ascii=False)})")
+
+
 def _message(said: Said) -> Message:
-    if said.by_bot:
-        return Message("assistant", said.text)
     # In a multiline message, no later line may pass for somebody else's.
     text = _LIKE_A_SPEAKER.sub("\n  ", said.text) if "\n" in said.text else said.text
     # Given `<nick> text` or `nick: text`, small models continue the log instead of answering.

@@ -22,7 +22,7 @@ from chinwag.models.workloads import CHAT, refusal_fallback_model
 from chinwag.reply import internals, markdown
 from chinwag.reply.sources import with_sources
 from chinwag.store.database import Unsaved
-from chinwag.turn import guards, overflow, prompt
+from chinwag.turn import about, guards, overflow, prompt
 from chinwag.turn.accounts import Accounts
 from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call, Parts
@@ -33,6 +33,7 @@ from chinwag.turn.loop import Loop
 from chinwag.turn.offer import offered, turn_timeout
 from chinwag.turn.outbox import max_lines
 from chinwag.turn.profile import Profile
+from chinwag.turn.time_zones import TimeZones
 from chinwag.turn.toolbox import Toolbox
 
 # In answer to these, the bot may speak of what its tools last did for the asker.
@@ -171,6 +172,7 @@ class _Turn:
     async def run(self) -> str:
         call = self._call
         model = self._profile.workload.model(call.parts.host, call.line.place)
+        self._question = replace(self._question, zone=await call.parts.shared(TimeZones).of(call.line))
         history = self._clean_history(model)
         self._extras += self._profile.notes
         for feature in call.parts.shared(_with_extras) if self._profile.hooks else ():
@@ -216,6 +218,8 @@ class _Turn:
         notes = [extra for extra in self._extras if isinstance(extra, str)]
         images = [extra for extra in self._extras if isinstance(extra, Image)]
         personality = f"{call.get(profile.personality)}\n\n{profile.addendum}"
+        if not profile.fiction and not profile.demands:
+            personality = f"{about.describe(call)}\n\n{personality}"
         asked = prompt.build(personality, call.line, self._question, history, notes, images, profile.max_tokens)
         if tuned:
             model, asked = knobs.turned(model, asked, call.parts.host, call.line.place)

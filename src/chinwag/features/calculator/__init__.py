@@ -5,6 +5,7 @@ from chinwag.features.calculator.evaluator import Evaluator
 from chinwag.features.calculator.notation import translate
 from chinwag.features.calculator.wording import SPOKEN
 from chinwag.turn.call import Call
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, Feature, WrongArguments
 
 feature = Feature("Calculator")
@@ -32,7 +33,9 @@ async def calculator(call: Call, expression: str) -> Sum:
     return Sum(expression, await call.parts.shared(Evaluator).evaluate(translate(expression)))
 
 
-@feature.command("<expression>", spoken=SPOKEN, needs_consent=False, smoke=Example("6 * 7", "42"))
+@feature.command(
+    "<expression>", spoken=SPOKEN, needs_consent=False, smoke=Example("6 * 7", "42"), history=InHistory.OWN_WORDS
+)
 async def calc(call: Call, expression: str) -> str:
     """Works out a sum such as `15% of 80` or `sqrt(2)^3`, or converts units: `5 miles in km`."""
     if not expression:

@@ -8,6 +8,7 @@ from chinwag.features.memory.facts import Facts, Subject
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, WrongArguments
 from chinwag.turn.limits import ASK, RateLimits
 
@@ -19,6 +20,7 @@ _ID = r"[#\[]?([0-9]{1,15})\]?"
     "[del <id>... | edit <id> <text> | everywhere <id> | here <id> | clear | cleanup [<nick>] | <nick>]",
     spoken=rf"(?:list|clear|cleanup)?\s*$|(?:del|delete|edit|everywhere|here)\s+{_ID}",
     smoke=Example("", "no memories", multiline=True, off="not logged in"),
+    history=InHistory.LEFT_OUT,
 )
 async def memories(call: Call, arguments: str) -> str:
     """Lists, deletes, rewords or tidies the facts that the bot keeps about you here. `everywhere` lets it use one in

@@ -8,6 +8,7 @@ from chinwag.features.privacy import export
 from chinwag.features.privacy.erasure import CONFIRM_SECONDS, Eraser
 from chinwag.features.privacy.settings import feature
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, Request, WrongArguments
 from chinwag.turn.limits import COMMAND, Bucket
 
@@ -25,6 +26,7 @@ OUT_OF_REACH = (
     bucket=Bucket("privacy", COMMAND.sizes),
     spoken=r"(?:opt[-_ ]?(?:out|in)|export|more|erase(?:\W+confirm)?)?\W*$",
     smoke=Example("", "optout", multiline=True),
+    history=InHistory.LEFT_OUT,
 )
 async def privacy(call: Call, arguments: str) -> str | None:
     """Says what the bot keeps on you. optout keeps your lines from every model and store, and optin undoes that.

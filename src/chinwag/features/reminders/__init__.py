@@ -3,8 +3,9 @@
 from chinwag.features.reminders import commands, firing, tools
 from chinwag.features.reminders.settings import feature
 from chinwag.store.tables import fired_reminders, time_zones
+from chinwag.turn.time_zones import TimeZones
 
 __all__ = ["commands", "feature", "firing", "tools"]
 
-feature.holds("time zone", time_zones)
+feature.holds("time zone", time_zones, evict=lambda parts, subject: parts.shared(TimeZones).invalidate(subject.network))
 feature.holds("reminders that can be snoozed", fired_reminders)

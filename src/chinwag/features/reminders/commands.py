@@ -10,6 +10,7 @@ from chinwag.features.reminders.settings import feature
 from chinwag.features.reminders.snooze import snooze
 from chinwag.features.reminders.wording import REQUEST
 from chinwag.turn.call import Call
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, WrongArguments
 
 _DELETE = ("del", "delete", "cancel")
@@ -22,6 +23,7 @@ _BOOKKEEPING = rf"(?:(?:list|clear)(?:\s+all)?|(?:{'|'.join(_DELETE)})(?:{_IDS}|
     capability="llm.ask",
     spoken=rf"{_BOOKKEEPING}|snooze\b|admin (?:list|del|delete|clear) |{REQUEST}",
     smoke=Example("list", "no pending reminders", multiline=True),
+    history=InHistory.OWN_WORDS,
 )
 async def remind(call: Call, text: str) -> str:
     """Sets a reminder, as in "remind me at 6 to go" or "remind every weekday at 8:30 stand-up". The other forms
@@ -71,6 +73,7 @@ async def _keep_books(call: Call, whose: agenda.Condition, they_have: str, verb:
     "[<zone> | clear]",
     spoken=r"[\w/+:-]*$|(?:new|los|san|hong|sao|buenos|cape|mexico) \w+$",
     smoke=Example("", "time zone"),
+    history=InHistory.OWN_WORDS,
 )
 async def tz(call: Call, name: str) -> str:
     """Shows, sets or clears the time zone of your new reminders, such as Europe/Berlin."""

@@ -14,6 +14,7 @@ from chinwag.store.database import Unsaved, saving
 from chinwag.store.share import of_sender
 from chinwag.store.tables import time_zones
 from chinwag.turn.call import Call
+from chinwag.turn.time_zones import TimeZones
 
 PATIENCE = 3
 CLOCK_KEPT = 7 * 86400
@@ -52,6 +53,7 @@ async def known(call: Call) -> Zone:
 async def choose(call: Call, zone: tzinfo | None) -> None:
     with saving("your time zone"):
         await call.parts.database.run(lambda db: _store(db, call.line, None if zone is None else str(zone), None))
+    call.parts.shared(TimeZones).invalidate(call.network)
 
 
 async def ask_client(call: Call) -> Zone:
@@ -80,6 +82,7 @@ async def ask_client(call: Call) -> Zone:
         await call.parts.database.run(keep)
     except Unsaved:
         return Zone(offset or UTC, from_client=bool(offset), settled=True)
+    call.parts.shared(TimeZones).invalidate(call.network)
     return await known(call)
 
 

@@ -13,6 +13,7 @@ from chinwag.features.verse.operators import CHANNEL, GM, operate
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import NotRun, WrongArguments
 
 TOKEN_SECONDS = 60
@@ -51,7 +52,10 @@ class Tokens:
 
 
 @feature.command(
-    "[<channel>] [--format=json]", spoken=rf"{CHANNEL}{_FORMAT}$", smoke=NotRun("it is for the verse's game masters")
+    "[<channel>] [--format=json]",
+    spoken=rf"{CHANNEL}{_FORMAT}$",
+    smoke=NotRun("it is for the verse's game masters"),
+    history=InHistory.LEFT_OUT,
 )
 async def versedump(call: Call, rest: str) -> str:
     """Saves the whole verse with its log, and tells you in private where: a link, or a file if the bot has no public
@@ -60,7 +64,12 @@ async def versedump(call: Call, rest: str) -> str:
     return await operate(call, rest, "versedump", GM, _dump, secret=True)
 
 
-@feature.command("[<channel>] [<token>]", spoken=rf"{CHANNEL}(?:[0-9a-f]{{6}})?$", smoke=NotRun("it deletes the verse"))
+@feature.command(
+    "[<channel>] [<token>]",
+    spoken=rf"{CHANNEL}(?:[0-9a-f]{{6}})?$",
+    smoke=NotRun("it deletes the verse"),
+    history=InHistory.LEFT_OUT,
+)
 async def versepurge(call: Call, rest: str) -> str:
     """Deletes the whole verse and its pages, after saving a dump in the bot's data folder. It first gives a token, to
     repeat within a minute. It needs llm.verse.gm there.

@@ -11,6 +11,7 @@ from chinwag.features.weather.openweathermap import KEY_VARIABLE, OpenWeatherMap
 from chinwag.features.weather.places import locate
 from chinwag.store.tables import saved_places
 from chinwag.turn.call import Call
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, Feature, WrongArguments
 from chinwag.turn.tool import Result
 
@@ -86,6 +87,7 @@ async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) ->
 @feature.command(
     "[<place> | set <place> | clear]",
     name="weather",
+    history=InHistory.OWN_WORDS,
     spoken=wording.SPOKEN,
     smoke=Example("Paris", "Paris.*°", multiline=True),
 )

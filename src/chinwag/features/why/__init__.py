@@ -14,6 +14,7 @@ from chinwag.store.replies import Reply
 from chinwag.store.share import ours
 from chinwag.turn.accounts import Accounts, clock_time, tell
 from chinwag.turn.call import Call, Parts
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example, Feature, WrongArguments
 
 feature = Feature("Accounts of replies")
@@ -32,6 +33,7 @@ _rows = tables.replies.c
     spoken=rf"(?:{_ID.pattern})?\s*$",
     needs_consent=False,
     smoke=Example("", "because", multiline=True),
+    history=InHistory.LEFT_OUT,
 )
 async def why(call: Call, text: str) -> str:
     """Tells why the bot gave its last reply here, or that reply: the model, what it was given, tools, guards, time

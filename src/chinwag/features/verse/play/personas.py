@@ -15,6 +15,7 @@ from chinwag.store.share import of_sender
 from chinwag.store.tables import personas
 from chinwag.trust.erasures import Erased
 from chinwag.turn.call import Call
+from chinwag.turn.context import InHistory
 from chinwag.turn.feature import Example
 
 LONGEST = 500
@@ -27,6 +28,7 @@ WITHHELD = 'Your persona was set somewhere else, so I don\'t use it here. "avata
     spoken=r"$|share$|clear$|an?\s[^?]*$",
     spoken_if=verse_enabled,
     smoke=Example("", "persona"),
+    history=InHistory.LEFT_OUT,
 )
 async def avatar(call: Call, text: str) -> str:
     """Shows, sets or clears your persona: who you are in stories and verses. It is used only where you set it,

@@ -1,0 +1,35 @@
+"""What the model is told about the bot itself. It goes in the system message, so no member's words may enter it."""
+
+from chinwag.core.text import one_line
+from chinwag.trust import policy
+from chinwag.turn.call import Call
+
+LONGEST_NAME = 100
+
+
+def describe(call: Call) -> str:
+    """Says who runs the bot, what it hears and how to reach its commands. It is the same for everyone at a place."""
+    sentences = [_runner(call), _hearing(call)]
+    prefix = call.line.room.prefixes[:1]
+    if call.parts.host.irc is not None:
+        sentences.append(f"People can type {prefix}list LLM for your commands, and {prefix}help with a command's name.")
+    for feature in call.parts.features:
+        for command in feature.commands:
+            if command.always:
+                sentences.append(f"\n{prefix}{command.name} {command.syntax}: {command.help}")
+    return " ".join(filter(None, sentences)).replace(" \n", "\n")
+
+
+def _runner(call: Call) -> str:
+    if name := policy.runner(call.parts.host, call.network):
+        return f"You are run by {one_line(name, LONGEST_NAME)}."
+    return "Your owner has not given a name."
+
+
+def _hearing(call: Call) -> str:
+    place = call.line.place
+    if place.private:
+        return ""
+    if call.parts.context.overhears(place):
+        return "You can hear the whole channel, and its lines are kept."
+    return "You can't hear the rest of the channel: you are given only the lines that are addressed to you."
