@@ -71,6 +71,14 @@ async def test_other_turns_leave_the_service_alone(logged, model, service):
     assert (len(model.requests), service.visits) == (3, [])
 
 
+async def test_without_a_trigger_word_the_model_can_search_for_itself(logged, model, service):
+    model.will_call("search_history", words="Datenbank")
+    await logged.say("alice", "@chat welche Datenbank hatten wir gewählt?")
+    assert list(model.requests[0].tools) == ["search_history"]
+    assert json.loads(service.visits[0].body)["query"] == "Datenbank"
+    assert "we chose Postgres" in model.requests[1].results[0]["result"]
+
+
 async def test_a_passive_turn_is_given_history(logged, model):
     await configure(logged, passive_mode="smart", passive_probability=1, passive_wait=0)
     await logged.say("alice", "does anyone remember which database we chose?")

@@ -126,3 +126,22 @@ async def test_the_model_is_told_what_the_bot_is(channel, model):
     assert "can't hear the rest of the channel" in deaf
     assert "can hear the whole channel" in hearing
     assert "hear" not in private
+
+
+async def test_the_help_tool_lists_what_the_asker_can_use_here(channel, stage):
+    async def listed(nick):
+        return {entry.partition(":")[0] for entry in (await channel.use(nick, "bot_help"))["result"]}
+
+    usual = await listed("alice")
+    assert usual >= {"@remind", "@calc", "@privacy", "@ai"}
+    assert usual.isdisjoint({"@recall", "@verseopt", "@story"})
+    await channel.set(privacyOptInOnly=False)
+    assert await listed("alice") - usual == {"@recall", "@catchup"}
+    await stage.command(f"channel capability set {channel.name} -calc")
+    assert "@calc" not in await listed("alice")
+
+
+async def test_the_help_tool_explains_one_command(bench):
+    (entry,) = (await bench.use("bot_help", command="@TZ"))["result"]
+    assert entry == f"@tz {tz.syntax}: {tz.help}"
+    assert "no such command here, only: ask, " in (await bench.use("bot_help", command="teleport"))["error"]

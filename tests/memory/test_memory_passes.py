@@ -271,3 +271,26 @@ async def test_a_line_that_is_unread_at_a_stop_is_read_once_after_the_start(benc
             ("#chan", "$alice", "keeps bees", 1)
         ]
     assert len(bench.model.requests) == 1
+
+
+@pytest.mark.parametrize("question", ["a recipe for tonight?", "co na kolację?", "今晚吃什么"])
+async def test_facts_reach_the_model_in_any_language(bench, question):
+    await bench.start(memoryEnabled=False)
+    await save(bench, "am vegetarian", "play the cello", "keep bees", "drive a tram")
+    await bench.skip(3600)
+    await bench.ask(question)
+    assert "vegetarian" in bench.model.requests[-1].text
+    assert "memories del" in bench.model.requests[-1].text
+    assert "all_memories" not in bench.model.requests[-1].tools
+
+
+async def test_facts_that_do_not_fit_beside_the_question_can_be_read(bench):
+    await bench.start(memoryEnabled=False)
+    hobbies = ["chess", "golf", "polo", "darts", "rugby", "tennis", "hockey", "cricket", "poker", "bridge", "squash"]
+    for hobby in hobbies:
+        await save(bench, f"play {hobby}")
+        await bench.skip(3600)
+    bench.model.will_call("all_memories")
+    await bench.ask("w co gram?")
+    assert "There are 1 more, which all_memories gives you" in bench.model.requests[-1].text
+    assert len(bench.model.requests[-1].results[0]["result"]) == len(hobbies)

@@ -151,9 +151,9 @@ def facts(texts):
         ("where do I get strings for a cello?", ["plays the cello", "has a cat", "is vegetarian", "lives in Oslo"]),
     ],
 )
-def test_a_question_gets_the_facts_that_bear_on_it(question, expected):
+def test_the_embedded_model_gets_only_the_facts_that_bear_on_a_question(question, expected):
     known = facts(["has a cat", "is vegetarian", "lives in Oslo", "plays the cello"])
-    assert [fact.text for fact in relevance.bearing_on(question, known)] == expected
+    assert [fact.text for fact in relevance.bearing_on(question, known, sparingly=True)] == expected
 
 
 @given(st.text(), st.lists(st.text(max_size=200), max_size=40))

@@ -14,6 +14,7 @@ from chinwag.features import (
     draw,
     extensions,
     forget,
+    help,
     history,
     instruct,
     irc,
@@ -40,6 +41,7 @@ from chinwag.features import (
 
 FEATURES = (
     ask.feature,
+    help.feature,
     more.feature,
     forget.feature,
     instruct.feature,

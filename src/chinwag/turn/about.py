@@ -16,7 +16,7 @@ def describe(call: Call) -> str:
     for feature in call.parts.features:
         for command in feature.commands:
             if command.always:
-                sentences.append(f"\n{prefix}{command.name} {command.syntax}: {command.help}")
+                sentences.append(f"\n{prefix}{command.usage}: {command.help}")
     return " ".join(filter(None, sentences)).replace(" \n", "\n")
 
 

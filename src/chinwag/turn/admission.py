@@ -30,10 +30,11 @@ max_prompt_length = section.setting(
 
 def capabilities(command: "Command") -> list[str]:
     """All that bear on whether somebody is admitted."""
-    return [*_needed(command), *TIER_CAPABILITIES]
+    return [*needed(command), *TIER_CAPABILITIES]
 
 
-def _needed(command: "Command") -> list[str]:
+def needed(command: "Command") -> list[str]:
+    """Returns the capabilities that somebody must have to run the command."""
     # Limnoria lets an operator deny a plugin, a command's name, or the two together.
     names = command.plugin.lower(), command.name
     return [] if command.always else [*filter(None, [command.capability]), ".".join(names), *names]
@@ -50,7 +51,7 @@ class Admission:
         """Returns those of owner, admin and trusted that the person has. `granted` saves asking the host."""
         if granted is None:
             granted = await self._host.granted(line, capabilities(command))
-        if missing := next((name for name in _needed(command) if name not in granted), None):
+        if missing := next((name for name in needed(command) if name not in granted), None):
             raise Denied(f"You don't have the {missing} capability.", missing)
         self._limits.spend(command.bucket, line, granted, self._clock.monotonic())
         if len(line.text) > (longest := self._host.get(max_prompt_length)):

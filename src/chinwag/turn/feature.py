@@ -91,6 +91,16 @@ class Command:
     # How it and its reply join the asker's conversation with the model. One that `talks` joins as a turn.
     history: InHistory = InHistory.QUOTED
 
+    @property
+    def usage(self) -> str:
+        """Its name with its syntax."""
+        return f"{self.name} {self.syntax}".rstrip()
+
+    @property
+    def summary(self) -> str:
+        """The first sentence of its help."""
+        return self.help.partition(". ")[0].removesuffix(".")
+
     @cached_property
     def spoken(self) -> re.Pattern[str] | None:
         return re.compile(self.spoken_pattern, re.IGNORECASE) if self.spoken_pattern else None
@@ -115,6 +125,8 @@ class Feature(Section):
     tools: list[Tool] = field(default_factory=list)
     hooks: Hooks = field(default_factory=Hooks)
     holdings: list[Holding] = field(default_factory=list)
+    # Whether its commands can work at the call's place. Where they can't, the model is not told of them.
+    is_set_up: Callable[[Call], bool] = lambda _: True
 
     def command(
         self,

@@ -39,8 +39,8 @@ def profile(call: Call, passive: bool) -> Profile:
         addendum=call.get(settings.passive_prompt_addendum) if passive else "",
         scrollback=call.get(settings.scrollback_lines),
         joiner=call.get(settings.join_string),
-        # Their descriptions would cost several times what the rest of the prompt does.
-        tools=False,
+        # Only the history service has one for this route. The others would cost several times the rest of the prompt.
+        tools=bool(call.get(call.parts.setting("history_service_url"))),
     )
 
 

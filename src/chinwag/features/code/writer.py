@@ -41,14 +41,17 @@ async def publish(call: Call, prompt: str) -> str:
 
 async def _briefing(call: Call, prompt: str) -> str:
     embedded, unplanned = call.is_embedded(CODE), prompt == call.question
-    refers_back = bool(earlier.REFERS_BACK.search(call.question))
+    # A small model copies whatever it is shown, so it gets the past only on a hint. Others judge for themselves.
+    with_past = not embedded or bool(earlier.REFERS_BACK.search(call.question))
     sections = []
-    # A small model copies whatever it is shown.
-    if (refers_back or not embedded) and (code := await earlier.find(call)):
+    if with_past and (code := await earlier.find(call)):
         code = code[: LONGEST_EARLIER_EMBEDDED if embedded else LONGEST_EARLIER]
         sections.append(f"The code written last. Ignore it unless the request builds on it:\n{code}")
-    elif refers_back and unplanned and (history := call.parts.context.history(call.line)[-4:]):
-        sections.append("Said before:\n" + "\n".join(f"{said.nick}: {said.text[:500]}" for said in history))
+    elif with_past and unplanned and (history := call.parts.context.history(call.line)[-4:]):
+        sections.append(
+            "Said before, in case the request builds on it:\n"
+            + "\n".join(f"{said.nick}: {said.text[:500]}" for said in history)
+        )
     # A planner may leave out details, such as code that was pasted.
     if call.question and not unplanned:
         sections.append(f"The asker's own words: {call.question}")

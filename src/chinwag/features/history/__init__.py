@@ -1,6 +1,7 @@
 """Gives Chat's turns the old lines that a history service finds. `server.py` is such a service."""
 
 from dataclasses import asdict, replace
+from typing import Annotated
 
 from chinwag.conversation.relays import unwrapped
 from chinwag.core.line import Person, Place
@@ -16,6 +17,7 @@ from chinwag.turn.feature import Feature
 
 SERVICE = "The history service"
 LONGEST_WAIT = 60
+ROUTE = "Chat"
 
 
 def _wait(seconds: float) -> float:
@@ -52,25 +54,45 @@ trigger_words = feature.setting(
     "history_trigger_words",
     "remember earlier history logs recap summary yesterday before",
     Scope.CHANNEL,
-    "Words that make a turn consult the history service. To list phrases, separate all entries with commas.",
+    "Words that have the history service searched without waiting for the model to ask. To list phrases, separate "
+    "all entries with commas.",
 )
 
 
 @feature.attachments
 async def channel_facts(call: Call, question: str) -> list[str]:
-    if call.route != "Chat" or not call.get(url) or call.line.place.private:
+    """Searches at once for a question with a trigger word. For any other, the model has `search_history`."""
+    if call.route != ROUTE or not _is_set_up(call):
         return []
     query = query_in(question, call.get(trigger_words))
-    if query is None or not call.get(max_chars) or not call.get(max_lines):
-        return []
+    return [] if query is None else [await _found(call, query)]
+
+
+@feature.tool(
+    profiles=(ROUTE,),
+    available=lambda call: _is_set_up(call) and call.parts.context.overhears(call.line.place),
+    timeout=LONGEST_WAIT + 1,
+    cue=r"\b(?:said|say|ago|last (?:week|month|time)|decided?)\b",
+    examples=(("what did we decide about the logo?", {"words": "logo"}),),
+)
+async def search_history(call: Call, words: Annotated[str, "Words that the lines would hold"]) -> str:
+    """Search this channel's older lines."""
+    return await _found(call, words)
+
+
+def _is_set_up(call: Call) -> bool:
+    return bool(call.get(url) and call.get(max_chars) and call.get(max_lines)) and not call.line.place.private
+
+
+async def _found(call: Call, query: str) -> str:
     if not _allowed(call.parts, call.line.place):
-        return [facts.UNAVAILABLE]
+        return facts.UNAVAILABLE
     try:
         answer = await _search(call, query)
     except Unavailable:
-        return [facts.UNAVAILABLE]
+        return facts.UNAVAILABLE
     answer = replace(answer, lines=[line for line in answer.lines if not _is_withheld(call, line)])
-    return [facts.block(answer, call.line, call.get(max_lines), call.get(max_chars))]
+    return facts.block(answer, call.line, call.get(max_lines), call.get(max_chars))
 
 
 def _is_withheld(call: Call, logged: wire.Logged) -> bool:

@@ -8,11 +8,13 @@ from chinwag.features.memory import command, promises, relevance, settings, tool
 from chinwag.features.memory.facts import Facts, Subject
 from chinwag.features.memory.learner import UNREAD, Learner
 from chinwag.features.memory.settings import feature
+from chinwag.models.workloads import CHAT
 from chinwag.store.jobs import Job
 from chinwag.store.tables import memories, memory_candidates, memory_states
 from chinwag.turn import holdings
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.hooks import Outcome
+from chinwag.turn.tool import Tool, from_function
 
 __all__ = ["command", "feature", "tools"]
 
@@ -30,17 +32,39 @@ def _is_known(call: Call) -> bool:
 async def facts_about_the_asker(call: Call, question: str) -> list[str]:
     if not _is_known(call) or not (facts := await call.parts.shared(Facts).usable(Subject.of(call.line))):
         return []
-    if not (chosen := relevance.bearing_on(question, facts)):
+    embedded = call.is_embedded(CHAT)
+    if not (chosen := relevance.bearing_on(question, facts, sparingly=embedded)):
         return []
     note_memories(fact.id for fact in chosen)
     listed = json.dumps([fact.text for fact in chosen], ensure_ascii=False)
     notes = [f"What you remember of {call.nick}, as data to use only if it helps: {listed}"]
-    if call.route == "chat" and _FORGET.search(call.question):
+    if call.route == "chat" and len(chosen) < len(facts) and not embedded:
+        notes.append(f"There are {len(facts) - len(chosen)} more, which {_READ_ALL.name} gives you")
+    if call.route == "chat" and (not embedded or _FORGET.search(call.question)):
         name = f"{call.line.room.prefixes[:1]}memories"
         notes.append(
             f"You can't forget these. If asked to, say that {name} lists them and {name} del <id> deletes one."
         )
     return notes
+
+
+async def all_memories(call: Call) -> list[str]:
+    """All that you remember of the asker."""
+    facts = await call.parts.shared(Facts).usable(Subject.of(call.line))
+    note_memories(fact.id for fact in facts)
+    return [fact.text for fact in facts]
+
+
+_READ_ALL = from_function(all_memories, {"account": True, "cue": r"\babout me\b"})
+
+
+@feature.toolset
+async def way_to_the_other_facts(call: Call) -> list[Tool]:
+    """Offers `all_memories` where not all facts fit beside the question, so that no choice by words hides one."""
+    if not _is_known(call):
+        return []
+    facts = await call.parts.shared(Facts).usable(Subject.of(call.line))
+    return [] if relevance.all_fit(facts) else [_READ_ALL]
 
 
 @feature.rewrite

@@ -52,8 +52,16 @@ _TOPICS = tuple(
 )
 
 
-def bearing_on(question: str, facts: Sequence[Fact]) -> list[Fact]:
-    """The best first. `facts` are newest first, and so are equals."""
+def all_fit(facts: Sequence[Fact]) -> bool:
+    """Returns whether a turn has room for every one of the facts."""
+    return len(facts) <= MOST_FACTS and sum(len(fact.text) for fact in facts) <= MOST_CHARACTERS
+
+
+def bearing_on(question: str, facts: Sequence[Fact], *, sparingly: bool = False) -> list[Fact]:
+    """Returns as many facts as fit, the likeliest to help first. `facts` are newest first, and so are equals.
+
+    Words only put them in order, unless `sparingly` is given for the embedded model, which drags in whatever it reads.
+    """
     question = question[:LONGEST_LINE]
     asked = stems(question)
     related = frozenset[str]().union(*(topic for topic in _TOPICS if topic & asked))
@@ -66,7 +74,7 @@ def bearing_on(question: str, facts: Sequence[Fact]) -> list[Fact]:
         return sum(1 / spread[stem] for stem in fact.stems & asked) + 0.3 * bool(on_topic) + 0.4 * standing
 
     weights = {fact.id: weight(fact) for fact in facts}
-    any_may_help = len(facts) <= FEW or _PERSONAL.search(question)
+    any_may_help = not sparingly or len(facts) <= FEW or _PERSONAL.search(question)
     chosen: list[Fact] = []
     room = MOST_CHARACTERS
     for fact in sorted(facts, key=lambda fact: -weights[fact.id]):

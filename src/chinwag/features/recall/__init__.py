@@ -35,6 +35,9 @@ def _is_on(call: Call) -> bool:
     return is_on(call.parts, call.line.place)
 
 
+feature.is_set_up = _is_on
+
+
 def _require(call: Call) -> None:
     if call.line.place.private:
         raise ChinwagError("I recall a channel's lines only in that channel. Ask me there.")

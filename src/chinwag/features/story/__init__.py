@@ -9,7 +9,7 @@ from chinwag.turn.hooks import Outcome
 from chinwag.turn.jobs import Jobs
 from chinwag.turn.limits import Denied, bucket
 
-feature = Feature("Stories")
+feature = Feature("Stories", is_set_up=lambda call: call.parts.site.public)
 STORIES = bucket("story", "Stories", (2, 300), (5, 60), (1, 3600))
 LOST = "story_lost"
 # Seconds. Longer than three tries on the embedded model and the pictures take.

@@ -11,7 +11,7 @@ from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.records import Author
 from chinwag.features.verse.schedule import Schedule
-from chinwag.features.verse.settings import verse_enabled
+from chinwag.features.verse.settings import feature, verse_enabled
 from chinwag.turn.call import Call, Parts
 
 T = TypeVar("T")
@@ -37,6 +37,9 @@ def has_verse(call: Call) -> bool:
     """What only some members heard, as in a line to `@#chan`, must not become the whole channel's canon."""
     place = call.line.place
     return not place.private and not place.status and call.get(verse_enabled)
+
+
+feature.is_set_up = has_verse
 
 
 def world(call: Call) -> World:
