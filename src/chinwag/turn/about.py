@@ -9,15 +9,17 @@ LONGEST_NAME = 100
 
 def describe(call: Call) -> str:
     """Says who runs the bot, what it hears and how to reach its commands. It is the same for everyone at a place."""
-    sentences = [_runner(call), _hearing(call)]
     prefix = call.line.room.prefixes[:1]
+    commands = {command.name: command for feature in call.parts.features for command in feature.commands}
+    facts = [_runner(call), _hearing(call)]
     if call.parts.host.irc is not None:
-        sentences.append(f"People can type {prefix}list LLM for your commands, and {prefix}help with a command's name.")
-    for feature in call.parts.features:
-        for command in feature.commands:
-            if command.always:
-                sentences.append(f"\n{prefix}{command.usage}: {command.help}")
-    return " ".join(filter(None, sentences)).replace(" \n", "\n")
+        facts.append(f"People can list your commands with {prefix}list LLM, and ask {prefix}help about each.")
+    lines = [
+        " ".join(filter(None, facts)),
+        f"{prefix}ai: {commands['ai'].summary}.",
+        f"{prefix}privacy: {commands['privacy'].help}",
+    ]
+    return "\n".join(lines)
 
 
 def _runner(call: Call) -> str:
@@ -32,4 +34,4 @@ def _hearing(call: Call) -> str:
         return ""
     if call.parts.context.overhears(place):
         return "You can hear the whole channel, and its lines are kept."
-    return "You can't hear the rest of the channel: you are given only the lines that are addressed to you."
+    return "You can't hear the rest of the channel, only lines addressed to you."
