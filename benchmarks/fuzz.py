@@ -179,7 +179,7 @@ def address(data):
         if nick == "relay":
             assert not line.person.userhost and not line.person.account, "the relay's rights"
             assert re.fullmatch(r"\w[^\s!@:,]*", line.person.nick), "an unsafe nick"
-        if found := addressing.address(line, ["chinwag"], ["@"], "bob".__eq__, any_mention=True):
+        if found := addressing.address(line, ["chinwag"], ["@"], "bob".__eq__):
             assert found.text.strip(), "nothing is asked"
         assert addressing.listeners(said, "bob".__eq__) <= {"bob"}
 

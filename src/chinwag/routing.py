@@ -9,7 +9,7 @@ from typing import Protocol
 
 from chinwag.conversation import loops, prose
 from chinwag.conversation.addressing import Address, Way, address, calls_someone_else
-from chinwag.conversation.attention import Attention, ignored, nicknames, relay_nicks
+from chinwag.conversation.attention import Attention, ignored, nick_anywhere, nicknames, relay_nicks
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.setting import Settings
@@ -39,8 +39,6 @@ class Surroundings(Protocol):
 
     names: Sequence[str]
     prefixes: Sequence[str]
-    # Whether the bot's name counts anywhere in a line.
-    any_mention: bool
 
     def find(self, words: Sequence[str]) -> Found | None: ...
 
@@ -131,7 +129,8 @@ class Router:
 
     def _address(self, line: Line, around: Surroundings) -> Address | None:
         names = [*around.names, *self._settings.get(nicknames, line.place)]
-        return address(line, names, around.prefixes, self._present(line, around), around.any_mention)
+        anywhere = self._settings.get(nick_anywhere, line.place)
+        return address(line, names, around.prefixes, self._present(line, around), anywhere)
 
     def _is_on(self, line: Line) -> bool:
         return line.place.private or self._settings.get(enabled, line.place)
@@ -153,7 +152,9 @@ class Router:
     def _read(self, line: Line, addressed: Address, around: Surroundings) -> Request | Notice | ForHost | None:
         text = addressed.text
         words = text.split()
-        if found := around.find(words):
+        # "draw chinwag as a cat" may be said to anybody, so only the model can take it up.
+        found = None if addressed.way is Way.MENTION else around.find(words)
+        if found:
             arguments = "".join(text.split(None, found.words)[found.words :])
             # Where nothing takes prose, "chinwag: chat about Rome" can only be the command.
             no_other_reading = addressed.direct and found.command is not None and not around.asking()
@@ -179,7 +180,7 @@ class Router:
             # LLM is not loaded, or `ask` is disabled. Limnoria ignores whoever gives it a few invalid commands.
             return ForHost(addressed.text) if addressed.direct else None
         asked = replace(line, text=text, typed=line.text, maybe_aside=addressed.way is Way.MENTION)
-        return Request(asked, asking, text, prose=True)
+        return Request(asked, asking, f"/me {text}" if line.action else text, prose=True)
 
     def _is_command(self, found: Found, arguments: str, line: Line, around: Surroundings) -> bool:
         words, private = arguments.split(), line.place.private

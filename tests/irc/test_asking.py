@@ -85,7 +85,7 @@ async def test_f17_lines_for_others_get_nothing(channel, model):
     await channel.person("bob")
     for text in ("chinwagging all day", "chinwag_away: hi", "@bob hi", "@bob: ask chinwag", "@5pm suits me", "@_@"):
         await channel.say("alice", text)
-    await channel.say("alice", "\x01ACTION pokes chinwag\x01")
+    await channel.say("alice", "\x01ACTION pokes bob\x01")
     alice = await channel.person("alice")
     alice.send("NOTICE", channel.name, "chinwag: hi")
     assert await channel.whisper("alice", "\x01VERSION\x01") == []

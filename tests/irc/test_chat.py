@@ -82,7 +82,6 @@ async def test_the_key_is_private_and_redacted_from_the_moment_it_is_set(channel
 
 
 async def test_llm_alone_answers_a_mention_which_counts_in_mid_sentence(channel, model):
-    assert await channel.say("alice", "I wonder if chinwag knows that") == []
     await channel.set(passive_mode="mention")
     assert await channel.say("alice", "I wonder if chinwag knows that") == ["alice: OK."]
     assert [request.model for request in model.requests] == ["scripted"]

@@ -7,9 +7,9 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.names import fold
 
 
-def read(text, *, nick="chinwag", channel="#chan", casemapping="rfc1459", sender="bob", **fields):
+def read(text, *, nick="chinwag", channel="#chan", casemapping="rfc1459", sender="bob", anywhere=True, **fields):
     line = Line(Place("net", channel, "", casemapping), Person(sender, "b@host"), text, Room(nick), **fields)
-    found = address(line, [nick], ["@"], lambda name: name == "alice")
+    found = address(line, [nick], ["@"], lambda name: name == "alice", anywhere)
     return found and (found.way, found.text)
 
 
@@ -39,12 +39,46 @@ def test_the_nick_at_the_end(text, question):
 @pytest.mark.parametrize(
     "text",
     ["chinwagging all day", "chinwag_away: hi", "chinwag|afk: hi", "chinwag2: hi", "chinwag-dev: hi", "chinwagé: hi"]
-    + ["chinwag's answer was odd", "chinwag.py is broken", "chinwag++", "chinwag://open", "chinwag::run() fails"]
-    + ["see https://example.org/chinwag", "join #chinwag", "I like notchinwag", "ask chinwag about it"]
+    + ["chinwag.py is broken", "chinwag++", "chinwag://open", "chinwag::run() fails"]
+    + ["see https://example.org/chinwag", "join #chinwag", "I like notchinwag", "see ~/chinwag/src or so"]
+    + ["see https://example.org/?q=chinwag&a=1 now", "see https://example.org/你好chinwag now", "in ##chinwag we do"]
+    + ["mail me@chinwag or chinwag@example.org", r"in C:\chinwag\x now", "run --chinwag now", "the chinwagж word"]
+    + ["open my.chinwag now", "echo $chinwag now", "my-chinwag is up", "see example.org/a,chinwag,b now"]
     + ["alice: go and ask chinwag", "@ five", "@_@", "@", ""],
 )
 def test_lines_that_are_not_for_the_bot(text):
     assert read(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["lol chinwag ur wrong", "oye chinwag, qué opinas?", "ask Chinwag about it", "我觉得chinwag说得对"]
+    + [
+        "ну chinwag, а ты?",
+        "ねえchinwag、元気？",
+        "that was chinwag's answer",
+        "well (chinwag) knows",
+        "hey chinwag sup",
+    ]
+    + ["see https://example.org，chinwag你看呢", "ถามchinwagหน่อย", "so—chinwag—why", "hmm...chinwag?! no"],
+)
+def test_the_nick_in_the_middle_counts_unless_it_is_kept_to_the_ends(text):
+    assert read(text)[1] == text
+    assert read(text, anywhere=False) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["chinwag你好", "你好chinwag！", "¿chinwag qué tal?", "chinwag야 안녕", "gracias chinwag 🙂"]
+)
+def test_the_nick_at_an_end_counts_in_any_script(text):
+    assert read(text, anywhere=False)[1] == text
+
+
+def test_an_action_can_only_mention_the_bot():
+    assert read("asks chinwag for a beer", action=True) == (Way.MENTION, "asks chinwag for a beer")
+    assert read("pokes chinwag", action=True, anywhere=False) == (Way.MENTION, "pokes chinwag")
+    assert read("asks chinwag for a beer", action=True, anywhere=False) is None
+    assert read("@forget", action=True) is read("waves", action=True, channel="") is None
 
 
 def test_the_nick_as_a_sentences_subject_is_a_mention():

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+from chinwag.conversation import mentions
 from chinwag.core.line import Line
 
 
@@ -46,24 +47,25 @@ _VOCATIVE = re.compile(
 _AT_AN_END = re.compile(rf"^({_NICK})(?=[\s:,?!])|\s({_NICK})[?!. ]*$")
 # Before a name, these make it the subject of talk: "what about bob?"
 _BEFORE_A_SUBJECT = re.compile(r"\b(?:about|and|or|for|of|is|was|to|with|from|by|like|than|in|on|at|the|an?)$", re.I)
-_WORD = re.compile(rf"(?<![#/.\w-])({_NICK})(?!\.\w)")
 _SERVICE = re.compile(
     r"(?i)\*.*|(?:nick|chan|memo|oper|host|bot|help|sasl|group|game|auth|info|stat)serv|global|(?-i:[QX])"
 )
 
 
 def address(
-    line: Line, names: Sequence[str], prefixes: Sequence[str], present: Callable[[str], bool], any_mention: bool = False
+    line: Line, names: Sequence[str], prefixes: Sequence[str], present: Callable[[str], bool], anywhere: bool = True
 ) -> Address | None:
     """`names` are the bot's, `prefixes` start commands, and `present` says whether a nick is here.
 
-    With `any_mention`, a name in the middle of a sentence counts too.
+    Without `anywhere`, a name counts only at the start or the end of the line.
     """
     text = line.text.strip()
     # An answer to a service or a bouncer would be read as an order.
-    if not text or line.action or _SERVICE.fullmatch(line.person.nick):
+    if not text or _SERVICE.fullmatch(line.person.nick):
         return None
     ours = {line.place.fold(name) for name in names}
+    if line.action:
+        return _mention(line, ours, anywhere)
 
     if line.place.private:  # People paste "/msg chinwag identify …" into a window that is already private.
         text = re.sub(r"(?i)^/(?:msg|query) +(?=\S)", "", text)
@@ -91,15 +93,24 @@ def address(
         vocative = before.endswith((",", "?", "!", ".")) or closing[0].lstrip().startswith((",", "@"))
         asked = (before.rstrip(",") + closing[2]).strip() or text
         return Address(Way.NICK, asked) if vocative else Address(Way.MENTION, text)
-    for called in _VOCATIVE.finditer(text):
+    if mentions.runs_on(line.place.fold(text), ours):
+        return Address(Way.NICK, text)
+    mention = _mention(line, ours, anywhere)
+    for called in _VOCATIVE.finditer(text) if mention else ():
         if line.place.fold(called[called.lastindex or 0]) in ours:
             about = called[1] and _ABOUT.fullmatch(text, called.end() + 1)
             return Address(Way.MENTION if about else Way.NICK, text)
     if line.replies_to:
         return Address(Way.REPLY, text)
-    if any_mention and any(line.place.fold(word) in ours for word in _WORD.findall(text)):
-        return Address(Way.MENTION, text)
-    return None
+    return mention
+
+
+def _mention(line: Line, ours: set[str], anywhere: bool) -> Address | None:
+    text = line.text.strip()
+    position = mentions.position(line.place.fold(text), ours)
+    if position is None or (position is mentions.Position.MIDDLE and not anywhere):
+        return None
+    return Address(Way.MENTION, text)
 
 
 def listeners(text: str, present: Callable[[str], bool]) -> set[str]:

@@ -13,6 +13,12 @@ from chinwag.core.setting import Scope, Section, Settings, Words
 
 section = Section("When to speak")
 nicknames = section.setting("nicknames", Words(), Scope.CHANNEL, "Names that the bot answers to, besides its nick.")
+nick_anywhere = section.setting(
+    "nickAnywhere",
+    True,
+    Scope.CHANNEL,
+    "Whether the bot's name addresses it anywhere in a line. Off, it does so only at the start or the end.",
+)
 ignore = section.setting(
     "ignore", Words(), Scope.CHANNEL, "Nicks that are never answered. A * stands for any characters."
 )
@@ -60,6 +66,12 @@ _GREETS_THE_ROOM = re.compile(
 )
 # A question mark of any script, then at most emoji and a remark in brackets. A quoted one is somebody else's.
 _ENDS_IN_QUESTION = re.compile(r"[?？؟՞፧\u037e][^\w?？\"'”’»」`()]*+(?:\([^()]*+\)\W*+)?$")
+
+
+def where_the_nick_counts(settings: Settings, place: Place) -> str:
+    """Return the sentence with which `ai` and `privacy` tell a channel which lines address the bot."""
+    where = "anywhere in" if settings.get(nick_anywhere, place) else "at the start or end of"
+    return f"My nick {where} a line addresses me."
 
 
 def asks(text: str) -> bool:

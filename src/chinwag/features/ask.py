@@ -37,7 +37,7 @@ PROFILE = Profile("chat", CHAT, system_prompt)
     smoke=Example("What is the capital of France?", "Paris", multiline=True),
 )
 async def ask(call: Call, question: str) -> str | None:
-    """Asks the model. So does a private message, a line with the bot's nick at either end, a reply to one
+    """Asks the model. So does a private message, a line with the bot's nick in it, a reply to one
     of its lines, and a command that doesn't exist."""
     if not question:
         raise WrongArguments

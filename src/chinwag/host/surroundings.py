@@ -33,7 +33,6 @@ class LimnoriaSurroundings:
         place = line.place
         self.names: Sequence[str] = [irc.nick, *at(_BY_NICKS, place)] if at(_BY_NICK, place) else []
         self._passive = irc.getCallback("Chat") is not None and listens(RegistrySettings(), place)
-        self.any_mention = self._passive and self.asking() is not None
         self.prefixes: Sequence[str] = [*at(_BY_STRINGS, place), *line.room.prefixes]
 
     def find(self, words: Sequence[str]) -> Found | None:

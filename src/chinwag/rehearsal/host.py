@@ -79,7 +79,6 @@ class LogSurroundings:
         self._passive = host.loaded(mentioned.plugin) and listens(host, host.place)
         self.names: Sequence[str] = host.names
         self.prefixes: Sequence[str] = list(host.room.prefixes)
-        self.any_mention = self._passive
         self.present: set[str] = set()
         self.spoke = 0.0
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+from chinwag.conversation.attention import where_the_nick_counts
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Place
 from chinwag.core.text import plural
@@ -80,7 +81,10 @@ def _handling(parts: Parts, line: Line) -> str:
     if not (work := _work(Call(line, parts))):
         return "Nothing goes to a model, since no plugin that uses one is loaded."
     which = "Any line here may go" if overhears else "Lines addressed to me go"
-    return f"{which} to {_readers(parts, place, work)}. Kept: {', '.join(_kept(parts, place, overhears))}."
+    handling = f"{which} to {_readers(parts, place, work)}. Kept: {', '.join(_kept(parts, place, overhears))}."
+    if place.private:
+        return handling
+    return f"{handling} {where_the_nick_counts(parts.host, place)}"
 
 
 def _work(call: Call) -> list[Workload]:

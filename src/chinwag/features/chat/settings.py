@@ -78,7 +78,7 @@ passive_mode = feature.setting(
     "passive_mode",
     "off",
     Scope.CHANNEL,
-    "off; mention, to answer the bot's name anywhere in a line; or smart, to speak unasked too, which needs "
+    "off; mention, to answer the bot's name where LLM is not loaded; or smart, to speak unasked too, which needs "
     "privacyOptInOnly off.",
     one_of("off", "mention", "smart"),
 )

@@ -67,7 +67,6 @@ def _carry(document: Document, intake: Intake) -> None:
     new.finish()
     if "bbm" in (document.modules or ("bbm",)):
         report.note("bbm gave the model all of a channel's talk. chinwag does so only where privacyOptInOnly is off.")
-        report.note("bbm answered its nick anywhere in a line. For that, set plugins.Chat.passive_mode to mention.")
     else:
         report.note(
             "bbm wasn't loaded, but chinwag will answer its name. Turn plugins.LLM.enabled off where it must not."
