@@ -24,6 +24,7 @@ class Failure(Enum):
     NO_TOOLS = "The model '{name}' can't use tools."
     NO_VISION = "The model '{name}' can't see images."
     NO_TEMPERATURE = "The model '{name}' takes no temperature; the bot's owner must take it out of extra_params."
+    NO_SYSTEM_ROLE = "The model '{name}' takes no system message; the bot's owner must pick another."
     UNKNOWN_MODEL = "Provider '{provider}' has no model '{name}' at the address that is set."
     UNREACHABLE = "I couldn't reach provider '{provider}'. Try again in a moment."
     UNAVAILABLE = "Provider '{provider}' is having trouble. Try again in a moment."
@@ -81,6 +82,9 @@ _PHRASES = {
     "|image inputs? (?:is|are) not supported|unknown variant .image_url|required for image input",
     Failure.NO_TEMPERATURE: "unsupported (?:value|parameter): .temperature"
     "|temperature\\W* (?:is deprecated|is not supported|may only be set)",
+    Failure.NO_SYSTEM_ROLE: "(?:system|developer)\\W* (?:role|message|prompt|instruction)s? (?:is |are )?not "
+    "(?:supported|enabled|allowed)|(?:not|n't) support (?:the )?\\W*system\\b|only user and assistant roles"
+    "|roles must alternate user/assistant",
     # OpenRouter's 404 for a model on which no tool can be forced.
     Failure.BAD_REQUEST: "support the provided .tool_choice",
     Failure.UNKNOWN_MODEL: "model_not_found|not a valid model|model not found",

@@ -68,6 +68,8 @@ class Gateway:
         self._codex = Codex(settings)
         # One person's Retry-After holds for everybody who asks that model.
         self._not_before: dict[tuple[str, str], float] = {}
+        # The models, by address and name, whose servers have refused a system message.
+        self._without_system_role: set[tuple[str, str]] = set()
         self.budget = Budget(settings, (SharedPurse if database.shared else MemoryPurse)(database, clock), clock)
         self.slots = Slots(lambda: settings.get(max_concurrent_calls), clock)
 
@@ -173,7 +175,16 @@ class Gateway:
 
     async def _attempt(self, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
         seconds = self._settings.get(local_timeout if model.provider is LOCAL else timeout)
-        return await attempt_once(self._http, self._clock, wire, model, endpoint, prompt, seconds)
+        attempt = partial(attempt_once, self._http, self._clock, wire, model, endpoint)
+        if (endpoint.base, model.name) not in self._without_system_role:
+            try:
+                return await attempt(prompt, seconds)
+            except Fault as fault:
+                if fault.kind is not Failure.NO_SYSTEM_ROLE:
+                    raise
+        completion = await attempt(prompt.without_system_role(), seconds)
+        self._without_system_role.add((endpoint.base, model.name))
+        return completion
 
     async def _attempt_picture(self, order: Order, model: Model, endpoint: Endpoint, seconds: float) -> Picture:
         request = images.request(model, endpoint, order)

@@ -82,6 +82,10 @@ class Prompt:
         """The system's and the messages'."""
         return [self.system, *[message.text for message in self.messages]]
 
+    def without_system_role(self) -> "Prompt":
+        """Returns the prompt with the system's text in the first message, for a model that has no such role."""
+        return replace(self, system="", messages=alternating([Message("user", f"{self.system}\n"), *self.messages]))
+
     def redacted(self, redact: Callable[[str], str]) -> "Prompt":
         messages = tuple(message._replace(text=redact(message.text)) for message in self.messages)
         return replace(self, system=redact(self.system), messages=messages)

@@ -12,6 +12,8 @@ Json = dict[str, Any]
 # An id, a tool's name and its arguments.
 Calls = Sequence[tuple[str, str, Any]]
 PROMPT_TOKENS, CACHED_TOKENS, COMPLETION_TOKENS = 1000, 200, 50
+# Models whose chat template has no system role.
+NO_SYSTEM_ROLE = re.compile(r"gemma-[23]-")
 _NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
@@ -77,6 +79,8 @@ class ChatCompletions:
 
     def read(self, body: Json) -> Conversation:
         system, *messages = body["messages"]
+        if system["role"] == "user" and NO_SYSTEM_ROLE.match(body["model"]):
+            system, messages = {"role": "system", "content": ""}, body["messages"]
         _require(body["model"] and system["role"] == "system", "the first message must be the system's")
         _require("max_tokens" not in body or not re.match(r"o\d|gpt-[5-9]", body["model"]), "use max_completion_tokens")
         _require(body.get("tools") != [], "tools may not be empty")
@@ -207,7 +211,7 @@ class GenerateContent:
     def read(self, body: Json) -> Conversation:
         declared = [function for tool in body.get("tools", []) for function in tool.get("functionDeclarations", [])]
         tools = {function["name"]: function["parametersJsonSchema"] for function in declared}
-        said = Conversation(_text(body["systemInstruction"]["parts"]), tools)
+        said = Conversation(_text(body.get("systemInstruction", {}).get("parts", "")), tools)
         issued = False
         for content in body["contents"]:
             parts = content["parts"]

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 
-from chinwag.testing.dialects import Json
+from chinwag.testing.dialects import NO_SYSTEM_ROLE, Json
 
 _REASONS = re.compile(r"gpt-(?:5\.[5-9]|[6-9])")
 _FIXED_CLAUDE = re.compile(r"claude-[a-z]+-(?:4-[7-9]|[5-9])")
@@ -16,7 +16,7 @@ def refusal(path: str, model: str, body: Json) -> Json | None:
     if path == "/v1/messages":
         why = _claude(model, body)
         return {"type": "error", "error": {"type": "invalid_request_error", "message": why}} if why else None
-    why = _gpt(path, model, body)
+    why = _gpt(path, model, body) or _gemma(model, body)
     return {"error": {"message": why, "type": "invalid_request_error", "param": None, "code": None}} if why else None
 
 
@@ -36,6 +36,15 @@ def _gpt(path: str, model: str, body: Json) -> str:
     if path == "/v1/chat/completions" and "tools" in body and not model.startswith("gpt-5.5"):
         return f"Function tools with reasoning_effort are not supported for {model} in /v1/chat/completions."
     return ""
+
+
+def _gemma(model: str, body: Json) -> str:
+    if not NO_SYSTEM_ROLE.match(model):
+        return ""
+    if "systemInstruction" in body:
+        return f"Developer instruction is not enabled for models/{model}"
+    has_system = any(message["role"] == "system" for message in body.get("messages", []))
+    return "System role not supported" if has_system else ""
 
 
 def _claude(model: str, body: Json) -> str:

@@ -15,9 +15,11 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     body: Json = {
         "model": model.name,
         "max_tokens": prompt.max_tokens,
-        "system": [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}],
+        "stream": False,
         "messages": [*map(_message, prompt.messages), *(message for step in prompt.steps for message in _step(step))],
     }
+    if prompt.system:
+        body["system"] = [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}]
     if prompt.temperature is not None:
         body["temperature"] = min(prompt.temperature, 1.0)  # Its scale ends there.
     if prompt.tools:

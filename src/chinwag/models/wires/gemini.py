@@ -18,13 +18,14 @@ _NEVER_SIGN = ("gemini-1", "gemini-2", "gemma")
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     signs = not model.name.removeprefix("models/").startswith(_NEVER_SIGN)
     body: Json = {
-        "systemInstruction": {"parts": [{"text": prompt.system}]},
         "contents": [
             *map(_message, prompt.messages),
             *(content for step in prompt.steps for content in _step(step, signs)),
         ],
         "generationConfig": {"maxOutputTokens": prompt.max_tokens},
     }
+    if prompt.system:
+        body["systemInstruction"] = {"parts": [{"text": prompt.system}]}
     if prompt.temperature is not None:
         body["generationConfig"]["temperature"] = prompt.temperature
     if prompt.tools:

@@ -15,14 +15,16 @@ _REASONING_MODEL = re.compile(r"o\d|gpt-(?:[5-9]|\d\d(?!-turbo))")
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     newer = endpoint.base == OPENAI_URL or _REASONING_MODEL.match(model.name)
+    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
     body: Json = {
         "model": model.name,
         "messages": [
-            {"role": "system", "content": prompt.system},
+            *system,
             *map(_message, prompt.messages),
             *(message for step in prompt.steps for message in _step(step)),
         ],
         "max_completion_tokens" if newer else "max_tokens": prompt.max_tokens,
+        "stream": False,  # Some proxies stream unless they are told not to.
     }
     if prompt.tools:
         body["tools"] = _tools(prompt.tools)

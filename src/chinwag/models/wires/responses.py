@@ -28,10 +28,12 @@ def translated(extra: Json) -> Json:
 
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
     body: Json = {
         "model": model.name,
+        "stream": False,
         "input": [
-            {"role": "system", "content": prompt.system},
+            *system,
             *map(_message, prompt.messages),
             *(item for step in prompt.steps for item in _step(step)),
         ],
