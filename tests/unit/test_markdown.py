@@ -11,7 +11,7 @@ from chinwag.reply.sanitise import plain
     ("markdown", "lines"),
     [
         ("**Paris** is *lovely*, ***really***.", ["Paris is lovely, really."]),
-        ("**Note:** use `ls -la` or **`dir`**", ["Note: use ls -la or dir"]),
+        ("**Note:** use `ls -la` or **`dir`**", ["Note: use `ls -la` or `dir`"]),
         ("_in a word_ and __in two words__", ["in a word and in two words"]),
         ("## Steps\n\n* one\n  * two\n1. three\n\n---\n", ["Steps", "- one", "  - two", "1. three"]),
         ("[docs](https://a.example/x_(y)_z) or **https://b.example/_c_**", ["docs <https://a.example/x_(y)_z> or https://b.example/_c_"]),
@@ -22,10 +22,10 @@ from chinwag.reply.sanitise import plain
         ("Try this: ```py\nx = `a`\n```\n**ok**", ["Try this:", "x = `a`", "ok"]),
         ("````\n```\n````", ["```"]),
         ("```\nunclosed **code**", ["unclosed **code**"]),
-        ("```print(n**2)``` and `` a`b ``", ["print(n**2) and a`b"]),
+        ("```print(n**2)``` and `` a`b ``", ["`print(n**2)` and `` a`b ``"]),
         ("```print(1)\nprint(2)```\n**.env** and **/etc/hosts**", ["print(1)", "print(2)", ".env and /etc/hosts"]),
         ("- ```\n  # Comment\n  ```\n**Note:**text", ["# Comment", "Note:text"]),
-        ("a | b\n--- | ---\n`x | y` | 2", ["a | b", "x | y | 2"]),
+        ("a | b\n--- | ---\n`x | y` | 2", ["a | b", "`x | y` | 2"]),
         ("这是**重点**内容", ["这是重点内容"]),
     ],
 )  # fmt: skip

@@ -307,5 +307,5 @@ async def test_a_hostile_page_runs_no_script_and_makes_no_request(bench, browser
             f"{away}/e.png",
         )
         assert await page.evaluate("window.ran") is None and not calls
-        await page.click("text=Raw")
+        await page.locator("text=Raw").last.click()
         assert (await page.inner_text("body")).strip() == tags

@@ -8,26 +8,21 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 import nh3
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from chinwag.reply import fences
-
-# A reference link repeats its address at each use, so a short text can stand for gigabytes.
-MOST_ATTRIBUTE_CHARACTERS = 1_000_000
+from chinwag.web import parsing
 
 _TAGS = {
     *("p", "br", "hr", "h2", "h3", "h4", "h5", "h6", "blockquote", "ul", "ol", "li", "em", "strong", "s", "a", "img"),
     *("pre", "code", "span", "div", "figure", "figcaption", "table", "thead", "tbody", "tr", "th", "td"),
 }
-_ATTRIBUTES = {"a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}} | {
+_ATTRIBUTES = {"a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}, "li": {"value"}} | {
     tag: {"class"} for tag in ("div", "span", "th", "td")
 }
+_REL = "noopener noreferrer nofollow"
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BARE_LINK = re.compile(r"(https?://(?:[^\s<>\"()]|\([^\s<>\"()]{0,200}\)){1,2000}(?<![.,;:!?'\]]))")
 _BREAK = re.compile(r"&lt;br ?/?&gt;", re.IGNORECASE)
-# Only CommonMark follows a fence that opens after the mark of a quotation or a list.
-_MARKED_FENCE = re.compile(r"^[ \t]*(?:[>*+-]|\d+[.)])[ \t>]*(?:```|~~~)", re.MULTILINE)
 # As nh3 writes one. Every tag is matched, so that nothing inside an attribute is taken for a picture.
 _TAG = re.compile(r'<(\w+)((?: [\w-]+="[^"]*")*)>')
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
@@ -35,11 +30,7 @@ _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
     """Not yet sanitised. `listing` gives the HTML for a block of code and its language."""
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-    tokens = _as_meant(parser, markdown)
-    inline = (child for token in tokens for child in token.children or ())
-    if sum(len(str(value)) for token in inline for value in token.attrs.values()) > MOST_ATTRIBUTE_CHARACTERS:
-        raise OverflowError
+    tokens = parsing.parse(markdown)
     for at, token in enumerate(tokens):
         match token.type:
             case "fence" | "code_block":
@@ -53,7 +44,7 @@ def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
             case "table_close":
                 token.type, token.content = "html_block", "</table></div>"
             case "inline" if token.children:
-                token.children = list(_linked(_with_dunders(token.children)))
+                token.children = list(_linked(token.children))
                 if tokens[at - 1].tag in ("th", "td"):  # A cell has no other way to break a line.
                     for child in (child for child in token.children if child.type == "html_inline"):
                         child.content = _BREAK.sub("<br>", child.content)
@@ -61,7 +52,7 @@ def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
                     tokens[at - 1].tag = tokens[at + 1].tag = "figure"
                     caption = html.escape("".join(part.content for part in token.children[0].children or ()))
                     token.children.append(_raw(f"<figcaption>{caption}</figcaption>"))
-    return str(parser.renderer.render(tokens, parser.options, {}))
+    return str(parsing.PARSER.renderer.render(tokens, parsing.PARSER.options, {}))
 
 
 def verbatim(text: str) -> str:
@@ -69,7 +60,7 @@ def verbatim(text: str) -> str:
 
 
 def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str | None]) -> str:
-    """`picture` gives the source to use for a picture's address, or None to leave the picture out."""
+    """`picture` gives the source to use for a picture's address, or None to show only a link to it."""
 
     def attribute(_tag: str, name: str, value: str) -> str | None:
         return value if name != "href" or value in own_files or _LINK.match(value) else None
@@ -81,7 +72,10 @@ def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str
         alt = html.escape(given.get("alt", ""))
         if source := picture(given.get("src", "")):
             return f'<img src="{html.escape(source)}" alt="{alt}">'
-        return f'<span class="unshown">{alt}</span>'
+        unshown, address = f'<span class="unshown">{alt}</span>', html.escape(given.get("src", ""))
+        if not _LINK.match(address):
+            return unshown
+        return f'{unshown} <a href="{address}" rel="{_REL}">{address}</a>'
 
     allowed = nh3.clean(
         markup,
@@ -89,30 +83,13 @@ def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str
         attributes=_ATTRIBUTES,
         attribute_filter=attribute,
         url_schemes={"http", "https", "mailto"},
-        link_rel="noopener noreferrer nofollow",
+        link_rel=_REL,
     )
     return _TAG.sub(judge, allowed)
 
 
-def _as_meant(parser: MarkdownIt, markdown: str) -> list[Token]:
-    """A fence that ends a sentence, or holds another, would have CommonMark take code for prose."""
-    tokens, pieces = parser.parse(markdown), fences.split(markdown)
-    read = [token.content.split() for token in tokens if token.type == "fence"]
-    meant = [piece.code.split() for piece in pieces if isinstance(piece, fences.Block)]
-    return tokens if read == meant or _MARKED_FENCE.search(markdown) else parser.parse(fences.join(pieces))
-
-
 def _raw(markup: str) -> Token:
     return Token("html_inline", "", 0, content=markup)
-
-
-def _with_dunders(tokens: list[Token]) -> list[Token]:
-    """Models write `__init__` outside backticks, and never mean bold by it."""
-    for before, word, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if (before.markup, before.nesting, after.markup) == ("__", 1, "__") and word.content.isidentifier():
-            for mark in (before, after):
-                mark.type, mark.content = "text", "__"
-    return tokens
 
 
 def _linked(tokens: list[Token]) -> Iterator[Token]:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal, Protocol
+from urllib.parse import unquote
 
 from aiohttp import web
 
@@ -118,7 +119,8 @@ class Site:
             log.error("Can't start the process that makes a page: %s", error)
             raise Trouble("I couldn't make the page.") from error
         words, pictures = await asyncio.to_thread(_as_read, files[f"{name}.html"])
-        # Escapes, entities and emphasis hide a secret from redaction, and Markdown then puts it together.
+        # Escapes, entities and emphasis hide a secret from redaction, and Markdown or a reader puts it together.
+        words += "\n" + unquote(html.unescape(words)).replace("\\", "")
         if redact(words) != words:
             raise Trouble("I won't publish that: the page would show a secret.")
         await self.folder.add(line, {file: text.encode() for file, text in files.items()}, pictures)

@@ -10,12 +10,6 @@ from chinwag.reply.fences import Block
 from chinwag.reply.internals import for_people
 
 LONGEST_SUMMARY = 160
-# Where `<think>` is part of the program: in a fence, in a string, on an indented line.
-_CODE = re.compile(
-    r"^[ \t]*(`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t]*\1[ \t\r]*$|\Z)"
-    r"""|(?<!\w)[rbf]{0,2}(["'])(?:(?!\2).){0,200}\2|^[ \t]+(?=[^\s<])""",
-    re.MULTILINE,
-)
 _LANGUAGE = re.compile(
     r"(?<![\w+#])(?:python|bash|rust|java(?:script)?|typescript|ruby|perl|php|sql|html|css|lua|haskell|kotlin|swift"
     r"|powershell|yaml|json|c\+\+|c#|(?<=in )(?:c|go|r))(?![\w+#])",
@@ -57,7 +51,8 @@ class Listing:
 
 def read(answer: str, request: str) -> Listing:
     """An answer without a fence is all code, unless it is plainly talk."""
-    text = _without_reasoning(answer)
+    # Neither a NUL nor half a surrogate pair can be put on a page.
+    text = for_people(answer.replace("\0", "").encode(errors="replace").decode())
     pieces = fences.split(text)
     named = language[0].lower() if (language := _LANGUAGE.search(request)) else ""
     if not pieces or any(isinstance(piece, Block) for piece in pieces) or _TALK.fullmatch(text):
@@ -66,15 +61,3 @@ def read(answer: str, request: str) -> Listing:
         return Listing(tuple(pieces))
     span = re.fullmatch(r"(`++)([^`]+)\1", text)
     return Listing((Block(span[2] if span else text, named),))
-
-
-def _without_reasoning(answer: str) -> str:
-    hidden: list[str] = []
-
-    def hide(found: re.Match[str]) -> str:
-        hidden.append(found[0])
-        return f"\0{len(hidden) - 1}\0"
-
-    # Neither a NUL nor half a surrogate pair can be put on a page.
-    text = answer.replace("\0", "").encode(errors="replace").decode()
-    return re.sub(r"\0(\d+)\0", lambda found: hidden[int(found[1])], for_people(_CODE.sub(hide, text)))
