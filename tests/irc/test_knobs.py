@@ -12,7 +12,7 @@ async def body(bench, **settings):
 
 
 async def test_what_is_not_set_is_not_sent(bench):
-    assert set(await body(bench)) == {"model", "messages", "max_tokens", "tools"}
+    assert set(await body(bench)) == {"model", "messages", "max_tokens", "tools", "stream"}
 
 
 async def test_the_knobs_reach_each_wire(bench):
