@@ -238,17 +238,20 @@ async def test_the_task_limit(bench, say):
     assert "no such tool" in (await schedule(bench))["error"]
 
 
-@pytest.mark.parametrize("words", ["Sure. I'll remind you at 7pm.", "It's in an hour!", "See you at seven."])
-async def test_the_model_cannot_add_a_time_of_its_own(bench, say, words):
+async def test_a_time_of_the_models_own_gets_a_second_try_and_then_a_note(bench, say):
     bench.model.will_call("set_reminder", text="at 6pm UTC go home")
+    bench.model.will_say(*["Sure. I'll remind you at 7pm."] * 2)
+    answer = await bench.ask()
+    assert "Reminder #1 set for Mon 1 Mar 18:00 UTC: go home" in answer
+    assert "(the confirmation has the time that was set)" in answer
+    assert len(bench.model.requests) == 3
+
+
+async def test_an_answer_beside_a_reminder_arrives_whole(bench, say):
+    words = "That makes 42. Dinner takes 20 minutes, and I'll remind you at 6pm."
+    bench.model.will_call_together(("set_reminder", {"text": "at 18:00 UTC go"}), ("calculator", {"expression": "6*7"}))
     bench.model.will_say(words)
-    assert (await bench.ask()).removeprefix("Sure.").strip() == "Reminder #1 set for Mon 1 Mar 18:00 UTC: go home"
-
-
-async def test_the_rest_of_an_answer_keeps_its_numbers(bench, say):
-    bench.model.will_call_together(("set_reminder", {"text": "in 1h go"}), ("calculator", {"expression": "6*7"}))
-    bench.model.will_say("That makes 42. I'll remind you at 9.")
-    assert (await bench.ask()).split("Reminder #1")[0].strip() == "That makes 42."
+    assert (await bench.ask()).split("Reminder #1")[0].strip() == words
 
 
 @pytest.mark.parametrize("lie", ["Done!", "No problem, it's gone.", "Your reminder has been cancelled.", "Sure thing."])
@@ -265,8 +268,7 @@ async def test_a_listing_is_no_cancellation_and_a_vague_id_cancels_nothing(bench
     await say("in 2h black tea")
     bench.model.will_call("list_pending_tasks")
     bench.model.will_say("Cancelled.", "I've cancelled your reminder.")
-    with pytest.raises(ChinwagError, match="haven't cancelled"):
-        await bench.ask("please cancel the tea reminder")
+    assert "I haven't cancelled anything" in await bench.ask("please cancel the tea reminder")
     assert "Nothing was cancelled" in (await bench.use("cancel_pending_task", id="tea"))["error"]
     assert "#2" in (await bench.use("cancel_pending_task", id="the black tea"))["result"]
     assert "#1" in (await bench.use("cancel_all_pending_tasks"))["result"]

@@ -32,7 +32,6 @@ BAD = {
         "The tool returned an error.",
     ],
     "degraded": ["the cat sat " * 12, "!" * 60, "ha " * 40],
-    "verse_denial": ["That never happened.", "There are no dragons here; that isn't canon."],
 }
 
 
@@ -52,6 +51,8 @@ def test_bad_replies_are_dropped(guard, text):
         "If the tool fails, rerun make.",
         "It is not canon in Star Wars.",
         "I can't wait to see it!",
+        "That never happened.",
+        "I can't provide a diagnosis. " + " ".join(f"Cause {number} is common." for number in range(40)),
         "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14",
     ],
 )

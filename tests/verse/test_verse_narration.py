@@ -102,11 +102,12 @@ async def test_a_denied_premise_gets_one_retry_and_fiction_none(bot):
     bot.model.will_say("That never happened.", "The dragon falls.")
     assert await bot.ask("I slay the dragon", command=rp) == "The dragon falls."
     bot.model.will_say("That isn't canon.", "I can't roleplay.")
-    with pytest.raises(ChinwagError, match="narrator"):
-        await bot.ask("I fly", command=rp)
+    assert "the narrator didn't take that up" in await bot.ask("I fly", command=rp)
     for fiction in ("I have kicked him out. The tool is broken.", '"That never happened," says Hob.'):
         bot.model.will_say(fiction)
         assert await bot.ask("I ask Hob", command=rp) == fiction
+    history = bot.model.requests[-1].text
+    assert ("I can't roleplay" in history, "The tool is broken" in history) == (False, True)
 
 
 async def test_sticky_mode_ends_after_quiet(bot):

@@ -1,10 +1,17 @@
-"""Reads what a reply says that the bot has done, or has arranged to do."""
+"""Reads what a reply says that the bot has done, or has arranged to do.
+
+The patterns are English, and name only what no reply can do by its words alone. A match prompts a check, no more.
+"""
 
 import re
 from enum import Flag, auto
 
+from chinwag.conversation.own_words import has_code, own_words
+
 
 class Deed(Flag):
+    """A kind of action that takes a tool."""
+
     LOOK_UP = auto()
     # That a reminder is pending, which a listing shows too; that one was made; that one was ended.
     REMIND = auto()
@@ -23,11 +30,16 @@ class Deed(Flag):
     ANY = LOOK_UP | REMIND | SCHEDULE | CANCEL | NOTIFY | SAVE | DELETE | REACT | SEND | MODERATE | DRAW | RUN | SLEEP
 
 
+# A report is a clause of its own, unlike "the file I sent" and "if I searched".
+_I = r"(?:^|[.!,;:—–)…] ?|[^\w\s] |\b(?:and|but|so|then|yes|ok|okay|sure) )i"
 _DID = (
-    r"(?:\bi(?:'ve| have)?|(?:^|[.!] )(?:done|ok|okay|sure|alright)[,.!:]|^just)"
+    rf"(?:{_I}(?:'ve| have)?|(?:^|[.!] )(?:done|ok|okay|sure|alright)[,.!:]|^just)"
     r"(?: (?:just|now|already|also|successfully|quickly|gone ahead and|went ahead and))* "
 )
-_WILL = r"\bi(?:'ll| will)(?: be sure to| make sure to)? "
+_WILL = rf"{_I}(?:'ll| will)(?: be sure to| make sure to)? "
+# The start of a verb's own object, and its end: "an image of", but not "a script for each image" or "an image viewer".
+_A = r"(?: you)? (?:(?:an?|the|your|that|this|another|two|both|all(?: of)?(?: your)?) )?(?:[\w-]+ ){0,2}?"
+_ENDS = r"s?(?=[.!,:;]|$| (?:#|\d|…|[^\w\s]|(?:of|for|to|at|in|on|about|with|showing|and|that|you|until|as)\b))"
 _IS = r" (?:(?:has|have) (?:now )?been |(?:is|are) (?:now )?|was )?(?:successfully )?"
 _SOON = r"[^.!?]{0,60}"
 _TELL_YOU = r"(?:let you know|(?:notify|ping|alert|tell|message|remind|nudge) you)"
@@ -35,7 +47,10 @@ _TELL_YOU = r"(?:let you know|(?:notify|ping|alert|tell|message|remind|nudge) yo
 _THEIRS = (
     r"(?:(?:it|that|this)(?=[.!,]| for | to (?:my )?memory|$)|your (?:\w+ )?(?:location|place|city|note|preference))"
 )
-_A_MESSAGE = r"(?:message|reply|answer|memor|history|your (?:\w+ )?(?:location|place|data))"
+_A_MESSAGE = (
+    r"(?:all (?:of )?)?(?:my|your|our|that|the(?= last| previous)) (?:\w+ )?"
+    rf"(?:message|reply|answer|memory|memorie|history|location|place|data){_ENDS}"
+)
 _MODERATED = r"(?:kicked|banned|unbanned|muted|quieted|opped|voiced|invited)"
 _ENTRY = r"(?:(?:^|\b(?:your|the) )(?:reminder|timer|alarm)s?|\b(?:reminder|task) #\d+)"
 _NOT_IN_GENERAL = r"(?! (?:when|by|in the|with|once)\b)"
@@ -43,73 +58,59 @@ _CLAIMS = {
     Deed.LOOK_UP: rf"{_DID}(?:searched|googled|browsed|fetched|looked (?:it|that|this|them) up|looked up"
     r"|(?:did|ran|performed) an? (?:quick |web )*(?:search|whois|lookup)"
     r"|(?:checked|read|visited|opened) (?:online|(?:the|that|your) (?:web|site|link|url|page|forecast|weather)))"
-    r"|\b(?:according to|based on) (?:my (?:web )?search|the (?:web )?search results)"
+    r"|\b(?:according to|based on) (?:my (?:web )?search|the (?:web )?search results(?! you))"
     r"|\bmy (?:web )?search (?:shows|showed|found|says|turned up)",
     Deed.REMIND: rf"{_WILL}remind you(?! that| again| when| once)|{_WILL}{_TELL_YOU} (?:(?:at|in) \d|in an? |tomorrow)"
     rf"|{_ENTRY}{_IS}(?:set|created|scheduled)\b{_NOT_IN_GENERAL}",
-    Deed.SCHEDULE: rf"{_DID}(?:set|created|added|made|snoozed){_SOON}\b(?:reminder|timer|alarm|task)"
-    rf"|{_DID}(?:re)?scheduled|^(?:reminder|task) #?\d+ (?:set|snoozed)\b",
+    Deed.SCHEDULE: rf"{_DID}(?:set(?: up)?|created|added|made|snoozed|(?:re)?scheduled){_A}"
+    rf"(?:reminder|timer|alarm|task){_ENDS}|{_DID}(?:re)?scheduled (?:it|that|this|for)\b"
+    r"|^(?:reminder|task) #?\d+ (?:set|snoozed)\b",
     Deed.CANCEL: rf"(?:{_DID}|^)(?:cancell?ed{_SOON}\b(?:reminder|timer|alarm|task)"
     rf"|(?:deleted|removed|cleared){_SOON}\breminder)|{_ENTRY}{_IS}cancell?ed\b{_NOT_IN_GENERAL}",
     Deed.NOTIFY: rf"{_WILL}{_TELL_YOU} (?:when|as soon as|once|if)\b(?! (?:you|i|anything|there)\b)"
-    r"|(?:^|\bi(?:'m| am) (?:now )?)watching for\b",
+    r"|\bi(?:'m| am) (?:now )?watching for\b|^(?:now )?watching for [^\s.]+(?: now)?[.!]?$",
     Deed.SAVE: rf"{_DID}(?:saved|stored|recorded|bookmarked) {_THEIRS}|{_DID}(?:set|updated) your (?:location|place)"
     rf"|^saved[.!:]|\byour (?:location|place){_IS}(?:saved|set|updated)\b"
     rf"|{_DID}(?:(?:saved|stored|recorded) that you\b|memori[sz]ed (?:it|that|this|your)\b|updated my memor"
     rf"|(?:added|saved|stored|committed|put){_SOON} (?:(?:to|in|into) my (?:\S+ )?memor|to memory(?=[.!,]|$)))"
     rf"|(?:^|(?<=[.!] ))(?:saved memory \d|memory{_IS}(?:saved|updated)[.!:])",
     Deed.DELETE: rf"{_DID}(?:deleted|redacted|erased|wiped) (?:it|that|them)(?=[.!,]| for |$)"
-    rf"|{_DID}(?:deleted|redacted|erased|wiped|removed|cleared) (?:\w+ ){{0,3}}{_A_MESSAGE}"
+    rf"|{_DID}(?:deleted|redacted|erased|wiped|removed|cleared) {_A_MESSAGE}"
     rf"|(?:{_DID}forgotten|{_WILL}forget) (?:that you\b|(?:all |everything )?(?:i knew )?about you)"
     r"|\b(?:done|ok|okay|sure|alright)[,.!:] (?:i(?:'ve| have) )?forgotten(?: (?:it|that))?[.!]|^forgotten[.!]"
     rf"|^(?:(?:the |my |that )?(?:last )?(?:message|reply){_IS})?(?:deleted|redacted)[.!]",
     Deed.REACT: rf"{_DID}(?:reacted|added an? {_SOON}reaction)",
     Deed.SEND: rf"{_DID}(?:sent|emailed|messaged|pinged|notified|forwarded|posted|left (?:\w+ )?an? (?:note|message))\b"
+    r"(?![^.!?]{0,30}\b(?:above|below)\b)"
     rf"|{_WILL}(?:tell|let) (?!you\b)\w+ (?:know )?(?:when|next time)|^(?:message|note|email){_IS}sent\b",
     Deed.MODERATE: rf"{_DID}(?:{_MODERATED}|joined #|(?:changed|set|updated) the (?:channel(?:'s)? )?(?:topic|mode))"
     rf"|^{_MODERATED} \S+$|^\S+ (?:has (?:now )?been|is now) {_MODERATED}(?: from (?:#\S+|the channel))?[.!]?$",
-    Deed.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_SOON}\b(?:image|picture|video|meme)\b",
+    Deed.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_A}(?:image|picture|video|meme){_ENDS}",
     Deed.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it(?! through the calc)"
     r"|(?:the|your|that) (?:code|script|command|test)))",
     # After the directive, which takes effect once the reply is accepted, the claim is true.
     Deed.SLEEP: rf"\A(?!\[ ?sleep).*(?:{_WILL}|\bi(?:'m| am) going to |^going to )"
     r"(?:(?:be|stay|keep) (?:quiet|silent)|(?:go to )?sleep|shut up|mute myself) for (?:the next )?(?:\d|an? hour)",
 }
-# Most replies claim nothing. A claim can begin only at the text's start, at a word or at a sentence's end.
-_ANY_CLAIM = re.compile(rf"(?:\A|(?<!\w)(?=\S)|(?=[.!] ))(?:{'|'.join(_CLAIMS.values())})", re.MULTILINE)
-_QUOTED = re.compile(r'"[^"\n]{0,500}"|“[^”\n]{0,500}”')
-_SUPPOSED = re.compile(r"\b(?:if|unless|whether|wish|had|should|shall|could|would|when|until|once|suppose) $")
+_PATTERNS = {deed: re.compile(pattern, re.MULTILINE) for deed, pattern in _CLAIMS.items()}
+_OFFER_OR_CONDITION = re.compile(r"(?:^|(?<=[.!?] ))(?:if|unless|once|when|suppose|say)\b[^.!?\n]*", re.MULTILINE)
+# Beside a block of code, "I've added a timer" and "I deleted it" describe that code.
+_EDITS = Deed.REMIND | Deed.SCHEDULE | Deed.CANCEL | Deed.SAVE | Deed.DELETE | Deed.DRAW | Deed.REACT
 
 COURTESIES = r"\W*(?:(?:please|pls|hey|ok|now|actually|just|can you|could you|would you|will you)\W+)*"
 CANCEL_REQUEST = (
     rf"{COURTESIES}(?:cancel|delete|remove|clear|stop|drop|scrap)\b(?: (?!(?:from|in|on|for|with)\b)[\w'#]+){{0,4}} "
     r"(?:reminders?|reminding me|(?<=my )(?:scheduled |pending )?tasks?|task #?\d+)\b(?! (?:from|in) (?:this|the))"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<![ap]\.m\.) +", re.IGNORECASE)
-_A_TIME = re.compile(
-    r"\d|\b(?:noon|midday|midnight|to(?:day|night|morrow)|morning|afternoon|evening|o'clock|half past|quarter"
-    r"|(?:second|minute|hour|day|week|month|year)s?|\w+days?|daily|hourly|weekly|monthly"
-    r"|at (?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve))\b",
-    re.IGNORECASE,
-)
-_ABOUT_A_REMINDER = re.compile(r"\b(?:remind|schedul|task|timer|alarm|ping|nudge|set\b|i['’]ll|i will)", re.IGNORECASE)
 
 
-def without_times(text: str, all_of_them: bool) -> str:
-    """Without the sentences that say when a reminder is due or, with `all_of_them`, that name any time or number."""
-
-    def stays(sentence: str) -> bool:
-        return not (_A_TIME.search(sentence) and (all_of_them or _ABOUT_A_REMINDER.search(sentence)))
-
-    lines = (" ".join(filter(stays, _SENTENCE_END.split(line))) for line in text.split("\n"))
-    return "\n".join(filter(None, lines))
-
-
-def claimed(text: str) -> Deed:
-    said = _QUOTED.sub("", text.lower().replace("’", "'"))
+def claimed(reply: str) -> Deed:
+    """Return the deeds that the reply reports in the bot's own words."""
+    said = _OFFER_OR_CONDITION.sub("", own_words(reply))
     deeds = Deed(0)
-    for deed, pattern in _CLAIMS.items() if _ANY_CLAIM.search(said) else ():
-        found = re.finditer(pattern, said, re.MULTILINE)
-        if any(not _SUPPOSED.search(said, max(0, at.start() - 10), at.start()) for at in found):
+    for deed, pattern in _PATTERNS.items():
+        if pattern.search(said):
             deeds |= deed
+    if deeds and has_code(reply):
+        deeds &= ~_EDITS
     return deeds

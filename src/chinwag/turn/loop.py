@@ -1,4 +1,4 @@
-"""Model and tools take turns until there is an answer that the guards accept."""
+"""Model and tools take turns until there is an answer. One that a guard objects to gets a second try."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -15,6 +15,7 @@ from chinwag.core.trace import note_guard
 from chinwag.models.failures import Failure, ModelError
 from chinwag.models.messages import Completion, Prompt, ToolCall
 from chinwag.models.providers import CODEX, LOCAL, Model
+from chinwag.reply.internals import for_people, is_silence
 from chinwag.turn import choose, late
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.guards import Objection
@@ -22,6 +23,7 @@ from chinwag.turn.offer import longest_result
 from chinwag.turn.profile import Profile
 from chinwag.turn.prompt import with_aside, without_tools
 from chinwag.turn.reading import as_typed
+from chinwag.turn.review import Doubted, Review
 from chinwag.turn.sentry import Sentry
 from chinwag.turn.tool import BadArguments
 from chinwag.turn.toolbox import Toolbox
@@ -49,13 +51,13 @@ class Loop:
         profile: Profile,
         toolbox: Toolbox,
         for_irc: Callable[[str], str],
-        objection: Callable[[str], Objection | None],
+        review: Review,
     ) -> None:
         self._call = call
         self._profile = profile
         self._toolbox = toolbox
         self._for_irc = for_irc
-        self._objection = objection
+        self._review = review
         self._sentry = Sentry(call, profile, toolbox)
         self._calls = 0
 
@@ -105,34 +107,52 @@ class Loop:
             written = completion.text[:LONGEST_ANSWER] + " [cut]" * (len(completion.text) > LONGEST_ANSWER)
             # Twice: a page is made from the Markdown, and taking out its marks may join a link together.
             text = self._sentry.without_leaks(self._for_irc(self._sentry.without_leaks(written)))
-            objection = self._objection(text) if text else None
-            # Only a tool that takes a brief can be handed the request as it was typed.
-            insists = profile.insists or (
-                force and force == self._asked_for(question) and toolbox.tools[force].composes
-            )
-            if not objection and insists and force and _ignores_the_order(text):
-                return await self._call_by_code(force)
-            if text and not objection:
-                return toolbox.vetted(f"{text} [cut]" if completion.cut else text)
+            if self._review.held and is_silence(text):
+                text = ""
+            objection = self._review.objection(for_people(written), text) if text else None
             if objection:
                 if ending := await self._put_right(objection, retried, last or self._lacks_tools(model), force):
                     return ending
-                force = self._remedy(objection) or force
-                prompt = with_aside(prompt, f"Your first reply {objection.fault}, and was not sent. {objection.nudge}")
-            elif retried:
+                if not retried:
+                    self._hold(Doubted(written, text, objection))
+                    force, retried = self._remedy(objection) or force, True
+                    aside = f"Your first reply {objection.fault}, and was not sent. {objection.nudge}"
+                    prompt = with_aside(prompt, aside)
+                    continue
+            if force and self._insists(force, question) and _ignores_the_order(text):
+                made = await self._call_by_code(force)
+                # A planner's talk is not the answer to a command. In chat it may be, so the link only joins it.
+                if profile.insists or objection or not text:
+                    return made
+            if objection:
+                text = self._review.overrule(objection, text)
+            if text:
+                return toolbox.vetted(f"{text} [cut]" if completion.cut else text)
+            if retried:
                 raise Trouble(self._no_answer(completion))
             retried = True
 
+    def _insists(self, tool: str, question: str) -> bool:
+        """Return whether code calls a forced tool that the model did not. Only one that takes a brief can be."""
+        return self._profile.insists or (tool == self._asked_for(question) and self._toolbox.tools[tool].composes)
+
+    def _hold(self, doubted: Doubted) -> None:
+        """Keep a first reply for a second try that fails, unless it stands in for something that was not made."""
+        if not doubted.objection.force and not self._profile.demands:
+            self._review.hold(doubted)
+
     async def _put_right(self, objection: Objection, retried: bool, unforcible: bool, force: str) -> str:
-        """The turn's answer, if code can give it. Empty if the model gets another try."""
+        """Return the turn's answer if code can give it, and otherwise nothing."""
         toolbox, remedy = self._toolbox, self._remedy(objection)
         note_guard(objection.name)
         if remedy in toolbox.succeeded:  # It miscopied a real link, which the receipt has right.
             return toolbox.last_word()
         if remedy in toolbox.errors:
             raise toolbox.error_of(remedy)
+        if retried and objection.force:  # The answer is a picture, a clip or a listing that doesn't exist.
+            raise Trouble("I couldn't make that, so there is no link to give.")
         if retried:
-            raise Trouble(objection.failure)
+            return ""
         how = "; forcing the tool" if remedy or force else ", nudging"
         log.warning("assistant_completion: reply %s%s and retrying (1/1)", objection.fault, how)
         # No tool can be forced on this model, and "thanks" is not a thing to draw.

@@ -2,8 +2,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from chinwag.conversation.hygiene import FILTERS, Filter
 from chinwag.core.setting import Setting
 from chinwag.models.workloads import Workload
+from chinwag.turn.guards import GUARDS, Guard
 from chinwag.turn.tool import Tool
 
 
@@ -43,3 +45,7 @@ class Profile:
     fiction: bool = False
     # Fits the tools on offer to this one turn.
     fit_tools: Callable[[Sequence[Tool]], Sequence[Tool]] = tuple
+    # What checks the model's reply. The first that objects gets it a second try.
+    guards: tuple[Guard, ...] = GUARDS
+    # What keeps the bot's own bad replies out of the history.
+    history_filters: tuple[Filter, ...] = FILTERS

@@ -36,7 +36,7 @@ class Result:
     receipt: str = ""
     # What this call did, if that is not all that its tool can do.
     deeds: Deed | None = None
-    # The receipt states a time, so the model's own words on when are dropped.
+    # The receipt states a time, which a guard compares with any that the model gives.
     timed: bool = False
     # A filter refused the request, and this came of other words. The reply gets 🔁.
     reworded: bool = False
@@ -111,6 +111,12 @@ class Tool:
 
     def would_write(self, arguments: Json) -> bool:
         return self.writes(arguments) if callable(self.writes) else self.may_write
+
+    def deeds_of(self, arguments: Json) -> Deed:
+        """Return what the bot may say that it did after this call. A write of no declared kind may be any."""
+        if self.deeds == Deed.LOOK_UP and self.writes and self.would_write(arguments):
+            return Deed.ANY
+        return self.deeds
 
     @property
     def composes(self) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from chinwag.conversation.claims import Deed, without_times
+from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError, Trouble, retold
 from chinwag.core.logs import fields, log
 from chinwag.core.trace import note_tool
@@ -26,7 +26,6 @@ from chinwag.turn.tool import NAME, BadArguments, Result, Tool
 
 MOST_CALLS_IN_A_STEP, MOST_CALLS_ANSWERED = 8, 32
 REWORDED = "🔁"
-_ABOUT_APPROVAL = re.compile(r"(?:^|(?<=[.!?] ))(?:(?![.!?] ).)*approv.*?(?:[.!?] |$)", re.IGNORECASE | re.MULTILINE)
 _ID = re.compile(r"[\w-]{1,40}", re.ASCII)
 
 
@@ -65,7 +64,8 @@ class Toolbox:
         self.errors: dict[str, str] = {}
         self.failures: dict[str, Exception] = {}
         self.succeeded: set[str] = set()
-        self._holding = False
+        # Whether a call waits for the asker's `approve`.
+        self.holding = False
         self._paid = {call.paid}
         self._paying = asyncio.Lock()
         self._began = call.parts.clock.monotonic()
@@ -91,13 +91,9 @@ class Toolbox:
         return retold(self.failures[name], self.errors[name])
 
     def vetted(self, text: str) -> str:
-        """The model's answer with code's own mark of a rewording, and no time of its own if a receipt states one."""
+        """The model's answer with code's own mark of a rewording."""
         if text.startswith(f"{REWORDED} "):
             text = text.removeprefix(f"{REWORDED} ")
-        if self._holding:  # Only code may say what `approve` would do.
-            text = _ABOUT_APPROVAL.sub("", text).strip()
-        if receipts := [result.receipt for result in self.results if result.timed]:
-            text = without_times(text, all(result.receipt for result in self.results)) or " ".join(receipts)
         return self._marked(text)
 
     def last_word(self) -> str:
@@ -154,7 +150,7 @@ class Toolbox:
             if isinstance(error, Withheld):
                 status = error.status
                 if error.notice:
-                    self._holding = True
+                    self.holding = True
                     self.results.append(Result("", receipt=error.notice))
             outcome = _explain(error, asked.name)
             if asked.name in self.tools:
@@ -201,7 +197,7 @@ class Toolbox:
         value = running.result()
         result = value if isinstance(value, Result) else Result(value)
         self.succeeded.add(name)
-        self.deeds |= tool.deeds if result.deeds is None else result.deeds
+        self.deeds |= tool.deeds_of(arguments) if result.deeds is None else result.deeds
         return result
 
     def understood(self, written: Any) -> Json:

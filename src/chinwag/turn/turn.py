@@ -1,10 +1,9 @@
 """The turn: from a question to the text of its answer. Every profile takes this one way."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
@@ -12,7 +11,6 @@ from chinwag.conversation.said import Said
 from chinwag.core import trace
 from chinwag.core.errors import ChinwagError, Trouble, retold
 from chinwag.core.logs import fields, log
-from chinwag.core.recent import Recent
 from chinwag.core.text import duration
 from chinwag.models import knobs
 from chinwag.models.failures import Failure, ModelError
@@ -22,26 +20,19 @@ from chinwag.models.workloads import CHAT, refusal_fallback_model
 from chinwag.reply import internals, markdown
 from chinwag.reply.sources import with_sources
 from chinwag.store.database import Unsaved
-from chinwag.turn import about, guards, overflow, prompt
+from chinwag.turn import about, overflow, prompt
 from chinwag.turn.accounts import Accounts
 from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import timeout_minutes
 from chinwag.turn.feature import Feature
 from chinwag.turn.limits import Denied
 from chinwag.turn.loop import Loop
 from chinwag.turn.offer import offered, turn_timeout
 from chinwag.turn.outbox import max_lines
 from chinwag.turn.profile import Profile
+from chinwag.turn.review import Review
 from chinwag.turn.time_zones import TimeZones
 from chinwag.turn.toolbox import Toolbox
-
-# In answer to these, the bot may speak of what its tools last did for the asker.
-_ABOUT_EARLIER = re.compile(
-    r"\b(?:did|didn't|have|how do|couldn't|will) you\b|\b(?:sure|really|sources?|happened|wrong|why not)\b"
-    r"|\bwhere\b.*\bfrom\b|^\W*(?:why|thanks?(?: you)?)\W*$",
-    re.IGNORECASE,
-)
 
 
 async def answer(
@@ -69,7 +60,9 @@ async def answer(
                 if isinstance(error, ModelError):
                     cause = fields(route=profile.route, error_type=error.kind.name.lower())
                     log.warning("assistant_completion failed %s", cause)
-                return _what_was_done(toolbox, error)
+                text = turn.first_answer(error)
+                if not text:
+                    return _what_was_done(toolbox, error)
         if still_wanted and not await still_wanted():
             return None
         for rewrite in parts.hooks.rewrites:
@@ -79,7 +72,7 @@ async def answer(
         if not text:
             return None
         if profile.remembered:
-            _remember(call, parts.outbox.clean(question), text)
+            _remember(call, parts.outbox.clean(question), f"{text} {turn.review.note}".rstrip())
         return parts.outbox.marked(line, await turn.fitted(text))
 
 
@@ -116,22 +109,6 @@ def _receipts(toolbox: Toolbox) -> list[str]:
     return [result.receipt for result in toolbox.results if result.receipt]
 
 
-@dataclass(frozen=True)
-class _Earlier:
-    """What the tools last did for a person."""
-
-    deeds: Deed
-    failed: bool
-    until: float
-
-
-_NOTHING = _Earlier(Deed(0), False, 0.0)
-
-
-def _earlier(_: Parts) -> Recent[tuple[str, str, str], _Earlier]:
-    return Recent(10_000)
-
-
 def _with_extras(parts: Parts) -> list[Feature]:
     return [feature for feature in parts.features if feature.hooks.notes or feature.hooks.attachers]
 
@@ -142,6 +119,7 @@ class _Turn:
         self._profile = profile
         self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
+        self.review = Review(call, profile.guards, question, toolbox)
         self._extras: list[Image | str] = []
         self._model = ""
         # The model's last reply, as Markdown and as it would go to IRC.
@@ -150,6 +128,8 @@ class _Turn:
     async def fitted(self, answer: str) -> str:
         """With its receipts, credits and sources, and as a teaser with a link if it is too long."""
         call, results, receipts = self._call, self._toolbox.results, _receipts(self._toolbox)
+        if self.review.note:
+            receipts.append(self.review.note)
         text, credits = answer.replace("\n", self._profile.joiner), [result.credit for result in results]
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(results, key=lambda r: len(r.sources)) for link in result.sources]
@@ -161,6 +141,15 @@ class _Turn:
             if teaser := await overflow.as_link(call, written or answer, self._model, links, notes, plain=not written):
                 return with_sources(teaser, links, notes, *room)
         return reply
+
+    def first_answer(self, error: ChinwagError) -> str:
+        """Return the reply that a guard held back, now that the second try has failed. Empty if there is none."""
+        doubted = self.review.held
+        if doubted is None or isinstance(error, Unsaved):
+            return ""
+        log.warning("The second try failed, so the first reply is sent with a note: %s", error)
+        self._for_irc(doubted.written)  # For its page, if it needs one.
+        return self._toolbox.vetted(self.review.overrule(doubted.objection, doubted.text))
 
     def _as_written(self, text: str) -> str:
         """The Markdown behind the turn's final text. Empty if there is none."""
@@ -181,7 +170,9 @@ class _Turn:
             self._extras.append(prompt.UNASKED)
         # They are set with one model in mind, and another may refuse them.
         tuned = self._profile.workload is CHAT
-        loop = Loop(call, self._profile, self._toolbox, self._for_irc, self._objection)
+        self.review.history = history
+        self.review.saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
+        loop = Loop(call, self._profile, self._toolbox, self._for_irc, self.review)
         try:
             return await self._ask(loop, model, history, tuned)
         except ModelError as error:
@@ -198,11 +189,7 @@ class _Turn:
                 log.warning("refusalFallbackModel failed too: %s", second)
                 raise error from None
         finally:
-            if self._toolbox.steps:
-                now, earlier = call.parts.clock.monotonic(), call.parts.shared(_earlier)
-                earlier.drop_oldest_while(lambda one: one.until < now)
-                until = now + 60 * call.get(timeout_minutes)
-                earlier[call.line.conversation_key] = _Earlier(self._toolbox.deeds, bool(self._toolbox.errors), until)
+            self.review.end()
 
     async def _add_extras(self, feature: Feature) -> None:
         memories = trace.memories_noted()
@@ -227,23 +214,6 @@ class _Turn:
         call.parts.shared(Accounts).note_prompt(call.line, history)
         return await loop.run(model, asked, self._question, history)
 
-    def _objection(self, text: str) -> guards.Objection | None:
-        call, toolbox = self._call, self._toolbox
-        earlier = call.parts.shared(_earlier).get(call.line.conversation_key, _NOTHING)
-        if earlier.until < call.parts.clock.monotonic() or not _ABOUT_EARLIER.search(self._question.text):
-            earlier = _NOTHING
-        saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
-        facts = guards.Facts(
-            self._question.text,
-            prompt.RULES,
-            [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results],
-            toolbox.deeds | earlier.deeds | (Deed.LOOK_UP if saw_an_image else Deed(0)),
-            bool(toolbox.errors) or earlier.failed,
-            toolbox.tools,
-            [call.parts.site.base, *(call.get(setting) for setting in guards.OWN_ADDRESSES)],
-        )
-        return guards.objection(text, facts, self._profile.fiction)
-
     def _for_irc(self, text: str) -> str:
         line, clean = self._call.line, self._call.parts.outbox.clean
         text = internals.without_label(internals.for_people(clean(text)), line.room.nick, line.person.nick)
@@ -258,7 +228,7 @@ class _Turn:
         context, own = self._call.parts.context, self._profile.own_thread
         history = context.own_history(line, own) if own else context.history(line, self._profile.scrollback)
         history = [said for said in history if self._question.at - said.at < self._profile.oldest]
-        kept, taken = hygiene.clean(history)
+        kept, taken = hygiene.clean(history, self._profile.history_filters)
         if taken:
             details = fields(
                 model=model,

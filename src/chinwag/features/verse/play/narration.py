@@ -8,7 +8,7 @@ from importlib.resources import files
 from chinwag.core.setting import Scope
 from chinwag.core.text import duration, one_line
 from chinwag.features.verse import lore
-from chinwag.features.verse.play import scene, storybooks, wording
+from chinwag.features.verse.play import denials, scene, storybooks, wording
 from chinwag.features.verse.play.reactions import Reactions
 from chinwag.features.verse.play.sticky import Sticky, idle_seconds
 from chinwag.features.verse.records import Entity
@@ -130,6 +130,8 @@ async def _play(call: Call, text: str) -> str | None:
         notes=(*([CANON + canon] if canon else []), f"{playing}. Until this message: {around}"),
         own_thread=HISTORY,
         fiction=True,
+        guards=denials.GUARDS,
+        history_filters=denials.HISTORY_FILTERS,
         fit_tools=lambda tools: _fit(call, text, [tool for tool in tools if edits or tool.name != "verse_edit"]),
     )
     reply = await late.if_timed_out(call, rp.name, text, parts.setting("askExpiry"), turn.answer(call, profile, text))
