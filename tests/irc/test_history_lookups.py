@@ -127,3 +127,12 @@ async def test_only_the_owner_reads_the_token(logged):
     command = f"config channel {logged.name} plugins.Chat.history_service_token"
     assert "open-sesame" in await logged.stage.command(command)
     assert "open-sesame" not in " ".join(await logged.whisper("alice", f"@{command}"))
+
+
+async def test_opting_in_again_opens_no_earlier_line_of_the_logs(logged, model, service):
+    for word in ("optout", "optin"):
+        await logged.say("vera", f"@privacy {word}")
+    times = {"oldcanary": "2024-03-09T10:00:00", "undatedcanary": "", "said later": "2999-01-01T00:00:00"}
+    service.answer("/v1/search", {"lines": [{"nick": "vera", "text": text, "time": at} for text, at in times.items()]})
+    await logged.say("alice", "@chat recap")
+    assert "said later" in told(model) and "canary" not in told(model)

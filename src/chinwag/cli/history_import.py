@@ -62,11 +62,12 @@ def import_logs(logs: tuple[Path, ...], network: str | None, channel: str | None
     try:
         consent = Consent(saved, database, Clock())
         asyncio.run(consent.people.load(home.data))
+        opted_out = consent.people.withholds_logged
         for place, files in by_place.values():
             nick = saved.words(f"networks.{network}.nick") or saved.words("nick") or ["chinwag"]
             prefixes = (saved.entry("reply.whenAddressedBy.chars", place) or "@").strip()
             room, tally = Room(nick[0], prefixes=prefixes), Tally()
-            job = Import(Archive(database, place), saved, place, room, ZoneInfo(zone), now, consent.people.withholds)
+            job = Import(Archive(database, place), saved, place, room, ZoneInfo(zone), now, opted_out)
             for log in files:
                 asyncio.run(job.read(log, tally, partial(_progress, log, tally)))
             click.echo("\n".join(_report(tally, saved, place, now)))

@@ -1,7 +1,8 @@
 """A person's choice to opt out or back in, and the file in the data folder that lists them. All of it blocks."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from chinwag.core.errors import ChinwagError
@@ -14,16 +15,45 @@ Key = tuple[str, str]
 @dataclass(frozen=True)
 class Choice:
     network: str
-    # A `Line.sender_key`. Only that sender can undo it, so nobody undoes another's on a shared host.
+    # A `Line.sender_key`. Or a `person_key`, for one person who has opted in at a `user@host` that stays out.
     person: str
     at: float
     out: bool = True
     # Each `nick!`, `user@host` and `$account` that they have had while out, starting with the nick they chose under.
+    # For a `user@host`, also the `nick!user@host` of each who asked. After opting in, only the nicks are kept.
     aliases: tuple[str, ...] = ()
 
     @property
     def key(self) -> Key:
         return self.network, self.person
+
+    @property
+    def is_of_account(self) -> bool:
+        """Whether it is an account's. Any other may cover several people."""
+        return self.person.startswith("$")
+
+    @property
+    def nicks(self) -> tuple[str, ...]:
+        """The aliases of the form `nick!`."""
+        return tuple(alias for alias in self.aliases if alias.endswith("!"))
+
+    @property
+    def askers(self) -> frozenset[str]:
+        """The `nick!` of each person who asked for a `user@host` to be out. Empty if that is unknown."""
+        if self.is_of_account or not self.out:
+            return frozenset()
+        marked = [alias.removesuffix(self.person) for alias in self.aliases if self._marks_an_asker(alias)]
+        return frozenset(marked or self.nicks[:1])
+
+    def asked_by(self, nicks: Iterable[str]) -> "Choice":
+        """Return this choice with those as its `askers`."""
+        if self.is_of_account:
+            return self
+        others = [alias for alias in self.aliases if not self._marks_an_asker(alias)]
+        return replace(self, aliases=(*others, *sorted(nick + self.person for nick in nicks)))
+
+    def _marks_an_asker(self, alias: str) -> bool:
+        return alias.endswith(f"!{self.person}")
 
 
 def read(file: Path) -> list[Choice]:

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import math
 import re
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -44,6 +46,8 @@ class OptOuts:
         # For each alias, the people who have used it.
         self._aliases: dict[Key, list[str]] = {}
         self._networks: frozenset[str] = frozenset()
+        # For each person who has opted in again, and each nick that they had while out, when they did.
+        self._opted_in: dict[Key, float] = {}
         # The id of the last of `shared_choices` that has been read.
         self._followed = 0
 
@@ -92,9 +96,11 @@ class OptOuts:
 
     def was_out(self, place: Place, person: Person, at: float) -> bool:
         """Whether they have opted in again since that time. That gives no leave to read what they said before."""
-        names = Line(place, person, "", Room("")).sender_key, place.fold(person.userhost)
-        choices = (self._choices.get((place.network, name)) for name in names)
-        return any(choice and not choice.out and at < choice.at for choice in choices)
+        line = Line(place, person, "", Room(""))
+        names = [line.sender_key, line.person_key, place.fold(person.userhost)]
+        if not person.account:
+            names.append(_nick_of(line))
+        return any(at < self._opted_in.get((place.network, name), -math.inf) for name in names)
 
     def has_nick(self, place: Place, nick: str) -> bool:
         """For logs, which know people by nothing else."""
@@ -116,8 +122,13 @@ class OptOuts:
         if not self.has_anybody(place.network):
             return False
         nick, _, host = said.person.rpartition("!")
-        key = place.network, host or f"{nick}!"
-        return key in self._out or key in self._aliases or self.are_quoted(place, said.text)
+        name = host or f"{nick}!"
+        names = name, *self._aliases.get((place.network, name), ())
+        return bool(self._holding(place.network, said.person, names)) or self.are_quoted(place, said.text)
+
+    def withholds_logged(self, place: Place, said: Said) -> bool:
+        """As `withholds`, for a line of a log, which also has what people said before they opted in again."""
+        return self.withholds(place, said) or self.was_out(place, Person(said.nick), said.at)
 
     def withholds_ours(self, place: Place, text: str) -> bool:
         """For a line of the bot's as IRC has it, where only the nick that leads it tells whom it answered."""
@@ -133,14 +144,15 @@ class OptOuts:
             return
         with self._lock:
             known = [self._choices[key] for key in self._covering(replace(line, person=before or line.person))]
-            logs_in = before is not None and not before.account
-            if changed := [seen for choice in known if (seen := _with_aliases(choice, line, logs_in)) != choice]:
+            if changed := [seen for choice in known if (seen := _followed(choice, line, before)) != choice]:
                 self._change(changed)
                 self._database.later(self._write, "opt-outs")
 
     def add_at_once(self, line: Line) -> None:
         """It holds from the very next line, and is saved soon after."""
-        if (line.place.network, line.sender_key) not in self._out:
+        known = self._choices.get((line.place.network, line.sender_key))
+        has_asked = known and known.out and (known.is_of_account or _nick_of(line) in known.askers)
+        if not has_asked:
             self._add(line)
             self._database.later(self._write, "opt-outs")
 
@@ -149,16 +161,28 @@ class OptOuts:
         await self._save()
 
     async def remove(self, line: Line) -> None:
-        """Somebody who has since logged in also undoes what they chose without an account."""
+        """Opt the sender in. What another guest at their `user@host` has chosen goes on holding for everybody else."""
         self.notice(line)
+        network, nick = line.place.network, _nick_of(line)
         with self._lock:
-            undone = [
-                Choice(*key, self._next_time(key), out=False)
-                for key in self._covering(line)
-                if key[1] == line.sender_key or (not _is_account(key[1]) and line.sender_key in self.aliases(*key))
-            ]
-            self._change(undone)
+            changed = []
+            for key in self._covering(line):
+                choice = self._choices[key]
+                if choice.is_of_account and choice.person != line.sender_key:
+                    continue
+                if choice.askers <= {nick}:
+                    changed.append(self._opt_in(key, nick))
+                else:
+                    own = self._opt_in((network, line.person_key), nick)
+                    aliases = tuple(alias for alias in choice.aliases if alias not in (nick, line.person_key))
+                    changed.append(replace(choice, aliases=aliases).asked_by(choice.askers - {nick}))
+                    changed.append(replace(own, at=max(own.at, choice.at + 0.001)))
+            self._change(changed)
         await self._save()
+
+    def _opt_in(self, key: Key, nick: str) -> Choice:
+        nicks = self._choices[key].nicks if key in self._choices else ()
+        return Choice(*key, self._next_time(key), out=False, aliases=tuple(dict.fromkeys((*nicks, nick))))
 
     def _news(self, db: Connection) -> list[Choice]:
         rows = db.execute(shared_choices.select().where(shared_choices.c.id > self._followed)).all()
@@ -176,7 +200,14 @@ class OptOuts:
         """Another account on the same host is somebody else. A sender there with no account may not be."""
         network, host = line.place.network, line.place.fold(line.person.userhost)
         others = [*self._aliases.get((network, line.sender_key), ()), *self._under_another_ident(line)]
-        return {key for who in (line.sender_key, host, *others) if (key := (network, who)) in self._out}
+        return self._holding(network, line.person_key, (line.sender_key, host, *others))
+
+    def _holding(self, network: str, person: str, names: Iterable[str]) -> set[Key]:
+        """Return the opt-outs under those names, less those of guests after which this `person_key` has opted in."""
+        own = self._choices.get((network, person))
+        opted_in = own.at if own and not own.out else -math.inf
+        choices = [self._choices[network, name] for name in names if (network, name) in self._out]
+        return {choice.key for choice in choices if choice.is_of_account or choice.at >= opted_in}
 
     def _under_another_ident(self, line: Line) -> list[str]:
         """Those who are out and have had the sender's nick at the sender's host, with any unverified ident.
@@ -190,15 +221,17 @@ class OptOuts:
         return [
             who
             for who in self._aliases.get((network, fold(f"{person.nick}!")), ())
-            if not (person.account and _is_account(who))
+            if not (person.account and self._choices[network, who].is_of_account)
             and any(alias.startswith(mark) and alias.endswith(at_host) for alias in self.aliases(network, who))
         ]
 
     def _add(self, line: Line) -> None:
         key = line.place.network, line.sender_key
         with self._lock:
-            known = self._choices[key].aliases if key in self._choices else ()
-            self._change([_with_aliases(Choice(*key, self._next_time(key), aliases=known), line)])
+            known = self._choices.get(key, Choice(*key, 0.0))
+            at = max(self._next_time(key), self._next_time((line.place.network, line.person_key)))
+            choice = _with_aliases(replace(known, at=at, out=True), line)
+            self._change([choice.asked_by(known.askers | {_nick_of(line)})])
 
     def _next_time(self, key: Key) -> float:
         """Returns now, or just after their last choice if the clock was set back, since the latest choice wins."""
@@ -218,7 +251,9 @@ class OptOuts:
         for choice in out:
             for alias in choice.aliases:
                 aliases.setdefault((choice.network, alias), []).append(choice.person)
+        back_in = sorted((choice for choice in self._choices.values() if not choice.out), key=lambda choice: choice.at)
         # Replaced whole, since they are read without the lock.
+        self._opted_in = {(one.network, name): one.at for one in back_in for name in (one.person, *one.nicks)}
         self._out, self._aliases = frozenset(choice.key for choice in out), aliases
         self._networks = frozenset(choice.network for choice in out)
 
@@ -267,14 +302,22 @@ def _store(choices: list[Choice], db: Connection) -> None:
             db.execute(opt_outs.insert().values(network=choice.network, person=choice.person, at=choice.at))
 
 
-def _is_account(person: str) -> bool:
-    return person.startswith("$")
+def _nick_of(line: Line) -> str:
+    return line.place.fold(f"{line.person.nick}!")
+
+
+def _followed(choice: Choice, line: Line, before: Person | None) -> Choice:
+    """Return the choice with the sender's present names. If they asked for it, that follows a change of nick."""
+    followed = _with_aliases(choice, line, logs_in=before is not None and not before.account)
+    old_nick = _nick_of(replace(line, person=before or line.person))
+    askers = {_nick_of(line) if nick == old_nick else nick for nick in choice.askers}
+    return followed if followed.askers == askers else followed.asked_by(askers)
 
 
 def _with_aliases(choice: Choice, line: Line, logs_in: bool = False) -> Choice:
     seen = [line.place.fold(alias) for alias in (f"{line.person.nick}!", line.person.userhost) if alias]
     # Logging in often brings a cloak, after which only the account would tell who they are.
-    if line.person.account and not _is_account(choice.person) and (logs_in or choice.aliases[:1] == (seen[0],)):
+    if line.person.account and not choice.is_of_account and (logs_in or seen[0] in choice.askers):
         seen.append(line.sender_key)
     if set(seen) <= set(choice.aliases):
         return choice

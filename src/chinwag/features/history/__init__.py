@@ -1,6 +1,7 @@
 """Gives Chat's turns the old lines that a history service finds. `server.py` is such a service."""
 
 from dataclasses import asdict, replace
+from datetime import datetime, timedelta, timezone
 from typing import Annotated
 
 from chinwag.conversation.relays import unwrapped
@@ -17,6 +18,7 @@ from chinwag.turn.feature import Feature
 
 SERVICE = "The history service"
 LONGEST_WAIT = 60
+EASTERNMOST_ZONE = timezone(timedelta(hours=14))
 ROUTE = "Chat"
 
 
@@ -100,7 +102,17 @@ def _is_withheld(call: Call, logged: wire.Logged) -> bool:
     if place.fold(logged.nick) == place.fold(call.line.room.nick):
         return people.withholds_ours(place, logged.text)
     line = unwrapped(replace(call.line, person=Person(logged.nick), text=logged.text), call.parts.host)
+    if people.was_out(place, line.person, _earliest_time(logged)):
+        return True
     return people.has_nick(place, line.person.nick) or people.are_quoted(place, logged.text)
+
+
+def _earliest_time(logged: wire.Logged) -> float:
+    """Returns the earliest moment at which the line may have been said, since a log doesn't name its zone."""
+    try:
+        return datetime.fromisoformat(logged.time).replace(tzinfo=EASTERNMOST_ZONE).timestamp()
+    except ValueError:
+        return 0.0
 
 
 def _warned(_: Parts) -> Recent[tuple[str, str], None]:

@@ -112,8 +112,7 @@ async def _opt_in(call: Call) -> str:
     was_out = people.has(call.line)
     await people.remove(call.line)
     if people.has(call.line):
-        how = "without an account" if call.account else "from an account"
-        return f"You are still opted out. That was chosen at your user@host {how}, and can be undone only so."
+        return "You are still opted out. That was chosen at your user@host from an account, and can be undone only so."
     return "You have opted in again." if was_out else "You hadn't opted out, so you are opted in."
 
 
