@@ -2,6 +2,7 @@ import pytest
 
 from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import Deletion
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
 from chinwag.features.why import why
@@ -144,3 +145,16 @@ async def test_a_late_answer_is_marked_and_has_an_account(bench, slow):
     assert await bench.skip(30) == [f'ann: [AI] Late answer to "{QUESTION}": OK.']
     told = await bench.ask("", command=why)
     assert "to ann" in told and "had timed out" in told and "Model: openai/scripted, 1 call" in told
+
+
+@pytest.mark.parametrize("before_the_timeout", [False, True])
+async def test_a_redacted_question_is_not_tried_again(bench, slow, before_the_timeout):
+    line = Line(Place("net", "#chan"), Person("ann", "", "ann"), QUESTION, Room("chinwag"), msgid="q1")
+    if before_the_timeout:
+        bench.engine.take_back(Deletion(line.place, "q1"))
+    slow.append(True)
+    with pytest.raises(ChinwagError, match="timed out"):
+        await bench.engine.respond(Request(line, ask, QUESTION))
+    if not before_the_timeout:
+        bench.engine.take_back(Deletion(line.place, "q1"))
+    assert (await bench.rows(jobs), await bench.skip(31), bench.model.requests) == ([], [], [])

@@ -5,11 +5,14 @@ from dataclasses import replace
 import pytest
 
 from chinwag.core.errors import ChinwagError
+from chinwag.core.irc import Deletion
+from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import PROFILE, ask
 from chinwag.features.memory.command import memories as command
 from chinwag.features.memory.learner import Learner
 from chinwag.models.local.runtime import LocalModels
 from chinwag.models.providers import Endpoint
+from chinwag.routing import Request
 from chinwag.store.tables import memories, memory_candidates
 from chinwag.turn import turn
 
@@ -294,3 +297,15 @@ async def test_facts_that_do_not_fit_beside_the_question_can_be_read(bench):
     await bench.ask("w co gram?")
     assert "There are 1 more, which all_memories gives you" in bench.model.requests[-1].text
     assert len(bench.model.requests[-1].results[0]["result"]) == len(hobbies)
+
+
+async def test_nothing_is_learnt_from_a_line_that_was_redacted_meanwhile(bench):
+    line = Line(Place("net", "#chan"), Person("alice", "", "alice"), "I have a cat", Room("chinwag"), msgid="q1")
+    bench.model.pause()
+    asking = asyncio.create_task(bench.engine.respond(Request(line, ask, line.text)))
+    await bench.model.until_asked()
+    bench.engine.take_back(Deletion(line.place, "q1"))
+    bench.model.resume()
+    await asking
+    await bench.engine.idle()
+    assert len(bench.model.requests) == 1

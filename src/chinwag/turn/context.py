@@ -119,7 +119,7 @@ class Context:
 
     def remember(self, line: Line, question: str, answer: str, unasked: bool = False) -> None:
         """With `unasked`, the question is a line that was overheard, and is in the context already."""
-        if not self._may_keep(line):
+        if not self.may_keep(line):
             return
         # Both get the same time, so that answers written at once stay beside their questions.
         now = self._clock.now()
@@ -146,7 +146,7 @@ class Context:
 
     def let_pass(self, line: Line) -> None:
         """For a question that was met with silence, which makes it a line of the channel like any other."""
-        if self._may_keep(line) and (window := self._window(line.place)):
+        if self.may_keep(line) and (window := self._window(line.place)):
             window.show(line, self._as_overheard(line))
 
     def output(self, line: Line, text: str) -> None:
@@ -161,7 +161,7 @@ class Context:
         self._overhear(Kind.OUTPUT, line, answered)
 
         model_answers_here = not place.private or self._settings.get(private_messages, place)
-        if history is InHistory.LEFT_OUT or not model_answers_here or not self._may_keep(line):
+        if history is InHistory.LEFT_OUT or not model_answers_here or not self.may_keep(line):
             return
         if self._consent.people.are_quoted(place, reply):
             return
@@ -205,7 +205,8 @@ class Context:
     def _is_live(self, window: Window) -> bool:
         return self._clock.monotonic() < window.expires
 
-    def _may_keep(self, line: Line) -> bool:
+    def may_keep(self, line: Line) -> bool:
+        """Whether the line has consent to be stored, and has not been redacted."""
         return self._consent.allows(line) and (line.place.network, line.msgid) not in self._deleted
 
     def _as_overheard(self, line: Line) -> Said:
@@ -218,7 +219,7 @@ class Context:
         return Said(now, line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True, answers=line.msgid)
 
     def _overhear(self, kind: Kind, line: Line, said: Said) -> None:
-        if not self._may_keep(line) or not (window := self._window(line.place)):
+        if not self.may_keep(line) or not (window := self._window(line.place)):
             return
         if kind is not Kind.QUESTION and self._consent.people.are_quoted(line.place, said.text):
             return

@@ -23,7 +23,7 @@ async def if_timed_out(
         return await attempt
     except ModelError as error:
         line, parts, seconds = call.line, call.parts, call.get(expiry)
-        wanted = not (call.unasked or line.maybe_aside or call.retry) and parts.consent.allows(line)
+        wanted = not (call.unasked or line.maybe_aside or call.retry) and parts.context.may_keep(line)
         if error.kind is Failure.TIMEOUT and wanted and seconds > 0 and parts.host.post:
             now, redact = parts.clock.now(), parts.outbox.redact
             payload = {

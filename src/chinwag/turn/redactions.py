@@ -1,4 +1,4 @@
-"""Takes a message that was deleted with REDACT out of the context and recall, however long ago it was said."""
+"""Takes a message that was deleted with REDACT out of the context, recall and retries, however long ago it was said."""
 
 from dataclasses import asdict, replace
 from functools import partial
@@ -8,8 +8,9 @@ from sqlalchemy import Connection, select
 from chinwag.core.irc import Deletion, ReplyId
 from chinwag.core.recent import Recent
 from chinwag.store.database import Unsaved
-from chinwag.store.tables import context_lines, recall_lines, reply_ids
+from chinwag.store.tables import context_lines, jobs, recall_lines, reply_ids
 from chinwag.trust.erasures import Erased
+from chinwag.turn import late
 from chinwag.turn.call import Parts
 from chinwag.turn.desk import Desk
 
@@ -52,12 +53,19 @@ class Redactions:
         network, msgid = deletion.place.network, deletion.msgid
         if question := self._questions.get((network, msgid)):
             deletion = replace(deletion, msgid=question, ours=True)
+        else:
+            self._cancel_retry(network, msgid)
         was_in_context = self._parts.context.take_back(deletion)
         self._parts.shared(Desk).spawn(self._finish(network, msgid, was_in_context))
 
     async def sweep(self) -> None:
         """Delete the ids of answers that are no longer stored."""
         await self._parts.database.run(lambda db: db.execute(reply_ids.delete().where(~_IN_CONTEXT, ~_IN_RECALL)))
+
+    def _cancel_retry(self, network: str, msgid: str) -> None:
+        retry = jobs.delete().filter_by(network=network, msgid=msgid, kind=late.KIND)
+        if msgid:
+            self._parts.database.later(lambda db: db.execute(retry), "cancelled retries")
 
     async def _finish(self, network: str, msgid: str, was_in_context: bool) -> None:
         """Delete it from recall. If it was stored anywhere, record that, so that no restore brings it back."""

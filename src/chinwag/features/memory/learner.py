@@ -80,7 +80,7 @@ class Learner:
         await self.idle()
         parts, now = self._parts, self._parts.clock.now()
         unread = [(call.line, text) for lines in self._waiting.values() for call, text in lines]
-        unread = [(line, text) for line, text in unread if parts.consent.allows(line)]
+        unread = [(line, text) for line, text in unread if parts.context.may_keep(line)]
 
         def write(db: Connection) -> None:
             for line, text in unread:
@@ -135,10 +135,10 @@ async def _learn(call: Call, text: str) -> bool:
         which = ours(parts.host, parts.database, memory_candidates)
         parts.database.later(partial(drop_stale_candidates, which=which, before=parts.clock.now() - days * 86_400))
     snapshot, candidates = await store.edit(subject, lambda sheet: (sheet.snapshot(), sheet.candidates()))
-    if snapshot.total >= cap or not call.get(settings.enabled) or not parts.consent.allows(call.line):
+    if snapshot.total >= cap or not call.get(settings.enabled) or not parts.context.may_keep(call.line):
         return False
     again, new = await extract(call, text[: wording.LONGEST_LINE], snapshot.facts, candidates)
-    if not (again or new) or not call.get(settings.enabled) or not parts.consent.allows(call.line):
+    if not (again or new) or not call.get(settings.enabled) or not parts.context.may_keep(call.line):
         return False
     threshold = call.get(settings.promotion_threshold)
 
