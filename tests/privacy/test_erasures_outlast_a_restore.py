@@ -1,4 +1,5 @@
 import asyncio
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.forget import forget
 from chinwag.features.instruct import instruct
 from chinwag.features.memory import changes
+from chinwag.features.memory.command import memories
 from chinwag.features.memory.facts import Subject
 from chinwag.features.privacy.command import privacy
 from chinwag.features.recall.archive import Archive
@@ -202,3 +204,19 @@ async def test_a_verse_page_is_taken_down_only_if_it_shows_the_person(bench):
     assert await tables_with(bench, "carol") == set()
     await erase(bench, "alice")
     assert without_alice.exists() and not with_alice.exists()
+
+
+async def test_deleting_a_merged_memory_keeps_its_sources_from_coming_back(bench, file):
+    alice = call(bench, "alice")
+    for text in ("has a cat", "keeps bees", "has a dog"):
+        await changes.save(alice, Subject.of(alice.line), text, everywhere=False)
+    await back_up(bench, file)
+    for merged in ("has a qzxold cat", "has a qzxold cat and a dog"):
+        indices = [1, 3] if "dog" in merged else [1, 2]
+        bench.model.will_say(json.dumps({"merge": [{"indices": indices, "text": merged}]}))
+        assert "2 merged" in await bench.ask("cleanup", command=memories)
+    (last,) = [row.id for row in await bench.rows(tables.memories) if "dog" in row.text]
+    await changes.delete(call(bench, "alice"), [last])
+    await chinwag(bench, "restore", file)
+    await bench.start(**SETTINGS)
+    assert sorted(row.text for row in await bench.rows(tables.memories)) == ["bobword", "keeps bees"]

@@ -59,6 +59,8 @@ memories = Table(
     # Its owner has allowed it outside its place.
     Column("everywhere", Boolean, nullable=False),
     Column("created", Double, nullable=False),
+    # JSON: the id and `created` of each memory that was merged into this one.
+    Column("sources", Text, nullable=False, server_default="[]"),
     Index("memories_by_person", "network", "person"),
     # People are shown ids, so none is used twice.
     sqlite_autoincrement=True,

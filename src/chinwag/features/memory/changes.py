@@ -28,7 +28,8 @@ async def delete(call: Call, ids: Collection[int]) -> str:
     subject = Subject.of(call.line)
     facts = await call.parts.shared(Facts).edit(subject, lambda sheet: sheet.delete(ids))
     for fact in facts:
-        await call.parts.consent.erasures.record(Erased.MEMORY, subject.network, subject.person, fact.id, fact.created)
+        for id, created in fact.with_sources:
+            await call.parts.consent.erasures.record(Erased.MEMORY, subject.network, subject.person, id, created)
     gone = sorted(fact.id for fact in facts)
     missing = f"You have no {_numbered(rest)}." if (rest := set(ids) - set(gone)) else ""
     if not gone:

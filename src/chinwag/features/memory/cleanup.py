@@ -50,9 +50,9 @@ async def clean_up(call: Call, subject: Subject, background: bool = False) -> Co
 
     def apply(sheet: Sheet) -> None:
         sheet.require(snapshot)
-        sheet.delete({facts[position].id for position in (*plan.drop, *merged)})
+        sheet.delete({facts[position].id for position in plan.drop})
         for sources, text in plan.merge:
-            sheet.add(text, created=facts[max(sources)].created)
+            sheet.merge([facts[position] for position in sources], text)
 
     await store.edit(subject, apply)
     before = len(snapshot.facts)

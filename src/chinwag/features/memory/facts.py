@@ -1,7 +1,8 @@
 """The rows. All that is read comes through a `Subject`, which has a place, so nothing is read from elsewhere."""
 
+import json
 import secrets
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
@@ -48,10 +49,17 @@ class Fact:
     place: str
     everywhere: bool
     created: float
+    # The id and `created` of each fact that was merged into this one. A backup may still have those.
+    sources: Sequence[tuple[int, float]] = ()
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return wording.stems(self.text)
+
+    @property
+    def with_sources(self) -> list[tuple[int, float]]:
+        """Its own id and `created`, and those of its sources."""
+        return [(self.id, self.created), *self.sources]
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,10 @@ class Sheet:
     def all_facts(self) -> list[Fact]:
         query = select(memories).where(self._subject.anywhere(memories))
         rows = self._db.execute(query.order_by(memories.c.created.desc(), memories.c.id.desc()))
-        return [Fact(row.id, row.text, row.place, row.everywhere, row.created) for row in rows]
+        return [
+            Fact(row.id, row.text, row.place, row.everywhere, row.created, tuple(map(tuple, json.loads(row.sources))))
+            for row in rows
+        ]
 
     def snapshot(self) -> Snapshot:
         state = self._db.execute(select(memory_states).where(self._subject.here(memory_states))).first()
@@ -102,11 +113,17 @@ class Sheet:
         if self._db.scalar(query) != snapshot.version:
             raise Changed
 
-    def add(self, text: str, created: float | None = None, everywhere: bool = False) -> Fact:
-        created = self._now if created is None else created
+    def add(self, text: str, everywhere: bool = False) -> Fact:
         self._touch()
-        id = self._insert(memories, text=text, everywhere=everywhere, created=created)
-        return Fact(id, text, self._subject.place, everywhere, created)
+        id = self._insert(memories, text=text, everywhere=everywhere, created=self._now)
+        return Fact(id, text, self._subject.place, everywhere, self._now)
+
+    def merge(self, facts: Collection[Fact], text: str) -> None:
+        """Replace the facts with one that is as old as the newest of them."""
+        self.delete({fact.id for fact in facts})
+        sources = [source for fact in facts for source in fact.with_sources]
+        created = max(fact.created for fact in facts)
+        self._insert(memories, text=text, everywhere=False, created=created, sources=json.dumps(sources))
 
     def save(self, text: str, everywhere: bool, cap: int) -> Fact:
         """As `add`, but a fact that is here already is not doubled."""

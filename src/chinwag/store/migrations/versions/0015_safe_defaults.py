@@ -1,6 +1,6 @@
 """Who asked the bot to sleep, the ids of stored messages, and the record of erasures.
 
-A reservation says what a lost call counts as, and usage can be found by person.
+A merged memory names its sources, a reservation says what a lost call counts as, and usage can be found by person.
 """
 
 from alembic import op
@@ -28,6 +28,7 @@ def upgrade() -> None:
         Column("network", Text, nullable=False),
         Column("at", Double, nullable=False),
     )
+    op.add_column("memories", Column("sources", Text, nullable=False, server_default="[]"))
     op.add_column("reservations", Column("if_lost", BigInteger, nullable=False, server_default="0"))
     op.execute("UPDATE reservations SET if_lost = amount WHERE begun")
     op.create_index("usage_by_person", "usage", ["network", "person"])
