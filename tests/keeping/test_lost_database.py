@@ -1,5 +1,6 @@
 """A database that is lost or damaged is refused or reported, and never replaced by a new one unnoticed."""
 
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -8,6 +9,8 @@ from contextlib import closing
 
 import pytest
 from aiohttp.test_utils import make_mocked_request
+from kept_home import HOMES
+from test_kept_homes import unpacked
 
 from chinwag.core.errors import ChinwagError
 from chinwag.doctor import storage
@@ -16,6 +19,10 @@ from chinwag.features.dashboard.health import Health
 from chinwag.store import database, marker, schema
 from chinwag.store.sqlite import Sqlite
 from chinwag.store.tables import ai_switches
+from chinwag.testing.bot import BotProcess
+from chinwag.testing.model import ScriptedModel
+from chinwag.testing.server import Server
+from chinwag.testing.stage import Stage, environment, options
 
 CRASH_WHILE_MAKING_TABLES = """
 import os, signal, sys
@@ -114,3 +121,27 @@ async def test_a_lost_table_fails_the_health_check_until_it_is_back(bench, monke
     assert "lacks tables: ai_switches" in faults(bench)
     await bench.engine.parts.database.run(ai_switches.create, writes=True)
     assert await is_healthy(bench)
+
+
+@pytest.mark.parametrize("state", ["empty", "missing"])
+async def test_a_home_from_before_the_marker_is_refused_too(tmp_path, state):
+    home = unpacked(HOMES / "0014.zip", tmp_path)
+    (file := home / "data/chinwag.db").unlink()
+    if state == "empty":
+        file.touch()
+    async with Server() as server, ScriptedModel() as model:
+        given = ["--server", server.url, *options(model, {})]
+        for _ in range(2):
+            async with BotProcess.run(home, given, environment()) as bot:
+                await bot.until_it_prints(f"is {state}")
+    file.unlink(missing_ok=True)
+    (file.parent / marker.NAME).touch()
+    marker.require_file(file.parent, file)
+
+
+async def test_an_earlier_versions_configuration_alone_starts_a_new_home(tmp_path):
+    home = unpacked(HOMES / "0014.zip", tmp_path)
+    for folder in ("data", "conf"):
+        shutil.rmtree(home / folder)
+    async with Stage.open(home):
+        assert (home / "data/chinwag.db").exists()
