@@ -83,3 +83,12 @@ def test_somebody_who_is_logged_in_can_play_a_guessing_game(lines, shortest, lon
 def test_a_bot_that_is_logged_in_is_still_stopped(shortest, longest, text, most):
     pace = random.Random(3)
     assert replies(exchange([pace.uniform(shortest, longest) for _ in range(1000)], LOGGED_IN, text=text)) <= most
+
+
+@pytest.mark.parametrize(("nick", "stopped"), [("other", True), ("guest{}", False)])
+def test_a_new_ident_ends_no_run_and_a_gateways_guests_share_none(nick, stopped):
+    guard, verdicts = LoopGuard(Defaults()), []
+    for turn in range(30):
+        person, now = Person(nick.format(turn), f"~i{turn}@host"), 1000.0 + 5 * turn
+        verdicts.append(guard.judge(Line(Place("net", "#chan"), person, "hi", Room("chinwag"), now), now - 4))
+    assert (verdicts[-1] is Verdict.IGNORE) == stopped

@@ -103,9 +103,10 @@ class LoopGuard:
         flagged = is_flagged(line, self._settings)
         if not limit or (not flagged and trusted()):
             return Verdict.ANSWER
-        key = (line.place.network, line.place.key, line.sender_key)
+        keys = [(line.place.network, line.place.key, name) for name in _names(line)]
         self._runs.drop_oldest_while(lambda run: run.ends < line.at)
-        run, seconds = self._runs.get(key), self._settings.get(window, line.place)
+        run = next(filter(None, map(self._runs.get, keys)), None)
+        seconds = self._settings.get(window, line.place)
         evidence = _FOR_ACCOUNTS if line.person.account else _FOR_GUESTS
         if run is None or abs(line.at - run.last) >= seconds:
             run = _Run(line.at)
@@ -113,13 +114,22 @@ class LoopGuard:
             run.answered_us((line.at - we_last_spoke, line.at - run.last), line.text, evidence)
         run.last, run.ends = line.at, line.at + seconds
         run.lines += 1
-        self._runs[key] = run
+        for key in keys:
+            self._runs[key] = run
 
         if run.stopped or (flagged and run.lines > limit):
             return Verdict.IGNORE
         like_clockwork = run.steady > evidence.steady_times * limit
         run.stopped = like_clockwork or run.quick >= QUICK_TIMES * limit or run.answers >= ANY_TIMES * limit
         return Verdict.EXPLAIN if run.stopped else Verdict.ANSWER
+
+
+def _names(line: Line) -> list[str]:
+    """Return the names under which a sender's run is kept, so that neither a new nick nor a new `~ident` ends it.
+
+    The host alone won't do: the guests of one gateway would together look like a bot.
+    """
+    return [line.sender_key, f"{line.place.fold(line.person.nick)}!{line.limit_key}"]
 
 
 def is_flagged(line: Line, settings: Settings) -> bool:
