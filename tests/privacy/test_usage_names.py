@@ -8,6 +8,7 @@ import pytest
 
 from chinwag.features import usage as feature
 from chinwag.features.privacy.command import privacy
+from chinwag.features.privacy.erasure import Eraser
 from chinwag.features.reminders.commands import remind
 from chinwag.store import backlog
 from chinwag.store.tables import usage
@@ -67,3 +68,11 @@ async def test_others_are_answered_during_an_erasures_rebuild_and_lose_nothing(b
     assert "failed=0 scrubbed=True" in caplog.text
     assert "set for" in await reminding
     assert ([row.nick for row in await bench.rows(usage)], database.trouble) == (["bob"], "")
+
+
+async def test_erasures_that_wait_together_share_one_rebuild(bench, monkeypatch):
+    database, rebuilds = bench.engine.parts.database, []
+    scrub = database._scrub
+    monkeypatch.setattr(database, "_scrub", lambda rebuild: rebuilds.append(rebuild) or scrub(rebuild))
+    assert await asyncio.gather(*(bench.engine.parts.shared(Eraser).scrub() for _ in range(9))) == [True] * 9
+    assert rebuilds.count(True) == 1

@@ -1,6 +1,7 @@
 """Stops a person's work, has every holding drop them, and overwrites what the database's files still show."""
 
 import asyncio
+import math
 import time
 from dataclasses import dataclass
 
@@ -17,8 +18,8 @@ from chinwag.turn.underway import Underway
 
 CONFIRM_SECONDS = 120
 RETRY_SECONDS = 30
-# Anybody can ask for an erasure, and nothing else uses the database during a scrub. After one, it is left alone for
-# this many times as long.
+# Anybody can ask for an erasure, and writes wait during a scrub. After one, the database is left alone for this many
+# times as long.
 REST = 4
 
 
@@ -48,6 +49,8 @@ class Eraser:
         self._erased: Recent[tuple[str, str], float] = Recent(10_000)
         self._scrubbing = asyncio.Lock()
         self._rested = 0.0
+        # When the last scrub that succeeded began.
+        self._scrubbed = -math.inf
         self._owed = asyncio.Event()
 
     def offer(self, line: Line) -> None:
@@ -90,14 +93,21 @@ class Eraser:
                 await self.scrub()
 
     async def scrub(self) -> bool:
-        """Overwrite deleted rows in the database's files. If that fails, it is tried again later."""
+        """Overwrite deleted rows in the database's files. If that fails, it is tried again later.
+
+        All who are waiting when a scrub begins are served by it.
+        """
+        asked = time.monotonic()
         async with self._scrubbing:
+            if self._scrubbed > asked:
+                return True
             self._owed.set()
             await asyncio.sleep(self._rested - time.monotonic())
             began = time.monotonic()
             try:
                 if await self._parts.database.scrub(rebuild=True):
                     self._owed.clear()
+                    self._scrubbed = began
                     self._rested = (now := time.monotonic()) + REST * (now - began)
             except DatabaseError as error:
                 log.error("Erased text may still be in the database's files: %s", error)
