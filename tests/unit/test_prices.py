@@ -69,6 +69,15 @@ async def test_so_does_one_at_openai_itself(bench, base):
     assert price.rates.of(Tokens(1000, 50, cached=200)) == pytest.approx(dearest_answer(PROVIDERS["openai"]))
 
 
+async def test_a_first_question_goes_although_its_worst_case_is_above_the_default_caps(bench):
+    await bench.start(apiBase="")
+    parts = bench.engine.parts
+    budget, long = parts.gateway.budget, Prompt("Be brief. " * 9000, PROMPT.messages)
+    quote = await budget.quotes.for_text(parse_model("unheard-of", parts.host, None), long)
+    async with budget.charge(Purpose(LINE, CHAT, "x"), quote) as charge:
+        assert charge.reservation.dollars > 10
+
+
 async def test_the_owner_hears_once_of_an_unlisted_model(bench, caplog):
     await bench.start(assistantModel="anthropic/unheard-of")
     told = asyncio.Queue()
