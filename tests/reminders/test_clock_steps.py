@@ -1,6 +1,7 @@
 """A clock that is set back, or jumps forward and back, delays, silences and locks nothing."""
 
 import asyncio
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.reminders.commands import remind
 from chinwag.features.sleep import Sleeps
+from chinwag.features.usage import remove_old_names
 from chinwag.host.console import Console
 from chinwag.store import tables
 from chinwag.testing.bot import BotProcess
@@ -144,3 +146,43 @@ async def test_the_bot_pings_again_after_a_step_back(tmp_path):
             async with asyncio.timeout(30):
                 while not any(line.command == "PING" for line in server.received):
                     await asyncio.sleep(0.1)
+
+
+async def rewrite_job(bench, days_later=0, without="", **fields):
+    (row,) = await bench.rows(tables.jobs)
+    payload = {name: value for name, value in (json.loads(row.payload) | fields).items() if name != without}
+    at = row.due + days_later * DAY
+    update = tables.jobs.update().values(due=at, next_at=at, payload=json.dumps(payload))
+    await bench.engine.parts.database.run(lambda db: db.execute(update))
+
+
+@pytest.mark.parametrize(("days_later", "expected"), [(365, "2027-03-02 09:00"), (14, "2027-03-16 09:00")])
+async def test_a_series_that_revision_0014_left_far_ahead_is_brought_back(bench, say, days_later, expected):
+    await say("every day at 9:00 stand-up")
+    await rewrite_job(bench, days_later, without="fired_at")
+    await bench.start()
+    await bench.skip(0)
+    assert await due(bench) == [expected]
+
+
+async def test_a_start_before_the_machine_knows_the_date_repeats_no_series(bench, say):
+    await say("every day at 9:00 stand-up")
+    await rewrite_job(bench, asked=bench.clock.now())
+    await bench.skip(3 * DAY)
+    bench.clock.stepped = -20 * YEAR
+    await bench.start()
+    await bench.skip(0)
+    assert await step(bench, 20 * YEAR) == []
+    assert await due(bench) == ["2027-03-05 09:00"]
+
+
+async def test_a_jump_forward_expires_data_only_once_it_has_lasted_a_day(bench):
+    async def names_after_ageing():
+        await remove_old_names(bench.engine.parts)
+        return [row.nick for row in await bench.rows(tables.usage)]
+
+    await bench.ask()
+    await step(bench, YEAR)
+    assert await names_after_ageing() == ["alice"]
+    await bench.skip(DAY)
+    assert await names_after_ageing() == [""]

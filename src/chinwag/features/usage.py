@@ -123,7 +123,7 @@ async def age_names(parts: Parts) -> None:
 
 async def remove_old_names(parts: Parts) -> None:
     """Blank who made each call that is older than `usageNameDays`, except this month's, which `usage` shows by name."""
-    now = parts.clock.now()
+    now = parts.clock.now_for_deleting()
     oldest = min(now - 86400 * parts.host.get(name_days), _midnight(now).replace(day=1).timestamp())
     due = select(rows.id).where(text(tables.NAMED), rows.at < oldest, ours(parts.host, parts.database, tables.usage))
     batch = due.limit(ROWS_AT_ONCE).correlate(None)

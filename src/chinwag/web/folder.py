@@ -82,7 +82,7 @@ class Folder:
         hours, most, now = self._host.get(cleanup_age), min(self._host.get(cleanup_max), sys.maxsize), self._clock.now()
         # An export that is dated ahead was made before the clock was set back.
         old_export = IS_EXPORT & ~table.c.at.between(now - EXPORT_SECONDS, now + EXPORT_SECONDS)
-        old = (table.c.at < (now - 3600 * hours if hours else 0)) | old_export
+        old = (table.c.at < (self._clock.now_for_deleting() - 3600 * hours if hours else 0)) | old_export
         here = ours(self._host, self._database, table)
         surplus = select(table.c.id).where(here, ~IS_EXPORT).order_by(table.c.id.desc()).offset(most)
         return here & (old | table.c.id.in_(surplus) if most else old)

@@ -40,7 +40,7 @@ async def delete_old_copies(parts: Parts) -> None:
     last_erasure = await parts.database.run(lambda db: db.scalar(query))
     if last_erasure is None:
         return
-    before = min(last_erasure, parts.clock.now() - KEPT_DAYS * 86_400)
+    before = min(last_erasure, parts.clock.now_for_deleting() - KEPT_DAYS * 86_400)
     await asyncio.to_thread(_delete_copies, sqlite_file(parts.host, parts.host.data_folder), before)
 
 

@@ -47,7 +47,7 @@ class Keeper:
                 days = host.get(keep_days, place)
             if days != row.days:
                 archive.note(days=days)
-            if await archive.expire(oldest_kept(days, self._parts.clock.now())):
+            if await archive.expire(oldest_kept(days, self._parts.clock.now_for_deleting())):
                 self._unscrubbed = True
         if self._unscrubbed:
             self._unscrubbed = False

@@ -36,6 +36,8 @@ BURST, GAP = 10, 2
 LONGEST_REPORT = 300
 # Seconds. If a step back of the clock brings the time that has just fired this near again, it isn't repeated.
 NO_REPEAT_WITHIN = 3 * 3600
+# Seconds. A series from revision 0014 that is due this long after its next time is taken to have got a wrong date.
+LONGEST_SNOOZE = 90 * 86400
 SCHEDULED = Workload("task", CHAT.chain)
 DUE = files(__package__).joinpath("due.txt").read_text("utf-8").strip()
 WATCH = files(__package__).joinpath("watch.txt").read_text("utf-8").strip().format(silent=SILENT)
@@ -53,11 +55,16 @@ def _busy_until(_: Parts) -> Recent[tuple[str, str, str], float]:
 def _latest_due(job: Job, now: float) -> float:
     """Returns a series' next time from now, if its last fire was dated by a clock that has been set back since."""
     entry = Entry.of(job)
-    if not entry.rule or entry.fired_at <= now:
+    # A date before the request is itself wrong, as on a machine that has yet to learn the time.
+    if not entry.rule or now < entry.asked:
         return job.due
     first = times.following(entry.rule, datetime.fromtimestamp(now, UTC))
     second = times.following(entry.rule, first) if first else None
     if not first or not second:
+        return job.due
+    if "fired_at" not in job.payload:  # Revision 0014 didn't store it.
+        return first.timestamp() if job.due - first.timestamp() > LONGEST_SNOOZE else job.due
+    if entry.fired_at <= now:
         return job.due
     has_just_fired = second.timestamp() == job.due and first.timestamp() - now < NO_REPEAT_WITHIN
     return job.due if has_just_fired else first.timestamp()

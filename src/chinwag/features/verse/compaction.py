@@ -68,7 +68,7 @@ async def compact(world: World, author: Author, line: Line) -> Compacted:
     parts = world.parts
     if not (days := parts.host.get(retention_days, world.place)):
         raise NothingToCompact("verseEventRetentionDays is 0.")
-    now, fewest = parts.clock.now(), parts.host.get(min_keep_events)
+    now, fewest = parts.clock.now_for_deleting(), parts.host.get(min_keep_events)
     oldest, due = await world.read(lambda canon: _oldest(canon, now, days, fewest))
     try:
         events, completion = await _ask(parts, line, _fitting(oldest, _room(world)))

@@ -88,7 +88,7 @@ async def _tend(verse: World, line: Line) -> None:
 async def _age(verse: World, by: Author) -> int:
     if not (days := verse.parts.host.get(retire_days, verse.place)):
         return 0
-    now, columns = verse.parts.clock.now(), verse_entities.c
+    now, columns = verse.parts.clock.now_for_deleting(), verse_entities.c
     since = now - min(days, now) * DAY
     quiet = select(columns.id).where(columns.active, columns.kind == "npc", columns.seen < since)
     ids = await verse.read(lambda canon: canon.db.scalars(quiet.where(canon.here(verse_entities))).all())

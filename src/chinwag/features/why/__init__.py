@@ -64,7 +64,7 @@ async def sweep(parts: Parts) -> None:
 
 
 async def expire(parts: Parts) -> None:
-    oldest, usage = parts.clock.now() - 86400 * parts.host.get(kept_days), tables.usage
+    oldest, usage = parts.clock.now_for_deleting() - 86400 * parts.host.get(kept_days), tables.usage
     accounts, calls = (ours(parts.host, parts.database, table) for table in (tables.replies, usage))
 
     def delete(db: Connection) -> None:
