@@ -30,7 +30,7 @@ def ask(text: tuple[str, ...]) -> None:
     alone = (
         ("plugins.LLM.contextEnabled", "False"),
         ("plugins.LLM.privateMessages", "True"),
-        ("plugins.LLM.multilineMaxLines", "1000"),
+        ("plugins.LLM.multilineMaxLines", "50"),
     )
     host = Console(home, (*alone, *chosen_settings()))
 
