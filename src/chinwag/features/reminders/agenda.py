@@ -70,13 +70,13 @@ def cancelled(found: Sequence[Job]) -> str:
     return f"Cancelled {', '.join(Entry.of(job).name(job.id).lower() for job in found)}."
 
 
-async def remind(call: Call, phrase: str) -> str:
-    """Returns the confirmation."""
+async def remind(call: Call, phrase: str, replaces: int | None = None) -> str:
+    """Sets a reminder and returns the confirmation. The asker's reminder with the id `replaces` is cancelled for it."""
     phrase = re.sub(r"(?i)^remind\s+", "", tidy(call, phrase, LONGEST_PHRASE))
     reading, zone = await reader.by_any_means(call, phrase)
     await _refuse_for_others(call, phrase, reading.text)
     mode = mode_of(phrase, reading.text, bool(reading.rule))
-    return await add(call, Owner.of(call.line), reading, zone, mode)
+    return await add(call, Owner.of(call.line), reading, zone, mode, replaces)
 
 
 async def _refuse_for_others(call: Call, phrase: str, text: str) -> None:
@@ -97,7 +97,7 @@ def tidy(call: Call, text: str, longest: int = LONGEST_TEXT) -> str:
     return one_line(call.parts.outbox.clean(text), longest)
 
 
-async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode) -> str:
+async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode, replaces: int | None = None) -> str:
     line, irc, now, due = call.line, call.parts.host.irc, call.parts.clock.now(), reading.at.timestamp()
     check_time(call, due, recurs=bool(reading.rule))
     entry = Entry(
@@ -116,8 +116,9 @@ async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode
     when = entry.when(due, now)
 
     def write(db: Connection) -> tuple[int, list[int], list[int]]:
-        alike = [job for job in rows.find(db, own(line)) if _was_just_set(entry, owner, job, now)]
-        replaced = [job.id for job in alike if _corrects(entry, due, job)]
+        theirs = rows.find(db, own(line))
+        alike = [job for job in theirs if _was_just_set(entry, owner, job, now)]
+        replaced = [job.id for job in theirs if job.id == replaces or (job in alike and _corrects(entry, due, job))]
         kept = [job.id for job in alike if job.id not in replaced and not _same_request(entry, job)]
         rows.cancel(db, jobs.c.id.in_(replaced))
         check_allowance(db, call, owner, entry)
