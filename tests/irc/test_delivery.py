@@ -1,5 +1,7 @@
 """Stored lines reach their owners through the real bot, once and in order."""
 
+import asyncio
+import signal
 import sqlite3
 import time
 from contextlib import closing
@@ -124,6 +126,33 @@ async def test_a_private_line_waits_for_its_owner_and_not_for_their_nick(depot):
         assert got(ann, "secret") == ["secret", "secret too"]
 
 
+async def test_a_private_line_does_not_go_to_an_account_that_has_its_owners_mask(depot):
+    depot.server.network.passwords["mallory"] = PASSWORD
+    async with Client(depot.server.port, "mallory", user="web", password=PASSWORD) as mallory:
+        mallory.send("NICK", "guest")
+        await mallory.join("#stage")
+        await depot.send("", "for the guest", nick="guest", userhost="web@127.0.0.1")
+    assert not depot.written("for the guest")
+    async with Client(depot.server.port, "guest", user="web") as guest:
+        await guest.join("#stage")
+        await until_got(guest, "for the guest")
+
+
+async def test_a_reminder_goes_before_a_models_lines(depot):
+    stage = depot.stage
+    async with stage.channel("#long") as room:
+        await room.set(multilineMaxLines=30)
+        await room.set_globally("sendBurst", 1)
+        await room.set_globally("sendInterval", 0.1)
+        stage.model.will_say("\n".join(f"line {number}" for number in range(30)))
+        stage.owner.say(room.name, f"{BOT}: go on")
+        await depot.server.until(lambda: room.heard)
+        await depot.store(room.name, "tea")
+        await depot.wake()
+        await until_got(stage.owner, "line 29")
+        assert room.heard.index("ann: tea") < room.heard.index("line 29")
+
+
 async def test_a_private_line_follows_an_account_to_another_nick(depot):
     depot.server.network.passwords["bea"] = PASSWORD
     async with Client(depot.server.port, "bea") as stranger:
@@ -149,26 +178,47 @@ async def test_a_line_written_to_a_dead_connection_is_sent_again(depot):
     assert (got(depot.stage.owner, "void"), depot.left) == (["ann: void"], 0)
 
 
-@pytest.mark.parametrize("stop", ["unload", "reload", "SIGTERM"])
-async def test_a_stop_before_the_server_has_answered_repeats_nothing(depot, stop):
+def answer(sent, accepted):
+    """The server's answer to the last line that the bot sent: a message with a label, or else the PING after one."""
+    refusal = f":micro.test 404 {BOT} #stage :Cannot send to channel"
+    if sent.command == "PING":
+        pong = f":micro.test PONG micro.test :{sent.params[0]}"
+        return [pong] if accepted else [refusal, pong]
+    return [f"@label={sent.tags['label']} {':micro.test ACK' if accepted else refusal}"]
+
+
+@pytest.mark.parametrize(
+    ("stop", "accepted"), [("unload", True), ("reload", True), ("reload", False), ("SIGTERM", True), ("SIGTERM", False)]
+)
+async def test_a_stop_waits_for_the_servers_answer_and_repeats_only_what_it_refuses(depot, stop, accepted):
     """The server keeps its answer back, so that the stop always falls between the send and the receipt."""
-    stage, ignored = depot.stage, depot.server.network.ignores
+    stage, server, ignored = depot.stage, depot.server, depot.server.network.ignores
     plugins = [name for name in ("Chat", "Words", "When", "Webhook") if name in await stage.command("list")]
     for name in plugins if stop == "unload" else ():
         await stage.command(f"unload {name}")
     ignored |= {"PRIVMSG", "PING"}
-    await depot.store("#stage", f"{stop} first", f"{stop} second")
+    word = f"{stop} {accepted}"
+    await depot.store("#stage", f"{word} first", f"{word} second")
     await depot.wake()
-    await depot.server.until(lambda: depot.written(f"{stop} first"))
-    if "labeled-response" not in depot.server.network.capabilities:
-        await depot.server.until(lambda: depot.server.received[-1].command == "PING")
+    await server.until(lambda: depot.written(f"{word} first"))
+    if "labeled-response" not in server.network.capabilities:
+        await server.until(lambda: server.received[-1].command == "PING")
+    sent = server.received[-1]
     ignored.clear()
+    if stop == "SIGTERM":
+        stage.bot.process.send_signal(signal.SIGTERM)
+        await asyncio.sleep(0.2)  # Nothing shows that the signal has arrived.
+    else:
+        stage.owner.say(BOT, f"@{stop} LLM")
+        await stage.owner.sync()
+    server.inject(BOT, *answer(sent, accepted))
     if stop == "SIGTERM":
         await stage.restart()
     else:
-        for command in {"unload": ["unload", "load"], "reload": ["reload"]}[stop]:
-            stage.owner.say(BOT, f"@{command} LLM")
-            await stage.owner.expect(lambda line: line.params[0] == OWNER and "succeeded" in line.params[-1])
-    await until_got(stage.owner, f"{stop} second")
-    assert [text for _, text in depot.written(f"ann: {stop}")] == [f"ann: {stop} first", f"ann: {stop} second"]
+        await stage.owner.expect(lambda line: line.params[0] == OWNER and "succeeded" in line.params[-1])
+    if stop == "unload":
+        stage.owner.say(BOT, "@load LLM")
+    await until_got(stage.owner, f"{word} second")
+    repeats = [] if accepted else [f"ann: {word} first"]
+    assert [text for _, text in depot.written(word)] == [f"ann: {word} first", *repeats, f"ann: {word} second"]
     assert not depot.left

@@ -169,6 +169,39 @@ async def test_a_line_that_waits_in_the_queue_is_checked_when_it_leaves(stage, r
     assert bool(got(ann)) == in_channel
 
 
+@pytest.mark.parametrize("signed_on_after", [-60, 60])
+async def test_a_later_sign_on_shows_that_the_same_mask_is_somebody_else(stage, room, model, connect, signed_on_after):
+    ann, ignored = await connect("ann"), stage.server.network.ignores
+    await ask_and_pause(model, ann)
+    ignored.add("WHOIS")
+    model.resume()
+    await stage.server.until(lambda: any(line.command == "WHOIS" for line in room.sent))
+    ignored.clear()
+    # The server's clock is years from ours. Its time here is 1,000,000,000, and the question came just before.
+    stage.server.inject(
+        BOT,
+        f":micro.test 311 {BOT} ann web 127.0.0.1 * :Ann",
+        f"@time=2001-09-09T01:46:40.000Z :micro.test 317 {BOT} ann 0 {10**9 + signed_on_after} :seconds idle, signon",
+        f":micro.test 318 {BOT} ann :End of WHOIS",
+    )
+    await settle(stage, ann)
+    assert got(ann) == (["The secret."] if signed_on_after < 0 else [])
+
+
+async def test_a_reload_keeps_private_lines_for_those_who_asked(stage, room, connect):
+    ann, bea, mallory = [await connect(nick, True) for nick in ("ann", "bea", "mallory")]
+    async with held_queue(stage):
+        for asker in (ann, bea):
+            asker.say(BOT, "@whoami")
+            await read_by_the_bot(stage, asker)
+        stage.owner.say(BOT, "@reload LLM")
+        await read_by_the_bot(stage, stage.owner)
+        await leave(stage, bea)
+        await rename(mallory, "bea")
+    await settle(stage, ann, mallory)
+    assert (len(got(ann)), got(mallory)) == (1, [])
+
+
 async def long_answer(stage, room, model):
     await room.set(multilineMaxLines=20)
     await room.set_globally("sendBurst", 1)
@@ -228,17 +261,26 @@ async def test_a_crowd_is_answered_only_while_the_queue_is_short_and_a_stop_tell
         assert "for #stage: the bot is stopping." in stage.bot.output
 
 
-async def test_at_sigterm_a_short_queue_is_sent_and_an_unfinished_answer_is_owned_up_to(tmp_path):
+@pytest.mark.parametrize("stop", ["SIGTERM", "quit", "unload"])
+async def test_at_a_stop_a_short_queue_is_sent_and_an_unfinished_answer_is_owned_up_to(tmp_path, stop):
     async with Stage.open(tmp_path, SETTINGS | {"sendBurst": 1, "multilineMaxLines": 10}) as stage:
         model, owner = stage.model, stage.owner
         await owner.join("#stage")
+        for name in ("Chat", "Words", "When", "Webhook") if stop == "unload" else ():
+            await stage.command(f"unload {name}")
         await stage.command("config plugins.LLM.sendInterval 0.1")
         async with Client(stage.server.port, "ann") as ann:
             await ask_and_pause(model, ann)
             for _ in range(5):
                 owner.say("#stage", "@ping")
             await read_by_the_bot(stage, owner)
-            stage.bot.process.send_signal(signal.SIGTERM)
+            if stop == "SIGTERM":
+                stage.bot.process.send_signal(signal.SIGTERM)
+            elif stop == "unload":
+                owner.say("#stage", "@unload LLM")
+                await owner.expect(lambda line: line.params[0] == "#stage" and "succeeded" in line.params[-1])
+            if stop != "SIGTERM":
+                owner.say(BOT, "@quit")
             await stage.server.until(lambda: not stage.server.network.member(BOT))
             await ann.sync()
             assert got(ann) == ["I was stopped before I could answer. Please ask again."]

@@ -4,6 +4,7 @@ import pytest
 from daemons import Inspircd, until
 from residence import CHANNEL, OPERATOR, Residence
 
+from chinwag.reply.pacing import Pace
 from chinwag.testing.stage import BOT, OWNER
 
 
@@ -30,6 +31,16 @@ def here(residence):
 
 def from_the_bot(client):
     return [line.params[1] for line in client.received if line.command == "PRIVMSG" and line.params[0] != CHANNEL]
+
+
+async def test_no_command_is_counted_as_cheaper_than_the_server_says(here):
+    client = await here.connect("counter")
+    client.send("COMMANDS")
+    await client.expect(lambda line: line.command in ("701", "703"))
+    rows = [" ".join(line.params[1:]).split() for line in client.received if line.command in ("700", "702")]
+    penalties = {name: int(penalty) for name, *_, penalty in rows}
+    assert penalties["LIST"] == 5
+    assert {name: penalty for name, penalty in penalties.items() if Pace(5, 1).cost(name) < penalty} == {}
 
 
 async def test_costly_commands_and_a_burst_of_questions_are_no_flood(here):

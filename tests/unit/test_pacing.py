@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.reply.pacing import LONGEST_BACKLOG, Pace, Pacer
+from chinwag.reply.pacing import LONGEST_BACKLOG, Pace, Pacer, Priority
 
 PACE = Pace(5, 1.0)
 
@@ -32,7 +32,7 @@ def test_a_busy_channel_does_not_starve_a_quiet_one():
 def test_chores_leave_the_burst_to_replies():
     pacer = Pacer()
     for _ in range(150):
-        pacer.add_chore("WHO")
+        pacer.add("", "WHO", priority=Priority.CHORE)
     drain(pacer, until=110)
     for _ in range(4):
         pacer.add("#a", "reply")

@@ -37,7 +37,7 @@ class Post(Protocol):
     async def deliver(self, answering: Line, pieces: Sequence["Piece"]) -> bool:
         """Returns once the server has taken them, or has not.
 
-        If it is cancelled when they are on their way, it still returns True, so that they aren't sent again.
+        If it is cancelled after the server has taken them, it still returns True, so that they aren't sent again.
         """
 
     async def lines_ahead(self, answering: Line, answer_lines: int) -> float:

@@ -27,6 +27,7 @@ from chinwag.host.control import LimnoriaControl
 from chinwag.host.intake import Intake
 from chinwag.host.irc import LimnoriaIrc
 from chinwag.host.joins import for_the_engine
+from chinwag.host.last_replies import LastReplies
 from chinwag.host.logs import joined_log
 from chinwag.host.network import Network
 from chinwag.host.owner import NAME as FIRST_OWNER
@@ -94,6 +95,8 @@ class Bot(RegistrySettings):
             self.control = LimnoriaControl(self, self.saver.edits)
             self.waker = stack.enter_context(Waker())
             stack.enter_context(Reloader(self.saver, self.waker).installed())
+            self.last_replies = LastReplies(self)
+            stack.enter_context(self.last_replies.installed())
             if world.starting:  # Later, this thread has connections to serve, and `load` reports the error.
                 wait_for_server(self)
             stack.callback(self._leave_networks)
@@ -165,6 +168,10 @@ class Bot(RegistrySettings):
     def stop_answering(self) -> Future[None]:
         """Cancel the requests in progress. The result is done once their askers' notices are on their way here."""
         return asyncio.run_coroutine_threadsafe(self._engine.parts.shared(Desk).stop(), self._loop)
+
+    def resume_answering(self) -> None:
+        """Undo `stop_answering`, for a stop that did not happen."""
+        self._loop.call_soon_threadsafe(self._engine.parts.shared(Desk).resume)
 
     def _note_name(self, irc: Any) -> None:
         if (name := irc.state.supported.get("NETWORK")) or irc.afterConnect:

@@ -32,7 +32,7 @@ class LimnoriaControl:
         await self._bot.on_limnorias_thread(lambda: None)
 
     def relaunch(self) -> None:
-        self._bot.waker.call(_relaunch)
+        self._bot.waker.call(lambda: self._bot.last_replies.send(_relaunch))
 
 
 def _relaunch() -> None:

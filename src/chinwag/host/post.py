@@ -22,7 +22,7 @@ from chinwag.host.receipts import Receipt
 if TYPE_CHECKING:
     from chinwag.host.bot import Bot
 
-# Seconds. A line may wait long in the paced queue, and giving up on one that then goes out would send it twice.
+# Seconds. A line may wait long in the paced queue.
 LONGEST_WAIT, WHOIS_PATIENCE = 900, 60
 
 
@@ -105,9 +105,12 @@ class LimnoriaPost:
         except TimeoutError:
             return False
         except asyncio.CancelledError:
-            if writer.receipts.presumed(receipt):
+            if receipt.taken.done() and receipt.taken.result():
                 return True
             raise
+        finally:
+            # The line stays stored unless it was taken, so whatever is still queued of it must not go as well.
+            self._bot.waker.call(lambda: receipt.settle(False))
 
     async def lines_ahead(self, answering: Line, answer_lines: int) -> float:
         queue = self._bot.networks[answering.place.network].queue
@@ -121,12 +124,18 @@ class LimnoriaPost:
         return await self._arrivals.get()
 
     async def _look_up(self, place: Place, person: Person) -> Person | None:
-        """Somebody else may have taken the nick."""
+        """Return the person with their present `user@host`, or None if they don't hold the nick."""
         found = person_in(await self._bot.irc.ask(place.network, whois(place, person.nick), WHOIS_PATIENCE))
         if found is None:
             return None
-        theirs, wanted = (found.account, person.account) if person.account else (found.userhost, person.userhost)
-        return replace(person, userhost=found.userhost) if place.fold(theirs) == place.fold(wanted) else None
+        if person.account:
+            is_same = place.fold(found.account) == place.fold(person.account)
+        else:
+            # They may have logged in to their own nick since. Without the tag, they may always have had an account.
+            tagged = "account-tag" in self._bot.networks[place.network].irc.state.capabilities_ack
+            has_another_account = tagged and place.fold(found.account) not in ("", place.fold(person.nick))
+            is_same = place.fold(found.userhost) == place.fold(person.userhost) and not has_another_account
+        return replace(person, userhost=found.userhost) if is_same else None
 
 
 def _signs(message: Any) -> list[str]:

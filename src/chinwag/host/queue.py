@@ -33,8 +33,8 @@ CUT_SHORT = "I was stopped before I could finish answering. Please ask again."
 _CANNOT_WAIT = ("PING", "PONG", "QUIT", "NICK", "KICK", "REMOVE")
 _MODE_QUERIES = ((), ("+b",))
 _BACKGROUND_QUERIES = ("ISON", "MONITOR", "WHOIS")
-# The tag under which a line's recipient outlasts a reload, as plain values.
-_RECIPIENT = "chinwag-recipient"
+# The attribute of the `Irc` in which private lines wait for our successor, as plain values that outlast a reload.
+_LEFT_OVER = "chinwag_private_lines"
 # Seconds: before a WHOIS is sent again, and between looks at lines that wait for something else than their turn.
 _WHOIS_PATIENCE, _LOOK_EVERY = 10, 1
 # Seconds for which a private line waits for unread messages, one of which may be the asker's NICK or QUIT.
@@ -71,6 +71,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         self._echoes = False
         # Whether a private line waits only for the server's messages to be read.
         self._catching_up = False
+        self._holds_stored_lines = False
         # The channels that the bot has been in since it connected.
         self._joined = {self._recipients.fold(name) for name in irc.state.channels}
         super().__init__()
@@ -78,9 +79,16 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         irc.fastqueue = _FastQueue(irc.fastqueue, self._send_promptly)
         while message := self._stock.dequeue():
             self.enqueue(message)
+        for message, person, since, queued_at in vars(irc).pop(_LEFT_OVER, ()):
+            recipient = Recipient(Person(*person), since, lost_track=True)
+            nick = recipient.person.nick
+            self.add(Outgoing([message], nick, asker=nick, recipient=recipient, queued_at=queued_at, held_over=True))
 
     def uninstall(self) -> None:
-        """Give Limnoria its own queues back, with the lines that wait. After a reload, our successor takes them."""
+        """Give Limnoria its own queues back, with the lines that wait. After a reload, our successor takes them.
+
+        Limnoria would send a private line to whoever holds the nick, so those are kept for a successor alone.
+        """
         irc = self._irc
         with self._lock:
             irc.queue, irc.fastqueue = self._stock, smallqueue(irc.fastqueue)
@@ -88,13 +96,20 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
             if world.dying or not self._connected:
                 self._drop(waiting, "the bot has stopped")
                 return
+            left_over = []
             for entry in waiting:
-                if entry.recipient:
-                    if self._holder(entry, time.monotonic()) is Holder.NOT_RECIPIENT:
-                        self._drop([entry], "the asker no longer holds the nick")
-                        continue
-                    entry.messages[0].tag(_RECIPIENT, astuple(entry.recipient.person))
-                self._stock.enqueue(self._opening(entry))
+                if entry.receipt:
+                    entry.receipt.settle(False)
+                elif entry.recipient is None:
+                    self._stock.enqueue(self._opening(entry))
+                elif self._holder(entry, time.monotonic()) is Holder.NOT_RECIPIENT:
+                    self._drop([entry], "the asker no longer holds the nick")
+                else:
+                    known = astuple(entry.recipient.person), entry.recipient.since, entry.queued_at
+                    left_over += [(line.messages[0], *known) for line in entry.as_plain_lines()]
+            if left_over:
+                log.info("Keeping %s until the plugin is loaded again.", plural(len(left_over), "private line"))
+                setattr(irc, _LEFT_OVER, left_over)
 
     @property
     def pace(self) -> Pace:
@@ -186,9 +201,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         else:
             return Outgoing([message], priority=Priority.LOW if command in _BACKGROUND_QUERIES else Priority.NORMAL)
         asked = next((line.tagged("inReplyTo") for line in entry.lines), None)
-        if person := message.tagged(_RECIPIENT):
-            entry.recipient = Recipient(Person(*person), time.monotonic(), lost_track=True)
-        elif asked and asked.nick:
+        if asked and asked.nick:
             entry.asker = asked.nick
             if self._recipients.fold(entry.target) == self._recipients.fold(asked.nick):
                 entry.recipient = self._recipients.sender_of(asked)
@@ -244,6 +257,12 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         with self._lock:
             self._drop(self._remove(is_withdrawn), "AI was turned off")
 
+    def hold_stored_lines(self, held: bool) -> None:
+        """Stop sending stored lines that have not begun to leave, or start again. They stay in the database."""
+        with self._lock:
+            self._holds_stored_lines = held
+            self._drop(self._remove(self._is_held), "the bot is stopping")
+
     def finish_within(self, seconds: float) -> None:
         """If the queue can't be emptied in that time, drop its lines and tell their askers instead."""
         with self._lock:
@@ -260,12 +279,12 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
             self._emit(notice)
 
     def _cut_short(self) -> list[Outgoing]:
-        """Drop every line, and return one notice for each target at which somebody was waiting for a reply."""
-        dropped = self._remove(lambda entry: bool(entry.target))
+        """Drop every line but stored ones, and return one notice for each target at which somebody was waiting."""
+        dropped = self._remove(lambda entry: bool(entry.target) and not entry.receipt)
         self._drop(dropped, "the bot is stopping")
         replies: dict[str, list[Outgoing]] = {}
         for entry in dropped:
-            if entry.asker and not entry.receipt and self._is_present(entry):
+            if entry.asker and self._is_present(entry):
                 replies.setdefault(self._lane(entry), []).append(entry)
         notices = []
         for entries in replies.values():
@@ -323,6 +342,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
     def _judge(self, entry: Outgoing, now: float) -> Verdict:
         if entry.receipt and entry.receipt.taken.done():  # An earlier part of it was dropped or refused.
             return Verdict.DROP
+        if self._is_held(entry):
+            self._drop([entry], "the bot is stopping")
+            return Verdict.DROP
         stale = now - entry.queued_at > FRESH_SECONDS
         if stale and entry.held_over:
             self._drop([entry], "the bot was not back in time")
@@ -372,7 +394,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
 
     def _emit(self, entry: Outgoing) -> None:
         self._irc.fastqueue.append(self._opening(entry))
-        if entry.asker and entry.lines and not entry.receipt:
+        if entry.receipt:
+            entry.receipt.begun = True
+        elif entry.asker and entry.lines:
             self._unconfirmed.append(entry)
             self._echoes = "echo-message" in self._irc.state.capabilities_ack
 
@@ -412,6 +436,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
     def _has_unread_messages(self) -> bool:
         connection = getattr(self._irc.driver, "conn", None)
         return connection is not None and connection.fileno() >= 0 and bool(select.select([connection], [], [], 0)[0])
+
+    def _is_held(self, entry: Outgoing) -> bool:
+        return self._holds_stored_lines and entry.receipt is not None and not entry.receipt.begun
 
     def _is_present(self, entry: Outgoing) -> bool:
         return entry.place is None or entry.place.private or entry.place.channel in self._irc.state.channels

@@ -13,8 +13,7 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.recent import Recent
 from chinwag.core.text import without_controls
 from chinwag.host import quotations
-from chinwag.host.history import MULTILINE as MULTILINE
-from chinwag.host.history import continues, is_service
+from chinwag.host.history import MULTILINE, continues, is_service
 from chinwag.host.values import at
 from chinwag.trust import policy
 from chinwag.trust.optouts import OptOuts

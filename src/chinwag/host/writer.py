@@ -9,9 +9,9 @@ from supybot import conf, ircmsgs, ircutils
 from chinwag.core.host import Piece
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
+from chinwag.host.history import MULTILINE
 from chinwag.host.outgoing import Outgoing
 from chinwag.host.queue import PacedQueue
-from chinwag.host.reader import MULTILINE
 from chinwag.host.receipts import Receipt, Receipts
 from chinwag.host.recipients import Recipient
 from chinwag.reply.pacing import Priority
@@ -29,7 +29,7 @@ class Writer:
         self._typing_at: Recent[str, bool] = Recent(1000)
         # The lines that said `ai off` and have yet to be answered.
         self._switching_off: Recent[Line, bool] = Recent(100)
-        self.receipts = Receipts(irc, queue)
+        self.receipts = Receipts(irc)
 
     def watch(self, message: Any) -> None:
         """Take note of a message from the server."""
@@ -56,7 +56,7 @@ class Writer:
         """Queue a stored line, and fill in the receipt, which will say whether the server took it."""
         target, tags = answering.target, self._threading(answering)
         messages = [_message("PRIVMSG", target, piece.text.rstrip(), **tags) for piece in pieces]
-        receipt.target, receipt.last_text = target, messages[-1].args[1] if messages else ""
+        receipt.target = target
         if messages and "labeled-response" in self._irc.state.capabilities_ack:
             for message in messages:
                 message.server_tags["label"] = receipt.token = ircutils.makeLabel()
@@ -107,10 +107,8 @@ class Writer:
             return
         state = self._irc.state
         most_lines, most_bytes = 1, 0
-        if {
-            MULTILINE,
-            "batch",
-        } <= state.capabilities_ack and conf.supybot.protocols.irc.experimentalExtensions():
+        has_multiline = {MULTILINE, "batch"} <= state.capabilities_ack
+        if has_multiline and conf.supybot.protocols.irc.experimentalExtensions():
             limits = ircutils.parseCapabilityKeyValue(state.capabilities_ls.get(MULTILINE) or "")
             most_lines = min(int(limits.get("max-lines") or 100), self._queue.pace.burst)
             most_bytes = int(limits.get("max-bytes") or 0)

@@ -20,9 +20,9 @@ send_interval = section.setting(
 LONGEST_BACKLOG = 500
 # The seconds of flood penalty that InspIRCd gives each command. Any other gets one, as a line of text does.
 _PENALTIES = {
-    **dict.fromkeys(("JOIN", "MONITOR", "TOPIC", "WHOIS", "WHOWAS"), 2),
-    "CYCLE": 3,
-    **dict.fromkeys(("INVITE", "NICK"), 4),
+    **dict.fromkeys(("ADMIN", "JOIN", "MAP", "MONITOR", "TOPIC", "WHOIS", "WHOWAS"), 2),
+    **dict.fromkeys(("COMMANDS", "CYCLE"), 3),
+    **dict.fromkeys(("INFO", "INVITE", "MODULES", "NICK"), 4),
     **dict.fromkeys(("KNOCK", "LIST", "PART"), 5),
 }
 
@@ -77,10 +77,6 @@ class Pacer(Generic[T]):
             return False
         lane.append((item, lines))
         return True
-
-    def add_chore(self, item: T, lines: float = 1) -> None:
-        """Queue an item that must never delay a reply."""
-        self.add("", item, lines, Priority.CHORE)
 
     def put_back(self, target: str, item: T, lines: float, priority: Priority) -> None:
         """Make an item that was released the first for its target again."""

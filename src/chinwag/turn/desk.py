@@ -95,6 +95,10 @@ class Desk:
             task.cancel()
         await self.idle()
 
+    def resume(self) -> None:
+        """Serves all requests again after `stop`."""
+        self._stopped = False
+
     def _ended(self, task: asyncio.Task[None]) -> None:
         self._working.discard(task)
         log_crash(task)
