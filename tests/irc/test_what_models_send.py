@@ -2,6 +2,8 @@
 
 import pytest
 
+from chinwag.testing.stage import KEYS
+
 
 @pytest.mark.parametrize(
     ("content", "heard"),
@@ -52,3 +54,11 @@ async def test_f50_a_model_without_a_system_role_gets_the_rules_in_the_first_mes
     assert await channel.say("alice", "chinwag: again") == ["alice: Two."]
     assert len(model.refusals) == 1
     assert not model.requests[0].system and model.requests[0].messages[0][1].startswith("You are chinwag")
+
+
+@pytest.mark.parametrize("frame", ["{}`{}`", "**{}**{}", "`{}``{}`"])
+async def test_marks_inside_a_secret_do_not_hide_it(channel, model, frame):
+    key = KEYS["OPENAI_API_KEY"]
+    model.will_say(frame.format(key[:4], key[4:]))
+    (heard,) = await channel.say("alice", "chinwag: go")
+    assert "[redacted]" in heard and key[4:] not in heard

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chinwag.reply import teaser
 from chinwag.reply.internals import for_people, is_silence, without_label
 from chinwag.reply.markdown import to_lines
 from chinwag.turn.written_calls import written_calls
@@ -58,6 +59,7 @@ def on_a_page(answer):
         "<s>old</s> is struck through.",
         "Open a block with three backticks: ```",
         "``` opens a block of code.",
+        "# a comment\n>>> 1 + 1\n2",
         "analysis of the logs shows nothing.",
     ],
 )
@@ -128,6 +130,11 @@ def test_a_tab_that_lacks_its_lists_indentation_stays_a_tab():
     assert on_irc(answer) == "1. Write:\nall:\n\tcc a.c\n2. Run it."
 
 
+def test_code_without_a_fence_keeps_its_indentation():
+    code = "def f(a):\n    return a"
+    assert page(f"Like so:\n\n{code}\n\nDone.")[1] == [code]
+
+
 def test_a_readme_keeps_its_unnamed_fences():
     readme = "# Use\nRun:\n```\nmake *all*\n```\nDone."
     assert page(f"```markdown\n{readme}\n```\nThat is all.")[1] == [readme]
@@ -184,3 +191,10 @@ def test_a_call_in_tags_is_read_unless_it_is_an_example(text):
     assert [(call.name, call.arguments) for call in written_calls(text)] == [("f", {"a": "17*23", "b": [1]})]
     assert not written_calls(f"Like this:\n```xml\n{text}\n```")
     assert not written_calls(f"{text}\nThat is the notation.")
+
+
+@pytest.mark.parametrize(
+    ("line", "short"), [("Run `rm -r build old`", "Run…"), ("Books: 1. Emma 2. Persuasion", "Books: 1. Emma…")]
+)
+def test_a_teaser_ends_neither_in_code_nor_with_a_lists_number(line, short):
+    assert teaser.shortened(line, 20, 400) == short

@@ -41,7 +41,9 @@ class Secrets:
 
 
 def _any_of(values: Collection[str]) -> re.Pattern[str] | None:
-    return re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True)))) if values else None
+    """Backticks stay in a reply, so those in the middle of a value don't hide it."""
+    patterns = ["`*".join(map(re.escape, value)) for value in sorted(values, key=len, reverse=True)]
+    return re.compile("|".join(patterns)) if patterns else None
 
 
 def matches(given: str, secret: str) -> bool:

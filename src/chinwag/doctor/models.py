@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -146,7 +147,13 @@ async def _ask(patient: Patient, http: Http, model: Model, endpoint: Endpoint) -
             await codex.close()
     else:
         wire, seconds = gateway.wire_for(model, endpoint), patient.settings.get(gateway.timeout)
-        await gateway.attempt_once(http, Clock(), wire, model, endpoint, PROMPT, seconds)
+        attempt = partial(gateway.attempt_once, http, Clock(), wire, model, endpoint)
+        try:
+            await attempt(PROMPT, seconds)
+        except Fault as fault:
+            if fault.kind is not Failure.NO_SYSTEM_ROLE:
+                raise
+            await attempt(PROMPT.without_system_role(), seconds)  # As the gateway does.
 
 
 def _trouble(model: Model, endpoint: Endpoint, failure: Fault) -> Finding:

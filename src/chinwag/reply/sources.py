@@ -8,7 +8,7 @@ from chinwag.reply.split import Layout, page
 
 ICON = "🌐"
 MOST_LINKS = 3
-_LINK = re.compile(r"https?://[^\s<>\"']*[^\s<>\".,;:!?)'\]]", re.IGNORECASE)
+_LINK = re.compile(r"https?://[^\s<>`\"']*[^\s<>`\".,;:!?)'\]]", re.IGNORECASE)
 # Bytes kept free for the asker's nick and the icon, or for the pointer to `more`.
 _MARGIN = 45
 

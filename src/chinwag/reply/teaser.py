@@ -38,5 +38,7 @@ def shortened(line: str, characters: int, size: int) -> str:
     if len(start) < 4:
         return ""
     first = page([Piece(line[: room + 100])], Layout(len(start), 1, (), lambda _: ""))[0][0].text
-    # Half a link would lead somewhere else.
-    return re.sub(r"\bhttps?://\S*$", "", first).rstrip(" ,;:-") + "…"
+    if first.count("`") % 2:  # Half a command would do something else.
+        first = first.rpartition("`")[0]
+    # Half a link would lead somewhere else, and a list's number says nothing without its item.
+    return re.sub(r"<?\bhttps?://\S*$| \d{1,2}\. ?$", "", first).rstrip(" ,;:-") + "…"

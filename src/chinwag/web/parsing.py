@@ -20,9 +20,11 @@ PARSER = (
     .disable(["escape", "entity", "reference"])
 )
 
-# A noncharacter, which the parser takes for a letter. It makes marks count as bold, or keeps them from being a fence.
+# A noncharacter, which the parser takes for a letter. It makes marks count as bold, or keeps them as text.
 _FILLER = "\ufdd1"
-_STRAY_FENCE = re.compile(r"^[ \t>*+\d.)-]*+(?=```|~~~)", re.MULTILINE)
+# Backticks that open no block, a Python prompt and a comment.
+_NO_MARK = re.compile(r"^(?:[ \t>*+\d.)-]*+(?=```|~~~)| {0,3}(?=>>> |# [a-z]))", re.MULTILINE)
+_INDENTED_BODY = re.compile(r"[:{(\[>]\n(?:  |\t)")
 _LONGEST_WORD = 2000
 _ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"`[^`\n]{1,1000}`")
@@ -36,6 +38,7 @@ def parse(markdown: str) -> list[Token]:
     tokens = PARSER.parse(_with_empty_fences(markdown, found, in_place=True))
     if sum(token.type == "fence" for token in tokens) != len(found):
         tokens = PARSER.parse(_with_empty_fences(markdown, found, in_place=False))
+    tokens = _with_unfenced_code(tokens)
     for token in tokens:
         if token.type == "fence" and token.info.isdecimal() and int(token.info) < len(found):
             block = found[int(token.info)].block
@@ -47,6 +50,18 @@ def parse(markdown: str) -> list[Token]:
             token.children = _merged(token.children)
     _finish(tokens)
     return tokens
+
+
+def _with_unfenced_code(tokens: list[Token]) -> list[Token]:
+    """Makes a block of each paragraph that is indented like a program, since a paragraph loses its indentation."""
+    kept: list[Token] = []
+    for token in tokens:
+        text = kept[-1].content if token.type == "paragraph_close" and token.level == 0 else ""
+        if _INDENTED_BODY.search(text) and not re.search(r"`|\]\(|(?<!\S)\*\*\w", text):
+            kept[-2:] = [Token("code_block", "code", 0, content=f"{text}\n")]
+        else:
+            kept.append(token)
+    return kept
 
 
 def _finish(tokens: list[Token]) -> None:
@@ -73,7 +88,7 @@ def _with_empty_fences(markdown: str, found: list[fences.Found], in_place: bool)
 
 def _prepared(prose: str) -> str:
     prose = JOINED_BOLD.sub(rf"\1{_FILLER}\2{_FILLER}\1", without_latex(prose))
-    lines = _STRAY_FENCE.sub(rf"\g<0>{_FILLER}", prose).split("\n")
+    lines = _NO_MARK.sub(rf"\g<0>{_FILLER}", prose).split("\n")
     end = 0
     for at in range(1, len(lines)):
         if at <= end or not TABLE_RULE.fullmatch(lines[at]) or "|" not in lines[at - 1]:

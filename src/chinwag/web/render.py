@@ -40,10 +40,10 @@ def render(order: Order) -> dict[str, str]:
     text = _without_title(page)
     try:
         body = _body(order, text, raw, coloured=True)
-    except (_Overdue, OverflowError, RecursionError):
+    except (_Overdue, RecursionError):
         try:
             body = _body(order, text, raw, coloured=False)
-        except (_Overdue, OverflowError, RecursionError):
+        except (_Overdue, RecursionError):
             raw.clear()
             body = f'<div class="plain">{html.escape(text)}</div>'
     style = (_HERE / "page.css").read_text("utf-8")
