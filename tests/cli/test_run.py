@@ -121,13 +121,13 @@ async def test_sasl_uses_the_environment_and_saves_no_password(tmp_path, model):
     assert sent.encode() not in saved
 
 
-@pytest.mark.parametrize(("without", "advice"), [((), "check"), (("sasl",), "unset")])
-async def test_a_login_that_fails_stops_the_bot_before_it_joins(tmp_path, model, without, advice):
+@pytest.mark.parametrize(("without", "advice", "status"), [((), "check", 2), (("sasl",), "unset", 1)])
+async def test_a_login_that_fails_stops_the_bot_before_it_joins(tmp_path, model, without, advice, status):
     async with Server(without=without) as server:
         async with BotProcess.run(
             tmp_path, first_start(server, model), environment(CHINWAG_SASL_PASSWORD="wrong")
         ) as bot:
-            assert await bot.process.wait() == 1
+            assert await bot.process.wait() == status
         assert bot.output.endswith(f"{advice} CHINWAG_SASL_PASSWORD.\n")
         assert "JOIN" not in [line.command for line in server.received]
 

@@ -132,7 +132,7 @@ async def test_external_is_used_with_a_certificate_and_its_lack_is_named(start, 
     async with Server(tls=context) as server:
         offer(server, "EXTERNAL", lambda *_: None)
         async with start(server, **variables) as bot:
-            assert await bot.process.wait() == 1
+            assert await bot.process.wait() == 2
         assert "offers SASL by EXTERNAL, but the bot is set up for SCRAM-SHA-256,PLAIN" in bot.output
         async with start(server, "first", f"--set=networks.first.certfile={tmp_path}/bot.pem", **variables) as bot:
             assert await account_on(server, bot) == BOT

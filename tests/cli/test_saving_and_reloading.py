@@ -48,6 +48,18 @@ class Stuck(callbacks.Plugin):
 
 Class = Stuck
 """
+HANGUP = """
+import os, signal
+from supybot import callbacks, world
+
+class Hangup(callbacks.Plugin):
+    def __init__(self, irc):
+        super().__init__(irc)
+        if world.starting:
+            os.kill(os.getpid(), signal.SIGHUP)
+
+Class = Hangup
+"""
 
 
 class Setup:
@@ -148,6 +160,45 @@ async def test_options_add_and_only_a_setting_removes_a_network(setup):
         assert "supybot.networks: 127-0-0-1\n" in setup.file.read_text()
 
 
+async def test_another_owner_option_adds_an_owner(setup):
+    async with setup.bot():
+        pass
+    async with setup.bot("--owner", "deputy") as bot:
+        await setup.do(f"config {TIMEOUT} 22")
+        assert "network account boss, deputy is the owner" in bot.output
+
+
+async def test_a_strangers_questions_save_nothing(setup):
+    def versions():
+        return {file: file.stat().st_mtime_ns for file in (setup.file, *(setup.home / "conf").iterdir())}
+
+    async with setup.bot(), Client(setup.server.port, "eve") as eve:
+        await setup.do("flush")
+        before = versions()
+        for command in (
+            "channel capability list #one",
+            "channel ignore list #two",
+            "config channel #three plugins.LLM.enabled",
+            "config channel #four plugins.LLM.enabled False",
+            "config channel #five reply.withNickPrefix",
+            "user identify owner wrong",
+            "list Config",
+        ):
+            assert await private(eve, f"@{command}")
+        assert versions() == before
+
+
+async def test_a_sighup_while_plugins_load_waits_for_the_check_of_edits(setup):
+    (setup.home / "plugins/Hangup").mkdir(parents=True)
+    (setup.home / "plugins/Hangup/__init__.py").write_text(HANGUP)
+    async with setup.bot():
+        await setup.do("@load Hangup")
+    async with setup.bot() as bot:
+        assert await setup.say("ping") == ["pong"]
+        assert "Reloaded the configuration." in bot.output
+        assert "Received SIGHUP" not in bot.output
+
+
 async def test_a_full_disk_is_reported_in_the_place_of_success(setup):
     async with setup.bot() as bot:
         before = setup.file.read_text()
@@ -201,7 +252,7 @@ async def test_a_start_refuses_a_bad_line_and_names_it(setup):
         setup.file.write_text(good)
         number = setup.append(line)
         async with BotProcess.run(setup.home, [], environment()) as bot:
-            assert await bot.process.wait() == 1
+            assert await bot.process.wait() == 2
         assert f"line {number}" in bot.output
         assert "Traceback" not in bot.output
         assert setup.file.read_text() == f"{good}{line}\n"

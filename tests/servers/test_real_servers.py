@@ -182,7 +182,7 @@ async def test_a_burst_of_questions_stays_within_the_servers_flood_limits(here):
 async def test_a_nick_that_is_too_long_stops_the_bot(turned_away):
     bot = await turned_away[Ngircd]
     assert re.search(r"refuses the nick chinwagtheverylong \(Nickname too long.*--nick\.\n$", bot.output)
-    assert bot.process.returncode == 1
+    assert bot.process.returncode == 2
 
 
 async def test_a_banned_bot_waits_longer_each_time(turned_away):

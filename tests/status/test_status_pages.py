@@ -356,7 +356,8 @@ async def test_polling_goes_on_as_soon_as_a_full_disk_has_room_again(channel, st
     with full_disk():
         await channel.say("alice", "chinwag: hello")
         assert "couldn't save" in (await channel.say("alice", "@remind in 20 min tea"))[0]
-        await channel.set(statusAnnounce=True)
+        with pytest.raises(ValueError, match="Changes hold only until I restart"):
+            await channel.set(statusAnnounce=True)
         await asyncio.sleep(poller.GLANCE_EVERY + 0.5)
     await stage.server.until(lambda: any(site.url in line for line in channel.heard), 30)
     await channel.set(statusAnnounce=False)

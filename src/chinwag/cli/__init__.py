@@ -22,7 +22,7 @@ from chinwag.cli.trial import try_
 from chinwag.cli.verse import verse
 from chinwag.core.errors import ChinwagError
 from chinwag.host import haste
-from chinwag.host.options import WrongOption
+from chinwag.host.options import WrongConfiguration, WrongOption
 
 
 class _Group(click.Group):
@@ -31,6 +31,10 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except WrongOption as error:
             raise click.UsageError(str(error)) from None
+        except WrongConfiguration as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = click.UsageError.exit_code
+            raise failure from None
         except ChinwagError as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:

@@ -101,15 +101,23 @@ class AccessFile:
                     text.write(f"{hostmask} {expiry}\n")
         else:
             kind = "user" if self.store is ircdb.users else "channel"
+            untouched_channel = _preserved(ircdb.IrcChannel())
             for name, record in sorted(self.store.items()):
-                text.write(f"{kind} {name}\n")
-                record.preserve(text, indent="  ")
+                # Limnoria makes a record for any channel that anybody names in a command, which is no change to save.
+                if (body := _preserved(record)) != untouched_channel:
+                    text.write(f"{kind} {name}\n{body}")
         return self._records(text.getvalue())
 
     def _records(self, text: str) -> dict[str, str]:
         """Return the records by their first lines."""
         end = "\n" if self.store is ircdb.ignores else "\n\n"
         return {record.partition("\n")[0]: record.rstrip("\n") + end for record in _RECORD.findall(text + "\n")}
+
+
+def _preserved(record: Any) -> str:
+    text = StringIO()
+    record.preserve(text, indent="  ")
+    return text.getvalue()
 
 
 def all_files() -> list[AccessFile]:

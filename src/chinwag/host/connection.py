@@ -7,6 +7,7 @@ from supybot import conf, irclib, ircmsgs, ircutils, log, world
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import duration
+from chinwag.host.options import WrongConfiguration
 
 # Seconds. A connection that lasted this long was not turned away.
 _LASTING = 300
@@ -23,7 +24,7 @@ class Connections:
 
     def __init__(self) -> None:
         # By network, the refusals of a nick or login that has not worked since the start.
-        self._refusals: dict[str, str] = {}
+        self._refusals: dict[str, ChinwagError] = {}
         self._waits: dict[str, int] = {}
         connections = self
 
@@ -65,7 +66,7 @@ class Connections:
                     super().do432(msg)
                 else:
                     refusal = f"{self.network} refuses the nick {wanted_nick(self.network)} ({msg.args[-1]})"
-                    connections.turned_away(self, f"{refusal}: give another with --nick.")
+                    connections.turned_away(self, WrongConfiguration(f"{refusal}: give another with --nick."))
 
             def doError(self, msg: Any) -> None:
                 lasted = time.time() - self.startedAt > _LASTING
@@ -88,7 +89,7 @@ class Connections:
 
         irclib.Irc = Irc
 
-    def turned_away(self, irc: Any, cause: str) -> None:
+    def turned_away(self, irc: Any, cause: ChinwagError) -> None:
         """Leave a network that refuses the bot's nick or login, and try it again later."""
         wait = _AFTER_A_REFUSAL
         # A login that has worked before is failing because the network's services are away.
@@ -97,14 +98,18 @@ class Connections:
             wait = self._waits.get(irc.network, wait)
             self._waits[irc.network] = min(wait * 2, _LONGEST_AFTER_A_REFUSAL)
         if not self._all_refuse():
-            log.error("%s Trying again in %s.", cause, duration(wait))
+            log.error("%s Trying again in %s.", str(cause), duration(wait))
         irc.driver.currentDelay = wait
         irc.driver.reconnect(wait=True)
 
     def check(self) -> None:
         """Raise if every network has turned the bot away from the start, since it then has nothing to do."""
-        if self._all_refuse():
-            raise ChinwagError(" ".join(self._refusals.values()))
+        if not self._all_refuse():
+            return
+        causes = " ".join(map(str, self._refusals.values()))
+        if any(isinstance(cause, WrongConfiguration) for cause in self._refusals.values()):
+            raise WrongConfiguration(causes)
+        raise ChinwagError(causes)
 
     def _all_refuse(self) -> bool:
         return bool(self._refusals) and all(irc.network in self._refusals for irc in world.ircs)

@@ -7,20 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from chinwag.core import heap
-from chinwag.core.errors import ChinwagError
+from chinwag.core.errors import ChinwagError, SetupError
 from chinwag.core.setting import Settings
 from chinwag.host import configure, console_stream, haste, occupancy
 from chinwag.host.home import Home
-from chinwag.host.options import Options
+from chinwag.host.options import Options, WrongConfiguration
 
 
 def run(home: Home, options: Options, before_connecting: Callable[[Settings], None]) -> None:
     """Returns after SIGTERM, SIGINT or the owner's `quit`."""
     # Limnoria rewrites its files, passwords and all, with whatever mode the umask leaves.
     os.umask(0o077)
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # It would end a bot that is still starting.
+    # A SIGHUP waits until the bot has started. Importing Limnoria's Config plugin sets a handler that checks no edit.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     heap.confine()
-    with haste.no_collections():
+    with haste.no_collections(), _refusing_bad_files():
         configure.load(home)
 
     from supybot import conf, registry, world
@@ -29,7 +31,8 @@ def run(home: Home, options: Options, before_connecting: Callable[[Settings], No
     from chinwag.host.settings import RegistrySettings
 
     with only_bot_in(home), console_stream.never_blocking():
-        configure.check(home)
+        with _refusing_bad_files():
+            configure.check(home)
         new_owner = start_options.apply(options)
         before_connecting(RegistrySettings())
         print(owner.provide(home, new_owner, options.named_network), flush=True)
@@ -40,6 +43,14 @@ def run(home: Home, options: Options, before_connecting: Callable[[Settings], No
         world.chinwag_arguments = ["-P", "-m", "chinwag", "run", "--home", str(home.root)]
         world.flushers.append(lambda: registry.close(conf.supybot, world.registryFilename))
         _serve(options.named_network)
+
+
+@contextmanager
+def _refusing_bad_files() -> Iterator[None]:
+    try:
+        yield
+    except SetupError as error:
+        raise WrongConfiguration(str(error)) from None
 
 
 @contextmanager
@@ -71,9 +82,12 @@ def _serve(named_network: str) -> None:
     with ExitStack() as cleanup:
         world.starting = True
         # Starting the engine first turns its faults into our exit status, not a plugin that failed to load.
-        with haste.no_collections(), haste.one_search_for_plugins(), Bot.shared():
+        with haste.no_collections(), haste.one_search_for_plugins(), Bot.shared() as bot:
             Owner.Class()
             cleanup.callback(quit_irc, "Shutting down")
+            bot.waker.run_jobs()  # One of them takes SIGHUP back from Config.
+        del bot  # A reload replaces it.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
         cleanup.callback(httpserver.stopServer)
         world.flush()
         schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)

@@ -22,6 +22,8 @@ from chinwag.host.reader import whole_message
 
 # How long a login lasts without a line, where neither an account nor a shared channel shows who holds the nick.
 UNSEEN_SECONDS = 600
+# The same, on a server without MONITOR, where nothing at all tells us that its maker has left.
+UNMONITORED_SECONDS = 60
 _WELCOME, _WHOX_REPLY, _OFFLINE = "001", "354", "731"
 # If one of these names no account, its sender has none. Servers may leave the tag off other commands.
 _ALWAYS_TELL_THE_ACCOUNT = ("PRIVMSG", "NOTICE", "INVITE", "JOIN")
@@ -135,11 +137,12 @@ class Logins:
 
     def _expire(self, logins: list[str]) -> None:
         now = time.monotonic()
+        longest = UNSEEN_SECONDS if "MONITOR" in self._irc.state.supported else UNMONITORED_SECONDS
         for mask in logins:
             _holders.move_to_end(mask)  # So that strangers don't push it out.
             if ircutils.nickFromHostmask(mask) not in self._unseen:
                 _holders[mask].last_seen = now
-            elif now - _holders[mask].last_seen > UNSEEN_SECONDS:
+            elif now - _holders[mask].last_seen > longest:
                 _end(mask)
 
     def _monitor(self, unseen: set[str]) -> None:

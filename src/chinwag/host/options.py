@@ -11,6 +11,10 @@ class WrongOption(ChinwagError):
     pass
 
 
+class WrongConfiguration(ChinwagError):
+    """Starting again would fail in the same way. The exit status is 2, on which the systemd unit does not restart."""
+
+
 @dataclass(frozen=True)
 class Server:
     host: str

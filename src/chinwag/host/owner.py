@@ -48,4 +48,5 @@ def _link(owner: ircdb.IrcUser, account: str, network: str) -> None:
     other = ircdb.users.getUserFromNick(networks[0], account)
     if other not in (None, owner):
         other.removeNick(networks[0], account)
-    owner.nicks[networks[0]] = [account]
+    if other is not owner:
+        owner.nicks.setdefault(networks[0], []).append(account)

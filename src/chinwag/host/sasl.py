@@ -6,8 +6,10 @@ from typing import Any
 
 from supybot import conf, irclib, ircutils, log, registry
 
+from chinwag.core.errors import ChinwagError
 from chinwag.engine import SASL_PASSWORD
 from chinwag.host.connection import Connections
+from chinwag.host.options import WrongConfiguration
 
 _WELCOME, _ACCOUNT_LOCKED = "001", "902"
 _REFUSALS = (_ACCOUNT_LOCKED, "904", "905")
@@ -93,16 +95,22 @@ def require_logins(passwords: Passwords, connections: Connections) -> None:
             if self.sasl_next_mechanisms or not self._must_log_in():
                 super().tryNextSaslMechanism(msg)
             else:
-                connections.turned_away(self, self._why_no_login())
+                self._leave()
 
         def feedMsg(self, msg: Any, tag: bool = True) -> None:
             if msg.command in _REFUSALS:
                 self._refusal = msg.args[-1]
             is_over = msg.command == _ACCOUNT_LOCKED or (msg.command == _WELCOME and not self.sasl_authenticated)
             if is_over and self._must_log_in():
-                connections.turned_away(self, self._why_no_login())
+                self._leave()
             elif self.driver.connected:  # Lines read along with a refusal must not make us join.
                 super().feedMsg(msg, tag)
+
+        def _leave(self) -> None:
+            if "sasl" in self.state.capabilities_ack:
+                connections.turned_away(self, WrongConfiguration(self._why_no_login()))
+            else:  # Servers stop offering SASL while their services are away, and no password has been sent.
+                connections.turned_away(self, ChinwagError(self._why_no_login()))
 
         def _must_log_in(self) -> bool:
             return bool(passwords.variable(self.network) or _sasl(self.network).required())
