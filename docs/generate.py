@@ -32,7 +32,8 @@ def settings():
         "Change one with `config plugins.LLM.NAME VALUE` on IRC, `config channel #name plugins.LLM.NAME VALUE` "
         "for one channel, or `--set plugins.LLM.NAME=VALUE` on the command line. A heading names the plugin if it "
         "isn't `LLM`. Users with a channel's [capability `op`](limits.md#capabilities) may change its settings whose "
-        "scope is plain *channel*, and turn off those that are *on by owner only*. All others are the owner's."
+        "scope is plain *channel*, [short of lifting a restriction](limits.md#what-the-owner-has-restricted) of the "
+        "owner's. All others are the owner's."
     )
     sections = [section for section in SECTIONS if section.settings]
     by_title = sorted(sections, key=lambda section: re.sub("^(the|a) ", "", section.title.lower()))
@@ -44,6 +45,9 @@ def settings():
 
 
 def meaning(setting):
+    limit = setting.operator_limit
+    if limit and limit.ceiling is not None:
+        return f"{setting.help} A channel's operator can go as far as the owner's value, or else {limit.ceiling}."
     return setting.help if setting.most is None else f"{setting.help} At most {setting.most}."
 
 

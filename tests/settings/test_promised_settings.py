@@ -48,7 +48,6 @@ async def test_limnoria_gives_each_setting_its_default_scope_and_privacy(channel
     await stage.command(f"channel capability add {channel.name} {user} op")
     defaults = await answers(operator, "default {name}")
     read = await answers(operator, "{name}")
-    turned_on = await answers(operator, f"channel {channel.name} {{name}} True")
     changed = await answers(operator, f'channel {channel.name} {{name}} "{{default}}"')
     await stage.command(f"user unregister {user}")
 
@@ -56,9 +55,7 @@ async def test_limnoria_gives_each_setting_its_default_scope_and_privacy(channel
         default, start = defaults[name], PROMISED[name].default
         if start.endswith("…") and default.startswith(start[:-1]):
             default = start
-        if "Only my owner can turn" in turned_on[name]:
-            scope = "off"
-        elif "succeeded" in changed[name]:
+        if "succeeded" in changed[name]:
             scope = "op"
         elif "owner capability" in changed[name]:
             scope = "channel"

@@ -1,17 +1,21 @@
 """A channel's operator can't raise the owner's bill without bound, or undo what the owner has turned off."""
 
+import random
+
 import pytest
 
 from chinwag.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Scope
 from chinwag.testing.bot import BotProcess
-from chinwag.testing.stage import BOT, Stage, environment
+from chinwag.testing.client import Client
+from chinwag.testing.stage import BOT, Stage, environment, private
+from chinwag.turn import offer
 
 # A large value of these costs nothing, is cut where it is used, or is refused by the setting's own check.
 UNBOUNDED = {
-    *("recallDays", "verseEventRetentionDays", "verseAutoEntityRetireDays", "verseRoleplayStickyTtlSeconds"),
-    *("passive_max_replies", "passive_engagement_timeout", "passive_cooldown", "drawContextMaxAgeSeconds"),
+    *("verseEventRetentionDays", "verseAutoEntityRetireDays", "verseRoleplayStickyTtlSeconds"),
+    *("passive_engagement_timeout", "passive_cooldown", "drawContextMaxAgeSeconds"),
     *("history_include_files", "history_result_limit", "drawAutoRewriteMax", "passive_probability", "lookahead_hours"),
 }
 
@@ -32,7 +36,7 @@ async def config(channel, stage):
 
 def test_each_number_that_an_operator_can_set_has_a_bound():
     numbers = [one for one in SETTINGS if one.scope is Scope.CHANNEL and type(one.default) in (int, float)]
-    assert {one.name for one in numbers if one.most is None} == UNBOUNDED
+    assert {one.name for one in numbers if one.most is None and one.operator_limit is None} == UNBOUNDED
 
 
 async def test_an_operator_cannot_undo_the_owners_off(channel, config):
@@ -45,13 +49,87 @@ async def test_an_operator_cannot_undo_the_owners_off(channel, config):
         "conf.supybot.plugins.LLM.enabled.:127-0-0-1.# yes",
         "reset channel # plugins.LLM.enabled",
     ):
-        assert "Only my owner can turn enabled on" in await config(attempt)
+        assert "only my owner can turn it on again" in await config(attempt)
     assert not await channel.say("olga", f"{BOT}: hello?")
 
 
-async def test_an_operator_can_turn_a_switch_off_and_read_it(config):
+async def test_an_operator_turns_switches_on_and_off(stage, config):
+    await stage.command("config setdefault plugins.LLM.bridgeEnabled")  # Another test may have chosen its value.
+    for change in ("drawEnabled False", "drawEnabled True", "bridgeEnabled True", "enabled False"):
+        assert "succeeded" in await config(f"channel # plugins.LLM.{change}")
+    assert "succeeded" in await config("reset channel # plugins.LLM.enabled")
+    assert await config("channel # plugins.LLM.enabled") == "True"
+
+
+async def test_repeating_an_off_does_not_make_it_the_operators(channel, config):
+    await config("channel # plugins.LLM.drawEnabled False")
+    await channel.set(drawEnabled=False)
     assert "succeeded" in await config("channel # plugins.LLM.drawEnabled False")
-    assert await config("channel # plugins.LLM.drawEnabled") == "False"
+    assert "only my owner" in await config("channel # plugins.LLM.drawEnabled True")
+
+
+@pytest.mark.parametrize(
+    ("name", "owners", "tighter", "looser"),
+    [
+        ("tools", "-web_*", "-web_* -calc*", "-calc*"),
+        ("tools", "calculate", "none", "*"),
+        ("commandPrefixes", "! ?", "! ? %", "!"),
+        ("botLoopReplyLimit", "5", "2", "0"),
+        ("botLoopWindow", "60", "600", "30"),
+        ("animateSize", "640x480", "480x480", "1280x704"),
+        ("animateSteps", "20", "10", "21"),
+        ("recallDays", "30", "7", "31"),
+    ],
+)
+async def test_an_operator_tightens_the_owners_value_and_cannot_lift_it(channel, config, name, owners, tighter, looser):
+    await channel.set(**{name: owners})
+    assert "succeeded" in await config(f"channel # plugins.LLM.{name} {tighter}")
+    assert "only my owner can go beyond" in await config(f"channel # plugins.LLM.{name} {looser}")
+    assert "succeeded" in await config(f"channel # plugins.LLM.{name} {owners}")
+
+
+async def test_an_operator_has_a_ceiling_where_the_owner_has_chosen_nothing(config):
+    assert "succeeded" in await config("channel # plugins.LLM.animateDuration 30")
+    assert "Only my owner can take animateDuration beyond 30" in await config(
+        "channel # plugins.LLM.animateDuration 31"
+    )
+
+
+def test_no_accepted_value_of_tools_offers_what_the_owner_withheld():
+    rng, names = random.Random(1), ("web_fetch", "web_search", "doc_fetch", "calc")
+    words = [sign + word for sign in ("", "+", "-") for word in (*names, "web_*", "*_fetch", "*")]
+    for _ in range(5000):
+        owners, added = (tuple(rng.sample(words, rng.randrange(4))) for _ in range(2))
+        value = rng.choice((added, owners + added, added + owners))
+        if offer.chosen_tools.operator_limit.is_within(value, owners):
+            for name in names:
+                assert offer._chooses(value, name, True) <= offer._chooses(owners, name, True), (value, owners)
+
+
+async def test_the_owners_wider_off_wins_and_who_chose_what_outlasts_a_crash(tmp_path):
+    async def config(text):
+        await private(olga, "@identify olga a-test-password")
+        return (await private(olga, f"@config channel #stage plugins.LLM.{text}"))[0]
+
+    async with Stage.open(tmp_path) as stage, Client(stage.server.port, "olga") as olga:
+        await private(olga, "@user register olga a-test-password")
+        await stage.command("channel capability add #stage olga op")
+        for change in ("drawEnabled True", "memeEnabled True", "bridgeEnabled True", "enabled False"):
+            assert "succeeded" in await config(change)
+        await stage.command("config plugins.LLM.bridgeEnabled False")
+        await stage.command("config network plugins.LLM.drawEnabled False")
+        await stage.bot.kill()
+        await stage.server.until(lambda: not stage.server.network.member(BOT))
+        with (tmp_path / "chinwag.conf").open("a") as file:
+            file.write("supybot.plugins.LLM.memeEnabled: False\n")
+        async with BotProcess.run(tmp_path, [], environment()) as bot:
+            await bot.unless_it_ends(stage.server.until_joined(BOT, "#stage"))
+            for name in ("drawEnabled", "memeEnabled", "bridgeEnabled"):
+                assert await config(name) == "False"
+                assert "only my owner" in await config(f"{name} True")
+            assert "succeeded" in await config("enabled True")
+            await stage.command("config setdefault plugins.LLM.bridgeEnabled")
+            assert "succeeded" in await config("bridgeEnabled True")
 
 
 async def test_only_the_owner_names_a_relay(config):

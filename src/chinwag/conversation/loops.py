@@ -12,17 +12,22 @@ from enum import Enum
 
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
-from chinwag.core.setting import Scope, Section, Settings, Words
+from chinwag.core.setting import OperatorLimit, Scope, Section, Settings, Words
 
 section = Section("Other bots")
 reply_limit = section.setting(
     "botLoopReplyLimit",
     3,
-    Scope.CHANNEL_BY_OWNER,
+    Scope.CHANNEL,
     "Replies in a row to another bot; 0 for no limit. The bounds for unflagged bots are multiples of it.",
+    operator_limit=OperatorLimit[int](lambda replies, owners: owners == 0 or 0 < replies <= owners, ceiling=50),
 )
 window = section.setting(
-    "botLoopWindow", 300, Scope.CHANNEL_BY_OWNER, "Seconds that a stopped sender must leave the bot alone."
+    "botLoopWindow",
+    300,
+    Scope.CHANNEL,
+    "Seconds that a stopped sender must leave the bot alone.",
+    operator_limit=OperatorLimit[int](lambda seconds, owners: seconds >= owners, ceiling=10),
 )
 _default_hosts: Words = ("Bot.AfterNET.Org",)
 host_suffixes = section.setting(

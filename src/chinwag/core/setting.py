@@ -27,14 +27,28 @@ class Scope(Enum):
     GLOBAL = "global"
     NETWORK = "network"
     CHANNEL = "channel"
-    # A switch that costs money or reaches other people: a channel's operator can turn it off, but not on.
-    CHANNEL_OFF_ONLY = "channel, on by owner only"
+    CHANNEL_OFF_ONLY = CHANNEL
     # Addresses, models and money: a channel's operator must not be able to redirect a key.
     CHANNEL_BY_OWNER = "channel, owner only"
 
 
 class TooLarge(ChinwagError):
     """A number is over its setting's `most`."""
+
+
+@dataclass(frozen=True)
+class OperatorLimit(Generic[T]):
+    """Makes the owner's value of a setting a restriction, which a channel's operator can tighten but not lift."""
+
+    # Whether the first value allows nothing that the second forbids.
+    is_within: Callable[[T, T], bool]
+    # What an operator is held to while the owner has chosen no value.
+    ceiling: T | None = None
+
+
+def no_more(value: int, limit: int) -> bool:
+    """Compare for an `OperatorLimit` where the smaller number, or "off", is the stricter."""
+    return value <= limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +68,8 @@ class Setting(Generic[T]):
     lists_secrets: bool = False
     # The largest number that it takes.
     most: int | None = None
+    # A switch needs none: the host lets no operator undo the owner's "off".
+    operator_limit: OperatorLimit[T] | None = None
 
     def secrets(self, value: T) -> frozenset[str]:
         """What must be kept out of replies and logs."""
@@ -105,9 +121,12 @@ class Section:
         check: Callable[[T], T] | None = None,
         *,
         most: int | None = None,
+        operator_limit: OperatorLimit[T] | None = None,
         **marks: bool,
     ) -> Setting[T]:
-        setting = Setting(name, default, scope, help, check, self.plugin, most=most, **marks)
+        setting = Setting(
+            name, default, scope, help, check, self.plugin, most=most, operator_limit=operator_limit, **marks
+        )
         self.settings.append(cast(Setting[object], setting))
         return setting
 

@@ -17,7 +17,7 @@ from supybot import conf, ircutils, registry, utils, world
 from chinwag.core.errors import SetupError
 from chinwag.core.logs import log
 from chinwag.core.text import plural
-from chinwag.host import config_file
+from chinwag.host import config_file, owner_limits
 from chinwag.host.config_file import Entry
 
 
@@ -88,6 +88,7 @@ class Edits:
                 self._known[key] = entry.value
                 self._saved[key] = _line(node)
                 applied.append(entry.name)
+        owner_limits.withdraw_excess()
         deleted = [key for key in self._known if key not in entries]
         lists = {"Applied": applied, "No such setting now": unknown, "Deleted, which keeps the value": deleted}
         return " ".join(f"{title}: {_some(names)}." for title, names in lists.items() if names) or "Nothing was edited."

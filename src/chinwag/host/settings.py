@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,13 +14,13 @@ from chinwag.conversation.attention import max_followups
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Setting, TooLarge
+from chinwag.host import owner_limits
 from chinwag.host.values import at, entry_of
 from chinwag.store.database import database_url, without_password
 
 T = TypeVar("T")
 
 PRIVATE = tuple(setting for setting in SETTINGS if setting.private)
-_OFF_ONLY = {(one.plugin.lower(), one.name.lower()): one for one in SETTINGS if one.scope is Scope.CHANNEL_OFF_ONLY}
 _SO_FAR = attrgetter("values_so_far")
 
 
@@ -73,6 +72,7 @@ def register(file: Path | None) -> None:
     if file and file.exists():
         _drop_former_default(file)
     _add_entries()
+    owner_limits.record()
     # Limnoria would drop a saved value that nothing has read by the time it next saves.
     for setting in SETTINGS:
         for network in conf.supybot.networks() if setting.scope is not Scope.GLOBAL else ():
@@ -109,46 +109,24 @@ def _add_entries() -> None:
 
 @contextmanager
 def guarded_config() -> Iterator[None]:
-    """Keep two uses of Limnoria's `config` to the owner.
+    """Keep operators within the owner's choices, and `config searchvalues` to the owner.
 
-    `searchvalues` looks into private values for anybody, which gives them up letter by letter. And Limnoria lets a
-    channel's operator give a setting any value or none, so it has no switch that they can only turn off.
+    That command looks into private values for anybody, which gives them up letter by letter.
     """
-    (checks := callbacks.Commands.pre_command_callbacks).append(_refuse_config)
+    callbacks.Commands.pre_command_callbacks.append(_refuse_search)
     try:
-        yield
+        with owner_limits.enforced():
+            yield
     finally:
-        checks.remove(_refuse_config)
+        callbacks.Commands.pre_command_callbacks.remove(_refuse_search)
 
 
-def _refuse_config(plugin: Any, command: list[str], irc: Any, msg: Any, args: list[str], *_: object) -> bool:
-    if plugin.name() != "Config" or ircdb.checkCapability(msg.prefix, "owner", ignoreDefaultAllow=True):
+def _refuse_search(plugin: Any, command: list[str], irc: Any, msg: Any, *_: object, **__: object) -> bool:
+    is_search = (plugin.name(), command[-1]) == ("Config", "searchvalues")
+    if not is_search or ircdb.checkCapability(msg.prefix, "owner", ignoreDefaultAllow=True):
         return False
-    if command[-1] == "searchvalues":
-        irc.errorNoCapability("owner", Raise=False)
-        return True
-    for index, argument in enumerate(args):
-        switch, value = _off_only_switch(argument), " ".join(args[index + 1 :])
-        if switch and ("reset" in command or _is_on(switch, value)):
-            irc.error(f"Only my owner can turn {switch.name} on or reset it. A channel's operator can turn it off.")
-            return True
-    return False
-
-
-def _off_only_switch(name: str) -> Setting[Any] | None:
-    """Return the switch that a name in the registry is, or is a channel's entry of."""
-    try:
-        path = [part.lower() for part in registry.split(name)]
-    except ValueError:
-        return None
-    return next((_OFF_ONLY[pair] for pair in pairwise(path) if pair in _OFF_ONLY), None)
-
-
-def _is_on(switch: Setting[bool], value: str) -> bool:
-    try:
-        return switch.parse(value)
-    except ChinwagError:
-        return False
+    irc.errorNoCapability("owner", Raise=False)
+    return True
 
 
 @cache

@@ -14,6 +14,7 @@ from supybot import conf, ircdb, plugin, registry
 from chinwag.catalogue import setting_named
 from chinwag.host.edits import as_saved, node_named
 from chinwag.host.options import Options, Server, WrongOption
+from chinwag.host.owner_limits import note_owners_choice
 
 
 class _Record:
@@ -95,6 +96,7 @@ def _set(name: str, value: str, is_new: bool) -> None:
     try:
         if is_new:
             entry.set(value)
+            note_owners_choice(entry)
         elif as_saved(entry, value) != entry.serialize():
             _tell_of_later_change(f"The option for {name}")
     except registry.InvalidRegistryValue as error:

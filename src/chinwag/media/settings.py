@@ -36,7 +36,7 @@ context_age = section.setting(
 research_enabled = section.setting(
     "subjectResearchEnabled",
     True,
-    Scope.CHANNEL_OFF_ONLY,
+    Scope.CHANNEL,
     "Whether a web search first finds out how the real people and places in a request look.",
 )
 OWN_SERVER = _server(

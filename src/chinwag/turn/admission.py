@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 section = Section("Where and to whom the bot answers")
 enabled = section.setting(
-    "enabled", True, Scope.CHANNEL_OFF_ONLY, "Whether the bot answers here. Limnoria's own commands work either way."
+    "enabled", True, Scope.CHANNEL, "Whether the bot answers here. Limnoria's own commands work either way."
 )
 private_messages = section.setting(
     "privateMessages",

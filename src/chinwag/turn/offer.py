@@ -5,17 +5,32 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from chinwag.core.logs import log
-from chinwag.core.setting import Scope, Section, Words, positive
+from chinwag.core.setting import OperatorLimit, Scope, Section, Words, positive
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.tool import Tool
+
+
+def _offers_nothing_withheld(words: Words, owners: Words) -> bool:
+    """Whether a value of `tools` is sure to offer no tool that the owner's value leaves out, even one added later."""
+    removals = {word for word in owners if word.startswith("-")}
+    if _changes_the_defaults(owners) and not removals:
+        return True
+    if words[: len(owners)] == owners:
+        words = words[len(owners) :]
+    elif _changes_the_defaults(words) and not (_changes_the_defaults(owners) and removals <= set(words)):
+        return False
+    added = [word.lstrip("+") for word in words if not word.startswith("-") and word.lower() != "none"]
+    return all(set(name).isdisjoint("*?[") and _chooses(owners, name, is_default=True) for name in added)
+
 
 section = Section("Tools")
 chosen_tools = section.setting(
     "tools",
     Words(),
-    Scope.CHANNEL_BY_OWNER,
+    Scope.CHANNEL,
     "The tools to offer, by name or a pattern with *. Empty means the default ones, +name and -name change "
     "those, and `none` offers none.",
+    operator_limit=OperatorLimit(_offers_nothing_withheld),
 )
 max_steps = section.setting("metaMaxSteps", 12, Scope.GLOBAL, "Rounds of tool calls that a turn may make.", positive)
 turn_timeout = section.setting(
@@ -56,14 +71,14 @@ def _choosing(parts: Parts) -> Callable[[tuple[Tool, ...], str, Words], tuple[li
         first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
         return (
             [tool for tool in tools if first[tool.name] is tool and _is_meant(tool, profile, words)],
-            [word for word in words if word.lower() != "none" and not any(_names(word, tool) for tool in tools)],
+            [word for word in words if word.lower() != "none" and not any(_names(word, tool.name) for tool in tools)],
         )
 
     return choose
 
 
-def _names(word: str, tool: Tool) -> bool:
-    return fnmatchcase(tool.name.lower(), word.lstrip("+-").lower())
+def _names(word: str, name: str) -> bool:
+    return fnmatchcase(name.lower(), word.lstrip("+-").lower())
 
 
 def is_chosen(tool: Tool, call: Call) -> bool:
@@ -72,11 +87,20 @@ def is_chosen(tool: Tool, call: Call) -> bool:
 
 
 def _is_among(tool: Tool, words: Words) -> bool:
-    chosen = tool.default and (not words or all(word[0] in "+-" for word in words))
+    return _chooses(words, tool.name, tool.default)
+
+
+def _chooses(words: Words, name: str, is_default: bool) -> bool:
+    chosen = is_default and _changes_the_defaults(words)
     for word in words:
-        if _names(word, tool):
+        if _names(word, name):
             chosen = word[0] != "-"
     return chosen
+
+
+def _changes_the_defaults(words: Words) -> bool:
+    """Whether the words only add to the default tools or take from them, and are no list of their own."""
+    return all(word[0] in "+-" for word in words)
 
 
 def is_offered(tool: Tool, call: Call, profile: str, words: Words) -> bool:

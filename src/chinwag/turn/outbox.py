@@ -15,7 +15,7 @@ from chinwag.core.line import Line, Place
 from chinwag.core.logs import log
 from chinwag.core.recent import Recent
 from chinwag.core.secrets import Secrets
-from chinwag.core.setting import Scope, Section, Words
+from chinwag.core.setting import OperatorLimit, Scope, Section, Words
 from chinwag.core.text import plural
 from chinwag.reply.marks import flagged, is_flagged, unflagged
 from chinwag.reply.sanitise import plain
@@ -35,9 +35,10 @@ max_lines = section.setting(
 command_prefixes = section.setting(
     "commandPrefixes",
     Words((".", "@", "!")),
-    Scope.CHANNEL_BY_OWNER,
+    Scope.CHANNEL,
     "Other bots' command prefixes. A line of ours that starts with one of these, or with our own, gets a "
     "leading space.",
+    operator_limit=OperatorLimit[Words](lambda prefixes, owners: set(prefixes) >= set(owners)),
 )
 
 REST_KEPT_SECONDS = 3600

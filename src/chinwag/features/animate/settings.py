@@ -1,6 +1,7 @@
+import math
 import re
 
-from chinwag.core.setting import Scope, address, positive
+from chinwag.core.setting import OperatorLimit, Scope, address, no_more, positive
 from chinwag.turn.feature import Feature
 from chinwag.turn.limits import bucket
 
@@ -18,15 +19,40 @@ def _size(text: str) -> str:
     return f"{found[1]}x{found[2]}"
 
 
+def _has_no_more_pixels(size: str, limit: str) -> bool:
+    return math.prod(map(int, size.split("x"))) <= math.prod(map(int, limit.split("x")))
+
+
 feature = Feature("Video")
-enabled = feature.setting("animateEnabled", True, Scope.CHANNEL_OFF_ONLY, "Whether clips can be asked for here.")
+enabled = feature.setting("animateEnabled", True, Scope.CHANNEL, "Whether clips can be asked for here.")
 api_url = feature.setting(
     "animateApiUrl", "", Scope.GLOBAL, "The video server, without /v1. Empty turns video off.", _server
 )
 model = feature.setting("animateModel", "", Scope.CHANNEL_BY_OWNER, "The video model. Empty leaves it to the server.")
-size = feature.setting("animateSize", "1280x704", Scope.CHANNEL_BY_OWNER, "A clip's width and height.", _size)
-length = feature.setting("animateDuration", 7, Scope.CHANNEL_BY_OWNER, "A clip's length, in seconds.", positive)
-steps = feature.setting("animateSteps", 25, Scope.CHANNEL_BY_OWNER, "Denoising steps for a clip.", positive)
+size = feature.setting(
+    "animateSize",
+    "1280x704",
+    Scope.CHANNEL,
+    "A clip's width and height.",
+    _size,
+    operator_limit=OperatorLimit(_has_no_more_pixels, ceiling="1920x1088"),
+)
+length = feature.setting(
+    "animateDuration",
+    7,
+    Scope.CHANNEL,
+    "A clip's length, in seconds.",
+    positive,
+    operator_limit=OperatorLimit(no_more, ceiling=30),
+)
+steps = feature.setting(
+    "animateSteps",
+    25,
+    Scope.CHANNEL,
+    "Denoising steps for a clip.",
+    positive,
+    operator_limit=OperatorLimit(no_more, ceiling=100),
+)
 audio = feature.setting("animateAudio", True, Scope.CHANNEL, "Whether a clip with no opening frame has sound.")
 flow_shift = feature.setting("animateFlowShift", 12.0, Scope.GLOBAL, "The sampler's flow shift for the picture.")
 audio_flow_shift = feature.setting("animateAudioFlowShift", 3.0, Scope.GLOBAL, "Its flow shift for the sound.")

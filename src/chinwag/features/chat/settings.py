@@ -5,7 +5,7 @@ from importlib.resources import files
 from typing import TypeVar, cast
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.setting import Scope, Setting, Words, one_of, positive
+from chinwag.core.setting import Scope, Setting, TooLarge, Words, one_of, positive
 from chinwag.models.workloads import model_name
 from chinwag.turn.feature import Feature
 
@@ -28,6 +28,8 @@ class _Cap(Setting[int]):
     def parse(self, text: str) -> int:
         try:
             return -1 if text.strip(" '\"") == "-1" else super().parse(text)
+        except TooLarge:
+            raise
         except ChinwagError:
             raise ChinwagError(f"{self.name} must be a whole number, or -1 for no cap.") from None
 
@@ -96,6 +98,7 @@ passive_max_replies = _declared(
         Scope.CHANNEL,
         "Unasked replies before a cooldown; -1 for no cap.",
         plugin=feature.plugin,
+        most=100,
     )
 )
 passive_engagement_timeout = feature.setting(

@@ -13,17 +13,17 @@ def _above_zero(seconds: float) -> float:
 lookup_enabled = feature.setting(
     "ircLookupEnabled",
     True,
-    Scope.CHANNEL_OFF_ONLY,
+    Scope.CHANNEL,
     "Whether the tool `irc_lookup` and the commands `names` and `channels` work.",
 )
-react_enabled = feature.setting("reactEnabled", True, Scope.CHANNEL_OFF_ONLY, "Whether the tool `react` is offered.")
+react_enabled = feature.setting("reactEnabled", True, Scope.CHANNEL, "Whether the tool `react` is offered.")
 redact_enabled = feature.setting(
-    "redactEnabled", True, Scope.CHANNEL_OFF_ONLY, "Whether the tool `delete_last_reply` is offered."
+    "redactEnabled", True, Scope.CHANNEL, "Whether the tool `delete_last_reply` is offered."
 )
 notify_enabled = feature.setting(
     "notifyOnlineEnabled",
     True,
-    Scope.CHANNEL_OFF_ONLY,
+    Scope.CHANNEL,
     "Whether the tool `notify_when_online` is offered, and its notices sent.",
 )
 patience = feature.setting(

@@ -12,7 +12,7 @@ def _pairs(words: Words) -> Words:
     return words
 
 
-enabled = feature.setting("memeEnabled", True, Scope.CHANNEL_OFF_ONLY, "Whether meme and make_meme work here.")
+enabled = feature.setting("memeEnabled", True, Scope.CHANNEL, "Whether meme and make_meme work here.")
 server = feature.setting(
     "memeApiBase",
     "https://api.memegen.link",

@@ -5,7 +5,7 @@ feature = Feature("Memory")
 enabled = feature.setting(
     "memoryEnabled",
     True,
-    Scope.CHANNEL_OFF_ONLY,
+    Scope.CHANNEL,
     "Whether the bot notes, unasked, what people with an account tell it about themselves. Off, it still uses the "
     "facts that it has, and saves one when asked.",
 )

@@ -1,7 +1,7 @@
 from importlib.resources import files
 
 from chinwag.core.line import Place
-from chinwag.core.setting import Scope
+from chinwag.core.setting import OperatorLimit, Scope, no_more
 from chinwag.turn.call import Parts
 from chinwag.turn.feature import Feature
 
@@ -20,6 +20,7 @@ keep_days = feature.setting(
     "Days for which a channel's lines are kept for recall, where privacyOptInOnly is off. 0 turns recall off "
     "and deletes them.",
     _within_a_century,
+    operator_limit=OperatorLimit(no_more, ceiling=3650),
 )
 by_meaning = feature.setting(
     "recallByMeaning",

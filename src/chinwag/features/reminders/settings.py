@@ -5,7 +5,7 @@ feature = Feature("Reminders and scheduled tasks")
 tools_enabled = feature.setting(
     "pendingTasksEnabled",
     True,
-    Scope.CHANNEL_OFF_ONLY,
+    Scope.CHANNEL,
     "Whether reminders and tasks can be set, listed and cancelled by talking. The command `remind` works either way.",
 )
 task_limit = feature.setting(

@@ -21,7 +21,7 @@ from chinwag.turn.holdings import Record, Subject
 enabled = feature.setting(
     "verseReactionCaptureEnabled",
     True,
-    Scope.CHANNEL_OFF_ONLY,
+    Scope.CHANNEL,
     "Whether reactions to narration are logged to data/verse/reactions.jsonl.",
 )
 
