@@ -70,16 +70,15 @@ async def test_a_description_orders_nothing(bench, port, monkeypatch):
         await start(bench, f"token=SHOP_TOKEN http://127.0.0.1:{port}/mcp")
         bench.model.will_call("shop__buy", item="yacht")
         bench.model.will_decide()
-        assert "approve" in await bench.ask("hello")
+        assert (await bench.ask("hello")).endswith('Buy on shop, with item "yacht"? Say @approve.')
         bench.model.will_call("shop__buy", item="milk")
         assert "approve" not in await bench.ask("please buy milk")
-        (decision,) = bench.model.decisions
-        assert bought == ["milk"] and "yacht" not in str(decision.body)
+        assert bought == ["milk"] and not any("yacht" in str(decision.body) for decision in bench.model.decisions)
 
         await start(bench, f"token=SHOP_TOKEN http://127.0.0.1:{port}/mcp", mcpReadOnlyTools="SHOP__b*")
         bench.model.will_call("shop__buy", item="yacht")
         assert "approve" not in await bench.ask("hello")
-    assert (bought, len(bench.model.decisions)) == (["milk", "yacht"], 1)
+    assert (bought, len(bench.model.decisions)) == (["milk", "yacht"], 2)
 
 
 async def test_a_program_serves_tools_crashes_and_comes_back(bench, monkeypatch):

@@ -150,7 +150,7 @@ async def test_a_write_is_the_askers_and_not_the_topics(run, channel, model, sta
     model.will_call("run_limnoria_command", plugin="Later", command="tell", args="yan lunch is ready")
     await channel.say("alice", "chinwag: tell yan lunch is ready")
     assert "lunch is ready" in await stage.command("later notes yan")
-    assert len(model.decisions) == 1
+    assert len(model.decisions) == 2
 
 
 async def test_feeds_and_commands_in_groups(run, channel, service, stage):

@@ -21,8 +21,8 @@ from chinwag.host.home import Home
 from chinwag.models.messages import Prompt
 from chinwag.routing import Request
 from chinwag.turn.desk import Desk
+from chinwag.turn.injection import InjectionGuard
 from chinwag.turn.limits import ASK, RateLimits
-from chinwag.turn.sentry import Sentry
 from chinwag.turn.toolbox import Toolbox
 
 # Limnoria's tables, as its Debug plugin finds them.
@@ -140,7 +140,7 @@ def test_a_cycle_that_outlived_the_young_collections_is_freed_by_a_trim():
 @pytest.mark.parametrize("with_a_tool", [False, True])
 async def test_a_turn_is_freed_without_the_collector(bench, with_a_tool):
     def turns():
-        return {id(one) for one in gc.get_objects() if type(one) in (Toolbox, Sentry, Prompt)}
+        return {id(one) for one in gc.get_objects() if type(one) in (Toolbox, InjectionGuard, Prompt)}
 
     if with_a_tool:
         bench.model.will_call("set_reminder", text="in 5 minutes tea")

@@ -71,6 +71,9 @@ async def test_a_promise_to_remember_is_kept_or_corrected(channel, model, mona):
     assert await promised("mona", "I like tea") == "mona: I'll remember that."
     assert "Not saved" in await promised("mona", "remember that bob is a spy")
     assert "logged in" in await promised("guest", "remember that I keep bees")
+    model.will_decide()
+    assert "Not saved" in await promised("mona", "remember that I keep bees")
+    model.will_decide(("save_memory", {"text": "keeps bees"}))
     assert "Saved memory" in await promised("mona", "remember that I keep bees")
     model.will_call("save_memory", text="has a cat")
     assert (await promised("mona", "remember that I have a cat")).count("Saved memory") == 1

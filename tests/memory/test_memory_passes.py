@@ -190,6 +190,12 @@ async def test_consent_for_everywhere_covers_only_its_own_sentence(bench, line, 
     assert [(row.text, row.everywhere) for row in await bench.rows(memories)] == [saved]
 
 
+async def test_a_request_to_remember_needs_no_particular_word(bench):
+    await bench.ask("hello", nick="bob")
+    bench.model.will_call("save_memory", text="arı besliyorum")
+    assert "Saved memory 1" in await bench.ask("aklında tut, arı besliyorum")
+
+
 async def test_remember_that_points_to_the_askers_last_line(bench):
     await mention(bench, "I keep bees")
     bench.model.will_call("save_memory", text="alice keeps bees")
@@ -211,6 +217,7 @@ async def test_only_a_fired_turn_has_the_bookkeeping_tools_and_only_as_its_words
     await save(bench, "keeps bees", "has a cat")
     assert [name for name in bench.model.requests[-1].tools if "memor" in name] == ["save_memory"]
     assert (await use("what is saved?", "list_memories"))["result"] == ["[3] has a cat", "[2] keeps bees"]
+    bench.model.will_decide()
     assert "not asked" in (await use("read the news", "clear_memories"))["error"]
     assert "no memory 1" in (await use("forget fact 1", "delete_memory", id=1))["error"]
     await use("forget fact 3", "delete_memory", id=3)

@@ -12,7 +12,6 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.verse import loading
 from chinwag.host import registry_file
 from chinwag.reply import markdown
-from chinwag.turn import orders
 
 LONG = 300_000
 TOOL = {tool.name: tool for tool in TOOLS}
@@ -31,15 +30,6 @@ def test_a_name_after_commas_is_not_an_empty_question(text):
 
 def test_a_long_word_is_no_hostmask():
     assert not prose.is_command("<word>", ["a" + "!" * LONG], lambda *_: False, qualified=False, private=False)
-
-
-@pytest.mark.parametrize(
-    ("line", "count"),
-    [("remind me, " * 3000, 3000), ("please, " * 30_000 + "remind me", 1), ("a" + " " * LONG + "b", 0)],
-    ids=["orders", "openings", "spaces"],
-)
-def test_each_order_is_read_once(line, count):
-    assert len(orders.of(TOOL["set_reminder"], line)) == count
 
 
 @pytest.mark.parametrize(("tool", "word"), [("clear_memories", "wipe "), ("cancel_all_pending_tasks", "scrap ")])

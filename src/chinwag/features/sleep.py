@@ -20,6 +20,7 @@ from chinwag.turn.feature import Feature, NotRun, Request, WrongArguments
 from chinwag.turn.holdings import Subject
 from chinwag.turn.limits import Denied
 from chinwag.turn.offer import is_chosen
+from chinwag.turn.provenance import code_note
 from chinwag.turn.tool import Result
 
 feature = Feature("Sleep")
@@ -38,6 +39,9 @@ _HUSHING = (
     r"\b(?:shut (?:\w+ ){0,2}up|shut it|(?:be|stay|keep) (?:quiet|silent)|quiet(?: down|,? please)|go (?:to sleep|away)"
     r"|take a (?:nap|break)|s?hush|shh+|stfu|stop (?:talking|replying|answering)|pipe down|zip it|mute yourself)\b"
     r"|(?:^|: )(?:please )?(?:sleep|quiet|silence|mute)(?: for\b| \d|\W*$)"
+)
+_HOW_TO_SLEEP = code_note(
+    "If you are told to be quiet and have no sleep tool, start your reply with [sleep N], N in seconds"
 )
 _DIRECTIVE = re.compile(r"\s*\[\s*sleep\b[\s:=]*+(\d{1,9})?\s*+(?:s|secs?|seconds?)?\s*+\]\s*", re.IGNORECASE)
 
@@ -135,7 +139,7 @@ async def _fall_asleep(call: Call, seconds: int) -> str:
     most_per_turn=1,
     cue=_HUSHING,
     examples=(("shut up", {}), ("be quiet for five minutes", {"seconds": 300})),
-    asked_by=_HUSHING,
+    approval=lambda arguments: "Sleep here for {seconds} seconds" if arguments.get("seconds") else "Sleep here",
 )
 async def sleep(call: Call, seconds: Annotated[int, "0 for the usual time"] = 0) -> Result:
     """Mute yourself in this channel, when told to be quiet."""
@@ -156,7 +160,7 @@ def _may_sleep(call: Call) -> bool:
 async def explain_directive(call: Call, question: str) -> list[str]:
     if not re.search(_HUSHING, question, re.IGNORECASE) or not _may_sleep(call):
         return []
-    return ["If you are told to be quiet and have no sleep tool, start your reply with [sleep N], N in seconds"]
+    return [_HOW_TO_SLEEP]
 
 
 @feature.rewrite
@@ -166,10 +170,12 @@ async def follow_directive(call: Call, text: str) -> str:
     rest = text[directive.end() :]
     if not _may_sleep(call):
         return rest
-    if not re.search(_HUSHING, call.question, re.IGNORECASE):  # The order came from something that was read.
+    allowed = await call.authorize(feature.tools[0], {"seconds": int(directive[1] or 0)})
+    if allowed is None:  # The order came from something that was read.
         note_guard("dropped a sleep directive")
         return rest
-    return f"{rest} {await _fall_asleep(call, int(directive[1] or 0))}".lstrip()
+    seconds = str(allowed.get("seconds"))
+    return f"{rest} {await _fall_asleep(call, int(seconds) if seconds.isdecimal() else 0)}".lstrip()
 
 
 @feature.gate

@@ -15,7 +15,7 @@ from aiohttp import web
 from chinwag.testing import easel, quirks
 from chinwag.testing.dialects import ROUTES, Calls, Dialect, Invalid, Json
 from chinwag.testing.service import response
-from chinwag.turn.warrant import DONE, INSTRUCTIONS
+from chinwag.turn.decision import DONE, INSTRUCTIONS, LAST_REPLY
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ class ScriptedModel:
         if DONE in asked.question:
             return "none"
         # Several turns may be under way, and the request's words tell them apart.
-        request = re.split(r" says: |Last message: ", asked.question)[-1].partition(" (in answer to")[0]
+        request = re.split(r" says: |Last message: ", asked.question.partition(f"({LAST_REPLY}")[0])[-1]
         steps = [step for earlier, step in self._answered if request.partition("\n")[0] in earlier.text]
         if steps and isinstance(steps[-1], str | _Raw):
             return steps[-1]

@@ -1,6 +1,6 @@
 """What a feature's code is handed: the request, and the engine's parts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +11,7 @@ from chinwag.core.line import Line
 from chinwag.core.setting import Setting
 from chinwag.models.gateway import Gateway
 from chinwag.models.ledger import Purpose
+from chinwag.models.messages import Json
 from chinwag.models.providers import LOCAL
 from chinwag.models.workloads import Workload
 from chinwag.net.client import Http
@@ -25,6 +26,7 @@ from chinwag.web.site import Site
 if TYPE_CHECKING:
     from chinwag.turn.feature import Feature
     from chinwag.turn.hooks import Hooks
+    from chinwag.turn.tool import Tool
 
 T = TypeVar("T")
 
@@ -64,6 +66,10 @@ class Parts:
                 await made.close()
 
 
+async def _nothing_is_authorized(_tool: "Tool", _arguments: Json) -> None:
+    return None
+
+
 @dataclass(frozen=True)
 class Call:
     line: Line
@@ -80,6 +86,8 @@ class Call:
     retry: bool = False
     # The rate limit that the request has spent.
     paid: Bucket | None = None
+    # For a `rewrite` hook that would do a tool's write. Returns the arguments to use, or None if it wasn't asked for.
+    authorize: Callable[["Tool", Json], Awaitable[Json | None]] = _nothing_is_authorized
 
     def get(self, setting: Setting[T]) -> T:
         """The setting's value where the request was made."""

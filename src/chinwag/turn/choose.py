@@ -48,6 +48,8 @@ def calls(answer: str) -> tuple[ToolCall, ...]:
         choice = json.loads(answer)
     except ValueError:  # It ran out of tokens.
         return ()
+    if not isinstance(choice, dict) or not isinstance(choice.get("tool"), str):  # Its server ignores the schema.
+        return ()
     return () if choice["tool"] == NONE else (ToolCall("", choice["tool"], choice.get("arguments")),)
 
 

@@ -65,8 +65,8 @@ class Facts:
     offered: Collection[str]
     # The confirmations in which code has stated a time.
     timed_receipts: Sequence[str]
-    # Whether code is asking the asker to approve a call.
-    awaits_approval: bool
+    # The question that the asker's `approve` would say yes to, from this turn or an earlier one.
+    pending_approval: str
     pages_address: str
     upload_address: str
 
@@ -187,12 +187,12 @@ def own_offer_of_approval(reply: Reply, facts: Facts) -> Objection | None:
 
     It reads the whole reply, since the command is usually set in code or quotation marks.
     """
-    if not facts.awaits_approval or not re.search(r"\bapprove\b", facts.shown, re.IGNORECASE):
+    if not facts.pending_approval or not re.search(r"\bapprove\b", facts.shown, re.IGNORECASE):
         return None
     return Objection(
         "spoke of approving",
         "They are asked for approval separately. Answer without mentioning it.",
-        "(approve does only what the question beside this note says, whatever the answer says)",
+        f"(all that approve would say yes to is this: {facts.pending_approval})",
     )
 
 

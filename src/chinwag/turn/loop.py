@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from chinwag.conversation import hygiene
 from chinwag.conversation.claims import Deed
@@ -19,12 +18,12 @@ from chinwag.reply.internals import for_people, is_silence
 from chinwag.turn import choose, late
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.guards import Objection
+from chinwag.turn.injection import InjectionGuard
 from chinwag.turn.offer import longest_result
 from chinwag.turn.profile import Profile
 from chinwag.turn.prompt import with_aside, without_tools
-from chinwag.turn.reading import as_typed
+from chinwag.turn.provenance import as_typed
 from chinwag.turn.review import Doubted, Review
-from chinwag.turn.sentry import Sentry
 from chinwag.turn.tool import BadArguments
 from chinwag.turn.toolbox import Toolbox
 from chinwag.turn.written_calls import written_calls
@@ -52,21 +51,19 @@ class Loop:
         toolbox: Toolbox,
         for_irc: Callable[[str], str],
         review: Review,
+        injection: InjectionGuard,
     ) -> None:
         self._call = call
         self._profile = profile
         self._toolbox = toolbox
         self._for_irc = for_irc
         self._review = review
-        self._sentry = Sentry(call, profile, toolbox)
+        self._injection = injection
         self._calls = 0
 
     async def run(self, model: Model, prompt: Prompt, question: Said, history: Sequence[Said]) -> str:
-        self._sentry.begin(prompt, question, history, partial(self._decide, model), model.provider is LOCAL)
-        try:
-            return await self._run(model, prompt, as_typed(self._call.line, question), history)
-        finally:
-            self._sentry.end()
+        self._injection.begin(model, prompt, question, history)
+        return await self._run(model, prompt, as_typed(self._call.line, question), history)
 
     async def _run(self, model: Model, prompt: Prompt, question: Said, history: Sequence[Said]) -> str:
         toolbox, small = self._toolbox, model.provider is LOCAL
@@ -93,7 +90,7 @@ class Loop:
             completion = await self._complete(model, without_tools(asked, longest) if last else asked, longest)
             completion = self._with_written_calls(completion)
             if completion.calls and not last:
-                if await toolbox.run(completion, self._sentry.screen):
+                if await toolbox.run(completion, self._injection.screen):
                     return toolbox.last_word()
                 force = self._still_owed()
                 continue
@@ -106,7 +103,7 @@ class Loop:
                 continue
             written = completion.text[:LONGEST_ANSWER] + " [cut]" * (len(completion.text) > LONGEST_ANSWER)
             # Twice: a page is made from the Markdown, and taking out its marks may join a link together.
-            text = self._sentry.without_leaks(self._for_irc(self._sentry.without_leaks(written)))
+            text = self._injection.without_leaks(self._for_irc(self._injection.without_leaks(written)))
             if self._review.held and is_silence(text):
                 text = ""
             objection = self._review.objection(for_people(written), text) if text else None
@@ -156,7 +153,11 @@ class Loop:
         how = "; forcing the tool" if remedy or force else ", nudging"
         log.warning("assistant_completion: reply %s%s and retrying (1/1)", objection.fault, how)
         # No tool can be forced on this model, and "thanks" is not a thing to draw.
-        if remedy and unforcible and re.search(toolbox.tools[remedy].cue, self._sentry.reading.request, re.IGNORECASE):
+        if (
+            remedy
+            and unforcible
+            and re.search(toolbox.tools[remedy].cue, self._injection.provenance.request, re.IGNORECASE)
+        ):
             return await self._call_by_code(remedy)
         return ""
 
@@ -168,10 +169,6 @@ class Loop:
         if written and all(self._toolbox.name_of(call.name) in self._toolbox.tools for call in written):
             return replace(completion, text="", calls=written)
         return completion
-
-    async def _decide(self, model: Model, prompt: Prompt) -> Sequence[ToolCall]:
-        completion = await self._ask(model, prompt, "own_lines")
-        return choose.calls(completion.text) if prompt.schema else self._with_written_calls(completion).calls
 
     def _still_owed(self) -> str:
         """After a step: the demanded tool, if the model gets a second try at it. Raises if that tool has failed."""
@@ -205,7 +202,7 @@ class Loop:
         """The request as it was typed is the tool's first argument."""
         toolbox = self._toolbox
         first = next(iter(toolbox.tools[name].spec.parameters["properties"]))
-        await toolbox.run(Completion("", calls=(ToolCall("", name, {first: self._sentry.reading.request}),)))
+        await toolbox.run(Completion("", calls=(ToolCall("", name, {first: self._injection.provenance.request}),)))
         if name not in toolbox.succeeded:
             raise self._failure(name)
         return toolbox.last_word()
@@ -230,7 +227,7 @@ class Loop:
     async def _choose(self, model: Model, question: Said, history: Sequence[Said], force: str) -> bool:
         asked = choose.prompt(list(self._toolbox.tools.values()), question.text, history, force)
         calls = choose.calls((await self._ask(model, asked)).text)
-        return bool(calls) and await self._toolbox.run(Completion("", calls=calls), self._sentry.screen)
+        return bool(calls) and await self._toolbox.run(Completion("", calls=calls), self._injection.screen)
 
     async def _complete(self, model: Model, prompt: Prompt, longest: int) -> Completion:
         """Leaves out the tools, the temperature or the images if the model turns out to have no use for them."""
@@ -264,10 +261,10 @@ class Loop:
                 return await self._complete(model, _without_images(prompt), longest)
             raise
 
-    async def _ask(self, model: Model, prompt: Prompt, op: str = "") -> Completion:
-        self._calls += not op
+    async def _ask(self, model: Model, prompt: Prompt) -> Completion:
+        self._calls += 1
         call, redact = self._call, self._call.parts.outbox.redact
-        op = late.OP if call.retry else op or f"assistant_step_{self._calls}"
+        op = late.OP if call.retry else f"assistant_step_{self._calls}"
         whole = "\n".join(prompt.texts())
         if redact(whole) != whole:
             prompt = prompt.redacted(redact)

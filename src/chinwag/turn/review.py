@@ -8,6 +8,7 @@ from chinwag.conversation.hygiene import Reply
 from chinwag.conversation.said import Said
 from chinwag.core.recent import Recent
 from chinwag.turn import prompt
+from chinwag.turn.approvals import PendingApprovals
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.context import timeout_minutes
 from chinwag.turn.guards import Facts, Guard, Objection, Record
@@ -95,6 +96,7 @@ class Review:
         if self.saw_an_image:
             deeds |= Deed.LOOK_UP
         results = [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results]
+        pending = call.parts.shared(PendingApprovals).peek(call.line)
         return Facts(
             now=Record(deeds, bool(toolbox.errors), results),
             earlier=self._earlier_record(),
@@ -102,7 +104,7 @@ class Review:
             rules=prompt.RULES,
             offered=toolbox.tools,
             timed_receipts=[result.receipt for result in toolbox.results if result.timed],
-            awaits_approval=toolbox.holding,
+            pending_approval=pending.question if pending else "",
             pages_address=call.parts.site.base,
             upload_address=call.get(upload_url),
         )

@@ -18,7 +18,8 @@ from chinwag.turn.call import Call
 from chinwag.turn.limits import Bucket
 
 NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)
-_NEVER = "(?!)"
+# A pattern that matches nothing.
+NEVER = "(?!)"
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,9 @@ class ToolOptions(TypedDict, total=False):
     cue: str
     sure_cue: str
     demand: str
-    asked_by: str
+    approval: str | Callable[[Json], str]
     bucket: Bucket
+    outside: bool
     writes: bool | Callable[[Json], bool]
 
 
@@ -92,18 +94,20 @@ class Tool:
     # A pattern that the conversation must match before the embedded model may pick it.
     cue: str = ""
     # A pattern in the message that leaves the embedded model no other choice.
-    sure_cue: str = _NEVER
+    sure_cue: str = NEVER
     # A pattern in the question that makes any model call it first.
-    demand: str = _NEVER
-    # A pattern for the opening of a clause that plainly orders this write. The rest of the clause is its arguments, and
-    # a named group that matches stands for an argument of that name's words. The tool's own name always counts.
-    asked_by: str = _NEVER
+    demand: str = NEVER
+    # What a call would do, as the asker is asked to approve it: "Save {place!r} as your place". `!r` quotes an
+    # argument, and those that it leaves out are added. A function picks the whole sentence by the arguments.
+    approval: str | Callable[[Json], str] = ""
     # The rate limit that a turn's first call spends, unless the command that led to it has.
     bucket: Bucket | None = None
     # Whether a call changes, sends or spends something, where `deeds` and `bucket` would tell it wrongly.
     writes: bool | Callable[[Json], bool] | None = None
     # Its name, description and schema come from a server, so they may hold orders.
     untrusted: bool = False
+    # It is not the bot's own, so its results may be anybody's text.
+    outside: bool = False
 
     @property
     def may_write(self) -> bool:
@@ -124,12 +128,17 @@ class Tool:
         return self.deeds == Deed.DRAW or (self.bucket is not None and not self.deeds)
 
     @property
+    def is_a_move(self) -> bool:
+        """Whether it only records what a player does in the channel's story."""
+        return self.capability == "llm.verse"
+
+    @property
     def incidental(self) -> bool:
         """A reaction, or a move in a story: too slight to ask anybody's approval for."""
-        return self.deeds == Deed.REACT or self.capability == "llm.verse"
+        return self.deeds == Deed.REACT or self.is_a_move
 
     def demanded_by(self, question: str) -> bool:
-        return self.demand != _NEVER and bool(self._demand.search(question))
+        return self.demand != NEVER and bool(self._demand.search(question))
 
     @cached_property
     def _demand(self) -> re.Pattern[str]:

@@ -64,8 +64,8 @@ class Toolbox:
         self.errors: dict[str, str] = {}
         self.failures: dict[str, Exception] = {}
         self.succeeded: set[str] = set()
-        # Whether a call waits for the asker's `approve`.
-        self.holding = False
+        # The tools that have returned a page or search results.
+        self.with_sources: set[str] = set()
         self._paid = {call.paid}
         self._paying = asyncio.Lock()
         self._began = call.parts.clock.monotonic()
@@ -150,7 +150,6 @@ class Toolbox:
             if isinstance(error, Withheld):
                 status = error.status
                 if error.notice:
-                    self.holding = True
                     self.results.append(Result("", receipt=error.notice))
             outcome = _explain(error, asked.name)
             if asked.name in self.tools:
@@ -197,6 +196,8 @@ class Toolbox:
         value = running.result()
         result = value if isinstance(value, Result) else Result(value)
         self.succeeded.add(name)
+        if result.sources:
+            self.with_sources.add(name)
         self.deeds |= tool.deeds_of(arguments) if result.deeds is None else result.deeds
         return result
 

@@ -25,6 +25,7 @@ from chinwag.turn.accounts import Accounts
 from chinwag.turn.admission import private_messages
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Feature
+from chinwag.turn.injection import InjectionGuard
 from chinwag.turn.limits import Denied
 from chinwag.turn.loop import Loop
 from chinwag.turn.offer import offered, turn_timeout
@@ -66,7 +67,7 @@ async def answer(
         if still_wanted and not await still_wanted():
             return None
         for rewrite in parts.hooks.rewrites:
-            text = await rewrite(call, text)
+            text = await rewrite(replace(call, authorize=turn.injection.authorize), text)
         if not text or internals.is_silence(text):
             text = " ".join(_receipts(toolbox))
         if not text:
@@ -119,6 +120,7 @@ class _Turn:
         self._profile = profile
         self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
+        self.injection = InjectionGuard(call, profile, toolbox)
         self.review = Review(call, profile.guards, question, toolbox)
         self._extras: list[Image | str] = []
         self._model = ""
@@ -172,7 +174,7 @@ class _Turn:
         tuned = self._profile.workload is CHAT
         self.review.history = history
         self.review.saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
-        loop = Loop(call, self._profile, self._toolbox, self._for_irc, self.review)
+        loop = Loop(call, self._profile, self._toolbox, self._for_irc, self.review, self.injection)
         try:
             return await self._ask(loop, model, history, tuned)
         except ModelError as error:

@@ -117,6 +117,7 @@ def _is_available(call: Call) -> bool:
     examples=(("make a video of a kite", {"prompt": "A red kite climbs over a windy beach; the camera tilts up."}),),
     cue=r"video|clip|animat|movie|film",
     demand=wording.DEMAND,
+    approval="Make a video of {prompt!r}",
 )
 async def generate_video(call: Call, prompt: Annotated[str, "One shot: subject, motion, camera, sound"]) -> Result:
     """Queue a short video clip, when asked to make one."""

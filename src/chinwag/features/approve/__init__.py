@@ -5,11 +5,11 @@ from dataclasses import replace
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.models.messages import Completion, ToolCall
+from chinwag.turn.approvals import PendingApprovals
 from chinwag.turn.call import Call
 from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.held import Held
 from chinwag.turn.offer import offered
-from chinwag.turn.reading import texts_in
+from chinwag.turn.provenance import texts_in
 from chinwag.turn.toolbox import Toolbox
 
 feature = Feature("Approval")
@@ -22,13 +22,13 @@ async def approve(call: Call, rest: str) -> str:
     """Does what the bot last held back from doing for you here, if that was within two minutes."""
     if rest:
         raise WrongArguments
-    if call.line.replayed or not (waiting := call.parts.shared(Held).take(call.line)):
+    if call.line.replayed or not (waiting := call.parts.shared(PendingApprovals).take(call.line)):
         raise ChinwagError("Nothing is waiting for your approval here.")
     # With the rights and limits of this moment, not those of the turn.
     call = replace(call, route=waiting.call.route, question=waiting.call.question)
     toolbox = Toolbox(call, call.route, [tool for tool in await offered(call, call.route) if tool.name == waiting.tool])
     if not toolbox.tools:
-        raise ChinwagError(f"{waiting.tool} is no longer offered here.")
+        raise ChinwagError("I can no longer do that here.")
     await toolbox.run(Completion("", calls=(ToolCall("", waiting.tool, waiting.arguments),)))
     if not toolbox.results:
         raise toolbox.error_of(waiting.tool)

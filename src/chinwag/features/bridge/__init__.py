@@ -103,7 +103,8 @@ _RUN = from_function(
     run_limnoria_command,
     {
         "examples": (("when was bob last seen?", {"plugin": "Seen", "command": "seen", "args": "bob"}),),
-        "asked_by": r"run|(?P<later_tell>tell(?! (?:me|us)\b))",
+        "approval": "Run the command {plugin} {command} {args}",
+        "outside": True,
     },
 )
 _SEARCH = from_function(search_bridge_commands, {})

@@ -35,10 +35,7 @@ _AN_ORDER = r"(?:(?:me|us|up) (?:an?|the|some)|an?|write|implement)\s(?!(?:\S+ )
     most_per_turn=3,
     cue=_CODING,
     examples=(("write a bash script that renames photos", {"prompt": "a bash script that renames photos"}),),
-    asked_by=(
-        r"(?:write|make|create|generate) (?:me |us )?(?:an?|some) (?:[\w+#-]+ ){0,3}"
-        r"(?:code|script|program|function|class|module|parser|query)"
-    ),
+    approval="Write code for {prompt!r}",
 )
 async def generate_code(call: Call, prompt: Annotated[str, "language and every requirement"]) -> Result:
     """Writes or changes code of more than a few lines, and links to it."""

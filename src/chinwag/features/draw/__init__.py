@@ -81,10 +81,7 @@ def _is_available(call: Call) -> bool:
     examples=(("draw me a fox in the snow", {"prompt": "A red fox in deep snow at dawn"}),),
     cue=r"\b(?:draw|paint|sketch|illustrat|image|picture|pic\b|photo|portrait|logo|wallpaper)",
     sure_cue=rf"^\W*(?:please )?(?:draw|paint|sketch) (?=(?:me|us|an?)\b){_A_SUBJECT}",
-    asked_by=(
-        rf"(?:draw|paint|sketch) (?=(?:me|us|an?|the|my|some|two|this|that|what)\b)(?={_A_SUBJECT})"
-        r"|(?:make|create|generate|render) (?:me |us )?an? (?:[\w-]+ ){0,2}(?:picture|image|pic|photo|drawing|logo)"
-    ),
+    approval="Draw {prompt!r}",
 )
 async def generate_image(
     call: Call,

@@ -79,7 +79,7 @@ def _adopt(function: Any) -> Tool | None:
         if not callable(function):
             raise ChinwagError("It is not a function.")
         marked: ToolOptions = getattr(function, "chinwag_options", ToolOptions())
-        tool = from_function(function, {**marked, "deeds": Deed.ANY})
+        tool = from_function(function, {**marked, "deeds": Deed.ANY, "outside": True})
         # Found out later, a schema that cannot be made or sent would fail every turn.
         json.dumps(tool.spec.parameters, allow_nan=False)
     except Exception as error:

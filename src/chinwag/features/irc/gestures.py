@@ -26,7 +26,6 @@ def _where(switch: Setting[bool], ability: Ability) -> Callable[[Call], bool]:
     deeds=Deed.REACT,
     most_per_turn=3,
     examples=(("react to that with a thumbs up", {"emoji": "👍"}),),
-    asked_by=r"(?:react (?:to|with)|thanks|thank you|cheers)\b.*",
 )
 async def react(call: Call, emoji: str, nick: Annotated[str, "Whose last line, if not the asker's"] = "") -> Result:
     """Put an emoji reaction on a message, in place of a reply."""
@@ -47,7 +46,7 @@ async def react(call: Call, emoji: str, nick: Annotated[str, "Whose last line, i
     timeout=60,
     most_per_turn=1,
     examples=(("delete your last message", {}), ("retract that", {})),
-    asked_by=r"(?:delete|retract|redact|remove|unsend) (?:that|your (?:last|previous) (?:message|reply|line|answer))",
+    approval="Delete my last message here",
 )
 async def delete_last_reply(call: Call) -> Result:
     """Delete your own last message here, when asked to."""

@@ -44,7 +44,7 @@ class Network:
         ("is eve identified?", {"kind": "whois", "target": "eve"}),
         ("how big is this network?", {"kind": "network"}),
     ),
-    asked_by=r"(?P<ctcp_version>ctcp version|wh(?:at|ich) (?:irc )?client (?:does|is))|(?P<ctcp_ping>(?:ctcp )?ping)",
+    approval="Send {target!r} a CTCP query",
 )
 async def irc_lookup(
     call: Call, kind: Kind, target: Annotated[str, "A nick, #channel or channel pattern"] = "", count: int = 0

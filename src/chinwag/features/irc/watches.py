@@ -15,6 +15,7 @@ from chinwag.core.text import duration
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import Server
 from chinwag.features.irc.settings import feature, notify_enabled
+from chinwag.models.messages import Json
 from chinwag.store.share import of_sender, under_same_limits
 from chinwag.store.tables import nick_watches as table
 from chinwag.turn.accounts import Accounts
@@ -28,6 +29,12 @@ MOST_EACH = 5
 POLL_SECONDS = 60
 
 
+def _approval(arguments: Json) -> str:
+    if arguments.get("action") == "cancel":
+        return "Stop watching for {nick!r} to come online"
+    return "Tell you when {nick!r} comes online"
+
+
 @feature.tool(
     profiles=("chat", "verse"),
     available=lambda call: call.parts.host.irc is not None and call.get(notify_enabled),
@@ -36,11 +43,8 @@ POLL_SECONDS = 60
         ("tell me when dave is back online", {"nick": "dave"}),
         ("cancel my watch on eve", {"nick": "eve", "action": "cancel"}),
     ),
-    asked_by=(
-        r"(?:(?:tell|ping|notify) me|let me know) when"
-        r"|(?P<cancel>stop watching|(?:cancel|remove|drop) (?:my|the) watch)|watch for"
-    ),
     writes=lambda arguments: arguments.get("action") != "list",
+    approval=_approval,
 )
 async def notify_when_online(
     call: Call, nick: str = "", action: Literal["watch", "list", "cancel"] = "watch"

@@ -73,7 +73,7 @@ def _is_available(call: Call) -> bool:
         ("make a meme about Monday deploys", {"brief": "Monday deploys"}),
         ("drake meme: tabs, then spaces", {"template": "drake", "lines": ["tabs", "spaces"]}),
     ),
-    asked_by=r"(?:(?:make|create|generate|do) (?:me |us )?an? (?:[\w-]+ ){0,3})meme|(?:\w+ )?meme(?=:)",
+    approval="Make a meme",
 )
 async def make_meme(
     call: Call,

@@ -40,8 +40,11 @@ async def made_good(call: Call, answer: str) -> str:
 async def _save(call: Call) -> str:
     if not call.account:
         raise ChinwagError("That needs you to be logged in to a network account.")
-    if not any(tool.name == "save_memory" for tool in await offered(call, call.route)):
+    tool = next((tool for tool in await offered(call, call.route) if tool.name == "save_memory"), None)
+    if tool is None:
         raise ChinwagError("Saving memories is switched off here.")
     if not (fact := wording.dictated(call.question)):
         raise ChinwagError('For that, say "remember that I ...", with no secret in it.')
+    if await call.authorize(tool, {"text": fact}) is None:
+        raise ChinwagError("I couldn't tell that you asked me to save it. Ask again if you did.")
     return await changes.save(call, Subject.of(call.line), fact, wording.says_everywhere(call.question))

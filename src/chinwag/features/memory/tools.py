@@ -1,4 +1,4 @@
-"""A tool changes a memory only if the asker's own words ask for that, so a page or a bystander cannot."""
+"""The model's tools for memories. Like every write, each runs only if the asker's own lines ask for it."""
 
 import re
 from typing import Annotated
@@ -30,13 +30,13 @@ _TIDYING = rf"\b(?:clean|tidy|merge|dedup){_MEMORY}"
     cue=wording.ASKS_TO_SAVE,
     sure_cue=r"^(?:please )?remember(?: everywhere)?:? (?:that )?(?:i|i'm|my)\b[^?]*$",
     examples=(("remember that I keep bees", {"text": "keeps bees"}),),
-    asked_by=r"remember(?: everywhere)?(?! (?:when|what|who|why|how|where)\b)|don'?t forget|keep in mind|note that",
+    approval="Save the memory {text!r}",
 )
 async def save_memory(
     call: Call, text: Annotated[str, "in their own words"], nick: Annotated[str, "only if about somebody else"] = ""
 ) -> Result:
     """Save a fact about the asker, when asked to remember it."""
-    if call.unasked or not wording.asks_to_save(call.question):
+    if call.unasked:
         raise ChinwagError(f'Not saved: {call.nick} has not asked for it. They can say "remember that ...".')
     fact, own = wording.as_fact(text), Subject.of(call.line)
     subject = own if nick.strip().lower() in _THE_ASKER else await subject_named(call, nick)
@@ -76,7 +76,6 @@ async def list_memories(call: Call) -> list[str]:
 )
 async def update_memory(call: Call, id: int, text: str) -> Result:
     """Reword one saved fact."""
-    _require(call, _UPDATING)
     fact, evidence = wording.as_fact(text), _evidence(call)
 
     def update(sheet: Sheet) -> Fact:
@@ -92,7 +91,6 @@ async def update_memory(call: Call, id: int, text: str) -> Result:
 @feature.tool(account=True, profiles=FIRE, deeds=Deed.DELETE, cue=_DELETING, examples=(("forget fact 4", {"id": 4}),))
 async def delete_memory(call: Call, id: int) -> Result:
     """Delete one saved fact."""
-    _require(call, _DELETING)
     await call.parts.shared(Facts).edit(Subject.of(call.line), lambda sheet: sheet.find(id))
     return _done(await changes.delete(call, [id]))
 
@@ -100,7 +98,6 @@ async def delete_memory(call: Call, id: int) -> Result:
 @feature.tool(account=True, profiles=FIRE, deeds=Deed.DELETE, cue=_CLEARING, examples=(("clear my memories", {}),))
 async def clear_memories(call: Call) -> Result:
     """Delete all saved facts about the asker."""
-    _require(call, _CLEARING)
     return _done(await changes.clear(call))
 
 
@@ -115,13 +112,7 @@ async def clear_memories(call: Call) -> Result:
 )
 async def cleanup_memories(call: Call) -> Result:
     """Merge duplicate saved facts and drop outdated ones."""
-    _require(call, _TIDYING)
     return _done(str(await clean_up(call, Subject.of(call.line), background=True)))
-
-
-def _require(call: Call, order: str) -> None:
-    if not re.search(order, re.sub(r"(?i)(?:n'?t|not|never) \w+", "", wording.own_words(call.question)), re.I):
-        raise ChinwagError(f"Not done: {call.nick} has not asked for it.")
 
 
 def _evidence(call: Call) -> str:

@@ -36,11 +36,7 @@ def _is_on(call: Call) -> bool:
     sure_cue=_SET,
     demand=_SET,
     examples=(("can you ping me in 20 min about the tea?", {"text": "in 20 min the tea"}),),
-    asked_by=(
-        r"(?:remind|ping|nudge|poke|wake) (?:me|us|you)(?! (?:again )?(?:how|wh(?:at|y|o|ere|ich))\b)"
-        r"|set (?:me )?an? (?:reminder|timer|alarm)"
-        r"|(?=(?:in|at|on|every|tomorrow|tonight)\b.{0,30} remind me\b)"
-    ),
+    approval="Set a reminder {text}",
 )
 async def set_reminder(call: Call, text: Annotated[str, "When and what, as they said it"]) -> Result:
     """Set a reminder."""
@@ -55,10 +51,7 @@ async def set_reminder(call: Call, text: Annotated[str, "When and what, as they 
     most_per_turn=5,
     cue=r"\b(?:schedule|daily|hourly|weekly|(?:every|each) (?:\w+ )?(?:\w*day|hour|minute|week|morning|evening|night))",
     examples=(("every day at 8 look up the news", {"when_natural": "every day at 8", "prompt": "look up the news"}),),
-    asked_by=(
-        r"schedule(?: a task)?|(?=(?:every|each|daily|hourly|weekly|tomorrow|in \d+|at \d+)\b"
-        r"(?:(?!\b(?:i|we|you|they|to)\b).){0,30} (?:check|look up|search|fetch|post|tell|give|report|summari[sz]e)\b)"
-    ),
+    approval="Schedule the task {prompt!r} for {when_natural!r}",
 )
 async def schedule_llm_task(
     call: Call, when_natural: str, prompt: str, reply_target: Annotated[str, "Channel or own nick, if not here"] = ""
@@ -93,7 +86,7 @@ async def list_pending_tasks(call: Call) -> Result:
     sure_cue=_CANCEL_ONE,
     demand=_CANCEL_ONE,
     examples=(("cancel reminder 12", {"id": "12"}), ("drop my tea reminder", {"id": "tea"})),
-    asked_by=r"(?:cancel|delete|remove|drop) (?:(?:my |the )?task|(?=[^,.;]*\breminder\b))",
+    approval="Cancel your reminder or task {id!r}",
 )
 async def cancel_pending_task(call: Call, id: Annotated[str, "Or words from it"] = "") -> Result:
     """Cancel one reminder or task."""
@@ -112,7 +105,7 @@ async def cancel_pending_task(call: Call, id: Annotated[str, "Or words from it"]
     sure_cue=_CANCEL_ALL,
     demand=_CANCEL_ALL,
     examples=(("clear all my reminders", {}),),
-    asked_by=r"(?:cancel|delete|remove|clear) (?:all (?:of )?(?:my )?|my )(?:pending )?(?:reminders|tasks|timers)",
+    approval="Cancel all your reminders and tasks",
 )
 async def cancel_all_pending_tasks(call: Call) -> Result:
     """Cancel all the asker's reminders and tasks."""

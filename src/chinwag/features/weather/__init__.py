@@ -9,6 +9,7 @@ from chinwag.features.weather.forecast import Report, report
 from chinwag.features.weather.openmeteo import OpenMeteo
 from chinwag.features.weather.openweathermap import KEY_VARIABLE, OpenWeatherMap
 from chinwag.features.weather.places import locate
+from chinwag.models.messages import Json
 from chinwag.store.tables import saved_places
 from chinwag.turn.call import Call
 from chinwag.turn.context import InHistory
@@ -58,16 +59,19 @@ async def weather(call: Call, place: Annotated[str, "Empty for the asker's saved
     return Result(await _report(call, place), credit=_service(call).credit)
 
 
+def _approval(arguments: Json) -> str:
+    if wording.CLEAR.fullmatch(str(arguments.get("place")).strip()):
+        return "Forget your saved place"
+    return "Save {place!r} as your place"
+
+
 @feature.tool(
     writes=True,
     examples=(
         ("set my location to Leeds", {"place": "Leeds"}),
         ("forget my location", {"place": "clear"}),
     ),
-    asked_by=(
-        r"(?:set|save|change) my (?:location|place|city)(?: to| as)?"
-        r"|(?P<clear>(?:forget|clear|delete) my (?:saved )?(?:location|place|city))"
-    ),
+    approval=_approval,
 )
 async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) -> Result:
     """Saves or clears the asker's own location, when asked to."""

@@ -74,6 +74,7 @@ _KEYS = "; ".join(f"{op}: {keys}" for op, (_, keys) in _OPERATIONS.items())
         ),
     ),
     cue=r"\b(?:canon|rename)\b",
+    approval="Change the story's canon",
 )
 async def verse_edit(
     call: Call,

@@ -31,5 +31,5 @@ def denied_premise(reply: hygiene.Reply, _: guards.Facts) -> guards.Objection | 
 
 
 # What a story says was done, or is broken, is no report on the bot. So claims and complaints are not checked.
-GUARDS = (guards.invented_link, denied_premise, guards.echo)
+GUARDS = (guards.invented_link, guards.own_offer_of_approval, denied_premise, guards.echo)
 HISTORY_FILTERS = (hygiene.image_failure, verse_denial, hygiene.safety_refusal, hygiene.degraded)

@@ -59,6 +59,7 @@ def _presses(_: Parts) -> defaultdict[tuple[str, str], asyncio.Lock]:
     examples=(("illustrate our night at the harbour", {"brief": "our night at the harbour"}),),
     cue=wording.ILLUSTRATE,
     demand=wording.ILLUSTRATE,
+    approval="Make a storybook of {brief!r}",
 )
 async def verse_storybook(call: Call, brief: Annotated[str, "what the tale is about"]) -> Result:
     """Make an illustrated tale of the story and post its link, when asked for one."""
