@@ -22,10 +22,10 @@ async def test_a_mention_is_never_a_command(channel, model):
 
 
 async def test_a_channel_can_keep_the_nick_to_the_ends_and_is_told_which_holds(channel, model):
-    for command in ("@ai",):
+    for command in ("@ai", "@privacy"):
         assert "My nick anywhere in a line" in " ".join(await channel.say("alice", command))
     await channel.set(nickAnywhere=False)
     assert await channel.say("alice", f"lol {BOT} ur wrong") == model.requests == []
     assert await channel.say("alice", f"ur wrong {BOT}") == ["alice: OK."]
-    for command in ("@ai",):
+    for command in ("@ai", "@privacy"):
         assert "My nick at the start or end of a line" in " ".join(await channel.say("bob", command))

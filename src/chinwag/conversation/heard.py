@@ -1,14 +1,16 @@
 """A channel's latest lines with their threads, where the channel lets the bot overhear."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import islice
+from itertools import groupby, islice
 
+from chinwag.conversation import pastes
 from chinwag.conversation.said import Said
 from chinwag.conversation.threads import REACH, Untangler
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
+from chinwag.core.text import plural
 
 
 class Kind(Enum):
@@ -41,6 +43,9 @@ class Window:
         self._shown: Recent[int, Said] = Recent(REACH)
         self._by_msgid: Recent[str, int] = Recent(REACH)
         self._by_sender: Recent[tuple[float, str], int] = Recent(REACH)
+        # For each overheard line, the number of the first line of its paste; and that of each person's latest.
+        self._paste_of: Recent[int, int] = Recent(REACH)
+        self._latest_paste: Recent[str, int] = Recent(REACH)
 
     def add(self, kind: Kind, line: Line, said: Said) -> Heard:
         """A question is not shown to turns until `show` says that it did not fail."""
@@ -53,6 +58,9 @@ class Window:
         self.next = self._first + number + 1
         if kind is not Kind.QUESTION:
             self._shown[number] = said
+        if kind is Kind.OVERHEARD:
+            paste = self._latest_paste.get(line.person_key, number) if line.continues else number
+            self._paste_of[number] = self._latest_paste[line.person_key] = paste
         if not ours:
             self._by_sender[line.at, line.person_key] = number
             if line.msgid:
@@ -73,15 +81,46 @@ class Window:
         for number in [number for number, said in self._shown.items() if unwanted(said)]:
             del self._shown[number]
 
+    def lines(self) -> list[Said]:
+        """Return all the lines that a turn may be shown."""
+        return list(self._shown.values())
+
+    def rewrite(self, change: Callable[[Said], Said]) -> None:
+        """Replace each line by what `change` makes of it."""
+        for number, said in list(self._shown.items()):
+            self._shown[number] = change(said)
+
     def conversation(self, line: Line, most: int) -> list[Said]:
-        """The lines that belong with this one; the latest ones, if it was never said here."""
+        """The lines that belong with this one; the latest ones, if it was never said here.
+
+        A paste of which any line is among those `most` comes whole, or with its gaps marked.
+        """
         if (number := self._number(line)) is None:
             order = sorted(self._shown, reverse=True)
         else:
             # While a turn waits, its asker may add something, or get the answer to an earlier question.
             since = sorted(n for n, said in self._shown.items() if n > number and said.person == line.person_key)
             order = [*since[: most // 2], *self._untangler.related(number)]
-        return list(islice((self._shown[other] for other in order if other in self._shown), most))
+        chosen = list(islice((other for other in order if other in self._shown), most))
+        return [self._shown[other] for other in chosen] + self._rest_of_pastes(chosen)
+
+    def _rest_of_pastes(self, chosen: list[int]) -> list[Said]:
+        """Return the other lines of the chosen lines' pastes, up to the limit of one paste, and a mark for each gap."""
+        given, rest, characters = set(chosen), list[Said](), 0
+        marks: list[Said] = []
+        for paste in dict.fromkeys(self._paste_of[number] for number in chosen if number in self._paste_of):
+            members = [number for number, first in self._paste_of.items() if first == paste and number in self._shown]
+            for number in reversed([number for number in members if number not in given]):
+                characters += len(self._shown[number].text)
+                if len(rest) < pastes.MOST_LINES and characters <= pastes.MOST_CHARACTERS:
+                    rest.append(self._shown[number])
+                    given.add(number)
+            for is_given, run in groupby(members, given.__contains__):
+                if not is_given:
+                    gap = list(run)
+                    mark = f"[{plural(len(gap), 'line')} of this paste left out]"
+                    marks.append(replace(self._shown[gap[0]], text=mark))
+        return rest + marks
 
     def _number(self, line: Line) -> int | None:
         return self._by_sender.get((line.at, line.person_key))

@@ -76,6 +76,8 @@ class Line:
     maybe_aside: bool = False
     # It doesn't name the bot, but comes soon after an answer to its sender.
     follow_up: bool = False
+    # It was overheard so soon after its sender's last line that the two are one paste.
+    continues: bool = False
     # The id of the line that its reply tag points to, whoever said that.
     reply_msgid: str = ""
     # The whole line, where `text` has lost the bot's nick or a prefix.

@@ -72,6 +72,13 @@ class Threads:
             self._write(key, thread.lines)
         return bool(changed)
 
+    def rewrite(self, key: ThreadKey, change: Callable[[Said], Said]) -> None:
+        """Replaces each line of the thread by what `change` makes of it."""
+        thread = self._threads.get(key)
+        if thread and (lines := [change(said) for said in thread.lines]) != thread.lines:
+            thread.lines = lines
+            self._write(key, lines)
+
     async def clear(self, keys: Sequence[ThreadKey]) -> None:
         if not keys:
             return

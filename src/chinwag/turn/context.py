@@ -5,7 +5,10 @@ from dataclasses import replace
 from enum import Enum, auto
 from operator import attrgetter
 
+from chinwag.conversation import corrections
+from chinwag.conversation.corrections import Correction
 from chinwag.conversation.heard import Heard, Kind, Window
+from chinwag.conversation.pastes import with_gap_marked
 from chinwag.conversation.said import Said
 from chinwag.core.clock import Clock
 from chinwag.core.irc import Deletion
@@ -123,7 +126,7 @@ class Context:
             return
         # Both get the same time, so that answers written at once stay beside their questions.
         now = self._clock.now()
-        asked = Said(now, line.person_key, line.person.nick, question[:LONGEST_KEPT], msgid=line.msgid)
+        asked = Said(now, line.person_key, line.person.nick, with_gap_marked(question, LONGEST_KEPT), msgid=line.msgid)
         answered = Said(
             now,
             line.person_key,
@@ -180,6 +183,35 @@ class Context:
             )
         await self._threads.clear([_key(place, thread) for thread in (person, *[SHARED] * shared)])
 
+    def correct(self, line: Line, correction: Correction) -> Said | None:
+        """Corrects the sender's latest line here that matches, and returns it as it was."""
+        keys = [key for key, _ in self._kept(line)]
+        window = self._windows.get(_key(line.place, SHARED))
+        lines = [said for key in keys for said in self._threads.read(key, self._clock.now())]
+        if window and self._is_live(window):
+            lines += window.lines()
+        # The bot's replies are kept under the person whom they answer.
+        theirs = [said for said in lines if said.person == line.person_key and said.nick != line.room.nick]
+        matching = [said for said in theirs if not said.by_bot and correction.matches(said.text)]
+        # An earlier correction has the same words, but is never what is meant.
+        meant = max((said for said in matching if not corrections.parse(said.text)), key=attrgetter("at"), default=None)
+        if meant is None:
+            return None
+        text = with_gap_marked(correction.applied(meant.text), LONGEST_KEPT)
+
+        def change(said: Said) -> Said:
+            return replace(said, text=text) if _SAME(said) == _SAME(meant) else said
+
+        for key in keys:
+            self._threads.rewrite(key, change)
+        if window:
+            window.rewrite(change)
+        return meant
+
+    def was_deleted(self, line: Line) -> bool:
+        """Whether the line has been redacted lately."""
+        return (line.place.network, line.msgid) in self._deleted
+
     def take_back(self, deletion: Deletion) -> bool:
         """Removes a redacted line, with any answer to it, and returns whether a thread had either."""
         place, id = deletion.place, deletion.msgid
@@ -207,12 +239,14 @@ class Context:
 
     def may_keep(self, line: Line) -> bool:
         """Whether the line has consent to be stored, and has not been redacted."""
-        return self._consent.allows(line) and (line.place.network, line.msgid) not in self._deleted
+        return self._consent.allows(line) and not self.was_deleted(line)
 
     def _as_overheard(self, line: Line) -> Said:
         text = f"/me {line.text}" if line.action else line.typed or line.text
         at = line.at or self._clock.now()
-        return Said(at, line.person_key, line.person.nick, text[:LONGEST_KEPT], overheard=True, msgid=line.msgid)
+        return Said(
+            at, line.person_key, line.person.nick, with_gap_marked(text, LONGEST_KEPT), overheard=True, msgid=line.msgid
+        )
 
     def _as_output(self, line: Line, text: str) -> Said:
         now = self._clock.now()

@@ -19,6 +19,7 @@ from chinwag.turn.hooks import (
     AfterTurn,
     Attach,
     Background,
+    Corrector,
     Disclosure,
     Diverter,
     Gate,
@@ -117,6 +118,8 @@ class Request:
     unasked: bool = False
     # Why the bot took it up, if `unasked`.
     cause: str = ""
+    # It asks the model, so the lines of a paste may join it.
+    takes_paste: bool = False
 
 
 @dataclass
@@ -238,6 +241,11 @@ class Feature(Section):
     def rewrite(self, rewrite: Rewrite) -> Rewrite:
         self.hooks.rewrites.append(rewrite)
         return rewrite
+
+    def corrector(self, function: Corrector) -> Corrector:
+        """Registers a function that applies `s/old/new/` to the feature's own copy of a line."""
+        self.hooks.correctors.append(function)
+        return function
 
     def listener(self, listener: Listener) -> Listener:
         self.hooks.listeners.append(listener)

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from aiohttp.web import AbstractRouteDef
 from sqlalchemy import Connection
 
+from chinwag.conversation.corrections import Correction
 from chinwag.conversation.heard import Heard
+from chinwag.conversation.said import Said
 from chinwag.core.line import Line
 from chinwag.models.messages import Image
 from chinwag.models.workloads import Workload
@@ -36,6 +38,8 @@ Rewrite = Callable[[Call, str], Awaitable[str]]
 AfterTurn = Callable[[Call, str, str], None]
 # Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
 Listener = Callable[[Parts, Heard], None]
+# Is told a line that is a correction, and what that has changed in the context, as it was. It must not wait.
+Corrector = Callable[[Parts, Line, Correction, Said | None], None]
 # Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.
 Disclosure = Callable[[Call], Workload | None]
 # Gives `ai` a sentence on why the bot does not answer at the call's place just now, or nothing.
@@ -89,6 +93,7 @@ class Hooks:
     story_notes: list[Note] = field(default_factory=list)
     rewrites: list[Rewrite] = field(default_factory=list)
     listeners: list[Listener] = field(default_factory=list)
+    correctors: list[Corrector] = field(default_factory=list)
     disclosures: list[Disclosure] = field(default_factory=list)
     statuses: list[Status] = field(default_factory=list)
     backgrounds: list[Background] = field(default_factory=list)

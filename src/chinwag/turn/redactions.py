@@ -1,11 +1,13 @@
 """Takes a message that was deleted with REDACT out of the context, recall and retries, however long ago it was said."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 
 from sqlalchemy import Connection, select
 
 from chinwag.core.irc import Deletion, ReplyId
+from chinwag.core.line import Line
 from chinwag.core.recent import Recent
 from chinwag.store.database import Unsaved
 from chinwag.store.tables import context_lines, jobs, recall_lines, reply_ids
@@ -14,6 +16,8 @@ from chinwag.turn import late
 from chinwag.turn.call import Parts
 from chinwag.turn.desk import Desk
 
+# In `reply_ids`, this goes before the id of a later line of a pasted question. No id has a space.
+_PASTED = "pasted "
 _IN_CONTEXT = reply_ids.c.answers.in_(select(context_lines.c.answers))
 _IN_RECALL = (
     select(recall_lines.c.id)
@@ -48,9 +52,17 @@ class Redactions:
         self._questions[reply.network, reply.msgid] = reply.answers
         self._parts.database.later(write, "message ids")
 
+    def note_paste(self, question: Line, later: Sequence[Line]) -> None:
+        """Keep the ids of a paste's later lines. The context has them as one message, with the id of the first."""
+        for line in later:
+            if question.msgid and line.msgid:
+                self.note(ReplyId(network=line.place.network, msgid=_PASTED + line.msgid, answers=question.msgid))
+
     def take_back(self, deletion: Deletion) -> None:
         """Delete the message. A person's line takes its answer with it, which may quote it."""
         network, msgid = deletion.place.network, deletion.msgid
+        if first := self._questions.get((network, _PASTED + msgid)):
+            self.take_back(replace(deletion, msgid=first))
         if question := self._questions.get((network, msgid)):
             deletion = replace(deletion, msgid=question, ours=True)
         else:

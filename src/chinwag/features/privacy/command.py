@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+from chinwag.conversation.attention import where_the_nick_counts
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.text import duration
@@ -89,6 +90,8 @@ def _explanation(call: Call) -> str:
     else:
         which = "Every line in this channel" if parts.context.overhears(line.place) else "What you say to me"
         state = f"{which} may be sent to an AI model and stored."
+        if not line.place.private:
+            state += f" {where_the_nick_counts(parts.host, line.place)}"
     return (
         f"{state} I can hold your recent conversation, facts about you, reminders, pages, preferences and usage.\n"
         f"{name} optout keeps your lines from every model and store, and {name} optin undoes it. "

@@ -2,11 +2,14 @@
 
 import asyncio
 import re
+from functools import partial
 from typing import Annotated
 
 from sqlalchemy import select
 
+from chinwag.conversation.corrections import Correction
 from chinwag.conversation.heard import Heard, Kind
+from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.recent import Recent
@@ -63,6 +66,18 @@ def keep(parts: Parts, heard: Heard) -> None:
         from chinwag.features.recall.keeper import Keeper
 
         parts.shared(Keeper).keep(line.place, heard.said)
+
+
+@feature.corrector
+def correct(parts: Parts, line: Line, correction: Correction, in_context: Said | None) -> None:
+    """Apply `s/old/new/` to the sender's line in recall."""
+    if is_on(parts, line.place):
+        from chinwag.features.recall.correcting import REACH_SECONDS, corrected
+        from chinwag.features.recall.keeper import Keeper
+
+        since = (in_context.at if in_context else parts.clock.now()) - REACH_SECONDS
+        archive = parts.shared(Keeper).archive(line.place)
+        archive.correct_later(line.person_key, since, partial(corrected, correction, in_context))
 
 
 @feature.background

@@ -1,7 +1,8 @@
 """One place's kept lines in the database. Every statement of an archive is bound to that network and place."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import Any
 
@@ -51,6 +52,22 @@ class Archive:
         # Worked out first, so that another process can write meanwhile.
         rows = await self._database.run(lambda _: self._rows(lines))
         await self._database.run(lambda db: self._insert(db, rows))
+
+    def correct_later(self, person: str, since: float, corrected: Callable[[Said], Said | None]) -> None:
+        """Replaces the person's latest line since then for which `corrected` gives another."""
+        theirs = select(_line.id, _line.msgid, *_SAID).where(self._here, _line.person == person, ~_line.by_bot)
+        latest = theirs.where(_line.at > since).order_by(_line.at.desc(), _line.id.desc()).limit(PAGE // 16)
+
+        def write(db: Connection) -> None:
+            self._list(db)
+            for row in db.execute(latest).all():
+                if said := corrected(replace(as_said(row), msgid=row.msgid or "")):
+                    # The index in memory learns only of rows with a new id.
+                    db.execute(recall_lines.delete().where(_line.id == row.id))
+                    self._insert(db, self._rows([said]))
+                    return
+
+        self._database.later(write, "corrections in recall")
 
     def note(self, **values: float | None) -> None:
         """Sets columns of the place's own row."""

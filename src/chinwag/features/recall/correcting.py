@@ -1,0 +1,29 @@
+"""Applies a person's `s/old/new/` to their line in recall."""
+
+from dataclasses import replace
+
+from chinwag.conversation.corrections import Correction, parse
+from chinwag.conversation.said import Said
+from chinwag.turn.context import LONGEST_KEPT
+
+# Where the context no longer has the line, recall looks this far back for it.
+REACH_SECONDS = 3600
+
+
+def corrected(correction: Correction, in_context: Said | None, said: Said) -> Said | None:
+    """Return a recalled line as corrected, or None if it isn't the one that is meant.
+
+    `in_context` is the line that the context has corrected, as it was. There, a question lacks the bot's nick, and a
+    paste is one message.
+    """
+    if not correction.matches(said.text) or parse(said.text):
+        return None
+    if in_context is None:
+        text = correction.applied(said.text)
+    elif in_context.text in said.text:
+        text = said.text.replace(in_context.text, correction.applied(in_context.text))
+    elif said.text in in_context.text.split("\n") or (said.msgid and said.msgid == in_context.msgid):
+        text = correction.applied(said.text)
+    else:
+        return None
+    return replace(said, text=text[:LONGEST_KEPT])
