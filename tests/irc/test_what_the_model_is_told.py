@@ -134,7 +134,7 @@ async def test_the_help_tool_lists_what_the_asker_can_use_here(channel, stage):
 
     usual = await listed("alice")
     assert usual >= {"@remind", "@calc", "@privacy", "@ai"}
-    assert usual.isdisjoint({"@recall", "@verseopt", "@story"})
+    assert usual.isdisjoint({"@recall", "@verseopt", "@story", "@code", "@draw", "@animate"})
     await channel.set(privacyOptInOnly=False)
     assert await listed("alice") - usual == {"@recall", "@catchup"}
     await stage.command(f"channel capability set {channel.name} -calc")

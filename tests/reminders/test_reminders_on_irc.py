@@ -41,6 +41,31 @@ async def test_the_clients_clock_is_asked_once_and_only_when_it_matters(channel,
     assert await channel.say("alice", "chinwag: remind me how git rebase works") == ["alice: OK."]
 
 
+async def test_a_correction_changes_the_reminder_that_a_command_has_just_set(channel, model):
+    old = id_in(await channel.say("olga", "@remind in 10 minutes check the oven"))
+    change = {"text": "in 20 hours look at the oven", "replaces": old}
+    model.will_call("set_reminder", **change)
+    # Her own lines don't hold the id, so the decision is made again with the bot's reply in view.
+    model.will_decide(("set_reminder", change | {"replaces": "???"}))
+    model.will_decide(("set_reminder", change))
+    reply = await channel.say("olga", "chinwag: no wait, make that 20 hours")
+    role, told = model.requests[0].messages[1]
+    assert role == "assistant"
+    assert told.startswith(f"Reminder #{old} set")
+    assert "@remind in 10 minutes check the oven" in model.decisions[0].text
+    assert f"#{old}" in model.decisions[1].text
+    assert f"(replacing #{old})" in reply[-1]
+    (pending,) = await channel.say("olga", "@remind list")
+    assert re.findall(r"#(\d+)", pending) == [id_in(reply)]
+
+
+async def test_only_the_askers_own_reminder_can_be_replaced(channel):
+    his = id_in(await channel.say("piet", "@remind in 10 minutes tea"))
+    assert "replacing" not in str(await channel.use("quinn", "set_reminder", text="in 1h tea", replaces=his))
+    assert "set for" in (await channel.use("quinn", "set_reminder", text="in 1h cake", replaces="none"))["result"]
+    assert f"#{his}:" in (await channel.say("piet", "@remind list"))[0]
+
+
 async def test_a_silent_client_gets_utc_and_is_told(channel):
     for text in ("go", "eat"):
         assert "so I use UTC" in (await channel.say("alice", f"@remind tomorrow at 6pm {text}"))[0]

@@ -104,6 +104,9 @@ def _is_available(call: Call) -> bool:
     return bool(configured and call.parts.host.post) and not call.unasked
 
 
+feature.is_set_up = _is_available
+
+
 @feature.tool(
     capability=CAPABILITY,
     account=True,

@@ -24,11 +24,18 @@ _CODING = (
 _AN_ORDER = r"(?:(?:me|us|up) (?:an?|the|some)|an?|write|implement)\s(?!(?:\S+ ){0,2}(?:is|was|keeps)\b)\S"
 
 
+def _has_pages(call: Call) -> bool:
+    return call.parts.site.public
+
+
+feature.is_set_up = _has_pages
+
+
 @feature.tool(
     capability="llm.code",
     bucket=settings.REQUESTS,
     profiles=("chat", "code", "fire", "verse"),
-    available=lambda call: call.parts.site.public,
+    available=_has_pages,
     deeds=Deed(0),
     # The call to the model has its own deadline, and may first wait for a slot.
     timeout=900,

@@ -68,6 +68,9 @@ def _is_available(call: Call) -> bool:
     return True
 
 
+feature.is_set_up = _is_available
+
+
 @feature.tool(
     capability="llm.draw",
     account=True,

@@ -58,6 +58,9 @@ def _is_available(call: Call) -> bool:
     return call.get(enabled) and not call.unasked and (bool(call.get(server)) or sharing.possible(call))
 
 
+feature.is_set_up = _is_available
+
+
 @feature.tool(
     capability="llm.draw",
     account=True,

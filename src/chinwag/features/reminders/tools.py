@@ -35,12 +35,23 @@ def _is_on(call: Call) -> bool:
     cue=rf"(?s)\A(?=.*\b(?:remind|timer|alarm|(?:ping|nudge|wake|poke|tell) me|forget)).*{TIME}",
     sure_cue=_SET,
     demand=_SET,
-    examples=(("can you ping me in 20 min about the tea?", {"text": "in 20 min the tea"}),),
-    approval="Set a reminder {text}",
+    examples=(
+        ("can you ping me in 20 min about the tea?", {"text": "in 20 min the tea"}),
+        ("(after Reminder #7 set for 9:05: tea) make it 8 min", {"text": "in 8 min tea", "replaces": "7"}),
+    ),
+    approval=lambda arguments: (
+        "Replace reminder {replaces} with one {text}" if arguments.get("replaces") else "Set a reminder {text}"
+    ),
 )
-async def set_reminder(call: Call, text: Annotated[str, "When and what, as they said it"]) -> Result:
-    """Set a reminder."""
-    return _confirmed(await agenda.remind(call, text))
+async def set_reminder(
+    call: Call,
+    text: Annotated[str, "When and what, as they said it"],
+    replaces: Annotated[str, "Id of the one to change"] = "",
+) -> Result:
+    """Set or change a reminder."""
+    # Small models fill an optional argument with words such as "none".
+    old = re.fullmatch(r"#?(\d{1,18})", replaces.strip())
+    return _confirmed(await agenda.remind(call, text, int(old[1]) if old else None))
 
 
 @feature.tool(
