@@ -30,7 +30,7 @@ async def test_the_knobs_reach_each_wire(bench):
 
 async def test_extra_params_can_remove_a_field_and_name_the_model_that_is_booked(bench):
     sent = await body(bench, tools="none", extra_params='{"model": "big", "max_tokens": null, "tool_choice": "auto"}')
-    assert (set(sent), sent["model"]) == ({"model", "messages"}, "big")
+    assert (set(sent), sent["model"]) == ({"model", "messages", "stream"}, "big")
     assert [row.model for row in await bench.rows(usage)] == ["openai/big"]
 
 
