@@ -17,6 +17,10 @@ RIGHT_ANSWERS = [
     ("what does exit code 139 mean?", "The tool crashed."),
     ("my app gets a 503 from them", "The weather service is down."),
     ("why did docker build fail?", "Image creation failed because the base layer is missing."),
+    ("grep returns 2", "The search failed because the pattern is invalid."),
+    ("is there a Python 4?", "I can't answer for the core team, but none is planned."),
+    ("dockerize it", "I've created a Docker image for the app."),
+    ("why didn't my phone ring?", "Your alarm is set for 7 pm, not 7 am."),
     ("how do I number my photos?", "I've created a script that renames each image"),
     ("I need to shrink photos", "I made an image resizer for that."),
     ("debounce this", "I've added a timer to the handler:\n\n```js\nsetTimeout(go, 50)\n```"),
@@ -63,6 +67,13 @@ async def test_a_features_tool_that_writes_is_ground_for_a_claim(bench, monkeypa
     bench.model.will_call("keep_note")
     bench.model.will_say("I've saved it.")
     assert await bench.ask("keep a note") == "I've saved it."
+    assert len(bench.model.requests) == 2
+
+
+async def test_a_reminder_that_was_set_may_be_called_saved(bench):
+    bench.model.will_call("set_reminder", text="in 1h tea")
+    bench.model.will_say("I've saved it.")
+    assert (await bench.ask("remind me in 1h about tea")).startswith("I've saved it.")
     assert len(bench.model.requests) == 2
 
 

@@ -413,8 +413,8 @@ async def test_a_clip_cancelled_while_it_is_being_sent_is_still_dropped(bench, s
 
 
 async def test_a_server_that_ignores_the_forced_tool_cannot_leave_a_request_undone(bench, studio):
-    bench.model.will_say("OK!")
-    assert await bench.ask("make a video of a cow") == QUEUED
+    bench.model.will_say("Cows graze all day.")
+    assert (await bench.ask("make a video of a cow")).split() == f"Cows graze all day. {QUEUED}".split()
     assert len(studio.forms) == 1
 
 

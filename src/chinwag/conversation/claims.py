@@ -57,7 +57,8 @@ _NOT_IN_GENERAL = r"(?! (?:when|by|in the|with|once)\b)"
 _CLAIMS = {
     Deed.LOOK_UP: rf"{_DID}(?:searched|googled|browsed|fetched|looked (?:it|that|this|them) up|looked up"
     r"|(?:did|ran|performed) an? (?:quick |web )*(?:search|whois|lookup)"
-    r"|(?:checked|read|visited|opened) (?:online|(?:the|that|your) (?:web|site|link|url|page|forecast|weather)))"
+    r"|(?:checked|read|visited|opened) "
+    r"(?:online|(?:the|that|your) (?:web|site|link|url|page|forecast|weather))(?! you))"
     r"|\b(?:according to|based on) (?:my (?:web )?search|the (?:web )?search results(?! you))"
     r"|\bmy (?:web )?search (?:shows|showed|found|says|turned up)",
     Deed.REMIND: rf"{_WILL}remind you(?! that| again| when| once)|{_WILL}{_TELL_YOU} (?:(?:at|in) \d|in an? |tomorrow)"
@@ -85,7 +86,8 @@ _CLAIMS = {
     rf"|{_WILL}(?:tell|let) (?!you\b)\w+ (?:know )?(?:when|next time)|^(?:message|note|email){_IS}sent\b",
     Deed.MODERATE: rf"{_DID}(?:{_MODERATED}|joined #|(?:changed|set|updated) the (?:channel(?:'s)? )?(?:topic|mode))"
     rf"|^{_MODERATED} \S+$|^\S+ (?:has (?:now )?been|is now) {_MODERATED}(?: from (?:#\S+|the channel))?[.!]?$",
-    Deed.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_A}(?:image|picture|video|meme){_ENDS}",
+    Deed.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_A}"
+    rf"(?<!docker )(?<!container )(?<!disk )(?:image|picture|video|meme){_ENDS}",
     Deed.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it(?! through the calc)"
     r"|(?:the|your|that) (?:code|script|command|test)))",
     # After the directive, which takes effect once the reply is accepted, the claim is true.

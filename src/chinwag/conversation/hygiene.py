@@ -27,7 +27,9 @@ _REFUSAL = re.compile(
     r"|\b(?:against|violates?|breach(?:es)?) (?:my|our|the (?=content|usage|safety))[\w ]{0,20}"
     r"(?:polic|guideline|programming|principles)"
 )
-_HEDGE = re.compile(r"\b(?:give|provide|answer) [^.]{0,20}(?:exact|precise|definit|certain|sure)[^.]*\bbut\b")
+_HEDGE = re.compile(
+    r"\b(?:give|provide|answer) (?:[^.]{0,20}(?:exact|precise|definit|certain|sure)[^.]*\bbut\b|[^.]*, but (?!i\b))"
+)
 _PICTURE = r"(?:image|picture|drawing|illustration)s?"
 _I_CANNOT_DRAW = re.compile(
     r"(?:\bi (?:\w+ )?|^|^sorry, )(?:couldn't|could not|failed to|unable to|wasn't able to|can't|cannot) "
@@ -56,14 +58,13 @@ _MY_TOOL_FAILED = re.compile(
     r"|\bi tried (?:to )?(?:search|fetch|look)[^.]{0,40}\bbut[^.]{0,30}\b(?:error|fail|timed out|didn't work)"
     r"|\bi(?:'m| am) having (?:trouble|issues|problems) (?:with|using|accessing) (?:my|the) [\w ]{0,12}tools?\b"
 )
-# These leave open whose tool it is.
-_A_SERVICE_FAILED = re.compile(
-    rf"(?:(?<!if )(?<!when )\bthe (?:{_KINDS} tool|(?:weather|search) (?:service|api))"
-    rf"|^(?:sorry, )?(?:the )?(?:web )?search){_IS_BROKEN}"
+# This leaves open whose tool it is.
+_A_TOOL_FAILED = re.compile(
+    rf"(?:(?<!if )(?<!when )\bthe (?:(?:{_KINDS} )?tool(?:s| calls?)?|(?:weather|search) (?:service|api))"
+    rf"|(?:^|[.,] )tool(?:s| calls?)?|^(?:sorry, )?(?:the )?(?:web )?search){_IS_BROKEN}"
     r"|\b(?:still|keeps?) (?:choking|erroring|failing|crashing) on (?:the|that|this|your) (?:request|prompt|one)"
 )
-_A_TOOL_FAILED = re.compile(rf"(?:(?<!if )(?<!when )\bthe |^|[.,] )tool(?:s| calls?)?{_IS_BROKEN}")
-_EXPLAINS = re.compile(r"\b(?:because|since|due to|means?|when|if|your?)\b|…")
+_EXPLAINS = re.compile(r"\b(?:because|since|due to|means?|likely|probably)\b|…")
 _APOLOGISES = re.compile(r"\b(?:sorry|apolog\w+|i (?:can't|cannot|couldn't|could not)|i(?:'m| am| was) unable)\b")
 _ABOUT_A_FAULT = re.compile(
     r"(?i:(?<!your )(?<!use the )(?<!use a )\btools?\b|\b(?:errors?|means?|exit|logs?|fail|crash|broke|time[ds]? ?out))"
@@ -75,6 +76,8 @@ _NOT_PROSE = re.compile(r"^\s|[|=<>{}\[\]();_\\`\t]|\d")
 _OPENING = 240
 # Characters. A longer reply has more to say than its refusal or complaint, and the next question may be about that.
 _LONGEST_STOCK_REPLY = 600
+# Words.
+_LONGEST_COMPLAINT = 20
 
 
 @dataclass(frozen=True)
@@ -125,12 +128,7 @@ def tool_complaint(reply: Reply) -> bool:
     """Return whether the reply says that one of the bot's own tools has failed."""
     if _MY_TOOL_FAILED.search(reply.opening):
         return True
-    if _A_SERVICE_FAILED.search(reply.opening):
-        return not _is_diagnosis(reply)
-    if _A_TOOL_FAILED.search(reply.opening):
-        says_no_more = len(reply.words) <= 15 and not _EXPLAINS.search(reply.opening)
-        return bool(_APOLOGISES.search(reply.opening)) or (says_no_more and not _is_diagnosis(reply))
-    return False
+    return bool(_A_TOOL_FAILED.search(reply.opening)) and not _is_diagnosis(reply)
 
 
 def degraded(reply: Reply) -> bool:
@@ -208,8 +206,11 @@ def _takes(history_filter: Filter, reply: Reply) -> bool:
 
 
 def _is_diagnosis(reply: Reply) -> bool:
-    """Return whether a failure that the reply names is one that the asker asked about."""
-    return bool(_ABOUT_A_FAULT.search(reply.question)) and not _APOLOGISES.search(reply.opening)
+    """Return whether the reply explains a failure of the asker's. One of the bot's own is brief, or has an apology."""
+    if _APOLOGISES.search(reply.opening):
+        return False
+    explains = len(reply.words) > _LONGEST_COMPLAINT or bool(_EXPLAINS.search(reply.opening))
+    return explains or bool(_ABOUT_A_FAULT.search(reply.question))
 
 
 def _words(text: str) -> list[str]:

@@ -20,6 +20,7 @@ from chinwag.web.settings import upload_url, url_base
 
 OWN_ADDRESSES = (url_base, upload_url)
 NO_TOOL_RAN, NO_TOOL_DID_THAT = "(no tool ran)", "(no tool did that)"
+NOT_CANCELLED = '(I haven\'t cancelled anything: "remind list" shows the ids, and "remind del <id>" cancels one)'
 
 # Words written for somebody else, or in a role, are not the bot's report on itself.
 _MAKE_BELIEVE = re.compile(
@@ -35,6 +36,10 @@ _ABOUT_EARLIER = re.compile(
     r"|\bwhere\b.*\bfrom\b|^\W*(?:why|thanks?(?: you)?)\W*$",
     re.IGNORECASE,
 )
+# A reminder that was set may be said to be saved, and one that was cancelled to be deleted.
+_ALSO_TRUE = {Deed.SCHEDULE: Deed.REMIND | Deed.SAVE, Deed.NOTIFY: Deed.SAVE, Deed.CANCEL: Deed.DELETE}
+# The answer to these describes the world, unless it says "I".
+_ASKS_FOR_AN_EXPLANATION = re.compile(r"\W*(?:why|who|when|what (?:does|do|did|will|happens))\b", re.IGNORECASE)
 _ASKS_FOR_A_LINK = re.compile(r"\b(?:link|url)s?\b", re.IGNORECASE)
 _PROMISED_TIME = re.compile(r"\b(?:remind|schedul|timer|alarm|ping|nudge)[^.!?\n]{0,60}?\b(?:at|in|for) (\d+)")
 _MEDIA = {"image": r"/img_|\.(?:jpe?g|png|gif|webp)$", "video": r"/vid_|\.mp4$", "code": r"/code_"}
@@ -139,9 +144,14 @@ def false_blame(reply: Reply, facts: Facts) -> Objection | None:
 def false_claim(reply: Reply, facts: Facts) -> Objection | None:
     """Object to a report of an action that no tool did."""
     deeds = _record(reply, facts).deeds
+    for deed, other_words in _ALSO_TRUE.items():
+        if deed in deeds:
+            deeds |= other_words
     only_says_done = _words(reply.text) in ("done", "ok done", "all done")
     unfounded = claimed(reply.text) not in deeds or (only_says_done and not deeds and _AN_ORDER.search(reply.question))
     if not unfounded or _MAKE_BELIEVE.match(reply.question):
+        return None
+    if _ASKS_FOR_AN_EXPLANATION.match(reply.question) and not re.search(r"\b(?:i|my)\b", own_words(reply.text)):
         return None
     return Objection(
         "claimed an action that no tool did",
@@ -163,7 +173,7 @@ def unmade_cancellation(reply: Reply, facts: Facts) -> Objection | None:
     return Objection(
         "answered a request to cancel without cancelling",
         "Nothing has been cancelled. Call the tool for it if you have one; if not, say plainly that you can't.",
-        '(I haven\'t cancelled anything: "remind list" shows the ids, and "remind del <id>" cancels one)',
+        NOT_CANCELLED,
     )
 
 
@@ -230,10 +240,8 @@ def _record(reply: Reply, facts: Facts) -> Record:
         return now
     deeds = now.deeds | earlier.deeds
     for text in earlier.texts:  # A command's confirmation is the only record of what the command did.
-        if not text.endswith((NO_TOOL_RAN, NO_TOOL_DID_THAT)):
+        if not text.endswith((NO_TOOL_RAN, NO_TOOL_DID_THAT, NOT_CANCELLED)):
             deeds |= claimed(text)
-    if Deed.SCHEDULE in deeds:
-        deeds |= Deed.REMIND
     return Record(deeds, now.a_tool_failed or earlier.a_tool_failed)
 
 
