@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 
+from chinwag.conversation import corrections
 from chinwag.conversation.attention import Attention, ignored
 from chinwag.conversation.heard import Heard, Kind
 from chinwag.core import heap
@@ -19,7 +20,7 @@ from chinwag.models.gateway import Gateway
 from chinwag.models.messages import Tokens
 from chinwag.models.providers import OPENAI, Model
 from chinwag.net.client import Http
-from chinwag.routing import Notice, Overheard, Reacted, Request, Work
+from chinwag.routing import Corrected, Notice, Overheard, Pasted, Reacted, Request, Work
 from chinwag.store.configured import open_database
 from chinwag.store.database import Database, DatabaseError
 from chinwag.store.share import ours
@@ -30,11 +31,13 @@ from chinwag.turn.accounts import Accounts
 from chinwag.turn.call import Parts
 from chinwag.turn.children import Children
 from chinwag.turn.context import Context
+from chinwag.turn.correcting import correct
 from chinwag.turn.desk import Desk, log_crash
 from chinwag.turn.feature import Feature
 from chinwag.turn.hooks import joined
 from chinwag.turn.jobs import Jobs
 from chinwag.turn.outbox import Outbox
+from chinwag.turn.questions import Questions
 from chinwag.turn.redactions import Redactions
 from chinwag.web.site import RENDER_SCRIPT, Site
 
@@ -148,6 +151,15 @@ class Engine:
     def take(self, work: Work, granted: frozenset[str] | None = None) -> None:
         """Starts the work and returns. For a request, `granted` is as in `Desk.take`."""
         match work:
+            case Request(takes_paste=True):
+                # Said to the bot, a correction is also a question: the model answers the corrected line.
+                if work.prose and (correction := corrections.parse(work.arguments)):
+                    correct(self.parts, work.line, correction, overheard=False)
+                self.parts.shared(Questions).ask(work, granted)
+            case Pasted(_, lines):
+                self.parts.shared(Questions).extend(lines)
+            case Corrected(line, correction):
+                correct(self.parts, line, correction, overheard=True)
             case Request():
                 self._desk.take(work, granted)
             case Notice(line, text):
@@ -177,7 +189,8 @@ class Engine:
         await self._desk.in_single_file()
 
     async def idle(self) -> None:
-        """Returns once every request taken so far is answered and stored."""
+        """Returns once every request taken so far is answered and stored. A paste is answered as it stands."""
+        self.parts.shared(Questions).hurry()
         await self._desk.idle()
         await self.parts.shared(Jobs).idle()
         await self._follow_http_listen()

@@ -3,23 +3,39 @@
 This runs on the host's thread, before the host reads the line, so it never waits for anything.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from chinwag.conversation import loops, prose
+from chinwag.conversation import corrections, loops, pastes, prose
 from chinwag.conversation.addressing import Address, Way, address, calls_someone_else
 from chinwag.conversation.attention import Attention, ignored, nick_anywhere, nicknames, relay_nicks
 from chinwag.core.line import Line
 from chinwag.core.logs import log
+from chinwag.core.recent import Recent
 from chinwag.core.setting import Settings
 from chinwag.core.text import duration
+from chinwag.features.ask import ask
+from chinwag.features.chat.asked import chat
 from chinwag.features.privacy.command import for_somebody_ignored, opts_out
 from chinwag.turn.admission import enabled
 from chinwag.turn.context import opt_in_only
 from chinwag.turn.feature import Command, Request
 
-__all__ = ["ForHost", "Found", "Notice", "Overheard", "Reacted", "Request", "Router", "Surroundings", "Work"]
+__all__ = [
+    "Corrected",
+    "ForHost",
+    "Found",
+    "Notice",
+    "Overheard",
+    "Pasted",
+    "Reacted",
+    "Request",
+    "Router",
+    "Surroundings",
+    "Work",
+]
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,22 @@ class Overheard:
 
 
 @dataclass(frozen=True)
+class Pasted:
+    """Lines that join their sender's question. `line` is the last of them."""
+
+    line: Line
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """An `s/old/new/` that isn't addressed to the bot."""
+
+    line: Line
+    correction: corrections.Correction
+
+
+@dataclass(frozen=True)
 class Reacted:
     line: Line
 
@@ -74,7 +106,9 @@ class ForHost:
     text: str
 
 
-Work = Request | Notice | Overheard | Reacted
+Work = Request | Notice | Overheard | Pasted | Corrected | Reacted
+_MORE = re.compile(r"more[\s.!?…]*", re.IGNORECASE)
+_FOR_ANOTHER_BOT = re.compile(r"![^\W\d]")
 # Characters that tell a command from talk: one IRC line's worth. The patterns backtrack, and a batch can be far longer.
 _LONGEST_JUDGED = 512
 _WITHHELD = (
@@ -91,11 +125,32 @@ class Router:
         self._attention = attention
         self._settings = settings
         self._loops = loops.LoopGuard(settings)
+        self._pastes = attention.pastes
+        # By `conversation_key`, the people whose last line was not for the bot and was not kept.
+        self._last_not_kept: Recent[tuple[str, str, str], None] = Recent(10_000)
 
     def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
         self._attention.notice(line)
         addressed = self._address(line, around)
-        route = (self._read(line, addressed, around) if addressed else None) or self._follow_up(line, around)
+        route = self._read(line, addressed, around) if addressed else None
+        if self._may_be_pasted(line, addressed, route, around):
+            if self._pastes.is_answered(line):
+                route = route or self._follow_up(line, around)
+                # Another bot's next word comes as quickly as a paste's next line.
+                if route and (stop := self._stop_loop(line, around)):
+                    self._pastes.close(line)
+                    return stop if isinstance(stop, Notice) else None
+            if lines := self._pastes.add(line, for_the_bot=route is not None):
+                self._last_not_kept.pop(line.conversation_key, None)
+                return Pasted(line, lines)
+        else:
+            self._pastes.close(line)
+        return self._route_alone(line, addressed, route or self._follow_up(line, around), around)
+
+    def _route_alone(
+        self, line: Line, addressed: Address | None, route: Request | Notice | ForHost | None, around: Surroundings
+    ) -> Work | ForHost | None:
+        """Routes a line that is no part of a paste."""
         if isinstance(route, Request) and opts_out(route):
             # Here, so that it holds for their very next line, and even where they get no answer.
             self._opt_out(line)
@@ -108,14 +163,55 @@ class Router:
             if not self._is_on(line):
                 return None
             if route is None or ignored(line, self._settings):
-                return None if line.place.private or self._settings.get(opt_in_only, line.place) else Overheard(line)
+                return self._unaddressed(line)
 
+        if stop := self._stop_loop(line, around):
+            return stop if isinstance(stop, Notice) else None
+        self._last_not_kept.pop(line.conversation_key, None)
+        if isinstance(route, Request) and (route.prose or route.command in (ask, chat)):
+            self._pastes.open(line)
+            return replace(route, takes_paste=True)
+        return route
+
+    def _unaddressed(self, line: Line) -> Overheard | Corrected | None:
+        if line.place.private:
+            return None
+        correction = None if line.action or ignored(line, self._settings) else corrections.parse(line.text)
+        # After a remark that was not kept, a correction is probably of that remark, and as private as it is.
+        if correction and line.conversation_key not in self._last_not_kept:
+            return Corrected(line, correction)
+        if self._settings.get(opt_in_only, line.place):
+            self._last_not_kept[line.conversation_key] = None
+            return None
+        self._last_not_kept.pop(line.conversation_key, None)
+        return Overheard(replace(line, continues=self._pastes.continues_overheard(line)))
+
+    def _may_be_pasted(
+        self, line: Line, addressed: Address | None, route: Request | Notice | ForHost | None, around: Surroundings
+    ) -> bool:
+        """Whether the line would belong to a paste, if it came in time. `route` is what it would be by itself."""
+        if line.action or line.reply_msgid or not self._is_on(line) or ignored(line, self._settings):
+            return False
+        may_hold_a_password = line.place.private and isinstance(route, Notice | ForHost)
+        if may_hold_a_password or (isinstance(route, Request) and route.command.always):
+            return False
+        if pastes.is_indented(line.text):
+            return True
+        is_command = route is not None and not (isinstance(route, Request) and route.prose)
+        if is_command or _FOR_ANOTHER_BOT.match(line.text) or corrections.parse(line.text):
+            return False
+        names_the_bot = addressed is not None and addressed.named
+        for_somebody_else = not line.place.private and calls_someone_else(line.text, self._present(line, around))
+        return not (names_the_bot or for_somebody_else)
+
+    def _stop_loop(self, line: Line, around: Surroundings) -> Notice | bool:
+        """Whether the line goes unanswered as another bot's, or the notice that says so."""
         verdict = self._loops.judge(line, around.we_last_spoke(), around.trusted)
         if verdict is loops.Verdict.EXPLAIN:
             log.warning("bot_loop stopped nick=%s channel=%s", line.person.nick, line.place.channel or "private")
             pause = duration(self._settings.get(loops.window, line.place))
             return Notice(line, f"This looks like two bots in a loop. I'll answer again after {pause} of quiet.")
-        return route if verdict is loops.Verdict.ANSWER else None
+        return verdict is not loops.Verdict.ANSWER
 
     def route_ignored(self, line: Line, around: Surroundings) -> Request | None:
         """Routes a line from somebody whom the host ignores. They can use `privacy`, and nothing else."""
@@ -130,7 +226,11 @@ class Router:
     def _address(self, line: Line, around: Surroundings) -> Address | None:
         names = [*around.names, *self._settings.get(nicknames, line.place)]
         anywhere = self._settings.get(nick_anywhere, line.place)
-        return address(line, names, around.prefixes, self._present(line, around), anywhere)
+        addressed = address(line, names, around.prefixes, self._present(line, around), anywhere)
+        text = addressed.text if addressed else line.text.strip()
+        if _MORE.fullmatch(text) and not line.action and self._attention.has_rest(line):
+            return Address(Way.PREFIX, "more", direct=True)
+        return addressed
 
     def _is_on(self, line: Line) -> bool:
         return line.place.private or self._settings.get(enabled, line.place)

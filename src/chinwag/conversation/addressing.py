@@ -25,6 +25,13 @@ class Address:
     as_typed: str = ""
     # It has a command's form: it starts with the bot's name or a prefix, or is private.
     direct: bool = False
+    # The prefix follows the bot's name.
+    after_the_name: bool = False
+
+    @property
+    def named(self) -> bool:
+        """Whether the line calls the bot by its name. In a paste, a mere mention may be part of the text."""
+        return self.way is Way.NICK or self.after_the_name
 
 
 _NICK = r"[\w\[\]\\`^{|}/-]+"
@@ -78,7 +85,8 @@ def address(
 
     for prefix in prefixes:
         if text.startswith(prefix) and _COMMAND_START.match(text, len(prefix)):
-            return Address(Way.PREFIX, text[len(prefix) :], text if named or line.place.private else "", direct=True)
+            as_typed = text if named or line.place.private else ""
+            return Address(Way.PREFIX, text[len(prefix) :], as_typed, direct=True, after_the_name=named)
     if named:
         return Address(Way.NICK, text, direct=True)
     if line.place.private:

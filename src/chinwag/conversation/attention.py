@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from chinwag.conversation.addressing import listeners
+from chinwag.conversation.pastes import Pastes
 from chinwag.core.line import Line, Place
 from chinwag.core.recent import Recent
 from chinwag.core.setting import Scope, Section, Settings, Words
@@ -31,6 +32,7 @@ relay_nicks = section.setting(
 )
 AUTO = "auto"
 USUAL_FOLLOW_UPS = 2
+REST_KEPT_SECONDS = 3600
 
 
 def _auto_or_count(text: str) -> str:
@@ -111,7 +113,7 @@ class _Open:
 
 
 class Attention:
-    """Follow-ups. The engine's thread opens them and the host's uses them up. It keeps no text."""
+    """Follow-ups. The engine's thread opens them and the host's uses them up. Only `pastes` holds text."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -119,6 +121,9 @@ class Attention:
         self._open: Recent[tuple[str, str], Recent[str, _Open]] = Recent(1000)
         # People behind a relay are in no list of members, so they are known by having spoken.
         self._relayed: Recent[tuple[str, str, str], bool] = Recent(10_000)
+        # By `conversation_key`, when a reply whose rest waits behind `more` was asked for.
+        self._rests: Recent[tuple[str, str, str], float] = Recent(1000)
+        self.pastes = Pastes()
 
     def notice(self, line: Line) -> None:
         if not line.person.userhost:
@@ -140,15 +145,33 @@ class Attention:
             here[line.person_key] = _Open(line.place.fold(line.person.nick), command, now, used, line.msgid)
 
     def note_reply(self, answering: Line, last_line: str) -> None:
-        """Records whether the last line that the bot has said to this person asks them something."""
+        """Records a reply that is about to be sent, and whether its last line asks its listener something."""
+        self.pastes.note_answer(answering)
+        self._set_asked(answering, asks(last_line))
+
+    def note_rest(self, answering: Line, waits: bool) -> None:
+        """Records whether the rest of a reply to this person waits behind `more`."""
         with self._lock:
-            here = self._open.get((answering.place.network, answering.place.key))
-            if here and answering.person_key in here:
-                here[answering.person_key].asked = asks(last_line)
+            if waits:
+                self._rests[answering.conversation_key] = answering.at
+            else:
+                self._rests.pop(answering.conversation_key, None)
+
+    def has_rest(self, line: Line) -> bool:
+        """Whether the rest of a reply to the line's sender waits behind `more`."""
+        with self._lock:
+            since = self._rests.get(line.conversation_key)
+        return since is not None and abs(line.at - since) < REST_KEPT_SECONDS
 
     def close_question(self, line: Line) -> None:
         """Records that the line's sender has spoken to the bot, so its question to them is answered."""
-        self.note_reply(line, "")
+        self._set_asked(line, False)
+
+    def _set_asked(self, line: Line, asked: bool) -> None:
+        with self._lock:
+            here = self._open.get((line.place.network, line.place.key))
+            if here and line.person_key in here:
+                here[line.person_key].asked = asked
 
     def follows(self, line: Line, present: Callable[[str], bool], overhears: bool) -> str | None:
         """Call it for each unaddressed line. For a follow-up, it names the command to go on with."""

@@ -123,6 +123,7 @@ class Bot(RegistrySettings):
 
     def claim(self, irc: Any, message: Any) -> Work | None:
         if self._settles and message.command == "PRIVMSG" and message.args[1].startswith(_SETTLE):
+            self._engine.parts.attention.pastes.close_all()  # A test's next line comes at once, but is no paste.
             asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
         self._note_name(irc)
         network = self.network(irc)

@@ -27,16 +27,18 @@ from chinwag.models.providers import Model
 from chinwag.rehearsal.host import LogSurroundings, Understudy
 from chinwag.rehearsal.model import Tally
 from chinwag.rehearsal.timeline import LoopClock, SkippingLoop, spread
-from chinwag.routing import Notice, Overheard, Request, Router
+from chinwag.routing import Corrected, Notice, Overheard, Pasted, Request, Router
 from chinwag.store.sqlite import Sqlite
 from chinwag.store.threads import Threads
 from chinwag.turn.call import Parts
 from chinwag.turn.desk import Desk
 from chinwag.turn.hooks import Hooks
+from chinwag.turn.questions import Questions
 
 T = TypeVar("T")
 
 NOT_ADDRESSED = "not addressed to the bot"
+PASTED = "part of a pasted question"
 REFUSED = "over a rate limit"
 # Other hooks fetch pages, start servers or keep lines.
 _QUIET_FEATURES = [
@@ -140,6 +142,12 @@ class _Replay:
         line = relays.unwrapped(line, host)
         self._around.present.add(fold(entry.nick))
         match self._router.route(line, self._around):
+            case Request(takes_paste=True) as request:
+                self._cues[line.msgid] = Cue(entry, _why(request))
+                parts.shared(Questions).ask(request)
+            case Pasted(_, lines):
+                self._held[PASTED] += 1
+                parts.shared(Questions).extend(lines)
             case Request(command=command) as request if command.talks:
                 self._cues[line.msgid] = Cue(entry, _why(request))
                 self._desk.take(request)
@@ -148,8 +156,8 @@ class _Replay:
                 parts.context.hear(Kind.COMMAND, request.line)
             case Notice(_, text):
                 self._cues[line.msgid] = Cue(entry, "notice", spoke=True, says=text)
-            case Overheard():
-                self._overhear(entry, line)
+            case Overheard(heard) | Corrected(heard):
+                self._overhear(entry, heard)
             case None:
                 self._held[Hold.UNWELCOME.value if ignored(line, host) else NOT_ADDRESSED] += 1
             case _:

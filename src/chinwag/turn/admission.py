@@ -47,13 +47,19 @@ class Admission:
         self._limits = RateLimits(host)
         self._told_until: Recent[tuple[str, str, str], float] = Recent(50_000)
 
-    async def admit(self, line: Line, command: "Command", granted: frozenset[str] | None = None) -> frozenset[str]:
-        """Returns those of owner, admin and trusted that the person has. `granted` saves asking the host."""
+    async def admit(
+        self, line: Line, command: "Command", granted: frozenset[str] | None = None, paid: bool = False
+    ) -> frozenset[str]:
+        """Returns those of owner, admin and trusted that the person has.
+
+        `granted` saves asking the host. A `paid` request has spent its rate limit already.
+        """
         if granted is None:
             granted = await self._host.granted(line, capabilities(command))
         if missing := next((name for name in needed(command) if name not in granted), None):
             raise Denied(f"You don't have the {missing} capability.", missing)
-        self._limits.spend(command.bucket, line, granted, self._clock.monotonic())
+        if not paid:
+            self._limits.spend(command.bucket, line, granted, self._clock.monotonic())
         if len(line.text) > (longest := self._host.get(max_prompt_length)):
             raise ChinwagError(f"That is too long: {len(line.text):,} characters, and my limit is {longest:,}.")
         return granted.intersection(TIER_CAPABILITIES)

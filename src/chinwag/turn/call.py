@@ -17,6 +17,7 @@ from chinwag.models.workloads import Workload
 from chinwag.net.client import Http
 from chinwag.store.database import Database
 from chinwag.trust.consent import Consent
+from chinwag.turn.attempt import Attempt
 from chinwag.turn.context import Context
 from chinwag.turn.floor import Floor
 from chinwag.turn.limits import Bucket
@@ -86,6 +87,7 @@ class Call:
     retry: bool = False
     # The rate limit that the request has spent.
     paid: Bucket | None = None
+    attempt: Attempt = field(default_factory=Attempt, compare=False)
     # For a `rewrite` hook that would do a tool's write. Returns the arguments to use, or None if it wasn't asked for.
     authorize: Callable[["Tool", Json], Awaitable[Json | None]] = _nothing_is_authorized
 

@@ -14,6 +14,7 @@ from chinwag.reply.marks import unflagged
 from chinwag.trust.consent import NoConsent
 from chinwag.turn.accounts import Accounts
 from chinwag.turn.admission import Admission
+from chinwag.turn.attempt import Attempt
 from chinwag.turn.call import Call, Parts
 from chinwag.turn.congestion import Congestion
 from chinwag.turn.feature import Request, WrongArguments
@@ -43,17 +44,30 @@ class Desk:
             return
         if not request.unasked:
             self._parts.context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
-        self.spawn(self._serve(request, granted))
+        self.start(request, granted, Attempt())
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def start(self, request: Request, granted: frozenset[str] | None, attempt: Attempt) -> asyncio.Task[None]:
+        """Starts a request whose line the context has heard already."""
+        return self.spawn(self._serve(request, granted, attempt))
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Runs work that `idle` waits for, and that is cancelled when the engine stops."""
         task = asyncio.create_task(work)
         self._working.add(task)
         task.add_done_callback(self._ended)
+        return task
 
-    async def respond(self, request: Request, granted: frozenset[str] | None = None) -> str | None:
+    def tell_stopped(self, request: Request) -> None:
+        """Tells the asker that their request was cancelled."""
+        log.warning("%s for %s was stopped before it had an answer.", request.command.name, request.line.target)
+        self._complain(request, _STOPPED)
+
+    async def respond(
+        self, request: Request, granted: frozenset[str] | None = None, attempt: Attempt | None = None
+    ) -> str | None:
         """The reply's text, not yet sent. Raises `ChinwagError`."""
         line, command, parts = request.line, request.command, self._parts
+        attempt = attempt or Attempt()
         if not line.replayed:  # Its job has begun an account already.
             self._accounts.begin(_cause(request))
         log.info("request command=%s nick=%s channel=%s", command.name, line.person.nick, line.place.key or "private")
@@ -66,12 +80,16 @@ class Desk:
             command = await divert(parts, request) or command
         if command.account and not line.person.account:
             raise Denied(f"You must be logged in to a network account for {command.name}.", f"account {command.name}")
-        standing = await self._admission.admit(line, command, granted if command is request.command else None)
+        known = granted if command is request.command else None
+        standing = await self._admission.admit(line, command, known, attempt.paid)
+        attempt.paid = True
         # A scheduled line's answer is stored, and waits for the one before it.
         if command.needs_consent and command.bucket is not COMMAND and not line.replayed:
             await self._congestion.admit(line)
         try:
-            return await command.run(Call(line, parts, standing, paid=command.bucket), request.arguments)
+            return await command.run(
+                Call(line, parts, standing, paid=command.bucket, attempt=attempt), request.arguments
+            )
         except WrongArguments:
             raise ChinwagError(f"Usage: {command.name} {command.syntax}") from None
 
@@ -104,28 +122,28 @@ class Desk:
         log_crash(task)
 
     def _has_consent(self, request: Request) -> bool:
-        """Where a channel has said no, only somebody who names a command is told so."""
+        """Where a channel has said no, only somebody who names a command is told so. Nor is a mere mention answered."""
         consent = self._parts.consent
         try:
             consent.check(request.line)
         except NoConsent as refusal:
-            if request.prose and consent.channels.closed(request.line.place):
+            if request.line.maybe_aside or (request.prose and consent.channels.closed(request.line.place)):
                 return False
             raise Denied(str(refusal), "consent") from None
         return True
 
-    async def _serve(self, request: Request, granted: frozenset[str] | None) -> None:
+    async def _serve(self, request: Request, granted: frozenset[str] | None, attempt: Attempt) -> None:
         try:
             await self.in_single_file()
             if self._stopped and not request.command.always:
                 raise Denied(_STOPPED, "stopped")
-            if text := await self.respond(request, granted):
-                self._answer(request, text)
+            if text := await self.respond(request, granted, attempt):
+                self._answer(request, f"{text} {attempt.postscript}" if attempt.postscript else text)
             elif request.command.talks and not request.unasked:
                 self._parts.context.let_pass(request.line)
         except asyncio.CancelledError:
-            log.warning("%s for %s was stopped before it had an answer.", request.command.name, request.line.target)
-            self._complain(request, _STOPPED)
+            if not attempt.superseded:
+                self.tell_stopped(request)
             raise
         except Denied as denial:
             if not request.unasked and self._admission.should_tell(request.line, denial):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from chinwag.conversation.attention import Attention
+from chinwag.conversation.attention import REST_KEPT_SECONDS, Attention
 from chinwag.core import trace
 from chinwag.core.clock import Clock
 from chinwag.core.host import Host, Piece
@@ -41,7 +41,6 @@ command_prefixes = section.setting(
     operator_limit=OperatorLimit[Words](lambda prefixes, owners: set(prefixes) >= set(owners)),
 )
 
-REST_KEPT_SECONDS = 3600
 ACTION = "/me "
 _ACTION_FRAME = "\x01ACTION {}\x01"
 # A quick answer needs no notice. Clients forget one after six seconds.
@@ -119,6 +118,7 @@ class Outbox:
 
     def drop_rest(self, line: Line) -> None:
         self.rests.pop(line.conversation_key, None)
+        self._attention.note_rest(line, waits=False)
 
     @contextmanager
     def typing(self, answering: Line) -> Iterator[None]:
@@ -164,6 +164,7 @@ class Outbox:
             rest = [replace(piece, by_model=True) for piece in rest]
         self._attention.note_reply(answering, pieces[-1].text if pieces and not rest else "")
         if rest:
-            kept = replace(answering, text="")
+            self._attention.note_rest(answering, waits=True)
+            kept = replace(answering, text="", typed="")
             self.rests[answering.conversation_key] = (kept, self._clock.monotonic() + REST_KEPT_SECONDS, rest, marked)
         return pieces

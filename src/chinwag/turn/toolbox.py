@@ -177,6 +177,8 @@ class Toolbox:
 
     async def _run(self, tool: Tool, cleared: Cleared) -> Result:
         call, name, arguments = self._call, tool.name, cleared.arguments
+        if tool.would_write(arguments):
+            call.attempt.wrote = True
         if tool.bucket:
             async with self._paying:
                 if tool.bucket not in self._paid:

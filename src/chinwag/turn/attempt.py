@@ -1,0 +1,19 @@
+"""What the parts that serve a request record, so that a paste can start it again safely."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Attempt:
+    """One run of a request."""
+
+    # The rate limit has been spent, by this run or by the one that it replaces.
+    paid: bool = False
+    # A tool that writes or spends has begun.
+    wrote: bool = False
+    # The model has finished, and its answer is on its way.
+    answering: bool = False
+    # It was cancelled to be run again, so its asker is told nothing.
+    superseded: bool = False
+    # A sentence from code that follows the answer.
+    postscript: str = ""
