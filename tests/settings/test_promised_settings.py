@@ -55,7 +55,8 @@ async def test_limnoria_gives_each_setting_its_default_scope_and_privacy(channel
         default, start = defaults[name], PROMISED[name].default
         if start.endswith("…") and default.startswith(start[:-1]):
             default = start
-        if "succeeded" in changed[name]:
+        # The tests' own settings, such as memoryEnabled False, are restrictions of the owner's.
+        if "succeeded" in changed[name] or "Error: My owner has" in changed[name]:
             scope = "op"
         elif "owner capability" in changed[name]:
             scope = "channel"

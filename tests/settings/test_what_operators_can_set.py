@@ -73,6 +73,7 @@ async def test_repeating_an_off_does_not_make_it_the_operators(channel, config):
     [
         ("tools", "-web_*", "-web_* -calc*", "-calc*"),
         ("tools", "calculate", "none", "*"),
+        ("bridgeAllowedPlugins", "Math Time", "Math", "Math Later"),
         ("commandPrefixes", "! ?", "! ? %", "!"),
         ("botLoopReplyLimit", "5", "2", "0"),
         ("botLoopWindow", "60", "600", "30"),

@@ -25,6 +25,12 @@ from chinwag.host import haste
 from chinwag.host.options import WrongConfiguration, WrongOption
 
 
+class _ConfigurationError(click.ClickException):
+    """Exits as a wrong call does, but prints no usage."""
+
+    exit_code = 2
+
+
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -32,9 +38,7 @@ class _Group(click.Group):
         except WrongOption as error:
             raise click.UsageError(str(error)) from None
         except WrongConfiguration as error:
-            failure = click.ClickException(str(error))
-            failure.exit_code = click.UsageError.exit_code
-            raise failure from None
+            raise _ConfigurationError(str(error)) from None
         except ChinwagError as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:

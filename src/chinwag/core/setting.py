@@ -27,7 +27,6 @@ class Scope(Enum):
     GLOBAL = "global"
     NETWORK = "network"
     CHANNEL = "channel"
-    CHANNEL_OFF_ONLY = CHANNEL
     # Addresses, models and money: a channel's operator must not be able to redirect a key.
     CHANNEL_BY_OWNER = "channel, owner only"
 

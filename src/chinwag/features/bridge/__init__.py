@@ -10,7 +10,7 @@ from chinwag.core.bridge import Bridge, HostCommand
 from chinwag.core.errors import ChinwagError
 from chinwag.core.irc import Ability
 from chinwag.core.logs import fields, log
-from chinwag.core.setting import Scope, Words
+from chinwag.core.setting import OperatorLimit, Scope, Words
 from chinwag.core.text import one_line, without_controls
 from chinwag.features.bridge.policy import Policy, has, key, resolve
 from chinwag.features.bridge.stock import CHANNEL_BLIND, CURATED, WRITE, Trait
@@ -22,18 +22,19 @@ from chinwag.turn.tool import Result, Tool, from_function
 
 feature = Feature("Limnoria bridge")
 enabled = feature.setting(
-    "bridgeEnabled", False, Scope.CHANNEL_OFF_ONLY, "Whether the model may run other plugins' commands, as the asker."
+    "bridgeEnabled", False, Scope.CHANNEL, "Whether the model may run other plugins' commands, as the asker."
 )
 allowed_plugins = feature.setting(
     "bridgeAllowedPlugins",
     Words(),
-    Scope.CHANNEL_BY_OWNER,
+    Scope.CHANNEL,
     f"The plugins that the bridge offers, spelt as Limnoria does. Empty means {' '.join(CURATED)}.",
+    operator_limit=OperatorLimit[Words](lambda plugins, owners: set(plugins or CURATED) <= set(owners or CURATED)),
 )
 allow_mutating = feature.setting(
     "bridgeAllowMutating",
     False,
-    Scope.CHANNEL_OFF_ONLY,
+    Scope.CHANNEL,
     "Whether the bridge runs commands that are not known to be reads.",
 )
 debug_in_channel = feature.setting(

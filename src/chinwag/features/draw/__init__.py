@@ -21,9 +21,7 @@ from chinwag.turn.tool import Result
 from chinwag.web.settings import upload_url
 
 feature = Feature("Pictures", settings=list(settings.section.settings))
-enabled = feature.setting(
-    "drawEnabled", True, Scope.CHANNEL_OFF_ONLY, "Whether `draw` and the tool generate_image work here."
-)
+enabled = feature.setting("drawEnabled", True, Scope.CHANNEL, "Whether `draw` and the tool generate_image work here.")
 expiry = feature.setting(
     "drawExpiry",
     60,
