@@ -125,6 +125,17 @@ async def test_an_ai_on_that_is_dated_ahead_does_not_bar_later_history(bench):
     assert channels.allowed_since(place) <= bench.clock.now()
 
 
+@pytest.mark.parametrize("seconds", [120, YEAR])
+async def test_a_step_back_opens_nothing_that_was_said_before_ai_on(bench, seconds):
+    channels, place = bench.engine.parts.consent.channels, Place("net", "#chan")
+    said_while_off = bench.clock.now()
+    channels.switch(Line(place, Person("ann"), "ai on", Room("chinwag")), on=True)
+    await step(bench, -seconds)
+    channels.allowed_since(place)
+    await step(bench, seconds)
+    assert channels.allowed_since(place) >= said_while_off
+
+
 async def test_a_conversation_that_is_dated_ahead_is_swept(bench):
     await step(bench, YEAR)
     await bench.ask()

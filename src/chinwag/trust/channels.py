@@ -19,6 +19,8 @@ UNSUPERVISED = "I'm quiet here because none of my supervisors is in the channel.
 UNDECIDED = "I don't know this network's rules yet."
 # Seconds within which an `ai on` may still be on its way when a later `ai off` has taken effect.
 _OVERTAKING = 10
+# Seconds. A switch that is dated further ahead would bar history for long, so it counts from when that was noticed.
+_FAR_AHEAD = 86400
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,8 @@ class Channels:
         self._database = database
         self._clock = clock
         self._switches: dict[tuple[str, str], Switch] = {}
+        # Never stored, since the wrong date may be today's.
+        self._first_seen_ahead: dict[Switch, float] = {}
 
     async def load(self) -> None:
         rows = await self._database.run(lambda db: db.execute(table.select()).all())
@@ -62,9 +66,12 @@ class Channels:
 
     def allowed_since(self, place: Place) -> float:
         """Lines from before this time were said without the channel's present permission."""
-        self._redate_switches()
-        switch = self.last_switch(place)
-        return switch.at if switch else 0.0
+        switch, now = self.last_switch(place), self._clock.now()
+        if not switch:
+            return 0.0
+        if switch.at > now + _FAR_AHEAD:
+            return self._first_seen_ahead.setdefault(switch, now)
+        return switch.at
 
     def switch(self, line: Line, on: bool) -> None:
         """Takes effect at once, on any thread. Repeating a switch keeps its first record."""
@@ -84,14 +91,6 @@ class Channels:
             if key[0] == network and is_theirs(switch.person):
                 self._switches[key] = replace(switch, person="", nick="")
                 await self._database.run_through(partial(self._write, key))
-
-    def _redate_switches(self) -> None:
-        """Dates to now the switches made before the clock was set back, which would bar every line until their date."""
-        now = self._clock.now()
-        for key, switch in list(self._switches.items()):
-            if switch.is_on and switch.at > now + _OVERTAKING and self._switches[key] is switch:
-                self._switches[key] = replace(switch, at=now)
-                self._database.later(partial(self._write, key), "AI switches")
 
     def _write(self, key: tuple[str, str], db: Connection) -> None:
         network, place = key
