@@ -5,9 +5,10 @@ import signal
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
+from aiohttp.test_utils import unused_port
 
 from chinwag.testing.client import Client
-from chinwag.testing.stage import BOT, OWNER, PASSWORD, Channel, Stage
+from chinwag.testing.stage import BOT, OWNER, PASSWORD, Channel, Stage, private
 from chinwag.turn.congestion import BUSY
 
 SETTINGS = {"drivers.minReconnectWait": 1, "botLoopReplyLimit": 0, "enforceRateLimits": False}
@@ -169,6 +170,42 @@ async def test_a_line_that_waits_in_the_queue_is_checked_when_it_leaves(stage, r
     assert bool(got(ann)) == in_channel
 
 
+async def test_an_exports_link_follows_the_asker_and_not_the_nick(stage, room, connect):
+    address = f"127.0.0.1:{unused_port()}"
+    await room.set_globally("httpUrlBase", f"http://{address}/llm")
+    await room.set_globally("httpListen", address)
+    ann, mallory = await connect("ann", True, room), await connect("mallory", True, room)
+    await private(ann, "remember me")
+    async with held_queue(stage):
+        ann.say(room.name, "@privacy export")
+        await read_by_the_bot(stage, ann)
+        await rename(ann, "ann_away")
+        await rename(mallory, "ann")
+    await settle(stage, ann, mallory)
+    assert address in " ".join(got(ann))
+    assert got(mallory) == []
+    assert address not in " ".join(room.heard)
+
+
+async def test_a_late_answer_waits_for_the_account_that_asked(stage, room, model, connect):
+    await room.set_globally("timeout", 1)
+    await room.set_globally("askExpiry", 4)
+    ann, mallory = await connect("ann", True), await connect("mallory", True, room)
+    await ask_and_pause(model, ann)
+    model.will_say("The secret.")
+    await model.until_asked(2)  # The retry.
+    await leave(stage, ann)
+    await rename(mallory, "ann")
+    model.resume()
+    await settle(stage, mallory)
+    assert got(mallory) == []
+    await rename(mallory, "mallory")
+    ann = await connect("ann", True, room)
+    await ann.settle()
+    await settle(stage, ann)
+    assert "what is my secret?" in got(ann)[-1]
+
+
 @pytest.mark.parametrize("signed_on_after", [-60, 60])
 async def test_a_later_sign_on_shows_that_the_same_mask_is_somebody_else(stage, room, model, connect, signed_on_after):
     ann, ignored = await connect("ann"), stage.server.network.ignores
@@ -228,6 +265,25 @@ async def test_after_a_disconnect_answers_reach_the_channel_and_only_the_same_pe
     await settle(stage, ann, mallory)
     assert {line.removeprefix(f"{OWNER}: ") for line in room.heard} == {*TWENTY_LINES.splitlines(), "mallory: OK."}
     assert (got(ann), got(mallory)) == (["OK."], [])
+
+
+async def test_a_reply_that_has_gone_stale_by_the_reconnect_is_dropped_and_logged(stage, room, model):
+    async def keep_for(seconds):
+        await stage.command(f'debug exec "import chinwag.host.queue as queue; queue.FRESH_SECONDS = {seconds}"')
+
+    await stage.command("load Debug")
+    await keep_for(0)
+    model.pause()
+    stage.owner.say(room.name, f"{BOT}: still there?")
+    await model.until_asked()
+    stage.server.drop(BOT)
+    await stage.server.until(lambda: not stage.server.network.member(BOT))
+    model.resume()
+    await stage.bot.until_it_prints(f"Dropped 1 line for {room.name}: the bot was not back in time.")
+    await stage.server.until_joined(BOT, room.name)
+    await keep_for(300)
+    await stage.command("unload Debug")
+    assert room.heard == []
 
 
 async def test_ai_off_withdraws_the_models_lines(stage, room, model):

@@ -1,7 +1,9 @@
-"""On InspIRCd with Anope: who gets a private answer, and staying under a flood limit that disconnects."""
+"""On real servers: who gets a private answer, and staying under a flood limit that disconnects."""
+
+import asyncio
 
 import pytest
-from daemons import Inspircd, until
+from daemons import Inspircd, Ngircd, until
 from residence import CHANNEL, OPERATOR, Residence
 
 from chinwag.reply.pacing import Pace
@@ -87,3 +89,21 @@ async def test_private_answers_reach_those_who_asked_and_not_those_who_took_thei
     for client in (impostor, bob, stays, alice):
         await client.sync()
     assert [from_the_bot(client) for client in (impostor, bob, stays, alice)] == [[], [], ["OK."], ["OK."]]
+
+
+async def test_without_accounts_or_tags_the_time_of_signing_on_tells_a_newcomer_from_the_asker(program, tmp_path):
+    async with Residence.open(Ngircd, program, tmp_path) as here:
+        gone, stays = await asyncio.gather(here.connect("gone"), here.connect("stays"))
+        here.model.pause()
+        for asker in (gone, stays):
+            asker.say(BOT, "what is my secret?")
+        await here.model.until_asked(2)
+        gone.send("QUIT")
+        await until(lambda: any(line.command == "ERROR" for line in gone.received))
+        await asyncio.sleep(2.5)  # The server gives that time in whole seconds.
+        newcomer = await here.connect("gone")  # With the same nick!user@host.
+        here.model.resume()
+        await here.bot.until_it_prints("for gone: the asker no longer holds the nick")
+        await here.settle()
+        await asyncio.gather(newcomer.sync(), stays.sync())
+        assert (from_the_bot(newcomer), from_the_bot(stays)) == ([], ["OK."])

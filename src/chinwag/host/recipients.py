@@ -170,9 +170,8 @@ class Recipients:
             return
         if command == "330":
             answer.person = replace(answer.person, account=args[2])
-        elif command == "317" and len(args) > 4 and args[3].isdecimal() and "time" in message.server_tags:
-            # The server's clock may differ from ours, so the time is of use only beside that of the message.
-            answer.signed_on = now - (message.time - int(args[3]))
+        elif command == "317" and len(args) > 4 and args[2].isdecimal() and args[3].isdecimal():
+            answer.signed_on = now - _connection_age(message)
         elif command == "318":
             answer.ended = now
 
@@ -222,3 +221,13 @@ class Recipients:
         has_another_account = bool(found.account) and "account-tag" in self._irc.state.capabilities_ack
         came_later = signed_on > recipient.since + PROOF_SECONDS
         return self.fold(found.userhost) == self.fold(person.userhost) and not has_another_account and not came_later
+
+
+def _connection_age(message: Any) -> float:
+    """Return for how many seconds somebody has been connected, from the idle and sign-on times of a WHOIS."""
+    idle, age = int(message.args[2]), float(message.time - int(message.args[3]))
+    if "time" in message.server_tags:
+        return age
+    # The message's time is by our own clock, which may be behind the server's. But no connection is younger than its
+    # idle time, which is in whole seconds.
+    return max(age, idle + 1)
