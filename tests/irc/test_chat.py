@@ -259,7 +259,7 @@ async def test_chat_alone_takes_no_talk_for_a_command_and_never_sleeps(tmp_path)
         model.reset()
         model.will_say("[sleep 300] Fine.")
         assert await alone.say("bob", "@chat shut up") == ["bob: Fine."]
-        assert "[sleep N]" not in model.requests[0].text
+        assert "[sleep N]" not in model.requests[0].system + model.requests[0].text
         assert await alone.say("bob", 'chinwag: chat about rows[0] and "x') == ["bob: OK."]
         assert model.requests[1].question.endswith('about rows[0] and "x')
         assert "Model: openai/gpt-4, 1 call" in " ".join(await alone.say("bob", "chinwag: why"))

@@ -39,6 +39,14 @@ async def test_the_directive_is_stripped_and_applied(channel, model, reply, sent
     assert not await channel.say("alice", "chinwag: hi")
 
 
+async def test_a_model_without_tools_can_be_hushed_in_any_language(channel, model):
+    model.will_say("[sleep 300]")
+    model.will_decide(("sleep", {"seconds": 300}))
+    assert "Asleep here for 5 minutes" in (await channel.say("alice", "@chat tais-toi cinq minutes"))[0]
+    assert not model.requests[0].tools
+    assert "[sleep N]" in model.requests[0].system
+
+
 async def test_only_a_leading_directive_counts_and_only_where_sleep_is_allowed(channel, model):
     model.will_say("Write [sleep 5] there.", "[sleep 5] No.")
     assert await channel.say("alice", "chinwag: hi") == ["alice: Write [sleep 5] there."]

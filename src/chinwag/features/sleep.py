@@ -156,8 +156,15 @@ def _may_sleep(call: Call) -> bool:
     return not call.line.place.private and _can_be_woken(call.parts) and is_chosen(feature.tools[0], call)
 
 
+@feature.rule
+def explain_directive(call: Call) -> str | None:
+    """Lets a model that has no tools go to sleep, in whatever language it is told to."""
+    return f"{_HOW_TO_SLEEP}." if _may_sleep(call) else None
+
+
 @feature.attachments
-async def explain_directive(call: Call, question: str) -> list[str]:
+async def hint_at_directive(call: Call, question: str) -> list[str]:
+    """Puts the rule beside a likely order to be quiet. The embedded model sees it only then."""
     if not re.search(_HUSHING, question, re.IGNORECASE) or not _may_sleep(call):
         return []
     return [_HOW_TO_SLEEP]

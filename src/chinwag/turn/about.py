@@ -1,13 +1,14 @@
 """What the model is told about the bot itself. It goes in the system message, so no member's words may enter it."""
 
 from chinwag.core.text import one_line
+from chinwag.models.providers import LOCAL, Model
 from chinwag.trust import policy
 from chinwag.turn.call import Call
 
 LONGEST_NAME = 100
 
 
-def describe(call: Call) -> str:
+def describe(call: Call, model: Model) -> str:
     """Says who runs the bot, what it hears and how to reach its commands. It is the same for everyone at a place."""
     prefix = call.line.room.prefixes[:1]
     commands = {command.name: command for feature in call.parts.features for command in feature.commands}
@@ -19,6 +20,8 @@ def describe(call: Call) -> str:
         f"{prefix}ai: {commands['ai'].summary}.",
         f"{prefix}privacy: {commands['privacy'].help}",
     ]
+    if model.provider is not LOCAL:
+        lines += filter(None, (rule(call) for rule in call.parts.hooks.rules))
     return "\n".join(lines)
 
 

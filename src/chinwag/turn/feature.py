@@ -32,6 +32,7 @@ from chinwag.turn.hooks import (
     OnReaction,
     Rewrite,
     Route,
+    Rule,
     Status,
     Toolset,
 )
@@ -202,6 +203,11 @@ class Feature(Section):
     def note(self, note: Note) -> Note:
         self.hooks.notes.append(note)
         return note
+
+    def rule(self, rule: Rule) -> Rule:
+        """Adds a sentence to the system message of every model but the embedded one, which would recite it."""
+        self.hooks.rules.append(rule)
+        return rule
 
     def attachments(self, attach: Attach) -> Attach:
         self.hooks.attachers.append(attach)

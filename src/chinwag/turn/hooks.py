@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Gives a turn a sentence about its asker, as data, or nothing.
 Note = Callable[[Call], Awaitable[str | None]]
+# Gives the system message a sentence, or nothing. It must hold no member's words, and not vary with the asker.
+Rule = Callable[[Call], str | None]
 # Gives a turn the images that its question points to, or a sentence on why one is missing.
 Attach = Callable[[Call, str], Awaitable[Sequence[Image | str]]]
 # Gives a turn tools that are known only at run time.
@@ -85,6 +87,7 @@ class Hooks:
     jobs: list[JobKind] = field(default_factory=list)
     after_turns: list[AfterTurn] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
     attachers: list[Attach] = field(default_factory=list)
     toolsets: list[Toolset] = field(default_factory=list)
     gates: list[Gate] = field(default_factory=list)

@@ -208,7 +208,7 @@ class _Turn:
         images = [extra for extra in self._extras if isinstance(extra, Image)]
         personality = f"{call.get(profile.personality)}\n\n{profile.addendum}"
         if not profile.fiction and not profile.demands:
-            personality = f"{about.describe(call)}\n\n{personality}"
+            personality = f"{about.describe(call, model)}\n\n{personality}"
         asked = prompt.build(personality, call.line, self._question, history, notes, images, profile.max_tokens)
         if tuned:
             model, asked = knobs.turned(model, asked, call.parts.host, call.line.place)
