@@ -236,8 +236,15 @@ async def test_a_model_without_tools_still_gets_pictures(studio):
     assert re.fullmatch(LINK, await studio.ask("a heron", command=draw))
     studio.model.will_say(OLD, "You're welcome.", OLD)
     assert await studio.ask("thanks") == "You're welcome."
+    studio.model.will_send_decision(NO_TOOLS, 400)
+    studio.model.will_send_decision('{"tool": "generate_image", "arguments": {"prompt": "a picture of a jay"}}')
     assert re.fullmatch(LINK, await studio.ask("a picture of a jay"))
     assert [order.prompt for order in studio.model.images] == ["a heron", "a picture of a jay"]
+
+    studio.model.will_say(OLD)
+    studio.model.will_decide()
+    assert await studio.ask("nice picture") == 'Draw "nice picture"? Say @approve.'
+    assert len(studio.model.images) == 2
 
 
 async def test_a_planner_may_mend_its_arguments_once(studio):

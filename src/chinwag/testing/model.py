@@ -110,6 +110,10 @@ class ScriptedModel:
         """Scripts what the asker's own lines call for. With no calls, that is nothing."""
         self._verdicts.append([(f"call_{next(self._ids)}", tool, arguments) for tool, arguments in calls] or "none")
 
+    def will_send_decision(self, body: Any, status: int = 200) -> None:
+        """Scripts a decision as the model's text, or as a whole response in JSON."""
+        self._verdicts.append(body if isinstance(body, str) else _Raw(status, body))
+
     def will_note(self, *facts: str, reinforce: Sequence[int] = ()) -> None:
         """Scripts the call that follows a reply where `memoryEnabled` is on. Candidates are numbered from 1."""
         self.will_say(json.dumps({"add": facts, "reinforce": list(reinforce)}))

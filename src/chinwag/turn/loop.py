@@ -25,7 +25,7 @@ from chinwag.turn.prompt import with_aside, without_tools
 from chinwag.turn.provenance import as_typed
 from chinwag.turn.review import Doubted, Review
 from chinwag.turn.tool import BadArguments
-from chinwag.turn.toolbox import Toolbox
+from chinwag.turn.toolbox import Toolbox, Withheld
 from chinwag.turn.written_calls import written_calls
 
 # Characters. Several times what the token limit allows, for servers that ignore it.
@@ -153,11 +153,8 @@ class Loop:
         how = "; forcing the tool" if remedy or force else ", nudging"
         log.warning("assistant_completion: reply %s%s and retrying (1/1)", objection.fault, how)
         # No tool can be forced on this model, and "thanks" is not a thing to draw.
-        if (
-            remedy
-            and unforcible
-            and re.search(toolbox.tools[remedy].cue, self._injection.provenance.request, re.IGNORECASE)
-        ):
+        request = self._injection.provenance.request
+        if remedy and unforcible and re.search(toolbox.tools[remedy].cue, request, re.IGNORECASE):
             return await self._call_by_code(remedy)
         return ""
 
@@ -199,11 +196,16 @@ class Loop:
         return next((name for name, tool in tools.items() if tool.demanded_by(question)), "")
 
     async def _call_by_code(self, name: str) -> str:
-        """The request as it was typed is the tool's first argument."""
+        """Call the tool with the request as it was typed for its first argument, and return the turn's answer."""
         toolbox = self._toolbox
         first = next(iter(toolbox.tools[name].spec.parameters["properties"]))
-        await toolbox.run(Completion("", calls=(ToolCall("", name, {first: self._injection.provenance.request}),)))
-        if name not in toolbox.succeeded:
+        made = ToolCall("", name, {first: self._injection.provenance.request})
+        # A command has named its tool. Any other was only suggested by a pattern, which grants nothing.
+        screen = None if name == self._profile.demands else self._injection.screen
+        await toolbox.run(Completion("", calls=(made,)), screen)
+        failure = toolbox.failures.get(name)
+        awaits_approval = isinstance(failure, Withheld) and failure.notice
+        if name not in toolbox.succeeded and not awaits_approval:
             raise self._failure(name)
         return toolbox.last_word()
 
