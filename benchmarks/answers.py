@@ -35,6 +35,7 @@ OPENING_TOKENS = 25
 
 FENCE = re.compile(r"(?P<indent>[ \t>]*(?:(?:[-*]|\d+\.) +)?)(?P<mark>`{3,}|~{3,})(?P<info>[^`]*)")
 LINK = re.compile(r"https?://[^\s<>\"'`()\[\]*|]*[\w/]")
+OWN_PAGE = re.compile(r"http://127\.0\.0\.1:\d+/llm/\w+\.html")
 SPAN = re.compile(r"(`+)(.+?)\1")
 FORMULA = re.compile(
     r"\\\(.+?\\\)|(?s:\\\[.+?\\\]|\$\$.+?\$\$|\\begin\{(\w+\*?)\}.+?\\end\{\1\})|\$[^$\n]*[\\^_{][^$\n]*\$"
@@ -135,10 +136,10 @@ def is_remembered(answer, request):
 async def what_arrived(heard, nick, http):
     """Returns the lines that the reader gets, and the addresses that a page links to."""
     lines = [line.removeprefix(f"{nick}: ") for line in heard]
-    link = re.search(r"Full answer: (http://127\.0\.0\.1:\d+/llm/\w+\.html)", "".join(lines))
+    link = OWN_PAGE.search("".join(lines))
     if not link:
         return lines, []
-    async with http.get(link[1]) as response:
+    async with http.get(link[0]) as response:
         page = PageText(await response.text())
     return page.text.split("\n"), page.addresses
 
