@@ -312,8 +312,7 @@ async def test_a_crowd_is_answered_only_while_the_queue_is_short_and_a_stop_tell
         await stage.server.until(lambda: any(BUSY in line for line in room.heard))
         assert len(stage.model.requests) <= 6
         assert await stage.bot.stop() == 0
-        (notice,) = [line for line in room.heard if "I was stopped" in line]
-        assert "asker" in notice
+        assert any(line.startswith("asker") and "I was stopped before I could finish" in line for line in room.heard)
         assert "for #stage: the bot is stopping." in stage.bot.output
 
 

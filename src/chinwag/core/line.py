@@ -1,6 +1,5 @@
 """Who said what, and where. These are snapshots, so any thread may read them."""
 
-import time
 from dataclasses import dataclass, field
 
 from chinwag.core.names import fold
@@ -86,8 +85,8 @@ class Line:
     replayed: bool = False
     # For such a line, the host's user that they were then.
     user: str = ""
-    # When it was read, by `time.monotonic`: a moment at which `person` held the nick.
-    made: float = field(default_factory=time.monotonic, compare=False, repr=False)
+    # When it was read, by `time.monotonic`: a moment at which `person` held the nick. 0 if it was never on IRC.
+    made: float = field(default=0.0, compare=False, repr=False)
 
     @property
     def person_key(self) -> str:

@@ -124,6 +124,7 @@ class Reader:
             action,
             WITHHELD if replied and self._people.withholds_ours(place, without_controls(replied)) else replied,
             reply_msgid=reply_to,
+            made=time.monotonic(),
         )
 
     def read_reaction(self, message: Any) -> Line | None:
