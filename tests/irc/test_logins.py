@@ -8,6 +8,18 @@ from chinwag.testing.client import Client
 from chinwag.testing.stage import BOT, PASSWORD, Stage, private
 
 ROOM = "#stage"
+# A plugin that spares a test the minute after which a login lapses.
+HURRY = """
+from supybot import callbacks
+from chinwag.host import logins
+
+logins.UNMONITORED_SECONDS = 0
+
+class Hurry(callbacks.Plugin):
+    pass
+
+Class = Hurry
+"""
 
 
 @pytest.fixture(scope="module")
@@ -125,3 +137,17 @@ async def test_a_turn_that_is_under_way_does_not_gain_the_next_visitors_rights(o
         own.model.resume()
         await chief.settle()
     assert "capability" in str(own.model.requests[-1].results)
+
+
+async def test_without_monitor_an_unseen_guests_login_lapses_and_one_in_a_channel_does_not(tmp_path):
+    (tmp_path / "plugins/Hurry").mkdir(parents=True)
+    (tmp_path / "plugins/Hurry/__init__.py").write_text(HURRY)
+    async with Stage.open(tmp_path, without=["MONITOR"]) as stage:
+        await stage.command("defaultcapability add -llm.code")
+        async with visitor(stage, room="") as owner:
+            await identify(stage, owner)
+        await stage.command("load Hurry")
+        async with visitor(stage, room="") as stranger:
+            assert "owner capability" in (await private(stranger, "@config plugins.LLM.adminToken"))[0]
+        async with visitor(stage) as owner:
+            await identify(stage, owner)
