@@ -28,6 +28,7 @@ BAD_LINES = [
     "supybot.plugins.Channel.rejoinDelay: 3o",
     "supybot.networks.127-0-0-1.servers: 127.0.0.1:66x",
     "supybot.networks.127-0-0-1.channels: chan",
+    "supybot.databases.plugins.channelSpecific.link: '",
 ]
 STUCK = """
 import time

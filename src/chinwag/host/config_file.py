@@ -57,7 +57,8 @@ def refusal(file: Path, entry: Entry, error: Exception, node: Any) -> SetupError
     """Return the error for an entry whose value the registry's `node` has refused."""
     # Limnoria's own errors may quote the value. Those of our settings never quote a private one.
     may_quote_a_secret = node is not None and node._private and not hasattr(node, "values_so_far")
-    cause = "the value is not valid." if may_quote_a_secret else error
+    explains_nothing = isinstance(error, TypeError)  # Limnoria's ValidChannel fails while it words its refusal.
+    cause = "the value is not valid." if may_quote_a_secret or explains_nothing else error
     unseen = " Its line ends in a space." if entry.value != entry.value.rstrip() else ""
     return SetupError(f"{entry.name} in {file}, line {entry.lines.start}: {cause}{unseen}")
 

@@ -67,7 +67,7 @@ def load(home: Home) -> None:
         from chinwag.host import settings
 
         settings.register(home.config)
-    except (registry.InvalidRegistryValue, ValueError) as error:
+    except (registry.InvalidRegistryValue, ValueError, TypeError) as error:
         raise _refusal(home, error) from None
     supybot.world.chinwag_known_entries = {name.lower(): value for name, value in entries.items()}
 

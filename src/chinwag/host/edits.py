@@ -105,7 +105,7 @@ class Edits:
             try:
                 if node is not None:
                     as_saved(node, entry.value)
-            except (registry.InvalidRegistryValue, ValueError) as error:
+            except (registry.InvalidRegistryValue, ValueError, TypeError) as error:
                 raise config_file.refusal(file, entry, error, node) from None
         return entries, edits
 
