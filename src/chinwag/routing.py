@@ -134,7 +134,7 @@ class Router:
         addressed = self._address(line, around)
         route = self._read(line, addressed, around) if addressed else None
         if self._may_be_pasted(line, addressed, route, around):
-            if self._pastes.is_answered(line):
+            if self._pastes.is_in_doubt(line):
                 route = route or self._follow_up(line, around)
                 # Another bot's next word comes as quickly as a paste's next line.
                 if route and (stop := self._stop_loop(line, around)):

@@ -43,7 +43,14 @@ def test_the_nick_at_the_end(text, question):
     + ["see https://example.org/chinwag", "join #chinwag", "I like notchinwag", "see ~/chinwag/src or so"]
     + ["see https://example.org/?q=chinwag&a=1 now", "see https://example.org/你好chinwag now", "in ##chinwag we do"]
     + ["mail me@chinwag or chinwag@example.org", r"in C:\chinwag\x now", "run --chinwag now", "the chinwagж word"]
-    + ["open my.chinwag now", "echo $chinwag now", "my-chinwag is up", "see example.org/a,chinwag,b now"]
+    + [
+        "open my.chinwag now",
+        "echo $chinwag now",
+        "<ann> chinwag: hi",
+        "[12:00] <@ann> lol chinwag no",
+        "my-chinwag is up",
+        "see example.org/a,chinwag,b now",
+    ]
     + ["alice: go and ask chinwag", "@ five", "@_@", "@", ""],
 )
 def test_lines_that_are_not_for_the_bot(text):

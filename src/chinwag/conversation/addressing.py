@@ -54,6 +54,8 @@ _VOCATIVE = re.compile(
 _AT_AN_END = re.compile(rf"^({_NICK})(?=[\s:,?!])|\s({_NICK})[?!. ]*$")
 # Before a name, these make it the subject of talk: "what about bob?"
 _BEFORE_A_SUBJECT = re.compile(r"\b(?:about|and|or|for|of|is|was|to|with|from|by|like|than|in|on|at|the|an?)$", re.I)
+# A line of a log, or of a relay that isn't configured: "<bob> hi", "[12:00] <@bob> hi".
+_QUOTED_LINE = re.compile(r"(?:[\[\d][^\s<]{0,30} ){0,2}<[^\s<>]{1,40}> ")
 _SERVICE = re.compile(
     r"(?i)\*.*|(?:nick|chan|memo|oper|host|bot|help|sasl|group|game|auth|info|stat)serv|global|(?-i:[QX])"
 )
@@ -115,6 +117,8 @@ def address(
 
 def _mention(line: Line, ours: set[str], anywhere: bool) -> Address | None:
     text = line.text.strip()
+    if _QUOTED_LINE.match(text):
+        return None
     position = mentions.position(line.place.fold(text), ours)
     if position is None or (position is mentions.Position.MIDDLE and not anywhere):
         return None

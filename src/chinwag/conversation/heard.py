@@ -6,6 +6,7 @@ from enum import Enum
 from itertools import groupby, islice
 
 from chinwag.conversation import pastes
+from chinwag.conversation.addressing import calls_someone_else
 from chinwag.conversation.said import Said
 from chinwag.conversation.threads import REACH, Untangler
 from chinwag.core.line import Line
@@ -59,7 +60,8 @@ class Window:
         if kind is not Kind.QUESTION:
             self._shown[number] = said
         if kind is Kind.OVERHEARD:
-            paste = self._latest_paste.get(line.person_key, number) if line.continues else number
+            continues = line.continues and not calls_someone_else(line.text, self._has_spoken)
+            paste = self._latest_paste.get(line.person_key, number) if continues else number
             self._paste_of[number] = self._latest_paste[line.person_key] = paste
         if not ours:
             self._by_sender[line.at, line.person_key] = number
@@ -121,6 +123,9 @@ class Window:
                     mark = f"[{plural(len(gap), 'line')} of this paste left out]"
                     marks.append(replace(self._shown[gap[0]], text=mark))
         return rest + marks
+
+    def _has_spoken(self, nick: str) -> bool:
+        return any(said.nick == nick for said in self._shown.values())
 
     def _number(self, line: Line) -> int | None:
         return self._by_sender.get((line.at, line.person_key))

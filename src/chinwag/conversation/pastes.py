@@ -2,7 +2,7 @@
 
 A question opens a paste, and its sender's lines join it until they pause. Once the bot has answered the question, a
 single plain line may just as well be a remark to the room, which must not reach a model. So it joins only when a
-second one follows it in time.
+second one follows it in time. The same holds after a follow-up, which did not name the bot.
 """
 
 import threading
@@ -41,8 +41,9 @@ class _Open:
     # When the question came, and the latest line.
     asked: float
     last: float
-    answered: bool = False
-    # A line has joined, so it is known to be a paste.
+    # The question has had its answer, or was a follow-up, so the next line may be a remark to the room.
+    wary: bool = False
+    # It is known to be a paste.
     confirmed: bool = False
     # A line that came after the answer, and joins only if another follows.
     doubtful: Line | None = None
@@ -59,7 +60,7 @@ class Pastes:
     def open(self, question: Line) -> None:
         """Let the sender's next lines join this question."""
         with self._lock:
-            self._open[question.conversation_key] = _Open(question.at, question.at)
+            self._open[question.conversation_key] = _Open(question.at, question.at, wary=question.follow_up)
 
     def close(self, line: Line) -> None:
         """End the sender's paste, if they have one."""
@@ -77,13 +78,13 @@ class Pastes:
         with self._lock:
             paste = self._open.get(question.conversation_key)
             if paste and paste.asked == question.at:
-                paste.answered = True
+                paste.wary = True
 
-    def is_answered(self, line: Line) -> bool:
-        """Return whether the line would be the first to join a question that has had its answer."""
+    def is_in_doubt(self, line: Line) -> bool:
+        """Return whether the line comes in time for a paste, but may be a remark to the room."""
         with self._lock:
             paste = self._going_on(line)
-            return paste is not None and paste.answered and not paste.confirmed
+            return paste is not None and paste.wary and not paste.confirmed
 
     def add(self, line: Line, for_the_bot: bool) -> list[Line]:
         """Return the lines that join the sender's question now. `for_the_bot` lines would reach a model anyway."""
@@ -91,13 +92,14 @@ class Pastes:
             if not (paste := self._going_on(line)):
                 return []
             paste.last = line.at
-            may_be_a_remark = paste.answered and not (paste.confirmed or for_the_bot or is_indented(line.text))
-            if may_be_a_remark and not paste.doubtful:
-                joining, paste.doubtful = [], line
-            else:
-                joining = [paste.doubtful, line] if paste.doubtful else [line]
-                paste.confirmed, paste.doubtful = True, None
             self._open[line.conversation_key] = paste
+            if not paste.wary or paste.doubtful or line.place.private or is_indented(line.text):
+                paste.confirmed = True
+            if not (paste.confirmed or for_the_bot):
+                paste.doubtful = line
+                return []
+            joining = [paste.doubtful, line] if paste.doubtful else [line]
+            paste.doubtful = None
             return joining
 
     def continues_overheard(self, line: Line) -> bool:

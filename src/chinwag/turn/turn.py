@@ -66,6 +66,7 @@ async def answer(
                     return _what_was_done(toolbox, error)
         if still_wanted and not await still_wanted():
             return None
+        call.attempt.answering = True
         for rewrite in parts.hooks.rewrites:
             text = await rewrite(replace(call, authorize=turn.injection.authorize), text)
         if not text or internals.is_silence(text):
