@@ -169,7 +169,7 @@ class Router:
             return stop if isinstance(stop, Notice) else None
         self._last_not_kept.pop(line.conversation_key, None)
         if isinstance(route, Request) and (route.prose or route.command in (ask, chat)):
-            self._pastes.open(line)
+            self._pastes.open(route.line)
             return replace(route, takes_paste=True)
         return route
 
