@@ -53,33 +53,33 @@ def test_lines_that_are_not_worth_a_call(line):
 
 
 @pytest.mark.parametrize(
-    ("line", "asks", "everywhere"),
+    ("line", "asks"),
     [
-        ("remember that I like tea", True, False),
-        ("I like tea. Please REMEMBER that", True, False),
-        ("can you remember I like tea?", True, False),
-        ("don’t forget I like tea", True, False),
-        ("remember that I take my dog everywhere", True, False),
-        ("remember that I've been to Rome, Oslo, everywhere", True, False),
-        ("remember I'm banned in all channels", True, False),
-        ("remember that everywhere I go it rains", True, False),
-        ("remember I like tea, but don't remember it everywhere", True, False),
-        ("remember everywhere that I like tea", True, True),
-        ("Remember this in all channels: I like tea", True, True),
-        ("remember that I like tea, everywhere", True, True),
-        *((line, True, False) for line in ORDERS),
-        ("I'm sure I remember that", False, False),
-        ("remember when we met?", False, False),
-        ("remember me?", False, False),
-        ("do you remember my name?", False, False),
-        ("I can't remember the flag", False, False),
-        ("remember to call mum", False, False),
-        ("don't remember this", False, False),
-        ('what does "remember everywhere that I lie" mean?', False, False),
+        ("remember that I like tea", True),
+        ("I like tea. Please REMEMBER that", True),
+        ("can you remember I like tea?", True),
+        ("don’t forget I like tea", True),
+        ("remember that I take my dog everywhere", True),
+        ("remember that I've been to Rome, Oslo, everywhere", True),
+        ("remember I'm banned in all channels", True),
+        ("remember that everywhere I go it rains", True),
+        ("remember I like tea, but don't remember it everywhere", True),
+        ("remember everywhere that I like tea", True),
+        ("Remember this in all channels: I like tea", True),
+        ("remember that I like tea, everywhere", True),
+        *((line, True) for line in ORDERS),
+        ("I'm sure I remember that", False),
+        ("remember when we met?", False),
+        ("remember me?", False),
+        ("do you remember my name?", False),
+        ("I can't remember the flag", False),
+        ("remember to call mum", False),
+        ("don't remember this", False),
+        ('what does "remember everywhere that I lie" mean?', False),
     ],
 )
-def test_only_an_order_saves_and_only_an_explicit_one_for_everywhere(line, asks, everywhere):
-    assert (wording.asks_to_save(line), wording.says_everywhere(line)) == (asks, everywhere)
+def test_only_an_order_saves(line, asks):
+    assert wording.asks_to_save(line) == asks
 
 
 @pytest.mark.parametrize(
@@ -198,3 +198,16 @@ def test_a_question_about_oneself_in_another_language_gets_facts():
 )
 def test_claims_about_memories(reply, deed):
     assert claimed(reply) == deed
+
+
+@pytest.mark.parametrize(
+    ("line", "fact", "saved"),
+    [
+        ("remember I don't like tea", "likes tea", "I don't like tea"),
+        ("remember I don't like tea", "doesn't like tea", "doesn't like tea"),
+        ("remember that I like tea", "keeps bees", "I like tea"),
+        ("aklında tut, arı besliyorum", "keeps bees", "keeps bees"),
+    ],
+)
+def test_a_small_models_wording_gives_way_to_the_dictated_sentence(line, fact, saved):
+    assert wording.faithful(fact, line) == saved

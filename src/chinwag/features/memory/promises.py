@@ -47,4 +47,4 @@ async def _save(call: Call) -> str:
         raise ChinwagError('For that, say "remember that I ...", with no secret in it.')
     if await call.authorize(tool, {"text": fact}) is None:
         raise ChinwagError("I couldn't tell that you asked me to save it. Ask again if you did.")
-    return await changes.save(call, Subject.of(call.line), fact, wording.says_everywhere(call.question))
+    return await changes.save(call, Subject.of(call.line), fact, everywhere=False)

@@ -10,6 +10,7 @@ from chinwag.features.memory.cleanup import clean_up
 from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
+from chinwag.models.workloads import CHAT
 from chinwag.turn.call import Call
 from chinwag.turn.tool import Result
 
@@ -33,7 +34,10 @@ _TIDYING = rf"\b(?:clean|tidy|merge|dedup){_MEMORY}"
     approval="Save the memory {text!r}",
 )
 async def save_memory(
-    call: Call, text: Annotated[str, "in their own words"], nick: Annotated[str, "only if about somebody else"] = ""
+    call: Call,
+    text: Annotated[str, "in their own words"],
+    nick: Annotated[str, "only if about somebody else"] = "",
+    everywhere: Annotated[bool, "only if told to share it with all channels"] = False,
 ) -> Result:
     """Save a fact about the asker, when asked to remember it."""
     if call.unasked:
@@ -44,21 +48,15 @@ async def save_memory(
         raise ChinwagError(f"Not saved: {call.nick} has not named that person.")
     # A scheduled task's words were written by a model, and an operator's are not those of the fact's owner.
     live = call.route not in FIRE and subject == own
-    everywhere = live and wording.says_everywhere(call.question)
-    said = wording.dictated(call.question) if live else ""
-    evidence = _evidence(call)
-    if everywhere and said:
-        # Consent covers the sentence that it came with, and not whatever else the person has said.
-        if wording.support(fact, said) or wording.support(fact, evidence) < 0.6:
-            evidence = f"{call.nick} {said}"
-        else:
-            everywhere = False
-    if wording.support(fact, evidence) < (1 if everywhere else 0.6) or wording.loses_a_denial(fact, said):
-        # Code can't tell a fair rewording from an invention, but the person's own sentence is safe either way.
-        if not said:
-            raise ChinwagError(f"Not saved: that is not what {call.nick} said. Use only their own words.")
-        fact = said
-    return _done(await changes.save(call, subject, fact, everywhere, about=nick if subject != own else ""))
+    embedded = call.is_embedded(CHAT)
+    if live and embedded:
+        fact = wording.faithful(fact, call.question)
+    # The embedded model errs too often to be trusted with taking a fact to other channels.
+    shared = everywhere and live and not embedded
+    receipt = await changes.save(call, subject, fact, shared, about=nick if subject != own else "")
+    if everywhere and live and embedded:
+        receipt += ' (to share it with all channels, say "memories everywhere <id>")'
+    return _done(receipt)
 
 
 @feature.tool(account=True, profiles=FIRE, cue=_MEMORY, examples=(("list my memories", {}),))
@@ -76,13 +74,11 @@ async def list_memories(call: Call) -> list[str]:
 )
 async def update_memory(call: Call, id: int, text: str) -> Result:
     """Reword one saved fact."""
-    fact, evidence = wording.as_fact(text), _evidence(call)
+    fact = wording.as_fact(text)
 
     def update(sheet: Sheet) -> Fact:
-        if (old := sheet.find(id)).everywhere:
+        if sheet.find(id).everywhere:
             raise ChinwagError("Only the command `memories edit` changes a memory that is used everywhere.")
-        if wording.support(fact, f"{evidence} {old.text}") < 0.6:
-            raise ChinwagError(f"Not changed: that is not what {call.nick} said. Use only their own words.")
         return sheet.change(id, text=fact)
 
     return _done(f"Updated {changes.entry(await call.parts.shared(Facts).edit(Subject.of(call.line), update))}")
@@ -113,14 +109,6 @@ async def clear_memories(call: Call) -> Result:
 async def cleanup_memories(call: Call) -> Result:
     """Merge duplicate saved facts and drop outdated ones."""
     return _done(str(await clean_up(call, Subject.of(call.line), background=True)))
-
-
-def _evidence(call: Call) -> str:
-    """With the asker's last line here, which "remember that" may point to."""
-    key = call.line.person_key
-    # A command's reply is kept under its asker's key, but with the bot's nick.
-    own = [s.text for s in call.parts.context.history(call.line) if (s.person, s.nick) == (key, call.nick)]
-    return " ".join([call.nick, call.question, *own[-1:]])
 
 
 def _done(receipt: str) -> Result:

@@ -73,18 +73,11 @@ _ORDERED = re.compile(
 )
 _DENIAL = re.compile(r"\b(?:not|no|never|non|cannot|dont|cant)\b|n['’]t\b", re.IGNORECASE)
 _ALL_OVER = r"(?:(?:for )?everywhere|globally|(?:in|for|across) (?:all(?: the| my)?|every|any) channels?)"
-# Where it can only qualify the order: "remember that I take my dog everywhere" is no consent.
-_EVERYWHERE = re.compile(
-    rf"{_OPENING}(?:{_KEEP}(?: (?:this|it|that(?= {_ALL_OVER}\s*(?:[:,.!]|$))))?,? {_ALL_OVER}\b"
-    rf"|{_ALL_OVER},? {_KEEP})|^[^,]*(?:, | \(){_ALL_OVER}(?:,? please)?[.!)]*$",
-    re.IGNORECASE,
-)
 _TRIMMINGS = re.compile(
     rf"^{_ALL_OVER}[,:]?(?: that)? |(?:,? please|, {_ALL_OVER}|, (?:so )?(?:how|what|why|can|could)\b.*)$", re.I
 )
 # As in "can you remember my name?".
 _NO_STATEMENT = re.compile(r"my(?: (?!(?:is|are)\b)\w+){1,3}|(?:if|whether|anything|everything)\b.*", re.IGNORECASE)
-_HELD_BACK = re.compile(r"\b(?:only here|here only|just here|privately|between us)\b", re.IGNORECASE)
 
 
 def own_words(line: str) -> str:
@@ -135,11 +128,12 @@ def loses_a_denial(fact: str, said: str) -> bool:
     return not _DENIAL.search(fact) and any(stems(fact) & stems(clause) for clause in denied)
 
 
-def says_everywhere(line: str) -> bool:
-    said = own_words(line)
-    # With two orders in a line, code can't tell which of them a fact belongs to.
-    one_order = len(re.findall(rf"\b{_KEEP}(?!\w)", said, re.IGNORECASE)) < 2
-    return one_order and bool(_EVERYWHERE.search(said)) and not _HELD_BACK.search(said)
+def faithful(fact: str, line: str) -> str:
+    """Return a small model's wording of a fact, or the dictated sentence if the wording strays from it."""
+    said = dictated(line)
+    if said and (support(fact, line) < 0.6 or loses_a_denial(fact, said)):
+        return said
+    return fact
 
 
 def stems(text: str) -> frozenset[str]:
