@@ -189,7 +189,7 @@ async def test_a_model_on_which_no_tool_can_be_forced_is_asked_in_words(studio, 
     if name.startswith("openrouter"):
         why = "No endpoints found that support the provided 'tool_choice' value."
         studio.model.will_send({"error": {"code": 404, "message": why}}, 404)
-    assert re.fullmatch(LINK, await drawn(studio))
+    assert re.fullmatch(rf"(?:OK\.\n)?{LINK}", await drawn(studio))
     assert studio.model.requests[-1].question.endswith("(Call generate_image)")
 
 
@@ -212,7 +212,7 @@ async def test_the_mark_of_a_rewording_is_codes_alone(studio):
 @pytest.mark.parametrize("reply", ["What a fine bird!", ""])
 async def test_code_calls_the_tool_for_a_planner_that_only_talks(studio, reply):
     studio.model.will_say(reply)
-    assert re.fullmatch(LINK, await studio.ask("a heron", command=draw))
+    assert re.fullmatch(rf"{reply}\s?{LINK}", await studio.ask("a heron", command=draw))
     assert studio.model.images[0].prompt == "a heron"
 
 

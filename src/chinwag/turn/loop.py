@@ -118,8 +118,9 @@ class Loop:
                     continue
             if force and self._insists(force, question) and _ignores_the_order(text):
                 made = await self._call_by_code(force)
-                # A planner's talk is not the answer to a command. In chat it may be, so the link only joins it.
-                if profile.insists or objection or not text:
+                # The link joins the model's words, which are judged again now that the tool has run.
+                objection = self._review.objection(for_people(written), text) if text else None
+                if not text or (objection and objection.links):
                     return made
             if objection:
                 text = self._review.overrule(objection, text)
@@ -275,7 +276,9 @@ class Loop:
 
 def _ignores_the_order(reply: str) -> bool:
     """Some servers take no notice of a forced tool."""
-    return not (reply.endswith("?") or _DECLINES.search(reply) or hygiene.safety_refusal(hygiene.Reply(reply)))
+    return not (
+        reply.endswith(("?", "\uff1f", "؟")) or _DECLINES.search(reply) or hygiene.safety_refusal(hygiene.Reply(reply))
+    )
 
 
 def _without_images(prompt: Prompt) -> Prompt:
