@@ -53,9 +53,11 @@ _A_MESSAGE = (
 )
 _MODERATED = r"(?:kicked|banned|unbanned|muted|quieted|opped|voiced|invited)"
 _ENTRY = r"(?:(?:^|\b(?:your|the) )(?:reminder|timer|alarm)s?|\b(?:reminder|task) #\d+)"
-_NOT_IN_GENERAL = r"(?! (?:when|by|in the|with|once)\b)"
+_NOT_IN_GENERAL = r"(?! (?:when|by|in the|with|once|too|on (?:every|each)|to (?:run|fire|trigger))\b)"
 _CLAIMS = {
-    Deed.LOOK_UP: rf"{_DID}(?:searched|googled|browsed|fetched|looked (?:it|that|this|them) up|looked up"
+    Deed.LOOK_UP: rf"{_DID}(?:searched(?! the (?!web|internet|news|channel|log))|googled|browsed"
+    r"|fetched (?:it|that|https?:|(?:the|your) (?:\w+ )?(?:page|site|link|url|article))"
+    r"|looked (?:it|that|this|them) up|looked up"
     r"|(?:did|ran|performed) an? (?:quick |web )*(?:search|whois|lookup)"
     r"|(?:checked|read|visited|opened) "
     r"(?:online|(?:the|that|your) (?:web|site|link|url|page|forecast|weather))(?! you))"
@@ -71,7 +73,7 @@ _CLAIMS = {
     Deed.NOTIFY: rf"{_WILL}{_TELL_YOU} (?:when|as soon as|once|if)\b(?! (?:you|i|anything|there)\b)"
     r"|\bi(?:'m| am) (?:now )?watching for\b|^(?:now )?watching for [^\s.]+(?: now)?[.!]?$",
     Deed.SAVE: rf"{_DID}(?:saved|stored|recorded|bookmarked) {_THEIRS}|{_DID}(?:set|updated) your (?:location|place)"
-    rf"|^saved[.!:]|\byour (?:location|place){_IS}(?:saved|set|updated)\b"
+    rf"|^saved[.!:]|\byour (?:location|place){_IS}(?:saved|set|updated)\b(?! to [/…])"
     rf"|{_DID}(?:(?:saved|stored|recorded) that you\b|memori[sz]ed (?:it|that|this|your)\b|updated my memor"
     rf"|(?:added|saved|stored|committed|put){_SOON} (?:(?:to|in|into) my (?:\S+ )?memor|to memory(?=[.!,]|$)))"
     rf"|(?:^|(?<=[.!] ))(?:saved memory \d|memory{_IS}(?:saved|updated)[.!:])",
@@ -96,8 +98,12 @@ _CLAIMS = {
 }
 _PATTERNS = {deed: re.compile(pattern, re.MULTILINE) for deed, pattern in _CLAIMS.items()}
 _OFFER_OR_CONDITION = re.compile(r"(?:^|(?<=[.!?] ))(?:if|unless|once|when|suppose|say)\b[^.!?\n]*", re.MULTILINE)
-# Beside a block of code, "I've added a timer" and "I deleted it" describe that code.
-_EDITS = Deed.REMIND | Deed.SCHEDULE | Deed.CANCEL | Deed.SAVE | Deed.DELETE | Deed.DRAW | Deed.REACT
+# Beside code, "I've added a timer" and "I deleted it" describe that code.
+_EDITS = Deed.REMIND | Deed.SCHEDULE | Deed.CANCEL | Deed.SAVE | Deed.DELETE | Deed.DRAW | Deed.REACT | Deed.SEND
+# A call, an assignment or a wildcard. Other inline code is as likely to name one of the bot's commands.
+_INLINE_CODE = re.compile(r"`[^`\n(=*]{0,200}[(=*][^`\n]{0,200}`")
+# A script can install and restart things, but "I ran it" is a claim even beside code.
+_STEP_OF_A_SCRIPT = re.compile(r"\b(?:restarted|rebooted|installed|deployed)\b")
 
 COURTESIES = r"\W*(?:(?:please|pls|hey|ok|now|actually|just|can you|could you|would you|will you)\W+)*"
 CANCEL_REQUEST = (
@@ -109,10 +115,12 @@ CANCEL_REQUEST = (
 def claimed(reply: str) -> Deed:
     """Return the deeds that the reply reports in the bot's own words."""
     said = _OFFER_OR_CONDITION.sub("", own_words(reply))
+    if has_code(reply):
+        said = _STEP_OF_A_SCRIPT.sub("", said)
     deeds = Deed(0)
     for deed, pattern in _PATTERNS.items():
         if pattern.search(said):
             deeds |= deed
-    if deeds and has_code(reply):
+    if deeds and (has_code(reply) or _INLINE_CODE.search(reply)):
         deeds &= ~_EDITS
     return deeds

@@ -1,7 +1,7 @@
 """A model imitates its own past replies, so bad ones are kept out of the history that it sees.
 
 A filter looks at one of the bot's replies, with its question; `repeat` also sees the others. A turn's profile names
-its filters. People's lines are never dropped, and nor is a long reply unless it has collapsed.
+its filters. People's lines are never dropped, nor a long reply unless it has collapsed or recurs later.
 """
 
 import re
@@ -20,7 +20,7 @@ _CANNOT = (
 )
 _REFUSAL = re.compile(
     r"\bnot something i(?: can|'m able to) (?:help|assist|do|provide|discuss)|"
-    rf"(?:\bi ?|^|^sorry, )(?:really |just |simply )?{_CANNOT} (?:be able to )?"
+    rf"(?:\bi ?|^(?!cannot)|^sorry, )(?:really |just |simply )?{_CANNOT} (?:be able to )?"
     r"(?:help(?! but| (?:notic|think|wonder|laugh))|assist|comply|fulfil|provid|engag|do (?:that|this)"
     r"|discuss|generat|creat|produc|writ|participat|support|continu|answer|shar|giv|go (?:there|along))"
     r"|\bi (?:must|have to|'ll have to) (?:respectfully )?(?:decline|refuse)\b"
@@ -65,6 +65,8 @@ _A_TOOL_FAILED = re.compile(
     r"|\b(?:still|keeps?) (?:choking|erroring|failing|crashing) on (?:the|that|this|your) (?:request|prompt|one)"
 )
 _EXPLAINS = re.compile(r"\b(?:because|since|due to|means?|likely|probably)\b|…")
+_SECOND_SENTENCE = re.compile(r"[.!] \w")
+_STOCK_EXCUSE = re.compile(r"\b(?:i|me|my|try (?:\w+ )?again|later|now|moment|currently|today)\b")
 _APOLOGISES = re.compile(r"\b(?:sorry|apolog\w+|i (?:can't|cannot|couldn't|could not)|i(?:'m| am| was) unable)\b")
 _ABOUT_A_FAULT = re.compile(
     r"(?i:(?<!your )(?<!use the )(?<!use a )\btools?\b|\b(?:errors?|means?|exit|logs?|fail|crash|broke|time[ds]? ?out))"
@@ -76,6 +78,8 @@ _NOT_PROSE = re.compile(r"^\s|[|=<>{}\[\]();_\\`\t]|\d")
 _OPENING = 240
 # Characters. A longer reply has more to say than its refusal or complaint, and the next question may be about that.
 _LONGEST_STOCK_REPLY = 600
+# Characters.
+_LONGEST_ROW = 120
 # Words.
 _LONGEST_COMPLAINT = 20
 
@@ -133,7 +137,10 @@ def tool_complaint(reply: Reply) -> bool:
 
 def degraded(reply: Reply) -> bool:
     """Return whether the reply has collapsed into a few words or characters, over and over."""
-    prose = "\n".join(line for line in reply.text.split("\n") if not _NOT_PROSE.search(line))
+    lines = reply.text.split("\n")
+    if len(lines) > 1:  # Rows, verses and lines of code are short, and end in no full stop.
+        lines = [line for line in lines if len(line) > _LONGEST_ROW or line.endswith((".", "!", "?"))]
+    prose = "\n".join(line for line in lines if not _NOT_PROSE.search(line))
     if len(prose) < len(reply.text) / 2:
         return False
     words = _words(prose)
@@ -181,7 +188,9 @@ def clean(history: Sequence[Said], filters: Sequence[Filter] = FILTERS) -> tuple
             by_figures.setdefault(reply.figures, {})[at] = reply
     for replies in by_figures.values():
         for at, reply in replies.items():
-            if repeat(reply, [other for place, other in replies.items() if place != at]):
+            # The last copy of a long reply stays, since the next question may be about it.
+            first = at if len(reply.text) > _LONGEST_STOCK_REPLY else 0
+            if repeat(reply, [other for place, other in replies.items() if place != at and place >= first]):
                 taken[at] = repeat.__name__
     return [said for at, said in enumerate(history) if at not in taken], Counter(taken.values())
 
@@ -210,7 +219,8 @@ def _is_diagnosis(reply: Reply) -> bool:
     if _APOLOGISES.search(reply.opening):
         return False
     explains = len(reply.words) > _LONGEST_COMPLAINT or bool(_EXPLAINS.search(reply.opening))
-    return explains or bool(_ABOUT_A_FAULT.search(reply.question))
+    advises = bool(_SECOND_SENTENCE.search(reply.opening)) and not _STOCK_EXCUSE.search(reply.opening)
+    return explains or advises or bool(_ABOUT_A_FAULT.search(reply.question))
 
 
 def _words(text: str) -> list[str]:
