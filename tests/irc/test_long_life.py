@@ -69,7 +69,8 @@ def test_rate_limits_and_the_loop_guard_hold_only_those_within_their_windows(tmp
         line = Line(Place("net", "#chan"), Person("al", f"u@{second}"), "", Room("chinwag"), second)
         limits.spend(ASK, line, set(), second)
         guard.judge(line, 0)
-    assert (len(limits._times), len(guard._runs)) == (60, 301)
+    # The guard files each run under two keys.
+    assert (len(limits._times), len(guard._runs)) == (60, 2 * 301)
 
 
 def test_recalls_index_forgets_a_speaker_with_their_last_line(monkeypatch):

@@ -60,7 +60,9 @@ async def test_which_lines_are_in_character(tavern, model):
     ]:
         model.will_say("Fine.")
         assert await tavern.say(nick, line) == [f"{nick}: Fine."]
-        assert (narrated(model), "The Clearing" in model.requests[-1].text) == (in_character, canon), line
+        # The reply to `verseopt`, which the model is told of, names the place too.
+        told = model.requests[-1].text.replace("Welcome to the verse. alice is at The Clearing", "")
+        assert (narrated(model), "The Clearing" in told) == (in_character, canon), line
 
 
 async def test_sticky_mode_takes_only_what_is_said_to_the_bot(tavern, model):
