@@ -193,8 +193,23 @@ async def test_drawing_gives_one_picture_and_an_aside_no_storybook(bot):
     bot.model.will_call_together(*[("generate_image", {"prompt": f"a mill {n}"}) for n in (1, 2)])
     assert "img_" in await bot.ask("draw the mill", command=rp)
     assert len(bot.model.images) == 1
+    asked_before = len(bot.model.requests)
     await bot.ask("// illustrate the mill", command=rp)
-    assert not any("verse_storybook" in request.tools for request in bot.model.requests)
+    assert "verse_storybook" not in bot.model.requests[asked_before].tools
+
+
+@pytest.mark.parametrize(
+    ("text", "forced"),
+    [("draw the mill", "generate_image"), ("draw a storybook of us", "verse_storybook"), ("zeichne die Mühle", None)],
+)
+async def test_a_players_words_withhold_no_picture_tool(bot, text, forced):
+    await bot.start(verseStorybookEnabled=True)
+    bot.model.will_call(forced or "generate_image")
+    await bot.ask(text, command=rp)
+    request = bot.model.requests[0]
+    assert {"generate_image", "verse_storybook"} <= set(request.tools)
+    choice = request.body.get("tool_choice")
+    assert (choice["function"]["name"] if isinstance(choice, dict) else None) == forced
 
 
 async def test_a_persona_serves_the_avatar_and_stories(bot):

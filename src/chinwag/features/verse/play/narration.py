@@ -20,7 +20,7 @@ from chinwag.turn.call import Call, Parts
 from chinwag.turn.feature import Command, Example, Request, WrongArguments
 from chinwag.turn.limits import ASK, Denied
 from chinwag.turn.profile import Profile
-from chinwag.turn.tool import Tool
+from chinwag.turn.tool import NEVER, Tool
 
 NARRATOR = files(__package__).joinpath("narrator.txt").read_text("utf-8").strip()
 MOST_TOKENS, HISTORY = 3000, 10
@@ -162,19 +162,21 @@ def _style(call: Call) -> str:
 
 
 def _fit(call: Call, text: str, tools: Sequence[Tool]) -> list[Tool]:
-    """A request to draw gets one picture, and one to illustrate gets a storybook, or else one picture too."""
-    illustrating = wording.asks(wording.ILLUSTRATE, text)
-    drawing = wording.asks(wording.DRAW, text) and not illustrating
-    book = not drawing and any(tool.name == storybooks.TOOL for tool in tools)
+    """Adapt the picture tools to a story. The player's words decide only which of them is called first.
+
+    A request to draw gets one picture, and one to illustrate gets a storybook, or else one picture too.
+    """
+    has_storybook = any(tool.name == storybooks.TOOL for tool in tools)
+    wants_storybook = has_storybook and wording.asks(wording.ILLUSTRATE, text)
+    asked = NEVER if wants_storybook else f"{wording.DRAW}|{wording.ILLUSTRATE}"
     fitted = []
     for tool in tools:
         if tool.name == storybooks.TOOL:
-            fitted += [replace(tool, most_per_turn=call.get(storybooks.most_per_turn))] * book
-        elif tool.name != "generate_image":
-            fitted.append(tool)
-        elif not (illustrating and book):
-            asked = f"{wording.DRAW}|{wording.ILLUSTRATE}"
+            fitted.append(replace(tool, most_per_turn=call.get(storybooks.most_per_turn)))
+        elif tool.name == "generate_image":
             fitted.append(replace(tool, most_per_turn=1, cue=asked, sure_cue=asked, demand=asked))
+        else:
+            fitted.append(tool)
     # The embedded model would spend a whole call on choosing among tools that it may not pick.
     if call.is_embedded(VERSE) and not any(wording.asks(tool.cue, text) for tool in fitted):
         return []
