@@ -71,6 +71,12 @@ async def test_ask_prints_the_whole_answer(chinwag, model):
     assert model.requests[0].question.endswith("why rows[0]?")
 
 
+async def test_ask_prints_more_lines_than_a_reply_on_irc_may_have(chinwag, model):
+    answer = "\n".join(f"Item {number} is {number**3}." for number in range(120))
+    model.will_say(answer)
+    assert await chinwag("ask", "list them", "--model", "m", "--api-base", model.url) == (0, f"{answer}\n", "")
+
+
 async def test_ask_reads_the_homes_settings_and_standard_input(chinwag, model, tmp_path):
     (tmp_path / "home").mkdir()
     saved = "# Mine\r\nsupybot.plugins.llm.assistantModel: säved漢\\xe9\r\n\r\n"
