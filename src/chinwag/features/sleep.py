@@ -40,9 +40,7 @@ _HUSHING = (
     r"|take a (?:nap|break)|s?hush|shh+|stfu|stop (?:talking|replying|answering)|pipe down|zip it|mute yourself)\b"
     r"|(?:^|: )(?:please )?(?:sleep|quiet|silence|mute)(?: for\b| \d|\W*$)"
 )
-_HOW_TO_SLEEP = code_note(
-    "If you are told to be quiet and have no sleep tool, start your reply with [sleep N], N in seconds"
-)
+_HOW_TO_SLEEP = code_note("If told to be quiet with no sleep tool, start your reply with [sleep N], N in seconds")
 _DIRECTIVE = re.compile(r"\s*\[\s*sleep\b[\s:=]*+(\d{1,9})?\s*+(?:s|secs?|seconds?)?\s*+\]\s*", re.IGNORECASE)
 
 
@@ -142,7 +140,7 @@ async def _fall_asleep(call: Call, seconds: int) -> str:
     approval=lambda arguments: "Sleep here for {seconds} seconds" if arguments.get("seconds") else "Sleep here",
 )
 async def sleep(call: Call, seconds: Annotated[int, "0 for the usual time"] = 0) -> Result:
-    """Mute yourself in this channel, when told to be quiet."""
+    """Mute yourself, when told to be quiet."""
     receipt = await _fall_asleep(call, seconds)
     return Result(receipt, receipt=receipt)
 

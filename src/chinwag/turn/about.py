@@ -12,12 +12,11 @@ def describe(call: Call, model: Model) -> str:
     """Says who runs the bot, what it hears and how to reach its commands. It is the same for everyone at a place."""
     prefix = call.line.room.prefixes[:1]
     commands = {command.name: command for feature in call.parts.features for command in feature.commands}
-    facts = [_runner(call), _hearing(call)]
+    facts = [_runner(call), _hearing(call), f"{prefix}ai names your model."]
     if call.parts.host.irc is not None:
-        facts.append(f"People can list your commands with {prefix}list LLM, and ask {prefix}help about each.")
+        facts.append(f"{prefix}list LLM lists your commands, and {prefix}help explains each.")
     lines = [
         " ".join(filter(None, facts)),
-        f"{prefix}ai: {commands['ai'].summary}.",
         f"{prefix}privacy: {commands['privacy'].help}",
     ]
     if model.provider is not LOCAL:

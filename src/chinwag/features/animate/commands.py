@@ -123,7 +123,7 @@ feature.is_set_up = _is_available
     approval="Make a video of {prompt!r}",
 )
 async def generate_video(call: Call, prompt: Annotated[str, "One shot: subject, motion, camera, sound"]) -> Result:
-    """Queue a short video clip, when asked to make one."""
+    """Make a short video, when asked."""
     shot = wording.shot(prompt, call.question)
     if call.route == ROUTE:
         order, request = _ordered.get(), wording.without_links(call.question)

@@ -45,7 +45,7 @@ feature.is_set_up = _has_pages
     approval="Write code for {prompt!r}",
 )
 async def generate_code(call: Call, prompt: Annotated[str, "language and every requirement"]) -> Result:
-    """Writes or changes code of more than a few lines, and links to it."""
+    """Writes or changes longer code, and links to it."""
     receipt = await writer.publish(call, prompt)
     return Result(receipt, final=True, receipt=receipt)
 

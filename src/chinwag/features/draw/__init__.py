@@ -89,7 +89,7 @@ async def generate_image(
     prompt: Annotated[str, "The whole scene"],
     aspect: Annotated[str, "square, portrait or landscape"] = "",
 ) -> Result:
-    """Draw a picture and post its link, when asked for one."""
+    """Draw and post a picture, when asked."""
     shape = next((name for name, words in _ASPECTS.items() if re.search(words, aspect, re.IGNORECASE)), None)
     painting = await painter.paint(call, prompt, shape or "square")
     link = await sharing.share(call, painting.jpeg, "jpg")

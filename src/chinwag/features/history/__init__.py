@@ -77,7 +77,7 @@ async def channel_facts(call: Call, question: str) -> list[str]:
     cue=r"\b(?:said|say|ago|last (?:week|month|time)|decided?)\b",
     examples=(("what did we decide about the logo?", {"words": "logo"}),),
 )
-async def search_history(call: Call, words: Annotated[str, "Words that the lines would hold"]) -> str:
+async def search_history(call: Call, words: Annotated[str, "Words in the lines, or empty for the latest"]) -> str:
     """Search this channel's older lines."""
     return await _found(call, words)
 

@@ -27,8 +27,8 @@ def _where(switch: Setting[bool], ability: Ability) -> Callable[[Call], bool]:
     most_per_turn=3,
     examples=(("react to that with a thumbs up", {"emoji": "👍"}),),
 )
-async def react(call: Call, emoji: str, nick: Annotated[str, "Whose last line, if not the asker's"] = "") -> Result:
-    """Put an emoji reaction on a message, in place of a reply."""
+async def react(call: Call, emoji: str, nick: Annotated[str, "If not the asker"] = "") -> Result:
+    """React to a message in place of a reply."""
     line, symbol = call.line, arguments.emoji(emoji)
     whose = arguments.nick(nick) if nick.strip() else call.nick
     own = line.place.fold(whose) == line.place.fold(call.nick)
@@ -49,7 +49,7 @@ async def react(call: Call, emoji: str, nick: Annotated[str, "Whose last line, i
     approval="Delete my last message here",
 )
 async def delete_last_reply(call: Call) -> Result:
-    """Delete your own last message here, when asked to."""
+    """Delete your last message, when asked."""
     ids = await access(call.parts).last_reply_ids(call.line)
     if not ids:
         raise ChinwagError("I have no recent reply here to delete.")

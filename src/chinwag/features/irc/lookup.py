@@ -47,9 +47,9 @@ class Network:
     approval="Send {target!r} a CTCP query",
 )
 async def irc_lookup(
-    call: Call, kind: Kind, target: Annotated[str, "A nick, #channel or channel pattern"] = "", count: int = 0
+    call: Call, kind: Kind, target: Annotated[str, "Nick, #channel or pattern"] = "", count: int = 0
 ) -> object:
-    """Ask this IRC network about its channels, their members, topics or history, or a nick."""
+    """Ask this IRC network about a channel or nick."""
     sight = await Sight.of(call)
 
     def up_to(most: int, usual: int = 0) -> int:

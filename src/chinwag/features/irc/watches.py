@@ -49,7 +49,7 @@ def _approval(arguments: Json) -> str:
 async def notify_when_online(
     call: Call, nick: str = "", action: Literal["watch", "list", "cancel"] = "watch"
 ) -> object:
-    """Tell the asker when a nick next connects to IRC."""
+    """Tell the asker when a nick connects."""
     if action == "list":
         return Result(await _list(call), deeds=Deed(0))
     name = arguments.nick(nick)

@@ -83,9 +83,9 @@ async def make_meme(
     template: Annotated[str, "name or image URL"] = "",
     lines: Annotated[tuple[str, ...], "captions"] = (),
     brief: Annotated[str, "topic, if no lines"] = "",
-    draw: Annotated[str, "something to paint in, only if asked"] = "",
+    draw: Annotated[str, "what to paint in, if asked"] = "",
 ) -> Result:
-    """Makes a meme and posts its link."""
+    """Posts a meme."""
     order = Order(template.strip(), tidy(lines), brief=brief.strip(), picture=draw.strip())
     if not (order.subject or order.captions or order.brief):
         raise ChinwagError("Give a template and lines, or a brief.")

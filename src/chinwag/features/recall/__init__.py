@@ -141,7 +141,7 @@ async def catchup_command(call: Call, span: str) -> str:
     examples=(("what did we decide about the release date?", {"query": "release date"}),),
 )
 async def recall(call: Call, query: Annotated[str, "the topic, with any nick or day"]) -> object:
-    """Search what people said in this channel in the past."""
+    """Search what was said in this channel."""
     _begin_tool(call)
     from chinwag.features.recall import answers
 
@@ -156,8 +156,8 @@ async def recall(call: Call, query: Annotated[str, "the topic, with any nick or 
     sure_cue=r"\b(?:what|anything)(?: did|'d| have)? i miss|\bcatch me up\b",
     examples=(("what did I miss?", {}), ("sum up the last two hours", {"span": "2h"})),
 )
-async def catchup(call: Call, span: Annotated[str, "such as 2h; empty for since they last spoke"] = "") -> object:
-    """Get what the asker missed in this channel."""
+async def catchup(call: Call, span: Annotated[str, "Such as 2h, if they name one"] = "") -> object:
+    """Get what the asker missed here."""
     _begin_tool(call)
     from chinwag.features.recall import answers
 

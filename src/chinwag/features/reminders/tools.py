@@ -67,7 +67,7 @@ async def set_reminder(
 async def schedule_llm_task(
     call: Call, when_natural: str, prompt: str, reply_target: Annotated[str, "Channel or own nick, if not here"] = ""
 ) -> Result:
-    """Schedule work for yourself to do later with tools."""
+    """Schedule work for you to do later."""
     if not (prompt := agenda.tidy(call, prompt)):
         raise ChinwagError("The task needs a prompt.")
     owner = await targets.chosen(call, reply_target.strip())
@@ -119,7 +119,7 @@ async def cancel_pending_task(call: Call, id: Annotated[str, "Or words from it"]
     approval="Cancel all your reminders and tasks",
 )
 async def cancel_all_pending_tasks(call: Call) -> Result:
-    """Cancel all the asker's reminders and tasks."""
+    """Cancel all their reminders and tasks."""
     return await _cancel(call, None)
 
 

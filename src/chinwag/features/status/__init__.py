@@ -34,7 +34,7 @@ _CUE = (
 async def check_service_status(
     call: Call, service: Annotated[str, "Empty for the usual ones"] = "", include_history: bool = False
 ) -> Result:
-    """Checks whether an online service is down, from its status page."""
+    """Checks whether an online service is down."""
     sources = call.parts.shared(Board).sources
     pages = named(list(sources), service)
     if not pages and not _ALL.fullmatch(service.strip()):

@@ -54,8 +54,8 @@ DAYS_IN_A_LINE = 3
         ("how cold is it outside?", {"place": ""}),
     ),
 )
-async def weather(call: Call, place: Annotated[str, "Empty for the asker's saved place"] = "") -> Result:
-    """Gets the current weather and forecast for a place."""
+async def weather(call: Call, place: Annotated[str, "Empty for their saved place"] = "") -> Result:
+    """Gets the weather and forecast."""
     return Result(await _report(call, place), credit=_service(call).credit)
 
 
@@ -74,7 +74,7 @@ def _approval(arguments: Json) -> str:
     approval=_approval,
 )
 async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) -> Result:
-    """Saves or clears the asker's own location, when asked to."""
+    """Saves the asker's location, when asked."""
     if wording.CLEAR.fullmatch(place.strip()):
         if not await saved.clear(call):
             return Result("You have no saved place.", deeds=Deed(0))

@@ -19,7 +19,7 @@ feature.attachments(images.linked_in)
     examples=(("what's the latest news on the Artemis launch?", {"query": "Artemis launch latest news"}),),
 )
 async def search_web(call: Call, query: str) -> Result:
-    """Searches the web for news and current facts."""
+    """Searches the web for current facts."""
     findings = await search.find(call, query)
     return Result(findings, sources=findings.sources)
 
@@ -36,6 +36,6 @@ async def search_web(call: Call, query: str) -> Result:
     cue=r"\w\.[a-z]{2,}\b|://",
 )
 async def fetch_url(call: Call, url: str) -> Result:
-    """Reads the web page or GitHub link at a URL."""
+    """Reads a web page or GitHub link."""
     page = await pages.read(call, url)
     return Result(page, sources=(page.url,))
