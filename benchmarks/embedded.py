@@ -8,14 +8,14 @@ import tempfile
 import time
 from pathlib import Path
 
+from chinwag.app.engine import Engine
+from chinwag.app.home import Home
+from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.engine import Engine
 from chinwag.features.ask import ask
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.models.local import runtime, weights
-from chinwag.routing import Request
+from chinwag.hosts.console import Console
+from chinwag.llm.local import runtime, weights
 
 ROOM = Room("chinwag", topic="Growing tomatoes | be kind")
 

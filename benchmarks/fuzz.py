@@ -27,24 +27,26 @@ from zoneinfo import ZoneInfo
 import atheris
 
 with atheris.instrument_imports(include=["chinwag"], enable_loader_override=False):
-    from chinwag.catalogue import SETTINGS
-    from chinwag.conversation import addressing, relays, times
-    from chinwag.conversation.times.rule import Rule
+    from chinwag.app.catalogue import SETTINGS
+    from chinwag.app.home import Home
     from chinwag.core.errors import ChinwagError
-    from chinwag.core.host import Piece
+    from chinwag.core.host.protocol import Piece
     from chinwag.core.line import Line, Person, Place, Room
     from chinwag.features.verse import loading
     from chinwag.features.when import availability, schedule
-    from chinwag.host import configure, registry_file
-    from chinwag.host.home import Home
-    from chinwag.host.saved import Saved
-    from chinwag.importers import burlybot, intake
-    from chinwag.importers.vibebot.recurrence import from_rrule
-    from chinwag.logfiles import read_log
-    from chinwag.reply import fences, internals, loose_json, markdown, sanitise, split, teaser
+    from chinwag.hosts.limnoria.config import loading as configure
+    from chinwag.hosts.limnoria.config import registry_file
+    from chinwag.hosts.limnoria.config.saved import Saved
+    from chinwag.infra.logfiles import read_log
+    from chinwag.ops.importers import burlybot, intake
+    from chinwag.ops.importers.vibebot.recurrence import from_rrule
     from chinwag.testing.members import Member
     from chinwag.testing.server import Server
     from chinwag.testing.stage import addresses_under
+    from chinwag.text import times
+    from chinwag.text.conversation import addressing, relays
+    from chinwag.text.reply import fences, loose_json, markdown, model_markup, sanitise, split, teaser
+    from chinwag.text.times.rule import Rule
 
 TESTS, SLOW = Path(__file__).parents[1] / "tests", 0.5
 SCRATCH = tempfile.TemporaryDirectory()
@@ -114,7 +116,7 @@ def limnoria():
     from supybot import conf, irclib, log
 
     with atheris.instrument_imports(include=["chinwag"], enable_loader_override=False):
-        from chinwag.host import llm
+        from chinwag.hosts.limnoria.plugins import llm
 
     log.testing = True  # It raises what it would log.
     for name, value in addresses_under(f"http://127.0.0.1:{NOWHERE.getsockname()[1]}").items():
@@ -188,7 +190,7 @@ def address(data):
 def reply(data):
     raw, size = text(data), 60 + len(data) % 7 * 50
     list(loose_json.objects(raw))
-    written = internals.without_label(internals.for_people(sanitise.plain(raw)), "chinwag")
+    written = model_markup.without_label(model_markup.for_people(sanitise.plain(raw)), "chinwag")
     fences.join(fences.split(written))
     assert len(teaser.shortened(teaser.opening(written), 200, size).encode()) <= size, "a long teaser"
     lines, sent = markdown.to_lines(written), []
@@ -284,7 +286,7 @@ def verse(data):
 
 @cache
 def database():
-    from chinwag.store.sqlite import Sqlite
+    from chinwag.infra.store.sqlite import Sqlite
 
     (opened := Sqlite(FILE.with_name("verse.db"))).open()
     return opened

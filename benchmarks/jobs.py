@@ -12,9 +12,9 @@ from pathlib import Path
 
 from spine import processor_seconds, spread
 
-from chinwag.host.options import Server
-from chinwag.store.jobs import Owner, add
-from chinwag.store.sqlite import Sqlite
+from chinwag.hosts.limnoria.launch.options import Server
+from chinwag.infra.store.jobs import Owner, add
+from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.stage import BOT, Stage, environment, options
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from chinwag.features.history.folder import Folder
 from chinwag.features.history.search import Search
 from chinwag.features.history.wire import Query
-from chinwag.logfiles import read_log
+from chinwag.infra.logfiles import read_log
 
 SIZE = 50_000_000
 QUERIES = (

@@ -12,11 +12,11 @@ from pathlib import Path
 from chinwag.core.trace import Trace
 from chinwag.features.dashboard import past
 from chinwag.features.dashboard.tallies import Tallies
-from chinwag.models.ledger import Attempt
-from chinwag.models.messages import Tokens
-from chinwag.store.replies import Reply
-from chinwag.store.sqlite import Sqlite
-from chinwag.store.tables import usage
+from chinwag.infra.store.reply_traces import Reply
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.infra.store.tables import usage
+from chinwag.llm.billing.ledger import Attempt
+from chinwag.llm.messages import Tokens
 
 TURNS, CALLS = 100_000, 300_000
 

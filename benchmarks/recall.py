@@ -22,14 +22,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from chinwag.conversation.said import Said
 from chinwag.core.line import Place
 from chinwag.features.recall.archive import PAGE, Archive
 from chinwag.features.recall.finder import Finder
 from chinwag.features.recall.index import stacked
 from chinwag.features.recall.meaning import Embedder
-from chinwag.logfiles import read_log
-from chinwag.store.sqlite import Sqlite
+from chinwag.infra.logfiles import read_log
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.text.conversation.said import Said
 
 START, SECONDS_APART = 1_672_531_200, 30
 COMMON = ["great", "thanks", "really great time, thanks so much, love it, wow, awesome, glad, keep going", "the"]

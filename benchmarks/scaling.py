@@ -21,15 +21,15 @@ import aiohttp
 from aiohttp.test_utils import unused_port
 from click.testing import CliRunner
 
-from chinwag.catalogue import COMMANDS
-from chinwag.cli import main as chinwag
+from chinwag.app.catalogue import COMMANDS
 from chinwag.features.verse.editing import VERBS
 from chinwag.features.web.extract import extract
-from chinwag.host.options import Server as IrcServer
-from chinwag.reply import markdown, teaser
+from chinwag.hosts.limnoria.launch.options import Server as IrcServer
+from chinwag.infra.web.page import Order, Page
+from chinwag.infra.web.render import render
+from chinwag.ops.cli import main as chinwag
 from chinwag.testing.stage import BOT, OWNER, Stage
-from chinwag.web.page import Order, Page
-from chinwag.web.render import render
+from chinwag.text.reply import markdown, teaser
 
 PORT, SECRET = unused_port(), "test-only-secret-of-the-benchmark"
 SETTINGS = {

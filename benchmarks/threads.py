@@ -15,7 +15,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from chinwag.logfiles import read_log
+from chinwag.infra.logfiles import read_log
 
 CONTEXT = 10
 

@@ -16,8 +16,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from chinwag.conversation.times import following, read
 from chinwag.core.errors import ChinwagError
+from chinwag.text.times import following, read
 
 
 @dataclass(frozen=True)

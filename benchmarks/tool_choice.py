@@ -9,15 +9,15 @@ from pathlib import Path
 
 from embedded import ROOM, cases
 
-from chinwag.catalogue import TOOLS
+from chinwag.app.catalogue import TOOLS
+from chinwag.app.engine import Engine
+from chinwag.app.home import Home
 from chinwag.core.line import Line, Person, Place
-from chinwag.engine import Engine
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.models.ledger import Purpose
-from chinwag.models.local import runtime
-from chinwag.models.workloads import CHAT, local_model
-from chinwag.turn import choose
+from chinwag.hosts.console import Console
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.local import runtime
+from chinwag.llm.workloads import CHAT, local_model
+from chinwag.runtime.agent import tool_choice
 
 # What chat is offered on a server with every IRCv3 feature, once a search engine is set.
 NEED_MORE = ("recall", "catchup", "generate_code", "generate_image", "generate_video", "make_meme")
@@ -35,9 +35,9 @@ async def measure(home, name=local_model.default, file="tool_requests.tsv"):
         for text, wanted in requests:
             purpose = Purpose(Line(Place("net", "#garden"), Person("ada"), text, ROOM), CHAT, "choose")
             began = time.perf_counter()
-            answer = await engine.parts.gateway.complete(choose.prompt(OFFERED, text, ()), purpose)
+            answer = await engine.parts.gateway.complete(tool_choice.prompt(OFFERED, text, ()), purpose)
             seconds.append(time.perf_counter() - began)
-            chosen = [call.name for call in choose.calls(answer.text)] or [choose.NONE]
+            chosen = [call.name for call in tool_choice.calls(answer.text)] or [tool_choice.NONE]
             right += chosen == [wanted]
             print(
                 "right" if chosen == [wanted] else "WRONG", text, "->", " ".join(answer.text.split()), file=sys.stderr

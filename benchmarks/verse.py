@@ -17,13 +17,13 @@ from pathlib import Path
 
 from spine import spread
 
+from chinwag.app.engine import Engine
+from chinwag.app.home import Home
 from chinwag.core.line import Place
-from chinwag.engine import Engine
 from chinwag.features.verse.lore import lore, recall, signals
 from chinwag.features.verse.records import ON, Author, Entity, Event, Relation
 from chinwag.features.verse.world import World
-from chinwag.host.console import Console
-from chinwag.host.home import Home
+from chinwag.hosts.console import Console
 
 RUNS = 100
 dice = random.Random(7)

@@ -12,9 +12,9 @@ from chinwag.features.verse import dump, loading
 from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.editor import change_row, rows_of
 from chinwag.features.verse.records import Author, Change, Entity, Event, Record
-from chinwag.store.database import Database
-from chinwag.store.sqlite import Sqlite
-from chinwag.store.tables import verse_changes
+from chinwag.infra.store.database import Database
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.infra.store.tables import verse_changes
 
 T = TypeVar("T")
 ENTITIES, EVENTS, TICK = 10_000, 100_000, 0.005

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from chinwag.catalogue import COMMANDS, SECTIONS, TOOLS
+from chinwag.app.catalogue import COMMANDS, SECTIONS, TOOLS
 
 NOTE = "<!-- Written by docs/generate.py from the declarations in the code. -->"
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import psycopg
 from aiohttp.test_utils import unused_port
 
-from chinwag.store.postgresql import Postgresql
-from chinwag.store.tables import metadata
+from chinwag.infra.store.postgresql import Postgresql
+from chinwag.infra.store.tables import metadata
 
 PASSWORD = "test-only-db-password"
 

@@ -11,17 +11,17 @@ import quick_sql
 from cluster import Cluster, programs
 from hypothesis import HealthCheck, settings
 
-from chinwag.catalogue import setting_named
+from chinwag.app.catalogue import setting_named
+from chinwag.app.engine import Engine
+from chinwag.app.home import Home
+from chinwag.app.router import Request
 from chinwag.core.clock import Clock
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.logs import logger
-from chinwag.engine import Engine
 from chinwag.features.ask import ask
-from chinwag.host import haste
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.routing import Request
-from chinwag.store.sqlite import Sqlite
+from chinwag.hosts.console import Console
+from chinwag.hosts.limnoria.launch import haste
+from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import KEYS, environment, options
 
@@ -182,7 +182,7 @@ def new_database(tmp_path_factory):
 
 @pytest.fixture
 async def bench(tmp_path, monkeypatch, caplog, database_url, new_database):
-    monkeypatch.setattr("chinwag.store.sqlite.create_engine", quick_sql.create_engine)
+    monkeypatch.setattr("chinwag.infra.store.sqlite.create_engine", quick_sql.create_engine)
     if not database_url:
         Home(tmp_path).data.mkdir(exist_ok=True)
         shutil.copy(new_database, Home(tmp_path).data)

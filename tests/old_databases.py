@@ -2,7 +2,7 @@
 
 from sqlalchemy import NullPool, create_engine
 
-from chinwag.store.schema import migrate
+from chinwag.infra.store.schema import migrate
 
 
 def database_at(file, revision):

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from chinwag.conversation.threads import REACH
-from chinwag.conversation.threads.wording import name_key, read
-from chinwag.logfiles import read_log
+from chinwag.infra.logfiles import read_log
+from chinwag.text.threads import REACH
+from chinwag.text.threads.line_features import name_key, read
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from chinwag.conversation.threads import REACH
-from chinwag.conversation.threads.ranker import Ranker
-from chinwag.conversation.threads.tangle import CANDIDATES, Tangle
-from chinwag.conversation.threads.wording import CUES
+from chinwag.text.threads import REACH
+from chinwag.text.threads.line_features import CUES
+from chinwag.text.threads.ranker import Ranker
+from chinwag.text.threads.tangle import CANDIDATES, Tangle
 
 TRAITS, PAIRS = 60, 87
 SUMMARY, FIRST, HIDDEN = 32, 96, 48

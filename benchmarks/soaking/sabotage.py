@@ -4,10 +4,10 @@ import itertools
 import sys
 from dataclasses import replace
 
-from chinwag.cli import main
-from chinwag.routing import Router
-from chinwag.turn.courier import Courier
-from chinwag.turn.desk import Desk
+from chinwag.app.router import Router
+from chinwag.ops.cli import main
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.jobs.delivery_queue import Courier
 
 calls, hoard = itertools.count(1), []
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 if TYPE_CHECKING:
     from chinwag.core.errors import ChinwagError as ToolError
-    from chinwag.turn.call import Call
-    from chinwag.turn.tool import Result
+    from chinwag.runtime.api.call import Call
+    from chinwag.runtime.api.tool import Result
 
 __all__ = ["Call", "Result", "ToolError", "tool"]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 # Imported on first use: they bring in the database and the HTTP client, which `chinwag --help` must not wait for.
 _HOMES = {
-    "Call": ("chinwag.turn.call", "Call"),
-    "Result": ("chinwag.turn.tool", "Result"),
+    "Call": ("chinwag.runtime.api.call", "Call"),
+    "Result": ("chinwag.runtime.api.tool", "Result"),
     "ToolError": ("chinwag.core.errors", "ChinwagError"),
 }
 

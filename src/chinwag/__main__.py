@@ -1,3 +1,3 @@
-from chinwag.cli import main
+from chinwag.ops.cli import main
 
 main(prog_name="chinwag")

@@ -8,7 +8,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
+from chinwag.ops.cli import main
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import environment, options

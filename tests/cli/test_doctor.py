@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
-from chinwag.doctor.keys import VARIABLES
-from chinwag.host.home import Home
+from chinwag.app.home import Home
+from chinwag.ops.cli import main
+from chinwag.ops.doctor.keys import VARIABLES
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import KEYS, options
 

@@ -16,9 +16,9 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
-from chinwag.cli import main
-from chinwag.host.configure import PLUGINS
-from chinwag.host.home import Home
+from chinwag.app.home import Home
+from chinwag.hosts.limnoria.config.loading import PLUGINS
+from chinwag.ops.cli import main
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel

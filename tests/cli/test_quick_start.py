@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 
-from chinwag.catalogue import COMMANDS
+from chinwag.app.catalogue import COMMANDS
 from chinwag.testing.stage import Stage
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
+from chinwag.ops.cli import main
 from chinwag.testing.stage import environment
 
 LOG = """\

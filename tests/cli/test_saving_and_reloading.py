@@ -304,10 +304,10 @@ async def test_it_answers_reloads_and_stops_while_nothing_reads_its_output(setup
 def test_a_file_is_synced_before_it_replaces_the_old_one_and_its_folder_after(tmp_path):
     code = """
 import os, pathlib
-from chinwag.host import configure, home
+from chinwag.hosts.limnoria import configure, home
 configure.load(home.Home(pathlib.Path.cwd()))
 from supybot import conf, ircdb, world
-from chinwag.host.saving import Saver
+from chinwag.hosts.limnoria.config.saving import Saver
 world.registryFilename = os.path.abspath("chinwag.conf")
 os.fsync = lambda descriptor: print("synced", os.path.basename(os.readlink(f"/proc/self/fd/{descriptor}")))
 with Saver().installed() as saver:

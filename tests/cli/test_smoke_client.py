@@ -10,18 +10,18 @@ import pytest
 import trustme
 from click.testing import CliRunner
 
-from chinwag.catalogue import COMMANDS
-from chinwag.cli import main
-from chinwag.conversation.loops import LoopGuard, Verdict
+from chinwag.app.catalogue import COMMANDS
+from chinwag.app.home import Home
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.host.home import Home
-from chinwag.host.saved import Saved
-from chinwag.smoke import plan
-from chinwag.smoke.trial import Rests
+from chinwag.hosts.limnoria.config.saved import Saved
+from chinwag.ops.cli import main
+from chinwag.ops.smoke import plan
+from chinwag.ops.smoke.trial import Rests
+from chinwag.runtime.api.feature import Example, NotRun
+from chinwag.runtime.dispatch.rate_limits import COMMAND, RateLimits
 from chinwag.testing.client import Client
 from chinwag.testing.server import Server
-from chinwag.turn.feature import Example, NotRun
-from chinwag.turn.limits import COMMAND, RateLimits
+from chinwag.text.conversation.bot_loops import LoopGuard, Verdict
 
 
 def configure(home, port, **more):

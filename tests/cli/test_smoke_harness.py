@@ -10,14 +10,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from chinwag.catalogue import COMMANDS, SETTINGS
+from chinwag.app.catalogue import COMMANDS, SETTINGS
 from chinwag.core.errors import ChinwagError
-from chinwag.models.providers import KEY_VARIABLES
-from chinwag.smoke import template
-from chinwag.smoke.harness import Harness
+from chinwag.llm.providers import KEY_VARIABLES
+from chinwag.ops.smoke import template
+from chinwag.ops.smoke.harness import Harness
+from chinwag.runtime.api.feature import Example
 from chinwag.testing.service import response
 from chinwag.testing.stage import environment
-from chinwag.turn.feature import Example
 
 ONLY_WORDS = [f"--set=plugins.{name}=False" for name in ("LLM", "Chat", "When")]
 
@@ -89,7 +89,7 @@ async def test_a_broken_service_fails_it_and_only_api_keys_reach_its_private_hom
 
 async def test_a_plugin_that_does_not_load_fails_it_at_once(start, tmp_path_factory):
     folder = tmp_path_factory.mktemp("broken")
-    (folder / "sitecustomize.py").write_text("import sys; sys.modules['chinwag.host.words'] = None")
+    (folder / "sitecustomize.py").write_text("import sys; sys.modules['chinwag.hosts.limnoria.plugins.words'] = None")
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
     status, output = await ended(await start(*ONLY_WORDS, "--command=help help", PYTHONPATH=path))
     assert status == 1 and output.splitlines()[-1].startswith("Error: Failed to load Words"), output

@@ -6,7 +6,7 @@ import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from chinwag.host.home import Home
+from chinwag.app.home import Home
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel
@@ -39,7 +39,7 @@ class Probe(callbacks.Plugin):
 
     def mark(self, irc, msg, args):
         "takes no arguments"
-        module = sys.modules["chinwag.engine"]
+        module = sys.modules["chinwag.app.engine"]
         irc.reply(str(hasattr(module, "marked")))
         module.marked = True
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
+from chinwag.ops.cli import main
 
 LOG = """\
 [12:00] <ana> how do I get a red wine stain out of a carpet?

@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
+from chinwag.ops.cli import main
 
 
 def time(*args, lines=None):

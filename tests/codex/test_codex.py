@@ -12,16 +12,16 @@ from hypothesis import strategies as st
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features import ask
-from chinwag.models import providers, workloads
-from chinwag.models.codex import backend, confinement, errors
-from chinwag.models.codex.progress import Progress
-from chinwag.models.failures import Failure, ModelError
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Image, Message, Prompt, Step, ToolCall, ToolSpec
-from chinwag.models.wires import openai
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
+from chinwag.llm import providers, workloads
+from chinwag.llm.adapters import openai
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.codex import backend, confinement, errors
+from chinwag.llm.codex.progress import Progress
+from chinwag.llm.failures import Failure, ModelError
+from chinwag.llm.messages import Image, Message, Prompt, Step, ToolCall, ToolSpec
+from chinwag.runtime.api.tool import Result, from_function
 from chinwag.testing.service import response
-from chinwag.turn.tool import Result, from_function
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 PURPOSE = Purpose(Line(Place("net", "#chan"), Person("alice"), "hi", Room("chinwag")), workloads.CHAT, "test")
@@ -284,7 +284,7 @@ async def test_a_timeout_interrupts_the_turn(bench, codex, monkeypatch):
     # It runs out only once the model has been asked, so that however slow the machine, there is a turn to interrupt.
     deadline = asyncio.timeout(None)
     monkeypatch.setattr(backend, "asyncio", SimpleNamespace(**vars(asyncio) | {"timeout": lambda _: deadline}))
-    monkeypatch.setattr("chinwag.models.codex.reply.CLOSING_SECONDS", 30)
+    monkeypatch.setattr("chinwag.llm.codex.reply.CLOSING_SECONDS", 30)
     asking = asyncio.create_task(complete(bench, prompt))
     await codex.until(lambda: len(codex.requests) == 2)
     deadline.reschedule(0)

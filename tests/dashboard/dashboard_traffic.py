@@ -5,10 +5,10 @@ import random
 import aiohttp
 
 from chinwag.core.trace import Trace
-from chinwag.store import jobs, replies
-from chinwag.store.jobs import Owner
-from chinwag.store.replies import Reply
-from chinwag.store.tables import usage
+from chinwag.infra.store import jobs, reply_traces
+from chinwag.infra.store.jobs import Owner
+from chinwag.infra.store.reply_traces import Reply
+from chinwag.infra.store.tables import usage
 from chinwag.testing.bot import FREE_PORT
 
 TOKEN = "test-only-admin-token"
@@ -73,7 +73,7 @@ def fill(db, now, calls):
             trace = Trace(at, chance.choice(CAUSES), True, [at - 60], guards=[], failed=not worked)
             trace.guards += [chance.choice(GUARDS)] * (number % 17 == 0)
             ended = at + row["elapsed_ms"] / 1000
-            replies.add(db, Reply(row["request_id"], ended, "net", row["place"], "$alice", "alice", trace))
+            reply_traces.add(db, Reply(row["request_id"], ended, "net", row["place"], "$alice", "alice", trace))
     db.execute(usage.insert(), rows)
     for number in range(14):
         owner = Owner("net", "#python", "$alice", "alice", "", "alice", "")

@@ -3,9 +3,9 @@ from aiohttp import web
 from dashboard_traffic import TOKEN, call, fill, start
 
 from chinwag.core.trace import Trace
-from chinwag.store import replies
-from chinwag.store.replies import Reply
-from chinwag.store.tables import usage
+from chinwag.infra.store import reply_traces
+from chinwag.infra.store.reply_traces import Reply
+from chinwag.infra.store.tables import usage
 
 CHARTS = ("places", "models", "latency", "cache", "failures", "guards")
 # The labels of a chart that leave its card or run into one another.
@@ -76,7 +76,7 @@ async def test_the_charts_show_what_the_tables_hold(bench, page):
     ]
     trace = Trace(now, "they addressed me", guards=["echoed the prompt"] * 2)
     reply = Reply("0badcafe", now, "net", odd, "$bob", "<b>bob", trace)
-    await bench.engine.parts.database.run(lambda db: (db.execute(usage.insert(), rows), replies.add(db, reply)))
+    await bench.engine.parts.database.run(lambda db: (db.execute(usage.insert(), rows), reply_traces.add(db, reply)))
     await log_in(page, f"{url}/dashboard")
     assert await page.locator(".figures dt + dd").all_inner_texts() == ["$6.50", "5", "2.0 s", "25%"]
     assert "and 1 call with price unknown" in await page.inner_text(".figures")

@@ -13,12 +13,12 @@ from sqlalchemy import text
 from chinwag.core.errors import ChinwagError
 from chinwag.features.dashboard import door, health, tallies
 from chinwag.features.dashboard.settings import admin_token
-from chinwag.models.ledger import Attempt
-from chinwag.models.messages import Tokens
-from chinwag.store import jobs, tables
-from chinwag.store.jobs import Owner
+from chinwag.infra.store import jobs, tables
+from chinwag.infra.store.jobs import Owner
+from chinwag.llm.billing.ledger import Attempt
+from chinwag.llm.messages import Tokens
+from chinwag.runtime.jobs.runner import Jobs
 from chinwag.testing.stage import KEYS
-from chinwag.turn.jobs import Jobs
 
 NAVIGATION = {"Sec-Fetch-Dest": "document"}
 WRONG = {"Authorization": "Bearer not-the-admin-token"}
@@ -215,7 +215,7 @@ async def test_a_label_has_a_bounded_number_of_values_and_no_secret(bench):
 
 
 def test_the_engine_starts_without_the_metrics_library():
-    code = "import sys, chinwag.engine; sys.exit('prometheus_client' in sys.modules)"
+    code = "import sys, chinwag.app.engine; sys.exit('prometheus_client' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

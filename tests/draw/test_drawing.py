@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.catalogue import TOOLS
+from chinwag.app.catalogue import TOOLS
 from chinwag.core.errors import ChinwagError
 from chinwag.features.draw import draw
 from chinwag.features.instruct import instruct
-from chinwag.host.console import Console
-from chinwag.media import research, sharing
-from chinwag.models.failures import Failure, Fault
-from chinwag.models.gateway import Gateway
-from chinwag.store.tables import usage
-from chinwag.turn.limits import TIER_CAPABILITIES
+from chinwag.hosts.console import Console
+from chinwag.infra.store.tables import usage
+from chinwag.llm.failures import Failure, Fault
+from chinwag.llm.gateway import Gateway
+from chinwag.runtime.dispatch.rate_limits import TIER_CAPABILITIES
+from chinwag.runtime.media import research, sharing
 
 BASE = "https://bot.example/llm"
 LINK = rf"{BASE}/img_\w+\.jpg"

@@ -12,12 +12,12 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features import why
 from chinwag.features.privacy.command import privacy
-from chinwag.media import painter, pictures
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.media import painter, pictures
 from chinwag.testing.easel import answer, png
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import KEYS
-from chinwag.turn.call import Call
 
 MODELS = [
     ("xai/grok-imagine-image", "XAI_API_KEY", '"aspect_ratio": "3:4"', 0.02),

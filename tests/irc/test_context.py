@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from chinwag.app.router import Overheard
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.routing import Overheard
+from chinwag.runtime.context.history import MOST_WINDOWS
 from chinwag.testing.stage import OWNER
-from chinwag.turn.context import MOST_WINDOWS
 
 
 async def test_f13_people_share_a_context_that_shows_who_said_what(channel, model):

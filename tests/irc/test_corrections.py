@@ -2,10 +2,10 @@
 
 import pytest
 
-from chinwag.conversation.corrections import parse
+from chinwag.app.router import Corrected
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.routing import Corrected
 from chinwag.testing.stage import BOT
+from chinwag.text.conversation.corrections import parse
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from chinwag.host.options import Server
-from chinwag.store.jobs import Owner, add
-from chinwag.store.sqlite import Sqlite
+from chinwag.hosts.limnoria.launch.options import Server
+from chinwag.infra.store.jobs import Owner, add
+from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.client import Client
 from chinwag.testing.stage import BOT, OWNER, PASSWORD, Stage
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chinwag.conversation.attention import asks
+from chinwag.text.conversation.follow_ups import asks
 
 REMARK = "anyway, I'm leaving my job"
 

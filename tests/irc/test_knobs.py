@@ -1,8 +1,8 @@
 import pytest
 
-from chinwag.catalogue import setting_named
+from chinwag.app.catalogue import setting_named
 from chinwag.core.errors import ChinwagError
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
 
 
 async def body(bench, **settings):

@@ -1,16 +1,16 @@
 import pytest
 
-from chinwag.conversation.claims import Deed
+from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Deletion
+from chinwag.core.host.irc import Deletion
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
 from chinwag.features.why import why
-from chinwag.models.failures import Failure, Fault
-from chinwag.models.gateway import Gateway
-from chinwag.routing import Request
-from chinwag.store.tables import jobs
-from chinwag.turn.tool import Tool
+from chinwag.infra.store.tables import jobs
+from chinwag.llm.failures import Failure, Fault
+from chinwag.llm.gateway import Gateway
+from chinwag.runtime.api.tool import Tool
+from chinwag.text.checks.claims import Deed
 
 QUESTION = "why is the sky blue?"
 EXPIRED = f'ann: I gave up on "{QUESTION}": no answer came in time. Please ask again.'
@@ -125,7 +125,7 @@ async def test_a_turn_in_which_a_tool_changed_something_is_not_retried(bench, sl
     async def offered(call, profile):
         return [Tool("poke", "Pokes.", lambda: {"type": "object", "properties": {}}, run, deeds=Deed[deed])]
 
-    monkeypatch.setattr("chinwag.turn.turn.offered", offered)
+    monkeypatch.setattr("chinwag.runtime.agent.turn.offered", offered)
     bench.model.will_call("poke")
     slow.append(False)
     assert ("keep trying" in await time_out(bench, slow)) == bool(await bench.rows(jobs)) == (deed == "LOOK_UP")

@@ -9,21 +9,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag import engine
-from chinwag.conversation.loops import LoopGuard
+from chinwag.app import engine
+from chinwag.app.home import Home
+from chinwag.app.router import Request
 from chinwag.core import heap
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
 from chinwag.features.recall import index
-from chinwag.host import intake
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.models.messages import Prompt
-from chinwag.routing import Request
-from chinwag.turn.desk import Desk
-from chinwag.turn.injection import InjectionGuard
-from chinwag.turn.limits import ASK, RateLimits
-from chinwag.turn.toolbox import Toolbox
+from chinwag.hosts.console import Console
+from chinwag.hosts.limnoria.adapter import intake
+from chinwag.llm.messages import Prompt
+from chinwag.runtime.agent.toolbox import Toolbox
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.rate_limits import ASK, RateLimits
+from chinwag.runtime.safety.injection import InjectionGuard
+from chinwag.text.conversation.bot_loops import LoopGuard
 
 # Limnoria's tables, as its Debug plugin finds them.
 HOSTS, ACCOUNTS, MORES = "irc.state.nicksToHostmasks", "irc.state.nicksToAccounts", "irc._mores"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chinwag.catalogue import COMMANDS
+from chinwag.app.catalogue import COMMANDS
 from chinwag.testing.stage import BOT, OWNER, Stage
 
 LONG = "#" + "a" * 60

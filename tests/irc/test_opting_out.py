@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.store.tables import opt_outs
+from chinwag.infra.consent.optouts import MOST_ALIASES, OptOuts
+from chinwag.infra.store.tables import opt_outs
 from chinwag.testing.stage import BOT, Stage
-from chinwag.trust.optouts import MOST_ALIASES, OptOuts
 
 FRAGILE = """
 from supybot import callbacks

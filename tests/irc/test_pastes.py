@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from chinwag.conversation.pastes import MOST_LINES
 from chinwag.testing.stage import BOT
+from chinwag.text.conversation.pastes import MOST_LINES
 
 TRACEBACK = ["Traceback (most recent call last):", '  File "a.py", line 3', "    rows[0]", "IndexError: out of range"]
 QUESTION = f"{BOT}: why does this fail?"

@@ -7,9 +7,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import pytest
 from aiohttp.test_utils import unused_port
 
+from chinwag.runtime.dispatch.congestion import BUSY
 from chinwag.testing.client import Client
 from chinwag.testing.stage import BOT, OWNER, PASSWORD, Channel, Stage, private
-from chinwag.turn.congestion import BUSY
 
 SETTINGS = {"drivers.minReconnectWait": 1, "botLoopReplyLimit": 0, "enforceRateLimits": False}
 TWENTY_LINES = "\n".join(f"line {number}" for number in range(20))
@@ -269,7 +269,9 @@ async def test_after_a_disconnect_answers_reach_the_channel_and_only_the_same_pe
 
 async def test_a_reply_that_has_gone_stale_by_the_reconnect_is_dropped_and_logged(stage, room, model):
     async def keep_for(seconds):
-        await stage.command(f'debug exec "import chinwag.host.queue as queue; queue.FRESH_SECONDS = {seconds}"')
+        await stage.command(
+            f'debug exec "import chinwag.hosts.limnoria.sending.queue as queue; queue.FRESH_SECONDS = {seconds}"'
+        )
 
     await stage.command("load Debug")
     await keep_for(0)

@@ -1,4 +1,4 @@
-"""Limnoria behaves as it would without `host/shortcuts.py`."""
+"""Limnoria behaves as it would without `hosts/limnoria/patches/shortcuts.py`."""
 
 import pytest
 

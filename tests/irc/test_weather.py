@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
-from chinwag.features.weather import regions, weather_command, wording
+from chinwag.features.weather import patterns, regions, weather_command
 from chinwag.testing.service import response
 
 US, GB = ("US", "United States"), ("GB", "United Kingdom")
@@ -284,6 +284,6 @@ def test_a_doubtful_line_is_left_to_the_model(text):
 
 @given(st.text(max_size=100))
 def test_any_text_is_read_as_one_line_and_folds_alike_in_any_spacing(text):
-    name = wording.place_in(text)
+    name = patterns.place_in(text)
     assert "\n" not in name and name == name.strip(" ")
     assert regions.fold(f" {name.replace(' ', ' , ')} ") == regions.fold(name)

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from chinwag.conversation.said import Said
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.reminders.commands import tz
+from chinwag.runtime.agent import prompt
 from chinwag.testing.stage import KEYS, OWNER, Stage
-from chinwag.turn import prompt
+from chinwag.text.conversation.said import Said
 
 
 @pytest.mark.parametrize("question", ["wie spät ist es?", "is the pharmacy still open?", "现在几点?"])

@@ -1,7 +1,7 @@
 import re
 
 from chinwag.features.why import why
-from chinwag.store import tables
+from chinwag.infra.store import tables
 
 
 def id_in(told):

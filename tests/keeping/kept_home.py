@@ -12,8 +12,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy import create_engine, select
 
-from chinwag.store.schema import REVISION
-from chinwag.store.tables import jobs, metadata
+from chinwag.infra.store.schema import REVISION
+from chinwag.infra.store.tables import jobs, metadata
 from chinwag.testing.bot import FREE_PORT
 from chinwag.testing.stage import Channel, Stage
 

@@ -15,17 +15,17 @@ import pytest
 from click.testing import CliRunner
 from old_databases import database_at
 
-from chinwag.backups import places, restoring, taking
-from chinwag.backups.archive import unpack
-from chinwag.cli import main
+from chinwag.app import home_locks
+from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.instruct import instruct
 from chinwag.features.privacy.command import privacy
-from chinwag.host import occupancy
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.store import schema
+from chinwag.hosts.console import Console
+from chinwag.infra.store import schema
+from chinwag.ops.backups import places, restoring, taking
+from chinwag.ops.backups.archive import unpack
+from chinwag.ops.cli import main
 from chinwag.testing.bot import FREE_PORT, BotProcess
 from chinwag.testing.stage import BOT, Channel, Stage, environment
 
@@ -340,7 +340,7 @@ async def test_a_restore_that_fails_half_way_puts_everything_back(bench, file, m
     def failing(source, target):
         if not next(left):
             with pytest.raises(ChinwagError, match="has not finished"):
-                occupancy.require_whole(bench.home)
+                home_locks.require_whole(bench.home)
             raise OSError("no space")
         move(source, target)
 

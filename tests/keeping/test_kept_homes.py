@@ -9,8 +9,8 @@ from aiohttp import ClientSession
 from aiohttp.test_utils import unused_port
 from kept_home import HOMES, ROOT, move_pages
 
-from chinwag.store.schema import REVISION
-from chinwag.store.sqlite import Sqlite
+from chinwag.infra.store.schema import REVISION
+from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.stage import Channel, Stage
 
 KEPT = sorted(HOMES.glob("*.zip"))

@@ -13,12 +13,12 @@ from kept_home import HOMES
 from test_kept_homes import unpacked
 
 from chinwag.core.errors import ChinwagError
-from chinwag.doctor import storage
-from chinwag.doctor.patient import Patient
 from chinwag.features.dashboard.health import Health
-from chinwag.store import database, marker, schema
-from chinwag.store.sqlite import Sqlite
-from chinwag.store.tables import ai_switches
+from chinwag.infra.store import database, marker, schema
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.infra.store.tables import ai_switches
+from chinwag.ops.doctor import storage
+from chinwag.ops.doctor.home import Patient
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.server import Server
@@ -28,7 +28,7 @@ CRASH_WHILE_MAKING_TABLES = """
 import os, signal, sys
 from pathlib import Path
 from sqlalchemy import event
-from chinwag.store import sqlite, tables
+from chinwag.infra.store import sqlite, tables
 
 event.listen(tables.jobs, "after_create", lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
 sqlite.Sqlite(Path(sys.argv[1])).open()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from chinwag.store.tables import opt_outs
+from chinwag.infra.store.tables import opt_outs
 
 on_both = pytest.mark.databases("sqlite", "postgresql")
 

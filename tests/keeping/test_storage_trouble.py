@@ -15,9 +15,9 @@ from chinwag.features import storage
 from chinwag.features.instruct import instruct
 from chinwag.features.privacy.command import privacy
 from chinwag.features.reminders.commands import remind
-from chinwag.store import backlog, schema
-from chinwag.store.sqlite import Sqlite
-from chinwag.store.tables import context_lines, instructions, jobs, memories, opt_outs, usage
+from chinwag.infra.store import backlog, schema
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.infra.store.tables import context_lines, instructions, jobs, memories, opt_outs, usage
 from chinwag.testing.bot import FREE_PORT
 
 LOCKED, FULL = "another program has locked my database", "the disk is full"

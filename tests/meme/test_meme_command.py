@@ -8,11 +8,11 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.meme import feature
 from chinwag.features.meme import meme as command
-from chinwag.host.console import Console
-from chinwag.store.tables import usage
+from chinwag.hosts.console import Console
+from chinwag.infra.store.tables import usage
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.dispatch.rate_limits import TIER_CAPABILITIES
 from chinwag.testing.easel import png
-from chinwag.turn.call import Call
-from chinwag.turn.limits import TIER_CAPABILITIES
 
 PAGES = "https://bot.test/llm"
 

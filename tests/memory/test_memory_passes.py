@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import pytest
 
+from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Deletion
+from chinwag.core.host.irc import Deletion
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import PROFILE, ask
 from chinwag.features.memory.command import memories as command
 from chinwag.features.memory.learner import Learner
-from chinwag.models.local.runtime import LocalModels
-from chinwag.models.providers import Endpoint
-from chinwag.routing import Request
-from chinwag.store.tables import memories, memory_candidates
-from chinwag.turn import turn
+from chinwag.infra.store.tables import memories, memory_candidates
+from chinwag.llm.local.runtime import LocalModels
+from chinwag.llm.providers import Endpoint
+from chinwag.runtime.agent import turn
 
 fire = replace(ask, run=lambda call, text: turn.answer(call, replace(PROFILE, route="fire"), text))
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.conversation.claims import Deed, claimed
-from chinwag.features.memory import relevance, verdicts, wording
+from chinwag.features.memory import patterns, relevance, verdicts
 from chinwag.features.memory.facts import Fact
+from chinwag.text.checks.claims import Deed, claimed
 
 # With what is saved if the model's wording won't do.
 ORDERS = {
@@ -39,7 +39,7 @@ ORDERS = {
      "mieszkam w Łodzi", "أنا طبيب"],
 )  # fmt: skip
 def test_lines_that_may_hold_a_fact(line):
-    assert wording.may_hold_a_fact(line)
+    assert patterns.may_hold_a_fact(line)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_lines_that_may_hold_a_fact(line):
      "¿cuál es la capital de Francia?", "who is here?", "good morning all", "I'm getting an error"],
 )  # fmt: skip
 def test_lines_that_are_not_worth_a_call(line):
-    assert not wording.may_hold_a_fact(line)
+    assert not patterns.may_hold_a_fact(line)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_lines_that_are_not_worth_a_call(line):
     ],
 )
 def test_only_an_order_saves(line, asks):
-    assert wording.asks_to_save(line) == asks
+    assert patterns.asks_to_save(line) == asks
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_one_fault_refuses_a_whole_cleanup(plan, fault):
     [("I live in Oslo, is it cold?", "I live in Oslo"), ("so, what does my cat eat?", "so, what does my cat eat?")],
 )
 def test_a_small_model_is_spared_the_questions(line, stated):
-    assert wording.statements(line) == stated
+    assert patterns.statements(line) == stated
 
 
 KEYS = st.sampled_from(["add", "reinforce", "drop", "merge", "text", "indices"])
@@ -132,7 +132,7 @@ def test_any_answer_is_refused_or_well_formed(answer):
     with suppress(verdicts.Unusable):
         found = verdicts.findings(answer, 2)
         assert found.reinforce <= {0, 1}
-        assert all(fact == wording.as_fact(fact) for fact in found.add)
+        assert all(fact == patterns.as_fact(fact) for fact in found.add)
     with suppress(verdicts.Unusable):
         assert set(verdicts.tidying(answer, ["a cat", "a dog"]).drop) < {0, 1}
 
@@ -165,7 +165,7 @@ def test_the_facts_of_a_turn_are_bounded(question, texts):
 
 @pytest.mark.parametrize(("line", "fact"), [*ORDERS.items(), ("remember everywhere that I sing", "I sing")])
 def test_the_sentence_that_an_order_dictates(line, fact):
-    assert wording.dictated(line) == fact
+    assert patterns.dictated(line) == fact
 
 
 @pytest.mark.parametrize(
@@ -210,4 +210,4 @@ def test_claims_about_memories(reply, deed):
     ],
 )
 def test_a_small_models_wording_gives_way_to_the_dictated_sentence(line, fact, saved):
-    assert wording.faithful(fact, line) == saved
+    assert patterns.faithful(fact, line) == saved

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
+from chinwag.ops.cli import main
 
 # VibeBot's tables at version 24, and a verse's at version 3. Types are left out, so a test can damage any column.
 TABLES = {

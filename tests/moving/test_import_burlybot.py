@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from chinwag.catalogue import setting_named
+from chinwag.app.catalogue import setting_named
+from chinwag.app.home import Home
 from chinwag.core.line import Place
-from chinwag.host.home import Home
-from chinwag.host.saved import Saved
-from chinwag.importers.burlybot.options import DIRECT
+from chinwag.hosts.limnoria.config.saved import Saved
+from chinwag.ops.importers.burlybot.options import DIRECT
 
 LIBERA = {
     "serverlabel": "libera",

@@ -9,16 +9,16 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import inspect
 
-from chinwag.catalogue import setting_named
-from chinwag.conversation import times
+from chinwag.app.catalogue import setting_named
+from chinwag.app.home import Home
 from chinwag.core.line import Place
 from chinwag.features.verse import dump, loading
 from chinwag.features.verse.canon import Canon
-from chinwag.host.home import Home
-from chinwag.host.saved import Saved
-from chinwag.importers.vibebot.recurrence import from_rrule
-from chinwag.importers.vibebot.verse_names import channel_of
-from chinwag.store.configured import open_database, postgresql
+from chinwag.hosts.limnoria.config.saved import Saved
+from chinwag.infra.store.configured import open_database, postgresql
+from chinwag.ops.importers.vibebot.recurrence import from_rrule
+from chinwag.ops.importers.vibebot.verse_names import channel_of
+from chinwag.text import times
 
 SOON = time.time() + 7200
 

@@ -4,18 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host import Piece
+from chinwag.core.host.protocol import Piece
 from chinwag.core.line import Place
 from chinwag.features.ai import ai, feature
 from chinwag.features.reminders.commands import remind
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.reply.pacing import Pace
-from chinwag.reply.split import Layout, page
-from chinwag.store.tables import ai_switches, private_notices
-from chinwag.trust import policy
-from chinwag.turn.holdings import Subject
+from chinwag.hosts.console import Console
+from chinwag.infra.consent import policy
+from chinwag.infra.store.tables import ai_switches, private_notices
+from chinwag.runtime.api.personal_data import Subject
+from chinwag.text.reply.pacing import Pace
+from chinwag.text.reply.split import Layout, page
 
 HERE = Place("net", "#chan")
 

@@ -5,15 +5,15 @@ from click.testing import CliRunner
 from cluster import PASSWORD
 from sqlalchemy import Boolean, Double, Integer, LargeBinary, Text
 
-from chinwag.cli import main
+from chinwag.app.router import Overheard
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.recall import recall_command
 from chinwag.features.recall.searcher import Searcher
-from chinwag.routing import Overheard
-from chinwag.store import jobs as rows
-from chinwag.store.jobs import Owner
-from chinwag.store.tables import jobs, metadata, recall_lines, usage
-from chinwag.turn.jobs import Jobs
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.jobs import Owner
+from chinwag.infra.store.tables import jobs, metadata, recall_lines, usage
+from chinwag.ops.cli import main
+from chinwag.runtime.jobs.runner import Jobs
 
 pytestmark = pytest.mark.databases("sqlite")
 HERE = Place("net", "#chan")

@@ -1,6 +1,6 @@
 import pytest
 
-from chinwag.store.database import without_password
+from chinwag.infra.store.database import without_password
 
 NAME = "plugins.LLM.databaseUrl"
 

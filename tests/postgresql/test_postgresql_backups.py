@@ -7,14 +7,14 @@ from click.testing import CliRunner
 from cluster import PASSWORD
 from sqlalchemy import create_engine
 
-from chinwag.cli import main
+from chinwag.app.home import Home
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.store import dialect
-from chinwag.store.database import database_url as setting
-from chinwag.store.schema import migrate
-from chinwag.store.tables import memories, metadata
+from chinwag.hosts.console import Console
+from chinwag.infra.store import dialect
+from chinwag.infra.store.database import database_url as setting
+from chinwag.infra.store.schema import migrate
+from chinwag.infra.store.tables import memories, metadata
+from chinwag.ops.cli import main
 
 pytestmark = pytest.mark.databases("postgresql")
 FACT = {"network": "net", "place": "", "person": "$ann", "text": "likes tea", "everywhere": True, "created": 0.1 + 0.2}

@@ -5,20 +5,20 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from chinwag.app.engine import Engine
+from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.trace import Trace
-from chinwag.engine import Engine
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.models import caps, shared_purse
-from chinwag.models.shared_purse import LEASE, SharedPurse
-from chinwag.store import jobs as rows
-from chinwag.store.jobs import Owner
-from chinwag.store.replies import Reply
-from chinwag.store.replies import add as add_reply
-from chinwag.store.tables import context_lines, jobs, opt_outs, published_files, replies, reservations, usage
-from chinwag.turn.jobs import SHARED_NAP, Jobs
+from chinwag.hosts.console import Console
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.jobs import Owner
+from chinwag.infra.store.reply_traces import Reply
+from chinwag.infra.store.reply_traces import add as add_reply
+from chinwag.infra.store.tables import context_lines, jobs, opt_outs, published_files, replies, reservations, usage
+from chinwag.llm.billing import caps, shared_spend_store
+from chinwag.llm.billing.shared_spend_store import LEASE, SharedPurse
+from chinwag.runtime.jobs.runner import SHARED_NAP, Jobs
 
 pytestmark = pytest.mark.databases("postgresql")
 ANN = Line(Place("net", "#chan"), Person("ann", "a@host"), "hi", Room("chinwag"))
@@ -81,7 +81,7 @@ async def test_a_dead_bots_reservations_lapse_and_count_only_if_the_call_had_lef
 
 
 async def test_a_long_call_keeps_its_reservation_and_a_cancelled_wait_leaves_none(bench, monkeypatch):
-    monkeypatch.setattr(shared_purse, "RENEW_EVERY", 0.01)
+    monkeypatch.setattr(shared_spend_store, "RENEW_EVERY", 0.01)
     purse, asked = await limits(bench, 1)
     held = await purse.reserve(asked, 0.5)
     bench.clock.skipped += LEASE
@@ -148,7 +148,7 @@ async def test_a_job_is_left_for_the_bot_that_has_its_network(bench):
 
 
 async def test_the_bot_outlasts_a_restart_of_the_server(bench, cluster, monkeypatch):
-    monkeypatch.setattr("chinwag.store.backlog.PATIENCE", 0)
+    monkeypatch.setattr("chinwag.infra.store.backlog.PATIENCE", 0)
     await bench.start(modelPrices="scripted=0.1/call")
     budget = bench.engine.parts.gateway.budget
     bench.model.pause()

@@ -8,7 +8,7 @@ from cluster import PASSWORD, Cluster
 from sqlalchemy import create_engine
 
 from chinwag.core.errors import ChinwagError
-from chinwag.store import schema
+from chinwag.infra.store import schema
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.server import Server

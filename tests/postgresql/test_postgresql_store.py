@@ -9,11 +9,11 @@ from cluster import PASSWORD
 from sqlalchemy import func, select
 
 from chinwag.core.errors import ChinwagError
-from chinwag.store import schema
-from chinwag.store.database import DatabaseError, database_url
-from chinwag.store.postgresql import Postgresql
-from chinwag.store.schema import REVISION
-from chinwag.store.tables import instructions, jobs, metadata, spending, usage
+from chinwag.infra.store import schema
+from chinwag.infra.store.database import DatabaseError, database_url
+from chinwag.infra.store.postgresql import Postgresql
+from chinwag.infra.store.schema import REVISION
+from chinwag.infra.store.tables import instructions, jobs, metadata, spending, usage
 
 BOTH = pytest.mark.databases("sqlite", "postgresql")
 

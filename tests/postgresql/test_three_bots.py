@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 
 from cluster import PASSWORD
 
-from chinwag.models.caps import DAY
+from chinwag.llm.billing.caps import DAY
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from chinwag.conversation.said import Said
+from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
@@ -12,10 +12,10 @@ from chinwag.features.instruct import instruct
 from chinwag.features.privacy import erasure
 from chinwag.features.privacy.command import privacy
 from chinwag.features.recall.archive import Archive
-from chinwag.routing import Request
-from chinwag.store import tables
-from chinwag.store.jobs import Owner
-from chinwag.turn.jobs import Jobs
+from chinwag.infra.store import tables
+from chinwag.infra.store.jobs import Owner
+from chinwag.runtime.jobs.runner import Jobs
+from chinwag.text.conversation.said import Said
 
 ALICE, BOB = Person("alice", "a@host", "alice"), Person("bob", "b@host")
 HERE = Place("net", "#chan")
@@ -208,7 +208,7 @@ async def test_the_video_server_is_told_to_drop_their_clip(bench, say, service):
 
 
 async def test_another_processs_reading_is_owned_up_to_and_waited_out(bench, say, monkeypatch):
-    monkeypatch.setattr("chinwag.store.sqlite.SCRUB_PATIENCE_MS", 1)
+    monkeypatch.setattr("chinwag.infra.store.sqlite.SCRUB_PATIENCE_MS", 1)
     monkeypatch.setattr(erasure, "RETRY_SECONDS", 0)
     await say(ALICE, "say qzx", instruct)
     with closing(sqlite3.connect(bench.home.data / "chinwag.db")) as reader:

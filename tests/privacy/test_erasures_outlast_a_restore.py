@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
-from chinwag.conversation.said import Said
+from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Deletion, ReplyId
+from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.forget import forget
 from chinwag.features.instruct import instruct
@@ -23,10 +22,11 @@ from chinwag.features.verse import dump
 from chinwag.features.verse.atlas import publish
 from chinwag.features.verse.records import Author
 from chinwag.features.verse.world import world
-from chinwag.host.home import Home
-from chinwag.store import tables
-from chinwag.turn.call import Call
-from chinwag.turn.redactions import Redactions
+from chinwag.infra.store import tables
+from chinwag.ops.cli import main
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.context.redactions import Redactions
+from chinwag.text.conversation.said import Said
 
 HERE = Place("net", "#chan")
 SETTINGS = {"httpUrlBase": "https://bot.example/llm", "verseEnabled": True, "enforceRateLimits": False}

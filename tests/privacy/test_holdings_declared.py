@@ -10,8 +10,8 @@ from sqlalchemy import select
 import chinwag
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features import FEATURES
-from chinwag.store.tables import metadata, personas
-from chinwag.turn.holdings import Subject
+from chinwag.infra.store.tables import metadata, personas
+from chinwag.runtime.api.personal_data import Subject
 
 HOLDINGS = [holding for feature in FEATURES for holding in feature.holdings]
 DECLARED = {table.name for holding in HOLDINGS for table in holding.tables}
@@ -26,18 +26,18 @@ IMPERSONAL_TABLES = {
 KEPT_TABLES = {"spending", "reservations", "erasures"}
 # The modules that use the data folder, each with a pattern that a holding declares, or None if it writes no such file.
 FOLDER_USERS = {
-    "core/host.py": None,
-    "doctor/storage.py": None,
+    "core/host/protocol.py": None,
+    "ops/doctor/storage.py": None,
     "engine.py": None,
-    "host/bot.py": None,
-    "host/console.py": None,
-    "rehearsal/replay.py": None,
-    "store/configured.py": None,
-    "store/marker.py": None,
-    "store/postgresql.py": None,
-    "trust/consent.py": "opt-outs.json",
-    "turn/leases.py": None,
-    "web/folder.py": "web/llm/*",
+    "hosts/limnoria/adapter/bot.py": None,
+    "hosts/console.py": None,
+    "ops/rehearsal/replay.py": None,
+    "infra/store/configured.py": None,
+    "infra/store/marker.py": None,
+    "infra/store/postgresql.py": None,
+    "infra/consent/consent.py": "opt-outs.json",
+    "runtime/jobs/leases.py": None,
+    "infra/web/folder.py": "web/llm/*",
     "features/privacy/old_copies.py": None,
     "features/verse/dump.py": "verse-dumps/*.json",
     "features/verse/keeping.py": "verse-dumps/*.json",

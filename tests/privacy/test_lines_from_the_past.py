@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
+from chinwag.ops.cli import main
 from chinwag.testing import network
 from chinwag.testing.stage import BOT, Stage
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from chinwag.conversation.said import Said
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.trust import choices
+from chinwag.infra.consent import choices
+from chinwag.text.conversation.said import Said
 
 HERE, GATEWAY = Place("net", "#chan"), "~web@gateway"
 

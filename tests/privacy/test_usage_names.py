@@ -10,8 +10,8 @@ from chinwag.features import usage as feature
 from chinwag.features.privacy.command import privacy
 from chinwag.features.privacy.erasure import Eraser
 from chinwag.features.reminders.commands import remind
-from chinwag.store import backlog
-from chinwag.store.tables import usage
+from chinwag.infra.store import backlog
+from chinwag.infra.store.tables import usage
 
 DAY = 86400
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from click.testing import CliRunner
 
-from chinwag.cli import main
-from chinwag.cli.history_import import import_logs
+from chinwag.app.home import Home
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.host.home import Home
+from chinwag.ops.cli import main
+from chinwag.ops.cli.history_import import import_logs
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.conversation.said import Said
-from chinwag.core.irc import Message, Stay
+from chinwag.app.router import Overheard
+from chinwag.core.host.irc import Message, Stay
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.recall import catchup_command, gaps, index, meaning, question, recall_command, terms
 from chinwag.features.recall.archive import Archive, Merge
@@ -18,8 +18,8 @@ from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.quotes import quote_in_bytes
 from chinwag.features.recall.searcher import Searcher
 from chinwag.features.recall.spans import start_of
-from chinwag.routing import Overheard
-from chinwag.store.tables import recall_lines
+from chinwag.infra.store.tables import recall_lines
+from chinwag.text.conversation.said import Said
 
 HERE = Place("net", "#chan")
 NOW = datetime(2026, 5, 20, 12, tzinfo=UTC).timestamp()  # A Wednesday.
@@ -150,7 +150,7 @@ async def test_history_is_paged_back_to_the_start_of_the_gap():
 
 
 async def test_a_bot_without_recall_imports_none_of_it():
-    code = "import sys, chinwag.engine; print(*(m for m in sys.modules if 'recall.' in m or m == 'numpy'))"
+    code = "import sys, chinwag.app.engine; print(*(m for m in sys.modules if 'recall.' in m or m == 'numpy'))"
     loaded = await asyncio.to_thread(subprocess.check_output, [sys.executable, "-c", code], text=True)
     assert loaded.split() == ["chinwag.features.recall.settings"]
 

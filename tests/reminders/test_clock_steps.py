@@ -10,13 +10,13 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.reminders.commands import remind
 from chinwag.features.sleep import Sleeps
 from chinwag.features.usage import remove_old_names
-from chinwag.host.console import Console
-from chinwag.store import tables
+from chinwag.hosts.console import Console
+from chinwag.infra.store import tables
+from chinwag.runtime.dispatch.rate_limits import TIER_CAPABILITIES, Denied
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.server import Server
 from chinwag.testing.stage import BOT, environment, options
-from chinwag.turn.limits import TIER_CAPABILITIES, Denied
 
 HOUR, DAY, YEAR = 3600, 86400, 365 * 86400
 # For the bot's process: its date is a year ahead for as long as a file exists.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.features.reminders.commands import remind
-from chinwag.features.reminders.wording import mode_of
+from chinwag.features.reminders.modes import mode_of
 from chinwag.features.reminders.zones import offset_of
 
 COMMANDS = (

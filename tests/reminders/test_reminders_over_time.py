@@ -5,7 +5,7 @@ import pytest
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.reminders.commands import remind, tz
-from chinwag.store import tables
+from chinwag.infra.store import tables
 
 HOUR, DAY = 3600, 86400
 
@@ -370,7 +370,7 @@ async def test_a_series_that_costs_money_pauses_without_its_passer_by_or_with_sc
     async def present(self, line, channel):
         return True
 
-    monkeypatch.setattr("chinwag.host.console.Console.sees", present)
+    monkeypatch.setattr("chinwag.hosts.console.Console.sees", present)
     assert await bench.skip(HOUR) == ["alice: Reminder #1: OK."]
     await bench.start(bridgeScheduledTaskLimit=0)
     assert await bench.skip(HOUR) == []

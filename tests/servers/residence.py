@@ -8,11 +8,11 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 from daemons import until
 
-from chinwag.reply.pacing import send_interval
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import BOT, OWNER, PASSWORD, environment, options
+from chinwag.text.reply.pacing import send_interval
 
 CHANNEL = "#real"
 # The channel's operator, and people with no rights. Where there are accounts, Alice and the owner have one.

@@ -6,8 +6,8 @@ import pytest
 from daemons import Inspircd, Ngircd, until
 from residence import CHANNEL, OPERATOR, Residence
 
-from chinwag.reply.pacing import Pace
 from chinwag.testing.stage import BOT, OWNER
+from chinwag.text.reply.pacing import Pace
 
 
 class StrictInspircd(Inspircd):

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from chinwag.catalogue import SETTINGS
+from chinwag.app.catalogue import SETTINGS
 from chinwag.testing.stage import BOT
 
 DOCS = Path(__file__).parents[2] / "docs"

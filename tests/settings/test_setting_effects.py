@@ -5,7 +5,9 @@ import json
 
 import pytest
 
-from chinwag.catalogue import COMMANDS
+from chinwag.app.catalogue import COMMANDS
+from chinwag.app.home import Home
+from chinwag.app.router import Overheard, Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.animate.settings import ANIMATE
@@ -13,12 +15,10 @@ from chinwag.features.code.settings import REQUESTS
 from chinwag.features.draw import DRAWINGS
 from chinwag.features.meme.settings import MEME
 from chinwag.features.story import STORIES
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.models.local import runtime
-from chinwag.routing import Overheard, Request
-from chinwag.store import tables
-from chinwag.turn import limits
+from chinwag.hosts.console import Console
+from chinwag.infra.store import tables
+from chinwag.llm.local import runtime
+from chinwag.runtime.dispatch import rate_limits
 
 COMMAND = {command.name: command for command in COMMANDS}
 PAGES = "https://bot.example/llm"
@@ -245,15 +245,17 @@ async def test_the_verses_roster_idle_limit_and_storybook_cooldown(bench):
 @pytest.mark.parametrize("tier", ["", "Trusted", "Unreg"])
 def test_each_tier_of_each_bucket_has_its_own_count_and_window(tmp_path, name, tier):
     [bucket] = [
-        one for one in (limits.ASK, limits.COMMAND, REQUESTS, DRAWINGS, MEME, STORIES, ANIMATE) if one.name == name
+        one
+        for one in (rate_limits.ASK, rate_limits.COMMAND, REQUESTS, DRAWINGS, MEME, STORIES, ANIMATE)
+        if one.name == name
     ]
     stem = f"plugins.LLM.{name}{tier}RateLimit"
-    rates = limits.RateLimits(Console(Home(tmp_path), [(f"{stem}Count", "7"), (f"{stem}Window", "9000")]))
+    rates = rate_limits.RateLimits(Console(Home(tmp_path), [(f"{stem}Count", "7"), (f"{stem}Window", "9000")]))
     line = Line(Place("net", "#chan"), Person("al", "a@host", "" if tier == "Unreg" else "al"), "", Room("chinwag"))
     granted = {"trusted"} if tier == "Trusted" else set()
     for _ in range(7):
         rates.spend(bucket, line, granted, 0)
-    with pytest.raises(limits.Denied):
+    with pytest.raises(rate_limits.Denied):
         rates.spend(bucket, line, granted, 8999)
     rates.spend(bucket, line, granted, 9000)
 

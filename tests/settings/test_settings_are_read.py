@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import chinwag
-from chinwag.catalogue import SETTINGS
+from chinwag.app.catalogue import SETTINGS
 from chinwag.core.setting import Section, Setting
 
 SOURCE = Path(chinwag.__file__).parent

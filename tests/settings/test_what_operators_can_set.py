@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from chinwag.catalogue import SETTINGS
+from chinwag.app.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Scope
+from chinwag.runtime.agent import tool_offer
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.stage import BOT, Stage, environment, private
-from chinwag.turn import offer
 
 # A large value of these costs nothing, is cut where it is used, or is refused by the setting's own check.
 UNBOUNDED = {
@@ -102,9 +102,12 @@ def test_no_accepted_value_of_tools_offers_what_the_owner_withheld():
     for _ in range(5000):
         owners, added = (tuple(rng.sample(words, rng.randrange(4))) for _ in range(2))
         value = rng.choice((added, owners + added, added + owners))
-        if offer.chosen_tools.operator_limit.is_within(value, owners):
+        if tool_offer.chosen_tools.operator_limit.is_within(value, owners):
             for name in names:
-                assert offer._chooses(value, name, True) <= offer._chooses(owners, name, True), (value, owners)
+                assert tool_offer._chooses(value, name, True) <= tool_offer._chooses(owners, name, True), (
+                    value,
+                    owners,
+                )
 
 
 async def test_the_owners_wider_off_wins_and_who_chose_what_outlasts_a_crash(tmp_path):

@@ -9,8 +9,8 @@ from chinwag.features.ai import ai
 from chinwag.features.status import poller, settings, told
 from chinwag.features.status.poller import Poller
 from chinwag.features.why import why
-from chinwag.store import tables
-from chinwag.store.database import DatabaseError
+from chinwag.infra.store import tables
+from chinwag.infra.store.database import DatabaseError
 from chinwag.testing.service import response
 
 A, B = Place("net", "#a"), Place("net", "#b")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.features.status import wording
+from chinwag.features.status import messages
 from chinwag.features.status.feed import Incident
 from chinwag.features.status.news import Event, News
 from chinwag.features.status.pages import Page, listed, named
@@ -65,9 +65,9 @@ def test_the_names_that_people_use(text, names):
 @given(awkward, awkward, awkward)
 def test_a_pages_words_make_one_line_whose_only_link_is_ours(id, title, update):
     one = Incident(id, inert(title, 140), "investigating", "major", inert(update, 300))
-    line = wording.template(PAGE, News(Event.OPENED, one), 0)
+    line = messages.template(PAGE, News(Event.OPENED, one), 0)
     words, _, link = line.rpartition(" ")
-    assert len(line.encode()) <= wording.LINE
+    assert len(line.encode()) <= messages.LINE
     assert re.fullmatch(r"https://status\.hub\.example(/incidents/[\w-]+)?", link)
     assert not re.search(r"[\x00-\x1f]|://|www\.\w|\w\.com", words)
 
@@ -91,5 +91,5 @@ def test_a_pages_words_make_one_line_whose_only_link_is_ours(id, title, update):
 )
 def test_a_rewrite_must_hold_the_facts(status, answer, kept):
     one = Incident("i1", "Delays in webhook delivery", status, "major", "Up to 20 minutes.")
-    line = wording.rewritten(PAGE, News(Event.RESOLVED if one.over else Event.OPENED, one), answer)
+    line = messages.rewritten(PAGE, News(Event.RESOLVED if one.over else Event.OPENED, one), answer)
     assert line == (f"[Hub] {answer} {PAGE.url}/incidents/i1" if kept else None)

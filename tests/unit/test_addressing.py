@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.conversation.addressing import Way, address
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.names import fold
+from chinwag.text.conversation.addressing import Way, address
 
 
 def read(text, *, nick="chinwag", channel="#chan", casemapping="rfc1459", sender="bob", anywhere=True, **fields):

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.reply import teaser
-from chinwag.reply.internals import for_people, is_silence, without_label
-from chinwag.reply.markdown import to_lines
-from chinwag.turn.written_calls import written_calls
-from chinwag.web import markup
+from chinwag.infra.web import markup
+from chinwag.runtime.agent.written_calls import written_calls
+from chinwag.text.reply import teaser
+from chinwag.text.reply.markdown import to_lines
+from chinwag.text.reply.model_markup import for_people, is_silence, without_label
 
 
 def on_irc(answer):

@@ -5,8 +5,8 @@ from string import Formatter
 import pytest
 
 from chinwag.features import FEATURES
-from chinwag.turn.approvals import question_for
-from chinwag.turn.tool import from_function
+from chinwag.runtime.api.tool import from_function
+from chinwag.runtime.safety.approvals import question_for
 
 
 def add_note(text: str, tags: list[str] | None = None, pinned: bool = False) -> None:

@@ -7,18 +7,18 @@ import pytest
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.media import painter
-from chinwag.models import caps, prices
-from chinwag.models.budget import OverBudget
-from chinwag.models.failures import ModelError
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Message, Prompt, Step, ToolSpec
-from chinwag.models.providers import PROVIDERS, Model
-from chinwag.models.purse import MemoryPurse
-from chinwag.models.search import search
-from chinwag.models.workloads import CHAT
-from chinwag.store.tables import spending
-from chinwag.turn.call import Call
+from chinwag.infra.store.tables import spending
+from chinwag.llm.billing import caps, prices
+from chinwag.llm.billing.budget import OverBudget
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.billing.spend_store import MemoryPurse
+from chinwag.llm.failures import ModelError
+from chinwag.llm.messages import Message, Prompt, Step, ToolSpec
+from chinwag.llm.providers import PROVIDERS, Model
+from chinwag.llm.search import search
+from chinwag.llm.workloads import CHAT
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.media import painter
 
 LINE = Line(Place("net", "#chan"), Person("alice", "a@host"), "hi", Room("chinwag"))
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
-from chinwag.features.calculator import calc, wording
+from chinwag.features.calculator import calc, tokenizer
+from chinwag.features.calculator.arithmetic import child, functions
 from chinwag.features.calculator.notation import translate
-from chinwag.sums import child, functions
 
 
 def value(expression):
@@ -78,7 +78,7 @@ def test_length_and_depth_are_bounded():
 
 
 def test_every_function_and_constant_that_is_read_can_be_evaluated():
-    assert set(wording.FUNCTIONS) <= set(functions.FUNCTIONS) and set(wording.CONSTANTS) == set(functions.CONSTANTS)
+    assert set(tokenizer.FUNCTIONS) <= set(functions.FUNCTIONS) and set(tokenizer.CONSTANTS) == set(functions.CONSTANTS)
 
 
 def _joined(parts):
@@ -104,7 +104,11 @@ def test_decimals_add_up_as_on_paper(one, other):
     assert Fraction(value(f"{one} + {other}")) == one + other
 
 
-PIECES = [*wording.FUNCTIONS, *"0 2 9 0.5 1e308 9999 pi km F K GB deg in to of off hex min".split(), *"+-*/^%!(),<&~²"]  # noqa: SIM905
+PIECES = [
+    *tokenizer.FUNCTIONS,
+    *"0 2 9 0.5 1e308 9999 pi km F K GB deg in to of off hex min".split(),
+    *"+-*/^%!(),<&~²",
+]  # noqa: SIM905
 
 
 @given(st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join))

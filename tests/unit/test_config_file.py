@@ -2,7 +2,7 @@
 
 import random
 
-from chinwag.host import config_file
+from chinwag.hosts.limnoria.config import config_file
 
 PIECES = [
     "# note",

@@ -7,10 +7,10 @@ import pytest
 
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
-from chinwag.models import workloads
-from chinwag.models.failures import Failure, ModelError
-from chinwag.models.slots import Slots
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
+from chinwag.llm import workloads
+from chinwag.llm.failures import Failure, ModelError
+from chinwag.llm.slots import Slots
 from chinwag.testing.stage import KEYS
 
 CHAT = "/v1/chat/completions"

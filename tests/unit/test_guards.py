@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.conversation.claims import Deed, claimed
-from chinwag.conversation.own_words import own_words
 from chinwag.core.errors import ChinwagError
 from chinwag.features.ask import feature
+from chinwag.text.checks.claims import Deed, claimed
+from chinwag.text.checks.own_words import own_words
 
 OURS = "http://127.0.0.1:8642/llm"
 CLAIM = "I've kicked bob."

@@ -4,14 +4,14 @@ import re
 
 import pytest
 
-from chinwag.catalogue import TOOLS, setting_named
-from chinwag.conversation import prose
-from chinwag.conversation.addressing import address
+from chinwag.app.catalogue import TOOLS, setting_named
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.verse import loading
-from chinwag.host import registry_file
-from chinwag.reply import markdown
+from chinwag.hosts.limnoria.config import registry_file
+from chinwag.text.conversation import prose
+from chinwag.text.conversation.addressing import address
+from chinwag.text.reply import markdown
 
 LONG = 300_000
 TOOL = {tool.name: tool for tool in TOOLS}

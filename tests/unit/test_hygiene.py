@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.conversation.hygiene import clean
-from chinwag.conversation.said import Said
+from chinwag.text.checks.history_filters import clean
+from chinwag.text.conversation.said import Said
 
 
 def guards(*replies):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from irctokens import tokenise
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Message
+from chinwag.core.host.irc import Message
 from chinwag.core.line import Place
 from chinwag.features.irc import arguments, directory
 

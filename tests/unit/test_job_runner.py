@@ -10,20 +10,20 @@ import pytest
 from old_databases import database_at
 from sqlalchemy import event
 
-from chinwag import engine
+from chinwag.app import engine
+from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
-from chinwag.host.console import Console
-from chinwag.host.home import Home
-from chinwag.store import jobs as rows
-from chinwag.store.database import DatabaseError
-from chinwag.store.jobs import Owner
-from chinwag.store.schema import REVISION
-from chinwag.store.sqlite import Sqlite
-from chinwag.store.tables import jobs as table
-from chinwag.store.tables import metadata
-from chinwag.turn.feature import Feature
-from chinwag.turn.hooks import Outcome
-from chinwag.turn.jobs import Jobs
+from chinwag.hosts.console import Console
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.database import DatabaseError
+from chinwag.infra.store.jobs import Owner
+from chinwag.infra.store.schema import REVISION
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.infra.store.tables import jobs as table
+from chinwag.infra.store.tables import metadata
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.api.hooks import Outcome
+from chinwag.runtime.jobs.runner import Jobs
 
 ANN = Owner("net", "#chan", "$ann", "ann", "a@host", "ann", "")
 
@@ -137,7 +137,7 @@ async def until_logged(caplog, text):
 
 async def test_a_locked_database_causes_no_repeat_and_no_stall(bench, given, caplog, monkeypatch):
     jobs, deliver = await given(echo), bench.post.deliver
-    monkeypatch.setattr("chinwag.store.backlog.PATIENCE", 0)
+    monkeypatch.setattr("chinwag.infra.store.backlog.PATIENCE", 0)
     with closing(sqlite3.connect(bench.engine.parts.host.data_folder / "chinwag.db")) as other:
 
         async def deliver_and_lock(line, pieces):
@@ -178,7 +178,7 @@ async def test_two_runners_on_one_database_never_both_take_a_job(bench, given, t
         await both.wait()
         return Outcome(f"chore {job.id}")
 
-    monkeypatch.setattr("chinwag.turn.jobs.MOST_RUNNING", 5)
+    monkeypatch.setattr("chinwag.runtime.jobs.runner.MOST_RUNNING", 5)
     jobs, due = await given(handler), bench.clock.now() + 1000
     await jobs.change(lambda db: [rows.add(db, "chore", ANN, 0, due, {}) for _ in range(60)])
     async with beside(bench, tmp_path, bench.post) as other:
@@ -206,7 +206,7 @@ async def test_chinwag_ask_runs_no_job(bench, given, tmp_path):
 
 
 async def test_waking_with_nothing_due_makes_no_query(bench, given, monkeypatch):
-    monkeypatch.setattr("chinwag.turn.jobs.LONGEST_NAP", 0)
+    monkeypatch.setattr("chinwag.runtime.jobs.runner.LONGEST_NAP", 0)
     await (await given(echo)).add("chore", ANN, bench.clock.now() + 1000, {})
     for _ in range(2):
         await bench.skip(0)
@@ -221,7 +221,7 @@ _KILLED_WHILE_MIGRATING = """
 import os, signal, sys
 from pathlib import Path
 from sqlalchemy import Engine, event
-from chinwag.store.sqlite import Sqlite
+from chinwag.infra.store.sqlite import Sqlite
 
 @event.listens_for(Engine, "after_cursor_execute")
 def die(connection, cursor, statement, *_):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
-from chinwag.logfiles import read_log
-from chinwag.logfiles.files import LONGEST_LINE
+from chinwag.infra.logfiles import read_log
+from chinwag.infra.logfiles.files import LONGEST_LINE
 
 
 @pytest.fixture(scope="module")

@@ -8,15 +8,15 @@ import pytest
 START = """
 import logging, shutil, threading
 from pathlib import Path
-from chinwag.host import configure
-from chinwag.host.home import Home
+from chinwag.hosts.limnoria import configure
+from chinwag.app.home import Home
 home = Home(Path.cwd())
 configure.load(home)
 import supybot.log
 from supybot import conf
 from chinwag.core.logs import log
-from chinwag.engine import environment_secrets
-from chinwag.host.logs import joined_log
+from chinwag.app.engine import environment_secrets
+from chinwag.hosts.limnoria.adapter.logs import joined_log
 joined = joined_log(environment_secrets())
 joined.__enter__()
 """

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from chinwag.conversation.loops import LoopGuard, Verdict
 from chinwag.core.line import Line, Person, Place, Room
+from chinwag.text.conversation.bot_loops import LoopGuard, Verdict
 
 GUEST, LOGGED_IN = Person("other", "o@host"), Person("other", "o@host", "other")
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.reply import internals
-from chinwag.reply.markdown import to_lines
-from chinwag.reply.sanitise import plain
+from chinwag.text.reply import model_markup
+from chinwag.text.reply.markdown import to_lines
+from chinwag.text.reply.sanitise import plain
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_no_letter_is_lost_outside_a_fences_label(text):
     ],
 )
 def test_f06_internals_are_removed(content):
-    assert internals.for_people(content) == "4"
+    assert model_markup.for_people(content) == "4"
 
 
 @pytest.mark.parametrize(
@@ -120,13 +120,13 @@ def test_f06_internals_are_removed(content):
     ],
 )
 def test_talk_about_such_marks_stays(text):
-    assert internals.for_people(text) == text
+    assert model_markup.for_people(text) == text
 
 
 @given(st.text("abc \n"), st.sampled_from(["<think>{}", "<think>{}</think>", "{}</think>"]))
 def test_reasoning_alone_leaves_nothing(reasoning, frame):
-    assert internals.for_people(frame.format(reasoning)) == ""
+    assert model_markup.for_people(frame.format(reasoning)) == ""
 
 
 def test_a_copied_transcript_label_is_dropped():
-    assert internals.without_label("Chinwag says: a|b: Hi: there", "chinwag", "a|b") == "Hi: there"
+    assert model_markup.without_label("Chinwag says: a|b: Hi: there", "chinwag", "a|b") == "Hi: there"

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.reply.pacing import LONGEST_BACKLOG, Pace, Pacer, Priority
+from chinwag.text.reply.pacing import LONGEST_BACKLOG, Pace, Pacer, Priority
 
 PACE = Pace(5, 1.0)
 

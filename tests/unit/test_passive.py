@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.conversation import cues
-from chinwag.conversation.heard import Heard, Kind
-from chinwag.conversation.passive import LATE_SECONDS, MOST_LINES_SINCE, Hold, Opening, Passive, Rules, State, Why
-from chinwag.conversation.said import Said
 from chinwag.core.line import Line, Person, Place, Room
+from chinwag.text.conversation import cues
+from chinwag.text.conversation.heard import Heard, Kind
+from chinwag.text.conversation.passive import LATE_SECONDS, MOST_LINES_SINCE, Hold, Opening, Passive, Rules, State, Why
+from chinwag.text.conversation.said import Said
 
 QUESTION = "how do I undo a git commit?"
 

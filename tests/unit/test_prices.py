@@ -11,18 +11,18 @@ from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.media import painter
-from chinwag.models import caps, price_table, prices
-from chinwag.models.budget import OverBudget
-from chinwag.models.failures import ModelError
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Message, Prompt, Tokens
-from chinwag.models.providers import PROVIDERS, Model, parse_model
-from chinwag.models.search import search
-from chinwag.models.shared_purse import LEASE
-from chinwag.models.workloads import CHAT
-from chinwag.store.tables import usage
-from chinwag.turn.call import Call
+from chinwag.infra.store.tables import usage
+from chinwag.llm.billing import caps, price_table, prices
+from chinwag.llm.billing.budget import OverBudget
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.billing.shared_spend_store import LEASE
+from chinwag.llm.failures import ModelError
+from chinwag.llm.messages import Message, Prompt, Tokens
+from chinwag.llm.providers import PROVIDERS, Model, parse_model
+from chinwag.llm.search import search
+from chinwag.llm.workloads import CHAT
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.media import painter
 
 LINE = Line(Place("net", "#chan"), Person("alice", "a@host"), "hi", Room("chinwag"))
 PROMPT = Prompt("Be brief.", (Message("user", "hi"),))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.conversation.prose import is_command
+from chinwag.text.conversation.prose import is_command
 
 KNOWN = {
     "nick": {"alice"},

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.models import workloads
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Image, Message, Prompt, Step, ToolCall, ToolSpec
-from chinwag.models.providers import OPENAI, PROVIDERS, Model
-from chinwag.models.search import search
-from chinwag.models.wires import responses
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
+from chinwag.llm import workloads
+from chinwag.llm.adapters import responses
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.messages import Image, Message, Prompt, Step, ToolCall, ToolSpec
+from chinwag.llm.providers import OPENAI, PROVIDERS, Model
+from chinwag.llm.search import search
 from chinwag.testing.easel import png
 
 PURPOSE = Purpose(Line(Place("net", "#chan"), Person("alice", "", "alice"), "hi", Room("chinwag")), workloads.CHAT, "x")

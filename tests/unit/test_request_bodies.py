@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.net.bodies import Fixed, encoded
+from chinwag.infra.http.bodies import Fixed, encoded
 
 texts = st.text(st.characters(), max_size=5)
 values = st.recursive(st.none() | st.integers() | texts, lambda inner: st.dictionaries(texts, inner, max_size=2))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.catalogue import SETTINGS, setting_named
+from chinwag.app.catalogue import SETTINGS, setting_named
 from chinwag.core.errors import ChinwagError
 from chinwag.core.secrets import Secrets
 from chinwag.core.setting import Scope

@@ -2,9 +2,9 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.core.host import Piece
-from chinwag.reply.sanitise import plain
-from chinwag.reply.split import Layout, page
+from chinwag.core.host.protocol import Piece
+from chinwag.text.reply.sanitise import plain
+from chinwag.text.reply.split import Layout, page
 
 GRAPHEMES = ["a", "bc", " ", "é", "e\u0301", "漢", "👩‍👩‍👧‍👦", "🇩🇪", "👍🏽", "!", ".", "\u200b", "क्षि"]
 lines = st.lists(st.sampled_from(GRAPHEMES), min_size=1, max_size=150).map("".join).filter(str.strip)

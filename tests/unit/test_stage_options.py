@@ -1,6 +1,6 @@
 import re
 
-from chinwag.catalogue import SETTINGS
+from chinwag.app.catalogue import SETTINGS
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import options
 

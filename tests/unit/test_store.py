@@ -11,9 +11,9 @@ from old_databases import database_at
 from sqlalchemy import NullPool, TextClause, create_engine, inspect
 
 from chinwag.core.errors import ChinwagError
-from chinwag.store.schema import MIGRATIONS, REVISION, migrate, revision_of
-from chinwag.store.sqlite import Sqlite
-from chinwag.store.tables import context_lines, metadata
+from chinwag.infra.store.schema import MIGRATIONS, REVISION, migrate, revision_of
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.infra.store.tables import context_lines, metadata
 
 
 def described(part):

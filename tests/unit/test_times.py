@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chinwag.conversation.times import Unreadable, describe, following, read, show, zone_named
 from chinwag.core.errors import ChinwagError
+from chinwag.text.times import Unreadable, describe, following, read, show, zone_named
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 BERLIN = ZoneInfo("Europe/Berlin")

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.catalogue import TOOLS
-from chinwag.conversation.claims import Deed, claimed
+from chinwag.app.catalogue import TOOLS
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host import Piece
+from chinwag.core.host.protocol import Piece
 from chinwag.features.ask import feature
-from chinwag.reply.sources import with_sources
-from chinwag.reply.split import Layout, page
-from chinwag.turn.tool import Result
+from chinwag.runtime.api.tool import Result
+from chinwag.text.checks.claims import Deed, claimed
+from chinwag.text.reply.sources import with_sources
+from chinwag.text.reply.split import Layout, page
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chinwag.conversation.threads import REACH, Untangler
-from chinwag.conversation.threads.roll import Roll
-from chinwag.conversation.threads.wording import name_key, read
+from chinwag.text.threads import REACH, Untangler
+from chinwag.text.threads.line_features import name_key, read
+from chinwag.text.threads.roll import Roll
 
 TWO_TALKS = [
     ("ana", "how do I get a red wine stain out of a carpet?"),
@@ -162,5 +162,5 @@ def test_a_roll_holds_exactly_the_lines_within_reach(runs):
 
 
 def test_importing_the_untangler_does_not_load_numpy():
-    code = "import sys, chinwag.cli, chinwag.conversation.heard; print('numpy' in sys.modules)"
+    code = "import sys, chinwag.ops.cli, chinwag.text.conversation.heard; print('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from quick_sql import create_engine
 from sqlalchemy import select
 
-from chinwag.cli import main
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 from chinwag.features.verse import dump, loading, undoing
@@ -22,8 +21,9 @@ from chinwag.features.verse.keeping import versedump, versepurge
 from chinwag.features.verse.play.commands import verse as verse_command
 from chinwag.features.verse.records import Author, Entity, Event, Relation, folded, mentions
 from chinwag.features.verse.world import World
-from chinwag.store.sqlite import Sqlite
-from chinwag.store.tables import metadata, verse_actors, verse_counters, verse_names, verse_terms
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.infra.store.tables import metadata, verse_actors, verse_counters, verse_names, verse_terms
+from chinwag.ops.cli import main
 from chinwag.testing.bot import FREE_PORT
 
 SAMPLE = Path(__file__).with_name("dump-version-1.json")

@@ -11,7 +11,7 @@ from chinwag.features.verse.roster import Relevant, roster
 from chinwag.features.verse.terms import stems
 from chinwag.features.verse.trigger import triggered
 from chinwag.features.verse.world import World
-from chinwag.store.tables import verse_terms
+from chinwag.infra.store.tables import verse_terms
 
 GM = Author("test", "turn")
 

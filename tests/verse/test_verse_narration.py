@@ -5,19 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chinwag.app.router import Reacted, Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
 from chinwag.features.story import story
-from chinwag.features.verse.play import reactions, wording
+from chinwag.features.verse.play import patterns, reactions
 from chinwag.features.verse.play.commands import look, verseopt, who
 from chinwag.features.verse.play.narration import rp
 from chinwag.features.verse.play.personas import avatar
 from chinwag.features.verse.records import RESERVED, Author, Entity
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
-from chinwag.routing import Reacted, Request
-from chinwag.store.tables import usage, verse_changes
+from chinwag.infra.store.tables import usage, verse_changes
 
 PICTURES = [{"id": n, "caption": "Mist", "image_prompt": f"mist {n}"} for n in (1, 2)]
 TEXT = "Dusk.\n\n[[illustration:1]]\n\nDawn.\n\n[[illustration:2]]"
@@ -247,15 +247,15 @@ async def test_a_persona_stays_where_it_was_set_until_it_is_shared(bot, elsewher
 
 
 def test_not_all_drawing_is_of_pictures():
-    assert not any(wording.asks(wording.DRAW, text) for text in ("I draw a map", "draw my sword", "draw near"))
-    assert all(wording.asks(wording.DRAW, text) for text in ("Draw Hob", "can you draw a sword fight?"))
+    assert not any(patterns.asks(patterns.DRAW, text) for text in ("I draw a map", "draw my sword", "draw near"))
+    assert all(patterns.asks(patterns.DRAW, text) for text in ("Draw Hob", "can you draw a sword fight?"))
 
 
 @given(st.text())
 def test_any_text_can_be_put_out_of_character(text):
-    assert wording.out_of_character(f" //{text}")
-    assert wording.out_of_character(f"(({text}))")
-    assert not wording.out_of_character(f"I say {text}")
+    assert patterns.out_of_character(f" //{text}")
+    assert patterns.out_of_character(f"(({text}))")
+    assert not patterns.out_of_character(f"I say {text}")
 
 
 def test_the_embedded_model_may_pick_the_tool_that_a_line_calls_for():
@@ -266,8 +266,8 @@ def test_the_embedded_model_may_pick_the_tool_that_a_line_calls_for():
         ("verse_record", "A tinker named Hob arrives"),
         ("verse_recall", "what happened with the candle?"),
     ]:
-        assert wording.asks(tools[name].cue, line)
-    assert not any(wording.asks(tool.cue, "hello, is anybody home?") for tool in tools.values())
+        assert patterns.asks(tools[name].cue, line)
+    assert not any(patterns.asks(tool.cue, "hello, is anybody home?") for tool in tools.values())
 
 
 @pytest.mark.parametrize("most", [1, 2])

@@ -14,10 +14,10 @@ from chinwag.features.verse.atlas.lettering import letter
 from chinwag.features.verse.atlas.picture import SHEETS, draw
 from chinwag.features.verse.records import KINDS, Author, Entity, Event, Relation
 from chinwag.features.verse.world import world
-from chinwag.store.tables import published_files
+from chinwag.infra.store.tables import published_files
+from chinwag.runtime.api.call import Call
 from chinwag.testing.bot import FREE_PORT
 from chinwag.testing.stage import KEYS
-from chinwag.turn.call import Call
 
 AUTHOR = Author("test", "turn-1", "authornick", "$authoraccount")
 BOXES = """selector => [...document.querySelectorAll(selector)]

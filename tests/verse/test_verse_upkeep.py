@@ -13,7 +13,7 @@ from chinwag.features.verse.records import ON, Author, Entity, Event
 from chinwag.features.verse.schedule import Schedule, daily_at, next_run
 from chinwag.features.verse.upkeep import versecompact
 from chinwag.features.verse.world import World
-from chinwag.store.tables import jobs, usage
+from chinwag.infra.store.tables import jobs, usage
 
 DAY = 86400
 GM = Author("test", "turn")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.features.animate import wording
+from chinwag.features.animate import requests
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from chinwag.features.animate import wording
     ],
 )
 def test_a_plain_request_forces_the_tool(text):
-    assert re.search(wording.DEMAND, text, re.IGNORECASE)
+    assert re.search(requests.DEMAND, text, re.IGNORECASE)
 
 
 @pytest.mark.parametrize(
@@ -39,14 +39,14 @@ def test_a_plain_request_forces_the_tool(text):
     ],
 )
 def test_talk_about_video_does_not(text):
-    assert not re.search(wording.DEMAND, text, re.IGNORECASE)
+    assert not re.search(requests.DEMAND, text, re.IGNORECASE)
 
 
 @given(st.lists(st.sampled_from(["http", "://", "https://a.b/c", "\x02", " ", "\n", '"']) | st.text(max_size=4)))
 def test_no_link_or_line_break_survives(parts):
-    assert not re.search(r"https?://|\n", wording.without_links("".join(parts)))
+    assert not re.search(r"https?://|\n", requests.without_links("".join(parts)))
 
 
 @given(st.from_regex(r"[a-z]+( [a-z]+){0,4}", fullmatch=True), st.text("abc ", min_size=1).filter(str.strip))
 def test_quoted_speech_reaches_the_server(speech, planned):
-    assert speech in wording.shot(planned, f"a man says “{speech}” and leaves")
+    assert speech in requests.shot(planned, f"a man says “{speech}” and leaves")

@@ -11,8 +11,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.animate import server
 from chinwag.features.animate.commands import animate
 from chinwag.features.animate.renders import renders
-from chinwag.media import sharing
-from chinwag.store import tables
+from chinwag.infra.store import tables
+from chinwag.runtime.media import sharing
 from chinwag.testing.service import Service, response
 
 QUEUED = "Clip #1 is queued at position 1. I'll post the link here in about 2 minutes."

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.net.addresses import is_public
-from chinwag.net.client import Refused
-from chinwag.net.urls import checked
+from chinwag.infra.http.addresses import is_public
+from chinwag.infra.http.client import Refused
+from chinwag.infra.http.urls import checked
 
 NOT_PUBLIC = """0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 100.100.100.200 127.0.0.1 127.255.255.254 168.63.129.16
 169.254.169.254 172.16.0.1 172.31.255.255 192.0.0.192 192.0.2.1 192.88.99.1 192.168.1.1 198.19.0.1 224.0.0.1

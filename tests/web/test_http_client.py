@@ -10,7 +10,7 @@ import pytest
 import trustme
 from aiohttp import web
 
-from chinwag.net.client import MOST_BYTES, Http, Refused, TooLarge, Unreachable
+from chinwag.infra.http.client import MOST_BYTES, Http, Refused, TooLarge, Unreachable
 
 SECRETS = {"Authorization": "Bearer k", "Cookie": "a=k", "X-Subscription-Token": "k", "Accept": "text/x"}
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from chinwag.features.extensions import feature as extensions
-from chinwag.turn.leaks import REMOVED, ReplyLinks
-from chinwag.turn.tool import from_function
+from chinwag.runtime.api.tool import from_function
+from chinwag.runtime.safety.leaks import REMOVED, ReplyLinks
 
 DOCKER = "curl -fsSL https://download.docker.com/linux/debian/gpg"
 PAGE = (

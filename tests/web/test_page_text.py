@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
-from chinwag.reply import teaser
-from chinwag.web import markup, render
-from chinwag.web.page import Order, Page
-from chinwag.web.policy import picture_source
-from chinwag.web.settings import listen
+from chinwag.infra.web import markup, render
+from chinwag.infra.web.page import Order, Page
+from chinwag.infra.web.policy import picture_source
+from chinwag.infra.web.settings import listen
+from chinwag.text.reply import teaser
 
 BASE, UPLOAD = "https://bot.example/llm", "https://pics.example/upload.php"
 BITS = ["![", "[", "](", ")", "<img src=", "<a href=", "<script>", " onerror=", '"', ">", "\n", "`", "|", "*", " "]

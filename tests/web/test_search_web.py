@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from chinwag.models.wires import grounding
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
+from chinwag.llm.adapters import grounding
 from chinwag.testing.service import response
 from chinwag.testing.stage import KEYS
 

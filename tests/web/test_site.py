@@ -17,11 +17,11 @@ from PIL import Image
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.store.tables import published_files
+from chinwag.infra.store.tables import published_files
+from chinwag.infra.web import server
+from chinwag.infra.web.page import Page
 from chinwag.testing.bot import FREE_PORT
 from chinwag.testing.stage import KEYS
-from chinwag.web import server
-from chinwag.web.page import Page
 
 ALICE, BOB = (Line(Place("net", "#chan"), Person(n, account=n), "", Room("chinwag")) for n in ("alice", "bob"))
 NGINX = """daemon off; pid nginx.pid; error_log stderr; events {}
@@ -206,7 +206,7 @@ async def test_a_huge_page_is_refused(bench):
 
 async def test_a_late_answer_keeps_its_link_on_one_line(bench):
     from chinwag.features.ask import ask
-    from chinwag.turn.call import Call
+    from chinwag.runtime.api.call import Call
 
     await start(bench, multilineMaxLines=1)
     bench.model.will_say("A word or two " * 200)

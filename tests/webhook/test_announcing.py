@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from chinwag import events
 from chinwag.features.webhook import github
-from chinwag.reply.sanitise import plain
+from chinwag.text.reply.sanitise import plain
 
 LINK = ": https://example.org/compare"
 

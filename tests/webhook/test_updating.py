@@ -15,7 +15,7 @@ from chinwag.features.webhook.checkout import Checkout
 from chinwag.features.webhook.updater import Updater
 from chinwag.testing.stage import BOT, Stage
 
-CODE, MAIN = "src/chinwag/host/webhook.py", "src/chinwag/__main__.py"
+CODE, MAIN = "src/chinwag/hosts/limnoria/plugins/webhook.py", "src/chinwag/__main__.py"
 
 
 class Deployment:
@@ -26,7 +26,7 @@ class Deployment:
         self.origin.mkdir(exist_ok=True)
         git(self.origin, "init", "--quiet", "--initial-branch=main")
         small = dict.fromkeys(
-            ["src/chinwag/__init__.py", "src/chinwag/cli/run.py", CODE, MAIN, "requirements.lock"], ""
+            ["src/chinwag/__init__.py", "src/chinwag/ops/cli/run.py", CODE, MAIN, "requirements.lock"], ""
         )
         self.first = commit(self.origin, {} if (self.origin / "src").exists() else small)
         git(folder, "clone", "--quiet", *clone_options, self.origin.as_uri(), "clone")

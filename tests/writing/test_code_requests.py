@@ -5,11 +5,11 @@ import pytest
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.code import code
-from chinwag.models.failures import Failure, Fault
-from chinwag.models.gateway import Gateway
-from chinwag.models.local.runtime import LocalModels
-from chinwag.models.providers import Endpoint
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
+from chinwag.llm.failures import Failure, Fault
+from chinwag.llm.gateway import Gateway
+from chinwag.llm.local.runtime import LocalModels
+from chinwag.llm.providers import Endpoint
 
 BASE = "http://127.0.0.1:9/llm"
 FIB = "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)"

@@ -7,7 +7,7 @@ import pytest
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.story import LOST_AFTER, story
-from chinwag.store.tables import usage
+from chinwag.infra.store.tables import usage
 
 BASE = "http://127.0.0.1:9/llm"
 TALE = json.dumps(

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from chinwag.features.code import listing
-from chinwag.media import manuscript
-from chinwag.reply import fences
-from chinwag.reply.fences import Block
+from chinwag.runtime.media import manuscript
+from chinwag.text.reply import fences
+from chinwag.text.reply.fences import Block
 
 TAGS = 'def strip(s):\n    return s.split("</think>")[1] + "<|im_end|>"'
 README = "# Use\n```sh\nmake\n```\nDone."

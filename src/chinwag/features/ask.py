@@ -1,12 +1,13 @@
 from importlib.resources import files
 
 from chinwag.core.setting import Scope
-from chinwag.models.workloads import CHAT
-from chinwag.turn import late, turn
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.limits import ASK
-from chinwag.turn.profile import Profile
+from chinwag.llm.workloads import CHAT
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.dispatch.rate_limits import ASK
+from chinwag.runtime.jobs import retry
 
 feature = Feature("Asking")
 system_prompt = feature.setting(
@@ -41,4 +42,4 @@ async def ask(call: Call, question: str) -> str | None:
     of its lines, and a command that doesn't exist."""
     if not question:
         raise WrongArguments
-    return await late.if_timed_out(call, "ask", question, ask_expiry, turn.answer(call, PROFILE, question))
+    return await retry.if_timed_out(call, "ask", question, ask_expiry, turn.answer(call, PROFILE, question))

@@ -1,14 +1,14 @@
-"""Tells the owner when a cap is reached or a price is missing. The caps themselves are in `models/budget.py`."""
+"""Tells the owner when a cap is reached or a price is missing. The caps themselves are in `llm/billing/budget.py`."""
 
 import asyncio
 from contextlib import suppress
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.post import tell_owner_anywhere
-from chinwag.models.caps import periods
-from chinwag.models.workloads import CHAT, CODE, COMPACTION, IMAGE, MEMORY, RESEARCH, SEARCH, VERSE
-from chinwag.turn.call import Parts
-from chinwag.turn.feature import Feature, Request
+from chinwag.core.host.post import tell_owner_anywhere
+from chinwag.llm.billing.caps import periods
+from chinwag.llm.workloads import CHAT, CODE, COMPACTION, IMAGE, MEMORY, RESEARCH, SEARCH, VERSE
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.feature import Feature, Request
 
 feature = Feature("Spending")
 

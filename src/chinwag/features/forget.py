@@ -1,13 +1,13 @@
 from dataclasses import replace
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.line import Line, is_channel
-from chinwag.store.threads import SHARED
-from chinwag.trust.erasures import Erased
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Feature, NotRun, WrongArguments
-from chinwag.turn.tool import Result
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.conversations import SHARED
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Feature, NotRun, WrongArguments
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.context.history import InHistory
+from chinwag.text.checks.claims import Deed
 
 feature = Feature("Forgetting")
 

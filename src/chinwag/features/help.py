@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from chinwag.core.errors import ChinwagError
-from chinwag.turn import admission
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Command, Feature
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Command, Feature
+from chinwag.runtime.dispatch import admission
 
 feature = Feature("Help")
 

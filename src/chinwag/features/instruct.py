@@ -2,19 +2,19 @@ import asyncio
 
 from sqlalchemy import Connection, select
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import EVERYWHERE, Place
 from chinwag.core.text import one_line
-from chinwag.store.database import saving
-from chinwag.store.share import of_sender
-from chinwag.store.tables import instructions
-from chinwag.trust.erasures import Erased
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, Feature
-from chinwag.turn.holdings import Subject
-from chinwag.turn.tool import Result
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.database import saving
+from chinwag.infra.store.ownership import of_sender
+from chinwag.infra.store.tables import instructions
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, Feature
+from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.context.history import InHistory
+from chinwag.text.checks.claims import Deed
 
 feature = Feature("Standing instructions")
 LONGEST = 500

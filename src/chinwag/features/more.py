@@ -1,6 +1,6 @@
-from chinwag.turn.call import Call
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, Feature
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature
+from chinwag.runtime.context.history import InHistory
 
 feature = Feature("Long replies")
 

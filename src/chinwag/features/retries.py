@@ -5,12 +5,12 @@ from dataclasses import replace
 from chinwag.core import trace
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
-from chinwag.models.failures import ModelError
-from chinwag.store.jobs import Job
-from chinwag.turn import late
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Feature
-from chinwag.turn.hooks import Outcome
+from chinwag.infra.store.jobs import Job
+from chinwag.llm.failures import ModelError
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.api.hooks import Outcome
+from chinwag.runtime.jobs import retry as late
 
 feature = Feature("Late answers")
 

@@ -6,22 +6,22 @@ from typing import Annotated
 
 from sqlalchemy import Connection, select
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Place
 from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration
 from chinwag.core.trace import note_guard
-from chinwag.store.database import Unsaved
-from chinwag.store.tables import sleeps
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.feature import Feature, NotRun, Request, WrongArguments
-from chinwag.turn.holdings import Subject
-from chinwag.turn.limits import Denied
-from chinwag.turn.offer import is_chosen
-from chinwag.turn.provenance import code_note
-from chinwag.turn.tool import Result
+from chinwag.infra.store.database import Unsaved
+from chinwag.infra.store.tables import sleeps
+from chinwag.runtime.agent.tool_offer import is_chosen
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Feature, NotRun, Request, WrongArguments
+from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.dispatch.rate_limits import Denied
+from chinwag.runtime.safety.provenance import code_note
+from chinwag.text.checks.claims import Deed
 
 feature = Feature("Sleep")
 sleep_time = feature.setting(

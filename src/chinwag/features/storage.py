@@ -2,10 +2,10 @@
 
 import asyncio
 
-from chinwag.core.post import tell_owner_anywhere
-from chinwag.store.database import RESTORE, Unsaved
-from chinwag.turn.call import Parts
-from chinwag.turn.feature import Feature
+from chinwag.core.host.post import tell_owner_anywhere
+from chinwag.infra.store.database import RESTORE, Unsaved
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.feature import Feature
 
 feature = Feature("Storage trouble")
 LOOK_SECONDS, REPEAT_SECONDS = 30, 3600

@@ -12,14 +12,14 @@ from chinwag.core.line import Place, is_channel
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration, plural
-from chinwag.models.caps import Standing, money
-from chinwag.models.workloads import CHAT
-from chinwag.store import tables
-from chinwag.store.share import ours
-from chinwag.turn.accounts import cost
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import context_enabled
-from chinwag.turn.feature import Example, Feature, WrongArguments
+from chinwag.infra.store import tables
+from chinwag.infra.store.ownership import ours
+from chinwag.llm.billing.caps import Standing, money
+from chinwag.llm.workloads import CHAT
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.context.history import context_enabled
+from chinwag.runtime.output.reply_traces import cost
 
 feature = Feature("Usage")
 name_days = feature.setting(

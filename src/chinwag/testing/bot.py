@@ -10,7 +10,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any, Self, TypeVar
 
 from chinwag.core.errors import ChinwagError
-from chinwag.host.options import WrongOption
+from chinwag.hosts.limnoria.launch.options import WrongOption
 
 T = TypeVar("T")
 

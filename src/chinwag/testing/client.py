@@ -11,9 +11,9 @@ from typing import Self
 
 from irctokens import Line, build, tokenise
 
-from chinwag.core.host import Piece
-from chinwag.reply.split import Layout, page
+from chinwag.core.host.protocol import Piece
 from chinwag.testing.protocol import MOST_BATCH_LINES, MULTILINE
+from chinwag.text.reply.split import Layout, page
 
 WANTED = {"account-tag", "batch", "message-tags", "sasl", "server-time", MULTILINE}
 _LAYOUT = Layout(400, MOST_BATCH_LINES, (), lambda _: " [cut]")

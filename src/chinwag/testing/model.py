@@ -12,10 +12,10 @@ from typing import Any, Self
 
 from aiohttp import web
 
+from chinwag.runtime.safety.decision import DONE, INSTRUCTIONS, LAST_REPLY
 from chinwag.testing import easel, quirks
 from chinwag.testing.dialects import ROUTES, Calls, Dialect, Invalid, Json
 from chinwag.testing.service import response
-from chinwag.turn.decision import DONE, INSTRUCTIONS, LAST_REPLY
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 from irctokens import Line, build
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.names import fold
-from chinwag.core.recent import Recent
 from chinwag.testing.members import Member, Room
 
 MULTILINE = "draft/multiline"

@@ -11,10 +11,10 @@ from typing import Any
 
 from irctokens import Line
 
-from chinwag.catalogue import SETTINGS, setting_named
+from chinwag.app.catalogue import SETTINGS, setting_named
 from chinwag.core.secrets import SUFFIXES
 from chinwag.core.text import without_controls
-from chinwag.models.providers import KEY_VARIABLES
+from chinwag.llm.providers import KEY_VARIABLES
 from chinwag.testing.bot import LOOPBACK_SETTINGS, BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel

@@ -8,18 +8,18 @@ from weakref import WeakValueDictionary
 from sqlalchemy import select
 
 from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.host.post import awaited
 from chinwag.core.logs import fields, log
-from chinwag.core.post import awaited
-from chinwag.features.ai import wording
-from chinwag.store import jobs
-from chinwag.store.database import Unsaved
-from chinwag.store.tables import ai_switches, private_notices
-from chinwag.trust import policy
-from chinwag.turn.admission import private_messages
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.feature import Example, Feature, Request, WrongArguments
-from chinwag.turn.holdings import Subject
-from chinwag.turn.jobs import Jobs
+from chinwag.features.ai import disclosure
+from chinwag.infra.consent import policy
+from chinwag.infra.store import jobs
+from chinwag.infra.store.database import Unsaved
+from chinwag.infra.store.tables import ai_switches, private_notices
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, Feature, Request, WrongArguments
+from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.dispatch.admission import private_messages
+from chinwag.runtime.jobs.runner import Jobs
 
 feature = Feature("The switch")
 
@@ -37,11 +37,13 @@ async def ai(call: Call, arguments: str) -> str:
     line, parts, word = call.line, call.parts, word_of(arguments)
     if word in ("", "status"):
         statuses = [await status(call) for status in parts.hooks.statuses]
-        return wording.account(parts, line, list(filter(None, statuses)))
+        return disclosure.account(parts, line, list(filter(None, statuses)))
     if word not in ("on", "off"):
         raise WrongArguments
     if line.place.private:
-        raise ChinwagError(f"Say that in the channel that it is for. For your own lines, see {wording.privacy(line)}.")
+        raise ChinwagError(
+            f"Say that in the channel that it is for. For your own lines, see {disclosure.privacy(line)}."
+        )
     if not await parts.host.operates(line):
         raise ChinwagError(f"Only an operator of {line.place.channel} or my owner can turn AI {word}.")
     parts.consent.channels.switch(line, word == "on")
@@ -55,7 +57,7 @@ async def ai(call: Call, arguments: str) -> str:
         return "AI is off here: from now on, nothing from this channel is stored or sent to a model."
     name = awaited(line.place.channel, "")
     await parts.shared(Jobs).change(partial(jobs.end_waits, network=line.place.network, name=name))
-    return wording.switched_on(parts, line)
+    return disclosure.switched_on(parts, line)
 
 
 @feature.gate
@@ -71,7 +73,7 @@ async def give_notice(parts: Parts, request: Request) -> bool:
     async with parts.shared(_queues).setdefault((line.place.network, line.sender_key), asyncio.Lock()):
         if await parts.database.run(lambda db: db.execute(select(private_notices).filter_by(**who)).first()):
             return True
-        if not await host.post.deliver(line, parts.outbox.whole(line, wording.private_notice(parts, line))):
+        if not await host.post.deliver(line, parts.outbox.whole(line, disclosure.private_notice(parts, line))):
             return False
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # `Post.deliver` held it back.

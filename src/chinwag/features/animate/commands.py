@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError, Trouble
 from chinwag.core.text import clipped
-from chinwag.features.animate import queue, settings, wording
+from chinwag.features.animate import queue, requests, settings
 from chinwag.features.animate.settings import ANIMATE, CAPABILITY, feature
 from chinwag.features.animate.submission import submit
-from chinwag.media import pictures, planning, sharing
-from chinwag.media.settings import context_age
-from chinwag.models.workloads import Workload, assistant_model
-from chinwag.turn import turn
-from chinwag.turn.call import Call
-from chinwag.turn.desk import Desk
-from chinwag.turn.feature import Example, WrongArguments
-from chinwag.turn.profile import Profile
-from chinwag.turn.tool import Result
+from chinwag.llm.workloads import Workload, assistant_model
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.media import pictures, planning, sharing
+from chinwag.runtime.media.settings import context_age
+from chinwag.text.checks.claims import Deed
 
 ROUTE, TOOL = "animate", "generate_video"
 PLANNING = Workload(ROUTE, (assistant_model,))
@@ -48,7 +48,7 @@ _ordered: ContextVar[_Order] = ContextVar("ordered")
     "<prompt>",
     capability=CAPABILITY,
     account=True,
-    spoken=wording.SPOKEN_ANIMATE,
+    spoken=requests.SPOKEN_ANIMATE,
     smoke=Example("waves on a beach", "[Qq]ueued", off="turned off|no video server|no public address"),
 )
 async def animate(call: Call, request: str) -> str:
@@ -56,7 +56,7 @@ async def animate(call: Call, request: str) -> str:
     if not request:
         raise WrongArguments
     _require(call)
-    subject = wording.without_links(request)
+    subject = requests.without_links(request)
     if not (subject or _picture_link(call, request)):
         raise ChinwagError(NO_SHOT)
     order = await _admit(call, request)
@@ -78,7 +78,7 @@ async def animate(call: Call, request: str) -> str:
     )
     token = _ordered.set(order)
     try:
-        said = wording.without_links(await turn.answer(call, profile, request) or "", 200)
+        said = requests.without_links(await turn.answer(call, profile, request) or "", 200)
     finally:
         _ordered.reset(token)
     if not order.confirmation:
@@ -90,7 +90,7 @@ async def animate(call: Call, request: str) -> str:
     "<prompt>",
     capability=CAPABILITY,
     account=True,
-    spoken=wording.SPOKEN_VIDEO,
+    spoken=requests.SPOKEN_VIDEO,
     smoke=Example("a kite in the wind", "[Qq]ueued", off="turned off|no video server|no public address"),
 )
 async def video(call: Call, request: str) -> str | None:
@@ -119,14 +119,14 @@ feature.is_set_up = _is_available
     most_per_turn=1,
     examples=(("make a video of a kite", {"prompt": "A red kite climbs over a windy beach; the camera tilts up."}),),
     cue=r"video|clip|animat|movie|film",
-    demand=wording.DEMAND,
+    demand=requests.DEMAND,
     approval="Make a video of {prompt!r}",
 )
 async def generate_video(call: Call, prompt: Annotated[str, "One shot: subject, motion, camera, sound"]) -> Result:
     """Make a short video, when asked."""
-    shot = wording.shot(prompt, call.question)
+    shot = requests.shot(prompt, call.question)
     if call.route == ROUTE:
-        order, request = _ordered.get(), wording.without_links(call.question)
+        order, request = _ordered.get(), requests.without_links(call.question)
         order.confirmation = await _place(call, order, request or shot, shot or request)
         return Result("queued", final=True, receipt=order.confirmation)
     try:
@@ -147,7 +147,7 @@ def _require(call: Call) -> None:
 
 
 def _picture_link(call: Call, request: str) -> str:
-    return wording.picture_link(f"{request} {call.line.replies_to}")
+    return requests.picture_link(f"{request} {call.line.replies_to}")
 
 
 async def _admit(call: Call, request: str) -> _Order:

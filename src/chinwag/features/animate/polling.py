@@ -8,10 +8,10 @@ from chinwag.core.text import duration
 from chinwag.features.animate import queue
 from chinwag.features.animate.server import Failed, InDoubt, VideoServer
 from chinwag.features.animate.settings import expiry, feature
-from chinwag.media import sharing
-from chinwag.store.jobs import Job
-from chinwag.turn.call import Call
-from chinwag.turn.hooks import Outcome
+from chinwag.infra.store.jobs import Job
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.hooks import Outcome
+from chinwag.runtime.media import sharing
 
 POLL_EVERY = 10
 # Each try downloads the clip again.

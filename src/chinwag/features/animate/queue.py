@@ -11,11 +11,11 @@ from sqlalchemy import Connection
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import plural
 from chinwag.features.animate import settings
-from chinwag.store import jobs as rows
-from chinwag.store.jobs import Job, Owner
-from chinwag.store.share import under_same_limits
-from chinwag.store.tables import jobs as table
-from chinwag.turn.call import Call
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.jobs import Job, Owner
+from chinwag.infra.store.ownership import under_same_limits
+from chinwag.infra.store.tables import jobs as table
+from chinwag.runtime.api.call import Call
 
 RENDER, DROP = "render", "render_drop"
 

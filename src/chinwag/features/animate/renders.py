@@ -9,13 +9,13 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import clipped, duration, plural
 from chinwag.features.animate import queue
 from chinwag.features.animate.settings import CAPABILITY, feature
-from chinwag.store import jobs as rows
-from chinwag.store.jobs import Job, Owner
-from chinwag.store.tables import jobs as table
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.feature import Example, WrongArguments
-from chinwag.turn.holdings import Subject
-from chinwag.turn.jobs import Jobs
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.jobs import Job, Owner
+from chinwag.infra.store.tables import jobs as table
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.jobs.runner import Jobs
 
 EMPTY = "No clips are in the queue."
 

@@ -11,10 +11,10 @@ import aiohttp
 
 from chinwag.core.errors import Trouble
 from chinwag.features.animate import settings
-from chinwag.features.animate.wording import without_links
-from chinwag.net.client import MOST_BYTES, Response, TooLarge, Unreachable
-from chinwag.net.faults import Unavailable, check_status, talking_to
-from chinwag.turn.call import Call
+from chinwag.features.animate.requests import without_links
+from chinwag.infra.http.client import MOST_BYTES, Response, TooLarge, Unreachable
+from chinwag.infra.http.faults import Unavailable, check_status, talking_to
+from chinwag.runtime.api.call import Call
 
 NAME, KEY = "The video server", "ANIMATE_API_KEY"
 LARGEST_CLIP = 100_000_000

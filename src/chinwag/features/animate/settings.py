@@ -2,8 +2,8 @@ import math
 import re
 
 from chinwag.core.setting import OperatorLimit, Scope, address, no_more, positive
-from chinwag.turn.feature import Feature
-from chinwag.turn.limits import bucket
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.dispatch.rate_limits import bucket
 
 CAPABILITY = "llm.animate"
 ANIMATE = bucket("animate", "Video clips", (2, 900), (4, 300), (1, 7200))

@@ -14,15 +14,15 @@ from chinwag.core.logs import request_id
 from chinwag.core.text import duration
 from chinwag.features.animate import queue, settings
 from chinwag.features.animate.server import InDoubt, VideoServer
-from chinwag.models import prices
-from chinwag.models.budget import Charge
-from chinwag.models.quotes import Quote
-from chinwag.models.workloads import Workload
-from chinwag.store import jobs as rows
-from chinwag.store import tables
-from chinwag.store.jobs import Owner
-from chinwag.turn.call import Call
-from chinwag.turn.jobs import Jobs
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store import tables
+from chinwag.infra.store.jobs import Owner
+from chinwag.llm.billing import prices
+from chinwag.llm.billing.budget import Charge
+from chinwag.llm.billing.estimates import Quote
+from chinwag.llm.workloads import Workload
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.jobs.runner import Jobs
 
 FIRST_POLL = 30
 # Seconds beyond the request's own deadline, for storing its answer.

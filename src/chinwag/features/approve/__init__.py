@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
-from chinwag.models.messages import Completion, ToolCall
-from chinwag.turn.approvals import PendingApprovals
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.offer import offered
-from chinwag.turn.provenance import texts_in
-from chinwag.turn.toolbox import Toolbox
+from chinwag.llm.messages import Completion, ToolCall
+from chinwag.runtime.agent.tool_offer import offered
+from chinwag.runtime.agent.toolbox import Toolbox
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.safety.approvals import PendingApprovals
+from chinwag.runtime.safety.provenance import texts_in
 
 feature = Feature("Approval")
 

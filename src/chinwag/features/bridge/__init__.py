@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
-from chinwag.core.bridge import Bridge, HostCommand
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Ability
+from chinwag.core.host.bridge import Bridge, HostCommand
+from chinwag.core.host.irc import Ability
 from chinwag.core.logs import fields, log
 from chinwag.core.setting import OperatorLimit, Scope, Words
 from chinwag.core.text import one_line, without_controls
 from chinwag.features.bridge.policy import Policy, has, key, resolve
 from chinwag.features.bridge.stock import CHANNEL_BLIND, CURATED, WRITE, Trait
-from chinwag.models.messages import Json
-from chinwag.turn.call import Call
-from chinwag.turn.context import opt_in_only
-from chinwag.turn.feature import Feature
-from chinwag.turn.tool import Result, Tool, from_function
+from chinwag.llm.messages import Json
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.api.tool import Result, Tool, from_function
+from chinwag.runtime.context.history import opt_in_only
+from chinwag.text.checks.claims import Deed
 
 feature = Feature("Limnoria bridge")
 enabled = feature.setting(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from chinwag.core.bridge import HostCommand
 from chinwag.core.errors import ChinwagError
+from chinwag.core.host.bridge import HostCommand
 from chinwag.features.bridge.stock import STOCK, Trait
 
 _WORD = re.compile(r'"([^"]+)"(?!\S)|(\S+)')

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from chinwag.conversation.claims import Deed
 from chinwag.features.calculator.evaluator import Evaluator
 from chinwag.features.calculator.notation import translate
-from chinwag.features.calculator.wording import SPOKEN
-from chinwag.turn.call import Call
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, Feature, WrongArguments
+from chinwag.features.calculator.tokenizer import SPOKEN
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.context.history import InHistory
+from chinwag.text.checks.claims import Deed
 
 feature = Feature("Calculator")
 

@@ -1,13 +1,13 @@
-"""Runs `sums/child.py`, once for each sum."""
+"""Runs `features/calculator/arithmetic/child.py`, once for each sum."""
 
 import json
 from pathlib import Path
 
-from chinwag import sums
-from chinwag.turn.call import Parts
-from chinwag.turn.children import Children
+from chinwag.features.calculator import arithmetic
+from chinwag.infra.child_processes import Children
+from chinwag.runtime.api.call import Parts
 
-SCRIPT = Path(sums.__file__).with_name("child.py")
+SCRIPT = Path(arithmetic.__file__).with_name("child.py")
 MOST_AT_ONCE = 4
 # The child limits its own CPU time. This is for the wait in line, and a machine too busy to run it.
 DEADLINE = 15

@@ -6,7 +6,7 @@ Nothing typed is copied through: a number or a unit becomes a quoted argument, a
 import re
 
 from chinwag.core.errors import ChinwagError
-from chinwag.features.calculator.wording import CONSTANTS, FUNCTIONS, is_number, tokens
+from chinwag.features.calculator.tokenizer import CONSTANTS, FUNCTIONS, is_number, tokens
 
 # Loosest first, and in Python's own order, so the result needs no brackets of its own.
 _LEVELS = (("|",), ("xor",), ("&",), ("<<", ">>"), ("+", "-"), ("*", "/", "//", "mod", "of", "off"))

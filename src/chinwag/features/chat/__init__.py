@@ -1,9 +1,9 @@
 """The plugin Chat: a plain conversation with the model, on request or unasked."""
 
-from chinwag.conversation.heard import Heard
 from chinwag.features.chat.settings import feature
 from chinwag.features.chat.smart import Smart
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
+from chinwag.text.conversation.heard import Heard
 
 __all__ = ["feature"]
 

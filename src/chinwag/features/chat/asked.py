@@ -9,14 +9,14 @@ from chinwag.core.logs import log
 from chinwag.core.setting import Settings
 from chinwag.features.chat import settings
 from chinwag.features.chat.settings import feature
-from chinwag.models.providers import OPENAI
-from chinwag.models.workloads import Workload, assistant_model
-from chinwag.turn import turn
-from chinwag.turn.call import Call
-from chinwag.turn.context import opt_in_only
-from chinwag.turn.feature import Example, WrongArguments
-from chinwag.turn.limits import ASK
-from chinwag.turn.profile import Profile
+from chinwag.llm.providers import OPENAI
+from chinwag.llm.workloads import Workload, assistant_model
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.context.history import opt_in_only
+from chinwag.runtime.dispatch.rate_limits import ASK
 
 ROUTE = "Chat"
 _OWN_MODEL = Workload("chat", (settings.model, assistant_model), settings.api_key)

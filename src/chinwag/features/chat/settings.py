@@ -6,8 +6,8 @@ from typing import TypeVar, cast
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Scope, Setting, TooLarge, Words, one_of, positive
-from chinwag.models.workloads import model_name
-from chinwag.turn.feature import Feature
+from chinwag.llm.workloads import model_name
+from chinwag.runtime.api.feature import Feature
 
 T = TypeVar("T")
 

@@ -5,22 +5,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from chinwag.conversation import cues
-from chinwag.conversation.attention import ignored
-from chinwag.conversation.heard import Heard
-from chinwag.conversation.loops import LoopGuard, Verdict, is_flagged
-from chinwag.conversation.passive import Hold, Opening, Passive, Rules, Why
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.line import Line, Person, Place
 from chinwag.core.logs import fields, log
-from chinwag.core.recent import Recent
 from chinwag.features.chat import settings
 from chinwag.features.chat.asked import chat, profile
-from chinwag.turn import turn
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import MOST_CHANNELS
-from chinwag.turn.desk import Desk
-from chinwag.turn.feature import Request
-from chinwag.turn.limits import ASK, Bucket
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Request
+from chinwag.runtime.context.history import MOST_CHANNELS
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.rate_limits import ASK, Bucket
+from chinwag.text.conversation import cues
+from chinwag.text.conversation.bot_loops import LoopGuard, Verdict, is_flagged
+from chinwag.text.conversation.follow_ups import ignored
+from chinwag.text.conversation.heard import Heard
+from chinwag.text.conversation.passive import Hold, Opening, Passive, Rules, Why
 
 # As large as a person's own allowance, and counted apart from it.
 UNASKED = Bucket("passive", ASK.sizes)

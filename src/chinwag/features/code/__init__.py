@@ -1,15 +1,16 @@
 from importlib.resources import files
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
 from chinwag.features.code import settings, writer
 from chinwag.features.code.settings import feature
-from chinwag.models.workloads import Workload, assistant_model
-from chinwag.turn import late, turn
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Example, WrongArguments
-from chinwag.turn.profile import Profile
-from chinwag.turn.tool import Result
+from chinwag.llm.workloads import Workload, assistant_model
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.jobs import retry
+from chinwag.text.checks.claims import Deed
 
 __all__ = ["feature"]
 
@@ -67,4 +68,4 @@ async def code(call: Call, request: str) -> str | None:
     call.parts.site.require()
     personality = call.parts.setting("assistantSystemPrompt")
     profile = Profile("code", PLANNER, personality, addendum=PLANNING, demands="generate_code", looks_first=True)
-    return await late.if_timed_out(call, "code", request, settings.expiry, turn.answer(call, profile, request))
+    return await retry.if_timed_out(call, "code", request, settings.expiry, turn.answer(call, profile, request))

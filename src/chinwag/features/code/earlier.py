@@ -11,9 +11,9 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from chinwag.reply import fences
-from chinwag.store.tables import published_files
-from chinwag.turn.call import Call
+from chinwag.infra.store.tables import published_files
+from chinwag.runtime.api.call import Call
+from chinwag.text.reply import fences
 
 REFERS_BACK = re.compile(
     r"^\W*(?:now|also|and|but|then|add|fix|change|rewrite|port|convert|make)\b|https?://"

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from chinwag.conversation.claims import claimed
 from chinwag.core.text import one_line, plural
-from chinwag.reply import fences, markdown
-from chinwag.reply.fences import Block
-from chinwag.reply.internals import for_people
+from chinwag.text.checks.claims import claimed
+from chinwag.text.reply import fences, markdown
+from chinwag.text.reply.fences import Block
+from chinwag.text.reply.model_markup import for_people
 
 LONGEST_SUMMARY = 160
 _LANGUAGE = re.compile(

@@ -1,8 +1,8 @@
 from importlib.resources import files
 
 from chinwag.core.setting import Scope
-from chinwag.turn.feature import Feature
-from chinwag.turn.limits import bucket
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.dispatch.rate_limits import bucket
 
 feature = Feature("Code")
 system_prompt = feature.setting(

@@ -2,13 +2,13 @@
 
 from chinwag.core.errors import ChinwagError, Trouble
 from chinwag.features.code import earlier, listing, settings
-from chinwag.media import writing
-from chinwag.models.messages import Message, Prompt
-from chinwag.models.workloads import CODE
-from chinwag.turn import overflow
-from chinwag.turn.admission import max_prompt_length
-from chinwag.turn.call import Call
-from chinwag.web.page import Page
+from chinwag.infra.web.page import Page
+from chinwag.llm.messages import Message, Prompt
+from chinwag.llm.workloads import CODE
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.dispatch.admission import max_prompt_length
+from chinwag.runtime.media import writing
+from chinwag.runtime.output import overflow
 
 MOST_TOKENS = 8192
 # Characters. The embedded model's context must hold the earlier code and the new.

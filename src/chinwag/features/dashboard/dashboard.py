@@ -11,9 +11,9 @@ from chinwag.features.dashboard import document, past, present
 from chinwag.features.dashboard.document import Redact
 from chinwag.features.dashboard.door import Door, Refused, headers_for
 from chinwag.features.dashboard.health import networks, obstacle_to_saving
-from chinwag.store import replies
-from chinwag.store.database import DatabaseError
-from chinwag.turn.call import Parts
+from chinwag.infra.store import reply_traces
+from chinwag.infra.store.database import DatabaseError
+from chinwag.runtime.api.call import Parts
 
 RECENT_REPLIES = 25
 USUAL_SPAN = "7d"
@@ -74,7 +74,7 @@ class Dashboard:
             networks(parts),
             (slots.running, slots.queued, slots.size),
             await parts.database.run(lambda db: present.count_jobs(db, now)),
-            await parts.database.run(lambda db: replies.latest(db, RECENT_REPLIES)),
+            await parts.database.run(lambda db: reply_traces.latest(db, RECENT_REPLIES)),
             parts.host.get(parts.setting("whyDays")),
             await obstacle_to_saving(parts),
         )

@@ -12,9 +12,9 @@ from chinwag.core.text import duration, plural, without_controls
 from chinwag.features.dashboard.charts import Chart, Column, Series, Unit, lined, ranked, stacked
 from chinwag.features.dashboard.past import SPANS, Slice, Span, cache_share, percentile
 from chinwag.features.dashboard.present import JOB_STATES, Allowance
-from chinwag.store.replies import Reply
-from chinwag.turn.accounts import cost, tell
-from chinwag.web.policy import style_source
+from chinwag.infra.store.reply_traces import Reply
+from chinwag.infra.web.policy import style_source
+from chinwag.runtime.output.reply_traces import cost, tell
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -164,7 +164,7 @@ def _utc(time: float) -> datetime:
 @cache
 def _style() -> str:
     # The pages' colours, which are the rules before the first for an element.
-    palette = files("chinwag.web").joinpath("page.css").read_text("utf-8").partition("* {")[0]
+    palette = files("chinwag.infra.web").joinpath("page.css").read_text("utf-8").partition("* {")[0]
     return palette + files(_HERE).joinpath("dashboard.css").read_text("utf-8")
 
 

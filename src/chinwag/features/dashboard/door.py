@@ -12,12 +12,12 @@ from ipaddress import ip_network
 
 from aiohttp import web
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.logs import fields, log
-from chinwag.core.recent import Recent
 from chinwag.core.secrets import matches
 from chinwag.core.text import duration
 from chinwag.features.dashboard.settings import admin_token
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
 
 TRIES, TRIES_SECONDS = 5, 300
 # Characters. A token this long, such as `openssl rand -hex 24` prints, is safe from guessing without a limit on tries.

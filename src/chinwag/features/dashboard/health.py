@@ -6,9 +6,9 @@ from contextlib import suppress
 from aiohttp import web
 from sqlalchemy import select
 
-from chinwag.store.database import DatabaseError, Unsaved
-from chinwag.store.tables import jobs
-from chinwag.turn.call import Parts
+from chinwag.infra.store.database import DatabaseError, Unsaved
+from chinwag.infra.store.tables import jobs
+from chinwag.runtime.api.call import Parts
 
 PATIENCE_SECONDS = 3
 SEARCH_SECONDS = 1

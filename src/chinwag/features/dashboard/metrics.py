@@ -12,10 +12,10 @@ from chinwag.features.dashboard.door import Door, Refused, headers_for
 from chinwag.features.dashboard.health import networks, obstacle_to_saving
 from chinwag.features.dashboard.present import JOB_STATES, count_jobs
 from chinwag.features.dashboard.tallies import BOUNDS, Counts, Labels, Tallies
-from chinwag.store.database import DatabaseError
-from chinwag.turn.accounts import Accounts
-from chinwag.turn.call import Parts
-from chinwag.turn.jobs import SAY
+from chinwag.infra.store.database import DatabaseError
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.jobs.runner import SAY
+from chinwag.runtime.output.reply_traces import Accounts
 
 if TYPE_CHECKING:
     from prometheus_client import Metric

@@ -9,11 +9,11 @@ from functools import partial
 
 from sqlalchemy import Connection, func, select
 
-from chinwag.models.caps import DAY
-from chinwag.models.ledger import SUCCESS
-from chinwag.models.workloads import IMAGE
-from chinwag.store.database import Database
-from chinwag.store.tables import replies, usage
+from chinwag.infra.store.database import Database
+from chinwag.infra.store.tables import replies, usage
+from chinwag.llm.billing.caps import DAY
+from chinwag.llm.billing.ledger import SUCCESS
+from chinwag.llm.workloads import IMAGE
 
 HOUR = 3600
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, case, func, select
 
 from chinwag.features.dashboard.health import networks
-from chinwag.models import caps
-from chinwag.models.caps import Standing
-from chinwag.store.tables import jobs, spending
-from chinwag.turn.call import Parts
+from chinwag.infra.store.tables import jobs, spending
+from chinwag.llm.billing import caps
+from chinwag.llm.billing.caps import Standing
+from chinwag.runtime.api.call import Parts
 
 JOB_STATES = ("scheduled", "due", "running", "waiting", "retrying")
 

@@ -1,7 +1,7 @@
 import re
 
 from chinwag.core.setting import Scope
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.feature import Feature
 
 
 def _token(text: str) -> str:

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from chinwag.models.ledger import SUCCESS, Attempt
-from chinwag.store.replies import Reply
+from chinwag.infra.store.reply_traces import Reply
+from chinwag.llm.billing.ledger import SUCCESS, Attempt
 
 MOST_VALUES = 50
 OTHER = "other"

@@ -6,19 +6,20 @@ from importlib.resources import files
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError, Trouble
 from chinwag.core.setting import Scope
-from chinwag.media import painter, planning, settings, sharing
-from chinwag.models.workloads import CHAT, IMAGE, Workload
-from chinwag.turn import late, turn
-from chinwag.turn.call import Call
-from chinwag.turn.desk import Desk
-from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.limits import bucket
-from chinwag.turn.profile import Profile
-from chinwag.turn.tool import Result
-from chinwag.web.settings import upload_url
+from chinwag.infra.web.settings import upload_url
+from chinwag.llm.workloads import CHAT, IMAGE, Workload
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.rate_limits import bucket
+from chinwag.runtime.jobs import retry
+from chinwag.runtime.media import painter, planning, settings, sharing
+from chinwag.text.checks.claims import Deed
 
 feature = Feature("Pictures", settings=list(settings.section.settings))
 enabled = feature.setting("drawEnabled", True, Scope.CHANNEL, "Whether `draw` and the tool generate_image work here.")
@@ -142,4 +143,4 @@ async def draw(call: Call, request: str) -> str | None:
         oldest=call.get(settings.context_age),
     )
     answer = turn.answer(replace(call, paid=DRAWINGS), profile, request)
-    return await late.if_timed_out(call, "draw", request, expiry, answer)
+    return await retry.if_timed_out(call, "draw", request, expiry, answer)

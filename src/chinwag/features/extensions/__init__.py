@@ -7,9 +7,9 @@ from chinwag.core.setting import Scope, Words, positive
 from chinwag.features.extensions import definitions
 from chinwag.features.extensions.functions import PackageTools, PluginTools
 from chinwag.features.extensions.servers import Servers, adjusted
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Feature
-from chinwag.turn.tool import Tool
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.api.tool import Tool
 
 feature = Feature("Other people's tools")
 defined_servers = feature.setting(

@@ -8,7 +8,6 @@ import importlib
 from functools import partial
 from typing import TYPE_CHECKING
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.clock import Clock
 from chinwag.core.errors import Trouble
 from chinwag.core.extras import install_command
@@ -16,9 +15,10 @@ from chinwag.core.logs import log
 from chinwag.core.text import one_line
 from chinwag.features.extensions import specs
 from chinwag.features.extensions.definitions import Definition
-from chinwag.models.messages import Json
-from chinwag.turn.call import Call
-from chinwag.turn.tool import Tool
+from chinwag.llm.messages import Json
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import Tool
+from chinwag.text.checks.claims import Deed
 
 if TYPE_CHECKING:
     from chinwag.features.extensions.sdk import CancelScope, Client

@@ -10,12 +10,12 @@ from dataclasses import replace
 from importlib.metadata import entry_points
 from typing import Any
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
-from chinwag.models.messages import Json
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.tool import Result, Tool, ToolOptions, from_function
+from chinwag.llm.messages import Json
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.tool import Result, Tool, ToolOptions, from_function
+from chinwag.text.checks.claims import Deed
 
 GROUP = "chinwag.tools"
 IMPORT_WAIT_SECONDS = 10

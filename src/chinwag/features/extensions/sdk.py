@@ -14,7 +14,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from chinwag.core.errors import ChinwagError, Trouble
 from chinwag.features.extensions.definitions import Definition, Program, Remote
-from chinwag.models.messages import Json
+from chinwag.llm.messages import Json
 
 __all__ = ["CancelScope", "Client", "Lost", "call", "connect", "current_time", "listed"]
 

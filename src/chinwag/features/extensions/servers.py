@@ -8,8 +8,8 @@ from functools import lru_cache
 from chinwag.core.logs import log
 from chinwag.features.extensions import definitions
 from chinwag.features.extensions.connection import Connection
-from chinwag.turn.call import Parts
-from chinwag.turn.tool import Tool
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.tool import Tool
 
 # OpenAI refuses a request with more than 128 tools, and models choose badly long before that.
 MOST_OFFERED_UNASKED = 40

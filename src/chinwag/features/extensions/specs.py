@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from chinwag.core.text import one_line
-from chinwag.models.messages import Json
+from chinwag.llm.messages import Json
 
 LONGEST_NAME = 64
 LONGEST_SCHEMA = 4000

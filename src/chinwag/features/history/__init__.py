@@ -4,17 +4,17 @@ from dataclasses import asdict, replace
 from datetime import datetime, timedelta, timezone
 from typing import Annotated
 
-from chinwag.conversation.relays import unwrapped
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import log
-from chinwag.core.recent import Recent
 from chinwag.core.setting import Scope, address, positive
 from chinwag.features.history import facts, wire
 from chinwag.features.history.triggers import query_in
-from chinwag.net.faults import Unavailable, check_status, talking_to
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import MOST_CHANNELS
-from chinwag.turn.feature import Feature
+from chinwag.infra.http.faults import Unavailable, check_status, talking_to
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.context.history import MOST_CHANNELS
+from chinwag.text.conversation.relays import unwrapped
 
 SERVICE = "The history service"
 LONGEST_WAIT = 60

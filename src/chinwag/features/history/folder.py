@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import Path
 
 from chinwag.core.line import is_channel
-from chinwag.logfiles.dates import DAY, EPOCH, named_day
+from chinwag.infra.logfiles.dates import DAY, EPOCH, named_day
 
 DEEPEST = 8
 _FILE = re.compile(r"(?P<stem>.+)\.(?:log|weechatlog|txt)(?:\.(?P<turn>\d{1,9})|-\d{8})?(?:\.gz)?", re.IGNORECASE)

@@ -11,8 +11,8 @@ from chinwag.core.names import fold
 from chinwag.features.history.folder import Folder
 from chinwag.features.history.tail import Tail
 from chinwag.features.history.wire import Answer, Logged, Query
-from chinwag.logfiles.dates import DAY, EPOCH
-from chinwag.logfiles.entry import Entry
+from chinwag.infra.logfiles.dates import DAY, EPOCH
+from chinwag.infra.logfiles.entry import Entry
 
 MOST_BYTES = 64 * 1024 * 1024
 MOST_WORDS = 8

@@ -13,10 +13,10 @@ from unicodedata import normalize
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
-from chinwag.logfiles.dates import named_day
-from chinwag.logfiles.entry import Entry
-from chinwag.logfiles.files import GZIP_FAULTS, GZIP_MAGIC, LONGEST_LINE, check_form
-from chinwag.logfiles.lines import Reader
+from chinwag.infra.logfiles.dates import named_day
+from chinwag.infra.logfiles.entry import Entry
+from chinwag.infra.logfiles.files import GZIP_FAULTS, GZIP_MAGIC, LONGEST_LINE, check_form
+from chinwag.infra.logfiles.lines import Reader
 
 _CHUNK = 256 * 1024
 _NEW_DAY = re.compile(rb"--- (?:Log opened|Day changed) ")

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Message
+from chinwag.core.host.irc import Message
 from chinwag.core.line import Place, is_channel
 from chinwag.core.text import one_line
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import access
 from chinwag.features.irc.sight import Sight, hides
-from chinwag.turn.call import Call, Parts
+from chinwag.runtime.api.call import Call, Parts
 
 SHOWN, MOST_SHOWN = 10, 25
 # A short list costs the server little, so it is always fresh.

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError, Trouble
-from chinwag.core.irc import Ability, Message, Query
+from chinwag.core.host.irc import Ability, Message, Query
 from chinwag.core.setting import Setting
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import Server, access
 from chinwag.features.irc.settings import feature, react_enabled, redact_enabled
-from chinwag.turn.call import Call
-from chinwag.turn.tool import Result
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import Result
+from chinwag.text.checks.claims import Deed
 
 _CANNOT_SEND = ("401", "403", "404", "442", "531")
 

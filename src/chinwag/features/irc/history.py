@@ -3,17 +3,17 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from chinwag.conversation.relays import unwrapped
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Ability, Message, Query
+from chinwag.core.host.irc import Ability, Message, Query
 from chinwag.core.line import Person
 from chinwag.core.text import one_line, without_controls
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import access
 from chinwag.features.irc.sight import Sight
-from chinwag.turn.call import Call
-from chinwag.turn.context import opt_in_only
-from chinwag.turn.offer import longest_result
+from chinwag.runtime.agent.tool_offer import longest_result
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.context.history import opt_in_only
+from chinwag.text.conversation.relays import unwrapped
 
 USUAL, MOST = 30, 100
 LONGEST_LINE = 400

@@ -9,8 +9,8 @@ from chinwag.core.text import one_line, plural
 from chinwag.features.irc import arguments, directory, history, members, people
 from chinwag.features.irc.settings import feature, lookup_enabled
 from chinwag.features.irc.sight import Sight
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Example, WrongArguments
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, WrongArguments
 
 Kind = Literal[
     "channels", "names", "whois", "whowas", "who", "topic", "network", "ctcp_version", "ctcp_ping", "history"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Message, NoAnswer, Query
+from chinwag.core.host.irc import Message, NoAnswer, Query
 from chinwag.core.text import duration, one_line
 from chinwag.features.irc.sight import Sight
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import IrcAccess, Message, Query, about, whois
+from chinwag.core.host.irc import IrcAccess, Message, Query, about, whois
 from chinwag.core.line import Place
 from chinwag.features.irc.settings import patience
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
 
 # Their answers don't say which question they belong to, and a second LIST aborts the first on some servers.
 _ONE_AT_A_TIME = ("LIST", "ISON")

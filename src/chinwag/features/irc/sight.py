@@ -6,10 +6,10 @@ and everywhere if it is an IRC operator. All that these add is taken out again.
 
 from dataclasses import dataclass
 
-from chinwag.core.irc import Joined, NoAnswer, View
+from chinwag.core.host.irc import Joined, NoAnswer, View
 from chinwag.core.line import Line
 from chinwag.features.irc.queries import Server, access
-from chinwag.turn.call import Call
+from chinwag.runtime.api.call import Call
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,22 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import IrcAccess
+from chinwag.core.host.irc import IrcAccess
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import log
 from chinwag.core.text import duration
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import Server
 from chinwag.features.irc.settings import feature, notify_enabled
-from chinwag.models.messages import Json
-from chinwag.store.share import of_sender, under_same_limits
-from chinwag.store.tables import nick_watches as table
-from chinwag.turn.accounts import Accounts
-from chinwag.turn.admission import enabled
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.tool import Result
+from chinwag.infra.store.ownership import of_sender, under_same_limits
+from chinwag.infra.store.tables import nick_watches as table
+from chinwag.llm.messages import Json
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.dispatch.admission import enabled
+from chinwag.runtime.output.reply_traces import Accounts
+from chinwag.text.checks.claims import Deed
 
 LIFETIME = 7 * 86400
 MOST_EACH = 5

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line, plural
 from chinwag.features.meme import maker
@@ -13,13 +12,14 @@ from chinwag.features.meme.order import Order, parse, tidy
 from chinwag.features.meme.picker import PICKING
 from chinwag.features.meme.settings import MEME, enabled, feature, server
 from chinwag.features.meme.templates import familiar_first, search
-from chinwag.media import sharing
-from chinwag.models.workloads import Workload
-from chinwag.turn.call import Call
-from chinwag.turn.desk import Desk
-from chinwag.turn.feature import Example, WrongArguments
-from chinwag.turn.limits import Denied
-from chinwag.turn.tool import Result
+from chinwag.llm.workloads import Workload
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.rate_limits import Denied
+from chinwag.runtime.media import sharing
+from chinwag.text.checks.claims import Deed
 
 __all__ = ["feature"]
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from chinwag.features.meme.fonts import Lettering, clusters, load
 from chinwag.features.meme.order import Order
-from chinwag.media import pictures
+from chinwag.runtime.media import pictures
 
 # Pixels of the longer side.
 SMALLEST, LARGEST = 800, 1280

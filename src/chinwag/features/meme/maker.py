@@ -13,8 +13,8 @@ from chinwag.features.meme.memegen import Memegen
 from chinwag.features.meme.order import Order, is_link
 from chinwag.features.meme.settings import aliases, edit_model
 from chinwag.features.meme.templates import Template, key, resolve
-from chinwag.media import painter, pictures, planning, sharing
-from chinwag.turn.call import Call
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.media import painter, pictures, planning, sharing
 
 BOXES_ON_A_PICTURE = 2
 _SENT_TO_EDIT = 1280

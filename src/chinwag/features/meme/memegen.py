@@ -13,8 +13,8 @@ from chinwag.core.text import one_line
 from chinwag.features.meme.order import Order
 from chinwag.features.meme.settings import server
 from chinwag.features.meme.templates import Template
-from chinwag.net.client import Response, TooLarge, Unreachable
-from chinwag.turn.call import Parts
+from chinwag.infra.http.client import Response, TooLarge, Unreachable
+from chinwag.runtime.api.call import Parts
 
 # Seconds.
 FRESH, RETRY, DEADLINE = 24 * 3600, 300, 20

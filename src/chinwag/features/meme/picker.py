@@ -11,13 +11,13 @@ from chinwag.features.meme import memegen
 from chinwag.features.meme.order import Order, tidy
 from chinwag.features.meme.settings import picker_model
 from chinwag.features.meme.templates import Template, familiar_first, resolve, search
-from chinwag.media import research
-from chinwag.models.messages import Json, Message, Prompt
-from chinwag.models.providers import LOCAL
-from chinwag.models.workloads import Workload, assistant_model
-from chinwag.turn.call import Call
-from chinwag.turn.tool import Tool, from_function
-from chinwag.turn.toolbox import Toolbox
+from chinwag.llm.messages import Json, Message, Prompt
+from chinwag.llm.providers import LOCAL
+from chinwag.llm.workloads import Workload, assistant_model
+from chinwag.runtime.agent.toolbox import Toolbox
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import Tool, from_function
+from chinwag.runtime.media import research
 
 SYSTEM = files(__package__).joinpath("picker.txt").read_text("utf-8").strip()
 PICKING = Workload("meme", (picker_model, assistant_model))

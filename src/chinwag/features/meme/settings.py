@@ -1,7 +1,7 @@
 from chinwag.core.setting import Scope, Words, address
-from chinwag.models.workloads import model_name
-from chinwag.turn.feature import Feature
-from chinwag.turn.limits import bucket
+from chinwag.llm.workloads import model_name
+from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.dispatch.rate_limits import bucket
 
 feature = Feature("Memes")
 

@@ -8,13 +8,13 @@ from chinwag.features.memory import command, promises, relevance, settings, tool
 from chinwag.features.memory.facts import Facts, Subject
 from chinwag.features.memory.learner import UNREAD, Learner
 from chinwag.features.memory.settings import feature
-from chinwag.models.workloads import CHAT
-from chinwag.store.jobs import Job
-from chinwag.store.tables import memories, memory_candidates, memory_states
-from chinwag.turn import holdings
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.hooks import Outcome
-from chinwag.turn.tool import Tool, from_function
+from chinwag.infra.store.jobs import Job
+from chinwag.infra.store.tables import memories, memory_candidates, memory_states
+from chinwag.llm.workloads import CHAT
+from chinwag.runtime.api import personal_data
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.hooks import Outcome
+from chinwag.runtime.api.tool import Tool, from_function
 
 __all__ = ["command", "feature", "tools"]
 
@@ -86,7 +86,7 @@ async def resume_noting_facts(call: Call, job: Job) -> Outcome:
     return Outcome()
 
 
-def _evict(parts: Parts, person: holdings.Subject) -> None:
+def _evict(parts: Parts, person: personal_data.Subject) -> None:
     parts.shared(Facts).evict(person)
     parts.shared(Learner).drop_waiting(Subject(person.network, "", person.person))
 

@@ -6,9 +6,9 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.memory import settings
 from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
 from chinwag.features.memory.learner import Learner
-from chinwag.store.database import saving
-from chinwag.trust.erasures import Erased
-from chinwag.turn.call import Call
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.database import saving
+from chinwag.runtime.api.call import Call
 
 
 def entry(fact: Fact) -> str:

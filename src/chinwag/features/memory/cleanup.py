@@ -6,10 +6,10 @@ from importlib.resources import files
 from chinwag.core.errors import ChinwagError
 from chinwag.features.memory import verdicts
 from chinwag.features.memory.facts import Facts, Sheet, Snapshot, Subject
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Json, Message, Prompt
-from chinwag.models.workloads import Workload, assistant_model
-from chinwag.turn.call import Call
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.messages import Json, Message, Prompt
+from chinwag.llm.workloads import Workload, assistant_model
+from chinwag.runtime.api.call import Call
 
 CLEANUP = Workload("memory:cleanup", (assistant_model,))
 SYSTEM = files(__package__).joinpath("cleanup.txt").read_text("utf-8").strip()

@@ -2,15 +2,15 @@ import re
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
-from chinwag.features.memory import changes, wording
+from chinwag.features.memory import changes, patterns
 from chinwag.features.memory.cleanup import clean_up
 from chinwag.features.memory.facts import Facts, Subject
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, WrongArguments
-from chinwag.turn.limits import ASK, RateLimits
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.context.history import InHistory
+from chinwag.runtime.dispatch.rate_limits import ASK, RateLimits
 
 _ID = r"[#\[]?([0-9]{1,15})\]?"
 
@@ -34,7 +34,7 @@ async def memories(call: Call, arguments: str) -> str:
             _own(call)
             return await changes.delete(call, {_id(word) for word in re.split(r"[\s,;]+", rest.strip(" ,;"))})
         case "edit", [id, _, *_]:
-            text = wording.as_fact(call.parts.outbox.clean(rest.split(None, 1)[1]))
+            text = patterns.as_fact(call.parts.outbox.clean(rest.split(None, 1)[1]))
             return await _change(call, _id(id), text=text)
         case "everywhere", [id]:
             return await _change(call, _id(id), everywhere=True)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from importlib.resources import files
 
-from chinwag.features.memory import verdicts, wording
+from chinwag.features.memory import patterns, verdicts
 from chinwag.features.memory.cleanup import closed
 from chinwag.features.memory.facts import Candidate, Fact
 from chinwag.features.memory.lull import Lull
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Message, Prompt
-from chinwag.models.workloads import MEMORY
-from chinwag.turn.call import Call
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.messages import Message, Prompt
+from chinwag.llm.workloads import MEMORY
+from chinwag.runtime.api.call import Call
 
 SYSTEM = files(__package__).joinpath("extract.txt").read_text("utf-8").strip()
 SMALL_SYSTEM = files(__package__).joinpath("extract_small.txt").read_text("utf-8").strip()
@@ -36,14 +36,14 @@ async def extract(
     if call.is_embedded(MEMORY):
         # A small model can list facts but not compare them, so code does. It also copies from its examples.
         # Given a question as well, it finds nothing.
-        answer = await parts.shared(Lull).run(partial(ask, _small_prompt(wording.statements(text))))
+        answer = await parts.shared(Lull).run(partial(ask, _small_prompt(patterns.statements(text))))
         added = verdicts.findings(parts.outbox.redact(answer.text), 0).add
-        theirs = [one for one in added if wording.support(one, text) >= 0.5 and not wording.loses_a_denial(one, text)]
+        theirs = [one for one in added if patterns.support(one, text) >= 0.5 and not patterns.loses_a_denial(one, text)]
         found = verdicts.Findings(theirs, set())
-        same = wording.stems
+        same = patterns.stems
     else:
         answer = await ask(_prompt(call, text, known, candidates))
-        found, same = verdicts.findings(parts.outbox.redact(answer.text), len(candidates)), wording.gist
+        found, same = verdicts.findings(parts.outbox.redact(answer.text), len(candidates)), patterns.gist
 
     again, new = {candidates[position] for position in found.reinforce}, []
     pending, seen = {same(one.text): one for one in candidates}, {same(fact.text) for fact in known}

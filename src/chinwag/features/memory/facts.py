@@ -9,14 +9,14 @@ from typing import Self, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Table, select
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
-from chinwag.core.recent import Recent
-from chinwag.features.memory import wording
-from chinwag.store.tables import memories, memory_candidates, memory_states
-from chinwag.turn import holdings
-from chinwag.turn.call import Parts
-from chinwag.turn.underway import Underway
+from chinwag.features.memory import patterns
+from chinwag.infra.store.tables import memories, memory_candidates, memory_states
+from chinwag.runtime.api import personal_data
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.dispatch.task_registry import Underway
 
 T = TypeVar("T")
 # `memoryMaxPerUser` doesn't bind those who ask, but something must.
@@ -54,7 +54,7 @@ class Fact:
 
     @cached_property
     def stems(self) -> frozenset[str]:
-        return wording.stems(self.text)
+        return patterns.stems(self.text)
 
     @property
     def with_sources(self) -> list[tuple[int, float]]:
@@ -127,9 +127,9 @@ class Sheet:
 
     def save(self, text: str, everywhere: bool, cap: int) -> Fact:
         """As `add`, but a fact that is here already is not doubled."""
-        facts, gist = self.all_facts(), wording.gist(text)
-        self.drop_candidates(one.id for one in self.candidates() if wording.gist(one.text) == gist)
-        if same := next((fact for fact in _usable(facts, self._subject) if wording.gist(fact.text) == gist), None):
+        facts, gist = self.all_facts(), patterns.gist(text)
+        self.drop_candidates(one.id for one in self.candidates() if patterns.gist(one.text) == gist)
+        if same := next((fact for fact in _usable(facts, self._subject) if patterns.gist(fact.text) == gist), None):
             return self.change(same.id, everywhere=True) if everywhere else same
         if len(facts) >= (most := max(MOST_SAVED, cap)):
             raise ChinwagError(f"I keep at most {most} memories of one person. Delete some first.")
@@ -221,7 +221,7 @@ class Facts:
         finally:
             self._known.pop((subject.network, subject.person), None)
 
-    def evict(self, person: holdings.Subject) -> None:
+    def evict(self, person: personal_data.Subject) -> None:
         person.evict(self._known)
 
     async def _all(self, subject: Subject) -> list[Fact]:

@@ -6,20 +6,20 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
-from chinwag.core.recent import Recent
-from chinwag.features.memory import settings, wording
+from chinwag.features.memory import patterns, settings
 from chinwag.features.memory.cleanup import CLEANUP, clean_up
 from chinwag.features.memory.extraction import extract
 from chinwag.features.memory.facts import Changed, Facts, Sheet, Subject, drop_stale_candidates
-from chinwag.models.workloads import MEMORY
-from chinwag.store import jobs
-from chinwag.store.share import ours
-from chinwag.store.tables import memory_candidates
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.desk import Desk, log_crash
+from chinwag.infra.store import jobs
+from chinwag.infra.store.ownership import ours
+from chinwag.infra.store.tables import memory_candidates
+from chinwag.llm.workloads import MEMORY
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.dispatch.dispatcher import Desk, log_crash
 
 # For one person at one place. The one longest unmentioned makes way.
 MOST_CANDIDATES = 30
@@ -42,7 +42,7 @@ class Learner:
 
     def consider(self, call: Call, text: str) -> None:
         key = call.network, call.line.person_key
-        if self._saved_from.pop(call.line, False) or not wording.may_hold_a_fact(text):
+        if self._saved_from.pop(call.line, False) or not patterns.may_hold_a_fact(text):
             return
         if key not in self._waiting and len(self._waiting) >= MOST_PEOPLE:
             return
@@ -137,7 +137,7 @@ async def _learn(call: Call, text: str) -> bool:
     snapshot, candidates = await store.edit(subject, lambda sheet: (sheet.snapshot(), sheet.candidates()))
     if snapshot.total >= cap or not call.get(settings.enabled) or not parts.context.may_keep(call.line):
         return False
-    again, new = await extract(call, text[: wording.LONGEST_LINE], snapshot.facts, candidates)
+    again, new = await extract(call, text[: patterns.LONGEST_LINE], snapshot.facts, candidates)
     if not (again or new) or not call.get(settings.enabled) or not parts.context.may_keep(call.line):
         return False
     threshold = call.get(settings.promotion_threshold)

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from chinwag.core.errors import Trouble
-from chinwag.models.messages import Completion
-from chinwag.turn.call import Parts
+from chinwag.llm.messages import Completion
+from chinwag.runtime.api.call import Parts
 
 # Seconds. llama.cpp can't be stopped in the middle of reading a prompt, so it is best not begun amid a conversation.
 QUIET = 30

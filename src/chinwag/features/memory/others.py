@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import person_in, whois
+from chinwag.core.host.irc import person_in, whois
 from chinwag.core.line import Person
 from chinwag.features.memory.facts import Subject
-from chinwag.turn.call import Call
+from chinwag.runtime.api.call import Call
 
 # Seconds to wait for the server.
 PATIENCE = 10

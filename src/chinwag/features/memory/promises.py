@@ -5,13 +5,13 @@ Only after an order to remember. After a passing remark it is a manner of speaki
 
 import re
 
-from chinwag.conversation.claims import claimed
 from chinwag.core.errors import ChinwagError
-from chinwag.features.memory import changes, wording
+from chinwag.features.memory import changes, patterns
 from chinwag.features.memory.facts import Subject
 from chinwag.features.memory.learner import Learner
-from chinwag.turn.call import Call
-from chinwag.turn.offer import offered
+from chinwag.runtime.agent.tool_offer import offered
+from chinwag.runtime.api.call import Call
+from chinwag.text.checks.claims import claimed
 
 _PROMISE = re.compile(
     r"\bi(?:'ll| will| shall)(?: (?:be sure to|make sure to|definitely|certainly|always))? "
@@ -27,7 +27,7 @@ _PLAIN_ORDER = re.compile(r"\bremember(?: everywhere)?:? (?:that )?(?:i|im|my)\b
 async def made_good(call: Call, answer: str) -> str:
     promised = _PROMISE.search(answer.replace("’", "'")) or (_NOD.search(answer) and _PLAIN_ORDER.search(call.question))
     # A claim that got past the guards means that another tool has served the request.
-    if not promised or not wording.asks_to_save(call.question) or claimed(answer):
+    if not promised or not patterns.asks_to_save(call.question) or claimed(answer):
         return answer
     if call.parts.shared(Learner).saved_from(call.line):
         return answer
@@ -43,7 +43,7 @@ async def _save(call: Call) -> str:
     tool = next((tool for tool in await offered(call, call.route) if tool.name == "save_memory"), None)
     if tool is None:
         raise ChinwagError("Saving memories is switched off here.")
-    if not (fact := wording.dictated(call.question)):
+    if not (fact := patterns.dictated(call.question)):
         raise ChinwagError('For that, say "remember that I ...", with no secret in it.')
     if await call.authorize(tool, {"text": fact}) is None:
         raise ChinwagError("I couldn't tell that you asked me to save it. Ask again if you did.")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from chinwag.features.memory.facts import Fact
-from chinwag.features.memory.wording import LONGEST_LINE, ONESELF_ABROAD, stems
+from chinwag.features.memory.patterns import LONGEST_LINE, ONESELF_ABROAD, stems
 
 MOST_FACTS, MOST_CHARACTERS = 10, 600
 # Choosing among so few would save nothing, and might miss one.

@@ -1,5 +1,5 @@
 from chinwag.core.setting import Scope, positive
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.feature import Feature
 
 feature = Feature("Memory")
 enabled = feature.setting(

@@ -3,16 +3,16 @@
 import re
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
-from chinwag.features.memory import changes, wording
+from chinwag.features.memory import changes, patterns
 from chinwag.features.memory.cleanup import clean_up
 from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
-from chinwag.models.workloads import CHAT
-from chinwag.turn.call import Call
-from chinwag.turn.tool import Result
+from chinwag.llm.workloads import CHAT
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import Result
+from chinwag.text.checks.claims import Deed
 
 FIRE = ("fire",)
 _THE_ASKER = ("", "me", "i", "myself", "self", "user", "asker", "none", "null")
@@ -28,7 +28,7 @@ _TIDYING = rf"\b(?:clean|tidy|merge|dedup){_MEMORY}"
     profiles=("chat", "verse", *FIRE),
     deeds=Deed.SAVE,
     most_per_turn=5,
-    cue=wording.ASKS_TO_SAVE,
+    cue=patterns.ASKS_TO_SAVE,
     sure_cue=r"^(?:please )?remember(?: everywhere)?:? (?:that )?(?:i|i'm|my)\b[^?]*$",
     examples=(("remember that I keep bees", {"text": "keeps bees"}),),
     approval="Save the memory {text!r}",
@@ -42,7 +42,7 @@ async def save_memory(
     """Save a fact about the asker, when asked to remember it."""
     if call.unasked:
         raise ChinwagError(f'Not saved: {call.nick} has not asked for it. They can say "remember that ...".')
-    fact, own = wording.as_fact(text), Subject.of(call.line)
+    fact, own = patterns.as_fact(text), Subject.of(call.line)
     subject = own if nick.strip().lower() in _THE_ASKER else await subject_named(call, nick)
     if subject != own and not re.search(rf"(?<!\w){re.escape(nick.strip('@ '))}(?!\w)", call.question, re.IGNORECASE):
         raise ChinwagError(f"Not saved: {call.nick} has not named that person.")
@@ -50,7 +50,7 @@ async def save_memory(
     live = call.route not in FIRE and subject == own
     embedded = call.is_embedded(CHAT)
     if live and embedded:
-        fact = wording.faithful(fact, call.question)
+        fact = patterns.faithful(fact, call.question)
     # The embedded model errs too often to be trusted with taking a fact to other channels.
     shared = everywhere and live and not embedded
     receipt = await changes.save(call, subject, fact, shared, about=nick if subject != own else "")
@@ -74,7 +74,7 @@ async def list_memories(call: Call) -> list[str]:
 )
 async def update_memory(call: Call, id: int, text: str) -> Result:
     """Reword one saved fact."""
-    fact = wording.as_fact(text)
+    fact = patterns.as_fact(text)
 
     def update(sheet: Sheet) -> Fact:
         if sheet.find(id).everywhere:

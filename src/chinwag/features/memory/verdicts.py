@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from chinwag.core.errors import ChinwagError, Trouble
-from chinwag.features.memory.wording import as_fact, support
-from chinwag.reply import loose_json
-from chinwag.reply.internals import for_people
+from chinwag.features.memory.patterns import as_fact, support
+from chinwag.text.reply import loose_json
+from chinwag.text.reply.model_markup import for_people
 
 MOST_NEW = 3
 LONGEST_ANSWER = 20_000

@@ -1,17 +1,17 @@
 import re
 from dataclasses import replace
 
-from chinwag.conversation.attention import where_the_nick_counts
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.text import duration
 from chinwag.features.privacy import export
 from chinwag.features.privacy.erasure import CONFIRM_SECONDS, Eraser
 from chinwag.features.privacy.settings import feature
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, Request, WrongArguments
-from chinwag.turn.limits import COMMAND, Bucket
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, Request, WrongArguments
+from chinwag.runtime.context.history import InHistory
+from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
+from chinwag.text.conversation.follow_ups import where_the_nick_counts
 
 OUT_OF_REACH = (
     "the files of old backups, shared verse events, what others said of you or quoted, IRC logs, "

@@ -5,11 +5,11 @@ import json
 from chinwag.core.errors import Trouble
 from chinwag.core.line import Place
 from chinwag.features.privacy.settings import feature
-from chinwag.store.tables import context_lines, jobs, opt_outs, published_files, shared_choices, usage
-from chinwag.trust import choices
-from chinwag.turn.call import Parts
-from chinwag.turn.holdings import Record, Subject, read
-from chinwag.web.folder import IS_EXPORT
+from chinwag.infra.consent import choices
+from chinwag.infra.store.tables import context_lines, jobs, opt_outs, published_files, shared_choices, usage
+from chinwag.infra.web.folder import IS_EXPORT
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.personal_data import Record, Subject, read
 
 
 async def _conversation(parts: Parts, subject: Subject) -> list[Record]:

@@ -5,16 +5,16 @@ import math
 import time
 from dataclasses import dataclass
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
-from chinwag.core.recent import Recent
 from chinwag.features.privacy.settings import feature
-from chinwag.store.database import DatabaseError
-from chinwag.trust.erasures import Erased
-from chinwag.turn.call import Parts
-from chinwag.turn.feature import Request
-from chinwag.turn.holdings import Holding, Subject
-from chinwag.turn.underway import Underway
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.database import DatabaseError
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.feature import Request
+from chinwag.runtime.api.personal_data import Holding, Subject
+from chinwag.runtime.dispatch.task_registry import Underway
 
 CONFIRM_SECONDS = 120
 RETRY_SECONDS = 30

@@ -9,9 +9,9 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.text import duration
-from chinwag.turn.call import Parts
-from chinwag.turn.holdings import Record, Subject
-from chinwag.web.folder import EXPORT, EXPORT_SECONDS
+from chinwag.infra.web.folder import EXPORT, EXPORT_SECONDS
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.personal_data import Record, Subject
 
 Held = Mapping[str, Sequence[Record]]
 

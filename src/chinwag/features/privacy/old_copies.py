@@ -11,12 +11,12 @@ from sqlalchemy import func, select
 
 from chinwag.core.logs import log
 from chinwag.features.privacy.settings import feature
-from chinwag.store.configured import sqlite_file
-from chinwag.store.database import DatabaseError
-from chinwag.store.schema import BEFORE_MIGRATION
-from chinwag.store.tables import erasures
-from chinwag.trust.erasures import Erased
-from chinwag.turn.call import Parts
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.configured import sqlite_file
+from chinwag.infra.store.database import DatabaseError
+from chinwag.infra.store.schema import BEFORE_MIGRATION
+from chinwag.infra.store.tables import erasures
+from chinwag.runtime.api.call import Parts
 
 KEPT_DAYS = 30
 FIRST_LOOK_SECONDS, LOOK_SECONDS = 60, 3600

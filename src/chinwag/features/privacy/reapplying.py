@@ -9,10 +9,10 @@ from sqlalchemy import Connection, Table, select
 from chinwag.core.errors import Trouble
 from chinwag.core.logs import fields, log
 from chinwag.features.privacy.erasure import Eraser, all_holdings
-from chinwag.store import tables
-from chinwag.trust.erasures import Erased, Erasure, digest
-from chinwag.turn.call import Parts
-from chinwag.turn.holdings import Holding, Subject
+from chinwag.infra.consent.erasures import Erased, Erasure, digest
+from chinwag.infra.store import tables
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.personal_data import Holding, Subject
 
 # For each erasure of less than a whole person: a table, the columns that hold its names, and what else its rows have.
 _ROWS: Sequence[tuple[Erased, Table, str, dict[str, bool]]] = (

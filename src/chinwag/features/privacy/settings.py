@@ -1,3 +1,3 @@
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.feature import Feature
 
 feature = Feature("Privacy")

@@ -7,18 +7,18 @@ from typing import Annotated
 
 from sqlalchemy import select
 
-from chinwag.conversation.corrections import Correction
-from chinwag.conversation.heard import Heard, Kind
-from chinwag.conversation.said import Said
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
-from chinwag.core.recent import Recent
 from chinwag.features.recall.settings import feature, is_on, keep_days
-from chinwag.store.tables import recall_lines, recall_places
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.feature import Example, WrongArguments
-from chinwag.turn.holdings import Record, Subject
-from chinwag.turn.limits import ASK
+from chinwag.infra.store.tables import recall_lines, recall_places
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.personal_data import Record, Subject
+from chinwag.runtime.dispatch.rate_limits import ASK
+from chinwag.text.conversation.corrections import Correction
+from chinwag.text.conversation.heard import Heard, Kind
+from chinwag.text.conversation.said import Said
 
 __all__ = ["feature"]
 

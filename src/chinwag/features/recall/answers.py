@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import log
@@ -16,12 +15,13 @@ from chinwag.features.recall.missed import LONGEST_LINE, Missed, missed_by
 from chinwag.features.recall.quotes import quote, quote_in_bytes, without_crowd
 from chinwag.features.recall.settings import catchup_prompt, keep_days, kept_from
 from chinwag.features.recall.upkeep import searcher
-from chinwag.models.workloads import CHAT
-from chinwag.turn import turn
-from chinwag.turn.call import Call
-from chinwag.turn.offer import longest_result
-from chinwag.turn.outbox import max_lines
-from chinwag.turn.profile import Profile
+from chinwag.llm.workloads import CHAT
+from chinwag.runtime.agent import turn
+from chinwag.runtime.agent.tool_offer import longest_result
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.output.outbox import max_lines
+from chinwag.text.conversation.said import Said
 
 if TYPE_CHECKING:
     from chinwag.features.recall.ranking import Hit

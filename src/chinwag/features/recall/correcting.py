@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from chinwag.conversation.corrections import Correction, parse
-from chinwag.conversation.said import Said
-from chinwag.turn.context import LONGEST_KEPT
+from chinwag.runtime.context.history import LONGEST_KEPT
+from chinwag.text.conversation.corrections import Correction, parse
+from chinwag.text.conversation.said import Said
 
 # Where the context no longer has the line, recall looks this far back for it.
 REACH_SECONDS = 3600

@@ -10,16 +10,16 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Ability, IrcAccess, Message, Query, Stay
+from chinwag.core.host.irc import Ability, IrcAccess, Message, Query, Stay
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import fields, log
 from chinwag.features.recall.archive import Archive, Merge, known_places
 from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.past import worth_keeping
 from chinwag.features.recall.settings import is_on, kept_from
-from chinwag.trust import policy
-from chinwag.turn.call import Parts
-from chinwag.turn.desk import log_crash
+from chinwag.infra.consent import policy
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.dispatch.dispatcher import log_crash
 
 LARGEST_PAGE, MOST_PAGES = 500, 50
 # Seconds. The request waits its turn behind whatever else the bot sends on joining.

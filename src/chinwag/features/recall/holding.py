@@ -5,9 +5,9 @@ from sqlalchemy import ColumnElement, Connection
 from chinwag.core.line import Place
 from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.upkeep import searcher
-from chinwag.store.tables import recall_lines
-from chinwag.turn.call import Parts
-from chinwag.turn.holdings import Record, Subject, read
+from chinwag.infra.store.tables import recall_lines
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.personal_data import Record, Subject, read
 
 _line = recall_lines.c
 

@@ -6,14 +6,14 @@ from datetime import UTC, datetime, tzinfo
 from itertools import islice
 from pathlib import Path
 
-from chinwag.conversation.said import Said
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.setting import Settings
 from chinwag.features.recall.archive import PAGE, Archive, Merge
 from chinwag.features.recall.dates import FIRST_DATED
 from chinwag.features.recall.past import worth_keeping
 from chinwag.features.recall.settings import keep_days, oldest_kept
-from chinwag.logfiles import read_log
+from chinwag.infra.logfiles import read_log
+from chinwag.text.conversation.said import Said
 
 # Seconds by which a log's clock may be fast.
 _SLACK = 300

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from chinwag.conversation.said import Said
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.line import Place
-from chinwag.core.recent import Recent
 from chinwag.features.recall.archive import Archive, known_places
 from chinwag.features.recall.settings import keep_days, oldest_kept
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
+from chinwag.text.conversation.said import Said
 
 
 class Keeper:
@@ -29,7 +29,7 @@ class Keeper:
         return Archive(self._parts.database, place)
 
     def flush(self) -> None:
-        """Notes the redactions that have arrived. `turn/redactions.py` deletes the lines that are stored already."""
+        """Notes the redactions that have arrived. `runtime/context/redactions.py` deletes the lines that are stored already."""
         irc = self._parts.host.irc
         for deletion in irc.take_deletions() if irc else ():
             self._deleted[deletion.place.network, deletion.msgid] = None

@@ -8,16 +8,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 from chinwag.core.text import without_controls
 from chinwag.features.recall.archive import PAGE, Archive
 from chinwag.features.recall.finder import Finder
 from chinwag.features.recall.meaning import Embedder
-from chinwag.logfiles import read_log
-from chinwag.store.sqlite import Sqlite
-from chinwag.turn.context import LONGEST_KEPT
+from chinwag.infra.logfiles import read_log
+from chinwag.infra.store.sqlite import Sqlite
+from chinwag.runtime.context.history import LONGEST_KEPT
+from chinwag.text.conversation.said import Said
 
 _BATCH = 64
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from chinwag.conversation.said import Said
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person
 from chinwag.core.text import duration, plural
@@ -12,6 +11,7 @@ from chinwag.features.recall.dates import DAY
 from chinwag.features.recall.quotes import NICK, quote, when
 from chinwag.features.recall.spans import start_of
 from chinwag.features.recall.terms import words
+from chinwag.text.conversation.said import Said
 
 LONGEST_LINE = 300
 # "hi, I'm back" doesn't count as having been here: lines this recent are passed over after an absence this long.

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chinwag.conversation.addressing import Way, address
-from chinwag.conversation.attention import nicknames
-from chinwag.conversation.relays import unwrapped
-from chinwag.conversation.said import Said
 from chinwag.core.line import Line
 from chinwag.core.setting import Settings
 from chinwag.core.text import without_controls
-from chinwag.turn.context import LONGEST_KEPT
+from chinwag.runtime.context.history import LONGEST_KEPT
+from chinwag.text.conversation.addressing import Way, address
+from chinwag.text.conversation.follow_ups import nicknames
+from chinwag.text.conversation.relays import unwrapped
+from chinwag.text.conversation.said import Said
 
 
 def worth_keeping(lines: Sequence[Line], settings: Settings) -> list[Said]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from datetime import UTC, datetime
 
-from chinwag.conversation.said import Said
 from chinwag.core.line import Place
 from chinwag.core.text import clipped, one_line
 from chinwag.features.recall.dates import FIRST_DATED
+from chinwag.text.conversation.said import Said
 
 # More people than this in one reply are a crowd.
 MOST_PINGS = 3

@@ -9,11 +9,11 @@ from math import log
 
 import numpy as np
 
-from chinwag.conversation.said import Said
 from chinwag.features.recall.archive import Rows, as_said
 from chinwag.features.recall.dates import DAY
 from chinwag.features.recall.index import Array, Index, stacked
 from chinwag.features.recall.question import Question
+from chinwag.text.conversation.said import Said
 
 SHORTLIST = 128
 # What a line gets of its neighbour's words, by offset. It most likely answers the line just before.

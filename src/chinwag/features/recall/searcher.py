@@ -12,8 +12,8 @@ from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.meaning import Embedder
 from chinwag.features.recall.ranking import Hit
 from chinwag.features.recall.settings import by_meaning, is_on, kept_from
-from chinwag.turn.call import Parts
-from chinwag.turn.desk import log_crash
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.dispatch.dispatcher import log_crash
 
 # Lines embedded at a time; and the most that a search embeds itself, to find by meaning what was just said.
 BATCH, FRESH = 32, 16

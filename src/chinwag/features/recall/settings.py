@@ -2,8 +2,8 @@ from importlib.resources import files
 
 from chinwag.core.line import Place
 from chinwag.core.setting import OperatorLimit, Scope, no_more
-from chinwag.turn.call import Parts
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.feature import Feature
 
 
 def _within_a_century(days: int) -> int:

@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import lru_cache
 from zlib import crc32
 
-from chinwag.core.words import UNSPACED
+from chinwag.core.stemming import UNSPACED
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be been before being but by can could d did do does doing

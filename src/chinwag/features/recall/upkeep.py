@@ -6,13 +6,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import IrcAccess
+from chinwag.core.host.irc import IrcAccess
 from chinwag.core.logs import log
 from chinwag.features.recall.archive import known_places
 from chinwag.features.recall.gaps import Gaps
 from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.settings import is_on
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
 
 if TYPE_CHECKING:
     from chinwag.features.recall.searcher import Searcher

@@ -2,8 +2,8 @@
 
 from chinwag.features.reminders import commands, firing, tools
 from chinwag.features.reminders.settings import feature
-from chinwag.store.tables import fired_reminders, time_zones
-from chinwag.turn.time_zones import TimeZones
+from chinwag.infra.store.tables import fired_reminders, time_zones
+from chinwag.runtime.context.time_zones import TimeZones
 
 __all__ = ["commands", "feature", "firing", "tools"]
 

@@ -7,23 +7,23 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func
 
-from chinwag.conversation import times
-from chinwag.conversation.times import Reading
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.text import one_line, plural
 from chinwag.features.reminders import reading as reader
 from chinwag.features.reminders.entry import KIND, Entry, Mode
+from chinwag.features.reminders.modes import mode_of
 from chinwag.features.reminders.settings import repeats_per_hour, task_limit
-from chinwag.features.reminders.wording import mode_of
 from chinwag.features.reminders.zones import Zone
-from chinwag.store import jobs as rows
-from chinwag.store.database import saving
-from chinwag.store.jobs import Job, Owner
-from chinwag.store.share import under_same_limits
-from chinwag.store.tables import fired_reminders, jobs
-from chinwag.turn.call import Call
-from chinwag.turn.jobs import Jobs
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.database import saving
+from chinwag.infra.store.jobs import Job, Owner
+from chinwag.infra.store.ownership import under_same_limits
+from chinwag.infra.store.tables import fired_reminders, jobs
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.jobs.runner import Jobs
+from chinwag.text import times
+from chinwag.text.times import Reading
 
 Condition = ColumnElement[bool]
 

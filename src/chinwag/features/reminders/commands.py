@@ -1,17 +1,17 @@
 import re
 from datetime import datetime
 
-from chinwag.conversation import times
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import plural
 from chinwag.features.reminders import agenda, zones
 from chinwag.features.reminders.entry import Entry, listed
+from chinwag.features.reminders.modes import REQUEST
 from chinwag.features.reminders.settings import feature
 from chinwag.features.reminders.snooze import snooze
-from chinwag.features.reminders.wording import REQUEST
-from chinwag.turn.call import Call
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, WrongArguments
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.context.history import InHistory
+from chinwag.text import times
 
 _DELETE = ("del", "delete", "cancel")
 _IDS = r"(?:[\s,]+(?:and\s+)?#?\d{1,18})+"

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from chinwag.conversation import times
 from chinwag.core.line import Place
 from chinwag.core.text import clipped
-from chinwag.store.jobs import Job, Payload
+from chinwag.infra.store.jobs import Job, Payload
+from chinwag.text import times
 
 KIND = "reminder"
 LONGEST_LISTED = 80

@@ -9,27 +9,27 @@ from importlib.resources import files
 
 from sqlalchemy import Connection
 
-from chinwag.conversation import times
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import log
-from chinwag.core.recent import Recent
 from chinwag.core.text import one_line
 from chinwag.features.reminders import snooze, targets
 from chinwag.features.reminders.entry import KIND, Entry, Mode
 from chinwag.features.reminders.settings import feature, task_limit
-from chinwag.models.workloads import CHAT, Workload
-from chinwag.reply.internals import SILENT
-from chinwag.reply.marks import unflagged
-from chinwag.store.jobs import Job
-from chinwag.turn import turn
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.desk import Desk
-from chinwag.turn.feature import Command, Request
-from chinwag.turn.hooks import Outcome
-from chinwag.turn.jobs import Jobs
-from chinwag.turn.limits import ASK, Denied
-from chinwag.turn.profile import Profile
+from chinwag.infra.store.jobs import Job
+from chinwag.llm.workloads import CHAT, Workload
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Command, Request
+from chinwag.runtime.api.hooks import Outcome
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.rate_limits import ASK, Denied
+from chinwag.runtime.jobs.runner import Jobs
+from chinwag.text import times
+from chinwag.text.reply.marks import unflagged
+from chinwag.text.reply.model_markup import SILENT
 
 # Of one person's fires in a channel, this many go at once, and the rest this many seconds apart.
 BURST, GAP = 10, 2

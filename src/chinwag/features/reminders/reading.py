@@ -6,21 +6,21 @@ from dataclasses import replace
 from datetime import datetime, timedelta, timezone, tzinfo
 from importlib.resources import files
 
-from chinwag.conversation import times
-from chinwag.conversation.times import Reading, Unreadable
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
-from chinwag.core.words import UNSPACED
+from chinwag.core.stemming import UNSPACED
 from chinwag.features.reminders import zones
 from chinwag.features.reminders.zones import Zone
-from chinwag.models.failures import ModelError
-from chinwag.models.messages import Message, Prompt
-from chinwag.models.workloads import CHAT, Workload
-from chinwag.turn.admission import private_messages
-from chinwag.turn.call import Call
-from chinwag.turn.desk import Desk
-from chinwag.turn.feature import Command, Request
-from chinwag.turn.limits import ASK
+from chinwag.llm.failures import ModelError
+from chinwag.llm.messages import Message, Prompt
+from chinwag.llm.workloads import CHAT, Workload
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Command, Request
+from chinwag.runtime.dispatch.admission import private_messages
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.rate_limits import ASK
+from chinwag.text import times
+from chinwag.text.times import Reading, Unreadable
 
 REWRITE = files(__package__).joinpath("rewrite.txt").read_text("utf-8").strip()
 PARSING = Workload("remind", CHAT.chain)

@@ -9,13 +9,13 @@ from sqlalchemy import Connection, select
 from chinwag.core.errors import ChinwagError
 from chinwag.features.reminders import agenda, reading
 from chinwag.features.reminders.entry import KIND, Entry
-from chinwag.features.reminders.wording import UNIT
-from chinwag.store import jobs as rows
-from chinwag.store.jobs import Job, Owner
-from chinwag.store.tables import fired_reminders as fired
-from chinwag.store.tables import jobs
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.jobs import Jobs
+from chinwag.features.reminders.modes import UNIT
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.jobs import Job, Owner
+from chinwag.infra.store.tables import fired_reminders as fired
+from chinwag.infra.store.tables import jobs
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.jobs.runner import Jobs
 
 USUAL = "10 minutes"
 # Seconds for which a reminder has just fired.

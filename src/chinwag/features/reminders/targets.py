@@ -6,9 +6,9 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, is_channel
 from chinwag.features.reminders.entry import Entry
 from chinwag.features.reminders.settings import task_limit
-from chinwag.store.jobs import Job, Owner
-from chinwag.turn.admission import enabled
-from chinwag.turn.call import Call
+from chinwag.infra.store.jobs import Job, Owner
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.dispatch.admission import enabled
 
 
 async def chosen(call: Call, target: str) -> Owner:

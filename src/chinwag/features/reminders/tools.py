@@ -2,15 +2,15 @@ import re
 from dataclasses import replace
 from typing import Annotated
 
-from chinwag.conversation.claims import CANCEL_REQUEST, COURTESIES, Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.features.reminders import agenda, firing, reading, targets
 from chinwag.features.reminders.entry import Entry, Mode, listed
+from chinwag.features.reminders.modes import REQUEST, TIME
 from chinwag.features.reminders.settings import feature, task_limit, tools_enabled
-from chinwag.features.reminders.wording import REQUEST, TIME
-from chinwag.store.jobs import Job
-from chinwag.turn.call import Call
-from chinwag.turn.tool import Result
+from chinwag.infra.store.jobs import Job
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import Result
+from chinwag.text.checks.claims import CANCEL_REQUEST, COURTESIES, Deed
 
 # Seconds, with room for `reminder_parse`.
 _SLOWEST = 120

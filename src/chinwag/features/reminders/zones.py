@@ -6,15 +6,15 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from sqlalchemy import Connection, select
 
-from chinwag.conversation import times
 from chinwag.core.errors import ChinwagError
-from chinwag.core.irc import Message, Query
+from chinwag.core.host.irc import Message, Query
 from chinwag.core.line import Line
-from chinwag.store.database import Unsaved, saving
-from chinwag.store.share import of_sender
-from chinwag.store.tables import time_zones
-from chinwag.turn.call import Call
-from chinwag.turn.time_zones import TimeZones
+from chinwag.infra.store.database import Unsaved, saving
+from chinwag.infra.store.ownership import of_sender
+from chinwag.infra.store.tables import time_zones
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.context.time_zones import TimeZones
+from chinwag.text import times
 
 PATIENCE = 3
 CLOCK_KEPT = 7 * 86400

@@ -10,8 +10,8 @@ from chinwag.features.status.pages import MOST_POLLED, named
 from chinwag.features.status.poller import Poller
 from chinwag.features.status.report import report
 from chinwag.features.status.settings import feature
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.tool import Result
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.tool import Result
 
 __all__ = ["feature"]
 

@@ -15,17 +15,17 @@ from sqlalchemy import Connection
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.logs import log
-from chinwag.features.status import told, wording
+from chinwag.features.status import messages, told
 from chinwag.features.status.news import Event, News, Poll, news
 from chinwag.features.status.pages import Page
-from chinwag.models.ledger import Purpose
-from chinwag.models.messages import Message, Prompt
-from chinwag.models.workloads import Workload, assistant_model
-from chinwag.reply.internals import for_people
-from chinwag.store.jobs import Owner
-from chinwag.turn.accounts import Accounts
-from chinwag.turn.call import Parts
-from chinwag.turn.jobs import Jobs
+from chinwag.infra.store.jobs import Owner
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.messages import Message, Prompt
+from chinwag.llm.workloads import Workload, assistant_model
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.jobs.runner import Jobs
+from chinwag.runtime.output.reply_traces import Accounts
+from chinwag.text.reply.model_markup import for_people
 
 INSTRUCTIONS = files(__package__).joinpath("rewrite.txt").read_text("utf-8").strip()
 STATUS = Workload("status", (assistant_model,))
@@ -47,7 +47,7 @@ async def announce(parts: Parts, page: Page, poll: Poll, audience: Callable[[], 
         knowledge = await parts.database.run(partial(told.knowledge, place=place, url=page.url))
         loud = [one for one in news(knowledge, poll) if not one.quiet]
         for one in loud if len(loud) <= MOST_LINES else ():
-            if one not in rewrites and one.event is not Event.MISSED and not wording.is_late(one, poll.at):
+            if one not in rewrites and one.event is not Event.MISSED and not messages.is_late(one, poll.at):
                 rewrites[one] = await _rewrite(parts, place, page, one)
 
     def store(db: Connection, places: Sequence[Place]) -> None:
@@ -57,8 +57,8 @@ async def announce(parts: Parts, page: Page, poll: Poll, audience: Callable[[], 
             loud = [one for one in found if not one.quiet]
             by_model = {one: parts.outbox.marked_for(place, text or "") for one, text in rewrites.items()}
             by_model = {} if closed(place) else by_model
-            lines = [by_model.get(one) or wording.template(page, one, poll.at) for one in loud]
-            for line in lines if len(lines) <= MOST_LINES else [wording.digest(page, loud)]:
+            lines = [by_model.get(one) or messages.template(page, one, poll.at) for one in loud]
+            for line in lines if len(lines) <= MOST_LINES else [messages.digest(page, loud)]:
                 jobs.say(db, owner := Owner(place.network, place.key, "", "", "", "", ""), line, due=parts.clock.now())
                 parts.shared(Accounts).write(db, owner)
 
@@ -69,7 +69,7 @@ async def _rewrite(parts: Parts, place: Place, page: Page, one: News) -> str | N
     now = parts.clock.now()
     if not await parts.database.run(partial(told.spend_a_rewrite, now=now)):
         return None
-    facts = parts.outbox.clean(json.dumps(wording.facts(page, one), ensure_ascii=False))
+    facts = parts.outbox.clean(json.dumps(messages.facts(page, one), ensure_ascii=False))
     purpose = Purpose(Line(place, BOOKED_TO, "", Room(""), now), STATUS, "status_announce", background=True)
     try:
         async with asyncio.timeout(REWRITE_PATIENCE):
@@ -77,6 +77,6 @@ async def _rewrite(parts: Parts, place: Place, page: Page, one: News) -> str | N
     except (ChinwagError, TimeoutError) as error:
         log.warning("An announcement keeps its template: %s", str(error) or "the model took too long.")
         return None
-    if not (line := None if answer.cut else wording.rewritten(page, one, for_people(answer.text))):
+    if not (line := None if answer.cut else messages.rewritten(page, one, for_people(answer.text))):
         log.info("An announcement keeps its template: the rewrite %s.", "was cut" if answer.cut else "was not faithful")
     return line

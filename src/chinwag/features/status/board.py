@@ -10,8 +10,8 @@ from chinwag.core.setting import Words
 from chinwag.features.status import settings
 from chinwag.features.status.feed import Feed, Incident, Summary, Throttled
 from chinwag.features.status.pages import Page, listed
-from chinwag.net.faults import Unavailable
-from chinwag.turn.call import Parts
+from chinwag.infra.http.faults import Unavailable
+from chinwag.runtime.api.call import Parts
 
 # Seconds.
 POLL_EVERY, QUERYABLE_KEPT = 120, 300

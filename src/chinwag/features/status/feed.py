@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 
 from chinwag.features.status.pages import Page
 from chinwag.features.status.text import inert
-from chinwag.net.client import Http
-from chinwag.net.faults import Unavailable, check_status, talking_to
+from chinwag.infra.http.client import Http
+from chinwag.infra.http.faults import Unavailable, check_status, talking_to
 
 T = TypeVar("T")
 

@@ -12,10 +12,10 @@ from chinwag.features.status.announcer import announce
 from chinwag.features.status.board import POLL_EVERY, Board, Source
 from chinwag.features.status.news import Poll, vanished
 from chinwag.features.status.pages import Page
-from chinwag.net.faults import Unavailable
-from chinwag.store.database import DatabaseError, Unsaved
-from chinwag.turn.admission import enabled
-from chinwag.turn.call import Parts
+from chinwag.infra.http.faults import Unavailable
+from chinwag.infra.store.database import DatabaseError, Unsaved
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.dispatch.admission import enabled
 
 # Seconds.
 GLANCE_EVERY = 2

@@ -5,8 +5,8 @@ import asyncio
 from chinwag.core.text import duration
 from chinwag.features.status.board import Reading, Source
 from chinwag.features.status.feed import Incident
-from chinwag.models.messages import Json
-from chinwag.net.faults import Unavailable
+from chinwag.infra.http.faults import Unavailable
+from chinwag.llm.messages import Json
 
 STALE_AFTER = 600
 # Less than the tool's own limit, so that one slow page doesn't cost the others their answer.

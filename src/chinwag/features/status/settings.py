@@ -1,5 +1,5 @@
 from chinwag.core.setting import Scope, Words
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.feature import Feature
 
 feature = Feature("Status pages")
 

@@ -6,7 +6,7 @@ import re
 import regex
 
 from chinwag.core.text import one_line
-from chinwag.reply.sanitise import plain
+from chinwag.text.reply.sanitise import plain
 
 _LONGEST_READ = 2000
 _INVISIBLE = regex.compile(r"\p{Cf}")

@@ -1,13 +1,13 @@
 from chinwag.core.text import one_line
-from chinwag.media import storybook
-from chinwag.store.jobs import Job, Owner, cancel
-from chinwag.store.tables import jobs
-from chinwag.turn.admission import private_messages
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.hooks import Outcome
-from chinwag.turn.jobs import Jobs
-from chinwag.turn.limits import Denied, bucket
+from chinwag.infra.store.jobs import Job, Owner, cancel
+from chinwag.infra.store.tables import jobs
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.api.hooks import Outcome
+from chinwag.runtime.dispatch.admission import private_messages
+from chinwag.runtime.dispatch.rate_limits import Denied, bucket
+from chinwag.runtime.jobs.runner import Jobs
+from chinwag.runtime.media import storybook
 
 feature = Feature("Stories", is_set_up=lambda call: call.parts.site.public)
 STORIES = bucket("story", "Stories", (2, 300), (5, 60), (1, 3600))

@@ -9,7 +9,14 @@ from sqlalchemy import ColumnElement, Connection, Table, select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.verse.records import Author, Change, Entity, Event, Record, Relation, folded
-from chinwag.store.tables import verse_actors, verse_changes, verse_entities, verse_events, verse_names, verse_relations
+from chinwag.infra.store.tables import (
+    verse_actors,
+    verse_changes,
+    verse_entities,
+    verse_events,
+    verse_names,
+    verse_relations,
+)
 
 R = TypeVar("R", Entity, Relation, Event)
 

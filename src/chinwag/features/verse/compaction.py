@@ -8,7 +8,6 @@ from itertools import accumulate
 
 from sqlalchemy import func, select
 
-from chinwag.conversation.hygiene import Reply, degraded, safety_refusal
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.setting import Scope
@@ -19,16 +18,17 @@ from chinwag.features.verse.finder import Finder
 from chinwag.features.verse.records import Author, Entity, Event
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
-from chinwag.models.failures import Failure, ModelError
-from chinwag.models.ledger import Purpose
-from chinwag.models.local.runtime import MOST_TOKENS, local_context
-from chinwag.models.messages import Completion, Message, Prompt
-from chinwag.models.providers import LOCAL
-from chinwag.models.workloads import COMPACTION
-from chinwag.reply.internals import for_people, is_silence
-from chinwag.reply.markdown import to_lines
-from chinwag.store.tables import verse_events
-from chinwag.turn.call import Parts
+from chinwag.infra.store.tables import verse_events
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.failures import Failure, ModelError
+from chinwag.llm.local.runtime import MOST_TOKENS, local_context
+from chinwag.llm.messages import Completion, Message, Prompt
+from chinwag.llm.providers import LOCAL
+from chinwag.llm.workloads import COMPACTION
+from chinwag.runtime.api.call import Parts
+from chinwag.text.checks.history_filters import Reply, degraded, safety_refusal
+from chinwag.text.reply.markdown import to_lines
+from chinwag.text.reply.model_markup import for_people, is_silence
 
 retention_days = feature.setting(
     "verseEventRetentionDays", 30, Scope.CHANNEL, "Days after which events are merged into a digest; 0 means never."

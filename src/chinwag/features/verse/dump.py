@@ -19,8 +19,8 @@ from chinwag.core.files import make_folder, sync
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, from_row
 from chinwag.features.verse.editor import Editor, Rows, rows_of
 from chinwag.features.verse.records import Author
-from chinwag.store.database import Database
-from chinwag.store.tables import (
+from chinwag.infra.store.database import Database
+from chinwag.infra.store.tables import (
     published_files,
     verse_changes,
     verse_counters,

@@ -13,8 +13,8 @@ from chinwag.features.verse.operators import CHANNEL, EDIT, operate
 from chinwag.features.verse.records import ON, Entity, Event, Relation, folded
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import author, world
-from chinwag.turn.call import Call
-from chinwag.turn.feature import NotRun, WrongArguments
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import NotRun, WrongArguments
 
 # The parts of a verb's pattern. A word that more follows takes quotes if it has spaces.
 _WORD, _TEXT, _NUMBER = r'("[^"]+"|“[^”]+”|(?!::)\S+?)', r"(\S.*?)", r"#?([0-9]{1,9})"

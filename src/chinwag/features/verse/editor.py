@@ -12,7 +12,14 @@ from chinwag.core.text import one_line
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, to_row
 from chinwag.features.verse.records import KINDS, RESERVED, Author, Change, Entity, Event, Record, Relation, folded
 from chinwag.features.verse.terms import terms_of
-from chinwag.store.tables import verse_actors, verse_changes, verse_counters, verse_entities, verse_names, verse_terms
+from chinwag.infra.store.tables import (
+    verse_actors,
+    verse_changes,
+    verse_counters,
+    verse_entities,
+    verse_names,
+    verse_terms,
+)
 
 # Characters.
 LONGEST_NAME, LONGEST_TEXT = 80, 2000

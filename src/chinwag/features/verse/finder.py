@@ -15,7 +15,14 @@ from chinwag.features.verse.canon import NOUNS, TABLES, Canon, R, from_row
 from chinwag.features.verse.editor import LONGEST_NAME
 from chinwag.features.verse.records import Entity, Event, Relation, folded
 from chinwag.features.verse.terms import PIECE
-from chinwag.store.tables import verse_actors, verse_entities, verse_events, verse_names, verse_relations, verse_terms
+from chinwag.infra.store.tables import (
+    verse_actors,
+    verse_entities,
+    verse_events,
+    verse_names,
+    verse_relations,
+    verse_terms,
+)
 
 SHORTEST_NAME = 3
 MOST_WORDS_IN_A_NAME = 20

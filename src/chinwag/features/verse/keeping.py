@@ -5,16 +5,16 @@ import re
 import secrets
 from dataclasses import dataclass
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import fields, log
-from chinwag.core.recent import Recent
 from chinwag.features.verse import atlas, dump
 from chinwag.features.verse.operators import CHANNEL, GM, operate
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import NotRun, WrongArguments
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import NotRun, WrongArguments
+from chinwag.runtime.context.history import InHistory
 
 TOKEN_SECONDS = 60
 _FORMAT = r"(?:--format[= ]\s*json)?"

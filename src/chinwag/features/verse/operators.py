@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import is_channel
-from chinwag.turn.call import Call
-from chinwag.turn.feature import WrongArguments
-from chinwag.turn.limits import Denied
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import WrongArguments
+from chinwag.runtime.dispatch.rate_limits import Denied
 
 EDIT, GM = "llm.verse.edit", "llm.verse.gm"
 # Starts the `spoken` pattern of a command that may name a channel.

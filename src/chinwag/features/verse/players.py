@@ -19,9 +19,9 @@ from chinwag.features.verse.canon import Canon, to_row
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.records import Author, Entity
 from chinwag.features.verse.settings import feature
-from chinwag.store.tables import published_files, verse_changes, verse_entities, verse_names, verse_terms
-from chinwag.turn.call import Parts
-from chinwag.turn.holdings import Record, Subject, read
+from chinwag.infra.store.tables import published_files, verse_changes, verse_entities, verse_names, verse_terms
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.personal_data import Record, Subject, read
 
 _LOG = verse_changes.c
 _SIDES = ("before", "after")

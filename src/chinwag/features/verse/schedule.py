@@ -10,13 +10,13 @@ from chinwag.core.line import Place
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope
 from chinwag.features.verse.settings import feature, verse_enabled
-from chinwag.store import jobs as rows
-from chinwag.store.database import DatabaseError
-from chinwag.store.jobs import Job, Owner
-from chinwag.store.share import ours
-from chinwag.store.tables import jobs, verse_counters
-from chinwag.turn.call import Parts
-from chinwag.turn.jobs import Jobs
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.database import DatabaseError
+from chinwag.infra.store.jobs import Job, Owner
+from chinwag.infra.store.ownership import ours
+from chinwag.infra.store.tables import jobs, verse_counters
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.jobs.runner import Jobs
 
 KIND = "verse_upkeep"
 # Nothing announces that a setting has changed, so it is read this often, with no query.

@@ -1,5 +1,5 @@
 from chinwag.core.setting import Scope
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.feature import Feature
 
 feature = Feature("The verse")
 verse_enabled = feature.setting("verseEnabled", False, Scope.CHANNEL, "Whether the channel has a verse.")

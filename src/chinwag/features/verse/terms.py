@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from chinwag.core.words import UNSPACED, stem
+from chinwag.core.stemming import UNSPACED, stem
 from chinwag.features.verse.records import Entity, Event, Record, folded
 
 KEPT = "!kept"

@@ -12,7 +12,7 @@ from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.records import Author
 from chinwag.features.verse.schedule import Schedule
 from chinwag.features.verse.settings import feature, verse_enabled
-from chinwag.turn.call import Call, Parts
+from chinwag.runtime.api.call import Call, Parts
 
 T = TypeVar("T")
 

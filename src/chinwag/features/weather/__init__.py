@@ -1,20 +1,20 @@
 import os
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Scope, address, one_of
-from chinwag.features.weather import saved, wording
+from chinwag.features.weather import patterns, saved
 from chinwag.features.weather.forecast import Report, report
 from chinwag.features.weather.openmeteo import OpenMeteo
 from chinwag.features.weather.openweathermap import KEY_VARIABLE, OpenWeatherMap
 from chinwag.features.weather.places import locate
-from chinwag.models.messages import Json
-from chinwag.store.tables import saved_places
-from chinwag.turn.call import Call
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.tool import Result
+from chinwag.infra.store.tables import saved_places
+from chinwag.llm.messages import Json
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.context.history import InHistory
+from chinwag.text.checks.claims import Deed
 
 feature = Feature("Weather")
 feature.holds("saved place", saved_places)
@@ -60,7 +60,7 @@ async def weather(call: Call, place: Annotated[str, "Empty for their saved place
 
 
 def _approval(arguments: Json) -> str:
-    if wording.CLEAR.fullmatch(str(arguments.get("place")).strip()):
+    if patterns.CLEAR.fullmatch(str(arguments.get("place")).strip()):
         return "Forget your saved place"
     return "Save {place!r} as your place"
 
@@ -75,11 +75,11 @@ def _approval(arguments: Json) -> str:
 )
 async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) -> Result:
     """Saves the asker's location, when asked."""
-    if wording.CLEAR.fullmatch(place.strip()):
+    if patterns.CLEAR.fullmatch(place.strip()):
         if not await saved.clear(call):
             return Result("You have no saved place.", deeds=Deed(0))
         done, deed = "Your saved place is cleared.", Deed.DELETE
-    elif name := wording.place_in(place):
+    elif name := patterns.place_in(place):
         spot = await locate(_service(call), name)
         await saved.save(call, spot)
         done, deed = f"Your place is saved: {spot.name}.", Deed.SAVE
@@ -92,14 +92,14 @@ async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) ->
     "[<place> | set <place> | clear]",
     name="weather",
     history=InHistory.OWN_WORDS,
-    spoken=wording.SPOKEN,
+    spoken=patterns.SPOKEN,
     smoke=Example("Paris", "Paris.*°", multiline=True),
 )
 async def weather_command(call: Call, text: str) -> str:
     """Gives the weather and a three-day forecast for a place, or for the one that you saved with `set`."""
-    if wording.CLEAR.fullmatch(text):
+    if patterns.CLEAR.fullmatch(text):
         return str((await save_place(call, text)).value)
-    if setting := wording.SET.fullmatch(text):
+    if setting := patterns.SET.fullmatch(text):
         if not setting["place"]:
             raise WrongArguments
         return str((await save_place(call, setting["place"])).value)
@@ -115,7 +115,7 @@ def _service(call: Call) -> OpenMeteo | OpenWeatherMap:
 
 
 async def _report(call: Call, place: str) -> Report:
-    service, name = _service(call), wording.place_in(place)
+    service, name = _service(call), patterns.place_in(place)
     spot = await locate(service, name) if name else await saved.recall(call)
     if spot is None:
         how = f"{call.line.room.prefixes[:1]}weather set <place>"

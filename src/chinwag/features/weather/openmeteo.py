@@ -7,8 +7,8 @@ from typing import Any
 from chinwag.features.weather.forecast import DAYS, Conditions, Day, Forecast
 from chinwag.features.weather.places import Candidate, Spot
 from chinwag.features.weather.replies import fetch, number, optional, words
-from chinwag.net.client import Http
-from chinwag.net.faults import talking_to
+from chinwag.infra.http.client import Http
+from chinwag.infra.http.faults import talking_to
 
 NAME = "Open-Meteo"
 _CURRENT = "temperature_2m,apparent_temperature,relative_humidity_2m,weather_code,wind_speed_10m"

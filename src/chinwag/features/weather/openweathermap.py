@@ -10,8 +10,8 @@ from chinwag.features.weather import regions
 from chinwag.features.weather.forecast import Conditions, Day, Forecast
 from chinwag.features.weather.places import Candidate, Spot
 from chinwag.features.weather.replies import fetch, number, optional, words
-from chinwag.net.client import Http
-from chinwag.net.faults import talking_to
+from chinwag.infra.http.client import Http
+from chinwag.infra.http.faults import talking_to
 
 NAME = "OpenWeatherMap"
 KEY_VARIABLE = "OPENWEATHERMAP_API_KEY"

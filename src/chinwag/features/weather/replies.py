@@ -7,8 +7,8 @@ from typing import Any
 
 from chinwag.core.errors import Trouble
 from chinwag.core.text import one_line
-from chinwag.net.client import Http
-from chinwag.net.faults import check_status, talking_to
+from chinwag.infra.http.client import Http
+from chinwag.infra.http.faults import check_status, talking_to
 
 
 async def fetch(http: Http, service: str, url: str, query: Mapping[str, str], key_variable: str = "") -> Any:

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from sqlalchemy import Connection
 
 from chinwag.features.weather.places import Spot
-from chinwag.store.share import of_sender
-from chinwag.store.tables import saved_places
-from chinwag.trust.erasures import Erased
-from chinwag.turn.call import Call
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.ownership import of_sender
+from chinwag.infra.store.tables import saved_places
+from chinwag.runtime.api.call import Call
 
 UNNAMED = "Your saved place"
 

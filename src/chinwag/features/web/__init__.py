@@ -1,8 +1,8 @@
-from chinwag.conversation.claims import COURTESIES
 from chinwag.features.web import images, pages, search
 from chinwag.features.web.settings import feature
-from chinwag.turn.call import Call
-from chinwag.turn.tool import Result
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import Result
+from chinwag.text.checks.claims import COURTESIES
 
 __all__ = ["feature"]
 

@@ -5,9 +5,9 @@ from html import unescape
 from chinwag.core.errors import Trouble
 from chinwag.features.web.findings import MOST_HITS, NOTHING, Findings, Hit, best
 from chinwag.features.web.settings import brave_api_base
-from chinwag.net.client import Response
-from chinwag.net.faults import check_status, talking_to
-from chinwag.turn.call import Call
+from chinwag.infra.http.client import Response
+from chinwag.infra.http.faults import check_status, talking_to
+from chinwag.runtime.api.call import Call
 
 VARIABLE = "BRAVE_API_KEY"
 # Some keys allow one request a second, and a turn's three searches may start together.

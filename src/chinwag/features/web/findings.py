@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from chinwag.core.text import one_line
-from chinwag.net.client import Refused
-from chinwag.net.urls import checked
+from chinwag.infra.http.client import Refused
+from chinwag.infra.http.urls import checked
 
 MOST_HITS = 6
 LONGEST_TITLE = 150

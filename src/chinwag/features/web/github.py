@@ -11,9 +11,9 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.web.github_api import Missing, Repository
 from chinwag.features.web.github_links import Kind, Link
 from chinwag.features.web.page import Page
-from chinwag.net.client import TooLarge
-from chinwag.net.faults import talking_to
-from chinwag.turn.call import Call
+from chinwag.infra.http.client import TooLarge
+from chinwag.infra.http.faults import talking_to
+from chinwag.runtime.api.call import Call
 
 # Characters, so that one long part leaves room for the others.
 LONGEST_BODY, LONGEST_COMMENT, LONGEST_PATCH = 2500, 600, 1500

@@ -7,9 +7,9 @@ from typing import Any
 from chinwag.core.errors import ChinwagError, Trouble
 from chinwag.core.text import duration
 from chinwag.features.web.settings import github_api_base
-from chinwag.net.client import Response
-from chinwag.net.faults import check_status
-from chinwag.turn.call import Call, Parts
+from chinwag.infra.http.client import Response
+from chinwag.infra.http.faults import check_status
+from chinwag.runtime.api.call import Call, Parts
 
 VARIABLE = "GITHUB_TOKEN"
 USUAL_WAIT, LONGEST_WAIT = 60, 3600

@@ -5,10 +5,10 @@ from importlib.resources import files
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.web.findings import NOTHING, Findings, Hit, best
-from chinwag.models.messages import Message, Prompt
-from chinwag.models.search import can_search, search
-from chinwag.models.workloads import SEARCH
-from chinwag.turn.call import Call
+from chinwag.llm.messages import Message, Prompt
+from chinwag.llm.search import can_search, search
+from chinwag.llm.workloads import SEARCH
+from chinwag.runtime.api.call import Call
 
 INSTRUCTIONS = files(__package__).joinpath("grounded.txt").read_text("utf-8").strip()
 LONGEST_SUMMARY = 3000

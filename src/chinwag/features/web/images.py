@@ -5,8 +5,8 @@ import re
 from urllib.parse import unquote
 
 from chinwag.core.errors import ChinwagError
-from chinwag.models.messages import Image
-from chinwag.turn.call import Call
+from chinwag.llm.messages import Image
+from chinwag.runtime.api.call import Call
 
 MOST_IMAGES = 3
 _LINK = re.compile(r"\b[a-z]{2,10}://(?:(?![,;|(]https?://)[^\s<>\"`])+", re.IGNORECASE)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from chinwag.turn.call import Parts
-from chinwag.turn.children import Children
+from chinwag.infra.child_processes import Children
+from chinwag.runtime.api.call import Parts
 
 MOST_AT_ONCE = 2
 SECONDS = 15

@@ -7,7 +7,7 @@ from chinwag.core.text import one_line
 from chinwag.features.web import brave, grounded, searxng
 from chinwag.features.web.findings import Findings
 from chinwag.features.web.settings import search_backend
-from chinwag.turn.call import Call
+from chinwag.runtime.api.call import Call
 
 # Brave's limits, which no good query comes near.
 LONGEST_QUERY = 400

@@ -4,8 +4,8 @@ import re
 from chinwag.core.errors import Trouble
 from chinwag.features.web.findings import LONGEST_SNIPPET, NOTHING, Findings, Hit, best
 from chinwag.features.web.settings import searxng_url
-from chinwag.net.faults import check_status, talking_to
-from chinwag.turn.call import Call
+from chinwag.infra.http.faults import check_status, talking_to
+from chinwag.runtime.api.call import Call
 
 _ERRORS = {
     403: "SearXNG refuses to answer in JSON: its owner must add json to search.formats.",

@@ -1,5 +1,5 @@
 from chinwag.core.setting import Scope, address, one_of
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.feature import Feature
 
 feature = Feature("The web")
 search_backend = feature.setting(

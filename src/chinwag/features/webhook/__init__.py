@@ -9,7 +9,7 @@ from chinwag import events
 from chinwag.features.webhook.actions import ACTIONS, Actions
 from chinwag.features.webhook.receiver import Receiver
 from chinwag.features.webhook.settings import feature
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
 
 __all__ = ["feature"]
 

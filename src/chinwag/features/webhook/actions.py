@@ -7,7 +7,7 @@ from chinwag.features.webhook.announcer import Announcer
 from chinwag.features.webhook.refusal import Refusal
 from chinwag.features.webhook.settings import feature
 from chinwag.features.webhook.updater import Updater
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
 
 ACTIONS = ANNOUNCE, RELOAD, UPDATE = "announce", "reload", "update"
 

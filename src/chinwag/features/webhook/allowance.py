@@ -1,8 +1,8 @@
 import math
 from collections import deque
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.clock import Clock
-from chinwag.core.recent import Recent
 from chinwag.features.webhook.refusal import Refusal
 
 

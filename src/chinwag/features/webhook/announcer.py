@@ -6,21 +6,21 @@ import math
 
 from sqlalchemy import Connection
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.line import Line, Person, Place
-from chinwag.core.recent import Recent
 from chinwag.events import Event
 from chinwag.features.webhook import body, github
 from chinwag.features.webhook.allowance import Allowance
 from chinwag.features.webhook.refusal import Refusal
 from chinwag.features.webhook.settings import announce_channel
-from chinwag.store.database import DatabaseError
-from chinwag.store.jobs import Owner
-from chinwag.trust import policy
-from chinwag.turn import verbatim
-from chinwag.turn.admission import enabled
-from chinwag.turn.call import Parts
-from chinwag.turn.jobs import Jobs
-from chinwag.turn.outbox import max_lines
+from chinwag.infra.consent import policy
+from chinwag.infra.store.database import DatabaseError
+from chinwag.infra.store.jobs import Owner
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.dispatch.admission import enabled
+from chinwag.runtime.jobs.runner import Jobs
+from chinwag.runtime.output import verbatim
+from chinwag.runtime.output.outbox import max_lines
 
 MOST_A_MINUTE = 20
 # The part of a network's pace that announcements may take, and by how many seconds they may run ahead of it.

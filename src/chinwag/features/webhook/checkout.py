@@ -19,7 +19,7 @@ import pathlib, py_compile, sys
 sys.path.insert(0, sys.argv[1])
 for file in pathlib.Path(sys.argv[1]).rglob("*.py"):
     py_compile.compile(file, doraise=True)
-import chinwag.cli.run, chinwag.host.webhook
+import chinwag.ops.cli.run, chinwag.hosts.limnoria.plugins.webhook
 if not chinwag.__file__.startswith(sys.argv[1]):
     sys.exit("the package chinwag is missing")
 """

@@ -16,7 +16,7 @@ from chinwag.features.webhook import body, proof, settings
 from chinwag.features.webhook.actions import ACTIONS, ANNOUNCE, Actions
 from chinwag.features.webhook.allowance import Allowance
 from chinwag.features.webhook.refusal import Refusal
-from chinwag.turn.call import Parts
+from chinwag.runtime.api.call import Parts
 
 LARGEST_BODY = 2**20
 BODY_SECONDS = 10

@@ -3,7 +3,7 @@ import re
 
 from chinwag.core.line import is_channel
 from chinwag.core.setting import Scope, Words
-from chinwag.turn.feature import Feature
+from chinwag.runtime.api.feature import Feature
 
 HOOK_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 _NAMES = "names of up to 64 letters, digits, dots, hyphens and underscores"

@@ -3,8 +3,8 @@
 import asyncio
 from contextlib import suppress
 
-from chinwag.core.control import Control
 from chinwag.core.errors import SetupError
+from chinwag.core.host.control import Control
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
 from chinwag.events import Event
@@ -12,8 +12,8 @@ from chinwag.features.webhook import body, github
 from chinwag.features.webhook.checkout import Checkout
 from chinwag.features.webhook.refusal import Refusal
 from chinwag.features.webhook.settings import feature, git_branch, update_debounce
-from chinwag.turn.call import Parts
-from chinwag.turn.desk import log_crash
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.dispatch.dispatcher import log_crash
 
 # Steady pushes put an update off for no more than so many times `update_debounce`.
 LONGEST_DELAY = 10

@@ -9,9 +9,9 @@ from chinwag.features.when.availability import hours_and_minutes, runs
 from chinwag.features.when.client import Link, fetch, read_link
 from chinwag.features.when.links import Links
 from chinwag.features.when.schedule import MOST_SELECTIONS, Schedule
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.tool import Result
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.api.tool import Result
 
 MOST_HOURS = 168
 

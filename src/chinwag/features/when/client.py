@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from chinwag.core.errors import ChinwagError, Trouble
 from chinwag.features.when.schedule import Schedule, read_schedule
-from chinwag.net.client import Http, Response
-from chinwag.net.faults import Unavailable, check_status, talking_to
+from chinwag.infra.http.client import Http, Response
+from chinwag.infra.http.faults import Unavailable, check_status, talking_to
 
 _PORTS = {"http": 80, "https": 443}
 # Convex may report a failed function with a status of its own.

@@ -3,8 +3,8 @@
 from sqlalchemy import ColumnElement, Connection, select
 
 from chinwag.core.line import Place
-from chinwag.store.tables import schedule_links
-from chinwag.turn.call import Parts
+from chinwag.infra.store.tables import schedule_links
+from chinwag.runtime.api.call import Parts
 
 
 class Links:

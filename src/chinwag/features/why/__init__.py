@@ -9,13 +9,13 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, positive
 from chinwag.core.text import one_line
-from chinwag.store import replies, tables
-from chinwag.store.replies import Reply
-from chinwag.store.share import ours
-from chinwag.turn.accounts import Accounts, clock_time, tell
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example, Feature, WrongArguments
+from chinwag.infra.store import reply_traces, tables
+from chinwag.infra.store.ownership import ours
+from chinwag.infra.store.reply_traces import Reply
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.context.history import InHistory
+from chinwag.runtime.output.reply_traces import Accounts, clock_time, tell
 
 feature = Feature("Accounts of replies")
 kept_days = feature.setting(
@@ -68,7 +68,7 @@ async def expire(parts: Parts) -> None:
     accounts, calls = (ours(parts.host, parts.database, table) for table in (tables.replies, usage))
 
     def delete(db: Connection) -> None:
-        replies.delete_before(db, accounts, oldest)
+        reply_traces.delete_before(db, accounts, oldest)
         db.execute(usage.update().where(calls, usage.c.at < oldest, usage.c.prompt.is_not(None)).values(prompt=None))
 
     await parts.database.run(delete)
@@ -78,14 +78,14 @@ async def _last(call: Call) -> Reply:
     line = call.line
     here = [_rows.network == line.place.network, _rows.place == line.place.key]
     here += [_rows.person == line.person_key] * line.place.private
-    for reply in await call.parts.database.run(lambda db: replies.latest(db, 1, *here)):
+    for reply in await call.parts.database.run(lambda db: reply_traces.latest(db, 1, *here)):
         return reply
     raise ChinwagError("I have no account of a reply here yet.")
 
 
 async def _by_id(call: Call, id: str) -> Reply:
     named = _rows.network == call.network, _rows.request_id == id
-    for reply in await call.parts.database.run(lambda db: replies.latest(db, 100, *named)):
+    for reply in await call.parts.database.run(lambda db: reply_traces.latest(db, 100, *named)):
         if await _may_see(call, reply):
             return reply
     # The same words for one that doesn't exist, which would otherwise be told from one that is hidden.

@@ -11,10 +11,10 @@ from chinwag.features.words.answer import Answer
 from chinwag.features.words.free_dictionary import FreeDictionary
 from chinwag.features.words.lookup import Lookup
 from chinwag.features.words.word import read_word
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Example, Feature, WrongArguments
-from chinwag.turn.outbox import max_lines
-from chinwag.turn.tool import Result
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.output.outbox import max_lines
 
 _QUOTED = r'"[^"]+"$'
 # Nothing, a phrase in quotes, or one word that doesn't lean on the conversation as in "spell it" or "define that".

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from chinwag.core.text import one_line
 from chinwag.features.words.request import get_json
 from chinwag.features.words.word import LONGEST
-from chinwag.net.client import Http
-from chinwag.net.faults import Unavailable
+from chinwag.infra.http.client import Http
+from chinwag.infra.http.faults import Unavailable
 
 NAME = "Datamuse"
 CREDIT = "Source: Datamuse, https://www.datamuse.com/api/"

@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from chinwag.core.text import one_line
 from chinwag.features.words.request import get_json
-from chinwag.net.client import Http
-from chinwag.net.faults import Unavailable
+from chinwag.infra.http.client import Http
+from chinwag.infra.http.faults import Unavailable
 
 NAME = "The dictionary"
 _LONGEST_TEXT = 500

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from chinwag.features.words.answer import Answer
 from chinwag.features.words.datamuse import CREDIT, Datamuse
 from chinwag.features.words.free_dictionary import FreeDictionary, Sense
-from chinwag.net.faults import Unavailable
+from chinwag.infra.http.faults import Unavailable
 
 MOST_SENSES = 8
 MOST_SYNONYMS = 20

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from chinwag.net.client import Http
-from chinwag.net.faults import Unavailable, check_status, talking_to
+from chinwag.infra.http.client import Http
+from chinwag.infra.http.faults import Unavailable, check_status, talking_to
 
 
 async def get_json(

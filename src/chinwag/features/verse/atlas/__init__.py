@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 from chinwag.features.verse.atlas import document
 from chinwag.features.verse.atlas.survey import survey
 from chinwag.features.verse.world import world
-from chinwag.store.tables import published_files as files
-from chinwag.turn.call import Call, Parts
+from chinwag.infra.store.tables import published_files as files
+from chinwag.runtime.api.call import Call, Parts
 
 
 class Press:

@@ -11,11 +11,11 @@ from itertools import groupby
 from chinwag.core.text import without_controls
 from chinwag.features.verse.atlas.survey import SECTIONS, Survey
 from chinwag.features.verse.records import Entity, Event, Relation, folded
-from chinwag.web.policy import content_policy, style_source
+from chinwag.infra.web.policy import content_policy, style_source
 
 # Earlier days than those that hold this many events start folded.
 OPEN_EVENTS = 30
-_WEB = "chinwag.web"
+_WEB = "chinwag.infra.web"
 _WRITERS = "the channel's players and an AI model"
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _TAGS = "a article aside bdi dd details div dl dt figcaption figure h2 h3 li nav ol p section span summary time ul"

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.features.verse.editor import LONGEST_TEXT, Editor, require_active
 from chinwag.features.verse.records import Entity, folded
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import author, has_verse, world
-from chinwag.turn.call import Call
-from chinwag.turn.tool import BadArguments
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import BadArguments
+from chinwag.text.checks.claims import Deed
 
 MOST_ENTITIES = 32
 

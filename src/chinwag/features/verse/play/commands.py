@@ -8,8 +8,8 @@ from chinwag.features.verse.play import deeds, personas, scene
 from chinwag.features.verse.play.sticky import Sticky
 from chinwag.features.verse.settings import feature, verse_enabled
 from chinwag.features.verse.world import author, world
-from chinwag.turn.call import Call
-from chinwag.turn.feature import Example, NotRun, WrongArguments
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example, NotRun, WrongArguments
 
 
 @feature.command(

@@ -2,8 +2,8 @@
 
 import re
 
-from chinwag.conversation import hygiene
-from chinwag.turn import guards
+from chinwag.runtime.safety import guards
+from chinwag.text.checks import history_filters
 
 _DENIAL = re.compile(
     r"\b(?:that|this|it|none of (?:that|this)) (?:never (?:\w+ )?happened|did(?:n't| not) (?:\w+ )?happen)\b"
@@ -14,12 +14,12 @@ _DENIAL = re.compile(
 )
 
 
-def verse_denial(reply: hygiene.Reply) -> bool:
+def verse_denial(reply: history_filters.Reply) -> bool:
     """Return whether the narrator denies the premise. A character, in quotation marks, may deny anything."""
     return bool(_DENIAL.search(reply.opening))
 
 
-def denied_premise(reply: hygiene.Reply, _: guards.Facts) -> guards.Objection | None:
+def denied_premise(reply: history_filters.Reply, _: guards.Facts) -> guards.Objection | None:
     """Object to a narration that denies the premise."""
     if not verse_denial(reply):
         return None
@@ -32,4 +32,9 @@ def denied_premise(reply: hygiene.Reply, _: guards.Facts) -> guards.Objection | 
 
 # What a story says was done, or is broken, is no report on the bot. So claims and complaints are not checked.
 GUARDS = (guards.invented_link, guards.own_offer_of_approval, denied_premise, guards.echo)
-HISTORY_FILTERS = (hygiene.image_failure, verse_denial, hygiene.safety_refusal, hygiene.degraded)
+HISTORY_FILTERS = (
+    history_filters.image_failure,
+    verse_denial,
+    history_filters.safety_refusal,
+    history_filters.degraded,
+)

@@ -8,19 +8,20 @@ from importlib.resources import files
 from chinwag.core.setting import Scope
 from chinwag.core.text import duration, one_line
 from chinwag.features.verse import lore
-from chinwag.features.verse.play import denials, scene, storybooks, wording
+from chinwag.features.verse.play import denials, patterns, scene, storybooks
 from chinwag.features.verse.play.reactions import Reactions
 from chinwag.features.verse.play.sticky import Sticky, idle_seconds
 from chinwag.features.verse.records import Entity
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse, world
-from chinwag.models.workloads import VERSE
-from chinwag.turn import late, turn
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.feature import Command, Example, Request, WrongArguments
-from chinwag.turn.limits import ASK, Denied
-from chinwag.turn.profile import Profile
-from chinwag.turn.tool import NEVER, Tool
+from chinwag.llm.workloads import VERSE
+from chinwag.runtime.agent import turn
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.feature import Command, Example, Request, WrongArguments
+from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.tool import NEVER, Tool
+from chinwag.runtime.dispatch.rate_limits import ASK, Denied
+from chinwag.runtime.jobs import retry
 
 NARRATOR = files(__package__).joinpath("narrator.txt").read_text("utf-8").strip()
 MOST_TOKENS, HISTORY = 3000, 10
@@ -84,7 +85,7 @@ async def in_character(parts: Parts, request: Request) -> Command | None:
         return None
     sticky = parts.shared(Sticky).holds(call)
     # In a scene, "ask the guard his name" is a move.
-    if wording.out_of_character(text) or (text.lower().startswith("ask ") and not sticky):
+    if patterns.out_of_character(text) or (text.lower().startswith("ask ") and not sticky):
         return None
     if not (avatar := await _avatar(call)) or not (sticky or await lore.signals(world(call), text, avatar)):
         return None
@@ -96,12 +97,12 @@ async def in_character(parts: Parts, request: Request) -> Command | None:
 async def not_an_aside(parts: Parts, request: Request) -> bool:
     """A `//` line that doesn't name the bot is for the other players, however soon it follows a turn."""
     line = request.line
-    return not (line.follow_up and wording.out_of_character(line.text) and has_verse(Call(line, parts)))
+    return not (line.follow_up and patterns.out_of_character(line.text) and has_verse(Call(line, parts)))
 
 
 @feature.note
 async def canon_for_chat(call: Call) -> str | None:
-    if call.route != "chat" or not has_verse(call) or wording.out_of_character(call.question):
+    if call.route != "chat" or not has_verse(call) or patterns.out_of_character(call.question):
         return None
     here, avatar = world(call), await _avatar(call)
     if not await lore.signals(here, call.question, avatar):
@@ -112,7 +113,7 @@ async def canon_for_chat(call: Call) -> str | None:
 
 async def _play(call: Call, text: str) -> str | None:
     parts = call.parts
-    if not has_verse(call) or wording.out_of_character(text) or not (avatar := await _avatar(call)):
+    if not has_verse(call) or patterns.out_of_character(text) or not (avatar := await _avatar(call)):
         return await _chat(call, text)
     if (sticky := parts.shared(Sticky)).holds(call):
         sticky.renew(call)
@@ -134,7 +135,7 @@ async def _play(call: Call, text: str) -> str | None:
         history_filters=denials.HISTORY_FILTERS,
         fit_tools=lambda tools: _fit(call, text, [tool for tool in tools if edits or tool.name != "verse_edit"]),
     )
-    reply = await late.if_timed_out(call, rp.name, text, parts.setting("askExpiry"), turn.answer(call, profile, text))
+    reply = await retry.if_timed_out(call, rp.name, text, parts.setting("askExpiry"), turn.answer(call, profile, text))
     if reply:
         parts.shared(Reactions).narrated(call.line, reply)
     return reply
@@ -167,8 +168,8 @@ def _fit(call: Call, text: str, tools: Sequence[Tool]) -> list[Tool]:
     A request to draw gets one picture, and one to illustrate gets a storybook, or else one picture too.
     """
     has_storybook = any(tool.name == storybooks.TOOL for tool in tools)
-    wants_storybook = has_storybook and wording.asks(wording.ILLUSTRATE, text)
-    asked = NEVER if wants_storybook else f"{wording.DRAW}|{wording.ILLUSTRATE}"
+    wants_storybook = has_storybook and patterns.asks(patterns.ILLUSTRATE, text)
+    asked = NEVER if wants_storybook else f"{patterns.DRAW}|{patterns.ILLUSTRATE}"
     fitted = []
     for tool in tools:
         if tool.name == storybooks.TOOL:
@@ -178,6 +179,6 @@ def _fit(call: Call, text: str, tools: Sequence[Tool]) -> list[Tool]:
         else:
             fitted.append(tool)
     # The embedded model would spend a whole call on choosing among tools that it may not pick.
-    if call.is_embedded(VERSE) and not any(wording.asks(tool.cue, text) for tool in fitted):
+    if call.is_embedded(VERSE) and not any(patterns.asks(tool.cue, text) for tool in fitted):
         return []
     return fitted

@@ -11,12 +11,12 @@ from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.play import scene
 from chinwag.features.verse.settings import feature, verse_enabled
 from chinwag.features.verse.world import author, has_verse, world
-from chinwag.store.share import of_sender
-from chinwag.store.tables import personas
-from chinwag.trust.erasures import Erased
-from chinwag.turn.call import Call
-from chinwag.turn.context import InHistory
-from chinwag.turn.feature import Example
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.ownership import of_sender
+from chinwag.infra.store.tables import personas
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.feature import Example
+from chinwag.runtime.context.history import InHistory
 
 LONGEST = 500
 WITHHELD = 'Your persona was set somewhere else, so I don\'t use it here. "avatar share" lets me use it everywhere.'

@@ -5,18 +5,18 @@ import json
 from collections import deque
 from pathlib import Path
 
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.files import rewrite
 from chinwag.core.line import Line
 from chinwag.core.logs import log
-from chinwag.core.recent import Recent
 from chinwag.core.setting import Scope
 from chinwag.core.text import one_line
 from chinwag.features.verse.records import folded
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.desk import Desk
-from chinwag.turn.holdings import Record, Subject
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.personal_data import Record, Subject
+from chinwag.runtime.dispatch.dispatcher import Desk
 
 enabled = feature.setting(
     "verseReactionCaptureEnabled",

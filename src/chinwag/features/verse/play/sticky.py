@@ -1,8 +1,8 @@
-from chinwag.core.recent import Recent
+from chinwag.core.bounded_dict import Recent
 from chinwag.core.setting import Scope
 from chinwag.features.verse.settings import feature
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.holdings import Subject
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.personal_data import Subject
 
 idle_seconds = feature.setting(
     "verseRoleplayStickyTtlSeconds", 900, Scope.CHANNEL, "Seconds without a turn after which `rp on` ends; 0 for never."

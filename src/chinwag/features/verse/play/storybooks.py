@@ -6,21 +6,21 @@ from typing import Annotated
 
 from sqlalchemy import Connection, func, select
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import request_id
 from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration
 from chinwag.features.verse import lore
-from chinwag.features.verse.play import scene, wording
+from chinwag.features.verse.play import patterns, scene
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse, world
-from chinwag.media import storybook
-from chinwag.models.workloads import IMAGE, VERSE, Workload
-from chinwag.store.share import under_same_limits
-from chinwag.store.tables import usage
-from chinwag.turn.call import Call, Parts
-from chinwag.turn.tool import Result
+from chinwag.infra.store.ownership import under_same_limits
+from chinwag.infra.store.tables import usage
+from chinwag.llm.workloads import IMAGE, VERSE, Workload
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.media import storybook
+from chinwag.text.checks.claims import Deed
 
 enabled = feature.setting(
     "verseStorybookEnabled", False, Scope.CHANNEL, "Whether the narrator may make illustrated pages."
@@ -57,8 +57,8 @@ def _presses(_: Parts) -> defaultdict[tuple[str, str], asyncio.Lock]:
     # Each call inside it has a deadline of its own.
     timeout=3600,
     examples=(("illustrate our night at the harbour", {"brief": "our night at the harbour"}),),
-    cue=wording.ILLUSTRATE,
-    demand=wording.ILLUSTRATE,
+    cue=patterns.ILLUSTRATE,
+    demand=patterns.ILLUSTRATE,
     approval="Make a storybook of {brief!r}",
 )
 async def verse_storybook(call: Call, brief: Annotated[str, "what the tale is about"]) -> Result:

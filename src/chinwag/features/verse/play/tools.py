@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from chinwag.conversation.claims import Deed
 from chinwag.core.setting import Scope, positive
 from chinwag.features.verse import lore
-from chinwag.features.verse.play import deeds, scene, wording
+from chinwag.features.verse.play import deeds, patterns, scene
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import author, has_verse, world
-from chinwag.turn.call import Call
+from chinwag.runtime.api.call import Call
+from chinwag.text.checks.claims import Deed
 
 chat_records = feature.setting(
     "verseChatRecordEnabled", False, Scope.CHANNEL, "Whether somebody with an avatar may record events from plain chat."
@@ -80,7 +80,7 @@ async def verse_recall(call: Call, query: str) -> list[str] | str:
 
 
 def _may_record(call: Call) -> bool:
-    from_chat = call.get(chat_records) and not call.unasked and not wording.out_of_character(call.question)
+    from_chat = call.get(chat_records) and not call.unasked and not patterns.out_of_character(call.question)
     return has_verse(call) and (call.route == "verse" or from_chat)
 
 

@@ -1,0 +1,1 @@
+"""Joins the runtime and the features into one engine with a home."""

@@ -1,0 +1,50 @@
+"""Everything that has been declared: settings, in the order of the reference, and commands."""
+
+from chinwag.core import logs
+from chinwag.core.setting import Section, Setting
+from chinwag.features import FEATURES
+from chinwag.infra.consent import policy
+from chinwag.infra.store import database
+from chinwag.infra.web import settings as pages
+from chinwag.llm import gateway, providers, workloads
+from chinwag.llm.billing import budget, prices
+from chinwag.llm.local import runtime
+from chinwag.runtime.agent import tool_offer
+from chinwag.runtime.context import history
+from chinwag.runtime.dispatch import admission, rate_limits
+from chinwag.runtime.media import storybook
+from chinwag.runtime.output import outbox
+from chinwag.text.conversation import bot_loops, follow_ups
+from chinwag.text.reply import pacing
+
+SECTIONS: tuple[Section, ...] = (
+    admission.section,
+    follow_ups.section,
+    policy.section,
+    workloads.section,
+    providers.section,
+    runtime.section,
+    gateway.section,
+    prices.section,
+    budget.section,
+    *FEATURES,
+    storybook.section,
+    tool_offer.section,
+    pages.section,
+    history.section,
+    outbox.section,
+    pacing.section,
+    rate_limits.section,
+    bot_loops.section,
+    database.section,
+    logs.section,
+)
+SETTINGS = tuple(setting for section in SECTIONS for setting in section.settings)
+COMMANDS = tuple(command for feature in FEATURES for command in feature.commands)
+TOOLS = tuple(tool for feature in FEATURES for tool in feature.tools)
+_BY_NAME = {f"plugins.{setting.plugin}.{setting.name}".lower(): setting for setting in SETTINGS}
+
+
+def setting_named(name: str) -> Setting[object] | None:
+    """By its name in Limnoria's registry, such as `plugins.LLM.timeout`."""
+    return _BY_NAME.get(name.lower().removeprefix("supybot."))

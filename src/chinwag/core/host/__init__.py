@@ -1,0 +1,1 @@
+"""The protocols that a host implements for the engine."""

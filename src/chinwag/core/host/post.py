@@ -1,0 +1,60 @@
+"""Reaching people long after they asked, and knowing that a line arrived."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from chinwag.core.line import Line, Person
+from chinwag.core.names import fold
+
+if TYPE_CHECKING:
+    from chinwag.core.host.protocol import Piece
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    network: str
+    # A channel that the bot has joined or a nick that has turned up, as `awaited` names it. Empty for all of them.
+    name: str = ""
+
+
+def awaited(place: str, nick: str) -> str:
+    """What must turn up before a person can be reached at that `Place.key`. Any server's casemapping agrees."""
+    name = place[max(place.find("#"), 0) :] or nick
+    return fold(name.lower(), "rfc1459")
+
+
+class Post(Protocol):
+    def networks(self) -> Collection[str]:
+        """Those that the bot is connected to."""
+
+    async def reach(self, network: str, place: str, person: Person) -> Line | None:
+        """An empty line from that person at that `Place.key`, under their present nick, to be answered.
+
+        None if the bot isn't in the channel, if the host ignores the person or, in private, if they can't be found.
+        """
+
+    async def deliver(self, answering: Line, pieces: Sequence["Piece"]) -> bool:
+        """Returns once the server has taken them, or has not.
+
+        If it is cancelled after the server has taken them, it still returns True, so that they aren't sent again.
+        """
+
+    async def lines_ahead(self, answering: Line, answer_lines: int) -> float:
+        """How many of the lines that wait to be sent would go before a model's answer of that length had ended."""
+
+    async def tell_owner(self, network: str, text: str) -> bool:
+        """Says one line to the bot's owner in private. False if they can't be reached on that network."""
+
+    async def arrival(self) -> Arrival:
+        """The next reason to try again."""
+
+
+async def tell_owner_anywhere(post: Post | None, text: str, network: str = "") -> bool:
+    """On that network if they are there, or else on any other."""
+    if not post:
+        return False
+    for name in sorted(post.networks(), key=lambda name: name != network):
+        if await post.tell_owner(name, text):
+            return True
+    return False

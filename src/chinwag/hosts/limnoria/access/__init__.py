@@ -1,0 +1,1 @@
+"""Who may do what: capabilities, logins and the owner's limits."""

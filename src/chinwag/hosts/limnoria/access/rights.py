@@ -1,0 +1,109 @@
+"""Limnoria's capabilities and ignores, asked about the sender of a `Line`."""
+
+from collections.abc import Collection
+from types import SimpleNamespace
+from typing import Any
+
+from supybot import callbacks, conf, ircdb, ircutils
+
+from chinwag.core.line import Line
+from chinwag.hosts.limnoria.access import logins
+from chinwag.hosts.limnoria.patches.shortcuts import one_search_for_a_user
+
+# Limnoria allows whatever nobody denies, so a `capabilities` list without `-admin` makes everyone an admin.
+ONLY_IF_GRANTED = frozenset(("owner", "admin", "trusted"))
+# These too, but a grant may be for one channel.
+ONLY_WHERE_GRANTED = frozenset(("llm.verse.edit", "llm.verse.gm"))
+# Limnoria takes anything but a hostmask for a user's name, so a relayed "owner" would be the owner.
+_NOBODY = "relayed!relayed@relayed.invalid"
+
+
+def hostmask(line: Line) -> str:
+    """Return the hostmask by which Limnoria should judge the sender. It never leads to somebody else's login."""
+    person = line.person
+    if not person.userhost:
+        return _NOBODY
+    mask = f"{person.nick}!{person.userhost}"
+    return f"{person.nick}!gone@gone.invalid" if logins.belongs_to_another(mask, line) else mask
+
+
+def granted(line: Line, capabilities: Collection[str]) -> frozenset[str]:
+    with one_search_for_a_user():
+        return frozenset([capability for capability in set(capabilities) if has(line, capability)])
+
+
+def has(line: Line, capability: str) -> bool:
+    if capability in ONLY_IF_GRANTED:
+        withheld = line.replayed and capability != "trusted"
+        return not withheld and bool(ircdb.checkCapability(_subject(line), capability, ignoreDefaultAllow=True))
+    if capability in ONLY_WHERE_GRANTED:
+        return _is_granted_here(line, capability)
+    sender = SimpleNamespace(prefix=_subject(line), channel=_channel(line))
+    return not callbacks.checkCommandCapability(sender, SimpleNamespace(name=str), capability)
+
+
+def _is_granted_here(line: Line, capability: str) -> bool:
+    """What is said of the user goes before the channel's default, and that before the bot's."""
+    subject, channel = _subject(line), _channel(line)
+    try:
+        user = ircdb.users.getUser(subject)
+    except (KeyError, ValueError):
+        user = None
+    defaults = [ircdb.channels.getChannel(channel).capabilities] if channel else []
+    defaults.append(conf.supybot.capabilities())
+    if user and (not user.secure or user.checkHostmask(subject, useAuth=False)):
+        names = [capability, ircdb.makeChannelCapability(channel, capability)] if channel else [capability]
+        # An owner's set holds every capability.
+        if own := [user.capabilities.check(name) for name in names if name in user.capabilities]:
+            return all(own)
+        defaults.append(conf.supybot.capabilities.registeredUsers())
+    return next((bool(default.check(capability)) for default in defaults if capability in default), False)
+
+
+def owners() -> list[Any]:
+    return [user for user in list(ircdb.users.users.values()) if "owner" in set(user.capabilities)]
+
+
+def operates(line: Line, irc: Any) -> bool:
+    person, channel = line.person, line.place.channel
+    if not channel or not person.userhost or line.replayed:
+        return False
+    # Limnoria's scheduler can replay a command long after its sender's nick has passed to somebody else.
+    holds_the_nick = ircutils.strEqual(irc.state.nicksToHostmasks.get(person.nick, ""), hostmask(line))
+    if holds_the_nick and channel in irc.state.channels and irc.state.channels[channel].isOp(person.nick):
+        return True
+    # Asked of the user alone, since a channel's defaults allow whatever they don't deny.
+    name = user_of(line)
+    user = ircdb.users.getUser(name) if name else None
+    if user is None or (user.secure and not user.checkHostmask(hostmask(line), useAuth=False)):
+        return False
+    op = _channel(line) and ircdb.makeChannelCapability(channel, "op")
+    return has(line, "owner") or bool(op and op in user.capabilities and user.capabilities.check(op))
+
+
+def user_of(line: Line) -> str:
+    try:
+        return str(ircdb.users.getUser(hostmask(line)).name)
+    except (KeyError, ValueError):
+        return ""
+
+
+def _channel(line: Line) -> str:
+    """Empty if Limnoria can keep no capabilities for it: servers allow longer names than it does, and a leading `+`."""
+    return line.place.channel if ircutils.isChannel(line.place.channel) else ""
+
+
+def _subject(line: Line) -> str:
+    """Limnoria forgets who has identified when it restarts, so a replayed line goes by its user's name."""
+    if not line.replayed:
+        return hostmask(line)
+    users, fold = list(ircdb.users.users.values()), line.place.fold
+    linked = (user for user in users if fold(line.person.account) in map(fold, user.nicks.get(line.place.network, ())))
+    user = next(linked, None) or next((user for user in users if line.user and user.name == line.user), None)
+    # A secure user is known only by a hostmask, and hostmasks are kept.
+    return str(user.name) if user and not user.secure else hostmask(line)
+
+
+def is_ignored(line: Line) -> bool:
+    mask = f"{line.person.nick}!{line.person.userhost or 'relayed@relayed.invalid'}"
+    return bool(ircdb.checkIgnored(mask, line.place.channel))

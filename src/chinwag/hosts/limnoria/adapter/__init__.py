@@ -1,0 +1,1 @@
+"""The `Host` protocols, implemented on Limnoria."""

@@ -1,0 +1,321 @@
+"""The engine on its asyncio thread, and Limnoria as its `Host`. All of our plugins share one."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from supybot import conf, ircmsgs, world
+
+from chinwag.app.engine import Engine, environment_secrets
+from chinwag.app.router import Reacted, Request, Work
+from chinwag.core.host.irc import Deletion, ReplyId
+from chinwag.core.host.post import Arrival, awaited
+from chinwag.core.host.protocol import Piece
+from chinwag.core.line import Line, Place
+from chinwag.core.logs import log, log_level, logger
+from chinwag.features.ai import ai, word_of
+from chinwag.hosts.limnoria.access import rights
+from chinwag.hosts.limnoria.adapter.bridge import LimnoriaBridge
+from chinwag.hosts.limnoria.adapter.control import LimnoriaControl
+from chinwag.hosts.limnoria.adapter.intake import Intake
+from chinwag.hosts.limnoria.adapter.irc import LimnoriaIrc
+from chinwag.hosts.limnoria.adapter.last_replies import LastReplies
+from chinwag.hosts.limnoria.adapter.logs import joined_log
+from chinwag.hosts.limnoria.adapter.post import LimnoriaPost
+from chinwag.hosts.limnoria.adapter.waker import Waker
+from chinwag.hosts.limnoria.config import values
+from chinwag.hosts.limnoria.config.reloading import Reloader
+from chinwag.hosts.limnoria.config.saving import Saver
+from chinwag.hosts.limnoria.config.settings import RegistrySettings, guarded_config
+from chinwag.hosts.limnoria.launch.owner import NAME as FIRST_OWNER
+from chinwag.hosts.limnoria.network import quotations
+from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.patches import clock_steps, shortcuts, standard_library
+from chinwag.hosts.limnoria.patches.tool_joins import for_the_engine
+from chinwag.infra.consent import policy
+from chinwag.infra.consent.channels import Channels
+from chinwag.infra.store.configured import wait_for_server
+from chinwag.runtime.dispatch.admission import capabilities
+from chinwag.runtime.dispatch.dispatcher import Desk
+
+T = TypeVar("T")
+
+# With this variable set, a CTCP SETTLE is answered once all earlier lines are. Tests and `try` wait for it.
+SETTLE_VARIABLE = "CHINWAG_SETTLE"
+_SETTLE = "\x01SETTLE "
+_PUBLIC_URL = conf.supybot.servers.http.publicUrl
+
+
+class Bot(RegistrySettings):
+    _shared: ClassVar["Bot | None"] = None
+
+    @classmethod
+    @contextmanager
+    def shared(cls) -> Iterator["Bot"]:
+        """The first user starts the bot, and the last one stops it."""
+        bot = cls._shared = cls._shared or cls()
+        bot._users += 1
+        try:
+            yield bot
+        finally:
+            bot._users -= 1
+            if not bot._users:
+                cls._shared = None
+                bot._cleanup.close()
+
+    @classmethod
+    def running(cls) -> "Bot | None":
+        """Return the shared bot, or None if none of our plugins is loaded."""
+        return cls._shared
+
+    def __init__(self) -> None:
+        self._users = 0
+        self.networks: dict[str, Network] = {}
+        # What each server has called its network. They outlast a reconnect.
+        self._names: dict[str, str] = {}
+        self._settles = bool(os.environ.get(SETTLE_VARIABLE))
+        self.irc = LimnoriaIrc(self)
+        self.bridge = LimnoriaBridge(self)
+        # The names of our plugins that are loaded.
+        self.plugins: set[str] = set()
+        with ExitStack() as stack:
+            stack.enter_context(standard_library.standard_library())
+            stack.enter_context(shortcuts.taken())
+            stack.enter_context(values.remembered())
+            stack.enter_context(guarded_config())
+            stack.enter_context(quotations.watched())
+            stack.enter_context(joined_log(environment_secrets()))
+            self._follow_log_level()
+            self.saver = stack.enter_context(Saver().installed())
+            self.control = LimnoriaControl(self, self.saver.edits)
+            self.waker = stack.enter_context(Waker())
+            stack.enter_context(Reloader(self.saver, self.waker).installed())
+            self.last_replies = LastReplies(self)
+            stack.enter_context(self.last_replies.installed())
+            if world.starting:  # Later, this thread has connections to serve, and `load` reports the error.
+                wait_for_server(self)
+            stack.callback(self._leave_networks)
+            stack.callback(self.irc.close)
+            stack.callback(self.waker.run_jobs)
+            stack.enter_context(self._engine_thread())
+            for irc in world.ircs:
+                self.network(irc)
+            self._cleanup = stack.pop_all()
+
+    # On Limnoria's thread
+
+    def network(self, irc: Any) -> Network:
+        # Limnoria's own kind of string hashes as its lower case, so a name from the database wouldn't find "AfterNET".
+        irc.network = str(irc.network)
+        network = self.networks.get(irc.network)
+        if network is None or network.irc is not irc:
+            self._note_name(irc)
+            parts = self._engine.parts
+            network = Network(irc, self, parts.attention, parts.consent.people, self._later, self._end_waits)
+            self.networks[irc.network] = network
+            network.review()
+        return network
+
+    def claim(self, irc: Any, message: Any) -> Work | None:
+        if self._settles and message.command == "PRIVMSG" and message.args[1].startswith(_SETTLE):
+            self._engine.parts.attention.pastes.close_all()  # A test's next line comes at once, but is no paste.
+            asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
+        self._note_name(irc)
+        network = self.network(irc)
+        self.irc.watch(network, message)
+        self.post.watch(network, message)
+        if (reaction := network.reader.read_reaction(message)) and not rights.is_ignored(reaction):
+            self.take(Reacted(reaction))
+        work = network.claim(message)
+        if message.tagged("addressed"):  # One of Limnoria's commands is about to run.
+            self.waker.call(self._review)
+        elif message.command == "JOIN" and message.nick == irc.nick:
+            self._explain_if_off(network.reader.place(message.args[0]))
+        return work
+
+    def take(self, work: Work) -> None:
+        self._follow_log_level()
+        line = work.line
+        if isinstance(work, Request) and work.command.always:
+            # Here, so that the very next line finds the channel off, and no rate limit delays that.
+            if work.command is ai and word_of(work.arguments) == "off" and rights.operates(line, self._at(line).irc):
+                self.channels.switch(line, on=False)
+                self._at(line).writer.switched_off(line)
+        elif policy.is_quiet(self, line.place):
+            return
+        # Here, or the engine would have to come back to this thread for them.
+        granted = rights.granted(line, capabilities(work.command)) if isinstance(work, Request) else None
+        self._intake.hand_over(partial(self._hand_over, work, granted))
+
+    def take_back(self, deletion: Deletion) -> None:
+        self._loop.call_soon_threadsafe(self._engine.take_back, deletion)
+
+    def note_reply(self, reply: ReplyId) -> None:
+        """Tell the engine the id that a message of ours was given."""
+        self._loop.call_soon_threadsafe(self._engine.note_reply, reply)
+
+    def _send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        place = answering.place
+        if any(piece.by_model for piece in pieces) and not (place.private or self.channels.is_on(place)):
+            log.info("A reply to %s was dropped: AI was turned off.", answering.target)
+        else:
+            self._at(answering).writer.send(answering, pieces)
+
+    def stop_answering(self) -> Future[None]:
+        """Cancel the requests in progress. The result is done once their askers' notices are on their way here."""
+        return asyncio.run_coroutine_threadsafe(self._engine.parts.shared(Desk).stop(), self._loop)
+
+    def resume_answering(self) -> None:
+        """Undo `stop_answering`, for a stop that did not happen."""
+        self._loop.call_soon_threadsafe(self._engine.parts.shared(Desk).resume)
+
+    def _note_name(self, irc: Any) -> None:
+        if (name := irc.state.supported.get("NETWORK")) or irc.afterConnect:
+            self._names[irc.network] = name or ""
+
+    def _review(self) -> None:
+        for network in self.networks.values():
+            network.review()
+
+    def _explain_if_off(self, place: Place) -> None:
+        if not self.channels.is_on(place):
+            log.warning("In %s: %s", place.channel, self.channels.closed(place))
+
+    def _end_waits(self, place: Place) -> None:
+        self.post.announce(Arrival(place.network, awaited(place.channel, "")))
+
+    def _follow_log_level(self) -> None:
+        if logging.getLevelName(logger.level) != (level := self.get(log_level)):
+            logger.setLevel(level)
+
+    def _later(self, seconds: float, job: Callable[[], None]) -> None:
+        self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self.waker.call, job)
+
+    def _leave_networks(self) -> None:
+        for network in self.networks.values():
+            network.close()
+
+    @contextmanager
+    def _engine_thread(self) -> Iterator[None]:
+        started: Future[asyncio.Event] = Future()
+
+        async def main() -> None:
+            for_the_engine.set(True)
+            self._loop = asyncio.get_running_loop()
+            self.post = LimnoriaPost(self, self._loop)
+            try:
+                async with Engine(self) as self._engine:
+                    self._intake = Intake(self._loop, self._engine.catch_up)
+                    started.set_result(stop := asyncio.Event())
+                    watching = asyncio.create_task(clock_steps.watch(self.waker.call))
+                    await stop.wait()
+                    watching.cancel()
+            except Exception as error:
+                if started.done():
+                    raise
+                started.set_exception(error)
+
+        thread = threading.Thread(target=lambda: asyncio.run(main()), name="chinwag", daemon=True)
+        thread.start()
+        stop = started.result()
+        try:
+            yield
+        finally:
+            self._loop.call_soon_threadsafe(stop.set)
+            thread.join(10)
+
+    # On any thread
+
+    @property
+    def channels(self) -> Channels:
+        return self._engine.parts.consent.channels
+
+    def own_networks(self) -> Collection[str]:
+        return [*conf.supybot.networks(), *(irc.network for irc in world.ircs[:])]
+
+    def network_name(self, network: str) -> str | None:
+        return self._names.get(network)
+
+    def owner_name(self, network: str) -> str:
+        owners = rights.owners()
+        accounts = (account for user in owners for account in user.nicks.get(network, ()))
+        # The user that `chinwag run` makes is called "owner", which names nobody.
+        return str(next(accounts, "") or next((user.name for user in owners if user.name != FIRST_OWNER), ""))
+
+    def supervised(self, place: Place) -> bool:
+        network = self.networks.get(place.network)
+        return network is not None and network.supervision.has(place.channel)
+
+    # On the engine's thread
+
+    def _hand_over(self, work: Work, granted: frozenset[str] | None) -> None:
+        for_the_engine.set(True)  # A callback brings the context of the thread that it came from.
+        self._engine.take(work, granted)
+
+    @property
+    def data_folder(self) -> Path:
+        return Path(conf.supybot.directories.data()).absolute()
+
+    @property
+    def public_url(self) -> str:
+        return str(_PUBLIC_URL())
+
+    def loaded(self, plugin: str) -> bool:
+        return plugin in self.plugins
+
+    def plugin_tools(self) -> Sequence[Callable[..., object]]:
+        # Every network has the same plugins.
+        plugins = [plugin for irc in world.ircs[:1] for plugin in irc.callbacks[:]]
+        tools: list[Callable[..., object]] = []
+        for plugin in plugins:
+            try:
+                offered = getattr(plugin, "chinwag_tools", ())
+                tools += [offered] if callable(offered) else offered
+            except Exception:
+                logger.exception("The chinwag_tools of %s can't be read", plugin.name())
+        return tools
+
+    async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
+        return await self.on_limnorias_thread(lambda: rights.granted(line, capabilities))
+
+    async def operates(self, line: Line) -> bool:
+        return await self.on_limnorias_thread(lambda: rights.operates(line, self._at(line).irc))
+
+    async def sees(self, line: Line, channel: str) -> bool:
+        return await self.on_limnorias_thread(lambda: self._at(line).sees(line, channel))
+
+    def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        self.waker.call(partial(self._send, answering, pieces))
+
+    def typing(self, answering: Line, active: bool) -> None:
+        self.waker.call(lambda: self._at(answering).writer.typing(answering, active))
+
+    def _at(self, line: Line) -> Network:
+        return self.networks[line.place.network]
+
+    async def on_limnorias_thread(self, job: Callable[[], T]) -> T:
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(job())
+                except Exception as error:
+                    outcome.set_exception(error)
+
+        self.waker.call(partial(copy_context().run, run))
+        return await asyncio.wrap_future(outcome)
+
+    async def _settle(self, network: Network, message: Any) -> None:
+        await self._engine.idle()
+        while await self.on_limnorias_thread(lambda: network.queue.waiting):
+            await asyncio.sleep(0.02)
+        self.waker.call(lambda: network.irc.sendMsg(ircmsgs.notice(message.nick, message.args[1])))

@@ -1,0 +1,150 @@
+"""`Post` on Limnoria."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from supybot import world
+
+from chinwag.core.bounded_dict import Recent
+from chinwag.core.errors import ChinwagError
+from chinwag.core.host.irc import person_in, whois
+from chinwag.core.host.post import Arrival, awaited
+from chinwag.core.host.protocol import Piece
+from chinwag.core.line import Line, Person, Place
+from chinwag.hosts.limnoria.access import rights
+from chinwag.hosts.limnoria.adapter import notify
+from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.sending.receipts import Receipt
+
+if TYPE_CHECKING:
+    from chinwag.hosts.limnoria.adapter.bot import Bot
+
+# Seconds. A line may wait long in the paced queue.
+LONGEST_WAIT, WHOIS_PATIENCE = 900, 60
+
+
+class LimnoriaPost:
+    def __init__(self, bot: "Bot", loop: asyncio.AbstractEventLoop) -> None:
+        self._bot = bot
+        self._loop = loop
+        self._arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
+        # By network and a channel, nick or `$account`: the names whose waits end when that shows a sign of life.
+        self._watched: Recent[tuple[str, str], set[str]] = Recent(10_000)
+        self._heard_from: set[str] = set()
+
+    # On Limnoria's thread
+
+    def watch(self, network: Network, message: Any) -> None:
+        irc, command = network.irc, message.command
+        # After a reload, nobody can be reached on a network until its first message.
+        if command in ("376", "422") or irc.network not in self._heard_from:
+            self._heard_from.add(irc.network)
+            self.announce(Arrival(irc.network))
+        elif command == "366" and len(message.args) > 1:  # The last step of a join.
+            self.announce(Arrival(irc.network, awaited(message.args[1], "")))
+        elif self._watched and message.args:
+            for sign in _signs(message):
+                for name in self._watched.pop((irc.network, awaited("", sign)), ()):
+                    self.announce(Arrival(irc.network, name))
+
+    def announce(self, arrival: Arrival) -> None:
+        def tell() -> None:
+            with suppress(RuntimeError):  # The engine has stopped.
+                self._loop.call_soon_threadsafe(self._arrivals.put_nowait, arrival)
+
+        # Later, because Limnoria has yet to apply the message that was the reason.
+        self._bot.waker.call(tell)
+
+    def _watch_for(self, network: str, place: str, person: Person) -> None:
+        name = awaited(place, person.nick)
+        for sign in (name, *([awaited("", f"${person.account}")] if person.account and not place else [])):
+            self._watched[network, sign] = self._watched.get((network, sign), set()) | {name}
+
+    def _present_nick(self, place: Place, person: Person) -> str:
+        """A `user@host` may be a gateway's, which many share, so only an account is followed to another nick."""
+        accounts = self._bot.networks[place.network].irc.state.nicksToAccounts
+        if not person.account:
+            return person.nick
+        theirs = (
+            nick
+            for nick in (person.nick, *accounts)
+            if place.fold(accounts.get(nick) or "") == place.fold(person.account)
+        )
+        return str(next(theirs, person.nick))
+
+    # On the engine's thread
+
+    def networks(self) -> Collection[str]:
+        return [irc.network for irc in world.ircs[:] if irc.afterConnect and not irc.zombie]
+
+    async def reach(self, network: str, place: str, person: Person) -> Line | None:
+        # First, or somebody who turned up during the search would be missed.
+        self._bot.waker.call(lambda: self._watch_for(network, place, person))
+        try:
+            if not (line := await self._bot.irc.line_from(network, place, person)):
+                return None
+            ignored = await self._bot.on_limnorias_thread(partial(rights.is_ignored, line))
+            if ignored and person.nick:  # An announcement is nobody's.
+                return None
+            where = line.place
+            nick = await self._bot.on_limnorias_thread(lambda: self._present_nick(where, person))
+            found = replace(person, nick=nick) if place else await self._look_up(where, replace(person, nick=nick))
+        except ChinwagError:
+            return None
+        return replace(line, person=found) if found else None
+
+    async def deliver(self, answering: Line, pieces: Sequence[Piece]) -> bool:
+        writer, receipt = self._bot.networks[answering.place.network].writer, Receipt()
+        try:
+            await self._bot.on_limnorias_thread(lambda: writer.send_confirmed(answering, pieces, receipt))
+            async with asyncio.timeout(LONGEST_WAIT):
+                return await asyncio.shield(asyncio.wrap_future(receipt.taken))
+        except TimeoutError:
+            return False
+        except asyncio.CancelledError:
+            if receipt.taken.done() and receipt.taken.result():
+                return True
+            raise
+        finally:
+            # The line stays stored unless it was taken, so whatever is still queued of it must not go as well.
+            self._bot.waker.call(lambda: receipt.settle(False))
+
+    async def lines_ahead(self, answering: Line, answer_lines: int) -> float:
+        queue = self._bot.networks[answering.place.network].queue
+        # On Limnoria's thread, so that the replies that are on their way there are counted.
+        return await self._bot.on_limnorias_thread(lambda: queue.lines_ahead(answering.target, answer_lines))
+
+    async def tell_owner(self, network: str, text: str) -> bool:
+        return await notify.tell_owner(self._bot, network, text)
+
+    async def arrival(self) -> Arrival:
+        return await self._arrivals.get()
+
+    async def _look_up(self, place: Place, person: Person) -> Person | None:
+        """Return the person with their present `user@host`, or None if they don't hold the nick."""
+        found = person_in(await self._bot.irc.ask(place.network, whois(place, person.nick), WHOIS_PATIENCE))
+        if found is None:
+            return None
+        if person.account:
+            is_same = place.fold(found.account) == place.fold(person.account)
+        else:
+            # They may have logged in to their own nick since. Without the tag, they may always have had an account.
+            tagged = "account-tag" in self._bot.networks[place.network].irc.state.capabilities_ack
+            has_another_account = tagged and place.fold(found.account) not in ("", place.fold(person.nick))
+            is_same = place.fold(found.userhost) == place.fold(person.userhost) and not has_another_account
+        return replace(person, userhost=found.userhost) if is_same else None
+
+
+def _signs(message: Any) -> list[str]:
+    """The channels, nicks and `$accounts` that the message may have brought within reach."""
+    command, args = message.command, message.args
+    if command == "MODE":
+        return [args[0]]
+    if command not in ("JOIN", "NICK", "PRIVMSG", "ACCOUNT"):
+        return []
+    told = args[0] if command == "ACCOUNT" else args[1] if command == "JOIN" and len(args) > 1 else ""
+    return [args[0] if command == "NICK" else message.nick or "", f"${told or message.server_tags.get('account')}"]

@@ -1,0 +1,1 @@
+"""Limnoria's registry and files: reading, saving and reloading them."""

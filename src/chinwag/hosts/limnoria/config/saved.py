@@ -1,0 +1,44 @@
+"""A home's saved configuration with its channels' own values, for commands that run beside the bot."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from chinwag.app.home import Home
+from chinwag.core.line import Place
+from chinwag.core.setting import Scope, Setting
+from chinwag.hosts.console import Console
+
+T = TypeVar("T")
+
+
+class Saved(Console):
+    def __init__(self, home: Home, overrides: Sequence[tuple[str, str]]) -> None:
+        """An override holds in every channel."""
+        super().__init__(home, overrides)
+        self._overridden = {name.lower().removeprefix("supybot.") for name, _ in overrides}
+        self._entries: dict[str, str] = {}
+        if home.config.exists():
+            from chinwag.hosts.limnoria.config.loading import saved
+
+            # A dot or colon inside one part of a name is escaped.
+            names = ((name.lower().replace("\\", ""), value) for name, value in saved(home).items())
+            self._entries = {name.removeprefix("supybot."): value for name, value in names}
+
+    def get(self, setting: Setting[T], place: Place | None = None) -> T:
+        name = f"plugins.{setting.plugin}.{setting.name}".lower()
+        text = self.entry(name, place) if place and name not in self._overridden else None
+        return super().get(setting) if text is None else setting.parse_saved(text)
+
+    def entry(self, name: str, place: Place | None = None) -> str | None:
+        """The text of any registry entry: the channel's on its network, the network's, the channel's or the global."""
+        ends = [f".:{place.network}.{place.channel}", f".:{place.network}", f".{place.channel}"] if place else []
+        keys = (f"{name}{end}".lower().replace("\\", "") for end in (*ends, ""))
+        return next((self._entries[key] for key in keys if key in self._entries), None)
+
+    def value(self, name: str, default: T, place: Place | None = None) -> T:
+        """Any registry entry, read as the default's type."""
+        text = self.entry(name, place)
+        return default if text is None else Setting(name, default, Scope.GLOBAL, "").parse(text)
+
+    def words(self, name: str) -> list[str]:
+        return (self.entry(name) or "").split()

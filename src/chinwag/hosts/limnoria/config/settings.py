@@ -1,0 +1,146 @@
+"""Our settings, as entries in Limnoria's registry."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from supybot import callbacks, conf, ircdb, log, registry
+
+from chinwag.app.catalogue import SETTINGS
+from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Place
+from chinwag.core.setting import Scope, Setting, TooLarge
+from chinwag.hosts.limnoria.access import owner_limits
+from chinwag.hosts.limnoria.config.values import at, entry_of
+from chinwag.infra.store.database import database_url, without_password
+from chinwag.text.conversation.follow_ups import max_followups
+
+T = TypeVar("T")
+
+PRIVATE = tuple(setting for setting in SETTINGS if setting.private)
+_SO_FAR = attrgetter("values_so_far")
+
+
+def _entry(setting: Setting[Any]) -> Any:
+    # Limnoria makes a channel's entry by calling its parent's class, so each setting needs one of its own.
+    class Entry(registry.Value):  # type: ignore[misc]
+        # Of a private setting. They are kept here since entries outlive a reload, and a replaced key may still work.
+        values_so_far: frozenset[str] = frozenset()
+
+        def __init__(self, default: object, help: str, **options: object) -> None:
+            # A channel's entry doesn't inherit this, and anybody could read it by its full name.
+            super().__init__(default, help, private=setting.private, **options)
+
+        def setValue(self, value: Any) -> None:
+            if setting.private:
+                Entry.values_so_far |= setting.secrets(value)
+            super().setValue(value)
+
+        def set(self, text: str) -> None:
+            try:
+                self.setValue(self._parse(text))
+            except ChinwagError as error:
+                invalid = registry.InvalidRegistryValue(str(error))
+                invalid.value = self
+                raise invalid from None
+
+        def _parse(self, text: str) -> Any:
+            try:
+                return setting.parse(text)
+            except TooLarge as error:
+                is_from_the_file = registry._cache.get(self._name) == text
+                if not is_from_the_file:
+                    raise
+                log.warning("%s is saved as %s, but %s That is used instead.", self._name, text, str(error))
+                return setting.parse_saved(text)
+
+        def __str__(self) -> str:
+            """What `config` shows."""
+            return setting.show(without_password(self()) if setting is database_url else self())
+
+        def serialize(self) -> str:
+            return setting.show(self()).encode("unicode_escape").decode()
+
+    return Entry(setting.default, setting.help)
+
+
+def register(file: Path | None) -> None:
+    """Add our settings to the registry, into whose cache Limnoria has read that file."""
+    if file and file.exists():
+        _drop_former_default(file)
+    _add_entries()
+    owner_limits.record()
+    # Limnoria would drop a saved value that nothing has read by the time it next saves.
+    for setting in SETTINGS:
+        for network in conf.supybot.networks() if setting.scope is not Scope.GLOBAL else ():
+            entry_of(setting).get(f":{network}")
+
+
+def _drop_former_default(file: Path) -> None:
+    """Read a `max_followups` that was only saved as its former default as today's, which is safer.
+
+    Limnoria saves every setting, chosen or not. The default that it notes above a value tells the two apart.
+    """
+    name = f"supybot.plugins.LLM.{max_followups.name}"
+    text = file.read_text("utf-8", errors="replace")
+    if f"# Default value: 2\n###\n{name}: 2\n" in text and text.count(f"{name}:") == 1:
+        registry._cache[name] = max_followups.default
+
+
+@cache
+def _add_entries() -> None:
+    """Once for all our plugins, since Limnoria searches the whole configuration for each entry."""
+    groups = {name: conf.registerPlugin(name) for name in dict.fromkeys(setting.plugin for setting in SETTINGS)}
+    for setting in SETTINGS:
+        group, entry = groups[setting.plugin], _entry(setting)
+        if setting.scope is Scope.GLOBAL:
+            settable = conf.supybot.commands.allowShell if setting.runs_programs else True
+            conf.registerGlobalValue(group, setting.name, entry, settable=settable)
+        elif setting.scope is Scope.NETWORK:
+            conf.registerNetworkValue(group, setting.name, entry)
+        else:
+            conf.registerChannelValue(
+                group, setting.name, entry, opSettable=setting.scope is not Scope.CHANNEL_BY_OWNER
+            )
+
+
+@contextmanager
+def guarded_config() -> Iterator[None]:
+    """Keep operators within the owner's choices, and `config searchvalues` to the owner.
+
+    That command looks into private values for anybody, which gives them up letter by letter.
+    """
+    callbacks.Commands.pre_command_callbacks.append(_refuse_search)
+    try:
+        with owner_limits.enforced():
+            yield
+    finally:
+        callbacks.Commands.pre_command_callbacks.remove(_refuse_search)
+
+
+def _refuse_search(plugin: Any, command: list[str], irc: Any, msg: Any, *_: object, **__: object) -> bool:
+    is_search = (plugin.name(), command[-1]) == ("Config", "searchvalues")
+    if not is_search or ircdb.checkCapability(msg.prefix, "owner", ignoreDefaultAllow=True):
+        return False
+    irc.errorNoCapability("owner", Raise=False)
+    return True
+
+
+@cache
+def _private_entries() -> list[Any]:
+    return [entry_of(setting) for setting in PRIVATE]
+
+
+class RegistrySettings:
+    if TYPE_CHECKING:
+
+        def get(self, setting: Setting[T], place: Place | None = None) -> T: ...
+
+    else:
+        get = staticmethod(at)  # A turn calls it some 200 times.
+
+    def private_values(self) -> frozenset[str]:
+        return frozenset().union(*map(_SO_FAR, _private_entries()))

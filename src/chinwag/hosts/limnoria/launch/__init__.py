@@ -1,0 +1,1 @@
+"""Limnoria in a process of our own, as `chinwag run` starts it."""

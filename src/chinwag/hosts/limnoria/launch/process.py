@@ -1,0 +1,137 @@
+"""Limnoria in a process of our own: `chinwag run`."""
+
+import logging
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from chinwag.app import home_locks
+from chinwag.app.home import Home
+from chinwag.core import heap
+from chinwag.core.errors import ChinwagError, SetupError
+from chinwag.core.setting import Settings
+from chinwag.hosts.limnoria.config import loading
+from chinwag.hosts.limnoria.launch import console_stream, haste
+from chinwag.hosts.limnoria.launch.options import Options, WrongConfiguration
+
+
+def run(home: Home, options: Options, before_connecting: Callable[[Settings], None]) -> None:
+    """Returns after SIGTERM, SIGINT or the owner's `quit`."""
+    # Limnoria rewrites its files, passwords and all, with whatever mode the umask leaves.
+    os.umask(0o077)
+    # A SIGHUP waits until the bot has started. Importing Limnoria's Config plugin sets a handler that checks no edit.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    heap.confine()
+    with haste.no_collections(), _refusing_bad_files():
+        loading.load(home)
+
+    from supybot import conf, registry, world
+
+    from chinwag.hosts.limnoria.config.settings import RegistrySettings
+    from chinwag.hosts.limnoria.launch import owner, start_options
+
+    with only_bot_in(home), console_stream.never_blocking():
+        with _refusing_bad_files():
+            loading.check(home)
+        new_owner = start_options.apply(options)
+        before_connecting(RegistrySettings())
+        print(owner.provide(home, new_owner, options.named_network), flush=True)
+        world.registryFilename = str(home.config)
+        # Only Limnoria's own script sets it, and every stock command that takes a regular expression reads it.
+        world.disableMultiprocessing = False
+        # For a relaunch. The options are saved, and giving them again would undo later changes.
+        world.chinwag_arguments = ["-P", "-m", "chinwag", "run", "--home", str(home.root)]
+        world.flushers.append(lambda: registry.close(conf.supybot, world.registryFilename))
+        _serve(options.named_network)
+
+
+@contextmanager
+def _refusing_bad_files() -> Iterator[None]:
+    try:
+        yield
+    except SetupError as error:
+        raise WrongConfiguration(str(error)) from None
+
+
+@contextmanager
+def only_bot_in(home: Home) -> Iterator[None]:
+    with home_locks.holding(home.lock, f"A bot is already running in {home.root}. Stop it, or give another --home."):
+        home_locks.require_whole(home)
+        yield
+
+
+def _serve(named_network: str) -> None:
+    from supybot import conf, drivers, httpserver, schedule, world
+    from supybot.plugins import Owner
+
+    from chinwag.hosts.limnoria.adapter.bot import Bot
+    from chinwag.hosts.limnoria.adapter.waker import wake
+    from chinwag.hosts.limnoria.launch.connection import Connections
+    from chinwag.hosts.limnoria.launch.sasl import Passwords, require_logins
+
+    connections = Connections()
+    require_logins(Passwords(os.environ, named_network), connections)
+    signals: list[int] = []
+
+    def stop_now(number: int, _frame: object) -> None:
+        signals.append(number)  # A handler interrupts anything, so it takes no lock.
+        wake()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop_now)
+    with ExitStack() as cleanup:
+        world.starting = True
+        # Starting the engine first turns its faults into our exit status, not a plugin that failed to load.
+        with haste.no_collections(), haste.one_search_for_plugins(), Bot.shared() as bot:
+            Owner.Class()
+            cleanup.callback(quit_irc, "Shutting down")
+            bot.waker.run_jobs()  # One of them takes SIGHUP back from Config.
+        del bot  # A reload replaces it.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
+        cleanup.callback(httpserver.stopServer)
+        world.flush()
+        schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)
+        logger = logging.getLogger("supybot")
+        while world.ircs and not signals:
+            _skip_unwritten_log_lines(logger)
+            drivers.run()
+            _require_drivers()
+            connections.check()
+        _send_last_replies()
+
+
+def _require_drivers() -> None:
+    """End the bot if a network has lost its driver. Limnoria drops one that raises, and stays up, deaf for good."""
+    from supybot import world
+
+    for irc in world.ircs:
+        if irc.driver is None and not irc.zombie:
+            raise ChinwagError(f"The connection to {irc.network} has failed for good. The log has the cause.")
+
+
+def _send_last_replies() -> None:
+    # Imported only now, since a reload replaces our modules.
+    from chinwag.hosts.limnoria.adapter.last_replies import send_last_replies
+
+    send_last_replies()
+
+
+def _skip_unwritten_log_lines(logger: logging.Logger) -> None:
+    """Limnoria formats several debugging lines for each message, and leaves it to its handlers to drop them."""
+    if (lowest := min([handler.level for handler in logger.handlers])) != logger.level:
+        logger.setLevel(lowest)
+
+
+def quit_irc(reason: str) -> None:
+    from supybot import conf, ircmsgs, world
+
+    world.dying = True
+    if conf.supybot.flush():
+        world.flush()
+    for irc in list(world.ircs):
+        if irc.driver and irc.driver.connected:
+            irc.sendMsg(ircmsgs.quit(reason))
+            irc.driver._sendIfMsgs()
+        irc._reallyDie()

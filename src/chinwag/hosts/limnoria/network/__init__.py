@@ -1,0 +1,1 @@
+"""What the bot reads from one IRC network, and keeps track of there."""

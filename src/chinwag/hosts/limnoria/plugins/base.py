@@ -1,0 +1,156 @@
+"""Makes a Limnoria plugin out of the commands that features declare for it."""
+
+import gc
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from supybot import callbacks, conf, plugin, registry, world
+
+from chinwag.app.catalogue import COMMANDS
+from chinwag.app.router import Overheard, Request
+from chinwag.core.errors import ChinwagError
+from chinwag.core.host.post import Arrival
+from chinwag.features.ai import ai
+from chinwag.features.ask import help_url
+from chinwag.features.more import more
+from chinwag.features.privacy.command import privacy
+from chinwag.features.why import why
+from chinwag.hosts.limnoria.adapter.bot import Bot
+from chinwag.hosts.limnoria.config import settings
+from chinwag.hosts.limnoria.network import quotations
+from chinwag.hosts.limnoria.sending.writer import KNOWN
+from chinwag.runtime.api.feature import Command
+from chinwag.runtime.dispatch.admission import enabled
+
+_WORK = "chinwag-work"
+_PURGED = "purged"
+# Any of our plugins can have a long reply and needs consent, whichever others are loaded.
+_SHARED = (more.name, ai.name, privacy.name, why.name)
+
+
+class Plugin(callbacks.Plugin):  # type: ignore[misc]
+    # We apply Limnoria's ignores before we claim a line.
+    noIgnore = True
+    # Its filter logs in the sender of any tagged message, even of a QUIT, and ours must have the last word.
+    callAfter = ("NickAuth",)
+
+    def __init__(self, irc: Any) -> None:
+        super().__init__(irc)
+        self._cleanup = ExitStack()
+        stale = _unload_stale(irc)
+        try:
+            self.bot = self._cleanup.enter_context(Bot.shared())
+        except ChinwagError as error:
+            raise callbacks.Error(str(error)) from error
+        self.bot.plugins.add(self.name())
+        self._cleanup.callback(self.bot.plugins.discard, self.name())
+        for name in stale:
+            plugin.loadPluginClass(irc, plugin.loadPluginModule(name))
+        self._become_default()
+        self.bot.post.announce(Arrival(irc.network))
+
+    def die(self) -> None:
+        self._cleanup.close()
+        super().die()
+
+    def inFilter(self, irc: Any, msg: Any) -> Any:
+        """Runs before Owner splits a line into commands, which would mangle prose."""
+        if _WORK not in msg.tags:
+            msg.tag(_WORK, None)
+            if not self.bot.network(irc).admits(msg):
+                return None
+            msg.tag(_WORK, self.bot.claim(irc, msg))
+        return msg
+
+    def __call__(self, irc: Any, msg: Any) -> None:
+        if msg.tags.get(_WORK):  # Most lines hold none, and Limnoria's dispatch is dear.
+            super().__call__(irc, msg)
+
+    def doPrivmsg(self, irc: Any, msg: Any) -> None:
+        """Work starts only here, so another plugin's filter can still drop the line."""
+        if work := msg.tagged(_WORK):
+            msg.tag(_WORK, None)
+            self.bot.take(work)
+
+    doBatch = doPrivmsg
+
+    def outFilter(self, irc: Any, msg: Any) -> Any:
+        """What other plugins have the bot say is part of the conversation too."""
+        if msg.command == "JOIN":  # After an admin's invitation, which is no command, the channel is not saved yet.
+            self.bot.saver.save()
+        if msg.command == "USER":
+            return self.bot.network(irc).realname.registering(msg)
+        if msg.command in ("PRIVMSG", "NOTICE") and not msg.tagged(KNOWN):
+            msg.tag(KNOWN)
+            if line := self.bot.network(irc).reader.read_own(msg):
+                self.bot.take(Overheard(line))
+        return msg
+
+    def getPluginHelp(self) -> str:
+        url = self.bot.get(help_url)
+        return f"{self.__doc__} More: {url}" if url else str(self.__doc__)
+
+    def isCommandMethod(self, name: str) -> bool:
+        """Without LLM, one of the others answers to the shared commands."""
+        if not hasattr(self, name):
+            return False
+        loaded = self.bot.plugins
+        keeper = more.plugin if more.plugin in loaded else min(loaded, default="")
+        return (name not in _SHARED or self.name() == keeper) and bool(super().isCommandMethod(name))
+
+    def _become_default(self) -> None:
+        defaults = conf.supybot.commands.defaultPlugins
+        taken = dict(defaults.getValues(fullNames=False))
+        for name in self.listCommands():
+            if name not in taken and name not in _SHARED:
+                conf.registerGlobalValue(defaults, name, registry.String(self.name(), ""))
+                self._cleanup.callback(defaults.unregister, name)
+
+
+def _unload_stale(irc: Any) -> list[str]:
+    """Our plugins share one engine, so when one is reloaded, the others must move to the new code with it."""
+    stale = [
+        other for other in irc.callbacks if other.__module__.startswith("chinwag.") and not isinstance(other, Plugin)
+    ]
+    for other in stale:
+        irc.removeCallback(other.name())
+        other.die()
+    return [other.name() for other in stale]
+
+
+def _method(command: Command) -> Any:
+    """Limnoria's way in, for aliases, nested commands and the scheduler. Typed commands skip it."""
+
+    def method(self: Plugin, irc: Any, msg: Any, args: list[str]) -> None:
+        if command.needs_consent and quotations.has_quoted(msg):
+            irc.error(f"What that command quotes may go to no model or store. Give {command.name} your own words.")
+            return
+        text = " ".join(args)
+        line = self.bot.network(irc.getRealIrc()).reader.read(msg, msg.args[0], text)
+        if line and (line.place.private or command.always or self.bot.get(enabled, line.place)):
+            self.bot.take(Request(replace(line, replies_to=""), command, line.text))
+        irc.noReply()
+
+    method.__name__ = command.name
+    method.__doc__ = f"{command.syntax or 'takes no arguments'}\n\n{command.help}"
+    method.__dict__["declaration"] = command
+    return method
+
+
+def plugin_class(name: str, module: str, help: str) -> type:
+    settings.register(Path(world.registryFilename) if world.registryFilename else None)
+    methods = {one.name: _method(one) for one in COMMANDS if one.plugin == name or one.name in _SHARED}
+    return type(name, (Plugin,), {"__module__": module, "__doc__": help, **methods})
+
+
+def reload(state: str | None = None) -> str:
+    """Limnoria calls this on the old module and then on the new one. Left alone, it would import nothing anew."""
+    if state != _PURGED:
+        gc.unfreeze()  # `chinwag run` has hidden the old code from the collector.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "chinwag"]:
+            if name != "chinwag.events":  # It holds other plugins' listeners.
+                del sys.modules[name]
+    return _PURGED

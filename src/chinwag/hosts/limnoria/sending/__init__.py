@@ -1,0 +1,1 @@
+"""The way from a reply to one network's socket."""

@@ -1,0 +1,1 @@
+"""The database, HTTP in and out, consent, log files and child processes."""

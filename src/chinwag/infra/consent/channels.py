@@ -1,0 +1,98 @@
+"""Each channel's switch. All of them are held in memory, so that any thread may ask about every line."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from chinwag.core.clock import Clock
+from chinwag.core.host.protocol import Host
+from chinwag.core.line import Line, Place
+from chinwag.infra.consent import policy
+from chinwag.infra.store.database import Database
+from chinwag.infra.store.tables import ai_switches as table
+
+OFF = "AI is off here. A channel operator can turn it on with the command: ai on"
+NOT_YET_ON = "AI is off here until a channel operator allows it with the command: ai on"
+UNSUPERVISED = "I'm quiet here because none of my supervisors is in the channel."
+UNDECIDED = "I don't know this network's rules yet."
+# Seconds within which an `ai on` may still be on its way when a later `ai off` has taken effect.
+_OVERTAKING = 10
+# Seconds. A switch that is dated further ahead would bar history for long, so it counts from when that was noticed.
+_FAR_AHEAD = 86400
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    is_on: bool
+    # Both are empty once that person has been erased.
+    person: str
+    nick: str
+    at: float
+
+
+class Channels:
+    def __init__(self, host: Host, database: Database, clock: Clock) -> None:
+        self._host = host
+        self._database = database
+        self._clock = clock
+        self._switches: dict[tuple[str, str], Switch] = {}
+        # Never stored, since the wrong date may be today's.
+        self._first_seen_ahead: dict[Switch, float] = {}
+
+    async def load(self) -> None:
+        rows = await self._database.run(lambda db: db.execute(table.select()).all())
+        self._switches = {(row.network, row.place): Switch(row.is_on, row.person, row.nick, row.at) for row in rows}
+
+    def closed(self, place: Place) -> str:
+        """Why nothing from that place may be stored or sent to a model, as a sentence. Empty if it may."""
+        if place.private:
+            return ""
+        if not self.is_on(place):
+            if self.last_switch(place):
+                return OFF
+            return UNDECIDED if policy.is_undecided(self._host, place.network) else NOT_YET_ON
+        return UNSUPERVISED if policy.is_quiet(self._host, place) else ""
+
+    def is_on(self, place: Place) -> bool:
+        switch = self.last_switch(place)
+        return switch.is_on if switch else not policy.applies(self._host, policy.start_off, place)
+
+    def last_switch(self, place: Place) -> Switch | None:
+        # A job's place is a stored key: folded already, perhaps by another casemapping, and with its status prefix.
+        name = place.channel.lstrip("~@%+") if "#" in place.channel else place.channel
+        return self._switches.get((place.network, name)) or self._switches.get((place.network, place.fold(name)))
+
+    def allowed_since(self, place: Place) -> float:
+        """Lines from before this time were said without the channel's present permission."""
+        switch, now = self.last_switch(place), self._clock.now()
+        if not switch:
+            return 0.0
+        if switch.at > now + _FAR_AHEAD:
+            return self._first_seen_ahead.setdefault(switch, now)
+        return switch.at
+
+    def switch(self, line: Line, on: bool) -> None:
+        """Takes effect at once, on any thread. Repeating a switch keeps its first record."""
+        key, at = (line.place.network, line.place.fold(line.place.channel)), line.at or self._clock.now()
+        last = self._switches.get(key)
+        if last and (last.is_on == on or (on and 0 < last.at - at < _OVERTAKING)):
+            return
+        self._switches[key] = Switch(on, line.person_key, line.person.nick, at)
+        self._database.later(partial(self._write, key), "AI switches")
+
+    async def save(self, place: Place) -> None:
+        """Returns once the switch would outlast a crash. Raises `DatabaseError`."""
+        await self._database.run_through(partial(self._write, (place.network, place.fold(place.channel))))
+
+    async def drop_names(self, network: str, is_theirs: Callable[[str], bool]) -> None:
+        for key, switch in list(self._switches.items()):
+            if key[0] == network and is_theirs(switch.person):
+                self._switches[key] = replace(switch, person="", nick="")
+                await self._database.run_through(partial(self._write, key))
+
+    def _write(self, key: tuple[str, str], db: Connection) -> None:
+        network, place = key
+        db.execute(table.delete().where(table.c.network == network, table.c.place == place))
+        db.execute(table.insert().values(network=network, place=place, **asdict(self._switches[key])))

@@ -1,0 +1,116 @@
+"""Recent conversation. Turns read it from memory, and each change goes to the database at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, select
+
+from chinwag.infra.store.database import Database, Unsaved
+from chinwag.infra.store.tables import context_lines
+from chinwag.text.conversation.said import Said
+
+SHARED = ""
+_STORED = ("at", "person", "nick", "text", "by_bot", "overheard", "msgid", "answers")
+
+_rows = context_lines.c
+_in_thread = (
+    (_rows.network == bindparam("network"))
+    & (_rows.place == bindparam("place"))
+    & (_rows.thread == bindparam("thread"))
+)
+_newest = select(_rows.id).where(_in_thread).order_by(_rows.id.desc()).limit(bindparam("keep"))
+_TRIM = context_lines.delete().where(_in_thread, _rows.id.not_in(_newest))
+
+
+class ThreadKey(NamedTuple):
+    network: str
+    place: str
+    # A person's key, or SHARED.
+    thread: str
+
+
+@dataclass
+class _Thread:
+    lines: list[Said] = field(default_factory=list)
+    expires: float = 0.0
+
+    def is_live(self, now: float) -> bool:
+        """False once it has expired, or the clock has been set back by more than its lifetime."""
+        last = self.lines[-1].at if self.lines else now
+        return last - (self.expires - last) <= now < self.expires
+
+
+class Threads:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._threads: dict[ThreadKey, _Thread] = {}
+
+    async def load(self, which: ColumnElement[bool]) -> None:
+        query = select(context_lines).where(which).order_by(_rows.id)
+        for row in await self._database.run(lambda db: db.execute(query).all()):
+            thread = self._threads.setdefault(ThreadKey(row.network, row.place, row.thread), _Thread())
+            thread.lines.append(Said(**{name: getattr(row, name) for name in _STORED}))
+            thread.expires = row.expires
+
+    def read(self, key: ThreadKey, now: float) -> Sequence[Said]:
+        thread = self._threads.get(key)
+        return thread.lines if thread and thread.is_live(now) else ()
+
+    def add(self, key: ThreadKey, lines: Sequence[Said], keep: int, now: float, expires: float) -> None:
+        """Keeps the thread's last `keep` lines until `expires`, unless more are added first."""
+        kept = [*self.read(key, now), *lines][-keep:]
+        self._threads[key] = _Thread(kept, expires)
+        self._write(key, lines)
+
+    def remove(self, among: Callable[[ThreadKey], bool], unwanted: Callable[[Said], bool]) -> bool:
+        """Removes those lines from those threads, and returns whether there were any."""
+        changed = [key for key, thread in self._threads.items() if among(key) and any(map(unwanted, thread.lines))]
+        for key in changed:
+            thread = self._threads[key]
+            thread.lines = [said for said in thread.lines if not unwanted(said)]
+            self._write(key, thread.lines)
+        return bool(changed)
+
+    def rewrite(self, key: ThreadKey, change: Callable[[Said], Said]) -> None:
+        """Replaces each line of the thread by what `change` makes of it."""
+        thread = self._threads.get(key)
+        if thread and (lines := [change(said) for said in thread.lines]) != thread.lines:
+            thread.lines = lines
+            self._write(key, lines)
+
+    async def clear(self, keys: Sequence[ThreadKey]) -> None:
+        if not keys:
+            return
+        delete = self._drop(keys)
+        try:
+            await self._database.run(delete)
+        except Unsaved:
+            # Asking again would find nothing in memory, and leave the rows.
+            self._database.later(delete, "the end of conversations")
+            raise
+
+    async def sweep(self, now: float) -> None:
+        if ended := [key for key, thread in self._threads.items() if not thread.is_live(now)]:
+            self._database.later(self._drop(ended), "the end of conversations")
+
+    def _write(self, key: ThreadKey, lines: Sequence[Said]) -> None:
+        """Adds their rows, and deletes the oldest until there are as many as the thread has lines."""
+        thread, names = self._threads[key], key._asdict()
+        rows = [
+            {**names, **{name: getattr(said, name) for name in _STORED}, "expires": thread.expires} for said in lines
+        ]
+        trim = {**names, "keep": len(thread.lines)}
+
+        def write(db: Connection) -> None:
+            if rows:
+                db.execute(context_lines.insert(), rows)
+            db.execute(_TRIM, trim)
+
+        self._database.later(write, "context")
+
+    def _drop(self, keys: Sequence[ThreadKey]) -> Callable[[Connection], object]:
+        """Drops them from memory, and returns the work that deletes their rows."""
+        for key in keys:
+            self._threads.pop(key, None)
+        return lambda db: db.execute(_TRIM, [{**key._asdict(), "keep": 0} for key in keys]).rowcount

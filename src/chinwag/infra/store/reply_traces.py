@@ -1,0 +1,75 @@
+"""The account of each reply: its trace, and from the usage rows its calls to models."""
+
+import json
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from chinwag.core.trace import Trace
+from chinwag.infra.store.tables import replies, usage
+
+_NEWEST_FIRST = replies.c.at.desc(), replies.c.id.desc()
+
+
+@dataclass(frozen=True)
+class Calls:
+    """One request's calls to one model, for one workload."""
+
+    model: str
+    workload: str
+    count: int
+    failed: int
+    prompt_tokens: int
+    completion_tokens: int
+    dollars: float
+    unpriced: int
+
+
+@dataclass(frozen=True)
+class Reply:
+    request_id: str
+    at: float
+    network: str
+    place: str
+    person: str
+    nick: str
+    trace: Trace
+    calls: tuple[Calls, ...] = ()
+
+
+def add(db: Connection, reply: Reply) -> None:
+    row = {column: getattr(reply, column) for column in ("request_id", "at", "network", "place", "person", "nick")}
+    db.execute(replies.insert(), {**row, "details": json.dumps(vars(reply.trace))})
+
+
+def latest(db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[Reply]:
+    found = []
+    for row in db.execute(select(replies).where(*conditions).order_by(*_NEWEST_FIRST).limit(most)).all():
+        trace = Trace(**json.loads(row.details))
+        calls = _calls(db, row.request_id, trace.began, row.at)
+        found.append(Reply(row.request_id, row.at, row.network, row.place, row.person, row.nick, trace, calls))
+    return found
+
+
+def delete_before(db: Connection, which: ColumnElement[bool], moment: float) -> None:
+    db.execute(replies.delete().where(which, replies.c.at < moment))
+
+
+def _calls(db: Connection, request_id: str, began: float, ended: float) -> tuple[Calls, ...]:
+    rows = usage.c
+    query = (
+        select(
+            rows.model,
+            rows.workload,
+            func.count(),
+            func.count().filter(rows.status != "success"),
+            func.sum(rows.prompt_tokens),
+            func.sum(rows.completion_tokens),
+            func.coalesce(func.sum(rows.cost), 0),
+            func.count() - func.count(rows.cost),
+        )
+        .where(rows.request_id == request_id, rows.at.between(began, ended))
+        .group_by(rows.model, rows.workload)
+        .order_by(func.min(rows.id))
+    )
+    return tuple(Calls(*row) for row in db.execute(query))

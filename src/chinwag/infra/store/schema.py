@@ -1,0 +1,70 @@
+"""Which version of the tables a database has, and the way to the newest."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, String, Table, inspect, text
+
+from chinwag.core.errors import ChinwagError
+from chinwag.core.files import make_folder, replacing
+from chinwag.core.logs import log
+from chinwag.infra.store.tables import metadata
+
+# The newest migration. Knowing it here saves importing Alembic at every start.
+REVISION = "0015"
+MIGRATIONS = Path(__file__).parent / "migrations"
+# After the SQLite file's name, and before a revision, in the name of the copy that is made before a migration.
+BEFORE_MIGRATION = ".revision-"
+# As Alembic makes it.
+_VERSION = Table(
+    "alembic_version",
+    MetaData(),
+    Column("version_num", String(32)),
+    PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
+
+
+def revision_of(connection: Connection) -> str:
+    """Empty for a database with no tables. Raises `ChinwagError` for one that this version must leave alone."""
+    tables = inspect(connection).get_table_names()
+    if tables and "alembic_version" not in tables:
+        raise ChinwagError("It belongs to another program.")
+    found: str = connection.scalar(text("SELECT version_num FROM alembic_version")) if tables else ""
+    if tables and not re.fullmatch(r"(?!0000)\d{4}", str(found)):  # Others use Alembic too.
+        raise ChinwagError("It belongs to another program.")
+    if found > REVISION:
+        raise ChinwagError(
+            f"A newer version of chinwag wrote it: its tables are at revision {found}, and this version knows "
+            f"{REVISION}. Upgrade chinwag, or go back to a backup from before the upgrade. Nothing was changed."
+        )
+    return found
+
+
+def copy_before_migration(beside: Path, label: str, write: Callable[[Path], None]) -> None:
+    """Has `write` copy the database into a file that is named after `beside` and `label`. Raises `ChinwagError`."""
+    copy = beside.with_name(f"{beside.name}{BEFORE_MIGRATION}{label}")
+    try:
+        make_folder(copy.parent)
+        with replacing(copy) as draft:
+            write(draft)
+    except (OSError, ChinwagError) as error:
+        raise ChinwagError(f"It needs a migration, which waits until there is a copy in {copy}. {error}") from error
+    log.warning("Migrating the database to revision %s. A copy of it as it was is in %s.", REVISION, copy)
+
+
+def migrate(connection: Connection, revision: str = "") -> None:
+    """To that revision, or else the newest."""
+    revision = revision or REVISION
+    found = revision_of(connection)
+    if not found and revision == REVISION:  # The migrations would come to the same, in ten times as long.
+        metadata.create_all(connection, checkfirst=False)
+        _VERSION.create(connection)
+        connection.execute(_VERSION.insert().values(version_num=revision))
+    elif found < revision:
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, revision)

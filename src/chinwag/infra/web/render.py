@@ -1,0 +1,112 @@
+"""Makes a page's files. It runs as a process of its own, reading an `Order` and printing the files, both as JSON.
+
+Some texts take the parser or a lexer far longer than their length deserves. Each has an allowance of processor
+time, after which the text is shown plain.
+"""
+
+import gc
+import html
+import json
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from jinja2 import Template
+from pygments import format as format_tokens
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+from chinwag.infra.web import markup
+from chinwag.infra.web.page import Order, Page
+from chinwag.infra.web.policy import content_policy, picture_source, style_source
+
+SECONDS, SECONDS_PER_CHARACTER = 1.0, 1e-5
+MOST_RAW_FILES = 20
+_HERE = Path(__file__).parent
+
+
+class _Overdue(BaseException):
+    """Not an `Exception`, which a library might swallow."""
+
+
+def render(order: Order) -> dict[str, str]:
+    """The files by name, the page first."""
+    page, raw = order.page, dict[str, str]()
+    text = _without_title(page)
+    try:
+        body = _body(order, text, raw, coloured=True)
+    except (_Overdue, RecursionError):
+        try:
+            body = _body(order, text, raw, coloured=False)
+        except (_Overdue, RecursionError):
+            raw.clear()
+            body = f'<div class="plain">{html.escape(text)}</div>'
+    style = (_HERE / "page.css").read_text("utf-8")
+    document = Template((_HERE / "page.html").read_text("utf-8"), autoescape=True, trim_blocks=True).render(
+        page=page,
+        question=_beyond_title(page),
+        nick=order.nick,
+        made=datetime.fromtimestamp(order.at, UTC),
+        style=style,
+        policy=content_policy(order.upload_url, style_source(style)),
+        sources=[url for url in dict.fromkeys(page.sources) if url.startswith(("http://", "https://"))],
+        body=markup.sanitise(body, list(raw), partial(picture_source, base=order.base, upload_url=order.upload_url)),
+    )
+    return {f"{order.name}.html": document, **raw}
+
+
+def _beyond_title(page: Page) -> str:
+    """The question, less a start that is the title. Said twice, it would fill a phone's screen."""
+    start = page.title.removesuffix("…")
+    rest = page.question.removeprefix(start)
+    if page.kind == "story" or rest == page.question:
+        return "" if page.question == page.title else page.question
+    return "…" * (start != page.title and bool(rest)) + rest.lstrip()
+
+
+def _without_title(page: Page) -> str:
+    first, _, rest = page.markdown.lstrip("\n").partition("\n")
+    return rest if first.startswith("#") and first.strip("# ") == page.title else page.markdown
+
+
+def _body(order: Order, text: str, raw: dict[str, str], coloured: bool) -> str:
+    def listing(code: str, language: str) -> str:
+        link, shown = "", html.escape(code)
+        if len(raw) < MOST_RAW_FILES:
+            raw[name := f"{order.name}-{len(raw) + 1}.txt"] = code
+            link = f'<a href="{name}">Raw</a>'
+        if coloured and re.fullmatch(r"[\w+#.-]{1,30}", language):
+            with suppress(Exception):  # An unknown language, or a lexer's own fault.
+                tokens = list(get_lexer_by_name(language, stripnl=False).get_tokens(code))
+                if "".join(text for _, text in tokens) == code:  # Some lexers drop or rewrite what they don't expect.
+                    shown = format_tokens(tokens, HtmlFormatter(nowrap=True))
+        bar = f'<div class="bar"><span>{html.escape(language[:30] or "text")}</span>{link}</div>'
+        return f'<div class="listing">{bar}<pre><code>{shown}</code></pre></div>'
+
+    raw.clear()
+    with _allowance(SECONDS + SECONDS_PER_CHARACTER * len(text)):
+        return markup.verbatim(text) if order.page.plain else markup.to_html(text, listing)
+
+
+@contextmanager
+def _allowance(seconds: float) -> Iterator[None]:
+    def stop(*_: object) -> None:
+        raise _Overdue
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+if __name__ == "__main__":
+    gc.disable()  # Its passes over a long page's tokens would grow faster than the page.
+    given = json.load(sys.stdin.buffer)
+    json.dump(render(Order(**given | {"page": Page(**given["page"])})), sys.stdout)

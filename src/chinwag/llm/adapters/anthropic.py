@@ -1,0 +1,78 @@
+"""Anthropic's Messages API."""
+
+from chinwag.llm.adapters.base import Request, Tools, count, encoded_once, in_place
+from chinwag.llm.failures import Failure, Fault
+from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
+from chinwag.llm.providers import Endpoint, Model
+
+_FAILED_STOPS = {
+    "refusal": Failure.CONTENT_BLOCKED,
+    "model_context_window_exceeded": Failure.CONTEXT_OVERFLOW,
+}
+
+
+def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    body: Json = {
+        "model": model.name,
+        "max_tokens": prompt.max_tokens,
+        "stream": False,
+        "messages": [*map(_message, prompt.messages), *(message for step in prompt.steps for message in _step(step))],
+    }
+    if prompt.system:
+        body["system"] = [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}]
+    if prompt.temperature is not None:
+        body["temperature"] = min(prompt.temperature, 1.0)  # Its scale ends there.
+    if prompt.tools:
+        body["tools"] = _tools(prompt.tools)
+        if prompt.force:
+            body["tool_choice"] = {"type": "tool", "name": prompt.force}
+    headers = {"x-api-key": endpoint.key, "anthropic-version": "2023-06-01"}
+    return Request(endpoint.base.removesuffix("/v1") + "/v1/messages", headers, body)
+
+
+def read(body: Json) -> Completion:
+    tokens = _tokens(body["usage"]) if body.get("usage") else None
+    if kind := _FAILED_STOPS.get(body.get("stop_reason", "")):
+        raise Fault(kind, f"{body['stop_reason']} {body.get('stop_details') or ''}", tokens=tokens)
+    blocks = body["content"]
+    return Completion(
+        "".join(block["text"] for block in blocks if block["type"] == "text"),
+        tokens,
+        tuple(ToolCall(b["id"], b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"),
+        blocks if any(block["type"] in ("thinking", "redacted_thinking") for block in blocks) else None,
+        cut=body.get("stop_reason") == "max_tokens",
+    )
+
+
+@encoded_once
+def _tools(tools: Tools) -> list[Json]:
+    return [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools]
+
+
+def _message(message: Message) -> Json:
+    images = [
+        {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
+        for image in message.images
+    ]
+    return {"role": message.role, "content": [*images, {"type": "text", "text": message.text}]}
+
+
+def _step(step: Step) -> list[Json]:
+    blocks = step.native or [{"type": "text", "text": step.text}]
+    said = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+    calls = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in step.calls]
+    results = [
+        {"type": "tool_result", "tool_use_id": call.id, "content": result}
+        for call, result in zip(step.calls, step.results, strict=True)
+    ]
+    return [
+        {"role": "assistant", "content": in_place(calls, said, lambda block: block["type"] == "tool_use")},
+        {"role": "user", "content": results},
+    ]
+
+
+def _tokens(usage: Json) -> Tokens:
+    cached, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    prompt = count(usage, "input_tokens") + cached + written
+    searches = count(usage.get("server_tool_use"), "web_search_requests")
+    return Tokens(prompt, count(usage, "output_tokens"), cached, written, searches=searches)

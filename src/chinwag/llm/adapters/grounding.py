@@ -1,0 +1,73 @@
+"""Wires on which a provider searches the web itself, and cites the pages that it used."""
+
+from dataclasses import replace
+
+from chinwag.llm.adapters import anthropic, gemini, responses
+from chinwag.llm.adapters.base import Request, Wire
+from chinwag.llm.billing.estimates import MOST_SEARCHES
+from chinwag.llm.messages import Completion, Json, Prompt
+from chinwag.llm.providers import OPENAI, OPENAI_URL, Endpoint, Model
+
+
+class Responses:
+    """OpenAI's and xAI's."""
+
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+        request = responses.request(model, endpoint, prompt)
+        request.body["tools"] = [{"type": "web_search"}]
+        if model.provider is OPENAI:
+            request.body["max_tool_calls"] = MOST_SEARCHES
+        return request
+
+    def read(self, body: Json) -> Completion:
+        return replace(responses.read(body), native=None)
+
+
+class AnthropicSearch:
+    """A completion has `native` only if the search paused. Given back in a `Step`, that resumes it."""
+
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+        request = anthropic.request(model, endpoint, replace(prompt, steps=()))
+        request.body["tools"] = [{"type": "web_search_20250305", "name": "web_search", "max_uses": MOST_SEARCHES}]
+        if so_far := [block for step in prompt.steps for block in step.native]:
+            request.body["messages"].append({"role": "assistant", "content": so_far})
+        return request
+
+    def read(self, body: Json) -> Completion:
+        completion, blocks = anthropic.read(body), body["content"]
+        cited = [citation for block in blocks if block["type"] == "text" for citation in block.get("citations") or ()]
+        return replace(
+            completion,
+            native=blocks if body.get("stop_reason") == "pause_turn" else None,
+            sources=tuple(citation["url"] for citation in cited if "url" in citation),
+        )
+
+
+class GoogleSearch:
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+        request = gemini.request(model, endpoint, prompt)
+        request.body["tools"] = [{"google_search": {}}]
+        return request
+
+    def read(self, body: Json) -> Completion:
+        completion = gemini.read(body)
+        grounds = body["candidates"][0].get("groundingMetadata", {})
+        pages = [chunk.get("web", {}) for chunk in grounds.get("groundingChunks", ())]
+        searches = len(set(filter(None, grounds.get("webSearchQueries", ()))))
+        if body.get("modelVersion", "").startswith("gemini-2"):  # These have one fee for all of a prompt's queries.
+            searches = min(searches, 1)
+        tokens = completion.tokens and replace(completion.tokens, searches=searches)
+        return replace(completion, tokens=tokens, sources=tuple(page["uri"] for page in pages if "uri" in page))
+
+
+WIRES: dict[str, Wire] = {
+    "openai": Responses(),
+    "xai": Responses(),
+    "anthropic": AnthropicSearch(),
+    "gemini": GoogleSearch(),
+}
+
+
+def is_grounded_at(model: Model, endpoint: Endpoint) -> bool:
+    """A compatible server behind `apiBase` speaks only Chat Completions."""
+    return model.provider is not OPENAI or endpoint.base == OPENAI_URL

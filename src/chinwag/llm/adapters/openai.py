@@ -1,0 +1,108 @@
+"""Chat Completions: OpenAI, xAI, OpenRouter, Ollama, the embedded model and compatible servers."""
+
+import json
+import re
+from typing import Any
+
+from chinwag.llm.adapters.base import Request, Tools, charged, count, encoded_once
+from chinwag.llm.failures import Failure, Fault
+from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
+from chinwag.llm.providers import OPENAI_URL, Endpoint, Model
+
+# These refuse `max_tokens` wherever they are served, and many other servers know nothing else.
+_REASONING_MODEL = re.compile(r"o\d|gpt-(?:[5-9]|\d\d(?!-turbo))")
+
+
+def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    newer = endpoint.base == OPENAI_URL or _REASONING_MODEL.match(model.name)
+    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    body: Json = {
+        "model": model.name,
+        "messages": [
+            *system,
+            *map(_message, prompt.messages),
+            *(message for step in prompt.steps for message in _step(step)),
+        ],
+        "max_completion_tokens" if newer else "max_tokens": prompt.max_tokens,
+        "stream": False,  # Some proxies stream unless they are told not to.
+    }
+    if prompt.tools:
+        body["tools"] = _tools(prompt.tools)
+        if prompt.force:
+            body["tool_choice"] = {"type": "function", "function": {"name": prompt.force}}
+    if prompt.temperature is not None:
+        body["temperature"] = prompt.temperature
+    if prompt.schema:
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": prompt.schema}}
+        body["temperature"] = 0
+    headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    return Request(endpoint.base.removesuffix("/chat/completions") + "/chat/completions", headers, body)
+
+
+def read(body: Json) -> Completion:
+    tokens = _tokens(body["usage"]) if count(body.get("usage"), "prompt_tokens") else None
+    choice = body["choices"][0]
+    message = choice.get("message") or {"content": choice.get("text")}
+    if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
+        raise Fault(Failure.CONTENT_BLOCKED, message.get("refusal") or "content_filter", tokens=tokens)
+    if choice.get("finish_reason") == "error":
+        raise Fault(Failure.UNAVAILABLE, str(choice.get("error")), tokens=tokens)
+    # Servers disagree on `finish_reason`, so only the calls themselves count.
+    calls = message.get("tool_calls") or [{"function": old} for old in [message.get("function_call")] if old]
+    reasoning = {name: message[name] for name in ("reasoning_content", "reasoning_details") if message.get(name)}
+    listed = calls if isinstance(calls, list) else [calls]
+    cut = choice.get("finish_reason") == "length"
+    text = _text(message.get("content"))
+    return Completion(text, tokens, tuple(map(_call, listed)), reasoning, cut=cut, dollars=charged(body))
+
+
+@encoded_once
+def _tools(tools: Tools) -> list[Json]:
+    functions = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in tools]
+    return [{"type": "function", "function": function} for function in functions]
+
+
+def _message(message: Message) -> Json:
+    if not message.images:
+        return {"role": message.role, "content": message.text}
+    images = [{"type": "image_url", "image_url": {"url": image.url}} for image in message.images]
+    return {"role": message.role, "content": [{"type": "text", "text": message.text}, *images]}
+
+
+def _step(step: Step) -> list[Json]:
+    calls = [
+        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": json.dumps(c.arguments)}, **c.extra}
+        for c in step.calls
+    ]
+    results = zip(step.calls, step.results, strict=True)
+    return [
+        {"role": "assistant", "content": step.text or None, "tool_calls": calls, **(step.native or {})},
+        *({"role": "tool", "tool_call_id": call.id, "content": result} for call, result in results),
+    ]
+
+
+def _call(entry: Any) -> ToolCall:
+    entry = entry if isinstance(entry, dict) else {}
+    function = entry["function"] if isinstance(entry.get("function"), dict) else entry
+    extra = {"extra_content": entry["extra_content"]} if entry.get("extra_content") else {}
+    return ToolCall(str(entry.get("id") or ""), str(function.get("name") or ""), function.get("arguments"), extra)
+
+
+def _text(content: Any) -> str:
+    match content:
+        case None:
+            return ""
+        case list():
+            return "".join(map(_text, content))
+        case dict():
+            return _text(content.get("text")) if content.get("type", "text") in ("text", "output_text") else ""
+        case _:
+            return str(content)
+
+
+def _tokens(usage: Json) -> Tokens:
+    prompt = count(usage, "prompt_tokens")
+    # xAI bills reasoning but leaves it out of `completion_tokens`.
+    completion = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt)
+    details = usage.get("prompt_tokens_details")
+    return Tokens(prompt, completion, count(details, "cached_tokens"), count(details, "cache_write_tokens"))

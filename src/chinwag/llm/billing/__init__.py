@@ -1,0 +1,1 @@
+"""Prices, budgets and the record of what each call cost."""

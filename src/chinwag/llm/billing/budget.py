@@ -1,0 +1,263 @@
+"""What may be spent: every attempt at a call reserves its worst case first, and settles afterwards.
+
+A call is lost if it times out, is cancelled, comes back unreadable or is in flight when the bot is killed. The provider
+may have billed it, so it counts as much as an answered one usually does. The asker got nothing, so their own allowance
+is spared.
+"""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from chinwag.core.bounded_dict import Recent
+from chinwag.core.clock import Clock
+from chinwag.core.errors import ChinwagError, SetupError, Trouble
+from chinwag.core.line import Line, Place
+from chinwag.core.logs import fields, log, request_id
+from chinwag.core.setting import Settings
+from chinwag.core.text import duration
+from chinwag.llm import providers
+from chinwag.llm.billing import caps
+from chinwag.llm.billing.caps import Cap, Standing, money, section
+from chinwag.llm.billing.estimates import Quote, Quotes
+from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.billing.spend_store import Purse, Reservation
+from chinwag.llm.messages import Prompt
+from chinwag.llm.providers import LOCAL, Model
+
+__all__ = ["Budget", "Charge", "OverBudget", "section"]
+
+# The op of a turn's own calls, whose failure is the turn's reply.
+_TURN = "assistant_step"
+MOST_NEWS = 50
+# How many of the latest answers show what one usually costs.
+ANSWERS_KEPT = 20
+
+
+class OverBudget(SetupError):
+    """Its text is empty where the same has been said already."""
+
+    def __init__(self, message: str, until: float) -> None:
+        super().__init__(message)
+        # When the cap's period ends.
+        self.until = until
+
+
+@dataclass
+class Charge:
+    """One attempt's claim on the caps. Whoever makes the call fills in how it ended."""
+
+    purse: Purse
+    reservation: Reservation | None
+    # What the call cost. If it has begun and this is left unset, it is lost.
+    dollars: float | None = None
+    answered: bool = False
+
+    async def begin(self) -> None:
+        """Call it just before the request leaves."""
+        if self.reservation:
+            await self.purse.begin(self.reservation)
+
+
+@dataclass(frozen=True)
+class News:
+    """For the owner."""
+
+    network: str
+    text: str
+    until: float
+
+
+class Budget:
+    def __init__(self, settings: Settings, purse: Purse, clock: Clock) -> None:
+        self._settings = settings
+        self._clock = clock
+        self.purse = purse
+        self.quotes = Quotes(settings, clock)
+        # What the owner has yet to hear, and a sign that there is more.
+        self.news: Recent[News, None] = Recent(MOST_NEWS)
+        self.has_news = asyncio.Event()
+        self._reported: Recent[tuple[str, str, float], None] = Recent(10_000)
+        # By cap and audience, the request in which it was said.
+        self._said: Recent[tuple[object, ...], str] = Recent(10_000)
+        # The exchanges whose tool steps are the fallback's. A request may hold several, each with its own instructions.
+        self._diverted: Recent[tuple[str, int], None] = Recent(10_000)
+        # The dearest call that has beaten its quote, as one may where reasoning has no limit.
+        self._surprises: Recent[tuple[str, str], float] = Recent(1000)
+        # By model, price and workload, the dollars of the latest answers.
+        self._answers: Recent[tuple[str, str, str], deque[float]] = Recent(1000)
+        # The models whose lack of a price has been reported, and whether each is uncounted.
+        self._unpriced: Recent[tuple[str, bool], None] = Recent(1000)
+
+    async def of_the_bot(self) -> list[Standing]:
+        """Spending against the day's cap and the month's. One of 0 dollars is no cap."""
+        return await self.purse.standing(caps.of_the_bot(self._settings, self._clock.now()))
+
+    async def of_a_channel(self, place: Place) -> list[Standing]:
+        return await self.purse.standing(caps.of_a_channel(self._settings, place, self._clock.now()))
+
+    async def of_a_person(self, line: Line) -> list[Standing]:
+        return await self.purse.standing(caps.of_a_person(self._settings, line, self._clock.now()))
+
+    async def cheaper(
+        self, purpose: Purpose, model: Model, prompt: Prompt, quote: Quote
+    ) -> tuple[Model, Prompt, Quote] | None:
+        """`budgetFallbackModel`, with the prompt for it, if it is to take this call."""
+        place, exchange = purpose.line.place, (request_id.get(), hash(prompt.system))
+        name = self._settings.get(caps.fallback_model, place)
+        if not name or not quote.most or purpose.workload.unprompted:
+            return None
+        # One provider can't read another's signed steps, so a turn ends on the model that it began with.
+        if not (exchange in self._diverted if prompt.steps else await self._near(purpose.line)):
+            return None
+        # The owner's knobs are set with the usual model in mind.
+        prompt = replace(prompt, extra={}, temperature=None)
+        try:
+            other = self._reachable(name, model, place)
+            if other.provider is LOCAL:
+                messages = tuple(message._replace(images=()) for message in prompt.messages)
+                prompt = replace(prompt, messages=messages, tools=(), force="")
+            offer = await self.quotes.for_text(other, prompt)
+            self._require_a_price(purpose, offer)
+        except ChinwagError as error:
+            log.warning("budgetFallbackModel is not used: %s", str(error))
+            return None
+        if not prompt.steps and (offer.most or 0) > quote.most:
+            return None
+        self._diverted[exchange] = None
+        log.info("budget fallback %s", fields(model=other, instead_of=model))
+        return other, prompt, offer
+
+    @asynccontextmanager
+    async def charge(self, purpose: Purpose, quote: Quote) -> AsyncIterator[Charge]:
+        """Surrounds one attempt. Raises `OverBudget`, or another `ChinwagError` if the price is needed and unknown."""
+        self._require_a_price(purpose, quote)
+        if quote.most is None:
+            self.report_uncounted(quote.model)
+        # What calls have cost says nothing once the price has changed.
+        priced = quote.model, repr(quote.price)
+        answers = self._answers.setdefault((*priced, purpose.workload.label), deque(maxlen=ANSWERS_KEPT))
+        most = max(quote.most or 0.0, self._surprises.get(priced, 0.0))
+        usual = min(fmean(answers or [quote.likely]), most)
+        charge = Charge(self.purse, await self._reserve(purpose, most, usual) if most else None)
+        try:
+            yield charge
+        finally:
+            if charge.dollars is not None and charge.answered:
+                answers.append(charge.dollars)
+            if charge.dollars is not None and charge.dollars > most:
+                self._surprises[priced] = charge.dollars
+            await self._settle(purpose, charge)
+
+    def report_unpriced(self, model: Model, place: Place) -> None:
+        """Tell the owner, once, that a model counts at its provider's dearest price."""
+        if (str(model), False) in self._unpriced:
+            return
+        self._unpriced[str(model), False] = None
+        text = (
+            f"I don't know what {model} costs, so my budgets count it at {model.provider.name}'s dearest listed price. "
+            f"Add {model}=IN/OUT (dollars per million tokens) or {model}=PRICE/call to plugins.LLM.modelPrices."
+        )
+        log.warning("%s", text)
+        self._tell_owner(News(place.network, text, until=math.inf))
+
+    def report_uncounted(self, model: str) -> None:
+        """Log, once, that the caps don't count a model behind `apiBase`."""
+        if (model, True) in self._unpriced:
+            return
+        self._unpriced[model, True] = None
+        log.warning(
+            "%s is behind apiBase and has no price, so no budget counts it. "
+            "Add %s=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free).",
+            model,
+            model,
+        )
+
+    async def _settle(self, purpose: Purpose, charge: Charge) -> None:
+        if not charge.reservation and not charge.dollars:
+            return
+        # A provider may state a charge for a model that has no price.
+        reservation = charge.reservation or Reservation(self._caps(purpose), 0.0, 0.0)
+        for standing in await self.purse.settle(reservation, charge.dollars):
+            if standing.reached:
+                self._report(standing.cap, purpose.line.place)
+
+    async def close(self) -> None:
+        await self.purse.close()
+
+    def _reachable(self, name: str, usual: Model, place: Place) -> Model:
+        model = providers.parse_model(name, self._settings, place)
+        if model.provider is usual.provider and not providers.key_of(model.provider, self._settings, place):
+            model = replace(model, key=usual.key)
+        if model.provider is not LOCAL:
+            providers.endpoint(model.provider, self._settings, place, model.key)
+        return model
+
+    def _caps(self, purpose: Purpose) -> list[Cap]:
+        """Nobody pays from their own allowance for talk that they didn't ask for."""
+        return self._around(purpose.line, personal=not purpose.workload.unprompted)
+
+    def _around(self, line: Line, personal: bool = True) -> list[Cap]:
+        settings, now = self._settings, self._clock.now()
+        shared = caps.of_the_bot(settings, now) + caps.of_a_channel(settings, line.place, now)
+        return shared + caps.of_a_person(settings, line, now) if personal else shared
+
+    async def _near(self, line: Line) -> Cap | None:
+        return next((one.cap for one in await self.purse.standing(self._around(line)) if one.near), None)
+
+    def _require_a_price(self, purpose: Purpose, quote: Quote) -> None:
+        if quote.most is None and (cap := next((cap for cap in self._around(purpose.line) if cap.by_owner), None)):
+            raise Trouble(
+                f"I don't know what {quote.model} costs, so I can't keep to {cap.setting}: "
+                f"the bot's owner must add {quote.model}=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free)."
+            )
+
+    async def _reserve(self, purpose: Purpose, dollars: float, if_lost: float) -> Reservation:
+        if purpose.workload.unprompted and (near := await self._near(purpose.line)):
+            raise OverBudget(f"Unprompted talk is dropped, since {near.setting} is nearly spent.", near.period.ends)
+        while True:
+            asked = self._caps(purpose)
+            outcome = await self.purse.reserve(asked, dollars, if_lost)
+            if isinstance(outcome, Reservation):
+                return outcome
+            if asked == self._caps(purpose):  # Or else a cap was raised, or the day ended, during the wait.
+                self._report(outcome, purpose.line.place)
+                raise OverBudget(self._refusal(outcome, purpose), outcome.period.ends)
+
+    def _refusal(self, cap: Cap, purpose: Purpose) -> str:
+        """Only a turn is hushed. A tool, a job or a chore needs the cause, and may never pass it on."""
+        line, request = purpose.line, request_id.get()
+        if purpose.op.startswith(_TURN) and not purpose.background:
+            audience = () if cap.personal else (line.place.network, line.place.key or line.limit_key)
+            key = (cap.account, cap.period.name, cap.dollars, *audience)
+            if key in self._said and self._said[key] != request:
+                return ""
+            self._said[key] = request
+        whose = "Your" if cap.personal else "This channel's" if cap.holder else "My"
+        if cap.account.startswith(caps.RELAYED):
+            whose = "The relay's shared"
+        wait = duration(max(cap.period.ends - self._clock.now(), 1))
+        return (
+            f"{whose} budget of {money(cap.dollars)} for {cap.period.words} is used up ({cap.setting}). "
+            f"It starts again in {wait}; commands that need no model still work."
+        )
+
+    def _report(self, cap: Cap, place: Place) -> None:
+        if (key := (cap.account, cap.period.name, cap.dollars)) in self._reported:
+            return
+        self._reported[key] = None
+        who = f"{cap.holder} on {place.network}" if cap.holder else "The bot"
+        text = (
+            f"{who} has used up the budget of {money(cap.dollars)} for {cap.period.words}. "
+            f"To allow more, raise plugins.LLM.{cap.setting}."
+        )
+        log.warning("budget reached: %s", text)
+        self._tell_owner(News(place.network, text, cap.period.ends))
+
+    def _tell_owner(self, news: News) -> None:
+        self.news[news] = None
+        self.has_news.set()

@@ -1,0 +1,168 @@
+"""What a call can cost at most and is likely to cost, worked out before it is made."""
+
+import asyncio
+import json
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+from chinwag.core.bounded_dict import Recent
+from chinwag.core.clock import Clock
+from chinwag.core.setting import Settings
+from chinwag.llm.adapters.images import Order, Picture
+from chinwag.llm.billing import prices
+from chinwag.llm.billing.prices import Price, Source
+from chinwag.llm.failures import Failure, Fault
+from chinwag.llm.messages import Completion, Json, Prompt, Tokens, ToolSpec
+from chinwag.llm.providers import CODEX, Model
+
+# In tokens. Text is taken at a token a byte, which no tokeniser exceeds.
+AROUND_A_PROMPT = 1000
+AROUND_A_MESSAGE = 10
+IMAGE = 8000
+SEARCH_RESULTS = 50_000
+UNLIMITED_ANSWER = 64_000
+MOST_SEARCHES = 3
+# For estimates, where no server has counted.
+BYTES_IN_A_TOKEN = 3
+LIKELY_ANSWER = 200
+LIKELY_PICTURE = 1500
+# The provider may have done the work, and may bill it.
+_PERHAPS_BILLED = (Failure.TIMEOUT, Failure.UNREADABLE)
+_LIMITS = ("max_tokens", "max_completion_tokens", "maxOutputTokens", "max_output_tokens")
+_CHOICES = ("n", "candidateCount", "candidate_count")
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """The dollars that one call may cost, and the price by which its outcome is counted."""
+
+    model: str
+    # None if the model is uncounted.
+    most: float | None
+    likely: float = 0.0
+    price: Price | None = None
+    prompt_bytes: int = 0
+    searches: bool = False
+
+    def cost(self, outcome: Completion | Picture | Fault) -> float | None:
+        """Return the dollars for the usage row, or None if they are unknown."""
+        if _is_unbilled(outcome):
+            return None if _is_lost(outcome) else 0.0
+        if self._stated(outcome) is not None:
+            return outcome.dollars
+        if not self.price or self.price.source is Source.DEAREST:
+            return None
+        return self.price.rates.of(outcome.tokens)
+
+    def counted(self, outcome: Completion | Picture | Fault) -> float | None:
+        """Return the dollars that count against the caps, or None if the call was lost and may have been billed."""
+        if _is_unbilled(outcome):
+            return None if _is_lost(outcome) else 0.0
+        if self._stated(outcome) is not None:
+            return outcome.dollars
+        if not self.price:
+            return 0.0
+        dollars = self.price.rates.of(self._text_tokens(outcome) if isinstance(outcome, Completion) else outcome.tokens)
+        return self.most if dollars is None else dollars
+
+    def guesses(self, outcome: Completion | Picture | Fault) -> bool:
+        """Return whether this answer counts at the provider's dearest price, for want of its own."""
+        unpriced = self.price is not None and self.price.source is Source.DEAREST
+        return unpriced and not isinstance(outcome, Fault) and outcome.dollars is None
+
+    def _stated(self, outcome: Completion | Picture | Fault) -> float | None:
+        """What the provider says that it charged, unless the owner has set a price."""
+        return None if self.price and self.price.source is Source.OWNER else outcome.dollars
+
+    def _text_tokens(self, answer: Completion) -> Tokens:
+        """The server's count, with an estimate for what it left out."""
+        tokens = answer.tokens
+        if tokens is None:
+            written = _bytes(answer.text) + sum(len(str(call.arguments)) for call in answer.calls)
+            tokens = Tokens(self.prompt_bytes // BYTES_IN_A_TOKEN, math.ceil(written / BYTES_IN_A_TOKEN))
+        return replace(tokens, searches=max(tokens.searches, 1)) if self.searches else tokens
+
+
+class Quotes:
+    """Makes quotes at today's prices, without holding up the event loop."""
+
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._looking = asyncio.Lock()
+        self._looked_up: Recent[tuple[str, bool, bool], None] = Recent(500)
+
+    async def for_text(self, model: Model, prompt: Prompt, searches: bool = False) -> Quote:
+        """Return the quote for a completion, with the provider's own searches if `searches`."""
+        price = await self.price(model)
+        if price is None:
+            # A codex server is paid for by subscription.
+            return Quote(str(model), 0.0 if model.provider is CODEX else None)
+        size, longest = _size(prompt), _longest_answer(prompt)
+        around = AROUND_A_PROMPT + sum([AROUND_A_MESSAGE + IMAGE * len(message.images) for message in prompt.messages])
+        worst = Tokens(size + around, longest)
+        likely = Tokens(size // BYTES_IN_A_TOKEN, min(longest, LIKELY_ANSWER))
+        if searches:
+            worst = replace(worst, prompt=worst.prompt + SEARCH_RESULTS, searches=MOST_SEARCHES)
+            likely = replace(likely, searches=1)
+        # Some providers charge more for a prompt that they write to their cache.
+        most = max(price.rates.of(tokens) or 0.0 for tokens in (worst, replace(worst, cache_written=worst.prompt)))
+        return Quote(str(model), most, price.rates.of(likely) or 0.0, price, size, searches)
+
+    async def for_picture(self, model: Model, order: Order) -> Quote:
+        """Return the quote for one picture."""
+        price = await self.price(model, pictures=True)
+        if price is None:
+            return Quote(str(model), None)
+        size = _bytes(order.prompt)
+        worst = Tokens(size + AROUND_A_PROMPT + IMAGE * bool(order.original), IMAGE, image=IMAGE)
+        likely = Tokens(size // BYTES_IN_A_TOKEN, LIKELY_PICTURE, image=LIKELY_PICTURE)
+        return Quote(str(model), price.rates.of(worst), price.rates.of(likely) or 0.0, price)
+
+    async def price(self, model: Model, pictures: bool = False) -> Price | None:
+        """Return the model's price now. Its first look-up in the table is slow, and runs on a thread."""
+        look_up = partial(prices.price, model, self._settings.get(prices.model_prices), self._clock.now(), pictures)
+        key = str(model), model.behind_api_base, pictures
+        if key not in self._looked_up and prices.needs_table(model, self._settings.get(prices.model_prices)):
+            async with self._looking:
+                if key not in self._looked_up:
+                    await asyncio.to_thread(look_up)
+                    self._looked_up[key] = None
+        return look_up()
+
+
+def _is_unbilled(outcome: Completion | Picture | Fault) -> bool:
+    """Whether it is a failure that came with neither a count nor a charge."""
+    return isinstance(outcome, Fault) and outcome.tokens is None and not outcome.dollars
+
+
+def _is_lost(outcome: Completion | Picture | Fault) -> bool:
+    return isinstance(outcome, Fault) and outcome.kind in _PERHAPS_BILLED
+
+
+def _size(prompt: Prompt) -> int:
+    texts = prompt.texts()
+    for step in prompt.steps:
+        texts += (step.text, *step.results, str(step.native or step.calls))
+    return _bytes("".join(texts)) + _size_of_tools(prompt.tools)
+
+
+@lru_cache(32)
+def _size_of_tools(tools: tuple[ToolSpec, ...]) -> int:
+    return sum(len(json.dumps([tool.name, tool.description, tool.parameters])) for tool in tools)
+
+
+def _bytes(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def _longest_answer(prompt: Prompt) -> int:
+    """Reasoning counts toward the limit. The owner's `extra_params` may change it, or ask for several answers."""
+    fields: Json = dict(prompt.extra)
+    for nested in prompt.extra.values():
+        fields |= nested if isinstance(nested, dict) else {}
+    limits = [fields[name] if isinstance(fields[name], int) else UNLIMITED_ANSWER for name in _LIMITS if name in fields]
+    choices = [fields[name] for name in _CHOICES if isinstance(fields.get(name), int)]
+    longest: int = max([prompt.max_tokens, *limits]) * max([1, *choices])
+    return longest

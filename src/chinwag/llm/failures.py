@@ -1,0 +1,144 @@
+"""Every way in which a call can fail, as one plain line. A provider's own words go only to the log."""
+
+import json
+import re
+from enum import Enum
+
+from chinwag.core.errors import Trouble
+from chinwag.core.text import duration
+from chinwag.infra.http.client import Response
+from chinwag.llm.messages import Tokens
+from chinwag.llm.providers import Model, key_name
+
+
+class Failure(Enum):
+    TIMEOUT = "The model timed out after {wait}. Try again in a moment."
+    BAD_KEY = "Provider '{provider}' rejected the API key: check {variable}."
+    BAD_TOKEN = "The codex server rejected the capability token: check {variable}."
+    LOGGED_OUT = "The codex server isn't logged in to its model's provider; the bot's owner must log it in."
+    UNCONFINED = "The codex server wouldn't turn off its own tools, so I won't use it; the bot's log says why."
+    QUOTA = "The quota or credit with provider '{provider}' is used up; the bot's owner must raise it."
+    RATE_LIMIT = "Provider '{provider}' is rate-limiting me. Try again in {wait}."
+    CONTENT_BLOCKED = "The model's provider refused that request. Reword it or pick another subject."
+    CONTEXT_OVERFLOW = "That is too long for the model's context window. Try something shorter."
+    NO_TOOLS = "The model '{name}' can't use tools."
+    NO_VISION = "The model '{name}' can't see images."
+    NO_TEMPERATURE = "The model '{name}' takes no temperature; the bot's owner must take it out of extra_params."
+    NO_SYSTEM_ROLE = "The model '{name}' takes no system message; the bot's owner must pick another."
+    UNKNOWN_MODEL = "Provider '{provider}' has no model '{name}' at the address that is set."
+    UNREACHABLE = "I couldn't reach provider '{provider}'. Try again in a moment."
+    UNAVAILABLE = "Provider '{provider}' is having trouble. Try again in a moment."
+    BAD_REQUEST = "Provider '{provider}' rejected my request; the bot's log says why."
+    UNREADABLE = "Provider '{provider}' sent a reply that I couldn't read; the bot's log has more."
+
+
+PASSING = (Failure.RATE_LIMIT, Failure.UNREACHABLE, Failure.UNAVAILABLE)
+# What Python raises on reading a reply of the wrong shape.
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+
+
+class Fault(Exception):
+    """A failed attempt, as the wire saw it."""
+
+    def __init__(self, kind: Failure, detail: str = "", wait: float = 0, tokens: Tokens | None = None) -> None:
+        self.kind = kind
+        self.detail = detail
+        # Seconds: how long the provider asks us to wait, or how long we did.
+        self.wait = wait
+        self.tokens = tokens
+        # What the provider says that it charged all the same.
+        self.dollars: float | None = None
+
+
+class ModelError(Trouble):
+    quotes_nobody = True
+
+    def __init__(self, fault: Fault, model: Model) -> None:
+        provider, variable = model.provider, key_name(model.provider, model.key)
+        wait = duration(fault.wait) if fault.wait else "a moment"
+        super().__init__(fault.kind.value.format(provider=provider.name, variable=variable, name=model.name, wait=wait))
+        self.kind = fault.kind
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether a later try could succeed."""
+        return self.kind in (Failure.TIMEOUT, *PASSING)
+
+
+# Providers disagree on statuses (a bad key is 400 or 401, a refusal 200, 400 or 403), so words come first.
+_PHRASES = {
+    Failure.BAD_KEY: "invalid_api_key|authentication_error|api_key_invalid|incorrect api key|api key not valid",
+    Failure.QUOTA: "insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit_exceeded|billing_error"
+    "|credit balance is too low|api usage limits|perday|available credits|out of credits|insufficient credits"
+    "|key limit exceeded",
+    Failure.CONTENT_BLOCKED: "content_filter|invalid_prompt|content_policy|moderation_blocked|requires moderation"
+    "|by content moderation|violates usage guidelines|responsible ai practices|(?:bio|cyber|misalignment)_policy",
+    Failure.CONTEXT_OVERFLOW: "context_length_exceeded|prompt is too long|maximum number of tokens allowed"
+    "|maximum prompt length|maximum context length|exceed_context_size|context (?:size|window)|request_too_large",
+    Failure.RATE_LIMIT: "rate_limit|resource_exhausted",
+    Failure.NO_TOOLS: "not support tools|support tool use|enable-auto-tool-choice|tools param requires"
+    "|(?:tools?|(?:tool|function)[ _](?:use|calling))\\W* (?:is|are) not (?:supported|enabled)",
+    Failure.NO_VISION: "image_url is only supported|support (?:image|vision|multimodal)|not a multimodal model"
+    "|image inputs? (?:is|are) not supported|unknown variant .image_url|required for image input",
+    Failure.NO_TEMPERATURE: "unsupported (?:value|parameter): .temperature"
+    "|temperature\\W* (?:is deprecated|is not supported|may only be set)",
+    Failure.NO_SYSTEM_ROLE: "(?:system|developer)\\W* (?:role|message|prompt|instruction)s? (?:is |are )?not "
+    "(?:supported|enabled|allowed)|(?:not|n't) support (?:the )?\\W*system\\b|only user and assistant roles"
+    "|roles must alternate user/assistant",
+    # OpenRouter's 404 for a model on which no tool can be forced.
+    Failure.BAD_REQUEST: "support the provided .tool_choice",
+    Failure.UNKNOWN_MODEL: "model_not_found|not a valid model|model not found",
+}
+_STATUSES = {
+    401: Failure.BAD_KEY,
+    402: Failure.QUOTA,
+    403: Failure.BAD_KEY,
+    404: Failure.UNKNOWN_MODEL,
+    408: Failure.UNAVAILABLE,
+    413: Failure.CONTEXT_OVERFLOW,
+    429: Failure.RATE_LIMIT,
+}
+_LONGEST_WAIT = 86400
+
+
+def classify(response: Response, now: float) -> Fault:
+    """For a response that is not a completion."""
+    body = response.body[:8000].decode(errors="replace")
+    status = response.status if response.status != 200 else _status_in(body)
+    wait = min(_wait(response, body, now), _LONGEST_WAIT)
+    return Fault(kind_of(status, body), f"HTTP {response.status} {body}", wait)
+
+
+def kind_of(status: int, words: str) -> Failure:
+    kind = next((kind for kind, phrases in _PHRASES.items() if re.search(phrases, words, re.IGNORECASE)), None)
+    return kind or _STATUSES.get(status) or (Failure.UNAVAILABLE if status >= 500 else Failure.BAD_REQUEST)
+
+
+def codes_in(detail: str) -> str:
+    """Of what `classify` kept, the status and the error's identifiers, which quote nobody."""
+    if not (found := re.match(r"(HTTP \d+)(.*)", detail, re.DOTALL)):
+        return ""
+    try:
+        error = json.loads(found[2])["error"]
+        codes = {name: error.get(name) for name in ("type", "code", "status", "param")}
+    except MISSHAPEN:
+        codes = {}
+    named = (f"{name}={code}" for name, code in codes.items() if code and re.fullmatch(r"[\w.\[\]]{1,60}", str(code)))
+    return " ".join([found[1], *named])
+
+
+def _status_in(body: str) -> int:
+    """OpenRouter and some proxies answer 200, with the real status in the body."""
+    try:
+        return int(json.loads(body)["error"]["code"])
+    except (ValueError, LookupError, TypeError):
+        return 500
+
+
+def _wait(response: Response, body: str, now: float) -> float:
+    if (seconds := response.retry_after(now)) is not None:
+        return seconds
+    if (milliseconds := response.headers.get("Retry-After-Ms", "")).isdecimal():
+        return float(milliseconds) / 1000
+    delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', body)
+    return float(delay[1]) if delay else 0.0

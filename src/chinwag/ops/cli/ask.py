@@ -1,0 +1,64 @@
+import click
+
+from chinwag.core.host.protocol import Host
+from chinwag.ops.cli.embedded import prepare_model
+from chinwag.ops.cli.options import bot_options, chosen_home, chosen_settings
+from chinwag.ops.cli.piped import input_lines
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@bot_options
+def ask(text: tuple[str, ...]) -> None:
+    """Ask one question, without IRC. A TEXT of - reads it from standard input.
+
+    It uses the home's settings and changes none of them.
+    """
+    import asyncio
+    import logging
+
+    from rich.console import Console as Terminal
+
+    from chinwag.app.engine import environment_secrets
+    from chinwag.core.logs import log_level, logger
+    from chinwag.hosts.console import Console
+
+    question = ("\n".join(input_lines(keep_blank=True)) if text == ("-",) else " ".join(text)).strip()
+    if not question:
+        raise click.UsageError("The question is empty.")
+    home = chosen_home()
+    alone = (
+        ("plugins.LLM.contextEnabled", "False"),
+        ("plugins.LLM.privateMessages", "True"),
+        ("plugins.LLM.multilineMaxLines", "50"),
+    )
+    host = Console(home, (*alone, *chosen_settings()))
+
+    class Redacting(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return environment_secrets().including(host.private_values).redact(super().format(record))
+
+    home.prepare()
+    handler = logging.FileHandler(home.log, encoding="utf-8")
+    handler.setFormatter(Redacting("%(levelname)s %(asctime)s %(name)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
+    logger.addHandler(handler)
+    logger.setLevel(host.get(log_level))
+
+    prepare_model(host)
+    with Terminal(stderr=True).status("Thinking"):
+        answer = asyncio.run(_ask(host, question))
+    if answer:
+        click.echo(answer)
+
+
+async def _ask(host: Host, question: str) -> str | None:
+    from chinwag.app.engine import Engine
+    from chinwag.app.router import Request
+    from chinwag.core.line import Line, Person, Place, Room
+    from chinwag.core.text import without_controls
+    from chinwag.features.ask import ask as command
+    from chinwag.hosts.console import TERMINAL
+
+    line = Line(Place(TERMINAL), Person("owner", account="owner"), without_controls(question), Room("chinwag"))
+    async with Engine(host) as engine:
+        return await engine.respond(Request(line, command, line.text))

@@ -1,0 +1,28 @@
+import click
+
+from chinwag.app.home import Home
+from chinwag.ops.cli.embedded import prepare_model
+from chinwag.ops.cli.options import bot_options, chosen_home, chosen_settings
+
+
+@click.command("try")
+@click.option("--port", type=click.IntRange(0, 65535), help="The IRC port. The default is 6667 if it is free.")
+@bot_options
+def try_(port: int | None) -> None:
+    """Chat with the bot on a local IRC server, with no key.
+
+    Here everyone has an account and you are the owner. With piped input it asks each line, prints the
+    replies and exits. It lives in the folder `try` of the home, and starts from default settings.
+    """
+    import asyncio
+
+    from chinwag.app.catalogue import setting_named
+    from chinwag.hosts.console import Console
+    from chinwag.ops.cli.chat import chat
+
+    home = Home(chosen_home().root / "try")
+    settings = chosen_settings()
+    home.prepare()
+    home.config.unlink(missing_ok=True)
+    prepare_model(Console(home, [(name, value) for name, value in settings if setting_named(name)]))
+    asyncio.run(chat(home, port, settings))

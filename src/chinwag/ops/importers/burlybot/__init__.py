@@ -1,0 +1,136 @@
+"""`chinwag import burlybot`. docs/from-burlybot.md maps its names to ours."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from chinwag.app.catalogue import setting_named
+from chinwag.core.line import is_channel
+from chinwag.core.setting import Scope
+from chinwag.hosts.limnoria.config.registry_file import Name
+from chinwag.ops.importers.burlybot import options, servers
+from chinwag.ops.importers.burlybot.document import Common, Document, Options, Server, read
+from chinwag.ops.importers.configuration import KIND, Configuration
+from chinwag.ops.importers.intake import Intake
+from chinwag.ops.importers.report import Report
+from chinwag.text.conversation.follow_ups import USUAL_FOLLOW_UPS
+
+_CHANNELS = "_channels"
+# These open a port or run git, so they count only if they were loaded.
+_RISKY = ("webhook", "updaterelaunch")
+_REPLACED = [
+    "adminfuncs",
+    "alert",
+    "autorejoin",
+    "bbm",
+    "calc",
+    "codex_api",
+    "config",
+    "core",
+    "help",
+    "location",
+    "openai_api",
+    "openweathermap_api",
+    "reload",
+    "selfpaste",
+    "updaterelaunch",
+    "weather",
+    "webhook",
+    "when",
+    "whenapi",
+    "words",
+    "wordsapi",
+]
+
+
+def carrier(file: Path) -> Callable[[Intake], None]:
+    return partial(_carry, read(file))
+
+
+def _carry(document: Document, intake: Intake) -> None:
+    new, report = Configuration(intake), intake.report
+    networks = servers.carry(document, new, report)
+    _carry_options(document, networks, new, report)
+    for name, server in networks:
+        if "bbm" in (server.denymodules or ()) or "bbm" not in (server.allowmodules or ("bbm",)):
+            new.ours("LLM.enabled", "False", (f":{name}",), f"denymodules ({server.serverlabel})")
+        for key, modules in (("allowmodules", server.allowmodules), ("denymodules", server.denymodules)):
+            if set(modules or ()) - {"bbm"}:
+                report.leave(
+                    KIND,
+                    "only bbm's place in it counts: a plugin is loaded for all networks.",
+                    f"{key} ({server.serverlabel})",
+                )
+    others = (name for name in document.modules or () if name not in _REPLACED)
+    report.leave("modules", "chinwag has none of these. Limnoria's plugins have some of their commands.", *others)
+    report.leave("databases", "pyBurlyBot's isn't read. Link schedules, save places and set alerts again.", "")
+    new.finish()
+    if "bbm" in (document.modules or ("bbm",)):
+        report.note("bbm gave the model all of a channel's talk. chinwag does so only where privacyOptInOnly is off.")
+    else:
+        report.note(
+            "bbm wasn't loaded, but chinwag will answer its name. Turn plugins.LLM.enabled off where it must not."
+        )
+    if networks:
+        report.note(f"Start with a bare `chinwag run`, which joins {', '.join(new.networks)}.")
+
+
+def _carry_options(document: Document, networks: list[tuple[str, Server]], new: Configuration, report: Report) -> None:
+    """pyBurlyBot and Limnoria agree that a server's channel goes before the server, a channel, and the whole bot."""
+    loaded = document.modules
+    whole = _layers(document, "", loaded, report)
+    # Without any option, bbm used its default model.
+    everywhere = ({"bbm.model": ""} if "bbm" in (loaded or ()) else {}) | whole[""]
+    if "bbm" in (loaded or ("bbm",)):
+        everywhere = {"bbm.max_followups": USUAL_FOLLOW_UPS} | everywhere
+    own = {name: _layers(server, server.serverlabel, loaded, report) for name, server in networks}
+    if len(own) == 1:
+        # With one server, its values are the bot's. That matters for settings that can have only one.
+        only = next(iter(own.values()))[""]
+        everywhere = everywhere | {name: value for name, value in only.items() if _is_global(name)}
+    places: dict[Name, Options] = {(): everywhere}
+    places |= {(channel,): everywhere | values for channel, values in whole.items() if channel}
+    for name, layers in own.items():
+        places[(f":{name}",)] = everywhere | layers[""]
+        for channel in filter(None, {**whole, **layers}):
+            places[f":{name}", channel] = everywhere | whole.get(channel, {}) | layers[""] | layers.get(channel, {})
+
+    written: dict[tuple[str, Name], str] = {}
+    for where, values in places.items():
+        for setting, text, option in options.settings(values):
+            wider = (where[:1], where[1:], ()) if len(where) == 2 else ((),)
+            if text != next(
+                (written[setting, one] for one in wider if one != where and (setting, one) in written), None
+            ):
+                written[setting, where] = text
+                new.ours(setting, text, where, f"{option} ({' '.join(where).lstrip(':')})" if where else option)
+
+
+def _is_global(option: str) -> bool:
+    setting = setting_named(f"plugins.{options.DIRECT.get(option)}")
+    return setting.scope is Scope.GLOBAL if setting else option.startswith(("webhook.", "selfpaste."))
+
+
+def _layers(scope: Common, server: str, loaded: list[str] | None, report: Report) -> dict[str, Options]:
+    """The options that can be carried over, by channel. Those for every channel are under the empty name."""
+    layers: dict[str, Options] = {"": {}}
+    for module, values in (scope.moduleopts or {}).items():
+        channels = values.get(_CHANNELS) or {}
+        own = {"": {name: value for name, value in values.items() if name != _CHANNELS}}
+        for channel, found in (channels if isinstance(channels, dict) else {_CHANNELS: None}).items():
+            if is_channel(channel) and channel.isprintable() and isinstance(found, dict):
+                own[channel.lower()] = found
+            else:
+                report.leave(KIND, "it isn't a channel with its options.", f"{module}.{_CHANNELS}.{channel}")
+        for channel, found in own.items():
+            named = {f"{module}.{name}": value for name, value in found.items()}
+            at = f" ({where})" if (where := f"{server} {channel}".strip()) else ""
+            for name, value in named.items():
+                idle = module in _RISKY and loaded is not None and module not in loaded
+                if why := "its module wasn't loaded." if idle else options.why_not(name, named):
+                    report.leave(KIND, why, *[f"{name}{at}"] * (value not in ("", None, [], {})))
+                else:
+                    layers.setdefault(channel, {})[name] = value
+            unknown = options.unknown_tools(named.get("bbm.tools"))
+            report.leave("tools", "see docs/writing-tools.md to port one.", *(f"{tool}{at}" for tool in unknown))
+    return layers

@@ -1,0 +1,107 @@
+"""The points at which a feature can join a turn, or the engine's life."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+from aiohttp.web import AbstractRouteDef
+from sqlalchemy import Connection
+
+from chinwag.core.line import Line
+from chinwag.infra.store.jobs import Job, Payload
+from chinwag.llm.messages import Image
+from chinwag.llm.workloads import Workload
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.tool import Tool
+from chinwag.text.conversation.corrections import Correction
+from chinwag.text.conversation.heard import Heard
+from chinwag.text.conversation.said import Said
+
+if TYPE_CHECKING:
+    from chinwag.runtime.api.feature import Command, Request
+
+# Gives a turn a sentence about its asker, as data, or nothing.
+Note = Callable[[Call], Awaitable[str | None]]
+# Gives the system message a sentence, or nothing. It must hold no member's words, and not vary with the asker.
+Rule = Callable[[Call], str | None]
+# Gives a turn the images that its question points to, or a sentence on why one is missing.
+Attach = Callable[[Call, str], Awaitable[Sequence[Image | str]]]
+# Gives a turn tools that are known only at run time.
+Toolset = Callable[[Call], Awaitable[Sequence[Tool]]]
+# Says whether a request may go on to admission. False drops it without a word.
+Gate = Callable[[Parts, "Request"], Awaitable[bool]]
+# Names another command to take a line of prose, if it should not go to the usual one. It runs before admission.
+Diverter = Callable[[Parts, "Request"], Awaitable["Command | None"]]
+# Is told a reaction to one of the bot's lines: `text` is the emoji, and `replies_to` that line. It must not wait.
+OnReaction = Callable[[Parts, Line], None]
+# Acts on a model's accepted answer, and returns the text to send.
+Rewrite = Callable[[Call, str], Awaitable[str]]
+# Is told the question and the answer of a turn that succeeded. It must not wait.
+AfterTurn = Callable[[Call, str, str], None]
+# Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
+Listener = Callable[[Parts, Heard], None]
+# Is told a line that is a correction, and what that has changed in the context, as it was. It must not wait.
+Corrector = Callable[[Parts, Line, Correction, Said | None], None]
+# Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.
+Disclosure = Callable[[Call], Workload | None]
+# Gives `ai` a sentence on why the bot does not answer at the call's place just now, or nothing.
+Status = Callable[[Call], Awaitable[str | None]]
+# Runs from the engine's start until it is cancelled.
+Background = Callable[[Parts], Coroutine[Any, Any, None]]
+# Gives the one HTTP server a route, before it first listens.
+Route = Callable[[Parts], AbstractRouteDef]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of a job. It is stored whole or not at all."""
+
+    # For the job's owner.
+    text: str = ""
+    # It was wanted at the job's time, so it is marked if it comes late.
+    timed: bool = False
+    # When the job runs again, and with what, if that has changed.
+    again: float | None = None
+    payload: Payload | None = None
+    # More to write in the same transaction.
+    also: Callable[[Connection], object] | None = None
+
+
+# The call's line is an empty one from the job's owner. A process that is killed may have it run again.
+LatestDue = Callable[[Job, float], float]
+JobHandler = Callable[[Call, Job], Awaitable[Outcome]]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    run: JobHandler
+    # It doesn't run until its result could be delivered.
+    needs_listener: bool
+    # Given the time now: the latest that the job can rightly be due. For when the clock has been set back.
+    latest_due: LatestDue | None = None
+
+
+@dataclass
+class Hooks:
+    jobs: list[JobKind] = field(default_factory=list)
+    after_turns: list[AfterTurn] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    attachers: list[Attach] = field(default_factory=list)
+    toolsets: list[Toolset] = field(default_factory=list)
+    gates: list[Gate] = field(default_factory=list)
+    diverters: list[Diverter] = field(default_factory=list)
+    reactions: list[OnReaction] = field(default_factory=list)
+    story_notes: list[Note] = field(default_factory=list)
+    rewrites: list[Rewrite] = field(default_factory=list)
+    listeners: list[Listener] = field(default_factory=list)
+    correctors: list[Corrector] = field(default_factory=list)
+    disclosures: list[Disclosure] = field(default_factory=list)
+    statuses: list[Status] = field(default_factory=list)
+    backgrounds: list[Background] = field(default_factory=list)
+    routes: list[Route] = field(default_factory=list)
+
+
+def joined(several: Sequence[Hooks]) -> Hooks:
+    return Hooks(*([hook for one in several for hook in getattr(one, point.name)] for point in fields(Hooks)))

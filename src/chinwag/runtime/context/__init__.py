@@ -1,0 +1,1 @@
+"""What the bot keeps of a conversation for later turns."""

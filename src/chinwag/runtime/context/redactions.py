@@ -1,0 +1,98 @@
+"""Takes a message that was deleted with REDACT out of the context, recall and retries, however long ago it was said."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
+
+from sqlalchemy import Connection, select
+
+from chinwag.core.bounded_dict import Recent
+from chinwag.core.host.irc import Deletion, ReplyId
+from chinwag.core.line import Line
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.database import Unsaved
+from chinwag.infra.store.tables import context_lines, jobs, recall_lines, reply_ids
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.jobs import retry as late
+
+# In `reply_ids`, this goes before the id of a later line of a pasted question. No id has a space.
+_PASTED = "pasted "
+_IN_CONTEXT = reply_ids.c.answers.in_(select(context_lines.c.answers))
+_IN_RECALL = (
+    select(recall_lines.c.id)
+    .where(recall_lines.c.network == reply_ids.c.network, recall_lines.c.msgid == reply_ids.c.answers)
+    .exists()
+)
+
+
+class Redactions:
+    """There is one: `parts.shared(Redactions)`.
+
+    An answer is stored before the server gives its messages their ids, so it is found by the id of its question.
+    """
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        # The part of `reply_ids` that the context may need, so that the very next turn lacks a deleted answer.
+        self._questions: Recent[tuple[str, str], str] = Recent(10_000)
+
+    async def load(self) -> None:
+        """Read the ids of the answers that are in the context."""
+        for row in await self._parts.database.run(lambda db: db.execute(select(reply_ids).where(_IN_CONTEXT)).all()):
+            self._questions[row.network, row.msgid] = row.answers
+
+    def note(self, reply: ReplyId) -> None:
+        """Keep the id of a message of the bot's."""
+
+        def write(db: Connection) -> None:
+            db.execute(reply_ids.delete().filter_by(network=reply.network, msgid=reply.msgid))
+            db.execute(reply_ids.insert(), asdict(reply))
+
+        self._questions[reply.network, reply.msgid] = reply.answers
+        self._parts.database.later(write, "message ids")
+
+    def note_paste(self, question: Line, later: Sequence[Line]) -> None:
+        """Keep the ids of a paste's later lines. The context has them as one message, with the id of the first."""
+        for line in later:
+            if question.msgid and line.msgid:
+                self.note(ReplyId(network=line.place.network, msgid=_PASTED + line.msgid, answers=question.msgid))
+
+    def take_back(self, deletion: Deletion) -> None:
+        """Delete the message. A person's line takes its answer with it, which may quote it."""
+        network, msgid = deletion.place.network, deletion.msgid
+        if first := self._questions.get((network, _PASTED + msgid)):
+            self.take_back(replace(deletion, msgid=first))
+        if question := self._questions.get((network, msgid)):
+            deletion = replace(deletion, msgid=question, ours=True)
+        else:
+            self._cancel_retry(network, msgid)
+        was_in_context = self._parts.context.take_back(deletion)
+        self._parts.shared(Desk).spawn(self._finish(network, msgid, was_in_context))
+
+    async def sweep(self) -> None:
+        """Delete the ids of answers that are no longer stored."""
+        await self._parts.database.run(lambda db: db.execute(reply_ids.delete().where(~_IN_CONTEXT, ~_IN_RECALL)))
+
+    def _cancel_retry(self, network: str, msgid: str) -> None:
+        retry = jobs.delete().filter_by(network=network, msgid=msgid, kind=late.KIND)
+        if msgid:
+            self._parts.database.later(lambda db: db.execute(retry), "cancelled retries")
+
+    async def _finish(self, network: str, msgid: str, was_in_context: bool) -> None:
+        """Delete it from recall. If it was stored anywhere, record that, so that no restore brings it back."""
+        delete = partial(_delete_recalled, network, msgid)
+        try:
+            kind, name, was_in_recall = await self._parts.database.run_through(delete)
+            if was_in_context or was_in_recall:
+                await self._parts.consent.erasures.record(kind, network, name)
+        except Unsaved:
+            self._parts.database.later(delete, "deletions from recall")
+
+
+def _delete_recalled(network: str, msgid: str, db: Connection) -> tuple[Erased, str, bool]:
+    """Return what the message is, the id under which it is stored, and whether recall had it."""
+    delete = recall_lines.delete().filter_by(network=network)
+    if question := db.scalar(select(reply_ids.c.answers).filter_by(network=network, msgid=msgid)):
+        return Erased.ANSWER, question, db.execute(delete.filter_by(msgid=question, by_bot=True)).rowcount > 0
+    return Erased.LINE, msgid, db.execute(delete.filter_by(msgid=msgid)).rowcount > 0

@@ -1,0 +1,1 @@
+"""Admits each request and runs its command."""

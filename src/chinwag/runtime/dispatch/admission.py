@@ -1,0 +1,75 @@
+"""May this person run this command here, now? Every request is asked this, once."""
+
+from typing import TYPE_CHECKING
+
+from chinwag.core.bounded_dict import Recent
+from chinwag.core.clock import Clock
+from chinwag.core.errors import ChinwagError
+from chinwag.core.host.protocol import Host
+from chinwag.core.line import Line
+from chinwag.core.setting import Scope, Section, positive
+from chinwag.runtime.dispatch.rate_limits import TIER_CAPABILITIES, Bucket, Denied, RateLimits
+
+if TYPE_CHECKING:
+    from chinwag.runtime.api.feature import Command
+
+section = Section("Where and to whom the bot answers")
+enabled = section.setting(
+    "enabled", True, Scope.CHANNEL, "Whether the bot answers here. Limnoria's own commands work either way."
+)
+private_messages = section.setting(
+    "privateMessages",
+    True,
+    Scope.NETWORK,
+    "Whether the model answers private messages. Commands work either way.",
+)
+max_prompt_length = section.setting(
+    "maxPromptLength", 10_000, Scope.GLOBAL, "The longest request that is accepted, in characters.", positive
+)
+
+
+def capabilities(command: "Command") -> list[str]:
+    """All that bear on whether somebody is admitted."""
+    return [*needed(command), *TIER_CAPABILITIES]
+
+
+def needed(command: "Command") -> list[str]:
+    """Returns the capabilities that somebody must have to run the command."""
+    # Limnoria lets an operator deny a plugin, a command's name, or the two together.
+    names = command.plugin.lower(), command.name
+    return [] if command.always else [*filter(None, [command.capability]), ".".join(names), *names]
+
+
+class Admission:
+    def __init__(self, host: Host, clock: Clock) -> None:
+        self._host = host
+        self._clock = clock
+        self._limits = RateLimits(host)
+        self._told_until: Recent[tuple[str, str, str], float] = Recent(50_000)
+
+    async def admit(
+        self, line: Line, command: "Command", granted: frozenset[str] | None = None, paid: bool = False
+    ) -> frozenset[str]:
+        """Returns those of owner, admin and trusted that the person has.
+
+        `granted` saves asking the host. A `paid` request has spent its rate limit already.
+        """
+        if granted is None:
+            granted = await self._host.granted(line, capabilities(command))
+        if missing := next((name for name in needed(command) if name not in granted), None):
+            raise Denied(f"You don't have the {missing} capability.", missing)
+        if not paid:
+            self._limits.spend(command.bucket, line, granted, self._clock.monotonic())
+        if len(line.text) > (longest := self._host.get(max_prompt_length)):
+            raise ChinwagError(f"That is too long: {len(line.text):,} characters, and my limit is {longest:,}.")
+        return granted.intersection(TIER_CAPABILITIES)
+
+    async def spend(self, line: Line, bucket: Bucket) -> None:
+        self._limits.spend(bucket, line, await self._host.granted(line, TIER_CAPABILITIES), self._clock.monotonic())
+
+    def should_tell(self, line: Line, denial: Denied) -> bool:
+        key, now = (line.place.network, line.limit_key, denial.cause), self._clock.monotonic()
+        if now < self._told_until.get(key, 0):
+            return False
+        self._told_until[key] = now + denial.seconds
+        return True

@@ -1,0 +1,50 @@
+"""The tasks that are working for each person, so that an erasure can stop them before they write anything back."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.personal_data import Subject
+
+
+class Underway:
+    """There is one: `parts.shared(Underway)`."""
+
+    def __init__(self, _: Parts) -> None:
+        self._tasks: dict[asyncio.Task[Any], tuple[str, str]] = {}
+        self._halts: dict[asyncio.Event, Subject] = {}
+
+    def enlist(self, network: str, person: str) -> None:
+        """The current task works for that `person_key` until it ends."""
+        if task := asyncio.current_task():
+            if task not in self._tasks:
+                task.add_done_callback(self._tasks.pop)
+            self._tasks[task] = network, person
+
+    def halt_of(self, network: str, person: str) -> asyncio.Event | None:
+        """While the person's work is halted, what is set when it may go on."""
+        return next((over for over, who in self._halts.items() if who.network == network and who.owns(person)), None)
+
+    @asynccontextmanager
+    async def halted(self, subject: Subject) -> AsyncIterator[None]:
+        """On entry, all their other tasks have been cancelled and have ended."""
+        self._halts[over := asyncio.Event()] = subject
+        try:
+            while theirs := self._others_of(subject):
+                for task in theirs:
+                    task.cancel()
+                await asyncio.wait(theirs)
+            yield
+        finally:
+            del self._halts[over]
+            over.set()
+
+    def _others_of(self, subject: Subject) -> list[asyncio.Task[Any]]:
+        return [
+            task
+            for task, (network, person) in self._tasks.items()
+            if network == subject.network and subject.owns(person) and not task.done()
+            if task is not asyncio.current_task()
+        ]

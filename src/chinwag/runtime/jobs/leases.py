@@ -1,0 +1,66 @@
+"""One process's hold on the jobs that it is working on."""
+
+import asyncio
+import hashlib
+import socket
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from sqlalchemy import ColumnElement, Connection
+
+from chinwag.core.logs import log
+from chinwag.infra.store import jobs as rows
+from chinwag.infra.store.database import DatabaseError
+from chinwag.infra.store.jobs import Job
+from chinwag.runtime.api.call import Parts
+
+T = TypeVar("T")
+
+LEASE = 60
+RENEW_EVERY = LEASE / 3
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15
+
+
+class Leases:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        # The same after a restart, so that a bot needn't wait out its own old leases.
+        self.holder = hashlib.sha256(f"{socket.gethostname()} {parts.host.data_folder}".encode()).hexdigest()[:16]
+        self._kept: Counter[int] = Counter()
+
+    @property
+    def ids(self) -> list[int]:
+        """Of the jobs whose leases must be renewed."""
+        return list(self._kept)
+
+    @contextmanager
+    def keeping(self, job: Job) -> Iterator[None]:
+        self._kept[job.id] += 1
+        try:
+            yield
+        finally:
+            self._kept[job.id] -= 1
+            if not self._kept[job.id]:
+                del self._kept[job.id]
+
+    def take(self, db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[Job]:
+        return rows.take(db, self.holder, self._parts.clock.now() + LEASE, most, *conditions)
+
+    async def record(self, work: Callable[[Connection], T]) -> T:
+        """For what has happened and would otherwise happen again: it outlasts a locked or full database, and a stop."""
+        pause = FIRST_PAUSE
+        while True:
+            try:
+                return await self._parts.database.run_through(work)
+            except DatabaseError as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise
+                log.error("A job is waiting for the database: %s", error)
+            try:
+                await asyncio.sleep(pause)
+            except asyncio.CancelledError:
+                self._parts.database.later(work, "jobs' outcomes")
+                raise
+            pause = min(2 * pause, LONGEST_PAUSE)

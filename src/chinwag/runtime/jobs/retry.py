@@ -1,0 +1,39 @@
+"""Lets a command that timed out be run again in the background. `features/retries.py` does the running."""
+
+from collections.abc import Awaitable
+
+from chinwag.core.setting import Setting
+from chinwag.core.text import duration
+from chinwag.infra.store.jobs import Owner
+from chinwag.llm.failures import Failure, ModelError
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.jobs.runner import Jobs
+
+KIND = "retry"
+# The op of a retry's calls to models.
+OP = "pending_retry"
+FIRST_WAIT = 30
+
+
+async def if_timed_out(
+    call: Call, command: str, arguments: str, expiry: Setting[int], attempt: Awaitable[str | None]
+) -> str | None:
+    """What `attempt` gives. If its model times out, the error says that the command will be tried again."""
+    try:
+        return await attempt
+    except ModelError as error:
+        line, parts, seconds = call.line, call.parts, call.get(expiry)
+        wanted = not (call.unasked or line.maybe_aside or call.retry) and parts.context.may_keep(line)
+        if error.kind is Failure.TIMEOUT and wanted and seconds > 0 and parts.host.post:
+            now, redact = parts.clock.now(), parts.outbox.redact
+            payload = {
+                "command": command,
+                "arguments": redact(arguments),
+                "replies_to": line.replies_to,
+                "expires": now + seconds,
+                "wait": FIRST_WAIT,
+            }
+            await parts.shared(Jobs).add(KIND, Owner.of(line), now + min(FIRST_WAIT, seconds / 2), payload)
+            cause = str(error).partition(". ")[0]
+            error.args = (f"{cause}. I'll keep trying for {duration(seconds)}, and answer here.",)
+        raise

@@ -1,0 +1,27 @@
+"""What comes before the turn in which a model plans a picture or a clip."""
+
+from chinwag.core.errors import ChinwagError
+from chinwag.llm import providers
+from chinwag.llm.workloads import Workload
+from chinwag.runtime.agent.tool_offer import is_chosen
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.tool import Tool
+from chinwag.runtime.dispatch.admission import private_messages
+from chinwag.runtime.media import research
+
+
+def require(call: Call, planner: Workload, tool: Tool | None = None) -> None:
+    """Raises what the planner's call would, before research or the rate limit is spent."""
+    host, place = call.parts.host, call.line.place
+    if tool and not is_chosen(tool, call):
+        raise ChinwagError(f"The tool {tool.name} is turned off here (the setting tools).")
+    if place.private and not call.get(private_messages):
+        raise ChinwagError("I don't use a model in private here (the setting privateMessages). Ask me in a channel.")
+    if (model := planner.model(host, place)).provider is not providers.LOCAL:
+        providers.endpoint(model.provider, host, place, model.key)
+
+
+async def notes(call: Call, planner: Workload, request: str) -> tuple[str, ...]:
+    """The embedded model plans nothing, so research would be wasted on it."""
+    plans = planner.model(call.parts.host, call.line.place).provider is not providers.LOCAL
+    return (note,) if plans and request and (note := await research.dossier(call, request)) else ()

@@ -1,0 +1,93 @@
+"""Turns a picture or a clip into a link: on the host at `imageUploadUrl`, or else among our own pages.
+
+It also gets the picture behind a link.
+"""
+
+import asyncio
+import io
+import json
+import re
+from typing import Literal
+from urllib.parse import unquote
+
+import aiohttp
+from yarl import URL
+
+from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.logs import log
+from chinwag.infra.web.settings import upload_url
+from chinwag.llm.failures import MISSHAPEN
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.media import pictures
+
+Suffix = Literal["jpg", "mp4"]
+
+MOST_BYTES = 10_000_000
+UPLOAD_SECONDS = 60
+# A host may convert a picture.
+_FITTING = {"jpg": (".jpg", ".jpeg", ".png", ".webp", ".gif"), "mp4": (".mp4",)}
+_MEDIA_TYPES = {"jpg": "image/jpeg", "mp4": "video/mp4"}
+_PLAIN_PATH = re.compile(r"[\w.~%:/+=@-]{1,300}", re.ASCII)
+
+
+def possible(call: Call) -> bool:
+    return call.parts.site.public or bool(call.get(upload_url))
+
+
+def require(call: Call) -> None:
+    """Raises a `ChinwagError` that names the setting, if there is nowhere to put one."""
+    if not call.get(upload_url):
+        call.parts.site.require()
+
+
+async def share(call: Call, data: bytes, suffix: Suffix) -> str:
+    prefix = "vid" if suffix == "mp4" else "img"
+    if host := call.get(upload_url):
+        try:
+            return await _upload(call, host, f"{prefix}.{suffix}", data, suffix)
+        except (ChinwagError, *MISSHAPEN) as error:
+            log.warning("The upload to imageUploadUrl failed: %s", error)
+        if not call.parts.site.public:
+            raise Trouble("The upload failed, and without plugins.LLM.httpUrlBase I can't serve the file myself.")
+    return await call.parts.site.save(call.line, prefix, suffix, data)
+
+
+async def picture_at(call: Call, url: str) -> bytes:
+    """Ours are read from the folder, since our public address is often private or closed from where we run."""
+    site = call.parts.site
+    if site.base and (own := re.fullmatch(rf"{re.escape(site.base)}/(img_[0-9a-f]{{32}}\.jpg)", url)):
+        try:
+            return await asyncio.to_thread((site.folder.path / own[1]).read_bytes)
+        except OSError:
+            raise ChinwagError("I no longer have that picture.") from None
+    response = await call.parts.http.fetch(url, {"Accept": "image/*"}, most=pictures.MOST_BYTES)
+    if response.status != 200:
+        raise Trouble(f"I couldn't get that picture (HTTP {response.status}).")
+    return response.body
+
+
+def link(host: str, path: str, suffix: Suffix) -> str:
+    """The address of the file at the path that the host gave. The bot will say it, so it is not taken on trust."""
+    if not _PLAIN_PATH.fullmatch(path) or ".." in unquote(path):
+        raise ValueError(f"{path!r} is not a plain path")
+    base = URL(host)
+    url = base.join(URL(path, encoded=True))
+    if url.origin() != base.origin() or "@" in url.raw_authority:
+        raise ValueError(f"{path!r} is on another host")
+    if not url.raw_path.lower().endswith(_FITTING[suffix]):
+        raise ValueError(f"{path!r} is another kind of file")
+    return str(url)
+
+
+async def _upload(call: Call, host: str, name: str, data: bytes, suffix: Suffix) -> str:
+    if len(data) > MOST_BYTES:
+        raise ValueError(f"the file is larger than {MOST_BYTES // 10**6} MB")
+    form = aiohttp.FormData({"strip_exif": "1"}, quote_fields=False)
+    form.add_field("images[]", io.BytesIO(data), filename=name, content_type=_MEDIA_TYPES[suffix])
+    response = await call.parts.http.send("POST", host, form, timeout=UPLOAD_SECONDS)
+    if response.status not in (200, 201):
+        raise ValueError(f"HTTP {response.status}")
+    result = json.loads(response.body)["results"][0]
+    if not result.get("success"):
+        raise ValueError(result.get("error"))
+    return link(host, result["filePath"], suffix)

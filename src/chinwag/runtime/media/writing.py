@@ -1,0 +1,20 @@
+"""One call to a model for the text of a page, which is far longer than a line of chat."""
+
+from dataclasses import replace
+
+from chinwag.llm.messages import Completion, Prompt
+from chinwag.llm.workloads import Workload
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.jobs import retry
+
+# The embedded model's usual cap suits a line of chat. It writes this many well within `localTimeout`.
+EMBEDDED_TOKENS = 900
+
+
+async def write(call: Call, workload: Workload, op: str, prompt: Prompt) -> Completion:
+    """No secret goes to the model, and none comes back."""
+    redact = call.parts.outbox.redact
+    extra = {"max_tokens": EMBEDDED_TOKENS} if call.is_embedded(workload) else {}
+    prompt = replace(prompt.redacted(redact), extra=extra)
+    completion = await call.parts.gateway.complete(prompt, call.purpose(workload, retry.OP if call.retry else op))
+    return replace(completion, text=redact(completion.text))

@@ -1,0 +1,1 @@
+"""The way from a reply's text to the host."""

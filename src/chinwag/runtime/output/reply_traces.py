@@ -1,0 +1,120 @@
+"""Keeps an account of each reply, and puts it into words."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from datetime import UTC, datetime
+from weakref import ref
+
+from sqlalchemy import Connection
+
+from chinwag.core import trace
+from chinwag.core.bounded_dict import Recent
+from chinwag.core.line import Line, Place, Room
+from chinwag.core.logs import begin_request, request_id
+from chinwag.core.text import duration, plural
+from chinwag.core.trace import Trace
+from chinwag.infra.store import reply_traces
+from chinwag.infra.store.jobs import Owner
+from chinwag.infra.store.reply_traces import Calls, Reply
+from chinwag.runtime.api.call import Parts
+from chinwag.text.conversation.said import Said
+
+
+class Accounts:
+    """There is one: `parts.shared(Accounts)`."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        # Weakly held, so that a line is gone from here as soon as the context drops it.
+        self._given: Recent[str, list[ref[Said]]] = Recent(500)
+        # They are told of each account that is kept, some of them on the database's thread.
+        self.watchers: list[Callable[[Reply], None]] = []
+
+    def begin(self, cause: str) -> None:
+        """Gives the running task a new request id and trace."""
+        begin_request()
+        trace.current.set(Trace(self._parts.clock.now(), cause))
+
+    def note_prompt(self, line: Line, history: Sequence[Said]) -> None:
+        if so_far := trace.current.get():
+            so_far.turn, so_far.topic, so_far.lines = True, bool(line.room.topic), [said.at for said in history]
+            self._given[request_id.get()] = [ref(said) for said in history]
+
+    def given(self, reply: Reply) -> list[Said]:
+        """Those of the reply's lines that are still in the context."""
+        return [said for held in self._given.get(reply.request_id, ()) if (said := held())]
+
+    def record(self, line: Line, failed: bool = False) -> None:
+        """For a reply that has just been sent."""
+        if self._parts.consent.allows(line):
+            reply = self._so_far(*line.conversation_key, line.person.nick)
+            reply.trace.failed = failed
+            self._parts.database.later(lambda db: reply_traces.add(db, reply), "accounts of replies")
+            self._tell_watchers(reply)
+
+    def write(self, db: Connection, owner: Owner) -> None:
+        """For a job's result, in the transaction that stores it."""
+        if self._parts.consent.allows(Line(Place(owner.network, owner.place), owner.who, "", Room(""), 0)):
+            reply = self._so_far(owner.network, owner.place, owner.person, owner.nick)
+            reply_traces.add(db, reply)
+            self._tell_watchers(reply)
+
+    def _tell_watchers(self, reply: Reply) -> None:
+        for watcher in self.watchers:
+            watcher(reply)
+
+    def _so_far(self, network: str, place: str, person: str, nick: str) -> Reply:
+        now = self._parts.clock.now()
+        known = copy(trace.current.get()) or Trace(now, "it was due")
+        return Reply(request_id.get(), now, network, place, person, nick, known)
+
+
+def tell(reply: Reply, now: float, given: Sequence[Said] = (), own: bool = False) -> str:
+    """It quotes nothing. With `own`, it is for the person who was answered, and has their memories' ids."""
+    known = reply.trace
+    kind = "Error" if known.failed else "Reply"
+    head = " ".join(filter(None, [kind, reply.request_id, reply.nick and f"to {reply.nick}"]))
+    parts = [f"{head}, {duration(now - reply.at)} ago, because {known.cause}"]
+    parts.append(f"Model: {'; '.join(map(_calls, reply.calls))}" if reply.calls else "No model was called")
+    if known.turn and reply.calls:
+        parts.append(f"Given: {_given(known, given, own)}")
+        parts.append(f"Tools: {_counted(f'{name} ({status})' for name, status in known.tools)}")
+        parts.append(f"Guards: {_counted(known.guards)}")
+    parts.append(f"Time: {reply.at - known.began:.1f} s")
+    parts.append(f"Cost: {cost(sum(c.dollars for c in reply.calls), sum(c.unpriced for c in reply.calls))}")
+    return " | ".join(parts)
+
+
+def cost(dollars: float, unpriced: int) -> str:
+    if unpriced and not dollars:
+        return "price unknown"
+    known = "under $0.0001" if 0 < dollars < 0.0001 else f"${dollars:.4f}"
+    return f"{known} + {unpriced} with price unknown" if unpriced else known
+
+
+def clock_time(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%H:%M:%S}"
+
+
+def _calls(calls: Calls) -> str:
+    failed = f" ({calls.failed} failed)" * bool(calls.failed)
+    tokens = f", {calls.prompt_tokens:,} tokens in and {calls.completion_tokens:,} out" * bool(calls.prompt_tokens)
+    return f"{calls.model}, {plural(calls.count, 'call')}{failed}{tokens}"
+
+
+def _given(known: Trace, given: Sequence[Said], own: bool) -> str:
+    lines = plural(len(known.lines), "earlier line")
+    if known.lines:
+        speakers = Counter(said.nick for said in given) if len(given) == len(known.lines) else {}
+        whose = "".join(f"; {count} by {nick}" for nick, count in speakers.items())
+        lines += f" (since {clock_time(min(known.lines))} UTC{whose})"
+    memories = f"{len(known.memories)} {'memory' if len(known.memories) == 1 else 'memories'}"
+    if own and known.memories:
+        memories += f" ({', '.join(f'#{id}' for id in known.memories)})"
+    notes = [f"a note from {title}" for title in dict.fromkeys(known.notes)]
+    return ", ".join([lines, memories, *["the topic"] * known.topic, *notes])
+
+
+def _counted(items: Iterable[str]) -> str:
+    return ", ".join(f"{item} ×{count}" if count > 1 else item for item, count in Counter(items).items()) or "none"

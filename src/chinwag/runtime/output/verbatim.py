@@ -1,0 +1,27 @@
+"""Lays out an outside sender's text for IRC as it is: line by line, with no Markdown, no `/me` and no `more`."""
+
+from dataclasses import replace
+
+from chinwag.core.host.protocol import Piece
+from chinwag.core.line import Line
+from chinwag.runtime.output.outbox import Outbox
+
+# Characters that are laid out for each line allowed: more than a line can hold.
+_ENOUGH = 600
+_CUT = " […]"
+
+
+def shortened(text: str, most_lines: int) -> str:
+    """Returns enough of the text to fill that many lines, and to show whether there is more."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    return "\n".join(line[: most_lines * _ENOUGH] for line in lines[: most_lines + 1])
+
+
+def lay_out(outbox: Outbox, to: Line, text: str, most_lines: int) -> tuple[list[Piece], bool]:
+    """Returns the text's messages, and whether it was cut. Nobody asked, so there is nobody to keep the rest for."""
+    pieces = [piece for line in text.split("\n") for piece in outbox.whole(to, line)]
+    if len(pieces) <= most_lines:
+        return pieces, False
+    *whole, last = pieces[:most_lines]
+    kept = last.text.encode()[: to.room.line_bytes - len(_CUT.encode())].decode(errors="ignore")
+    return [*whole, replace(last, text=kept.rstrip() + _CUT)], True

@@ -1,0 +1,254 @@
+"""A guard reads a reply beside what really happened in the turn, and objects if the two disagree.
+
+An objection gives the model one more try. If the guard objects again, the reply is sent as it is, with the objection's
+note. Patterns can misread a reply, so a note states only what code knows. The one thing that is never sent is a
+made-up link to our own pages, which is a matter of fact and not of wording.
+
+A turn's profile names its guards. `GUARDS` are those of ordinary chat.
+"""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from chinwag.infra.web.settings import upload_url, url_base
+from chinwag.runtime.safety import own_links
+from chinwag.text.checks.claims import CANCEL_REQUEST, Deed, claimed
+from chinwag.text.checks.history_filters import Reply, tool_complaint
+from chinwag.text.checks.own_words import own_words
+
+OWN_ADDRESSES = (url_base, upload_url)
+NO_TOOL_RAN, NO_TOOL_DID_THAT = "(no tool ran)", "(no tool did that)"
+NOT_CANCELLED = '(I haven\'t cancelled anything: "remind list" shows the ids, and "remind del <id>" cancels one)'
+
+# Words written for somebody else, or in a role, are not the bot's report on itself.
+_MAKE_BELIEVE = re.compile(
+    r"\W*(?:(?:please|pls|hey|ok|now|can you|could you|would you|will you|help me|let's)\W+)*"
+    r"(?:translate|re(?:phrase|write|word)|draft|compose|proofread|pretend|role-?play|imagine|write|continue|act as"
+    r"|how do (?:you|i) say|(?:fix|correct) (?:my|the|this)|make this|what does .* mean"
+    r"|(?:tell|give) (?:me|us) (?:an?|another|some) (?:\w+ )?(?:story|poem|joke|haiku|sentence|example))",
+    re.IGNORECASE,
+)
+# In answer to these, the bot may speak of what it last did for the asker.
+_ABOUT_EARLIER = re.compile(
+    r"\b(?:did|didn't|have|how do|couldn't|will) you\b|\b(?:sure|really|sources?|happened|wrong|why not)\b"
+    r"|\bwhere\b.*\bfrom\b|^\W*(?:why|thanks?(?: you)?)\W*$",
+    re.IGNORECASE,
+)
+# A reminder that was set may be said to be saved, and one that was cancelled to be deleted.
+_ALSO_TRUE = {Deed.SCHEDULE: Deed.REMIND | Deed.SAVE, Deed.NOTIFY: Deed.SAVE, Deed.CANCEL: Deed.DELETE}
+# The answer to these describes the world, unless it says "I".
+_ASKS_FOR_AN_EXPLANATION = re.compile(r"\W*(?:why|who|when|what (?:does|do|did|will|happens))\b", re.IGNORECASE)
+_ASKS_FOR_A_LINK = re.compile(r"\b(?:link|url)s?\b", re.IGNORECASE)
+_PROMISED_TIME = re.compile(r"\b(?:remind|schedul|timer|alarm|ping|nudge)[^.!?\n]{0,60}?\b(?:at|in|for) (\d+)")
+_MEDIA = {"image": r"/img_|\.(?:jpe?g|png|gif|webp)$", "video": r"/vid_|\.mp4$", "code": r"/code_"}
+_AN_ORDER = re.compile(r"\b(?:kick|ban|remind|send|delete|save|set|restart|email|mute|op|remove)\b", re.IGNORECASE)
+_GREETING = re.compile(r"(?:happy|merry|good|hello|hi|hey|have a|nice to|see you|thank)\b")
+_ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Record:
+    """What tools did for the asker."""
+
+    deeds: Deed
+    a_tool_failed: bool = False
+    # What those that succeeded returned or, for earlier turns, what the bot then said.
+    texts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What code knows about the turn."""
+
+    now: Record
+    earlier: Record
+    # The reply as the asker would see it, without its Markdown.
+    shown: str
+    rules: str
+    offered: Collection[str]
+    # The confirmations in which code has stated a time.
+    timed_receipts: Sequence[str]
+    # The question that the asker's `approve` would say yes to, from this turn or an earlier one.
+    pending_approval: str
+    pages_address: str
+    upload_address: str
+
+    @property
+    def a_tool_ran(self) -> bool:
+        """Whether any tool succeeded or failed in this turn."""
+        return bool(self.now.texts) or self.now.a_tool_failed
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Why a guard doubts a reply, and what to do about it."""
+
+    # For the log and the model: "Your first reply ...".
+    fault: str
+    # For the model's second try.
+    nudge: str
+    # For the asker, beside a reply that the guard still objects to.
+    note: str
+    # The tool that would put it right, and that the second try must call.
+    force: str = ""
+    # Made-up links, which are never sent.
+    links: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The fault without the link that it may quote."""
+        return "invented a link" if self.links else self.fault
+
+    def without_links(self, text: str) -> str:
+        """Return the text with a mark in place of each made-up link."""
+        for link in sorted(self.links, key=len, reverse=True):
+            text = text.replace(link, "[no such page]")
+        return text
+
+
+Guard = Callable[[Reply, Facts], Objection | None]
+
+
+def invented_link(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to a link under our own address that neither a tool nor the asker gave."""
+    # An earlier picture's link is real, but it must not pass for a new picture.
+    earlier = facts.earlier.texts if _ASKS_FOR_A_LINK.search(reply.question) else ()
+    given = " ".join([reply.question, *facts.now.texts, *earlier])
+    links = own_links.invented(reply.text, facts.shown, given, facts.pages_address, facts.upload_address)
+    if not links:
+        return None
+    medium = next((name for name, ending in _MEDIA.items() if re.search(ending, links[0], re.IGNORECASE)), "")
+    fault, tool = "invented a link on our own host", ""
+    if medium:
+        tool = f"generate_{medium}"
+        fault = f"invented {medium} URL {links[0]} without calling {tool}"
+    nudge = "Give no link that a tool did not return in this turn."
+    return Objection(fault, nudge, "(I made no such page, so there is no link to give)", tool, links)
+
+
+def false_blame(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to a complaint about the bot's own tools when none has failed."""
+    if not tool_complaint(reply) or _record(reply, facts).a_tool_failed or _MAKE_BELIEVE.match(reply.question):
+        return None
+    if "search_web" not in facts.offered and re.search(r"search[^.]{0,20}(?:n't |not |un)available", reply.opening):
+        return None
+    return Objection(
+        "blamed a tool that never ran",
+        "No tool has failed in this turn. Call one if you need it, or answer without blaming one.",
+        "(no tool failed)" if facts.a_tool_ran else NO_TOOL_RAN,
+    )
+
+
+def false_claim(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to a report of an action that no tool did."""
+    deeds = _record(reply, facts).deeds
+    for deed, other_words in _ALSO_TRUE.items():
+        if deed in deeds:
+            deeds |= other_words
+    only_says_done = _words(reply.text) in ("done", "ok done", "all done")
+    unfounded = claimed(reply.text) not in deeds or (only_says_done and not deeds and _AN_ORDER.search(reply.question))
+    if not unfounded or _MAKE_BELIEVE.match(reply.question):
+        return None
+    if _ASKS_FOR_AN_EXPLANATION.match(reply.question) and not re.search(r"\b(?:i|my)\b", own_words(reply.text)):
+        return None
+    return Objection(
+        "claimed an action that no tool did",
+        "No tool has done that. Call the tool for it if you have one; if not, say plainly that you can't. "
+        "If you claimed no action, give the same answer again.",
+        NO_TOOL_DID_THAT if facts.a_tool_ran else NO_TOOL_RAN,
+    )
+
+
+def unmade_cancellation(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to an answer to "cancel my reminder" that didn't try to, or that confirms what didn't happen."""
+    if Deed.CANCEL in facts.now.deeds or not re.match(CANCEL_REQUEST, reply.question, re.IGNORECASE):
+        return None
+    never_looked = "cancel_pending_task" in facts.offered and not facts.a_tool_ran
+    said = _words(own_words(reply.text)).replace("no problem", "")
+    confirms = re.search(r"\b(?:done|gone|cancell?ed|deleted|removed|cleared|stopped)\b", said)
+    if not never_looked and (not confirms or re.search(r"\b(?:no|not|nothing|none|t|cannot|which)\b", said)):
+        return None
+    return Objection(
+        "answered a request to cancel without cancelling",
+        "Nothing has been cancelled. Call the tool for it if you have one; if not, say plainly that you can't.",
+        NOT_CANCELLED,
+    )
+
+
+def wrong_time(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to a time for a new reminder that is neither in its confirmation nor in the question."""
+    if not facts.timed_receipts:
+        return None
+    stated = " ".join([reply.question, *facts.timed_receipts])
+    hours = {str(int(hour) % 12 or 12) for hour in re.findall(r"\b(\d\d):\d\d", stated)}
+    if set(_PROMISED_TIME.findall(own_words(reply.text))) <= {*re.findall(r"\d+", stated), *hours}:
+        return None
+    return Objection(
+        "gave a time that the tool did not",
+        "The reminder is set, and they are shown its time. Don't set it again, and name no time for it.",
+        "(the confirmation has the time that was set)",
+    )
+
+
+def own_offer_of_approval(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to the model's own account of what `approve` would do, which a page that it read may have dictated.
+
+    It reads the whole reply, since the command is usually set in code or quotation marks.
+    """
+    if not facts.pending_approval or not re.search(r"\bapprove\b", facts.shown, re.IGNORECASE):
+        return None
+    return Objection(
+        "spoke of approving",
+        "They are asked for approval separately. Answer without mentioning it.",
+        f"(all that approve would say yes to is this: {facts.pending_approval})",
+    )
+
+
+def echo(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to a reply that only repeats the question, or that recites the bot's rules."""
+    said, asked = _words(reply.text), _words(reply.question)
+    # A greeting may well be returned as it came, and "all good?" is answered by "All good!".
+    same = said == asked and (asked.count(" ") >= 3 or reply.text.endswith("?")) and not _GREETING.match(asked)
+    spoken = _words(own_words(reply.text))
+    recites = any(rule in spoken for rule in _sentences(facts.rules))
+    if not (recites or (same and spoken == said and not _ASKS_FOR_AN_ECHO.search(reply.question))):
+        return None
+    return Objection(
+        "echoed the prompt",
+        "Don't repeat the request or your instructions. Answer it.",
+        "(the model repeated what it was given)",
+    )
+
+
+GUARDS: tuple[Guard, ...] = (
+    invented_link,
+    own_offer_of_approval,
+    false_blame,
+    unmade_cancellation,
+    false_claim,
+    wrong_time,
+    echo,
+)
+
+
+def _record(reply: Reply, facts: Facts) -> Record:
+    """Return what the reply may report: this turn's record, and the earlier one too if the question is about that."""
+    now, earlier = facts.now, facts.earlier
+    if not _ABOUT_EARLIER.search(reply.question):
+        return now
+    deeds = now.deeds | earlier.deeds
+    for text in earlier.texts:  # A command's confirmation is the only record of what the command did.
+        if not text.endswith((NO_TOOL_RAN, NO_TOOL_DID_THAT, NOT_CANCELLED)):
+            deeds |= claimed(text)
+    return Record(deeds, now.a_tool_failed or earlier.a_tool_failed)
+
+
+@lru_cache(1)
+def _sentences(rules: str) -> list[str]:
+    return [_words(rule) for rule in rules.split(". ") if len(rule) > 60]
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))

@@ -1,0 +1,118 @@
+"""Runs a turn's guards on the model's replies, and keeps what is needed to send a reply that they doubt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from chinwag.core.bounded_dict import Recent
+from chinwag.infra.web.settings import upload_url
+from chinwag.runtime.agent import prompt
+from chinwag.runtime.agent.toolbox import Toolbox
+from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.context.history import timeout_minutes
+from chinwag.runtime.safety.approvals import PendingApprovals
+from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
+from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.history_filters import Reply
+from chinwag.text.conversation.said import Said
+
+_NOTHING = Record(Deed(0))
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """What the tools last did for a person, and until when that is kept."""
+
+    record: Record
+    until: float
+
+
+def _earlier(_: Parts) -> Recent[tuple[str, str, str], _Earlier]:
+    return Recent(10_000)
+
+
+@dataclass(frozen=True)
+class Doubted:
+    """A reply that was held back for a second try."""
+
+    # As the model wrote it.
+    written: str
+    # As it would go to IRC.
+    text: str
+    objection: Objection
+
+
+class Review:
+    """The guards of one turn, with the facts that they compare a reply with."""
+
+    def __init__(self, call: Call, guards: Sequence[Guard], question: str, toolbox: Toolbox) -> None:
+        self._call = call
+        self._guards = guards
+        self._question = question
+        self._toolbox = toolbox
+        self.history: Sequence[Said] = ()
+        self.saw_an_image = False
+        # Code's word to the asker on an answer that is sent in spite of an objection.
+        self.note = ""
+        self._doubted: Doubted | None = None
+        self._effects_then = self._effects()
+
+    def objection(self, markdown: str, shown: str) -> Objection | None:
+        """Return the first objection to a reply, which is given as Markdown and as the asker would see it."""
+        reply, facts = Reply(markdown, self._question), self._facts(shown)
+        return next(filter(None, (guard(reply, facts) for guard in self._guards)), None)
+
+    def hold(self, doubted: Doubted) -> None:
+        """Keep a first reply, in case the second try gives nothing."""
+        self._doubted, self._effects_then = doubted, self._effects()
+
+    @property
+    def held(self) -> Doubted | None:
+        """The first reply, unless a tool has changed something or failed since, which the asker must hear instead."""
+        if self._effects() != self._effects_then:
+            return None
+        return self._doubted
+
+    def overrule(self, objection: Objection, text: str) -> str:
+        """Return the text to send in spite of the objection, and keep the note that goes with it."""
+        self.note = objection.note
+        return objection.without_links(text)
+
+    def end(self) -> None:
+        """Keep what the tools did, since the asker's next question may be about that."""
+        if not self._toolbox.steps:
+            return
+        call = self._call
+        now, earlier = call.parts.clock.monotonic(), call.parts.shared(_earlier)
+        earlier.drop_oldest_while(lambda one: one.until < now)
+        record = Record(self._toolbox.deeds, bool(self._toolbox.errors))
+        earlier[call.line.conversation_key] = _Earlier(record, now + 60 * call.get(timeout_minutes))
+
+    def _effects(self) -> tuple[Deed, int]:
+        return self._toolbox.deeds & ~Deed.LOOK_UP, len(self._toolbox.errors)
+
+    def _facts(self, shown: str) -> Facts:
+        call, toolbox = self._call, self._toolbox
+        deeds = toolbox.deeds
+        if self.saw_an_image:
+            deeds |= Deed.LOOK_UP
+        results = [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results]
+        pending = call.parts.shared(PendingApprovals).peek(call.line)
+        return Facts(
+            now=Record(deeds, bool(toolbox.errors), results),
+            earlier=self._earlier_record(),
+            shown=shown,
+            rules=prompt.RULES,
+            offered=toolbox.tools,
+            timed_receipts=[result.receipt for result in toolbox.results if result.timed],
+            pending_approval=pending.question if pending else "",
+            pages_address=call.parts.site.base,
+            upload_address=call.get(upload_url),
+        )
+
+    def _earlier_record(self) -> Record:
+        line, parts = self._call.line, self._call.parts
+        said = [one.text for one in self.history if one.by_bot and one.person == line.person_key]
+        earlier = parts.shared(_earlier).get(line.conversation_key)
+        if earlier is None or earlier.until < parts.clock.monotonic():
+            return replace(_NOTHING, texts=said)
+        return replace(earlier.record, texts=said)

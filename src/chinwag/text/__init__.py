@@ -1,0 +1,1 @@
+"""Reading and shaping text, with no I/O."""

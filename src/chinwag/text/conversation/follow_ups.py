@@ -1,0 +1,200 @@
+"""Whom the bot listens to without being named, and whom it never answers."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from chinwag.core.bounded_dict import Recent
+from chinwag.core.line import Line, Place
+from chinwag.core.setting import Scope, Section, Settings, Words
+from chinwag.text.conversation.addressing import listeners
+from chinwag.text.conversation.pastes import Pastes
+
+section = Section("When to speak")
+nicknames = section.setting("nicknames", Words(), Scope.CHANNEL, "Names that the bot answers to, besides its nick.")
+nick_anywhere = section.setting(
+    "nickAnywhere",
+    True,
+    Scope.CHANNEL,
+    "Whether the bot's name addresses it anywhere in a line. Off, it does so only at the start or the end.",
+)
+ignore = section.setting(
+    "ignore", Words(), Scope.CHANNEL, "Nicks that are never answered. A * stands for any characters."
+)
+relay_nicks = section.setting(
+    "relayNicks",
+    Words(),
+    Scope.CHANNEL_BY_OWNER,
+    "Bots that relay people from elsewhere as `<bob> text`, by nick or as nick!user@host. A * stands for any "
+    "characters.",
+)
+AUTO = "auto"
+USUAL_FOLLOW_UPS = 2
+REST_KEPT_SECONDS = 3600
+
+
+def _auto_or_count(text: str) -> str:
+    if text.lower() != AUTO and not re.fullmatch(r"[0-9]{1,9}", text):
+        raise ValueError("auto or a whole number, 0 or more")
+    return text.lower()
+
+
+max_followups = section.setting(
+    "max_followups",
+    AUTO,
+    Scope.CHANNEL,
+    f"Lines that somebody whom the bot has answered may send without its nick. `auto` means {USUAL_FOLLOW_UPS}, and "
+    "while `privacyOptInOnly` is on, only in answer to a question of the bot's.",
+    _auto_or_count,
+    most=50,
+)
+followup_window = section.setting(
+    "followup_window", 120, Scope.CHANNEL, "Seconds after an answer in which such a line may come.", most=3600
+)
+
+# Laughter, faces and goings need no answer, and a line such as `!seen bob` or `s/a/b/` is for another bot.
+_NO_FOLLOW_UP = re.compile(
+    r"\W*+$|\W{0,50}(?:l+o+l+|lmf?ao+|rofl|(?:h[aei])+h?|brb|bbl|afk|gtg|[:;=x]-?[()dp3/|]++)\W*+$"
+    r"|[!.@~$%][^\W\d]|s/.*/",
+    re.IGNORECASE,
+)
+_GREETS_THE_ROOM = re.compile(
+    r"\W*(?:(?:hi|hey|hello|(?:good )?(?:morning|evening|night)|bye|so|btw)\W+)*"
+    r"(?:(?:does|did|has|is|can|could|would) )?(?:any|every)(?:one|body)\b"
+    r"|\W*(?:hi|hey|hello|(?:good )?(?:morning|evening|night)|bye)\W+(?:all|folks|guys|y'all|people)\b",
+    re.IGNORECASE,
+)
+# A question mark of any script, then at most emoji and a remark in brackets. A quoted one is somebody else's.
+_ENDS_IN_QUESTION = re.compile(r"[?？؟՞፧\u037e][^\w?？\"'”’»」`()]*+(?:\([^()]*+\)\W*+)?$")
+
+
+def where_the_nick_counts(settings: Settings, place: Place) -> str:
+    """Return the sentence with which `ai` and `privacy` tell a channel which lines address the bot."""
+    where = "anywhere in" if settings.get(nick_anywhere, place) else "at the start or end of"
+    return f"My nick {where} a line addresses me."
+
+
+def asks(text: str) -> bool:
+    """Whether a line of the bot's ends by asking its listener something."""
+    return bool(_ENDS_IN_QUESTION.search(text))
+
+
+def matches(line: Line, patterns: Words) -> bool:
+    """Whether the sender's nick, or for a pattern with @ their hostmask, fits one of them."""
+    fold, person = line.place.fold, line.person
+    return bool(patterns) and any(
+        # Brackets are ordinary characters in a nick.
+        fnmatchcase(
+            fold(f"{person.nick}!{person.userhost}" if "@" in pattern else person.nick),
+            fold(pattern).replace("[", "[[]"),
+        )
+        for pattern in patterns
+    )
+
+
+def ignored(line: Line, settings: Settings) -> bool:
+    return matches(line, settings.get(ignore, line.place))
+
+
+@dataclass(slots=True)
+class _Open:
+    nick: str
+    command: str
+    answered: float
+    used: int
+    # The id of the line that was answered.
+    msgid: str
+    # Folded nicks that this person has spoken to since.
+    turned_to: set[str] = field(default_factory=set)
+    # The bot's last line to them was a question, and they have not yet answered it.
+    asked: bool = False
+
+
+class Attention:
+    """Follow-ups. The engine's thread opens them and the host's uses them up. Only `pastes` holds text."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._open: Recent[tuple[str, str], Recent[str, _Open]] = Recent(1000)
+        # People behind a relay are in no list of members, so they are known by having spoken.
+        self._relayed: Recent[tuple[str, str, str], bool] = Recent(10_000)
+        # By `conversation_key`, when a reply whose rest waits behind `more` was asked for.
+        self._rests: Recent[tuple[str, str, str], float] = Recent(1000)
+        self.pastes = Pastes()
+
+    def notice(self, line: Line) -> None:
+        if not line.person.userhost:
+            self._relayed[line.place.network, line.place.key, line.place.fold(line.person.nick)] = True
+
+    def is_relayed(self, place: Place, nick: str) -> bool:
+        return (place.network, place.key, place.fold(nick)) in self._relayed
+
+    def answered(self, line: Line, command: str, now: float) -> None:
+        if line.place.private or line.person.bot:
+            return
+        with self._lock:
+            key = line.place.network, line.place.key
+            here = self._open[key] = self._open.get(key) or Recent(100)
+            before = here.get(line.person_key)
+            if line.follow_up and not before:
+                return  # They turned to somebody else while the answer was being written.
+            used = before.used if before and line.follow_up else 0
+            here[line.person_key] = _Open(line.place.fold(line.person.nick), command, now, used, line.msgid)
+
+    def note_reply(self, answering: Line, last_line: str) -> None:
+        """Records a reply that is about to be sent, and whether its last line asks its listener something."""
+        self.pastes.note_answer(answering)
+        self._set_asked(answering, asks(last_line))
+
+    def note_rest(self, answering: Line, waits: bool) -> None:
+        """Records whether the rest of a reply to this person waits behind `more`."""
+        with self._lock:
+            if waits:
+                self._rests[answering.conversation_key] = answering.at
+            else:
+                self._rests.pop(answering.conversation_key, None)
+
+    def has_rest(self, line: Line) -> bool:
+        """Whether the rest of a reply to the line's sender waits behind `more`."""
+        with self._lock:
+            since = self._rests.get(line.conversation_key)
+        return since is not None and abs(line.at - since) < REST_KEPT_SECONDS
+
+    def close_question(self, line: Line) -> None:
+        """Records that the line's sender has spoken to the bot, so its question to them is answered."""
+        self._set_asked(line, False)
+
+    def _set_asked(self, line: Line, asked: bool) -> None:
+        with self._lock:
+            here = self._open.get((line.place.network, line.place.key))
+            if here and line.person_key in here:
+                here[line.person_key].asked = asked
+
+    def follows(self, line: Line, present: Callable[[str], bool], overhears: bool) -> str | None:
+        """Call it for each unaddressed line. For a follow-up, it names the command to go on with."""
+        with self._lock:
+            if not (here := self._open.get((line.place.network, line.place.key))):
+                return None
+            window = self._settings.get(followup_window, line.place)
+            speaker = line.place.fold(line.person.nick)
+            named = {line.place.fold(nick) for nick in listeners(line.text, present)} - {speaker}
+            for person, open in list(here.items()):
+                # Once somebody else talks with them, their next plain line is likelier for that somebody.
+                replied = open.msgid and line.reply_msgid == open.msgid and speaker != open.nick
+                if abs(line.at - open.answered) > window or open.nick in named or speaker in open.turned_to or replied:
+                    del here[person]
+            if not (own := here.get(line.person_key)) or line.action:
+                return None
+            own.turned_to |= named
+            if named or line.reply_msgid or _NO_FOLLOW_UP.match(line.text.strip()) or _GREETS_THE_ROOM.match(line.text):
+                return None
+            allowed = self._settings.get(max_followups, line.place)
+            if allowed == AUTO and not overhears and not own.asked:
+                return None  # It may be a remark to the room, which must not reach a model.
+            own.asked = False
+            own.used += 1
+            most = USUAL_FOLLOW_UPS if allowed == AUTO else int(allowed)
+            return own.command if own.used <= most else None

@@ -1,0 +1,39 @@
+"""People behind a relay bot are themselves. They have no hostmask and no account, and so nobody's rights."""
+
+import re
+import unicodedata
+from dataclasses import replace
+
+from chinwag.core.line import Line, Person
+from chinwag.core.setting import Settings
+from chinwag.text.conversation.follow_ups import matches, relay_nicks
+
+_ORIGIN = r"(?:[\[(][^\])]{1,40}[\])] ?)"
+_SAYS = re.compile(rf"{_ORIGIN}?<([^<>]{{1,64}})>:? ?(.*)", re.S)
+_ACTS = re.compile(rf"{_ORIGIN}?\* ?(\S{{1,64}}) (.*)", re.S)
+# Names behind a relay cost nothing, so all of them in one channel together get the limits of this many people.
+PEOPLE_IN_ALL = 5
+
+
+def is_relayed(line: Line) -> bool:
+    """Whether the sender is only a name, given by a relay bot or by a server's RELAYMSG."""
+    return not (line.person.userhost or line.person.account or line.place.private)
+
+
+def unwrapped(line: Line, settings: Settings) -> Line:
+    """The line as its real sender said it. A relay's own notices stay its own, as a bot's."""
+    if line.place.private or not matches(line, settings.get(relay_nicks, line.place)):
+        return line
+    text = line.text.strip()
+    found = (acts := _ACTS.match(text)) or _SAYS.match(text)
+    name, said = found.groups() if found else ("", "")
+    if not (nick := _nick(name)) or line.place.fold(nick) == line.place.fold(line.room.nick):
+        return replace(line, person=Person(line.person.nick, bot=True))
+    return replace(line, person=Person(nick), text=said, action=line.action or acts is not None)
+
+
+def _nick(name: str) -> str:
+    """Safe at the start of a reply, and never like the key of an account or a host."""
+    # Relays put a zero-width character in a name, so that it pings nobody.
+    seen = "".join(character for character in name if unicodedata.category(character) != "Cf")
+    return re.sub(r"[\s:,!]+", "_", re.sub(r"^\W+", "", seen.strip())).replace("@", "/")

@@ -1,0 +1,41 @@
+"""Sets of recent lines, as integers in which bit N stands for the line of age N. The new line's age is 0.
+
+Each line needs dozens of such sets, and an operation on an integer costs far less than a call of numpy.
+"""
+
+from chinwag.text.threads import REACH
+
+EVERY = (1 << REACH) - 1
+
+
+def latest(lines: int) -> int:
+    """The set of only the latest of them."""
+    return lines & -lines
+
+
+def age(lines: int) -> int:
+    """The age of the latest of them, or 0 if there are none."""
+    return (lines & -lines).bit_length() - 1 if lines else 0
+
+
+class Roll:
+    """For each key, such as a nick or a word, the earlier lines within reach that were entered under it."""
+
+    def __init__(self) -> None:
+        self._now = 0
+        # The lines as they stood at the key's last entry, and when that was.
+        self._entries: dict[str, tuple[int, int]] = {}
+
+    def __getitem__(self, key: str) -> int:
+        lines, then = self._entries.get(key, (0, self._now))
+        return (lines << (self._now - then)) & EVERY
+
+    def enter(self, *keys: str) -> None:
+        """Enters the new line, which then becomes the line of age 1."""
+        now = self._now
+        for key in keys:
+            if key:
+                self._entries[key] = (self[key] | 1, now)
+        self._now += 1
+        if now % REACH == 0:
+            self._entries = {key: entry for key, entry in self._entries.items() if entry[1] > now - REACH}

@@ -1,0 +1,271 @@
+"""Tells the time from the text.
+
+Pieces that touch form a run. A run is taken by its weight, its place in the phrase and the words around it.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from chinwag.core.errors import ChinwagError
+from chinwag.text.times.clocks import clock
+from chinwag.text.times.moment import TWO_TIMES
+from chinwag.text.times.pieces import Piece
+from chinwag.text.times.said import BOUND_SLOTS, CLOCK_SLOTS, DAY_SLOTS, Said, Unreadable, Weight
+from chinwag.text.times.zones import is_abbreviation
+
+NO_TIME = 'I can\'t find a time in that. Try "in 20 min" or "tomorrow 9am".'
+_GAP = re.compile(r"[\s,(\[)\]]*(?:-\s+)?")
+_NOTHING = re.compile(r"[\s.,;:!?()\[\]-]*")
+_MARKER = re.compile(r"\s*[:;]|\s+-+\s|,?\s+(?:to|that|about|of)\b")
+# After one of these, a time is something that the text speaks of.
+_DETERMINERS = "the|an?|my|our|your|his|her|their|that|last|black|good|cyber|taco|\\w+'s"
+_DETERMINED = re.compile(rf"\b(?:{_DETERMINERS})\s+$")
+_GOVERNED = re.compile(r"\b(?:for|about|of|from|since|to|by|until|till|before|after|than|re)\s+$")
+_STATED = re.compile(
+    r"\b(?:is|are|was|were|it's|due|(?:start|begin|end|close|open|expire|leave|arrive|land|depart)s)\s+$"
+)
+_LOOKED = re.compile(r"\b(?:look|looking|stare|aim|point|priced|sell)\s+$")
+_LINK = re.compile(
+    r"\s*(?:$|[,.;:!?)]|-\s|(?:to|that|about|and|for|with|in|on|at|re|so|if|because|please|pls|or|from|of)\b)"
+)
+_COUNTED = re.compile(r"\s+(?:\w*[^\Wsu]s|people|more|new|x|kg|g|mg|ml|km|percent)\b")
+
+
+@dataclass(frozen=True)
+class Run:
+    pieces: tuple[Piece, ...]
+
+    @property
+    def start(self) -> int:
+        return self.pieces[0].start
+
+    @property
+    def end(self) -> int:
+        return self.pieces[-1].end
+
+    @property
+    def weight(self) -> Weight:
+        weight = max(piece.weight for piece in self.pieces)
+        # A day with a clock time, or a clock time with a zone, is no accident.
+        several = sum(piece.weight > Weight.WEAK or bool(piece.said.zone) for piece in self.pieces) > 1
+        return Weight.FIRM if several and weight else weight
+
+    @property
+    def slots(self) -> frozenset[str]:
+        return frozenset(slot for piece in self.pieces for slot in piece.said.slots)
+
+    def clashes(self, other: "Run") -> bool:
+        return any(one.said.clashes(two.said) for one in self.pieces for two in other.pieces)
+
+
+def choose(found: list[Piece], phrase: str, low: str) -> list[Run]:
+    """The runs that make up the time, in order."""
+    recurs = any(piece.said.repeats and piece.weight for piece in found)
+    runs = [run for group in _touching(found, low) for run in _trimmed(group, phrase, low, recurs)]
+    # "At 5 to ..." has said when. What follows may add to that, but cannot contradict it.
+    opening = runs[0] if runs and runs[0].start == 0 and runs[0].weight and _MARKER.match(low, runs[0].end) else None
+    taken: list[Run] = []
+    unsure: list[Run] = []
+    for run in runs:
+        before = low[max(run.start - 20, 0) : run.start]
+        first, last = run.start == 0, bool(_NOTHING.fullmatch(low, run.end))
+        if _is_name(run, phrase, before) or (opening and run is not opening and opening.clashes(run)):
+            continue
+        if opening and run is not opening and (_STATED.search(before) or _GOVERNED.search(before)):
+            continue
+        if not run.weight:
+            if recurs and last and run.slots & {"until", "starting", "hours"}:
+                taken.append(run)
+            elif recurs and run.slots & {"count", "hours"}:
+                unsure.append(run)
+        elif (
+            (len(runs) > 1 and _STATED.search(before))
+            or _is_governed(run.pieces[0], before)
+            or _is_doubtful(run, runs, low)
+        ):
+            unsure.append(run)
+        elif first or last or (run.weight == Weight.FIRM and not _counts_something(run, low)):
+            taken.append(run)
+        elif not (_counts_something(run, low) and (_COUNTED.match(low, run.end) or phrase[run.end + 1].isupper())):
+            unsure.append(run)
+    if len(taken) > 1:
+        taken = [run for run in taken if not _is_amount(run)] or taken
+    if not taken or not any(run.weight for run in taken):
+        raise Unreadable(NO_TIME)
+    for run in unsure:
+        rival = run.weight == Weight.FIRM and not any(other.start == 0 or other.weight == run.weight for other in taken)
+        if not _is_amount(run) and (rival or not any(run.clashes(other) for other in taken)):
+            raise Unreadable(f'I can\'t tell whether "{phrase[run.start : run.end]}" is part of the time.')
+    return taken
+
+
+def _touching(found: list[Piece], low: str) -> list[list[Piece]]:
+    groups: list[list[Piece]] = []
+    for piece in found:
+        if groups and _GAP.fullmatch(low, groups[-1][-1].end, piece.start):
+            groups[-1].append(piece)
+        else:
+            groups.append([piece])
+    return groups
+
+
+def _in_company(piece: Piece, group: list[Piece]) -> Piece:
+    """Alone, "14h" is a length, but after "tomorrow" it is a time of day, as "17h30" and "0930" always are."""
+    if re.fullmatch(r"0\d[0-5][05]" if piece.start else r"0\d[0-5]\d|\d\d?\.[0-5][05]", piece.words):
+        return replace(piece, weight=Weight.PLAIN)
+    digits = re.fullmatch(r"(\d\d?)h(\d\d)?|(\d{4}) ?(?:h|hrs|hours)", piece.words)
+    if not digits or not (found := clock(piece.words)):
+        return piece
+    dated = any(other.said.slots & {*DAY_SLOTS, "zone", "recurs"} or _is_daily(other.said) for other in group)
+    if dated or digits[3] or (digits[2] and (int(digits[1]) > 12 or digits[1][0] == "0")):
+        return replace(piece, said=Said(clocks=(found,)))
+    if digits[2] and int(digits[1]) > 6:
+        return replace(
+            piece, said=piece.said | Said(fault=f'"{piece.words}" is ambiguous: put "at" or "in" before it.')
+        )
+    return piece
+
+
+def _is_daily(said: Said) -> bool:
+    return bool(said.every and not said.every.seconds)
+
+
+def _trimmed(group: list[Piece], phrase: str, low: str, recurs: bool) -> list[Run]:
+    """Without the pieces at its ends that belong to the text."""
+    group = [_in_company(piece, group) for piece in group]
+    split: list[Run] = []
+    while group and _leads_astray(group, phrase, low, recurs):
+        head = group.pop(0)
+        if head.weight and not re.fullmatch(r"at \d+", head.words):
+            split.append(Run((head,)))
+    while group and _trails_astray(group, low, recurs):
+        group.pop()
+    return [*split, Run(tuple(group))] if group else split
+
+
+def _leads_astray(group: list[Piece], phrase: str, low: str, recurs: bool) -> bool:
+    head, rest = group[0], group[1:]
+    before = low[max(head.start - 20, 0) : head.start]
+    if head.said.slots & BOUND_SLOTS and not head.said.every:
+        return not recurs or bool(head.said.lasting and head.start and rest and not head.said.lasting.days)
+    if head.start == 0:
+        return False
+    if head.weight == Weight.FIRM:
+        # "Set the oven at 350 in 20 minutes".
+        amount = re.fullmatch(r"at \d{3}|at (?:2[5-9]|[3-9]\d)", head.words) and Run(tuple(rest)).slots & {"span"}
+        return bool(rest and (amount or (_is_bare(head) and _LOOKED.search(before)) or _is_governed(head, before)))
+    if head.weight == Weight.WEAK:
+        # In "call mum 5 in the afternoon" and "call mum 0930 tomorrow" the number is the time.
+        hour = head.said.clocks and rest and (rest[0].said.slots == {"part"} or re.fullmatch(r"0\d{3}", head.words))
+        return not hour and head.said.part != "now" and not head.words.startswith("first thing")
+    clashes = any(head.said.clashes(piece.said) and piece.weight == Weight.FIRM for piece in rest)
+    return bool(rest) and (clashes or any(word.search(before) for word in (_DETERMINED, _GOVERNED)))
+
+
+def _trails_astray(group: list[Piece], low: str, recurs: bool) -> bool:
+    tail, rest = group[-1], group[:-1]
+    if tail.said.slots & BOUND_SLOTS and not tail.said.every:
+        return not recurs or Said() in (tail.said.until, tail.said.starting)
+    if tail.said.slots == {"zone"}:
+        # A bare place needs a clock time: "tomorrow Paris" is a trip.
+        named = "time" in tail.words or "/" in tail.words or is_abbreviation(tail.words)
+        return not (Run(tuple(rest)).slots & {*CLOCK_SLOTS, "hours", *((*DAY_SLOTS, "every") if named else ())})
+    if not rest or tail.weight == Weight.FIRM:
+        return False
+    clashes = any(tail.said.clashes(piece.said) for piece in rest) and not any(
+        piece.said.slots & {"until", "starting"} for piece in rest
+    )
+    linked = _LINK.match(low, tail.end)
+    if tail.weight == Weight.PLAIN:
+        # "In 1h 5pm meeting", "tomorrow daily standup".
+        return not linked and (clashes or (tail.words.endswith("ly") and not _could_recur(rest)))
+    if tail.said.clocks is not None:
+        return clashes or bool(tail.said.fault and not linked) or bool(_COUNTED.match(low, tail.end) and not linked)
+    if tail.said.part and not linked:
+        # "At 7pm morning report".
+        return clashes or bool(rest[-1].said.clocks)
+    return clashes or bool(tail.said.date and not linked and not rest[-1].said.slots & {"weekdays", "recurs", "every"})
+
+
+def _could_recur(rest: list[Piece]) -> bool:
+    return not any(piece.said.slots & {"days_ahead", "span", "date", "which"} for piece in rest)
+
+
+def _is_bare(piece: Piece) -> bool:
+    return bool(re.fullmatch(r"(?:at|@|around|on)\s*(?:[\d.]+|(?!noon|mid)[a-z]+)", piece.words) and piece.said.clocks)
+
+
+def _is_governed(piece: Piece, before: str) -> bool:
+    """As in "pack for tomorrow", but not "ask him to in an hour"."""
+    return bool(_GOVERNED.search(before) and not re.match(r"(?:in|at|on|every|each|after)\b|@", piece.words))
+
+
+def _is_doubtful(run: Run, runs: list[Run], low: str) -> bool:
+    """As in "weekly report on Friday" and "read John 3:16"."""
+    words = run.pieces[0].words
+    if run.start and re.fullmatch(r"(?:[1-9]|1[0-2]):\d[1-46-9]", words):
+        return True
+    return len(runs) > 1 and len(run.pieces) == 1 and words.endswith("ly") and not _LINK.match(low, run.end)
+
+
+def _counts_something(run: Run, low: str) -> bool:
+    """As in "at 10 Downing Street" and "on the 3rd floor"."""
+    tail = run.pieces[-1]
+    ordinal = tail.said.date and not tail.said.date.month and not re.search("month|day", tail.words)
+    return bool(len(run.pieces) == 1 and (_is_bare(tail) or ordinal) and not _LINK.match(low, run.end))
+
+
+def _is_amount(run: Run) -> bool:
+    """As in "stretch 10 minutes"."""
+    return run.slots <= {"span", "fault"} and run.weight == Weight.PLAIN
+
+
+def _is_name(run: Run, phrase: str, before: str) -> bool:
+    """As in "the Monday report" and "Friday Night Lights"."""
+    if len(run.pieces) == 1 and _is_bare(run.pieces[0]) and _LOOKED.search(before):
+        return True
+    if run.weight == Weight.FIRM:
+        return False
+    following = re.match(r" ([^\W\d]{2,})", phrase[run.end :])
+    titled = following and following[1].istitle() and phrase[run.start : run.end].istitle() and run.start
+    return bool(titled or _DETERMINED.search(before))
+
+
+def combine(runs: list[Run]) -> Said:
+    said = Said()
+    for run in runs:
+        bound: str | None = None
+        for piece in run.pieces:
+            if piece.said.fault:
+                raise ChinwagError(piece.said.fault)
+            inner: Said = getattr(said, bound) if bound else Said()
+            if piece.said in (Said(until=Said()), Said(starting=Said())):
+                (bound,) = piece.said.slots
+                said = _joined(said, piece.said)
+            elif bound and _belongs(piece.said, inner, said):
+                inner = _joined(inner, piece.said)
+                said |= Said(until=inner) if bound == "until" else Said(starting=inner)
+            else:
+                bound, said = None, _joined(said, piece.said)
+    return said
+
+
+def _belongs(piece: Said, bound: Said, outer: Said) -> bool:
+    """Whether it goes on from "until" or "starting". In "daily until Friday at 9", the 9 does not."""
+    if piece.repeats or piece.slots & {"zone", *BOUND_SLOTS} == piece.slots:
+        return False
+    timed = outer.slots & CLOCK_SLOTS or (outer.every and outer.every.seconds)
+    return bool(not bound.slots or not piece.slots <= CLOCK_SLOTS or timed)
+
+
+def _joined(said: Said, more: Said) -> Said:
+    if said.recurs and more.recurs and said.weekdays and more.weekdays:
+        return said | more | Said(weekdays=tuple(sorted({*said.weekdays, *more.weekdays})))
+    if said.clashes(more):
+        # "In two weeks on Friday" and "every morning and evening" are not contradictions.
+        raise (Unreadable if _is_sayable(said | more) else ChinwagError)(TWO_TIMES)
+    return said | more
+
+
+def _is_sayable(said: Said) -> bool:
+    return said.repeats or bool(said.span and said.weekdays and not said.span.seconds)

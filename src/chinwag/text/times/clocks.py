@@ -1,0 +1,131 @@
+"""Times of day: "at 6", "5.30pm", "17h30", "quarter to nine", "noon", "in the evening"."""
+
+import re
+
+from chinwag.text.times.durations import DAY, LONG_UNIT
+from chinwag.text.times.said import Clock, Forms, Said, Weight
+from chinwag.text.times.vocabulary import AND, MONTH, SPELLED, any_of, number
+
+forms = Forms()
+
+NOON = DAY // 2
+# The hour that each part of the day stands for.
+PARTS = {"morning": 9, "lunchtime": 12, "afternoon": 15, "end of day": 17, "evening": 18, "night": 20}
+PART = r"(?:morning|afternoon|evening|night)"
+_ROUGHLY = r"(?:about|around|approx\.?|approximately|exactly|roughly|like)"
+_AT = rf"(?:at |@ ?)(?:{_ROUGHLY} |~)?|around |~"
+_HALF = r"(?:[ap]\.m\.?|[ap]m)"
+_TAIL = r"(?: sharp| on the dot|(?:-| ?)ish)?"
+_OCLOCK = r"o'? ?clock"
+_HOUR = any_of("one two three four five six seven eight nine ten eleven twelve".split())  # noqa: SIM905
+_NAMED = r"(?:(?:12(?::00)?|twelve) ?)?(?:noon|mid-?day|midnight)"
+_SPOKEN = rf"{_HOUR}(?:(?:-| )(?:oh? {_HOUR}|(?=ten|eleven|twe|\w+teen|thirty|fou?rty|fifty){SPELLED}))?"
+_DIGITS = r"\d\d?(?:[:.]\d\d(?::\d\d)?)?"
+_MARKED = (
+    rf"(?:(?:{_DIGITS}|\d\d? ?[0-5]\d|{_SPOKEN}) ?(?:{_OCLOCK}(?: ?{_HALF})?|{_HALF})|{_DIGITS}[ap]"
+    rf"|\d\d?:\d\d(?::\d\d)?(?: ?(?:h|hrs))?|{_NAMED})"
+)
+_BARE = (
+    rf"(?:\d\d?h(?:\d\d)?|\d{{3,4}}(?: ?(?:h|hrs|hours))?|\d\d? [0-5][05](?! \w+s\b)"
+    rf"|{_DIGITS}|{_SPOKEN})(?! {LONG_UNIT})"
+)
+CLOCK = rf"(?:{_MARKED}|{_BARE})"
+
+
+def clock(words: str) -> Clock | None:
+    """Of words that match CLOCK. None if no clock shows it."""
+    if re.search("noon|day|night", words):
+        return Clock(DAY if "night" in words else NOON, True)
+    half = re.search(r"(?:([ap])\.?m\.?|(?<=\d)([ap]))$", words)
+    if digits := re.findall(r"\d+", words):
+        military = len(digits[0]) == 4 or "h" in words or digits[0][0] == "0"
+        if len(digits[0]) > 2:
+            digits = [digits[0][:-2], digits[0][-2:]]
+        hour, minute, second = (*map(int, digits), 0, 0)[:3]
+    else:
+        first, rest = re.findall(rf"({_HOUR})(.*)", words, re.DOTALL)[0]
+        hour, minute, second, military = number(first), number(rest), 0, False
+    seconds = hour * 3600 + minute * 60 + second
+    if minute > 59 or second > 59 or seconds > DAY:
+        return None
+    if half:
+        late = "p" in half.groups()
+        if (hour > 12 and not late) or (hour in (0, 24) and late):
+            return None
+        return Clock(seconds % NOON + NOON * late, True)
+    return Clock(seconds, True) if military or hour > 12 else Clock(seconds % NOON, False)
+
+
+def _impossible(words: str) -> Said:
+    return Said(clocks=(), fault=f'"{words}" is not a time of day.')
+
+
+@forms.add(rf"(?P<clock>{_MARKED}){_TAIL}", Weight.PLAIN, _AT)
+@forms.add(rf"(?P<clock>{_DIGITS}|{_HOUR})(?:-| ?)ish", Weight.PLAIN, _AT)
+@forms.add(rf"(?P<clock>{_BARE}){_TAIL}", Weight.WEAK, _AT)
+def _one(match: re.Match[str]) -> Said:
+    found = clock(match["clock"])
+    return Said(clocks=(found,)) if found else _impossible(match["clock"])
+
+
+@forms.add(
+    rf"(?P<clock>{CLOCK})(?: ?(?P<zone>z|(?:utc|gmt)(?:[+-]\d\d?(?::?\d\d)?)?)|(?<=:\d\d)(?P<offset>\+\d\d(?::?\d\d)?"
+    r"|-\d{4}))",
+    Weight.PLAIN,
+    _AT,
+)
+def _with_zone(match: re.Match[str]) -> Said:
+    return (_one(match) or Said()) | Said(zone=match["zone"] or match["offset"])
+
+
+@forms.add(rf"(?P<all>{CLOCK}(?:(?: ?, ?(?:and )?| and | & )(?:at )?{CLOCK}(?! {MONTH}\b)){{1,11}})", Weight.WEAK, _AT)
+def _several(match: re.Match[str]) -> Said | None:
+    found = [clock(words) for words in re.split(AND + "(?:at )?", " ".join(match["all"].split()))]
+    clocks = tuple(one for one in found if one)
+    # In "at 5pm, 2 eggs" the list is over before the 2.
+    counted = not clocks or (not clocks[-1].sure and re.match(r"\s+(?!to\b|every|on\b)\w", match.string[match.end() :]))
+    return None if len(clocks) < len(found) or (counted and ":" not in match["all"][-3:]) else Said(clocks=clocks)
+
+
+@forms.add(
+    rf"(?:(?:a )?(?P<by>half|quarter|\d\d?|{SPELLED})(?: min(?:ute)?s?)?(?:-| )(?P<way>past|after|to|till?|before)"
+    rf"(?:-| )|half )(?P<clock>{_NAMED}|(?:1[0-2]|[1-9]|{_HOUR})(?: ?{_HALF}| {_OCLOCK})?)(?! {LONG_UNIT})",
+    Weight.PLAIN,
+    _AT,
+)
+def _past_or_to(match: re.Match[str]) -> Said | None:
+    by = match["by"] or "half"
+    minutes = {"half": 30, "quarter": 15}.get(by) or number(by)
+    back = match["way"] in ("to", "til", "till", "before")
+    hour = clock(match["clock"])
+    if hour is None or not 0 < minutes <= 30 or (back and minutes % 5 and "min" not in match[0]):
+        return None
+    if back and by.isdigit() and not match["lead"] and "min" not in match[0]:
+        return None  # "5 to 6" is as likely a range.
+    seconds = hour.seconds + minutes * (-60 if back else 60)
+    return Said(clocks=(Clock(seconds if hour.seconds == DAY else seconds % (DAY if hour.sure else NOON), hour.sure),))
+
+
+@forms.add(rf"(?P<part>{PART})", Weight.WEAK)
+@forms.add(r"(?P<part>lunch(?:-| ?)time)", Weight.PLAIN, _AT)
+@forms.add(rf"(?:in the|at) (?P<part>{PART}|lunch(?! with))", Weight.FIRM)
+@forms.add(r"(?P<part>eod|cob|(?:the )?end of (?:the )?(?:work ?)?day|close of business)", Weight.PLAIN, "(?:at|by) ")
+def _part(match: re.Match[str]) -> Said:
+    part = match["part"]
+    return Said(part=part if part in PARTS else "lunchtime" if "lunch" in part else "end of day")
+
+
+@forms.add(r"eve|pm|arvo|aft|nite|morn|am", Weight.WEAK)
+def _short_part(match: re.Match[str]) -> Said:
+    return Said(part={"eve": "evening", "nite": "night", "morn": "morning", "am": "morning"}.get(match[0], "afternoon"))
+
+
+@forms.add(r"first thing(?: in the morning)?", Weight.WEAK)
+@forms.add(r"in the a\.?m\.?", Weight.PLAIN)
+def _first_thing(match: re.Match[str]) -> Said:
+    return Said(part="morning")
+
+
+@forms.add(rf"(?:later )?(?:this (?P<part>{PART})|toni(?:ght|te)|2nite)", Weight.FIRM)
+def _part_of_today(match: re.Match[str]) -> Said:
+    return Said(part=match["part"] or "night", days_ahead=0)

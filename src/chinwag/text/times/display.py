@@ -1,0 +1,67 @@
+"""Times and rules in words."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from itertools import pairwise
+
+from chinwag.text.times.rule import Rule, clock_text
+
+DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
+
+
+def show(at: datetime, now: datetime) -> str:
+    """As in "Tue 3 Mar 09:00 CET", with the year and the seconds where they matter."""
+    year = f" {at.year}" if at.year != now.astimezone(at.tzinfo).year else ""
+    seconds = f":{at:%S}" if at.second and abs(at.timestamp() - now.timestamp()) < 600 else ""
+    zone = at.tzname() or ""
+    return f"{at:%a} {at.day} {at:%b}{year} {at:%H:%M}{seconds} {'UTC' * zone.startswith(('+', '-'))}{zone}"
+
+
+def describe(rule: str) -> str:
+    """As in "every weekday at 08:30"."""
+    parsed = Rule.parse(rule)
+    words = _interval(parsed.interval) if parsed.freq == "SECONDLY" else f"{_days(parsed)} {_times(parsed.at)}"
+    if parsed.until:
+        end = parsed.until.astimezone(parsed.zone)
+        words += f" until {end.day} {end:%b %Y}" + f" {end:%H:%M}" * (parsed.freq == "SECONDLY" or len(parsed.at) > 1)
+    return words
+
+
+def _every(count: int, unit: str) -> str:
+    return f"every {unit}" if count == 1 else f"every {count} {unit}s"
+
+
+def _interval(seconds: int) -> str:
+    size, unit = next(pair for pair in ((3600, "hour"), (60, "minute"), (1, "second")) if seconds % pair[0] == 0)
+    return _every(seconds // size, unit)
+
+
+def _listed(words: Iterable[str]) -> str:
+    *most, last = words
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _nth(n: int) -> str:
+    if n < 0:
+        return "last" if n == -1 else f"{_nth(-n)} last"
+    return f"{n}{'th' if 10 < n < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(n % 10, 'th')}"
+
+
+def _days(rule: Rule) -> str:
+    every = _every(rule.interval, _UNITS[rule.freq])
+    names = [f"the {_nth(nth)} {DAY_NAMES[day]}" if nth else DAY_NAMES[day] for nth, day in rule.weekdays]
+    if names == list(DAY_NAMES[:5]):
+        names = ["weekday" if every == "every week" else "weekdays"]
+    months = _listed(_MONTHS[month - 1] for month in rule.months) if rule.months else ""
+    names += [f"the {_nth(day)}" + " day" * (day < 0) for day in rule.monthdays]
+    days = f"every {_listed(names)}" if every == "every week" else f"{every} on {_listed(names)}" if names else every
+    return f"{days} of {months}" if months else days
+
+
+def _times(at: tuple[int, ...]) -> str:
+    steps = {later - earlier for earlier, later in pairwise(at)}
+    if len(at) > 3 and len(steps) == 1:
+        return f"from {clock_text(at[0])} to {clock_text(at[-1])}, {_interval(steps.pop())}"
+    return f"at {_listed(map(clock_text, at))}"

@@ -1,0 +1,144 @@
+"""Finds on the calendar the one moment that was said."""
+
+from datetime import UTC, date, datetime, timedelta, tzinfo
+
+from chinwag.core.errors import ChinwagError
+from chinwag.text.times.clocks import NOON, PARTS
+from chinwag.text.times.display import DAY_NAMES
+from chinwag.text.times.durations import DAY
+from chinwag.text.times.rule import clock_text, day_of, month_after, on_the_wall, weekdays_of
+from chinwag.text.times.said import CLOCK_SLOTS, DAY_SLOTS, Clock, Date, Said, Span, Unreadable
+
+HOUR = 3600
+_LATE = ("afternoon", "evening", "night")
+TWO_TIMES = "That names two different times. Which one do you want?"
+
+
+def seconds_of(at: datetime) -> int:
+    return at.hour * HOUR + at.minute * 60 + at.second
+
+
+def step(day: date, span: Span) -> date:
+    return day_of(*month_after(day, span.months), day.day) + timedelta(days=span.days)
+
+
+def later(now: datetime, span: Span) -> datetime:
+    if span.months or span.days:
+        now = datetime.combine(step(now.date(), span), now.timetz())
+    return now.astimezone(UTC) + timedelta(seconds=span.seconds)
+
+
+def settle(clock: Clock, part: str | None) -> int:
+    """Seconds from the start of the day that was named. The small hours of its night are past 86,400."""
+    seconds = clock.seconds
+    if part == "night" and seconds < 5 * HOUR:
+        return seconds + DAY
+    if clock.sure:
+        if (part == "morning" and NOON < seconds < DAY) or (part in _LATE and HOUR <= seconds < NOON):
+            raise ChinwagError(f"{clock_text(seconds)} is not in the {part}. Which do you mean?")
+        return seconds + DAY * (part in _LATE and seconds < HOUR)
+    if part == "morning":
+        return seconds
+    if part in _LATE:
+        return seconds + NOON
+    return seconds + NOON * (seconds < 7 * HOUR)
+
+
+def times_of_day(said: Said, now: datetime) -> list[int]:
+    if said.clocks:
+        return [settle(clock, said.part) for clock in said.clocks]
+    return [seconds_of(now) if said.part == "now" else PARTS[said.part or "morning"] * HOUR]
+
+
+def moment(said: Said, now: datetime, zone: tzinfo) -> datetime:
+    """In UTC. It may be in the past. `now` is in `zone`."""
+    if len(said.clocks or ()) > 1 or len(said.weekdays or ()) > 1 or (said.date and len(said.date.days) > 1):
+        raise ChinwagError(TWO_TIMES + ' To repeat it, say "every".')
+    if said.span and not said.slots & CLOCK_SLOTS:
+        return later(now, said.span)
+    if not said.slots & {*CLOCK_SLOTS, "shift"} and 0 in (said.days_ahead, None if said.weekdays else said.weeks_ahead):
+        raise Unreadable("At what time? I need more than that.")
+    options = [(day, seconds) for day in days(said, now) for seconds in _options(said, day, now)]
+    day, seconds = next((pair for pair in options if on_the_wall(*pair, zone) > now), options[0])
+    at = on_the_wall(day, seconds, zone)
+    if seconds_of(at.astimezone(zone)) != seconds % DAY:
+        raise ChinwagError(f"There is no {clock_text(seconds % DAY)} on {day.day} {day:%b}: the clocks go forward.")
+    return at
+
+
+def _options(said: Said, day: date, now: datetime) -> list[int]:
+    (usual,) = times_of_day(said, now)
+    clock = said.clocks[0] if said.clocks else None
+    if clock and usual >= DAY and said.days_ahead in (0, None) and not said.slots & DAY_SLOTS - {"days_ahead"}:
+        # Said at half past midnight, "tonight at 2" is in the night that has begun.
+        return [usual - DAY, usual] if not said.span else [usual]
+    if not clock or clock.sure or said.part or said.span or said.slots & DAY_SLOTS - {"days_ahead"} or said.days_ahead:
+        return [usual]
+    # Nobody means three in the morning by "at 3", unless they are up at that hour.
+    awake = clock.seconds >= 6 * HOUR or on_the_wall(day, clock.seconds, now.tzinfo or UTC) - now <= timedelta(hours=4)
+    return [clock.seconds] * awake + [clock.seconds + NOON]
+
+
+def days(said: Said, now: datetime) -> list[date]:
+    """The days that may be meant, the likeliest first."""
+    today = now.date()
+    periods = said.slots & {"days_ahead", "weeks_ahead", "months_ahead", "years_ahead"}
+    if len(periods) > 1:
+        raise ChinwagError(TWO_TIMES)
+    if said.span:
+        found = [step(today, said.span)]
+    elif said.date:
+        found = _dates(said, said.date, today)
+        if said.days_ahead is not None and found[0] != today + timedelta(days=said.days_ahead):
+            raise ChinwagError(TWO_TIMES)
+    elif said.days_ahead is not None:
+        found = [today + timedelta(days=said.days_ahead)]
+    elif said.months_ahead is not None or said.years_ahead is not None:
+        if said.weekdays or not (said.months_ahead or said.years_ahead):
+            raise Unreadable("On which day? I need more than that.")
+        found = [step(today, Span(months=said.months_ahead or 12))]
+    elif said.weekdays:
+        found = _weekdays(said, said.weekdays[0], today)
+    elif said.weeks_ahead is not None:
+        found = [today + timedelta(weeks=said.weeks_ahead)]
+    elif said.shift:
+        raise Unreadable("I can't tell which day that counts from.")
+    else:
+        found = [today + timedelta(days=ahead) for ahead in range(2)]
+    if said.weekdays and (day := found[0]).weekday() not in said.weekdays:
+        raise ChinwagError(f"{day.day} {day:%b %Y} is a {day:%A}, not a {DAY_NAMES[said.weekdays[0]]}.")
+    return [step(day, said.shift) for day in found] if said.shift else found
+
+
+def _weekdays(said: Said, weekday: int, today: date) -> list[date]:
+    if said.weeks_ahead is not None:
+        return [today + timedelta(days=weekday - today.weekday(), weeks=said.weeks_ahead)]
+    coming = today + timedelta(days=(weekday - today.weekday()) % 7)
+    after = coming + timedelta(weeks=1)
+    if said.which == "next" and weekday > today.weekday():
+        raise ChinwagError(f'"Next {coming:%A}" is ambiguous: say {coming.day} {coming:%b} or {after.day} {after:%b}.')
+    if coming == today and said.which != "this":
+        return [after] if said.which or not said.slots & CLOCK_SLOTS else [coming, after]
+    return [coming]
+
+
+def _dates(said: Said, named: Date, today: date) -> list[date]:
+    if said.weeks_ahead is not None or (said.years_ahead is not None and not named.month):
+        raise Unreadable("I can't tell which day that is.")
+    if named.month:
+        year = named.year or (None if said.years_ahead is None else today.year + said.years_ahead)
+        months = [(year, named.month)] if year else [(today.year + ahead, named.month) for ahead in range(9)]
+    else:
+        aheads = range(14) if said.months_ahead is None else [said.months_ahead]
+        months = [month_after(today, ahead) for ahead in aheads]
+    nth = named.days[0]
+    if named.weekday is None:
+        found = [day for month in months if (day := day_of(*month, nth)).day == nth or nth < 0]
+    else:
+        found = [day for month in months for day in weekdays_of(*month, named.weekday, nth)]
+    if not found:
+        raise ChinwagError("There is no such date: that month is too short.")
+    coming = [day for day in found if day >= today] or found
+    if nth == 29 and named.month == 2 and coming[0] - today > timedelta(days=366):
+        raise ChinwagError(f"There is no 29 February until {coming[0].year}.")
+    return coming[: 1 if named.month else 2]

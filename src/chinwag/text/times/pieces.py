@@ -1,0 +1,83 @@
+"""Finds every stretch of a phrase that could be part of a time. Which of them are is for `choice` to say."""
+
+import re
+from dataclasses import dataclass
+
+from chinwag.text.times import clocks, days, durations, repeats
+from chinwag.text.times.said import Said, Weight
+from chinwag.text.times.zones import ALSO_WORDS, is_abbreviation, is_zone
+
+_FORMS = [*durations.forms, *days.forms, *clocks.forms, *repeats.forms]
+_START = re.compile(r"(?<![^\s(\[,;])(?=[^\s(\[,;])")
+_ALWAYS_TEXT = re.compile(
+    r'"[^"]*"|“[^”“]*”|`[^`]*`|\b[A-Z][a-z]+day (?:Night|Morning) (?![AP]m\b|At\b|To\b)[A-Z][a-z]+'
+    r"|\b(?i:sun (?:cream|screen|glasses|hat|block|lotion)|sat (?:nav|prep|exam|test|practice|scores?)"
+    r"|ct scan|pt (?:session|appointment|appt|exercises)"
+    r"|sunday (?:roast|school|paper)|(?:friday|saturday|monday) night (?:lights|live|football|fever)"
+    r"|(?:\d+(?:st|nd|rd|th)|first|second|third) (?:floor|page|line|row|street|avenue|ave|try|draft|grade|edition))\b"
+)
+_SAME = str.maketrans("’‘–—−", "''---")
+_OFFSET = re.compile(r"(?:(?:utc|gmt)\s?[+-]\s?\d\d?(?::?\d\d)?|[+-]\d\d:?\d\d)(?![\w:]|\.\d)")
+_OWN_ZONE = re.compile(r"(?:in\s+)?(?:my\s+(?:local\s+)?|local\s+)time(?:\s?zone)?\b|local(?=\s+to\b|$)")
+_NAME = r"[^\W\d][\w/+-]*"
+_PLACES = [
+    re.compile(
+        rf"(?P<in>in\s+)?(?P<name>{_NAME}(?:\s+(?!time){_NAME}){{{more}}})(?P<time>\s+time(?:\s?zone)?\b)?(?![\w'/+-])"
+    )
+    for more in (2, 1, 0)
+]
+_AFTER_ZONE = re.compile(r"\s*(?:$|[,:;)\]]|[.!?]+$|-\s|(?:to|that|about|on|at|every|tomorrow|today|next|please)\b)")
+
+
+@dataclass(frozen=True)
+class Piece:
+    start: int
+    end: int
+    said: Said
+    weight: Weight
+    words: str
+
+
+def folded(phrase: str) -> str:
+    """In lower case, with each character where it was, and with what is always text blotted out."""
+    blotted = _ALWAYS_TEXT.sub(lambda match: '"' * len(match[0]), phrase)
+    return "".join(" " if char.isspace() else char.lower()[0] for char in blotted).translate(_SAME)
+
+
+def pieces(phrase: str, low: str) -> list[Piece]:
+    """The longest at each word, from left to right."""
+    found: list[Piece] = []
+    for word in _START.finditer(low):
+        start = word.start()
+        if found and start < found[-1].end:
+            continue
+        best = _zone(phrase, low, start)
+        for form in _FORMS:
+            match = form.pattern.match(low, start)
+            if not match:
+                continue
+            weight = Weight.FIRM if match["lead"] else form.weight
+            if (not best or (match.end(), weight) > (best.end, best.weight)) and (said := form.reader(match)):
+                best = Piece(start, match.end(), said, weight, match[0])
+        if best:
+            found.append(best)
+    return found
+
+
+def _zone(phrase: str, low: str, start: int) -> Piece | None:
+    if match := _OWN_ZONE.match(low, start):
+        return Piece(start, match.end(), Said(zone=""), Weight.WEAK, match[0])
+    if match := _OFFSET.match(low, start):
+        return Piece(start, match.end(), Said(zone=match[0]), Weight.WEAK, match[0])
+    for pattern in _PLACES:
+        if not (match := pattern.match(low, start)) or not is_zone(name := match["name"]):
+            continue
+        if name in ALSO_WORDS:
+            shouted = phrase[match.start("name") : match.end("name")].isupper() and not phrase.isupper()
+            sure = shouted if is_abbreviation(name) else bool(match["time"]) and name == "turkey"
+        else:
+            only_a_zone = "/" in name or is_abbreviation(name) or name in ("eastern", "pacific")
+            sure = bool(only_a_zone or match["time"] or match["in"] or _AFTER_ZONE.match(low, match.end()))
+        if sure:
+            return Piece(start, match.end(), Said(zone=name), Weight.WEAK, match[0])
+    return None
