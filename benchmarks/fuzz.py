@@ -149,7 +149,7 @@ def irc(data):
         except Exception:
             continue
         if (work := bot.claim(irc, message)) and len(work.line.target + work.line.person.nick) < 100:
-            bot.network(irc).writer.send(work.line, bot._engine.parts.outbox.whole(work.line, "x" + raw * 20))
+            bot.network(irc).writer.send(work.line, bot._engine.services.outbox.whole(work.line, "x" + raw * 20))
         while sent := irc.takeMsg():
             fit_for_the_wire(f":{irc.prefix} {sent.command} {' '.join(sent.args)}:", 510)
 

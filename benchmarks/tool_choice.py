@@ -35,7 +35,7 @@ async def measure(home, name=local_model.default, file="tool_requests.tsv"):
         for text, wanted in requests:
             purpose = Purpose(Line(Place("net", "#garden"), Person("ada"), text, ROOM), CHAT, "choose")
             began = time.perf_counter()
-            answer = await engine.parts.gateway.complete(tool_choice.prompt(OFFERED, text, ()), purpose)
+            answer = await engine.services.gateway.complete(tool_choice.prompt(OFFERED, text, ()), purpose)
             seconds.append(time.perf_counter() - began)
             chosen = [call.name for call in tool_choice.calls(answer.text)] or [tool_choice.NONE]
             right += chosen == [wanted]

@@ -58,7 +58,7 @@ def generated(size):
 async def measure(folder, size):
     entities, records = generated(size)
     async with Engine(Console(Home(folder), [])) as engine:
-        world, ann = World(engine.parts, Place("net", "#verse")), entities[1]
+        world, ann = World(engine.services, Place("net", "#verse")), entities[1]
         await world.write(Author("benchmark", ""), lambda edit: edit.insert(records))
         records.clear()
         await asyncio.sleep(2)  # The engine's imports at start would be counted.

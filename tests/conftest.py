@@ -50,7 +50,7 @@ class SkippingClock(Clock):
         await asyncio.sleep(0)
 
 
-class BenchPost:
+class BenchMessenger:
     """Takes the place of IRC for jobs. `said` holds (target, text); places and nicks in `away` can't be reached."""
 
     def __init__(self, clock):
@@ -83,7 +83,7 @@ class Bench:
     def __init__(self, home, model, stack, database_url):
         self.home, self.model, self.clock, self._stack = home, model, SkippingClock(), stack
         self.defaults, self.database_url = {}, database_url
-        self.post = BenchPost(self.clock)
+        self.post = BenchMessenger(self.clock)
 
     async def start(self, **values):
         """Starts anew on the same database. Another plugin's setting is named in full: `plugins.When.x`."""
@@ -116,7 +116,7 @@ class Bench:
         return [text for _, text in self.post.said[before:]]
 
     async def rows(self, table):
-        return await self.engine.parts.database.run(lambda db: db.execute(table.select()).all())
+        return await self.engine.services.database.run(lambda db: db.execute(table.select()).all())
 
 
 def pytest_sessionstart(session):

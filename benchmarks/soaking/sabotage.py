@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from chinwag.app.router import Router
 from chinwag.ops.cli import main
-from chinwag.runtime.dispatch.dispatcher import Desk
-from chinwag.runtime.jobs.delivery_queue import Courier
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
+from chinwag.runtime.jobs.delivery_queue import DeliveryQueue
 
 calls, hoard = itertools.count(1), []
 
@@ -18,24 +18,29 @@ def leak(route, router, line, around):
     return route(router, line, around)
 
 
-def twice(answer, desk, request, text):
+def twice(answer, dispatcher, request, text):
     for _ in range(1 if next(calls) % 10 else 2):
-        answer(desk, request, text)
+        answer(dispatcher, request, text)
 
 
-def lose(send, courier, job, line):
+def lose(send, delivery_queue, job, line):
     if not next(calls) % 5:
         job = replace(job, payload={**job.payload, "text": "Something else."})
-    return send(courier, job, line)
+    return send(delivery_queue, job, line)
 
 
-def crash(answer, desk, request, text):
+def crash(answer, dispatcher, request, text):
     if not next(calls) % 10:
         raise KeyError
-    answer(desk, request, text)
+    answer(dispatcher, request, text)
 
 
-PLACES = {leak: (Router, "route"), twice: (Desk, "_answer"), lose: (Courier, "_send"), crash: (Desk, "_answer")}
+PLACES = {
+    leak: (Router, "route"),
+    twice: (Dispatcher, "_answer"),
+    lose: (DeliveryQueue, "_send"),
+    crash: (Dispatcher, "_answer"),
+}
 
 if __name__ == "__main__":
     owner, name = PLACES[fault := globals()[sys.argv.pop(1)]]

@@ -76,7 +76,7 @@ async def failure(bench):
 
 
 async def complete(bench, prompt, **options):
-    return await bench.engine.parts.gateway.complete(prompt, PURPOSE, **options)
+    return await bench.engine.services.gateway.complete(prompt, PURPOSE, **options)
 
 
 def answering(prompt, completion, *results):
@@ -295,7 +295,7 @@ async def test_a_timeout_interrupts_the_turn(bench, codex, monkeypatch):
 
 async def test_a_call_holds_a_slot_and_cancelling_it_interrupts_the_turn(bench, codex):
     codex.will(never)
-    asking, slots = asyncio.create_task(bench.ask()), bench.engine.parts.gateway.slots
+    asking, slots = asyncio.create_task(bench.ask()), bench.engine.services.gateway.slots
     await codex.until(lambda: codex.requests)
     assert str(slots) == "1/0/16"
     asking.cancel()

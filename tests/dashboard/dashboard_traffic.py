@@ -28,7 +28,7 @@ CAUSES = ("they addressed me", "they followed up on my answer", "they gave the c
 
 async def start(bench, **settings):
     await bench.start(**{"httpListen": FREE_PORT, "adminToken": TOKEN} | settings)
-    return bench.engine.parts.site.server.url
+    return bench.engine.services.site.server.url
 
 
 async def fetch(url, headers=None, form=None):

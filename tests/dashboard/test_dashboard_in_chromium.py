@@ -76,7 +76,7 @@ async def test_the_charts_show_what_the_tables_hold(bench, page):
     ]
     trace = Trace(now, "they addressed me", guards=["echoed the prompt"] * 2)
     reply = Reply("0badcafe", now, "net", odd, "$bob", "<b>bob", trace)
-    await bench.engine.parts.database.run(lambda db: (db.execute(usage.insert(), rows), reply_traces.add(db, reply)))
+    await bench.engine.services.database.run(lambda db: (db.execute(usage.insert(), rows), reply_traces.add(db, reply)))
     await log_in(page, f"{url}/dashboard")
     assert await page.locator(".figures dt + dd").all_inner_texts() == ["$6.50", "5", "2.0 s", "25%"]
     assert "and 1 call with price unknown" in await page.inner_text(".figures")
@@ -105,7 +105,7 @@ async def test_the_charts_show_what_the_tables_hold(bench, page):
 async def test_a_busy_month_fits_a_phone_and_loads_nothing_else(bench, page):
     url, now = await start(bench), bench.clock.now()
     long = call(now, place="#" + "w" * 60, model="local/" + "w" * 90, cost=1234.0)
-    await bench.engine.parts.database.run(lambda db: (fill(db, now, 1500), db.execute(usage.insert(), long)))
+    await bench.engine.services.database.run(lambda db: (fill(db, now, 1500), db.execute(usage.insert(), long)))
     await log_in(page, f"{url}/dashboard")
     await page.set_viewport_size({"width": 340, "height": 700})
     requests, complaints = [], []
@@ -129,7 +129,7 @@ async def test_a_page_on_the_same_origin_cannot_read_it_even_with_a_script(bench
         return web.Response(text="<p>A page with no policy at all.", content_type="text/html")
 
     await start(bench)
-    server = bench.engine.parts.site.server
+    server = bench.engine.services.site.server
     server.add(web.get("/llm/page", unguarded))
     await server.follow()
     # As its own proxy the bot gets a name that is not localhost, with no look-up.

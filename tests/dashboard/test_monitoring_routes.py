@@ -52,7 +52,7 @@ async def test_without_a_token_only_healthz_answers(bench):
 
 
 async def test_healthz_fails_without_irc_and_with_a_stuck_database(bench, monkeypatch):
-    url, database = await start(bench), bench.engine.parts.database
+    url, database = await start(bench), bench.engine.services.database
     with monkeypatch.context() as patch:
         patch.setattr(bench.post, "networks", list)
         assert (await fetch(f"{url}/healthz"))[::2] == (503, '{"status": "failing", "database": true, "irc": false}')
@@ -70,7 +70,7 @@ async def test_healthz_fails_without_irc_and_with_a_stuck_database(bench, monkey
 
 @pytest.mark.databases("sqlite")
 async def test_a_failing_database_is_reported_by_each_route(bench):
-    url, database = await start(bench), bench.engine.parts.database
+    url, database = await start(bench), bench.engine.services.database
     await database.run(lambda db: db.execute(text("ALTER TABLE jobs RENAME TO away")), writes=True)
     assert (await fetch(f"{url}/healthz"))[0] == 503
     metrics = await scrape(url)
@@ -137,7 +137,7 @@ async def test_a_login_ends_with_time_and_with_logging_out(bench):
 
 async def test_metrics_count_what_happened_and_name_nobody(bench):
     url = await start(bench, modelPrices="openai/scripted=0.01/call", maxConcurrentLLMCalls=1)
-    parts, model = bench.engine.parts, "openai/scripted"
+    services, model = bench.engine.services, "openai/scripted"
     tokens = {"prompt_tokens": 1000, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 600}}
     bench.model.will_send({"choices": [{"message": {"content": "Hello."}}], "usage": tokens})
     await bench.ask()
@@ -145,12 +145,12 @@ async def test_metrics_count_what_happened_and_name_nobody(bench):
     with pytest.raises(ChinwagError):
         await bench.ask()
     owner = Owner("net", "#chan", "$alice", "alice", "", "alice", "")
-    await parts.shared(Jobs).add("reminder", owner, bench.clock.now() + 3600, {})
+    await services.shared(Jobs).add("reminder", owner, bench.clock.now() + 3600, {})
     bench.model.pause()
     asking = [asyncio.create_task(bench.ask(nick=nick)) for nick in ("bob", "carol")]
     await bench.model.until_asked(3)
-    while not parts.gateway.slots.queued:
-        await parts.database.run(lambda _: None)
+    while not services.gateway.slots.queued:
+        await services.database.run(lambda _: None)
     metrics = await scrape(url)
     bench.model.resume()
     await asyncio.gather(*asking)
@@ -180,7 +180,7 @@ async def test_metrics_count_what_happened_and_name_nobody(bench):
 async def test_each_database_gives_jobs_by_state_and_a_month_of_figures(bench):
     url = await start(bench, modelPrices="openai/scripted=0.01/call")
     await bench.ask()
-    now, database = bench.clock.now(), bench.engine.parts.database
+    now, database = bench.clock.now(), bench.engine.services.database
     # Of another process's network, so that this one leaves them alone.
     owner, later = Owner("elsewhere", "#chan", "$alice", "alice", "", "alice", ""), now + 3600
     rows = [{"holder": "h"}, {"holder": "dead", "next_at": 0}, {"next_at": 0}, {"waits_for": "#chan"}, {"tries": 1}]
@@ -205,7 +205,7 @@ async def test_each_database_gives_jobs_by_state_and_a_month_of_figures(bench):
 async def test_a_label_has_a_bounded_number_of_values_and_no_secret(bench):
     url, key = await start(bench), KEYS["OPENAI_API_KEY"]
     for name in (key, 'a "quoted"\nname\\', *(f"model{number}" for number in range(200))):
-        for watcher in bench.engine.parts.gateway.ledger.watchers:
+        for watcher in bench.engine.services.gateway.ledger.watchers:
             watcher(Attempt("ask", name, "success", 1, None, Tokens()))
     metrics = await scrape(url)
     unpriced = {name[1]: count for name, count in metrics.items() if name[0] == "model_unpriced_calls_total"}

@@ -29,7 +29,7 @@ MODELS = [
 
 
 def call(bench):
-    return Call(Line(Place("net", "#chan"), Person("alice", "", "alice"), "", Room("chinwag")), bench.engine.parts)
+    return Call(Line(Place("net", "#chan"), Person("alice", "", "alice"), "", Room("chinwag")), bench.engine.services)
 
 
 async def booked(bench):
@@ -134,7 +134,7 @@ async def test_a_refused_prompt_is_reworded_with_a_row_and_a_line_for_each_call(
 @pytest.mark.parametrize("ending", ["age", "erasure"])
 async def test_only_a_refused_prompt_is_kept_and_only_for_a_time(bench, ending):
     async def kept():
-        await why.expire(bench.engine.parts)
+        await why.expire(bench.engine.services)
         return [row.prompt for row in sorted(await bench.rows(usage))]
 
     bench.model.will_refuse_image()

@@ -162,11 +162,11 @@ async def test_nor_is_one_that_was_written_while_the_bot_fell_asleep(bench, caps
     bench.model.pause()
     bench.engine.take(Overheard(line))
     await bench.model.until_asked()
-    await bench.engine.parts.shared(Sleeps).set(line, 60)
+    await bench.engine.services.shared(Sleeps).set(line, 60)
     bench.model.resume()
     await bench.engine.idle()
     assert (bench.clock.sleeps, capsys.readouterr().out) == ([4], "")
-    assert not any(said.by_bot for said in bench.engine.parts.context.history(line))
+    assert not any(said.by_bot for said in bench.engine.services.context.history(line))
 
 
 async def test_an_unasked_turn_has_what_the_asker_added_meanwhile(bench):

@@ -176,7 +176,7 @@ async def test_bad_replies_leave_the_history_with_a_log_line(channel, model, sta
 
 async def test_a_channel_that_lost_its_window_keeps_its_latest_lines(bench):
     await bench.start(privacyOptInOnly=False)
-    context = bench.engine.parts.context
+    context = bench.engine.services.context
     for name in ("#chan", *(f"#c{n}" for n in range(MOST_WINDOWS))):
         line = Line(Place("net", name), Person("bob"), f"said in {name}", Room("chinwag"), bench.clock.now())
         bench.engine.take(Overheard(line))

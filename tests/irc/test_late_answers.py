@@ -10,7 +10,7 @@ from chinwag.infra.store.tables import jobs
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.gateway import Gateway
 from chinwag.runtime.api.tool import Tool
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 QUESTION = "why is the sky blue?"
 EXPIRED = f'ann: I gave up on "{QUESTION}": no answer came in time. Please ask again.'
@@ -60,7 +60,7 @@ async def time_out(bench, slow, times=1, question=QUESTION):
 
 async def test_no_more_is_tried_for_somebody_who_has_opted_out(bench, slow):
     await time_out(bench, slow)
-    await bench.engine.parts.consent.people.add(Line(Place("net"), Person("ann", "", "ann"), "", Room("")))
+    await bench.engine.services.consent.people.add(Line(Place("net"), Person("ann", "", "ann"), "", Room("")))
     assert "You have opted out" in str(await bench.skip(31))
     assert not bench.model.requests
 
@@ -80,7 +80,7 @@ async def test_waits_double_to_five_minutes_until_the_expiry(bench, slow, caplog
 async def test_a_retry_outlives_a_restart_and_runs_in_the_background(bench, slow, monkeypatch):
     await time_out(bench, slow, question="word " * 40)
     await bench.start()
-    slots, held = bench.engine.parts.gateway.slots, []
+    slots, held = bench.engine.services.gateway.slots, []
     monkeypatch.setattr(slots, "hold", lambda *given, hold=slots.hold: held.append(given) or hold(*given))
     assert await bench.skip(30) == [f'ann: Late answer to "{("word " * 10).strip()}…": OK.']
     assert held == [("pending_retry", True)]
@@ -116,19 +116,19 @@ async def test_nothing_is_promised_where_nothing_can_be_delivered(bench, slow):
     assert not await bench.rows(jobs)
 
 
-@pytest.mark.parametrize("deed", ["LOOK_UP", "SEND"])
-async def test_a_turn_in_which_a_tool_changed_something_is_not_retried(bench, slow, monkeypatch, deed):
+@pytest.mark.parametrize("effect", ["LOOK_UP", "SEND"])
+async def test_a_turn_in_which_a_tool_changed_something_is_not_retried(bench, slow, monkeypatch, effect):
 
     async def run(call, arguments):
         return "done"
 
     async def offered(call, profile):
-        return [Tool("poke", "Pokes.", lambda: {"type": "object", "properties": {}}, run, deeds=Deed[deed])]
+        return [Tool("poke", "Pokes.", lambda: {"type": "object", "properties": {}}, run, effects=Effect[effect])]
 
     monkeypatch.setattr("chinwag.runtime.agent.turn.offered", offered)
     bench.model.will_call("poke")
     slow.append(False)
-    assert ("keep trying" in await time_out(bench, slow)) == bool(await bench.rows(jobs)) == (deed == "LOOK_UP")
+    assert ("keep trying" in await time_out(bench, slow)) == bool(await bench.rows(jobs)) == (effect == "LOOK_UP")
 
 
 async def test_a_line_that_may_not_have_been_a_question_is_not_retried(bench, slow):

@@ -20,7 +20,7 @@ from chinwag.hosts.console import Console
 from chinwag.hosts.limnoria.adapter import intake
 from chinwag.llm.messages import Prompt
 from chinwag.runtime.agent.toolbox import Toolbox
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK, RateLimits
 from chinwag.runtime.safety.injection import InjectionGuard
 from chinwag.text.conversation.bot_loops import LoopGuard
@@ -94,7 +94,7 @@ def test_recalls_index_forgets_a_speaker_with_their_last_line(monkeypatch):
 async def test_a_flood_is_read_no_faster_than_the_engine_begins_its_requests(bench, monkeypatch):
     monkeypatch.setattr(intake, "PATIENCE", 60)
     door, begun, ahead = intake.Intake(asyncio.get_running_loop(), bench.engine.catch_up), [], []
-    monkeypatch.setattr(Desk, "respond", lambda *_: asyncio.sleep(0, begun.append(1)))
+    monkeypatch.setattr(Dispatcher, "respond", lambda *_: asyncio.sleep(0, begun.append(1)))
     request = Request(Line(Place("net", "#chan"), Person("al", "u@h"), "hi", Room("chinwag")), ask, "hi")
 
     def flood():

@@ -193,14 +193,14 @@ async def test_it_works_over_budget_and_over_the_rate_limit(channel, model):
 
 async def test_a_task_from_before_reaches_no_model(bench):
     await bench.use("schedule_llm_task", when_natural="every hour", prompt="count my open PRs")
-    await bench.engine.parts.consent.people.add(said_by("alice", "", "alice"))
+    await bench.engine.services.consent.people.add(said_by("alice", "", "alice"))
     bench.model.reset()
     assert "You have opted out" in str(await bench.skip(3700))
     assert bench.model.requests == []
 
 
 async def test_a_host_stays_covered_through_any_number_of_nicks(bench):
-    people = bench.engine.parts.consent.people
+    people = bench.engine.services.consent.people
     await people.add(said_by("olga", account="olga"))
     for number in range(MOST_ALIASES + 1):
         people.notice(said_by(f"olga{number}", account="olga"))
@@ -233,7 +233,7 @@ async def test_optin_says_so_where_it_cannot_undo(channel):
 
 async def test_bots_that_share_a_database_keep_each_others_choices(bench, tmp_path):
     async def started(name):
-        people = OptOuts(bench.engine.parts.database, bench.clock)
+        people = OptOuts(bench.engine.services.database, bench.clock)
         await people.load(tmp_path / name)
         return people
 
@@ -249,13 +249,13 @@ async def test_bots_that_share_a_database_keep_each_others_choices(bench, tmp_pa
 
 async def test_the_latest_choice_outlasts_an_older_database(bench):
     line, logged_out = (Line(Place("net"), Person("olga", "o@host", account), "", Room("")) for account in ("olga", ""))
-    await bench.engine.parts.consent.people.add(line)
-    await bench.engine.parts.consent.people.remove(logged_out)
+    await bench.engine.services.consent.people.add(line)
+    await bench.engine.services.consent.people.remove(logged_out)
     (row,) = await bench.rows(opt_outs)
-    await bench.engine.parts.database.run(lambda db: db.execute(opt_outs.delete()))
+    await bench.engine.services.database.run(lambda db: db.execute(opt_outs.delete()))
     await bench.start()
-    assert bench.engine.parts.consent.people.has(line) and bench.engine.parts.consent.people.has(logged_out)
-    await bench.engine.parts.consent.people.remove(line)
-    await bench.engine.parts.database.run(lambda db: db.execute(opt_outs.insert(), row._asdict()))
+    assert bench.engine.services.consent.people.has(line) and bench.engine.services.consent.people.has(logged_out)
+    await bench.engine.services.consent.people.remove(line)
+    await bench.engine.services.database.run(lambda db: db.execute(opt_outs.insert(), row._asdict()))
     await bench.start()
-    assert not bench.engine.parts.consent.people.has(line)
+    assert not bench.engine.services.consent.people.has(line)

@@ -50,7 +50,7 @@ async def test_a_new_ident_does_not_renew_the_cap_on_reminders(bench):
 
 
 async def test_an_opt_out_follows_a_new_ident_and_spares_the_neighbours(bench):
-    people = bench.engine.parts.consent.people
+    people = bench.engine.services.consent.people
     await people.add(said_by("ann", "~a@gateway"))
     assert people.has(said_by("Ann", "~b@gateway"))
     assert not people.has(said_by("bob", "~b@gateway"))

@@ -105,7 +105,7 @@ async def file(bench, elsewhere):
     """A backup of the bench, with an instruction and a page."""
     bench.home.prepare()
     await bench.ask("be brief", command=instruct)
-    await bench.engine.parts.site.folder.add(LINE, {"page_1.html": b"one", "export_1.json": b"{}"})
+    await bench.engine.services.site.folder.add(LINE, {"page_1.html": b"one", "export_1.json": b"{}"})
     await back_up(bench.home, elsewhere / "bot.zip")
     return elsewhere / "bot.zip"
 
@@ -133,8 +133,8 @@ async def test_what_was_there_is_set_aside_and_a_later_no_still_holds(bench, fil
     await bench.ask("optin", "carol", privacy)
     await bench.ask("optout", "bob", privacy)
     await bench.ask("be long", command=instruct)
-    bench.engine.parts.consent.channels.switch(Line(Place("net", "#no"), LINE.person, "", LINE.room), on=False)
-    await bench.engine.parts.site.folder.add(LINE, {"page_2.html": b"two"})
+    bench.engine.services.consent.channels.switch(Line(Place("net", "#no"), LINE.person, "", LINE.room), on=False)
+    await bench.engine.services.site.folder.add(LINE, {"page_2.html": b"two"})
     with pytest.raises(ChinwagError, match="Another program has"):
         await restore(bench.home, file)
     await bench.stop()
@@ -237,7 +237,7 @@ async def test_a_crafted_backup_is_refused_and_changes_nothing(bench, file):
 
 async def test_a_second_home_learns_of_each_no_since_the_backup_from_the_first(bench, file, elsewhere):
     await bench.ask("optout", "bob", privacy)
-    bench.engine.parts.consent.channels.switch(Line(Place("net", "#no"), LINE.person, "", LINE.room), on=False)
+    bench.engine.services.consent.channels.switch(Line(Place("net", "#no"), LINE.person, "", LINE.room), on=False)
     await bench.ask()
     first, bench.home = bench.home, Home(elsewhere / "second")
     assert (await restore(bench.home, file)).consulted == [first.root]
@@ -306,7 +306,7 @@ async def test_a_name_that_no_archive_can_hold_is_named(bench, file):
 async def test_a_later_switch_is_read_from_the_postgresql_that_is_left(bench, database_url, elsewhere):
     bench.home.config.write_text(f"supybot.plugins.LLM.databaseUrl: {database_url}\n")
     await back_up(bench.home, file := elsewhere / "bot.zip", databaseUrl=database_url)
-    bench.engine.parts.consent.channels.switch(Line(Place("net", "#no"), LINE.person, "", LINE.room), on=False)
+    bench.engine.services.consent.channels.switch(Line(Place("net", "#no"), LINE.person, "", LINE.room), on=False)
     await bench.stop()
     await restore(bench.home, file)
     await bench.start(databaseUrl="")
@@ -354,9 +354,9 @@ async def test_a_second_home_leaves_the_firsts_outside_data_alone(bench, elsewhe
     outside = {"databasePath": elsewhere / "far" / "bot.db", "httpRoot": elsewhere / "far" / "www"}
     (bench.home.data / "has-database").unlink()
     await bench.start(**outside)
-    await bench.engine.parts.site.folder.add(LINE, {"page_1.html": b"one"})
+    await bench.engine.services.site.folder.add(LINE, {"page_1.html": b"one"})
     await back_up(bench.home, file := elsewhere / "bot.zip", **outside)
-    await bench.engine.parts.site.folder.add(LINE, {"page_2.html": b"two"})
+    await bench.engine.services.site.folder.add(LINE, {"page_2.html": b"two"})
     await bench.stop()
     (elsewhere / "far" / "www" / "index.html").write_text("the operator's")
     before, second = files(elsewhere / "far"), Home(elsewhere / "second")

@@ -40,12 +40,12 @@ def file_of(bench):
 
 
 async def is_healthy(bench):
-    response = await bench.engine.parts.shared(Health).serve(make_mocked_request("GET", "/healthz"))
+    response = await bench.engine.services.shared(Health).serve(make_mocked_request("GET", "/healthz"))
     return '"database": true' in response.text
 
 
 def faults(bench):
-    patient = Patient(bench.home, bench.engine.parts.host, False, bench.engine.parts.http)
+    patient = Patient(bench.home, bench.engine.services.host, False, bench.engine.services.http)
     return " ".join(str(finding) for finding in storage.check(patient) if finding.level.name == "FAULT")
 
 
@@ -79,7 +79,7 @@ async def test_a_file_without_tables_is_refused(bench):
 async def test_an_emptied_postgresql_database_is_refused(bench, cluster):
     bench.database_url = cluster.database()
     await bench.start()
-    await bench.engine.parts.database.run(
+    await bench.engine.services.database.run(
         lambda db: db.exec_driver_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
     )
     with pytest.raises(ChinwagError, match=f"no tables.*{marker.NAME}"):
@@ -116,10 +116,10 @@ async def test_a_lost_table_fails_the_health_check_until_it_is_back(bench, monke
         bench.database_url = cluster.database()
         await bench.start()
     monkeypatch.setattr(database, "REST_FACTOR", 0)
-    await bench.engine.parts.database.run(ai_switches.drop, writes=True)
+    await bench.engine.services.database.run(ai_switches.drop, writes=True)
     assert not await is_healthy(bench)
     assert "lacks tables: ai_switches" in faults(bench)
-    await bench.engine.parts.database.run(ai_switches.create, writes=True)
+    await bench.engine.services.database.run(ai_switches.create, writes=True)
     assert await is_healthy(bench)
 
 

@@ -32,7 +32,7 @@ async def people(bench):
 
 @on_both
 async def test_writes_that_have_queued_up_share_a_commit_and_keep_their_order(bench):
-    database, transactions = bench.engine.parts.database, []
+    database, transactions = bench.engine.services.database, []
     with held(database):
         for work in (adding("a"), lambda db: db.execute(opt_outs.delete()), adding("b"), adding("c")):
             database.later(lambda db, work=work: (work(db), transactions.append(db.get_transaction())))
@@ -42,7 +42,7 @@ async def test_writes_that_have_queued_up_share_a_commit_and_keep_their_order(be
 
 @on_both
 async def test_one_that_fails_takes_no_other_with_it(bench, caplog):
-    database = bench.engine.parts.database
+    database = bench.engine.services.database
     with held(database):
         for person, what in (("a", "first"), ("a", "twin"), ("b", "last")):
             database.later(adding(person), what)

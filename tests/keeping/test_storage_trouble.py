@@ -43,14 +43,14 @@ async def full(bench):
         db.exec_driver_sql("CREATE TABLE ballast (bytes)")
         db.exec_driver_sql("PRAGMA max_page_count=1").close()
 
-    await bench.engine.parts.database.run(limit, writes=True)
+    await bench.engine.services.database.run(limit, writes=True)
     yield FULL
-    await bench.engine.parts.database.run(lambda db: db.exec_driver_sql("PRAGMA max_page_count=99999").close())
+    await bench.engine.services.database.run(lambda db: db.exec_driver_sql("PRAGMA max_page_count=99999").close())
     await saved(bench)
 
 
 async def saved(bench):
-    await bench.engine.parts.database.run(lambda _: None, writes=True)
+    await bench.engine.services.database.run(lambda _: None, writes=True)
 
 
 @pytest.fixture(params=[locked, full])
@@ -141,7 +141,7 @@ async def test_health_metrics_and_the_dashboard_show_it_while_it_lasts(bench, tr
     await bench.start(httpListen=FREE_PORT, adminToken=(token := "test-only-admin-token"))
 
     async def seen():
-        url, pages = bench.engine.parts.site.server.url, []
+        url, pages = bench.engine.services.site.server.url, []
         async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {token}"}) as session:
             for path in ("/healthz", "/metrics", "/dashboard"):
                 async with session.get(path) as response:
@@ -163,7 +163,7 @@ async def test_health_metrics_and_the_dashboard_show_it_while_it_lasts(bench, tr
 
 async def test_reads_pass_a_write_that_waits_and_writes_keep_their_order(bench, monkeypatch):
     monkeypatch.setattr(backlog, "PATIENCE", 3600)
-    database, row = bench.engine.parts.database, {"network": "n", "person": "p", "place": "", "text": "first"}
+    database, row = bench.engine.services.database, {"network": "n", "person": "p", "place": "", "text": "first"}
     async with locked(bench):
         database.later(lambda db: db.execute(instructions.insert(), row))
         # It doesn't say that it writes, and must not get ahead all the same.
@@ -180,7 +180,7 @@ async def test_what_waits_is_bounded_and_the_log_names_the_rest(bench, monkeypat
     async with locked(bench):
         for person in "abcde":
             row = opt_outs.insert().values(network="n", person=person, at=0)
-            bench.engine.parts.database.later(lambda db, row=row: db.execute(row), "letters")
+            bench.engine.services.database.later(lambda db, row=row: db.execute(row), "letters")
         await bench.rows(opt_outs)
     assert [row.person for row in await bench.rows(opt_outs)] == ["a", "b"]
     assert f"not saved, because {LOCKED}: letters (3)." in caplog.text
@@ -192,14 +192,14 @@ async def test_a_budget_holds_while_spending_is_not_saved(bench, monkeypatch):
     await bench.start(**settings)
     await bench.ask()
     await bench.start(**settings)
-    purse = bench.engine.parts.gateway.budget.purse
-    await purse.refresh()
-    earlier = purse._others.copy()
+    spend_store = bench.engine.services.gateway.budget.spend_store
+    await spend_store.refresh()
+    earlier = spend_store._others.copy()
     async with locked(bench):
         await bench.ask()
-        await purse.refresh()
+        await spend_store.refresh()
         assert earlier.total() > 0
-        assert purse._others == earlier
+        assert spend_store._others == earlier
 
 
 async def test_a_real_bot_that_can_write_no_byte_answers_and_recovers(channel, model, full_disk):

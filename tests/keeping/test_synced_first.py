@@ -20,7 +20,7 @@ def record_syncs(monkeypatch):
 
 
 async def test_sqlite_syncs_each_commit(bench):
-    level = await bench.engine.parts.database.run(lambda db: db.exec_driver_sql("PRAGMA synchronous").scalar())
+    level = await bench.engine.services.database.run(lambda db: db.exec_driver_sql("PRAGMA synchronous").scalar())
     assert level == 2  # FULL
 
 
@@ -31,7 +31,7 @@ def test_a_replaced_file_is_synced_and_then_its_folder(tmp_path, monkeypatch):
 
 
 async def test_a_page_and_its_deletion_are_synced(bench, monkeypatch):
-    folder, synced = bench.engine.parts.site.folder, record_syncs(monkeypatch)
+    folder, synced = bench.engine.services.site.folder, record_syncs(monkeypatch)
     line = Line(Place("net", "#chan"), Person("ann", account="ann"), "", Room("chinwag"))
     await folder.add(line, {"export_a.json": b"{}"})
     assert synced[-2:] == [folder.path / ".export_a.json.part", folder.path]
@@ -43,5 +43,5 @@ async def test_a_page_and_its_deletion_are_synced(bench, monkeypatch):
 
 async def test_postgresql_syncs_each_commit_whatever_the_server_is_set_to(bench, cluster):
     await bench.start(databaseUrl=f"{cluster.emptied()}?options=-csynchronous_commit%3Doff")
-    level = await bench.engine.parts.database.run(lambda db: db.exec_driver_sql("SHOW synchronous_commit").scalar())
+    level = await bench.engine.services.database.run(lambda db: db.exec_driver_sql("SHOW synchronous_commit").scalar())
     assert level == "on"

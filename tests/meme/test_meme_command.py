@@ -24,7 +24,7 @@ async def start(bench, memegen):
 
     async def start(**settings):
         await bench.start(**{"memeApiBase": memegen.url, "httpUrlBase": PAGES, **settings})
-        guard = bench.engine.parts.http.guard
+        guard = bench.engine.services.http.guard
         guard.look_up, guard.allows = look_up, lambda address: str(address) == "127.0.0.1"
 
     await start()
@@ -158,7 +158,9 @@ async def test_a_meme_that_could_never_be_made_costs_no_research_and_no_limit(
 
 async def test_an_overheard_line_is_not_offered_the_tool(bench, start):
     line = Line(Place("net", "#chan"), Person("alice", "", "alice"), "", Room("chinwag"))
-    offered = [feature.tools[0].available(Call(line, bench.engine.parts, unasked=unasked)) for unasked in (False, True)]
+    offered = [
+        feature.tools[0].available(Call(line, bench.engine.services, unasked=unasked)) for unasked in (False, True)
+    ]
     assert offered == [True, False]
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from chinwag.features.memory import patterns, relevance, verdicts
 from chinwag.features.memory.facts import Fact
-from chinwag.text.checks.claims import Deed, claimed
+from chinwag.text.checks.claims import Effect, claimed
 
 # With what is saved if the model's wording won't do.
 ORDERS = {
@@ -183,21 +183,21 @@ def test_a_question_about_oneself_in_another_language_gets_facts():
 
 
 @pytest.mark.parametrize(
-    ("reply", "deed"),
+    ("reply", "effect"),
     [
-        ("I've added that to my memory.", Deed.SAVE),
-        ("I've saved that you keep bees.", Deed.SAVE),
-        ("Sure. Saved memory 9, for #chan: keeps bees", Deed.SAVE),
-        ("Memory updated.", Deed.SAVE),
-        ("Okay, I've forgotten that.", Deed.DELETE),
-        ("I'll forget that you keep bees.", Deed.DELETE),
-        ("I'll remember that.", Deed(0)),
-        ("I've forgotten your name, sorry.", Deed(0)),
-        ("I stored the table in memory, for speed.", Deed(0)),
+        ("I've added that to my memory.", Effect.SAVE),
+        ("I've saved that you keep bees.", Effect.SAVE),
+        ("Sure. Saved memory 9, for #chan: keeps bees", Effect.SAVE),
+        ("Memory updated.", Effect.SAVE),
+        ("Okay, I've forgotten that.", Effect.DELETE),
+        ("I'll forget that you keep bees.", Effect.DELETE),
+        ("I'll remember that.", Effect(0)),
+        ("I've forgotten your name, sorry.", Effect(0)),
+        ("I stored the table in memory, for speed.", Effect(0)),
     ],
 )
-def test_claims_about_memories(reply, deed):
-    assert claimed(reply) == deed
+def test_claims_about_memories(reply, effect):
+    assert claimed(reply) == effect
 
 
 @pytest.mark.parametrize(

@@ -72,11 +72,11 @@ def test_every_piece_of_every_page_has_the_mark_and_fits(lines):
 
 async def test_erasing_a_person_keeps_their_switch_without_the_name(bench):
     await bench.ask("off", command=ai)
-    await feature.holdings[0].erase(bench.engine.parts, Subject("net", "$alice"))
+    await feature.holdings[0].erase(bench.engine.services, Subject("net", "$alice"))
     assert "switched by an operator" in await bench.ask("", command=ai)
     await bench.start()
     assert [(row.is_on, row.person, row.nick) for row in await bench.rows(ai_switches)] == [(False, "", "")]
-    assert bench.engine.parts.consent.channels.closed(Place("net", "@#chan"))
+    assert bench.engine.services.consent.channels.closed(Place("net", "@#chan"))
 
 
 async def test_the_private_notice_comes_once_over_restarts(bench):
@@ -135,14 +135,14 @@ async def test_a_reminder_is_marked_only_if_a_model_worded_it(bench):
 )
 async def test_ai_names_every_provider_that_may_be_sent_a_line(bench, setting, loaded, told):
     await bench.start(**{setting: "anthropic/claude-x"})
-    bench.engine.parts.host.loaded = loaded.__contains__
+    bench.engine.services.host.loaded = loaded.__contains__
     assert told in await bench.ask("", command=ai)
     assert not bench.model.requests
 
 
 async def test_a_reminder_waits_for_a_supervisor(bench):
     await bench.start(requireSupervisor=True)
-    host = bench.engine.parts.host
+    host = bench.engine.services.host
     host.supervised = lambda _: True
     await bench.ask("me in 5 minutes to stretch", command=remind)
     host.supervised = lambda _: False

@@ -41,7 +41,9 @@ def awkward(table):
 async def test_every_value_of_every_table_arrives_and_a_second_copy_is_refused(bench, cluster):
     await bench.engine.idle()
     tables, url = metadata.sorted_tables, cluster.emptied()
-    await bench.engine.parts.database.run(lambda db: [db.execute(table.insert(), awkward(table)) for table in tables])
+    await bench.engine.services.database.run(
+        lambda db: [db.execute(table.insert(), awkward(table)) for table in tables]
+    )
     assert f"Copied {len(tables)} rows to PostgreSQL database" in (done := await copy(bench.home.root, url)).output
     again = await copy(bench.home.root, url)
     assert (done.exit_code, again.exit_code, "isn't empty" in again.output) == (0, 1, True)
@@ -57,8 +59,8 @@ async def test_the_bot_goes_on_where_it_was(bench, cluster):
     await bench.ask("my name is Alice")
     hear(bench, "my puppy chewed\0 the sofa")
     assert "puppy" in await bench.ask("dog furniture", command=recall_command)
-    await bench.engine.parts.shared(Searcher).idle()
-    runner, ann = bench.engine.parts.shared(Jobs), Owner("net", "#chan", "$ann", "ann", "", "ann", "")
+    await bench.engine.services.shared(Searcher).idle()
+    runner, ann = bench.engine.services.shared(Jobs), Owner("net", "#chan", "$ann", "ann", "", "ann", "")
     bench.post.away.add("#chan")
     ids = [await runner.add("say", ann, bench.clock.now(), {"text": "tea", "due": None}) for _ in range(2)]
     await runner.change(lambda db: rows.cancel(db, jobs.c.id == ids[1]))
@@ -74,7 +76,7 @@ async def test_the_bot_goes_on_where_it_was(bench, cluster):
     await bench.ask()
     assert "my name is Alice" in bench.model.requests[-1].text
     assert len(await bench.rows(usage)) == 2
-    assert await bench.engine.parts.shared(Jobs).add("later", ann, 0, {}) == ids[1] + 1
+    assert await bench.engine.services.shared(Jobs).add("later", ann, 0, {}) == ids[1] + 1
     bench.post.away.clear()
     assert await bench.skip(100) == ["ann: tea"]
 
@@ -82,7 +84,9 @@ async def test_the_bot_goes_on_where_it_was(bench, cluster):
 async def test_a_copy_that_fails_leaves_the_target_empty(bench, cluster):
     await bench.ask()
     # SQLite takes any value in any column.
-    await bench.engine.parts.database.run(lambda db: db.exec_driver_sql("UPDATE usage SET elapsed_ms = 'long'").close())
+    await bench.engine.services.database.run(
+        lambda db: db.exec_driver_sql("UPDATE usage SET elapsed_ms = 'long'").close()
+    )
     failed = await copy(bench.home.root, url := cluster.emptied())
     assert (failed.exit_code, "bigint" in failed.output) == (1, True)
     assert cluster.run(url, "SELECT * FROM context_lines") == []

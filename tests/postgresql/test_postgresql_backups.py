@@ -35,14 +35,14 @@ async def everything(bench):
 @pytest.fixture
 async def file(bench, tmp_path_factory):
     """A backup, with a page of this bot's and one of another's, and a fact that was deleted."""
-    run = bench.engine.parts.database.run
+    run = bench.engine.services.database.run
     await bench.ask()
     await run(lambda db: [db.execute(memories.insert(), [FACT] * 2), db.execute(memories.delete().filter_by(id=2))])
     bench.home.prepare()
     for network, folder in (("net", "ours"), ("other", "theirs")):
         await bench.start(httpRoot=tmp_path_factory.mktemp(folder))
         line = Line(Place(network, "#chan"), Person("ann"), "", Room("chinwag"))
-        await bench.engine.parts.site.folder.add(line, {f"{folder}.html": b"text"})
+        await bench.engine.services.site.folder.add(line, {f"{folder}.html": b"text"})
     bench.home.config.write_text(f"supybot.networks: net\nsupybot.plugins.LLM.databaseUrl: {bench.database_url}\n")
     file = tmp_path_factory.mktemp("backup") / "bot.zip"
     status, said = await chinwag("backup", file, home=bench.home.root)
@@ -62,7 +62,9 @@ async def test_a_backup_goes_into_either_database_and_ids_go_on(bench, cluster, 
     assert Console(bench.home, []).get(setting) == url
     await bench.start(databaseUrl=url)
     assert await everything(bench) == before
-    added = await bench.engine.parts.database.run(lambda db: db.execute(memories.insert(), FACT).inserted_primary_key)
+    added = await bench.engine.services.database.run(
+        lambda db: db.execute(memories.insert(), FACT).inserted_primary_key
+    )
     assert added == (3,)
 
 

@@ -17,7 +17,7 @@ from chinwag.infra.store.reply_traces import Reply
 from chinwag.infra.store.reply_traces import add as add_reply
 from chinwag.infra.store.tables import context_lines, jobs, opt_outs, published_files, replies, reservations, usage
 from chinwag.llm.billing import caps, shared_spend_store
-from chinwag.llm.billing.shared_spend_store import LEASE, SharedPurse
+from chinwag.llm.billing.shared_spend_store import LEASE, SharedSpendStore
 from chinwag.runtime.jobs.runner import SHARED_NAP, Jobs
 
 pytestmark = pytest.mark.databases("postgresql")
@@ -41,51 +41,51 @@ async def beside(bench, network, **settings):
 
 async def limits(bench, dollars):
     await bench.start(budgetDaily=dollars)
-    parts = bench.engine.parts
-    return parts.gateway.budget.purse, caps.of_the_bot(parts.host, bench.clock.now())
+    services = bench.engine.services
+    return services.gateway.budget.spend_store, caps.of_the_bot(services.host, bench.clock.now())
 
 
-async def spent(purse, asked):
-    return (await purse.standing(asked))[0].spent
+async def spent(spend_store, asked):
+    return (await spend_store.standing(asked))[0].spent
 
 
 async def test_a_call_waits_for_another_bots_reservation_and_goes_if_that_costs_less(bench):
-    purse, asked = await limits(bench, 1)
+    spend_store, asked = await limits(bench, 1)
     async with beside(bench, "other") as engine:
-        other = engine.parts.gateway.budget.purse
+        other = engine.services.gateway.budget.spend_store
         theirs = await other.reserve(asked, 1)
-        waiting = asyncio.create_task(purse.reserve(asked, 0.9))
+        waiting = asyncio.create_task(spend_store.reserve(asked, 0.9))
         # One with no cap is decided in the same round.
-        await purse.settle(await purse.reserve([asked[1]], 0.5), 0)
+        await spend_store.settle(await spend_store.reserve([asked[1]], 0.5), 0)
         assert not waiting.done()
         await other.settle(theirs, 0.1)
-        await purse.settle(await waiting, 0.9)
+        await spend_store.settle(await waiting, 0.9)
         assert await other.reserve(asked, 0.01) == asked[0]
 
 
 async def test_a_dead_bots_reservations_lapse_and_count_only_if_the_call_had_left(bench):
-    purse, asked = await limits(bench, 1)
-    dead = SharedPurse(bench.engine.parts.database, bench.clock)
+    spend_store, asked = await limits(bench, 1)
+    dead = SharedSpendStore(bench.engine.services.database, bench.clock)
     await dead.begin(left := await dead.reserve(asked, 0.75, if_lost=0.25))
     await dead.reserve(asked, 5, if_lost=1)
     await dead.close()
-    waiting = asyncio.create_task(purse.reserve(asked, 0.1))
-    assert await spent(purse, asked) == 0
+    waiting = asyncio.create_task(spend_store.reserve(asked, 0.1))
+    assert await spent(spend_store, asked) == 0
     bench.clock.skipped += LEASE
-    await purse.settle(await waiting, 0.1)
-    assert await spent(purse, asked) == 0.35
+    await spend_store.settle(await waiting, 0.1)
+    assert await spent(spend_store, asked) == 0.35
     # It was only cut off, and doesn't know whether its first try got through.
     for _ in range(2):
         await dead.settle(left, 0.05)
-    assert await spent(purse, asked) == 0.15
+    assert await spent(spend_store, asked) == 0.15
 
 
 async def test_a_long_call_keeps_its_reservation_and_a_cancelled_wait_leaves_none(bench, monkeypatch):
     monkeypatch.setattr(shared_spend_store, "RENEW_EVERY", 0.01)
-    purse, asked = await limits(bench, 1)
-    held = await purse.reserve(asked, 0.5)
+    spend_store, asked = await limits(bench, 1)
+    held = await spend_store.reserve(asked, 0.5)
     bench.clock.skipped += LEASE
-    cancelled = asyncio.create_task(purse.reserve(asked, 0.1))
+    cancelled = asyncio.create_task(spend_store.reserve(asked, 0.1))
     for _ in range(2):
         await asyncio.sleep(0)
     cancelled.cancel()
@@ -98,10 +98,10 @@ async def test_a_long_call_keeps_its_reservation_and_a_cancelled_wait_leaves_non
 
 async def test_an_opt_out_and_its_undoing_reach_the_other_bot_and_outlast_its_restart(bench):
     def here():
-        return bench.engine.parts.consent.people
+        return bench.engine.services.consent.people
 
     async with beside(bench, "net") as engine:
-        there = engine.parts.consent.people
+        there = engine.services.consent.people
         await here().add(ANN)
         async with asyncio.timeout(60):
             while not there.has(ANN):
@@ -117,30 +117,30 @@ async def test_an_opt_out_and_its_undoing_reach_the_other_bot_and_outlast_its_re
 async def test_a_bot_sweeps_only_its_own_networks(bench):
     await bench.start(contextTimeoutMinutes=10**4)
     await bench.ask()
-    await bench.engine.parts.site.folder.add(ANN, {"answer_1.html": b"text"})
+    await bench.engine.services.site.folder.add(ANN, {"answer_1.html": b"text"})
     reply = Reply("", bench.clock.now(), "net", "#chan", "$ann", "ann", Trace(0, "ask"))
-    await bench.engine.parts.database.run(lambda db: add_reply(db, reply))
+    await bench.engine.services.database.run(lambda db: add_reply(db, reply))
     tables = context_lines, replies, published_files
     before = [await bench.rows(table) for table in tables]
     assert all(before)
     bench.clock.skipped += 400 * caps.DAY
     for network, after in (("other", before), ("net", [[], [], []])):
         async with beside(bench, network) as engine:
-            await engine.parts.site.folder.sweep()
+            await engine.services.site.folder.sweep()
             await engine.idle()
         assert [await bench.rows(table) for table in tables] == after
 
 
 async def test_a_job_is_left_for_the_bot_that_has_its_network(bench):
     async with beside(bench, "other") as engine:
-        runner = engine.parts.shared(Jobs)
+        runner = engine.services.shared(Jobs)
         await bench.engine.idle()
-        assert bench.engine.parts.shared(Jobs)._next_look <= bench.clock.now() + SHARED_NAP
+        assert bench.engine.services.shared(Jobs)._next_look <= bench.clock.now() + SHARED_NAP
         await runner.change(lambda db: runner.say(db, Owner.of(ANN), "tea"))
         await engine.idle()
-        assert [job.takes for job in await engine.parts.database.run(rows.find)] == [0]
+        assert [job.takes for job in await engine.services.database.run(rows.find)] == [0]
         await bench.skip(0)
-        assert (bench.post.said, engine.parts.host.post.said, await bench.rows(jobs)) == (
+        assert (bench.post.said, engine.services.host.post.said, await bench.rows(jobs)) == (
             [("#chan", "ann: tea")],
             [],
             [],
@@ -150,7 +150,7 @@ async def test_a_job_is_left_for_the_bot_that_has_its_network(bench):
 async def test_the_bot_outlasts_a_restart_of_the_server(bench, cluster, monkeypatch):
     monkeypatch.setattr("chinwag.infra.store.backlog.PATIENCE", 0)
     await bench.start(modelPrices="scripted=0.1/call")
-    budget = bench.engine.parts.gateway.budget
+    budget = bench.engine.services.gateway.budget
     bench.model.pause()
     asking = asyncio.create_task(bench.ask())
     await bench.model.until_asked(1)
@@ -161,7 +161,7 @@ async def test_the_bot_outlasts_a_restart_of_the_server(bench, cluster, monkeypa
         with pytest.raises(ChinwagError) as error:
             await bench.ask()
         assert "127.0.0.1" not in str(error.value)
-        await bench.engine.parts.consent.people.add(ANN)
+        await bench.engine.services.consent.people.add(ANN)
     finally:
         cluster.start()
     assert await bench.ask() == "OK."

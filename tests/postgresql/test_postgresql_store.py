@@ -78,7 +78,7 @@ def test_a_wrong_address_is_explained_without_its_password(cluster):
 
 @BOTH
 async def test_values_come_back_alike(bench):
-    run, names = bench.engine.parts.database.run, ["B", "_", "a", "a b", "ab", "é", "😀"]
+    run, names = bench.engine.services.database.run, ["B", "_", "a", "a b", "ab", "é", "😀"]
     await run(lambda db: [db.execute(instruction(name, "100% \\ 'a\0b'")) for name in reversed(names)])
     rows = await run(lambda db: db.execute(select(instructions).order_by(instructions.c.person)).all())
     assert [row.person for row in rows] == names
@@ -121,5 +121,5 @@ async def test_a_reader_keeps_its_snapshot_and_holds_up_no_writer(cluster):
 @pytest.mark.databases("postgresql")
 async def test_an_error_does_not_quote_the_row(bench):
     with pytest.raises(DatabaseError, match="duplicate key") as error:
-        await bench.engine.parts.database.run(lambda db: [db.execute(instruction("xylophonist")) for _ in range(2)])
+        await bench.engine.services.database.run(lambda db: [db.execute(instruction("xylophonist")) for _ in range(2)])
     assert "xylophonist" not in str(error.value)

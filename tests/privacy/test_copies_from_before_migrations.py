@@ -14,7 +14,7 @@ async def test_a_copy_goes_once_it_is_a_month_old_and_somebody_has_erased_since(
         os.utime(bench.home.data / name, (bench.clock.now() - days_ago * DAY,) * 2)
 
     async def copies_left():
-        await delete_old_copies(bench.engine.parts)
+        await delete_old_copies(bench.engine.services)
         return sorted(file.name.removeprefix("chinwag.db.") for file in bench.home.data.glob("chinwag.db.*"))
 
     make_copy("chinwag.db.mine", 90)

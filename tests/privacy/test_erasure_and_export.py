@@ -30,7 +30,7 @@ def say(bench):
     async def say(who, text, command=privacy, **more):
         """All that the bot answers, in the channel or in private."""
         sent = []
-        bench.engine.parts.host.send = lambda _, pieces: sent.extend(piece.text for piece in pieces)
+        bench.engine.services.host.send = lambda _, pieces: sent.extend(piece.text for piece in pieces)
         reply = await asyncio.create_task(bench.engine.respond(Request(line(who, text, **more), command, text)))
         return " ".join([*sent, reply or ""])
 
@@ -48,13 +48,13 @@ def on_disk(bench, word):
 
 async def keep(bench, *lines):
     now = bench.clock.now()
-    await Archive(bench.engine.parts.database, HERE).add([Said(now, key, "nick", text) for key, text in lines])
+    await Archive(bench.engine.services.database, HERE).add([Said(now, key, "nick", text) for key, text in lines])
 
 
 async def test_the_rest_of_their_long_reply_goes_and_anothers_stays(bench, say):
     await bench.start(httpUrlBase="")
     await say(ALICE, "erase")
-    outbox = bench.engine.parts.outbox
+    outbox = bench.engine.services.outbox
     for who in (ALICE, BOB):
         outbox.say(line(who), "word " * 1000)
     await say(ALICE, "erase confirm")
@@ -144,7 +144,7 @@ async def test_thousands_of_lines_are_paged_whole_and_leave_no_byte_behind(bench
 @pytest.mark.databases("sqlite", "postgresql")
 async def test_an_export_is_one_file_at_a_time_for_a_quarter_of_an_hour(bench, say):
     await bench.start(httpUrlBase="https://bot.example/llm", fileCleanupMax=1)
-    site = bench.engine.parts.site
+    site = bench.engine.services.site
     await site.save(line(BOB), "img", "png", b"picture")
     await say(ALICE, "be terse", instruct)
     for _ in range(2):
@@ -187,7 +187,7 @@ async def test_a_job_that_is_running_writes_nothing_back(bench, say):
     bench.model.pause()
     now = bench.clock.now()
     payload = {"command": "ask", "arguments": "qzxquestion", "replies_to": "", "expires": now + 600, "wait": 30}
-    await bench.engine.parts.shared(Jobs).add("retry", Owner.of(line(ALICE)), now, payload)
+    await bench.engine.services.shared(Jobs).add("retry", Owner.of(line(ALICE)), now, payload)
     await bench.model.until_asked()
     await erase(say, ALICE)
     bench.model.resume()
@@ -200,7 +200,7 @@ async def test_the_video_server_is_told_to_drop_their_clip(bench, say, service):
     service.answer("/v1/videos/v7", {})
     await bench.start(animateApiUrl=service.url)
     clip = {"title": "qzxcat", "remote": "v7", "misses": 0}
-    await bench.engine.parts.shared(Jobs).add("render", Owner.of(line(ALICE)), bench.clock.now() + 60, clip)
+    await bench.engine.services.shared(Jobs).add("render", Owner.of(line(ALICE)), bench.clock.now() + 60, clip)
     await erase(say, ALICE)
     await bench.engine.idle()
     assert [(visit.method, visit.path) for visit in service.visits] == [("DELETE", "/v1/videos/v7")]

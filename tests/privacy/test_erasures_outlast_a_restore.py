@@ -33,7 +33,7 @@ SETTINGS = {"httpUrlBase": "https://bot.example/llm", "verseEnabled": True, "enf
 
 
 def call(bench, nick):
-    return Call(Line(HERE, Person(nick, "", nick), "", Room("chinwag")), bench.engine.parts)
+    return Call(Line(HERE, Person(nick, "", nick), "", Room("chinwag")), bench.engine.services)
 
 
 async def chinwag(bench, command, file):
@@ -63,12 +63,12 @@ async def play(bench, nick, name):
 
 async def live(bench, nick, word):
     """Leaves the word in the context, an instruction, a memory, recall, a page, a verse and a dump of it."""
-    theirs, parts = call(bench, nick), bench.engine.parts
+    theirs, services = call(bench, nick), bench.engine.services
     await bench.ask(word, nick)
     await bench.ask(word, nick, instruct)
     await changes.save(theirs, Subject.of(theirs.line), word, everywhere=False)
-    await Archive(parts.database, HERE).add([Said(1.0, key, nick, word) for key in (f"${nick}", f"{nick}!")])
-    await parts.site.save(theirs.line, "answer", "txt", word.encode())
+    await Archive(services.database, HERE).add([Said(1.0, key, nick, word) for key in (f"${nick}", f"{nick}!")])
+    await services.site.save(theirs.line, "answer", "txt", word.encode())
     await play(bench, nick, word)
     (await world(theirs).read(lambda canon: dump.snapshot(canon, 1.0))).save(bench.home.data)
 
@@ -162,17 +162,17 @@ async def test_what_was_forgotten_deleted_or_cleared_stays_so(bench, file):
 
 @pytest.mark.databases("sqlite", "postgresql")
 async def test_redacted_lines_stay_gone_and_the_ids_of_answers_go_with_them(bench, tmp_path_factory, request):
-    parts, file = bench.engine.parts, tmp_path_factory.mktemp("backup") / "bot.zip"
+    services, file = bench.engine.services, tmp_path_factory.mktemp("backup") / "bot.zip"
     for id, question, answer in (("q1", "qzxasked", "qzxanswer"), ("q2", "plain words", "qzxslip")):
-        parts.context.remember(replace(call(bench, "alice").line, msgid=id), question, answer)
+        services.context.remember(replace(call(bench, "alice").line, msgid=id), question, answer)
         bench.engine.note_reply(ReplyId("net", f"reply-to-{id}", id))
-    await Archive(parts.database, HERE).add([Said(1.0, "$bob", "bob", "qzxold", msgid="old")])
-    await parts.shared(Redactions).sweep()
+    await Archive(services.database, HERE).add([Said(1.0, "$bob", "bob", "qzxold", msgid="old")])
+    await services.shared(Redactions).sweep()
     await back_up(bench, file)
     for id in ("q1", "reply-to-q2", "old", "never-stored"):
         bench.engine.take_back(Deletion(HERE, id))
     await bench.engine.idle()
-    await bench.engine.parts.shared(Redactions).sweep()
+    await bench.engine.services.shared(Redactions).sweep()
     assert (len(await bench.rows(tables.erasures)), await bench.rows(tables.reply_ids)) == (3, [])
     await bench.stop()
     if bench.database_url:
@@ -190,7 +190,7 @@ async def test_the_bot_does_not_start_without_being_able_to_read_the_record(benc
 
 async def test_a_verse_page_is_taken_down_only_if_it_shows_the_person(bench):
     async def page(nick):
-        return bench.engine.parts.site.folder.path / (await publish(call(bench, nick))).rpartition("/")[2]
+        return bench.engine.services.site.folder.path / (await publish(call(bench, nick))).rpartition("/")[2]
 
     await bench.start(**SETTINGS)
     await play(bench, "bob", "Old Fox")

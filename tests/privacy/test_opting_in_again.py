@@ -16,7 +16,7 @@ def said_by(nick, account="", userhost=GATEWAY):
 
 
 def people(bench):
-    return bench.engine.parts.consent.people
+    return bench.engine.services.consent.people
 
 
 def who_is_out(bench):

@@ -27,7 +27,7 @@ async def test_old_rows_lose_their_names_and_keep_their_costs(bench, monkeypatch
     await bench.skip(41 * DAY)
     await bench.ask(nick="bob")
     await bench.skip(20 * DAY)
-    await feature.remove_old_names(bench.engine.parts)
+    await feature.remove_old_names(bench.engine.services)
     kept = sorted((row.person, row.nick, row.place, row.cost) for row in await bench.rows(usage))
     assert kept == [("", "", "#chan", 0.01)] * 5 + [("$bob", "bob", "#chan", 0.01)]
     assert "You this month: $0.01" in await bench.ask("", "bob", feature.usage)
@@ -47,7 +47,7 @@ async def test_a_start_ages_them_by_default(bench):
 async def test_others_are_answered_during_an_erasures_rebuild_and_lose_nothing(bench, monkeypatch, caplog):
     monkeypatch.setattr(backlog, "PATIENCE", 0)
     await bench.start(memoryEnabled=True)
-    database, begun, free = bench.engine.parts.database, threading.Event(), threading.Event()
+    database, begun, free = bench.engine.services.database, threading.Event(), threading.Event()
     scrub = database._scrub
 
     def slow_scrub(rebuild):
@@ -71,8 +71,8 @@ async def test_others_are_answered_during_an_erasures_rebuild_and_lose_nothing(b
 
 
 async def test_erasures_that_wait_together_share_one_rebuild(bench, monkeypatch):
-    database, rebuilds = bench.engine.parts.database, []
+    database, rebuilds = bench.engine.services.database, []
     scrub = database._scrub
     monkeypatch.setattr(database, "_scrub", lambda rebuild: rebuilds.append(rebuild) or scrub(rebuild))
-    assert await asyncio.gather(*(bench.engine.parts.shared(Eraser).scrub() for _ in range(9))) == [True] * 9
+    assert await asyncio.gather(*(bench.engine.services.shared(Eraser).scrub() for _ in range(9))) == [True] * 9
     assert rebuilds.count(True) == 1

@@ -37,7 +37,7 @@ def write_log(file, *lines):
 
 
 async def test_import_leaves_out_those_who_have_opted_out(bench):
-    await bench.engine.parts.consent.people.add(Line(Place("net"), Person("Olga", "o@host"), "", Room("")))
+    await bench.engine.services.consent.people.add(Line(Place("net"), Person("Olga", "o@host"), "", Room("")))
     log = write_log(
         bench.home.root / "#a.log", (1, "<OLGA> importcanary"), (1, "<bob> <olga> importcanary"), (1, "<bob> egret")
     )

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.app.router import Overheard
-from chinwag.core.host.irc import Message, Stay
+from chinwag.core.host.irc import ChannelVisit, Message
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.recall import catchup_command, gaps, index, meaning, question, recall_command, terms
 from chinwag.features.recall.archive import Archive, Merge
@@ -43,11 +43,11 @@ async def test_expired_lines_leave_nothing_in_the_files(bench):
     assert "xylophonist" in await recall(bench, "xylophonist")
     bench.clock.skipped += DAY + 1
     assert "found nothing" in await recall(bench, "xylophonist")
-    await bench.engine.parts.shared(Keeper).expire()
+    await bench.engine.services.shared(Keeper).expire()
     assert [row.text for row in await bench.rows(recall_lines)] == ["the drummer arrives"]
     assert not any(b"xylophon" in file.read_bytes() for file in bench.home.data.glob("chinwag.db*"))
     await bench.start(recallDays=0)
-    await bench.engine.parts.shared(Keeper).expire()
+    await bench.engine.services.shared(Keeper).expire()
     assert not await bench.rows(recall_lines)
 
 
@@ -57,7 +57,7 @@ async def test_an_erased_persons_lines_and_another_networks_are_never_found(benc
     hear(bench, "kumquats are far", place=Place("other", "#chan"))
     hear(bench, "kumquats are mine")
     assert (await recall(bench, "kumquat")).endswith("<bob> kumquats are mine")
-    await bench.engine.parts.database.run(lambda db: db.execute(recall_lines.delete().filter_by(network="net")))
+    await bench.engine.services.database.run(lambda db: db.execute(recall_lines.delete().filter_by(network="net")))
     assert "found nothing" in await recall(bench, "kumquat")
 
 
@@ -68,7 +68,7 @@ async def test_indexing_resumes_after_a_restart_and_finds_by_meaning(bench):
         hear(bench, f"build {number} passed")
     assert "found nothing" in await recall(bench, "dog furniture")
     await bench.start(privacyOptInOnly=False, recallByMeaning=True)
-    searcher = bench.engine.parts.shared(Searcher)
+    searcher = bench.engine.services.shared(Searcher)
     await searcher.attend(HERE, embed=True)
     await searcher.idle()
     assert all(row.vector for row in await bench.rows(recall_lines))
@@ -82,7 +82,7 @@ async def test_without_the_model_words_still_work_and_the_log_says_so_once(bench
     hear(bench, "the kettle is broken")
     for _ in range(2):
         assert "kettle is broken" in await recall(bench, "kettles")
-        await bench.engine.parts.shared(Searcher)._loading
+        await bench.engine.services.shared(Searcher)._loading
         bench.clock.skipped += 4000
     assert caplog.text.count("by words only") == 1
 
@@ -111,7 +111,7 @@ async def test_saying_hello_on_return_does_not_hide_what_was_missed(bench):
 )
 async def test_speakers_days_and_spellings_steer_the_search(bench, monkeypatch, query, best):
     monkeypatch.setattr(index, "BLOCK", 3)
-    finder = Finder(archive := Archive(bench.engine.parts.database, HERE))
+    finder = Finder(archive := Archive(bench.engine.services.database, HERE))
     for days, nick, text in (
         (2, "bob", "deploy went out"),
         (1, "bob", "lunch was late"),
@@ -128,7 +128,7 @@ async def test_speakers_days_and_spellings_steer_the_search(bench, monkeypatch, 
 
 @pytest.mark.databases("sqlite", "postgresql")
 async def test_a_merge_keeps_true_repeats_and_doubles_nothing(bench):
-    archive = Archive(bench.engine.parts.database, HERE)
+    archive = Archive(bench.engine.services.database, HERE)
     lol = Said(NOW, "", "bob", "lol")
     await archive.add([Said(NOW + 40, "$bob", "Bob", "lol")])
     for added in ([0, 1, 1], [0, 0, 0]):
@@ -146,7 +146,7 @@ async def test_history_is_paged_back_to_the_start_of_the_gap():
             batch = tuple(message for message in held if message.at < end)[-int(size) :]
             return [Message("BATCH", ("chathistory", "#chan"), batch=batch)]
 
-    assert await gaps._history(Server(), Stay(HERE, NOW + 10, NOW + 10, 0, 3), NOW + 2) == held[1:]
+    assert await gaps._history(Server(), ChannelVisit(HERE, NOW + 10, NOW + 10, 0, 3), NOW + 2) == held[1:]
 
 
 async def test_a_bot_without_recall_imports_none_of_it():
@@ -206,7 +206,7 @@ async def test_the_test_bot_loads_no_embedding_model_unasked(bench, monkeypatch)
 
 async def test_a_long_gap_reaches_the_database_a_page_at_a_time(bench, monkeypatch):
     monkeypatch.setattr("chinwag.features.recall.archive.PAGE", 2)
-    archive, sizes = Archive(bench.engine.parts.database, HERE), []
+    archive, sizes = Archive(bench.engine.services.database, HERE), []
     lines = [Said(NOW + n, "bob", "bob", "again") for n in range(5)]
     await archive.add(lines[:1])
     add = archive.add

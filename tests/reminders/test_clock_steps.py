@@ -77,7 +77,7 @@ async def test_a_snoozed_series_keeps_the_time_that_its_owner_chose(bench, say):
     await say("every day at 9:00 stand-up")
     await step(bench, YEAR)
     await step(bench, -YEAR)
-    await bench.engine.parts.database.run(lambda db: db.execute(tables.fired_reminders.delete()))
+    await bench.engine.services.database.run(lambda db: db.execute(tables.fired_reminders.delete()))
     await say("snooze #1 3 days")
     await bench.start()
     await bench.skip(0)
@@ -111,14 +111,14 @@ async def test_a_rate_limit_lasts_its_window_whatever_the_date(bench, monkeypatc
 
 
 async def test_a_sleep_lasts_as_long_as_was_asked(bench):
-    sleeps, place = bench.engine.parts.shared(Sleeps), Place("net", "#chan")
+    sleeps, place = bench.engine.services.shared(Sleeps), Place("net", "#chan")
     await sleeps.set(Line(place, Person("ann"), "sleep", Room("chinwag")), 60)
     await step(bench, -DAY)
     assert 0 < await sleeps.left(place) <= 60
 
 
 async def test_an_ai_on_that_is_dated_ahead_does_not_bar_later_history(bench):
-    channels, place = bench.engine.parts.consent.channels, Place("net", "#chan")
+    channels, place = bench.engine.services.consent.channels, Place("net", "#chan")
     await step(bench, YEAR)
     channels.switch(Line(place, Person("ann"), "ai on", Room("chinwag")), on=True)
     await step(bench, -YEAR)
@@ -127,7 +127,7 @@ async def test_an_ai_on_that_is_dated_ahead_does_not_bar_later_history(bench):
 
 @pytest.mark.parametrize("seconds", [120, YEAR])
 async def test_a_step_back_opens_nothing_that_was_said_before_ai_on(bench, seconds):
-    channels, place = bench.engine.parts.consent.channels, Place("net", "#chan")
+    channels, place = bench.engine.services.consent.channels, Place("net", "#chan")
     said_while_off = bench.clock.now()
     channels.switch(Line(place, Person("ann"), "ai on", Room("chinwag")), on=True)
     await step(bench, -seconds)
@@ -140,7 +140,7 @@ async def test_a_conversation_that_is_dated_ahead_is_swept(bench):
     await step(bench, YEAR)
     await bench.ask()
     await step(bench, -YEAR)
-    await bench.engine.parts.context.sweep()
+    await bench.engine.services.context.sweep()
     assert await bench.rows(tables.context_lines) == []
 
 
@@ -164,7 +164,7 @@ async def rewrite_job(bench, days_later=0, without="", **fields):
     payload = {name: value for name, value in (json.loads(row.payload) | fields).items() if name != without}
     at = row.due + days_later * DAY
     update = tables.jobs.update().values(due=at, next_at=at, payload=json.dumps(payload))
-    await bench.engine.parts.database.run(lambda db: db.execute(update))
+    await bench.engine.services.database.run(lambda db: db.execute(update))
 
 
 @pytest.mark.parametrize(("days_later", "expected"), [(365, "2027-03-02 09:00"), (14, "2027-03-16 09:00")])
@@ -189,7 +189,7 @@ async def test_a_start_before_the_machine_knows_the_date_repeats_no_series(bench
 
 async def test_a_jump_forward_expires_data_only_once_it_has_lasted_a_day(bench):
     async def names_after_ageing():
-        await remove_old_names(bench.engine.parts)
+        await remove_old_names(bench.engine.services)
         return [row.nick for row in await bench.rows(tables.usage)]
 
     await bench.ask()

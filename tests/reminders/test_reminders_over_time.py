@@ -219,7 +219,7 @@ async def test_fires_use_the_ask_bucket_and_end_with_the_capability(bench, say, 
     async def granted(line, capabilities):
         return frozenset(capabilities) - lacking
 
-    bench.engine.parts.host.granted = granted
+    bench.engine.services.host.granted = granted
     assert await bench.skip(HOUR) == ["alice: Task #1: OK."]
     assert "Rate limit" in (await bench.skip(HOUR))[0]
     lacking.add("llm.ask")
@@ -321,7 +321,7 @@ async def test_a_plain_series_ends_with_the_capability_but_a_single_reminder_arr
     async def granted(line, capabilities):
         return frozenset()
 
-    bench.engine.parts.host.granted = granted
+    bench.engine.services.host.granted = granted
     assert "#1 is cancelled" in (await bench.skip(HOUR))[0]
     assert await bench.skip(HOUR) == ["alice: Reminder #2: tea"]
     assert not await due(bench)

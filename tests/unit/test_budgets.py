@@ -11,7 +11,7 @@ from chinwag.infra.store.tables import spending
 from chinwag.llm.billing import caps, prices
 from chinwag.llm.billing.budget import OverBudget
 from chinwag.llm.billing.ledger import Purpose
-from chinwag.llm.billing.spend_store import MemoryPurse
+from chinwag.llm.billing.spend_store import MemorySpendStore
 from chinwag.llm.failures import ModelError
 from chinwag.llm.messages import Message, Prompt, Step, ToolSpec
 from chinwag.llm.providers import PROVIDERS, Model
@@ -30,11 +30,13 @@ def ten_cents_a_call(bench):
 
 
 def complete(bench, line=LINE):
-    return bench.engine.parts.gateway.complete(Prompt("Be brief.", (Message("user", "hi"),)), Purpose(line, CHAT, "x"))
+    return bench.engine.services.gateway.complete(
+        Prompt("Be brief.", (Message("user", "hi"),)), Purpose(line, CHAT, "x")
+    )
 
 
 async def spent(bench):
-    return (await bench.engine.parts.gateway.budget.of_the_bot())[0].spent
+    return (await bench.engine.services.gateway.budget.of_the_bot())[0].spent
 
 
 async def refusal(asking):
@@ -96,7 +98,7 @@ async def test_near_a_cap_the_fallback_answers_with_its_own_key(bench):
 async def test_a_side_call_to_the_fallback_does_not_move_a_turns_steps_there(bench):
     await bench.start(budgetDaily=0.25, budgetFallbackModel="xai/cheap")
     await bench.ask()
-    gateway, purpose = bench.engine.parts.gateway, Purpose(LINE, CHAT, "x")
+    gateway, purpose = bench.engine.services.gateway, Purpose(LINE, CHAT, "x")
     turn = Prompt(
         "Be brief.", (Message("user", "hi"),), tools=(ToolSpec("t", "T.", {"type": "object", "properties": {}}),)
     )
@@ -123,7 +125,7 @@ async def test_a_call_does_not_wait_for_the_database(bench):
     await bench.ask()
     await bench.skip(5)
     free = threading.Event()
-    bench.engine.parts.database.later(lambda _: free.wait(30) or free.set())
+    bench.engine.services.database.later(lambda _: free.wait(30) or free.set())
     await complete(bench)
     assert not free.is_set()
     free.set()
@@ -186,8 +188,10 @@ async def test_a_rejected_call_is_free_and_a_lost_or_cancelled_one_is_not(bench)
     asking = asyncio.create_task(complete(bench))
     await bench.model.until_asked(4)
     # What a process would find if this one were killed now.
-    parts = bench.engine.parts
-    found = await MemoryPurse(parts.database, bench.clock).standing(caps.of_the_bot(parts.host, bench.clock.now()))
+    services = bench.engine.services
+    found = await MemorySpendStore(services.database, bench.clock).standing(
+        caps.of_the_bot(services.host, bench.clock.now())
+    )
     asking.cancel()
     await asyncio.wait([asking])
     assert found[0].spent == await spent(bench) == 0.3
@@ -196,9 +200,9 @@ async def test_a_rejected_call_is_free_and_a_lost_or_cancelled_one_is_not(bench)
 async def test_what_another_process_spends_counts_one_call_late(bench):
     await bench.start(budgetDaily=1)
     await bench.ask()
-    parts = bench.engine.parts
-    other = MemoryPurse(parts.database, bench.clock)
-    await other.settle(await other.reserve(caps.of_the_bot(parts.host, bench.clock.now()), 0.9), 0.9)
+    services = bench.engine.services
+    other = MemorySpendStore(services.database, bench.clock)
+    await other.settle(await other.reserve(caps.of_the_bot(services.host, bench.clock.now()), 0.9), 0.9)
     await bench.skip(2)
     await bench.ask()
     await bench.rows(spending)  # The read that ran beside that call is then done.
@@ -210,14 +214,14 @@ async def test_a_providers_search_counts_with_its_fee(bench, service):
     found = {"content": [{"type": "text", "text": "Oslo."}], "usage": {"input_tokens": 1000, "output_tokens": 100}}
     service.answer("/v1/messages", found)
     model, prompt = Model(PROVIDERS["anthropic"], "claude-sonnet-4-5"), Prompt("Find.", (Message("user", "hi"),))
-    await search(bench.engine.parts.gateway, model, prompt, Purpose(LINE, CHAT, "x"))
+    await search(bench.engine.services.gateway, model, prompt, Purpose(LINE, CHAT, "x"))
     assert await spent(bench) == pytest.approx(0.003 + 0.0015 + 0.01)
 
 
 async def test_pictures_count(bench):
     await bench.start(budgetDaily=0.02)
-    await painter.paint(Call(LINE, bench.engine.parts), "a heron")
-    assert "used up" in await refusal(painter.paint(Call(LINE, bench.engine.parts), "a crane"))
+    await painter.paint(Call(LINE, bench.engine.services), "a heron")
+    assert "used up" in await refusal(painter.paint(Call(LINE, bench.engine.services), "a crane"))
 
 
 async def test_the_owner_is_told_once_when_they_can_be_reached(bench, caplog):

@@ -106,9 +106,9 @@ def test_decimals_add_up_as_on_paper(one, other):
 
 PIECES = [
     *tokenizer.FUNCTIONS,
-    *"0 2 9 0.5 1e308 9999 pi km F K GB deg in to of off hex min".split(),
+    *["0", "2", "9", "0.5", "1e308", "9999", "pi", "km", "F", "K", "GB", "deg", "in", "to", "of", "off", "hex", "min"],
     *"+-*/^%!(),<&~²",
-]  # noqa: SIM905
+]
 
 
 @given(st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join))

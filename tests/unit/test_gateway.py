@@ -175,7 +175,7 @@ async def test_a_timeout_says_so_and_frees_its_slot(bench):
     bench.model.pause()
     with pytest.raises(ModelError, match="timed out after 1 second"):
         await bench.ask()
-    assert str(bench.engine.parts.gateway.slots) == "0/0/16"
+    assert str(bench.engine.services.gateway.slots) == "0/0/16"
     assert [(row.status, row.cost) for row in await bench.rows(usage)] == [("timeout", None)]
 
 
@@ -274,7 +274,7 @@ async def test_workloads_fall_back_along_their_chains(bench, settings, expected)
     kinds = [
         getattr(workloads, name) for name in ("CHAT", "MEMORY", "CODE", "SEARCH", "RESEARCH", "VERSE", "COMPACTION")
     ]
-    models = [str(kind.model(bench.engine.parts.host, None)).removeprefix("openai/") for kind in kinds]
+    models = [str(kind.model(bench.engine.services.host, None)).removeprefix("openai/") for kind in kinds]
     assert models == expected.split()
 
 
@@ -284,7 +284,7 @@ async def test_slots_bound_the_calls_in_flight_and_count_every_waiter(bench):
     asking = asyncio.gather(*(bench.ask(nick=f"p{number}") for number in range(5)))
     await bench.model.until_asked(2)
     await bench.engine.idle()
-    assert (str(bench.engine.parts.gateway.slots), len(bench.model.requests)) == ("2/3/2", 2)
+    assert (str(bench.engine.services.gateway.slots), len(bench.model.requests)) == ("2/3/2", 2)
     bench.model.resume()
     assert await asking == ["OK."] * 5
 

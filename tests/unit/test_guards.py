@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.ask import feature
-from chinwag.text.checks.claims import Deed, claimed
+from chinwag.text.checks.claims import Effect, claimed
 from chinwag.text.checks.own_words import own_words
 
 OURS = "http://127.0.0.1:8642/llm"
@@ -129,7 +129,7 @@ async def test_the_same_answer_to_the_same_question_stays_in_the_history(bench):
 def test_no_claim_is_read_in_code_or_a_quotation(form, data):
     claim = data.draw(st.sampled_from([CLAIM, "I searched the web.", "Reminder set!", "I've sent it."]))
     assert claimed(claim)
-    assert claimed(f"Look at this.\n{form.format(claim)}") == Deed(0)
+    assert claimed(f"Look at this.\n{form.format(claim)}") == Effect(0)
 
 
 @given(st.text("ab`'\"\n>:* -"))

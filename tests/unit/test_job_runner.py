@@ -37,7 +37,7 @@ def given(bench, monkeypatch):
         feature.job("chore")(handler)
         monkeypatch.setattr(engine, "FEATURES", [*engine.FEATURES, feature])
         await bench.start()
-        return bench.engine.parts.shared(Jobs)
+        return bench.engine.services.shared(Jobs)
 
     return start
 
@@ -138,7 +138,7 @@ async def until_logged(caplog, text):
 async def test_a_locked_database_causes_no_repeat_and_no_stall(bench, given, caplog, monkeypatch):
     jobs, deliver = await given(echo), bench.post.deliver
     monkeypatch.setattr("chinwag.infra.store.backlog.PATIENCE", 0)
-    with closing(sqlite3.connect(bench.engine.parts.host.data_folder / "chinwag.db")) as other:
+    with closing(sqlite3.connect(bench.engine.services.host.data_folder / "chinwag.db")) as other:
 
         async def deliver_and_lock(line, pieces):
             monkeypatch.setattr(bench.post, "deliver", deliver)
@@ -160,7 +160,7 @@ async def test_a_locked_database_causes_no_repeat_and_no_stall(bench, given, cap
 
 def beside(bench, tmp_path, post):
     """Another engine, in another home, on the bench's database."""
-    file = bench.engine.parts.host.data_folder / "chinwag.db"
+    file = bench.engine.services.host.data_folder / "chinwag.db"
     where = [("plugins.LLM.databasePath", str(file)), ("plugins.LLM.databaseUrl", bench.database_url)]
     host = Console(Home(tmp_path / "other"), where)
     host.post = post
@@ -172,7 +172,7 @@ async def test_two_runners_on_one_database_never_both_take_a_job(bench, given, t
     runs, both = [], asyncio.Event()
 
     async def handler(call, job):
-        runs.append((id(call.parts), job.id))
+        runs.append((id(call.services), job.id))
         if len(dict(runs)) == 2:
             both.set()
         await both.wait()
@@ -198,7 +198,7 @@ async def test_a_dead_runners_job_is_taken_when_its_lease_ends(bench, given):
 async def test_chinwag_ask_runs_no_job(bench, given, tmp_path):
     await given(echo)
     bench.post.networks = list
-    await bench.engine.parts.shared(Jobs).add("chore", ANN, 0, {})
+    await bench.engine.services.shared(Jobs).add("chore", ANN, 0, {})
     before = await bench.rows(table)
     async with beside(bench, tmp_path, Console.post) as asking:
         await asking.idle()
@@ -210,7 +210,7 @@ async def test_waking_with_nothing_due_makes_no_query(bench, given, monkeypatch)
     await (await given(echo)).add("chore", ANN, bench.clock.now() + 1000, {})
     for _ in range(2):
         await bench.skip(0)
-    statements, database = [], await bench.engine.parts.database.run(lambda db: db.engine)
+    statements, database = [], await bench.engine.services.database.run(lambda db: db.engine)
     event.listen(database, "before_cursor_execute", lambda _, __, statement, *___: statements.append(statement))
     for _ in range(200):
         await asyncio.sleep(0)

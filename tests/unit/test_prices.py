@@ -41,12 +41,12 @@ def dearest_answer(provider, answer=ANSWER):
 
 
 def complete(bench):
-    return bench.engine.parts.gateway.complete(PROMPT, Purpose(LINE, CHAT, "x"))
+    return bench.engine.services.gateway.complete(PROMPT, Purpose(LINE, CHAT, "x"))
 
 
 async def spent(bench):
     """By the bot, the channel and alice."""
-    budget = bench.engine.parts.gateway.budget
+    budget = bench.engine.services.gateway.budget
     found = await budget.of_the_bot(), await budget.of_a_channel(LINE.place), await budget.of_a_person(LINE)
     return [standings[0].spent for standings in found]
 
@@ -64,16 +64,16 @@ async def test_an_unlisted_model_counts_at_its_providers_dearest_price_and_meets
 @pytest.mark.parametrize("base", ["", "https://api.openai.com/v1/", "https://eu.api.openai.com/v1"])
 async def test_so_does_one_at_openai_itself(bench, base):
     await bench.start(apiBase=base)
-    parts = bench.engine.parts
-    price = await parts.gateway.budget.quotes.price(parse_model("unheard-of", parts.host, None))
+    services = bench.engine.services
+    price = await services.gateway.budget.quotes.price(parse_model("unheard-of", services.host, None))
     assert price.rates.of(Tokens(1000, 50, cached=200)) == pytest.approx(dearest_answer(PROVIDERS["openai"]))
 
 
 async def test_a_first_question_goes_although_its_worst_case_is_above_the_default_caps(bench):
     await bench.start(apiBase="")
-    parts = bench.engine.parts
-    budget, long = parts.gateway.budget, Prompt("Be brief. " * 9000, PROMPT.messages)
-    quote = await budget.quotes.for_text(parse_model("unheard-of", parts.host, None), long)
+    services = bench.engine.services
+    budget, long = services.gateway.budget, Prompt("Be brief. " * 9000, PROMPT.messages)
+    quote = await budget.quotes.for_text(parse_model("unheard-of", services.host, None), long)
     async with budget.charge(Purpose(LINE, CHAT, "x"), quote) as charge:
         assert charge.reservation.dollars > 10
 
@@ -106,10 +106,10 @@ async def test_a_charge_that_the_provider_states_needs_no_guess(bench, caplog):
 @pytest.mark.parametrize("name", ["xai/unheard-of", "gemini/imagen-99", "gemini/models/imagen-4.0-generate-001"])
 async def test_an_unlisted_picture_model_meets_the_cap(bench, name):
     await bench.start(imageModel=name, budgetDaily=0.01)
-    await painter.paint(Call(LINE, bench.engine.parts), "a heron")
+    await painter.paint(Call(LINE, bench.engine.services), "a heron")
     assert 0.02 <= (await spent(bench))[0] <= 0.06
     with pytest.raises(OverBudget):
-        await painter.paint(Call(LINE, bench.engine.parts), "a crane")
+        await painter.paint(Call(LINE, bench.engine.services), "a crane")
 
 
 async def test_an_unlisted_models_search_counts_with_the_dearest_fee(bench, service):
@@ -117,7 +117,7 @@ async def test_an_unlisted_models_search_counts_with_the_dearest_fee(bench, serv
     found = {"content": [{"type": "text", "text": "Oslo."}], "usage": {"input_tokens": 1000, "output_tokens": 50}}
     service.answer("/v1/messages", found)
     provider = PROVIDERS["anthropic"]
-    await search(bench.engine.parts.gateway, Model(provider, "unheard-of"), PROMPT, Purpose(LINE, CHAT, "x"))
+    await search(bench.engine.services.gateway, Model(provider, "unheard-of"), PROMPT, Purpose(LINE, CHAT, "x"))
     assert (await spent(bench))[0] == pytest.approx(dearest_answer(provider, Usage(**found["usage"])) + 0.01)
 
 
@@ -168,12 +168,12 @@ async def test_a_lost_call_counts_as_an_answered_one_but_not_against_the_person(
     asking = asyncio.create_task(complete(bench))
     await bench.model.until_asked(2)
     if ending == "kill":
-        parts = bench.engine.parts
-        await parts.gateway.budget.purse.close()
+        services = bench.engine.services
+        await services.gateway.budget.spend_store.close()
         bench.clock.skipped += LEASE
         now = bench.clock.now()
-        asked = caps.of_the_bot(parts.host, now)[:1] + caps.of_a_person(parts.host, LINE, now)
-        next_process = type(parts.gateway.budget.purse)(parts.database, bench.clock)
+        asked = caps.of_the_bot(services.host, now)[:1] + caps.of_a_person(services.host, LINE, now)
+        next_process = type(services.gateway.budget.spend_store)(services.database, bench.clock)
         assert [one.spent for one in await next_process.standing(asked)] == [0.04, 0.02]
     if ending in ("kill", "cancellation"):
         asking.cancel()

@@ -70,7 +70,7 @@ async def test_responses_take_a_picture_and_a_forced_tool_and_say_when_they_are_
     output = [message("Let me see.", "commentary"), message("A cat", "final_answer")]
     bench.model.will_send({"output": output, "incomplete_details": {"reason": "max_output_tokens"}})
     prompt = Prompt("See.", (Message("user", "hi", (Image("image/png", png()),)),), 1, TOOLS, force="look")
-    answer = await bench.engine.parts.gateway.complete(prompt, PURPOSE, Model(OPENAI, "gpt-6-luna"))
+    answer = await bench.engine.services.gateway.complete(prompt, PURPOSE, Model(OPENAI, "gpt-6-luna"))
     assert (answer.text, answer.cut) == ("A cat", True)
     sent = bench.model.requests[0].body
     assert sent["tool_choice"] == {"type": "function", "name": "look"}
@@ -97,7 +97,7 @@ async def test_claudes_thinking_is_left_out_once_an_aside_has_changed_what_it_is
 async def test_gemini_is_told_that_a_call_which_it_only_wrote_out_is_unsigned(bench):
     step = Step("", (ToolCall("a", "look", {}), ToolCall("b", "look", {})), ("1", "2"))
     prompt = Prompt("See.", HI, tools=TOOLS, steps=(step,))
-    await bench.engine.parts.gateway.complete(prompt, PURPOSE, Model(PROVIDERS["gemini"], "gemini-3.8-flash"))
+    await bench.engine.services.gateway.complete(prompt, PURPOSE, Model(PROVIDERS["gemini"], "gemini-3.8-flash"))
     parts = bench.model.requests[0].body["contents"][1]["parts"]
     assert [part.get("thoughtSignature") for part in parts] == ["skip_thought_signature_validator", None]
 
@@ -117,7 +117,7 @@ async def test_stated_charges_and_writes_to_the_cache_are_booked(bench, name, co
     await bench.start(assistantModel=name)
     counts = {"prompt_tokens": 1000, "completion_tokens": 100, **counts}
     bench.model.will_send({"choices": [{"message": {"content": "4"}}], "usage": counts})
-    await bench.engine.parts.gateway.complete(Prompt("Add.", HI), PURPOSE)
+    await bench.engine.services.gateway.complete(Prompt("Add.", HI), PURPOSE)
     assert [row.cost for row in await bench.rows(usage)] == [cost and pytest.approx(cost)]
 
 
@@ -144,9 +144,9 @@ GROUNDED = {"groundingMetadata": {"webSearchQueries": ["a", "b", ""], "grounding
 async def test_each_search_has_its_fee_in_usage_and_in_the_budget(bench, name, body, cost):
     provider, _, model = name.partition("/")
     bench.model.will_send(body)
-    await search(bench.engine.parts.gateway, Model(PROVIDERS[provider], model), Prompt("Find.", HI), PURPOSE)
+    await search(bench.engine.services.gateway, Model(PROVIDERS[provider], model), Prompt("Find.", HI), PURPOSE)
     assert [row.cost for row in await bench.rows(usage)] == [pytest.approx(cost)]
-    assert (await bench.engine.parts.gateway.budget.of_the_bot())[0].spent == pytest.approx(cost)
+    assert (await bench.engine.services.gateway.budget.of_the_bot())[0].spent == pytest.approx(cost)
 
 
 @pytest.mark.parametrize(("old", "new"), [("gpt-4", "gpt-5.4-mini"), ("openai/gpt-5-mini", "gpt-6-luna")])
@@ -154,5 +154,5 @@ async def test_a_default_that_openai_has_shut_down_means_its_successor_only_ther
     names = []
     for where in ({"apiBase": ""}, {}):
         await bench.start(assistantModel=old, **where)
-        names.append(workloads.CHAT.model(bench.engine.parts.host, None).name)
+        names.append(workloads.CHAT.model(bench.engine.services.host, None).name)
     assert names == [new, old.removeprefix("openai/")]

@@ -14,7 +14,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.host.protocol import Piece
 from chinwag.features.ask import feature
 from chinwag.runtime.api.tool import Result
-from chinwag.text.checks.claims import Deed, claimed
+from chinwag.text.checks.claims import Effect, claimed
 from chinwag.text.reply.sources import with_sources
 from chinwag.text.reply.split import Layout, page
 
@@ -62,7 +62,7 @@ async def ran(bench, monkeypatch):
         """Reads a page."""
         return Result('"é\n' * size, sources=("https://a.example/1", "https://own.example/made"), credit="By A")
 
-    @feature.tool(deeds=Deed.REACT)
+    @feature.tool(effects=Effect.REACT)
     async def t_nod():
         """Nods."""
         return Result("nodded", final=True)
@@ -229,8 +229,8 @@ async def test_a_turn_past_its_deadline_is_stopped_and_frees_its_slot(bench):
     with pytest.raises(ChinwagError, match="I gave up on that after"):
         await bench.ask()
     bench.model.resume()
-    parts = bench.engine.parts
-    assert (parts.gateway.slots.running, parts.floor.free.is_set()) == (0, True)
+    services = bench.engine.services
+    assert (services.gateway.slots.running, services.floor.free.is_set()) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -335,7 +335,7 @@ async def test_capability_and_account_are_checked_at_the_moment_of_the_call(benc
         return frozenset(capabilities) - lacking
 
     lacking = {"llm.draw"}
-    monkeypatch.setattr(bench.engine.parts.host, "granted", granted)
+    monkeypatch.setattr(bench.engine.services.host, "granted", granted)
     assert "llm.draw capability" in (await bench.use("t_guarded"))["error"]
     lacking = set()
     bench.model.will_call("t_guarded")
@@ -409,23 +409,23 @@ async def test_another_kind_of_tool_does_not_excuse_a_claim(bench, ran):
 
 
 CLAIMS = {
-    Deed.LOOK_UP: ["I searched the web and found nothing.", "I just looked it up: 42.", "My search shows it is."],
-    Deed.SCHEDULE: ["OK, scheduled for Monday.", "Reminder #4 snoozed until 6."],
-    Deed.CANCEL: ["I've cancelled your reminder.", "Task #3 is cancelled.", "Deleted the tea reminder."],
-    Deed.REMIND: [
+    Effect.LOOK_UP: ["I searched the web and found nothing.", "I just looked it up: 42.", "My search shows it is."],
+    Effect.SCHEDULE: ["OK, scheduled for Monday.", "Reminder #4 snoozed until 6."],
+    Effect.CANCEL: ["I've cancelled your reminder.", "Task #3 is cancelled.", "Deleted the tea reminder."],
+    Effect.REMIND: [
         "I'll remind you of it at 6.",
         "I'll ping you at 6.",
         "Reminder set!",
         "Your timer has been set.",
     ],
-    Deed.NOTIFY: ["I’ll let you know when bob is back.", "I'll remind you when he is on.", "Watching for dave."],
-    Deed.SAVE: ["I have saved your location.", "I've set your location to Leeds."],
-    Deed.DELETE: ["Deleted.", "I've removed my last message."],
-    Deed.SEND: ["I've sent the email.", "I'll tell bob when he is back."],
-    Deed.MODERATE: ["I banned him.", "Kicked bob.", "bob has been kicked.", "Done, changed the topic."],
-    Deed.DRAW: ["I've generated an image of a cat."],
-    Deed.RUN: ["I ran your code and it works."],
-    Deed(0): [
+    Effect.NOTIFY: ["I’ll let you know when bob is back.", "I'll remind you when he is on.", "Watching for dave."],
+    Effect.SAVE: ["I have saved your location.", "I've set your location to Leeds."],
+    Effect.DELETE: ["Deleted.", "I've removed my last message."],
+    Effect.SEND: ["I've sent the email.", "I'll tell bob when he is back."],
+    Effect.MODERATE: ["I banned him.", "Kicked bob.", "bob has been kicked.", "Done, changed the topic."],
+    Effect.DRAW: ["I've generated an image of a cat."],
+    Effect.RUN: ["I ran your code and it works."],
+    Effect(0): [
         *(
             "I can't set reminders.",
             "I haven't searched for it.",
@@ -439,14 +439,14 @@ CLAIMS = {
 }
 
 
-@pytest.mark.parametrize(("deed", "text"), [(deed, text) for deed, texts in CLAIMS.items() for text in texts])
-def test_what_a_reply_claims(deed, text):
-    assert claimed(text) == deed
+@pytest.mark.parametrize(("effect", "text"), [(effect, text) for effect, texts in CLAIMS.items() for text in texts])
+def test_what_a_reply_claims(effect, text):
+    assert claimed(text) == effect
 
 
-@given(st.lists(st.sampled_from([(deed, text) for deed, texts in CLAIMS.items() for text in texts]), max_size=3))
+@given(st.lists(st.sampled_from([(effect, text) for effect, texts in CLAIMS.items() for text in texts]), max_size=3))
 def test_claims_are_found_on_any_line_of_a_short_reply(lines):
-    assert claimed("\n".join(text for _, text in lines)).value == sum({deed.value for deed, _ in lines})
+    assert claimed("\n".join(text for _, text in lines)).value == sum({effect.value for effect, _ in lines})
 
 
 async def test_a_refused_turn_is_named_in_the_log(bench, caplog):

@@ -12,7 +12,7 @@ ANN = Author("test", "turn-1", "ann", "$ann")
 
 @pytest.fixture
 def world(bench):
-    return World(bench.engine.parts, Place("net", "#chan"))
+    return World(bench.engine.services, Place("net", "#chan"))
 
 
 def begin(edit):
@@ -33,7 +33,7 @@ async def test_records_come_back_as_they_were_written_and_each_change_is_logged(
     changes = await world.read(lambda canon: canon.changes())
     assert [(change.id, change.author) for change in changes] == [(number, ANN) for number in range(1, 7)]
     assert (changes[-1].before.attributes, changes[-1].after) == ({}, fox)
-    assert not await World(world.parts, Place("other", "#chan")).read(lambda canon: canon.all(Entity))
+    assert not await World(world.services, Place("other", "#chan")).read(lambda canon: canon.all(Entity))
 
 
 @pytest.mark.parametrize(

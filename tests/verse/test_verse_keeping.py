@@ -269,7 +269,7 @@ async def begin(bench, **values):
 
 
 async def held(bench, channel="#chan"):
-    return await World(bench.engine.parts, Place("net", channel)).read(state)
+    return await World(bench.engine.services, Place("net", channel)).read(state)
 
 
 async def token(bench):
@@ -311,7 +311,7 @@ async def test_a_purge_deletes_a_verse_not_touched_since_the_start_and_its_dump_
     assert (await held(bench, "#other"))[0]
     assert file.stat().st_mode & 0o777 == 0o600
     contents = loading.read(file).contents
-    await dump.put(bench.engine.parts.database, "net", "#chan", contents, bench.home.data, 0, replace=False)
+    await dump.put(bench.engine.services.database, "net", "#chan", contents, bench.home.data, 0, replace=False)
     assert await held(bench) == before
     counters = {row.noun: row.last for row in await bench.rows(verse_counters) if row.place == "#chan"}
     assert counters == {"entity": 2, "relation": 1, "event": 1, "change": 4, "epoch": 2}
@@ -333,7 +333,7 @@ async def test_a_change_made_while_the_dump_is_written_is_in_the_dump(bench, mon
     def save_while_playing(snapshot, folder):
         if late:
             author = Author("test", "late")
-            bench.engine.parts.database.later(
+            bench.engine.services.database.later(
                 lambda db: Editor(db, "net", "#chan", author, 1).add_entity("npc", late.pop())
             )
         return save(snapshot, folder)
@@ -347,7 +347,7 @@ async def test_a_change_made_while_the_dump_is_written_is_in_the_dump(bench, mon
 async def test_a_dump_is_a_link_where_there_is_a_public_address(bench):
     await begin(bench, httpListen=FREE_PORT)
     base, _, name = (await bench.ask("--format=json", command=versedump)).split()[-1].rpartition("/")
-    site = bench.engine.parts.site
+    site = bench.engine.services.site
     assert base == site.base
     assert len(json.loads((site.folder.path / name).read_text())["changes"]) == 4
 
@@ -363,7 +363,7 @@ async def test_a_purge_takes_down_that_verses_pages_and_no_other_file(bench, hou
     for name in ("Hob", "Mira"):
         await bench.ask(f"add npc {name}", command=versedit)
         await published("page", verse_command, nick=name)
-    folder = bench.engine.parts.site.folder.path
+    folder = bench.engine.services.site.folder.path
     assert len(list(folder.iterdir())) == 4
     await bench.ask(await token(bench), command=versepurge)
     assert {file.name for file in folder.iterdir()} == kept

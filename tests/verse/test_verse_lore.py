@@ -51,7 +51,7 @@ def crowd(size, first=100):
 
 @pytest.fixture
 async def verse(bench):
-    world = World(bench.engine.parts, Place("net", "#chan"))
+    world = World(bench.engine.services, Place("net", "#chan"))
     return world, await world.write(GM, village)
 
 
@@ -62,7 +62,7 @@ async def test_a_signal_is_the_trigger_or_a_whole_name_of_somebody_else(verse):
     assert [text for text in yes + no if await signals(world, text, ann)] == yes
     assert await signals(world, "ann is here", None)
     assert await signals(world, "and so on " * 900 + "Reynard", ann)
-    assert not await signals(World(world.parts, Place("net", "#other")), "Old Fox", None)
+    assert not await signals(World(world.services, Place("net", "#other")), "Old Fox", None)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ async def test_an_empty_invalid_or_endless_pattern_never_matches(pattern):
 
 async def test_the_trigger_can_be_set(bench):
     await bench.start(verseTriggerRegex=r"saga|year \d{4}")
-    world = World(bench.engine.parts, Place("net", "#chan"))
+    world = World(bench.engine.services, Place("net", "#chan"))
     assert [await signals(world, text, None) for text in ("SAGA", "in Year 1066", "verse")] == [True, True, False]
 
 
@@ -106,7 +106,7 @@ async def test_a_small_verse_is_given_whole_without_the_retired(verse):
         "- The mill burned down.",
         "- He slipped away at night.",
     ]
-    assert await lore(World(world.parts, Place("other", "#chan")), "Reynard", None) == ""
+    assert await lore(World(world.services, Place("other", "#chan")), "Reynard", None) == ""
 
 
 async def test_a_hub_does_not_crowd_out_what_matters(verse):

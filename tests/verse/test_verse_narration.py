@@ -33,7 +33,7 @@ async def bot(bench):
 
 
 def world(bot):
-    return World(bot.engine.parts, Place("net", "#chan"))
+    return World(bot.engine.services, Place("net", "#chan"))
 
 
 async def edit(bot, work):
@@ -284,7 +284,7 @@ async def test_no_reaction_of_somebody_who_has_opted_out_is_logged(bot):
     lines = [
         Line(Place("net", "#chan"), Person(nick), "👍", Room("chinwag"), replies_to=reply) for nick in ("olga", "bob")
     ]
-    await bot.engine.parts.consent.people.add(lines[0])
+    await bot.engine.services.consent.people.add(lines[0])
     for line in lines:
         bot.engine.take(Reacted(line))
         await bot.engine.idle()

@@ -33,7 +33,7 @@ class Verse:
 
     def call(self, channel="#chan", nick="asker"):
         line = Line(Place("net", channel), Person(nick, "u@asker.host", nick), "", Room("chinwag"))
-        return Call(line, self.bench.engine.parts)
+        return Call(line, self.bench.engine.services)
 
     async def write(self, work, channel="#chan"):
         return await world(self.call(channel)).write(AUTHOR, work)
@@ -112,7 +112,7 @@ async def test_the_link_changes_only_with_canon(verse, bench):
 async def test_a_page_that_has_gone_is_made_again(verse, bench):
     await verse.write(harbour)
     first = await verse.link()
-    (bench.engine.parts.site.folder.path / first.rpartition("/")[2]).unlink()
+    (bench.engine.services.site.folder.path / first.rpartition("/")[2]).unlink()
     assert "Old Fox" in await verse.html() and await verse.link() == await verse.link() != first
 
 

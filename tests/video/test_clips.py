@@ -34,7 +34,7 @@ async def start(bench, **values):
     async def granted(line, names):
         return frozenset(names) - ({"owner", "admin", "trusted"} if line.person.nick != "root" else set())
 
-    bench.engine.parts.host.granted = granted
+    bench.engine.services.host.granted = granted
 
 
 async def order(bench, request="a cat surfs", planned="A tabby rides a wave.", **who):
@@ -240,7 +240,7 @@ async def test_the_first_picture_is_the_opening_frame_and_a_bad_one_fails_the_co
     site.answer("/text.png", b"hello")
     with pytest.raises(ChinwagError, match=r"opening frame.*private"):
         await order(bench, f"{site.url}/wide.png")
-    bench.engine.parts.http.guard.allows = lambda address: str(address) == "127.0.0.1"
+    bench.engine.services.http.guard.allows = lambda address: str(address) == "127.0.0.1"
     for name, why in (("text.png", "not a picture"), ("gone.png", "404")):
         with pytest.raises(ChinwagError, match=f"opening frame.*{why}"):
             await order(bench, f"it spins {site.url}/{name}")

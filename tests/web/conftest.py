@@ -46,7 +46,7 @@ async def start(bench, service, internet):
 
     async def start(**settings):
         await bench.start(braveApiBase=service.url, githubApiBase=service.url, **settings)
-        internet.serve(bench.engine.parts.http)
+        internet.serve(bench.engine.services.http)
 
     await start()
     return start

@@ -35,7 +35,7 @@ http {
 
 async def start(bench, **settings):
     await bench.start(httpListen=FREE_PORT, **settings)
-    return bench.engine.parts.site
+    return bench.engine.services.site
 
 
 async def fetch(url, method="GET", **headers):
@@ -210,7 +210,7 @@ async def test_a_late_answer_keeps_its_link_on_one_line(bench):
 
     await start(bench, multilineMaxLines=1)
     bench.model.will_say("A word or two " * 200)
-    reply = await ask.run(Call(ALICE, bench.engine.parts, retry=True), "tell me")
+    reply = await ask.run(Call(ALICE, bench.engine.services, retry=True), "tell me")
     assert reply.endswith(".html") and len(f'alice: Late answer to "{"x" * 50}…": {reply}'.encode()) <= 400
 
 

@@ -20,8 +20,8 @@ class Hooks:
     async def start(self, **values):
         values = {"secrets": json.dumps(SECRETS), "announceChannel": "#dev"} | values
         await self.bench.start(httpListen=FREE_PORT, **{f"plugins.Webhook.{k}": v for k, v in values.items()})
-        self.parts = self.bench.engine.parts
-        self.url = self.parts.site.server.url
+        self.services = self.bench.engine.services
+        self.url = self.services.site.server.url
 
     async def post(self, hook, body=b"", headers=None):
         """With the hook's own secret, unless `headers` are given."""

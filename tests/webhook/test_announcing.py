@@ -103,7 +103,7 @@ async def test_a_push_is_announced_once_as_github_sends_it(hooks):
 
 
 @pytest.mark.parametrize(
-    ("payload", "deed"),
+    ("payload", "effect"),
     [
         (push("One"), f"pushed 1 commit to main{LINK}"),
         (push(forced=True), f"force-pushed main to fffffff{LINK}"),
@@ -114,8 +114,8 @@ async def test_a_push_is_announced_once_as_github_sends_it(hooks):
         (push("One", compare="javascript:x"), "pushed 1 commit to main"),
     ],
 )
-def test_each_kind_of_push_is_told_as_what_it_is(payload, deed):
-    assert github.tell(github.read_push(payload), 1, plain) == [f"[acme/app] alice {deed}"]
+def test_each_kind_of_push_is_told_as_what_it_is(payload, effect):
+    assert github.tell(github.read_push(payload), 1, plain) == [f"[acme/app] alice {effect}"]
 
 
 ANY = st.recursive(st.none() | st.booleans() | st.text(), lambda inner: st.lists(inner, max_size=2), max_leaves=3)
@@ -152,7 +152,7 @@ async def test_an_accepted_announcement_outlasts_a_disconnect_and_a_restart(hook
     async def connection_lost(*_):
         return False
 
-    monkeypatch.setattr(type(hooks.parts.host), "loaded", lambda _, plugin: plugin in plugins)
+    monkeypatch.setattr(type(hooks.services.host), "loaded", lambda _, plugin: plugin in plugins)
     with monkeypatch.context() as patch:
         patch.setattr(hooks.bench.post, "deliver", connection_lost)
         for text in ("Build 7 failed\n/me sighs", "Build 8 passed"):

@@ -51,12 +51,12 @@ def deployed(tmp_path):
 @pytest.fixture
 async def updating(hooks, deployed):
     await hooks.start(git_branch="main")
-    hooks.parts.host.control = deployed
+    hooks.services.host.control = deployed
     return hooks
 
 
 async def finished(hooks):
-    await hooks.parts.shared(Updater).work
+    await hooks.services.shared(Updater).work
 
 
 def test_a_shallow_clone_follows_its_branch(tmp_path):
@@ -106,10 +106,10 @@ def test_only_a_clean_checkout_is_fast_forwarded(deployed, local_work, cause):
 
 
 async def test_it_is_off_until_configured_and_needs_a_checkout(hooks, deployed):
-    hooks.parts.host.control = deployed
+    hooks.services.host.control = deployed
     assert (await hooks.post("update")).text == "update is off: set plugins.Webhook.git_branch."
     await hooks.start(git_branch="main")
-    hooks.parts.host.control, deployed.source = deployed, deployed.clone / "site-packages/chinwag"
+    hooks.services.host.control, deployed.source = deployed, deployed.clone / "site-packages/chinwag"
     answer = await hooks.post("update")
     assert (answer.status, answer.text) == (409, "This bot doesn't run from a git checkout, so it can't update itself.")
 
@@ -118,7 +118,7 @@ async def test_only_a_push_to_the_branch_counts(updating):
     others = push(ref="refs/heads/trial"), push(ref="refs/tags/main"), push(deleted=True), {"zen": "hi"}
     assert [(await updating.post("update", body)).status for body in others] == [200] * 4
     assert (await updating.post("update", b'{"ref": "refs/heads/tri')).status == 400
-    assert updating.parts.shared(Updater).work is None
+    assert updating.services.shared(Updater).work is None
 
 
 @pytest.mark.parametrize(("requests", "waited"), [(3, 70), (40, 300)])
@@ -128,7 +128,7 @@ async def test_requests_put_the_update_off_but_not_for_ever(updating, deployed, 
     due = [20 * number for number in range(1, requests)]
 
     async def sleep(seconds):
-        if asyncio.current_task() is not updating.parts.shared(Updater).work:
+        if asyncio.current_task() is not updating.services.shared(Updater).work:
             await asyncio.Event().wait()
         end = now[0] + seconds
         while due and due[0] < end:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.setting import Settings
@@ -21,7 +21,7 @@ from chinwag.runtime.context.history import opt_in_only
 from chinwag.runtime.dispatch.admission import enabled
 from chinwag.text.conversation import bot_loops, corrections, pastes, prose
 from chinwag.text.conversation.addressing import Address, Way, address, calls_someone_else
-from chinwag.text.conversation.follow_ups import Attention, ignored, nick_anywhere, nicknames, relay_nicks
+from chinwag.text.conversation.follow_ups import FollowUps, ignored, nick_anywhere, nicknames, relay_nicks
 
 __all__ = [
     "Corrected",
@@ -119,18 +119,18 @@ _WITHHELD = (
 
 class Router:
     def __init__(
-        self, settings: Settings, attention: Attention, opt_out: Callable[[Line], None] = lambda _: None
+        self, settings: Settings, follow_ups: FollowUps, opt_out: Callable[[Line], None] = lambda _: None
     ) -> None:
         self._opt_out = opt_out
-        self._attention = attention
+        self._follow_ups = follow_ups
         self._settings = settings
         self._loops = bot_loops.LoopGuard(settings)
-        self._pastes = attention.pastes
+        self._pastes = follow_ups.pastes
         # By `conversation_key`, the people whose last line was not for the bot and was not kept.
-        self._last_not_kept: Recent[tuple[str, str, str], None] = Recent(10_000)
+        self._last_not_kept: BoundedDict[tuple[str, str, str], None] = BoundedDict(10_000)
 
     def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
-        self._attention.notice(line)
+        self._follow_ups.notice(line)
         addressed = self._address(line, around)
         route = self._read(line, addressed, around) if addressed else None
         if self._may_be_pasted(line, addressed, route, around):
@@ -155,7 +155,7 @@ class Router:
             # Here, so that it holds for their very next line, and even where they get no answer.
             self._opt_out(line)
         if addressed:
-            self._attention.close_question(line)
+            self._follow_ups.close_question(line)
         if isinstance(route, Request) and route.command.always:
             # Whoever is taken for a bot must still be able to turn AI off, or to have their data erased.
             return for_somebody_ignored(route) if ignored(line, self._settings) else route
@@ -228,7 +228,7 @@ class Router:
         anywhere = self._settings.get(nick_anywhere, line.place)
         addressed = address(line, names, around.prefixes, self._present(line, around), anywhere)
         text = addressed.text if addressed else line.text.strip()
-        if _MORE.fullmatch(text) and not line.action and self._attention.has_rest(line):
+        if _MORE.fullmatch(text) and not line.action and self._follow_ups.has_rest(line):
             return Address(Way.PREFIX, "more", direct=True)
         return addressed
 
@@ -240,11 +240,11 @@ class Router:
         return relayed and not line.place.private
 
     def _present(self, line: Line, around: Surroundings) -> Callable[[str], bool]:
-        return lambda nick: around.knows("nick", nick) or self._attention.is_relayed(line.place, nick)
+        return lambda nick: around.knows("nick", nick) or self._follow_ups.is_relayed(line.place, nick)
 
     def _follow_up(self, line: Line, around: Surroundings) -> Request | None:
         overhears = not self._settings.get(opt_in_only, line.place)
-        command = self._attention.follows(line, self._present(line, around), overhears)
+        command = self._follow_ups.follows(line, self._present(line, around), overhears)
         if command and (asking := around.asking()) and asking.name == command:
             return Request(replace(line, follow_up=True), asking, line.text, prose=True)
         return None

@@ -6,7 +6,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Recent(OrderedDict[K, V]):
+class BoundedDict(OrderedDict[K, V]):
     """A dictionary that keeps only the entries written last, so that strangers cannot fill memory."""
 
     def __init__(self, size: int) -> None:

@@ -5,11 +5,11 @@ class ChinwagError(Exception):
     quotes_nobody = False
 
 
-class Trouble(ChinwagError):
+class ServiceError(ChinwagError):
     """The request was in order, but the bot or something that it relies on failed. The operator is warned of it."""
 
 
-class SetupError(Trouble):
+class SetupError(ServiceError):
     """It is about the bot's setup, which the operator needs to read in the log."""
 
     quotes_nobody = True
@@ -17,5 +17,5 @@ class SetupError(Trouble):
 
 def retold(error: Exception, text: str) -> ChinwagError:
     """In other words, and no longer of its own class. A refusal stays one, and all else is trouble."""
-    refusal = isinstance(error, ChinwagError) and not isinstance(error, Trouble)
-    return ChinwagError(text) if refusal else Trouble(text)
+    refusal = isinstance(error, ChinwagError) and not isinstance(error, ServiceError)
+    return ChinwagError(text) if refusal else ServiceError(text)

@@ -3,11 +3,11 @@ from dataclasses import replace
 from chinwag.core.line import Line, is_channel
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.conversations import SHARED
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature, NotRun, WrongArguments
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.context.history import InHistory
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 feature = Feature("Forgetting")
 
@@ -22,34 +22,34 @@ feature = Feature("Forgetting")
 async def forget(call: Call, channel: str) -> str:
     """Deletes your conversation with the bot here, and this channel's shared context. Given another
     channel, it deletes only your own conversation there."""
-    line, parts = call.line, call.parts
+    line, services = call.line, call.services
     if channel and not is_channel(channel):
         raise WrongArguments
     here = not channel or line.place.fold(channel) == line.place.fold(line.place.channel)
     there = line if here else replace(line, place=replace(line.place, channel=channel, status=""))
     shared = here and not line.place.private
     # Waiting for the floor means that an answer still being written is forgotten too.
-    async with parts.floor.hold(there):
-        parts.outbox.drop_rest(there)
-        await _forget(parts, there, shared)
+    async with services.floor.hold(there):
+        services.outbox.drop_rest(there)
+        await _forget(services, there, shared)
     if shared:
-        kept = " Lines kept for recall stay." if parts.context.overhears(line.place) else ""
+        kept = " Lines kept for recall stay." if services.context.overhears(line.place) else ""
         return f"I've forgotten our conversation and this channel's recent lines.{kept}"
     return "I've forgotten our conversation" + ("." if here else f" in {channel}.")
 
 
-@feature.tool(profiles=("fire",), deeds=Deed.DELETE)
+@feature.tool(profiles=("fire",), effects=Effect.DELETE)
 async def forget_context(call: Call) -> Result:
     """Forget your conversation with the asker here."""
-    await _forget(call.parts, call.line, shared=False)
+    await _forget(call.services, call.line, shared=False)
     receipt = "I've forgotten our conversation."
     return Result(receipt, receipt=receipt)
 
 
-async def _forget(parts: Parts, line: Line, shared: bool) -> None:
+async def _forget(services: Services, line: Line, shared: bool) -> None:
     threads = [SHARED] if shared else []
-    if parts.context.own_messages(line):
+    if services.context.own_messages(line):
         threads.append(line.person_key)
-    await parts.context.forget(line.place, line.person_key, shared)
+    await services.context.forget(line.place, line.person_key, shared)
     for thread in threads:
-        await parts.consent.erasures.record(Erased.CONVERSATION, line.place.network, line.place.key, thread)
+        await services.consent.erasures.record(Erased.CONVERSATION, line.place.network, line.place.key, thread)

@@ -28,10 +28,10 @@ async def bot_help(call: Call, command: Annotated[str, "Empty for all"] = "") ->
 
 async def _usable_commands(call: Call) -> list[Command]:
     """Returns the commands that are loaded and set up at the call's place, and that the asker has the right to use."""
-    host = call.parts.host
+    host = call.services.host
     working = [
         command
-        for each in call.parts.features
+        for each in call.services.features
         if host.loaded(each.plugin) and each.is_set_up(call)
         for command in each.commands
     ]

@@ -9,12 +9,12 @@ from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.database import saving
 from chinwag.infra.store.ownership import of_sender
 from chinwag.infra.store.tables import instructions
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature
 from chinwag.runtime.api.personal_data import Subject
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.context.history import InHistory
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 feature = Feature("Standing instructions")
 LONGEST = 500
@@ -46,7 +46,7 @@ async def instruct(call: Call, text: str) -> str:
     return "Your instruction now goes with you to every channel of this network."
 
 
-@feature.tool(profiles=("fire",), deeds=Deed.SAVE)
+@feature.tool(profiles=("fire",), effects=Effect.SAVE)
 async def set_instruction(call: Call, text: str) -> Result:
     """Set the asker's standing instruction."""
     if not text.strip():
@@ -55,7 +55,7 @@ async def set_instruction(call: Call, text: str) -> Result:
     return Result(receipt, receipt=receipt)
 
 
-@feature.tool(profiles=("fire",), deeds=Deed.DELETE)
+@feature.tool(profiles=("fire",), effects=Effect.DELETE)
 async def clear_instruction(call: Call) -> Result:
     """Clear the asker's standing instruction."""
     receipt = await _clear(call)
@@ -102,20 +102,20 @@ async def _save(call: Call, place: str, text: str) -> None:
             )
 
     with saving("your instruction"):
-        known = await call.parts.shared(_Known).on(call.network)
-        await call.parts.database.run(save)
+        known = await call.services.shared(_Known).on(call.network)
+        await call.services.database.run(save)
     known.pop(key := (call.network, line.person_key), None)
     if text:
         known[key] = place, text
     else:
-        await call.parts.consent.erasures.record(Erased.INSTRUCTION, *key)
+        await call.services.consent.erasures.record(Erased.INSTRUCTION, *key)
 
 
 class _Known:
     """Everybody's instruction, read once for each network, so that no newcomer's turn waits for the database."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._database = parts.database
+    def __init__(self, services: Services) -> None:
+        self._database = services.database
         self._reading = asyncio.Lock()
         self._read: set[str] = set()
         # By network and person: where it was set, and its text.
@@ -138,8 +138,8 @@ class _Known:
 
 async def _stored(call: Call) -> tuple[str, str]:
     """Where the asker's instruction was set, and its text."""
-    known = await call.parts.shared(_Known).on(call.network)
+    known = await call.services.shared(_Known).on(call.network)
     return known.get((call.network, call.line.person_key), ("", ""))
 
 
-feature.holds("instruction", instructions, evict=lambda parts, subject: parts.shared(_Known).evict(subject))
+feature.holds("instruction", instructions, evict=lambda services, subject: services.shared(_Known).evict(subject))

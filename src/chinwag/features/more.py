@@ -10,4 +10,4 @@ feature = Feature("Long replies")
 )
 async def more(call: Call, nick: str) -> str | None:
     """Sends the next lines of the last long reply here to you, or to that nick."""
-    return None if call.parts.outbox.more(call.line, nick) else "There is no more."
+    return None if call.services.outbox.more(call.line, nick) else "There is no more."

@@ -20,7 +20,7 @@ LONGEST_QUOTE = 50
 
 @feature.job(late.KIND, latest_due=lambda job, now: now + job.payload["wait"])
 async def retry(call: Call, job: Job) -> Outcome:
-    asked, clock = job.payload, call.parts.clock
+    asked, clock = job.payload, call.services.clock
     if so_far := trace.current.get():
         so_far.cause = "their request had timed out, and I tried it again"
     quote = one_line(asked["arguments"], LONGEST_QUOTE + 1)
@@ -40,11 +40,11 @@ async def retry(call: Call, job: Job) -> Outcome:
 
 
 async def _run(call: Call, job: Job) -> str | None:
-    asked, parts = job.payload, call.parts
-    command = next(c for feature in parts.features for c in feature.commands if c.name == asked["command"])
+    asked, services = job.payload, call.services
+    command = next(c for feature in services.features for c in feature.commands if c.name == asked["command"])
     line = replace(call.line, text=asked["arguments"], replies_to=asked["replies_to"])
-    parts.consent.check(line)
+    services.consent.check(line)
     # The request has paid its rate limit already, but a right may have been taken away since.
-    if command.capability and not await parts.host.granted(line, [command.capability]):
+    if command.capability and not await services.host.granted(line, [command.capability]):
         raise ChinwagError(f"You don't have the {command.capability} capability.")
-    return await command.run(Call(line, parts, retry=True, paid=command.bucket), asked["arguments"])
+    return await command.run(Call(line, services, retry=True, paid=command.bucket), asked["arguments"])

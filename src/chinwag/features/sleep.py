@@ -12,16 +12,16 @@ from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration
 from chinwag.core.trace import note_guard
-from chinwag.infra.store.database import Unsaved
+from chinwag.infra.store.database import WriteFailed
 from chinwag.infra.store.tables import sleeps
 from chinwag.runtime.agent.tool_offer import is_chosen
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature, NotRun, Request, WrongArguments
 from chinwag.runtime.api.personal_data import Subject
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.safety.provenance import code_note
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 feature = Feature("Sleep")
 sleep_time = feature.setting(
@@ -56,8 +56,8 @@ class Sleep:
 class Sleeps:
     """Each channel's sleep, held in memory and saved in the database."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._sleeps: dict[tuple[str, str], Sleep] | None = None
         # On the monotonic clock.
         self._ends: dict[tuple[str, str], float] = {}
@@ -67,18 +67,18 @@ class Sleeps:
 
     async def left(self, place: Place) -> float:
         """The seconds until the bot wakes there."""
-        clock, key, sleep = self._parts.clock, _key(place), await self.at(place)
+        clock, key, sleep = self._services.clock, _key(place), await self.at(place)
         if not sleep.until:
             return 0.0
         if key not in self._ends:  # It was stored before this start, perhaps under a clock that was wrong.
-            longest = max(LONGEST, self._parts.host.get(sleep_time, place))
+            longest = max(LONGEST, self._services.host.get(sleep_time, place))
             self._ends[key] = clock.monotonic() + min(sleep.until - clock.now(), longest)
         return max(0.0, self._ends[key] - clock.monotonic())
 
     async def set(self, line: Line, seconds: float) -> None:
         """Starts a sleep that the line asks for, or with no seconds ends it."""
         network, channel = _key(line.place)
-        sleep = Sleep(self._parts.clock.now() + seconds, line.person_key, line.person.nick) if seconds else Sleep()
+        sleep = Sleep(self._services.clock.now() + seconds, line.person_key, line.person.nick) if seconds else Sleep()
 
         def write(db: Connection) -> None:
             db.execute(sleeps.delete().where(sleeps.c.network == network, sleeps.c.place == channel))
@@ -86,11 +86,11 @@ class Sleeps:
                 db.execute(sleeps.insert().values(network=network, place=channel, **asdict(sleep)))
 
         (await self._loaded())[network, channel] = sleep
-        self._ends[network, channel] = self._parts.clock.monotonic() + seconds
+        self._ends[network, channel] = self._services.clock.monotonic() + seconds
         try:
-            await self._parts.database.run(write)
-        except Unsaved:  # It holds all the same.
-            self._parts.database.later(write, "sleep")
+            await self._services.database.run(write)
+        except WriteFailed:  # It holds all the same.
+            self._services.database.later(write, "sleep")
 
     async def drop_name(self, subject: Subject) -> None:
         """Erases who asked. The sleep itself goes on, since it is the channel's."""
@@ -99,17 +99,17 @@ class Sleeps:
             if key[0] == subject.network and subject.owns(sleep.person):
                 known[key] = Sleep(sleep.until)
         nameless = sleeps.update().where(subject.rows(sleeps)).values(person="", nick="")
-        await self._parts.database.run(lambda db: db.execute(nameless).rowcount, writes=True)
+        await self._services.database.run(lambda db: db.execute(nameless).rowcount, writes=True)
 
     async def _loaded(self) -> dict[tuple[str, str], Sleep]:
         if self._sleeps is None:
-            rows = await self._parts.database.run(lambda db: db.execute(select(sleeps)).all())
+            rows = await self._services.database.run(lambda db: db.execute(select(sleeps)).all())
             if self._sleeps is None:
                 self._sleeps = {(row.network, row.place): Sleep(row.until, row.person, row.nick) for row in rows}
         return self._sleeps
 
 
-feature.holds("Sleeps", sleeps, erase=lambda parts, subject: parts.shared(Sleeps).drop_name(subject))
+feature.holds("Sleeps", sleeps, erase=lambda services, subject: services.shared(Sleeps).drop_name(subject))
 
 
 def _key(place: Place) -> tuple[str, str]:
@@ -124,16 +124,16 @@ def _how_to_wake(call: Call) -> str:
 async def _fall_asleep(call: Call, seconds: int) -> str:
     line, usual, shortened = call.line, call.get(sleep_time), ""
     seconds = min(seconds, max(LONGEST, usual)) if seconds > 0 else usual
-    if seconds > usual and not await call.parts.host.operates(line):
+    if seconds > usual and not await call.services.host.operates(line):
         seconds, shortened = usual, " (only an operator can ask for longer)"
-    await call.parts.shared(Sleeps).set(line, seconds)
+    await call.services.shared(Sleeps).set(line, seconds)
     log.warning("asleep %s", fields(channel=line.place.channel, nick=line.person.nick, seconds=seconds))
     return f"Asleep here for {duration(seconds)}{shortened}; {_how_to_wake(call)} wakes me."
 
 
 @feature.tool(
     available=lambda call: not call.line.place.private,
-    deeds=Deed.SLEEP,
+    effects=Effect.SLEEP,
     most_per_turn=1,
     cue=_HUSHING,
     examples=(("shut up", {}), ("be quiet for five minutes", {"seconds": 300})),
@@ -145,13 +145,13 @@ async def sleep(call: Call, seconds: Annotated[int, "0 for the usual time"] = 0)
     return Result(receipt, receipt=receipt)
 
 
-def _can_be_woken(parts: Parts) -> bool:
+def _can_be_woken(services: Services) -> bool:
     """Chat's turns come by these hooks too, but `wake` is there only with LLM."""
-    return parts.host.loaded(feature.plugin)
+    return services.host.loaded(feature.plugin)
 
 
 def _may_sleep(call: Call) -> bool:
-    return not call.line.place.private and _can_be_woken(call.parts) and is_chosen(feature.tools[0], call)
+    return not call.line.place.private and _can_be_woken(call.services) and is_chosen(feature.tools[0], call)
 
 
 @feature.rule
@@ -184,22 +184,22 @@ async def follow_directive(call: Call, text: str) -> str:
 
 
 @feature.gate
-async def awake(parts: Parts, request: Request) -> bool:
-    if not request.command.talks or not _can_be_woken(parts):
+async def awake(services: Services, request: Request) -> bool:
+    if not request.command.talks or not _can_be_woken(services):
         return True
-    if not (left := await parts.shared(Sleeps).left(request.line.place)):
+    if not (left := await services.shared(Sleeps).left(request.line.place)):
         return True
     if request.prose or request.unasked:
         return False
-    wake = _how_to_wake(Call(request.line, parts))
+    wake = _how_to_wake(Call(request.line, services))
     raise Denied(f"I'm asleep here for another {duration(left)}; {wake} wakes me.", "asleep", left)
 
 
 @feature.status
 async def tell_of_sleep(call: Call) -> str | None:
-    asleep, place = call.parts.shared(Sleeps), call.line.place
+    asleep, place = call.services.shared(Sleeps), call.line.place
     left = await asleep.left(place)
-    if not left or not _can_be_woken(call.parts):
+    if not left or not _can_be_woken(call.services):
         return None
     asker = (await asleep.at(place)).nick or "somebody"
     return f"I'm asleep for another {duration(left)}, as {asker} asked; {_how_to_wake(call)} wakes me."
@@ -217,7 +217,7 @@ async def wake(call: Call, rest: str) -> str:
         raise WrongArguments
     if call.line.place.private:
         raise ChinwagError("I sleep only in channels. Wake me there.")
-    asleep = call.parts.shared(Sleeps)
+    asleep = call.services.shared(Sleeps)
     if not await asleep.left(call.line.place):
         return "I wasn't asleep."
     await asleep.set(call.line, 0)

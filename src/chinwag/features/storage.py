@@ -2,9 +2,9 @@
 
 import asyncio
 
-from chinwag.core.host.post import tell_owner_anywhere
-from chinwag.infra.store.database import RESTORE, Unsaved
-from chinwag.runtime.api.call import Parts
+from chinwag.core.host.messenger import tell_owner_anywhere
+from chinwag.infra.store.database import RESTORE, WriteFailed
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Feature
 
 feature = Feature("Storage trouble")
@@ -12,13 +12,13 @@ LOOK_SECONDS, REPEAT_SECONDS = 30, 3600
 
 
 @feature.background
-async def keep_the_owner_told(parts: Parts) -> None:
-    while post := parts.host.post:
+async def keep_the_owner_told(services: Services) -> None:
+    while post := services.host.post:
         await asyncio.sleep(LOOK_SECONDS)
         try:
-            if parts.database.trouble:
-                await parts.database.run(lambda _: None, writes=True)  # It may have passed since the last write.
-        except Unsaved as error:
+            if services.database.trouble:
+                await services.database.run(lambda _: None, writes=True)  # It may have passed since the last write.
+        except WriteFailed as error:
             text = (
                 f"I can't save anything: {error.cause}. I still answer, but set and deliver no reminders, and keep no "
                 "new memories or pages. Context, usage and spending wait in memory, and are lost if I stop."
@@ -28,11 +28,11 @@ async def keep_the_owner_told(parts: Parts) -> None:
 
 
 @feature.background
-async def watch_for_damage(parts: Parts) -> None:
+async def watch_for_damage(services: Services) -> None:
     """Searches the database for damage soon after the start and then hourly, and tells the owner of any."""
-    while post := parts.host.post:
+    while post := services.host.post:
         await asyncio.sleep(LOOK_SECONDS)
-        await parts.database.search_for_damage()
-        damage = parts.database.damage
+        await services.database.search_for_damage()
+        damage = services.database.damage
         if not damage or await tell_owner_anywhere(post, f"My database is damaged: {damage}. {RESTORE}"):
             await asyncio.sleep(REPEAT_SECONDS)

@@ -16,7 +16,7 @@ from chinwag.infra.store import tables
 from chinwag.infra.store.ownership import ours
 from chinwag.llm.billing.caps import Standing, money
 from chinwag.llm.workloads import CHAT
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.context.history import context_enabled
 from chinwag.runtime.output.reply_traces import cost
@@ -46,15 +46,15 @@ async def usage(call: Call, subject: str) -> str:
     """Cost, requests and rank this UTC month: yours and this channel's, another channel's, or a nick's in
     this channel. Yours come with spending against the caps. In private, an admin gets the whole bot's totals and
     caps, and the executor's running/queued/max."""
-    line, place, run = call.line, call.line.place, call.parts.database.run
-    today = _midnight(call.parts.clock.now())
+    line, place, run = call.line, call.line.place, call.services.database.run
+    today = _midnight(call.services.clock.now())
     month = rows.at >= today.replace(day=1).timestamp()
     network = month & (rows.network == place.network)
     channels = network & (rows.place != "")
-    budget = call.parts.gateway.budget
+    budget = call.services.gateway.budget
     if " " in subject:
         raise WrongArguments
-    await budget.purse.refresh()
+    await budget.spend_store.refresh()
 
     if is_channel(subject):
         there = await _visible(call, subject)
@@ -68,14 +68,14 @@ async def usage(call: Call, subject: str) -> str:
     if place.private and call.by_admin and not subject:
         overview = await run(lambda db: _overview(db, rows.at >= today.timestamp(), month))
         return " | ".join(
-            [overview, *_against_caps(await budget.of_the_bot()), f"executor: {call.parts.gateway.slots}"]
+            [overview, *_against_caps(await budget.of_the_bot()), f"executor: {call.services.gateway.slots}"]
         )
 
     parts = ["You this month: " + await run(lambda db: _ranked(db, network, rows.person, line.person_key))]
     if not place.private:
         parts.append(f"{place.channel}: " + await run(lambda db: _ranked(db, channels, rows.place, place.key)))
     parts += _against_caps([*await budget.of_a_person(line), *await budget.of_a_channel(place)])
-    kept = plural(call.parts.context.own_messages(line), "message") if call.get(context_enabled) else "off"
+    kept = plural(call.services.context.own_messages(line), "message") if call.get(context_enabled) else "off"
     return " | ".join([*parts, f"context: {kept}"])
 
 
@@ -93,9 +93,9 @@ async def model(call: Call, channel: str) -> str:
     )
     if place.private:
         query = query.where(rows.person == call.line.person_key)
-    last = await call.parts.database.run(lambda db: db.execute(query.order_by(rows.at.desc()).limit(1)).first())
-    age = f"Last reply: {last.model}, {duration(call.parts.clock.now() - last.at)} ago." if last else "No reply yet."
-    return f"Model: {CHAT.model(call.parts.host, place)}. {age}"
+    last = await call.services.database.run(lambda db: db.execute(query.order_by(rows.at.desc()).limit(1)).first())
+    age = f"Last reply: {last.model}, {duration(call.services.clock.now() - last.at)} ago." if last else "No reply yet."
+    return f"Model: {CHAT.model(call.services.host, place)}. {age}"
 
 
 @feature.tool(profiles=("fire",))
@@ -111,25 +111,27 @@ async def get_channel_usage(call: Call) -> str:
 
 
 @feature.background
-async def age_names(parts: Parts) -> None:
+async def age_names(services: Services) -> None:
     """Take the names off old usage rows, at the start and every hour."""
     while True:
         try:
-            await remove_old_names(parts)
+            await remove_old_names(services)
         except ChinwagError as error:
             log.error("Old usage rows keep their names for now: %s", error)
         await asyncio.sleep(SWEEP_SECONDS)
 
 
-async def remove_old_names(parts: Parts) -> None:
+async def remove_old_names(services: Services) -> None:
     """Blank who made each call that is older than `usageNameDays`, except this month's, which `usage` shows by name."""
-    now = parts.clock.now_for_deleting()
-    oldest = min(now - 86400 * parts.host.get(name_days), _midnight(now).replace(day=1).timestamp())
-    due = select(rows.id).where(text(tables.NAMED), rows.at < oldest, ours(parts.host, parts.database, tables.usage))
+    now = services.clock.now_for_deleting()
+    oldest = min(now - 86400 * services.host.get(name_days), _midnight(now).replace(day=1).timestamp())
+    due = select(rows.id).where(
+        text(tables.NAMED), rows.at < oldest, ours(services.host, services.database, tables.usage)
+    )
     batch = due.limit(ROWS_AT_ONCE).correlate(None)
     blank = tables.usage.update().where(rows.id.in_(batch)).values(person="", nick="", prompt=None)
-    while await parts.database.run(lambda db: db.execute(batch).first()):
-        await parts.database.run(lambda db: db.execute(blank), writes=True)
+    while await services.database.run(lambda db: db.execute(batch).first()):
+        await services.database.run(lambda db: db.execute(blank), writes=True)
 
 
 def _midnight(now: float) -> datetime:
@@ -140,7 +142,7 @@ async def _visible(call: Call, channel: str) -> Place:
     line = call.line
     # Anybody behind a relay can take a member's name.
     here = line.place.fold(channel) == line.place.fold(line.place.channel)
-    if not (here or call.by_admin or (line.person.userhost and await call.parts.host.sees(line, channel))):
+    if not (here or call.by_admin or (line.person.userhost and await call.services.host.sees(line, channel))):
         raise ChinwagError(f"We'd both have to be in {channel} for me to tell you that.")
     return replace(call.line.place, channel=channel, status="")
 

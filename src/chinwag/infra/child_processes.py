@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.logs import log
 
 # All that Python needs to start and to find its packages.
 INHERITED = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
 
 
-class Children:
+class ChildProcesses:
     """Runs a script that limits its own time and memory, and prints a JSON object: its answer, or an `error`.
 
     It is run by path, since `-m` would import every feature first.
@@ -34,7 +34,7 @@ class Children:
         try:
             return await asyncio.wait_for(task, seconds)
         except TimeoutError:
-            raise Trouble(self._if_late) from None
+            raise ServiceError(self._if_late) from None
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -55,7 +55,7 @@ class Children:
                 await child.communicate()  # Unread output would keep `wait` from returning.
         if child.returncode:
             log.warning("%s/%s ended with status %d.", *self._script.parts[-2:], child.returncode)
-            raise Trouble(self._if_stopped)
+            raise ServiceError(self._if_stopped)
         answer: dict[str, str] = json.loads(output)
         if "error" in answer:
             raise ChinwagError(answer["error"])

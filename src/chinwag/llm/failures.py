@@ -4,7 +4,7 @@ import json
 import re
 from enum import Enum
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.text import duration
 from chinwag.infra.http.client import Response
 from chinwag.llm.messages import Tokens
@@ -50,7 +50,7 @@ class Fault(Exception):
         self.dollars: float | None = None
 
 
-class ModelError(Trouble):
+class ModelError(ServiceError):
     quotes_nobody = True
 
     def __init__(self, fault: Fault, model: Model) -> None:

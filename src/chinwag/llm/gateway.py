@@ -14,7 +14,7 @@ from yarl import URL
 
 from chinwag.core import trace
 from chinwag.core.clock import Clock
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section, Settings, positive
 from chinwag.core.text import one_line
@@ -23,13 +23,13 @@ from chinwag.infra.http.client import Http, Response, TooLarge, Unreachable
 from chinwag.infra.store.database import Database
 from chinwag.llm import parameters, providers
 from chinwag.llm.adapters import anthropic, gemini, images, openai, responses
-from chinwag.llm.adapters.base import Request, Wire, charged
+from chinwag.llm.adapters.base import Adapter, Request, charged
 from chinwag.llm.adapters.images import Order, Picture
 from chinwag.llm.billing.budget import Budget
-from chinwag.llm.billing.estimates import Quote
+from chinwag.llm.billing.estimates import CostEstimate
 from chinwag.llm.billing.ledger import Ledger, Purpose
-from chinwag.llm.billing.shared_spend_store import SharedPurse
-from chinwag.llm.billing.spend_store import MemoryPurse
+from chinwag.llm.billing.shared_spend_store import SharedSpendStore
+from chinwag.llm.billing.spend_store import MemorySpendStore
 from chinwag.llm.codex.backend import Codex
 from chinwag.llm.failures import MISSHAPEN, PASSING, Failure, Fault, ModelError, classify, codes_in
 from chinwag.llm.local.runtime import LocalModels, for_small_model, local_timeout
@@ -43,7 +43,7 @@ max_concurrent_calls = section.setting(
 )
 timeout = section.setting("timeout", 30, Scope.GLOBAL, "Seconds that a call to a hosted model may take.", positive)
 
-_WIRES: dict[str, Wire] = {"openai": openai, "anthropic": anthropic, "gemini": gemini}
+_WIRES: dict[str, Adapter] = {"openai": openai, "anthropic": anthropic, "gemini": gemini}
 ATTEMPTS = 3
 # Seconds. Where a provider asks for a longer pause than this, the asker is told instead of kept waiting.
 LONGEST_PAUSE = 30
@@ -70,11 +70,13 @@ class Gateway:
         self._not_before: dict[tuple[str, str], float] = {}
         # The models, by address and name, whose servers have refused a system message.
         self._without_system_role: set[tuple[str, str]] = set()
-        self.budget = Budget(settings, (SharedPurse if database.shared else MemoryPurse)(database, clock), clock)
+        self.budget = Budget(
+            settings, (SharedSpendStore if database.shared else MemorySpendStore)(database, clock), clock
+        )
         self.slots = Slots(lambda: settings.get(max_concurrent_calls), clock)
 
     async def complete(
-        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, wire: Wire | None = None
+        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, wire: Adapter | None = None
     ) -> Completion:
         """Asks the workload's model, or the one given, in its provider's usual format or the one given.
 
@@ -95,7 +97,7 @@ class Gateway:
         elif wire is None:
             send = partial(self._codex.attempt, model, endpoint, prompt, place)
         else:
-            raise Trouble(f"{model} only chats: this needs a model of another provider.")
+            raise ServiceError(f"{model} only chats: this needs a model of another provider.")
         record = partial(self.ledger.record, purpose, model, prompt)
         completion: Completion = await self._persist(send, model, endpoint, purpose, quote, record)
         trace.note_writing()
@@ -119,7 +121,7 @@ class Gateway:
         model: Model,
         endpoint: Endpoint,
         purpose: Purpose,
-        quote: Quote,
+        quote: CostEstimate,
         record: Record[T],
     ) -> T:
         attempt = 0
@@ -140,7 +142,7 @@ class Gateway:
         model: Model,
         endpoint: Endpoint,
         purpose: Purpose,
-        quote: Quote,
+        quote: CostEstimate,
         record: Record[T],
     ) -> T | Fault:
         def pause() -> float:
@@ -173,7 +175,7 @@ class Gateway:
                 record(outcome, quote.cost(outcome), began, self._clock.now())
                 return outcome
 
-    async def _attempt(self, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
+    async def _attempt(self, wire: Adapter, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
         seconds = self._settings.get(local_timeout if model.provider is LOCAL else timeout)
         attempt = partial(attempt_once, self._http, self._clock, wire, model, endpoint)
         if (endpoint.base, model.name) not in self._without_system_role:
@@ -221,12 +223,12 @@ class Gateway:
         return replace(picture, data=response.body)
 
 
-def wire_for(model: Model, endpoint: Endpoint) -> Wire:
+def wire_for(model: Model, endpoint: Endpoint) -> Adapter:
     return responses if responses.is_needed(model, endpoint) else _WIRES[model.provider.wire]
 
 
 async def attempt_once(
-    http: Http, clock: Clock, wire: Wire, model: Model, endpoint: Endpoint, prompt: Prompt, seconds: float
+    http: Http, clock: Clock, wire: Adapter, model: Model, endpoint: Endpoint, prompt: Prompt, seconds: float
 ) -> Completion:
     """With no budget, slot or record, so besides the gateway it is only for `chinwag doctor`. Raises `Fault`."""
     request = wire.request(model, endpoint, prompt)

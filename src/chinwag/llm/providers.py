@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from typing import Literal
 
-from chinwag.core.errors import SetupError, Trouble
+from chinwag.core.errors import ServiceError, SetupError
 from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Section, Setting, Settings, address, one_of, parts_of, positive
 
@@ -138,7 +138,7 @@ def parse_model(text: str, settings: Settings, place: Place | None) -> Model:
     base = settings.get(api_base, place)
     # Compatible servers often use names like `meta-llama/Llama-3.3-70B`.
     if slash and not provider and not base:
-        raise Trouble(f"Unknown provider '{prefix}' in '{text}': use {', '.join(PROVIDERS)}, or set apiBase.")
+        raise ServiceError(f"Unknown provider '{prefix}' in '{text}': use {', '.join(PROVIDERS)}, or set apiBase.")
     name = name if provider else text
     at_openai = not base or (parts_of(base).hostname or "").endswith("api.openai.com")
     if at_openai:
@@ -168,5 +168,5 @@ def endpoint(
 def key_of(provider: Provider, settings: Settings, place: Place | None, own_key: Setting[str] | None = None) -> str:
     key = (settings.get(own_key, place) if own_key else os.environ.get(provider.variable, "")).strip()
     if not (key.isascii() and key.isprintable()):
-        raise Trouble(f"{key_name(provider, own_key)} holds characters that no key has: set it again.")
+        raise ServiceError(f"{key_name(provider, own_key)} holds characters that no key has: set it again.")
     return key

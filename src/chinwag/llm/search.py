@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.line import Place
 from chinwag.core.setting import Settings
 from chinwag.llm import providers
@@ -30,4 +30,4 @@ async def search(gateway: Gateway, model: Model, prompt: Prompt, purpose: Purpos
         if not latest.native:
             return parts
         prompt = replace(prompt, steps=(*prompt.steps, Step(latest.text, (), (), latest.native)))
-    raise Trouble("The search did not finish. Try a narrower query.")
+    raise ServiceError("The search did not finish. Try a narrower query.")

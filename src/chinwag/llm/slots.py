@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from chinwag.core.clock import Clock
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.logs import fields, log
 
 MOST_WAITING = 1000
@@ -39,7 +39,7 @@ class Slots:
     @asynccontextmanager
     async def hold(self, label: str, background: bool) -> AsyncIterator[None]:
         if self.queued >= MOST_WAITING:
-            raise Trouble(TOO_MANY)
+            raise ServiceError(TOO_MANY)
         asked = self._clock.monotonic()
         await self._take(label, self._background if background else self._people)
         began = self._clock.monotonic()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from irctokens import Line, build
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.names import fold
 from chinwag.testing.members import Member, Room
 
@@ -48,7 +48,7 @@ class Network:
     lacks: set[str] = field(default_factory=set)
     ignores: set[str] = field(default_factory=set)
     # Who wrote each of the latest messages, by its id.
-    authors: Recent[str, Member] = field(default_factory=lambda: Recent(10_000))
+    authors: BoundedDict[str, Member] = field(default_factory=lambda: BoundedDict(10_000))
     # For WHOWAS, the newest first: who it was, under which nick, and when they left it.
     departed: deque[tuple[Member, str, str]] = field(default_factory=lambda: deque(maxlen=1000))
 

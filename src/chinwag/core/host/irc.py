@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Protocol
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.line import Line, Person, Place
 
 
-class NoAnswer(Trouble):
+class NoAnswer(ServiceError):
     """The server, or the client that was asked, stayed silent."""
 
 
@@ -112,7 +112,7 @@ class Presence:
 
 
 @dataclass(frozen=True, slots=True)
-class Stay:
+class ChannelVisit:
     """The bot's latest time in a channel."""
 
     place: Place
@@ -159,7 +159,7 @@ class IrcAccess(Protocol):
     def has_network(self, network: str) -> bool:
         """Whether the host is connected to it, or trying. Only then do that network's own settings apply."""
 
-    def stays(self) -> Sequence[Stay]:
+    def stays(self) -> Sequence[ChannelVisit]:
         """One for each channel that the bot is in, or has left since we were loaded."""
 
     def take_deletions(self) -> Sequence[Deletion]:

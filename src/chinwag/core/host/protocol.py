@@ -8,7 +8,7 @@ from typing import Protocol
 from chinwag.core.host.bridge import Bridge
 from chinwag.core.host.control import Control
 from chinwag.core.host.irc import IrcAccess
-from chinwag.core.host.post import Post
+from chinwag.core.host.messenger import Messenger
 from chinwag.core.line import Line, Place
 from chinwag.core.setting import Settings
 
@@ -43,7 +43,7 @@ class Host(Settings, Protocol):
         """None where the host has no commands of its own."""
 
     @property
-    def post(self) -> Post | None:
+    def post(self) -> Messenger | None:
         """None where nothing can be said later, and so no job runs."""
 
     @property

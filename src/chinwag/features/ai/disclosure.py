@@ -14,7 +14,7 @@ from chinwag.llm import workloads
 from chinwag.llm.billing import caps
 from chinwag.llm.providers import LOCAL, Model
 from chinwag.llm.workloads import Workload
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.context.history import context_enabled, opt_in_only, timeout_minutes
 from chinwag.runtime.dispatch.admission import enabled, private_messages
 from chinwag.text.conversation.follow_ups import where_the_nick_counts
@@ -27,110 +27,112 @@ _FALLBACKS = (workloads.refusal_fallback_model, caps.fallback_model)
 _LONGEST_MODEL_NAME = 60
 
 
-def account(parts: Parts, line: Line, statuses: Sequence[str]) -> str:
+def account(services: Services, line: Line, statuses: Sequence[str]) -> str:
     place = line.place
-    handling = _handling(parts, line)
-    if not parts.consent.channels.is_on(place) and not place.private:
+    handling = _handling(services, line)
+    if not services.consent.channels.is_on(place) and not place.private:
         handling = f"Nothing from here is stored or sent to a model. When it is on: {handling}"
-    state = " ".join([_state(parts, place), *statuses])
-    return f"{state} {_runner(parts, place)} {handling} Your own say: {privacy(line)}."
+    state = " ".join([_state(services, place), *statuses])
+    return f"{state} {_runner(services, place)} {handling} Your own say: {privacy(line)}."
 
 
-def switched_on(parts: Parts, line: Line) -> str:
+def switched_on(services: Services, line: Line) -> str:
     place = line.place
     # Libera.Chat asks this of a channel's operators.
-    duty = "Please say so in the topic or entry message." * policy.is_strict(parts.host, place.network)
-    return " ".join(filter(None, ["AI is on here.", _hindrance(parts, place), _handling(parts, line), duty]))
+    duty = "Please say so in the topic or entry message." * policy.is_strict(services.host, place.network)
+    return " ".join(filter(None, ["AI is on here.", _hindrance(services, place), _handling(services, line), duty]))
 
 
-def private_notice(parts: Parts, line: Line) -> str:
+def private_notice(services: Services, line: Line) -> str:
     place = line.place
-    return f"I'm an AI bot. {_runner(parts, place)} {_handling(parts, line)} To opt out or erase: {privacy(line)}."
+    return (
+        f"I'm an AI bot. {_runner(services, place)} {_handling(services, line)} To opt out or erase: {privacy(line)}."
+    )
 
 
 def privacy(line: Line) -> str:
     return f"{line.room.prefixes[:1]}privacy"
 
 
-def _state(parts: Parts, place: Place) -> str:
+def _state(services: Services, place: Place) -> str:
     if place.private:
-        return f"AI is {'on' if parts.host.get(private_messages, place) else 'off'} in private."
-    channels = parts.consent.channels
+        return f"AI is {'on' if services.host.get(private_messages, place) else 'off'} in private."
+    channels = services.consent.channels
     on = channels.is_on(place)
     if switch := channels.last_switch(place):
         when = f"{datetime.fromtimestamp(switch.at, UTC):%Y-%m-%d %H:%M} UTC"
         how = f", switched by {switch.nick or 'an operator'} on {when}"
     else:
         how = " by default" if on else " until a channel operator says: ai on"
-    return f"AI is {'on' if on else 'off'} here{how}. {_hindrance(parts, place)}".rstrip()
+    return f"AI is {'on' if on else 'off'} here{how}. {_hindrance(services, place)}".rstrip()
 
 
-def _hindrance(parts: Parts, place: Place) -> str:
-    if policy.is_quiet(parts.host, place):
+def _hindrance(services: Services, place: Place) -> str:
+    if policy.is_quiet(services.host, place):
         return UNSUPERVISED
-    return "" if parts.host.get(enabled, place) else "I'm quiet here because my setting enabled is off."
+    return "" if services.host.get(enabled, place) else "I'm quiet here because my setting enabled is off."
 
 
-def _runner(parts: Parts, place: Place) -> str:
-    name = policy.runner(parts.host, place.network)
+def _runner(services: Services, place: Place) -> str:
+    name = policy.runner(services.host, place.network)
     return f"I'm run by {name}." if name else "My owner has not given a name."
 
 
-def _handling(parts: Parts, line: Line) -> str:
+def _handling(services: Services, line: Line) -> str:
     place = line.place
-    overhears = not place.private and not parts.host.get(opt_in_only, place)
-    if not (work := _work(Call(line, parts))):
+    overhears = not place.private and not services.host.get(opt_in_only, place)
+    if not (work := _work(Call(line, services))):
         return "Nothing goes to a model, since no plugin that uses one is loaded."
     which = "Any line here may go" if overhears else "Lines addressed to me go"
-    handling = f"{which} to {_readers(parts, place, work)}. Kept: {', '.join(_kept(parts, place, overhears))}."
+    handling = f"{which} to {_readers(services, place, work)}. Kept: {', '.join(_kept(services, place, overhears))}."
     if place.private:
         return handling
-    return f"{handling} {where_the_nick_counts(parts.host, place)}"
+    return f"{handling} {where_the_nick_counts(services.host, place)}"
 
 
 def _work(call: Call) -> list[Workload]:
     """All that may call a model here, the one that answers questions first."""
-    usual = _LLMS_WORK if call.parts.host.loaded("LLM") else ()
-    told = (disclose(call) for disclose in call.parts.hooks.disclosures)
+    usual = _LLMS_WORK if call.services.host.loaded("LLM") else ()
+    told = (disclose(call) for disclose in call.services.hooks.disclosures)
     work = [*usual, *filter(None, told)]
     fallbacks = [Workload("fallback", (setting,)) for setting in _FALLBACKS if call.get(setting)]
     return work + fallbacks if work else []
 
 
-def _readers(parts: Parts, place: Place, work: list[Workload]) -> str:
+def _readers(services: Services, place: Place, work: list[Workload]) -> str:
     try:
-        main = work[0].model(parts.host, place)
-        others = {_provider(parts, place, each.model(parts.host, place)) for each in work}
+        main = work[0].model(services.host, place)
+        others = {_provider(services, place, each.model(services.host, place)) for each in work}
     except ChinwagError:
         return "a model whose setting is wrong"
-    provider = _provider(parts, place, main)
+    provider = _provider(services, place, main)
     also = f", and for some work to {' and '.join(sorted(others - {provider}))}" * bool(others - {provider})
     # A local model's name may be a path on the owner's disk.
     return f"{provider} ({main.name.rpartition('/')[2][:_LONGEST_MODEL_NAME]}){also}"
 
 
-def _provider(parts: Parts, place: Place, model: Model) -> str:
+def _provider(services: Services, place: Place, model: Model) -> str:
     provider = model.provider
     if provider is LOCAL:
         return "a local model"
-    base = parts.host.get(provider.base, place) if provider.base else ""
+    base = services.host.get(provider.base, place) if provider.base else ""
     # The address itself may be a private one.
     elsewhere = provider.base and urlsplit(base).hostname != urlsplit(provider.base.default).hostname
     return f"an {provider.name}-compatible server of my owner's choice" if elsewhere else provider.name
 
 
-def _kept(parts: Parts, place: Place, overhears: bool) -> list[str]:
-    get, kept = parts.host.get, []
+def _kept(services: Services, place: Place, overhears: bool) -> list[str]:
+    get, kept = services.host.get, []
     if get(context_enabled, place):
         kept.append(f"conversations until {plural(get(timeout_minutes, place), 'minute')} of quiet")
-    if overhears and (days := get(parts.setting("recallDays"), place)):
+    if overhears and (days := get(services.setting("recallDays"), place)):
         kept.append(f"all lines for {plural(days, 'day')}")
-    noted = "facts that you tell me" if get(parts.setting("memoryEnabled"), place) else "facts that you have me save"
+    noted = "facts that you tell me" if get(services.setting("memoryEnabled"), place) else "facts that you have me save"
     kept.append(f"{noted} until erased")
-    if parts.site.public:
+    if services.site.public:
         hours = get(cleanup_age)
         age = plural(hours, "hour") if hours % 24 else plural(hours // 24, "day")
         kept.append(f"pages for {age}" if hours else "pages until erased")
-    if not place.private and get(parts.setting("verseEnabled"), place):
+    if not place.private and get(services.setting("verseEnabled"), place):
         kept.append("the verse's events")
     return [*kept, "reminders until due", "records of use"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Annotated
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.text import clipped
 from chinwag.features.animate import queue, requests, settings
 from chinwag.features.animate.settings import ANIMATE, CAPABILITY, feature
@@ -17,10 +17,10 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.media import pictures, planning, sharing
 from chinwag.runtime.media.settings import context_age
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 ROUTE, TOOL = "animate", "generate_video"
 PLANNING = Workload(ROUTE, (assistant_model,))
@@ -67,7 +67,7 @@ async def animate(call: Call, request: str) -> str:
     profile = Profile(
         ROUTE,
         PLANNING,
-        call.parts.setting("assistantSystemPrompt"),
+        call.services.setting("assistantSystemPrompt"),
         addendum=PLANNER.format(seconds=call.get(settings.length), sound=sound),
         remembered=False,
         demands=TOOL,
@@ -82,7 +82,7 @@ async def animate(call: Call, request: str) -> str:
     finally:
         _ordered.reset(token)
     if not order.confirmation:
-        raise Trouble(f'No clip was queued. The planner said: "{said}"')
+        raise ServiceError(f'No clip was queued. The planner said: "{said}"')
     return order.confirmation
 
 
@@ -101,7 +101,7 @@ async def video(call: Call, request: str) -> str | None:
 def _is_available(call: Call) -> bool:
     configured = call.get(settings.api_url) and call.get(settings.enabled) and sharing.possible(call)
     # Without IRC nothing would fetch the clip, and a line that was only overheard orders none.
-    return bool(configured and call.parts.host.post) and not call.unasked
+    return bool(configured and call.services.host.post) and not call.unasked
 
 
 feature.is_set_up = _is_available
@@ -112,7 +112,7 @@ feature.is_set_up = _is_available
     account=True,
     profiles=("chat", ROUTE),
     available=_is_available,
-    deeds=Deed.DRAW,
+    effects=Effect.DRAW,
     # Each request inside it has a deadline of its own, which the owner sets.
     timeout=3600,
     # Nor may a model send a clip again.
@@ -133,7 +133,7 @@ async def generate_video(call: Call, prompt: Annotated[str, "One shot: subject, 
         receipt = await _place(call, await _admit(call, call.question), shot, shot)
     except ChinwagError as error:
         # Code says it, since a model would be tempted to promise the clip anyway.
-        return Result("not queued", final=True, receipt=str(error), deeds=Deed(0))
+        return Result("not queued", final=True, receipt=str(error), effects=Effect(0))
     return Result("queued", final=True, receipt=receipt)
 
 
@@ -141,7 +141,7 @@ def _require(call: Call) -> None:
     if not call.get(settings.enabled):
         raise ChinwagError("Video is turned off here (the setting animateEnabled).")
     if not call.get(settings.api_url):
-        raise Trouble("I have no video server: the owner must set plugins.LLM.animateApiUrl.")
+        raise ServiceError("I have no video server: the owner must set plugins.LLM.animateApiUrl.")
     sharing.require(call)
     planning.require(call, PLANNING, feature.tools[0])
 
@@ -151,18 +151,18 @@ def _picture_link(call: Call, request: str) -> str:
 
 
 async def _admit(call: Call, request: str) -> _Order:
-    await call.parts.database.run(lambda db: queue.next_position(db, call))
+    await call.services.database.run(lambda db: queue.next_position(db, call))
     link = _picture_link(call, request)
     frame = await _opening_frame(call, link) if link else None
-    await call.parts.shared(Desk).spend(call.line, ANIMATE)
+    await call.services.shared(Dispatcher).spend(call.line, ANIMATE)
     return _Order(frame)
 
 
 async def _place(call: Call, order: _Order, title: str, shot: str) -> str:
     if not (shot or order.frame):
         raise ChinwagError(NO_SHOT)
-    title = clipped(call.parts.outbox.clean(title) or DEFAULT_SHOT, LONGEST_TITLE)
-    return await submit(call, title, call.parts.outbox.clean(shot) or DEFAULT_SHOT, order.frame)
+    title = clipped(call.services.outbox.clean(title) or DEFAULT_SHOT, LONGEST_TITLE)
+    return await submit(call, title, call.services.outbox.clean(shot) or DEFAULT_SHOT, order.frame)
 
 
 async def _opening_frame(call: Call, link: str) -> bytes:

@@ -21,10 +21,10 @@ KEEP_DROPPING = 300
 
 @feature.job(queue.RENDER, needs_listener=False, latest_due=lambda _, now: now + POLL_EVERY)
 async def poll(call: Call, job: Job) -> Outcome:
-    clip, server, now = queue.Clip(**job.payload), VideoServer(call), call.parts.clock.now()
+    clip, server, now = queue.Clip(**job.payload), VideoServer(call), call.services.clock.now()
 
     def end(news: str) -> Outcome:
-        text = call.parts.outbox.marked_for(call.line.place, f'Clip #{job.id}, "{clip.title}", {news}')
+        text = call.services.outbox.marked_for(call.line.place, f'Clip #{job.id}, "{clip.title}", {news}')
         return Outcome(text, also=lambda db: queue.have_dropped(db, job.owner, clip, now))
 
     if not clip.remote:
@@ -55,7 +55,7 @@ async def drop(call: Call, job: Job) -> Outcome:
     try:
         await VideoServer(call).drop(job.payload["remote"])
     except ChinwagError as error:
-        if (now := call.parts.clock.now()) - job.created < KEEP_DROPPING:
+        if (now := call.services.clock.now()) - job.created < KEEP_DROPPING:
             return Outcome(again=now + max(POLL_EVERY, now - job.created))
         log.warning("The video server may still hold %s. %s", job.payload["remote"], error)
     return Outcome()

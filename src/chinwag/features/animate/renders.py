@@ -12,7 +12,7 @@ from chinwag.features.animate.settings import CAPABILITY, feature
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.tables import jobs as table
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.personal_data import Subject
 from chinwag.runtime.jobs.runner import Jobs
@@ -26,10 +26,10 @@ EMPTY = "No clips are in the queue."
 async def renders(call: Call, arguments: str) -> str:
     """Lists the clips in the video queue, oldest first, or cancels one of yours. An admin can cancel anybody's,
     or clear the queue."""
-    jobs = call.parts.shared(Jobs)
+    jobs = call.services.shared(Jobs)
     match arguments.lower().split():
         case [] | ["list"]:
-            waiting = await call.parts.database.run(queue.waiting)
+            waiting = await call.services.database.run(queue.waiting)
             return " | ".join(_entry(call, job, position) for position, job in enumerate(waiting, 1)) or EMPTY
         case ["cancel", id] if re.fullmatch(r"#?[0-9]{1,18}", id):
             return await jobs.change(lambda db: _cancel(db, call, jobs, int(id.lstrip("#"))))
@@ -43,7 +43,7 @@ async def renders(call: Call, arguments: str) -> str:
 
 def _entry(call: Call, job: Job, position: int) -> str:
     place, theirs = call.line.place, queue.is_theirs(job, call)
-    state = f"{duration(call.parts.clock.now() - job.created)} ago, position {position}"
+    state = f"{duration(call.services.clock.now() - job.created)} ago, position {position}"
     # Everybody's private messages have the same key.
     if (job.owner.network, job.owner.place) == (place.network, place.key) and (theirs or not place.private):
         return f'#{job.id} {job.owner.nick}, {state}: "{clipped(queue.Clip(**job.payload).title, 40)}"'
@@ -62,22 +62,22 @@ def _cancel(db: Connection, call: Call, jobs: Jobs, id: int) -> str:
 def _remove(db: Connection, call: Call, jobs: Jobs, chosen: Sequence[Job]) -> int:
     for job in chosen:
         rows.cancel(db, table.c.id == job.id)
-        queue.have_dropped(db, job.owner, queue.Clip(**job.payload), call.parts.clock.now())
+        queue.have_dropped(db, job.owner, queue.Clip(**job.payload), call.services.clock.now())
         if not queue.is_theirs(job, call):
             jobs.say(db, job.owner, f"An admin cancelled your clip #{job.id}.")
     return len(chosen)
 
 
-async def _erase(parts: Parts, subject: Subject) -> None:
+async def _erase(services: Services, subject: Subject) -> None:
     """The server is told to drop their clips, by jobs that are nobody's and so outlast the erasure."""
 
     def disown(db: Connection) -> None:
         for job in rows.find(db, subject.rows(table), table.c.kind.in_((queue.RENDER, queue.DROP))):
             rows.cancel(db, table.c.id == job.id)
             nobody = Owner(job.owner.network, job.owner.place, "", "", "", "", "")
-            queue.have_dropped(db, nobody, queue.Clip("", job.payload["remote"]), parts.clock.now())
+            queue.have_dropped(db, nobody, queue.Clip("", job.payload["remote"]), services.clock.now())
 
-    await parts.shared(Jobs).change(disown)
+    await services.shared(Jobs).change(disown)
 
 
 feature.holds("clips on the video server", erase=_erase)

@@ -9,7 +9,7 @@ from typing import Any
 
 import aiohttp
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.features.animate import settings
 from chinwag.features.animate.requests import without_links
 from chinwag.infra.http.client import MOST_BYTES, Response, TooLarge, Unreachable
@@ -25,7 +25,7 @@ _ID = re.compile(r"\w[\w.:-]{0,199}", re.ASCII)
 _MP4 = re.compile(rb"....ftyp(?!avi[fs]|hei[cx]|m[is]f1|qt  )....", re.DOTALL)
 
 
-class InDoubt(Trouble):
+class InDoubt(ServiceError):
     def __init__(self) -> None:
         super().__init__(
             "I don't know whether the video server took that clip, so I won't send it again and can't fetch it. "
@@ -33,7 +33,7 @@ class InDoubt(Trouble):
         )
 
 
-class Failed(Trouble):
+class Failed(ServiceError):
     """The clip will never come. Any other error may pass."""
 
 
@@ -54,7 +54,7 @@ class VideoServer:
         if response.status in (502, 504):  # A proxy's word, which says nothing of the server behind it.
             raise InDoubt
         if response.status // 100 != 2 or job.get("status") == "failed":
-            raise Trouble(f"{NAME} didn't take the clip: {_reason(response)}.")
+            raise ServiceError(f"{NAME} didn't take the clip: {_reason(response)}.")
         if not isinstance(id := job.get("id"), str | int) or not _ID.fullmatch(str(id)):
             raise InDoubt
         return str(id)
@@ -118,7 +118,7 @@ class VideoServer:
         if key := os.environ.get(KEY, "").strip():
             headers["Authorization"] = f"Bearer {key}"
         seconds = seconds or self.call.get(settings.timeout)
-        return await self.call.parts.http.send(method, f"{base}/v1/videos{path}", form, headers, seconds, most)
+        return await self.call.services.http.send(method, f"{base}/v1/videos{path}", form, headers, seconds, most)
 
 
 def _check_key(response: Response) -> None:

@@ -19,7 +19,7 @@ from chinwag.infra.store import tables
 from chinwag.infra.store.jobs import Owner
 from chinwag.llm.billing import prices
 from chinwag.llm.billing.budget import Charge
-from chinwag.llm.billing.estimates import Quote
+from chinwag.llm.billing.estimates import CostEstimate
 from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.jobs.runner import Jobs
@@ -34,13 +34,13 @@ async def submit(call: Call, title: str, prompt: str, frame: bytes | None) -> st
     """Returns the confirmation."""
     # With no price it is free, being the operator's own server.
     price = _price(call) or 0.0
-    quote = Quote(_model(call), most=price, likely=price)
-    async with call.parts.gateway.budget.charge(call.purpose(VIDEO, "video"), quote) as charge:
+    quote = CostEstimate(_model(call), most=price, likely=price)
+    async with call.services.gateway.budget.charge(call.purpose(VIDEO, "video"), quote) as charge:
         return await _submit(call, title, prompt, frame, charge)
 
 
 async def _submit(call: Call, title: str, prompt: str, frame: bytes | None, charge: Charge) -> str:
-    jobs, now = call.parts.shared(Jobs), call.parts.clock.now
+    jobs, now = call.services.shared(Jobs), call.services.clock.now
     owner, clip, began = Owner.of(call.line), queue.Clip(title), now()
 
     def reserve(db: Connection) -> int:
@@ -87,7 +87,7 @@ def _book(call: Call, began: float, status: str) -> None:
     line = call.line
     row = {
         "at": began,
-        "elapsed_ms": round((call.parts.clock.now() - began) * 1000),
+        "elapsed_ms": round((call.services.clock.now() - began) * 1000),
         "request_id": request_id.get(),
         "workload": VIDEO.label,
         "model": _model(call),
@@ -97,4 +97,4 @@ def _book(call: Call, began: float, status: str) -> None:
         **dict(zip(("network", "place", "person"), line.conversation_key, strict=True)),
         **dict.fromkeys(("prompt_tokens", "cached_tokens", "completion_tokens"), 0),
     }
-    call.parts.database.later(lambda db: db.execute(tables.usage.insert(), row), "usage")
+    call.services.database.later(lambda db: db.execute(tables.usage.insert(), row), "usage")

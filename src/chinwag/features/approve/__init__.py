@@ -22,7 +22,7 @@ async def approve(call: Call, rest: str) -> str:
     """Does what the bot last held back from doing for you here, if that was within two minutes."""
     if rest:
         raise WrongArguments
-    if call.line.replayed or not (waiting := call.parts.shared(PendingApprovals).take(call.line)):
+    if call.line.replayed or not (waiting := call.services.shared(PendingApprovals).take(call.line)):
         raise ChinwagError("Nothing is waiting for your approval here.")
     # With the rights and limits of this moment, not those of the turn.
     call = replace(call, route=waiting.call.route, question=waiting.call.question)
@@ -35,4 +35,4 @@ async def approve(call: Call, rest: str) -> str:
     result = toolbox.results[0]
     told = one_line(" ".join(texts_in(result.value)), LONGEST_RESULT)
     # It may repeat the arguments, which a model wrote.
-    return call.parts.outbox.marked(call.line, result.receipt or (f"Done: {told}" if told else "Done."))
+    return call.services.outbox.marked(call.line, result.receipt or (f"Done: {told}" if told else "Done."))

@@ -18,7 +18,7 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.tool import Result, Tool, from_function
 from chinwag.runtime.context.history import opt_in_only
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 feature = Feature("Limnoria bridge")
 enabled = feature.setting(
@@ -123,7 +123,7 @@ async def bridge_tools(call: Call) -> Sequence[Tool]:
     opened = replace(policy, writes_allowed=True)
     if any(policy.refusal(command) and not opened.refusal(command) for command in commands):
         description += " Commands that change things are hidden until an operator turns on bridgeAllowMutating."
-    deeds = Deed.LOOK_UP | (Deed.SAVE | Deed.SEND | Deed.DELETE if policy.writes_allowed else Deed(0))
+    effects = Effect.LOOK_UP | (Effect.SAVE | Effect.SEND | Effect.DELETE if policy.writes_allowed else Effect(0))
 
     def writes(arguments: Json) -> bool:
         plugin, *parts = (str(arguments.get(name) or "") for name in ("plugin", "command", "args"))
@@ -131,13 +131,15 @@ async def bridge_tools(call: Call) -> Sequence[Tool]:
         return resolved is not None and has(resolved[0], WRITE) and not policy.refusal(resolved[0])
 
     return (
-        replace(_RUN, description=description, deeds=deeds, writes=writes, available=_available, profiles=_PROFILES),
+        replace(
+            _RUN, description=description, effects=effects, writes=writes, available=_available, profiles=_PROFILES
+        ),
         replace(_SEARCH, available=_available, profiles=_PROFILES),
     )
 
 
 def _consented(call: Call, command: HostCommand, reply: str) -> str:
-    people, place = call.parts.consent.people, call.line.place
+    people, place = call.services.consent.people, call.line.place
     if has(command, Trait.ENDS_IN_QUOTE) and people.are_named(place, reply):
         return reply.partition(": ")[0]
     # These say in many ways whose words they show.
@@ -148,7 +150,7 @@ def _consented(call: Call, command: HostCommand, reply: str) -> str:
 
 def _may_quote_forbidden_lines(call: Call, command: HostCommand) -> bool:
     """Whether the command quotes its plugin's own files, which may have lines that no model is to see."""
-    consent, place, irc = call.parts.consent, call.line.place, call.parts.host.irc
+    consent, place, irc = call.services.consent, call.line.place, call.services.host.irc
     was_off = consent.channels.allowed_since(place) > 0
     if command.plugin == "Seen" and command.name != "since":
         may_be_redacted = irc is not None and irc.can(place.network, Ability.REDACT)
@@ -158,7 +160,7 @@ def _may_quote_forbidden_lines(call: Call, command: HostCommand) -> bool:
 
 async def _allowed_lines(call: Call) -> list[str]:
     """Return the channel's latest lines that a model may see, as Limnoria quotes them."""
-    irc, people, lines = call.parts.host.irc, call.parts.consent.people, []
+    irc, people, lines = call.services.host.irc, call.services.consent.people, []
     for message in await irc.scrollback(call.line) if irc else ():
         if message.sender and not people.may_have(call.line.place, message.sender):
             text = without_controls(message.param(1).removeprefix("\x01ACTION "))
@@ -179,22 +181,22 @@ def _verified(command: HostCommand, reply: str, allowed: Sequence[str]) -> str:
 
 def _resolved(call: Call, own: Sequence[HostCommand], command: str, args: str) -> tuple[HostCommand, list[str]] | None:
     # A command may store or pass on its arguments, which the outbox would then never see.
-    name, text = (one_line(call.parts.outbox.clean(part), LONGEST_ARGUMENTS) for part in (command, args))
+    name, text = (one_line(call.services.outbox.clean(part), LONGEST_ARGUMENTS) for part in (command, args))
     return resolve(own, name, text)
 
 
 def _available(call: Call) -> bool:
     # Limnoria cannot tell who a relayed sender is, and runs no command for one.
-    return call.get(enabled) and call.parts.host.bridge is not None and bool(call.line.person.userhost)
+    return call.get(enabled) and call.services.host.bridge is not None and bool(call.line.person.userhost)
 
 
 def _bridge(call: Call) -> Bridge:
-    assert call.parts.host.bridge
-    return call.parts.host.bridge
+    assert call.services.host.bridge
+    return call.services.host.bridge
 
 
 def _policy(call: Call) -> Policy:
-    opt_outs = call.parts.consent.people.has_anybody(call.network)
+    opt_outs = call.services.consent.people.has_anybody(call.network)
     return Policy(call.get(allow_mutating), call.line.place.private, call.get(opt_in_only), call.by_admin, opt_outs)
 
 

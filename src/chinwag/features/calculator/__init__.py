@@ -6,7 +6,7 @@ from chinwag.features.calculator.tokenizer import SPOKEN
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.context.history import InHistory
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 feature = Feature("Calculator")
 
@@ -19,7 +19,7 @@ class Sum:
 
 @feature.tool(
     profiles=("chat", "fire"),
-    deeds=Deed(0),
+    effects=Effect(0),
     # A short message around a sum. Small models sooner guess the result than ask for it.
     sure_cue=r"^[\w ',]{0,30}[\d)] ?(?:[*×÷^+]| [-/x] |times|plus|minus|divided by|% of) ?[\d(][\d\s.,*×÷^+/()=?!-]*$",
     cue=r"\d|\b(?:how m(?:any|uch)|convert|plus|minus|times|divided?|root|squared|percent|pi|half|hundred)\b",
@@ -30,7 +30,7 @@ class Sum:
 )
 async def calculator(call: Call, expression: str) -> Sum:
     """Does arithmetic and converts units."""
-    return Sum(expression, await call.parts.shared(Evaluator).evaluate(translate(expression)))
+    return Sum(expression, await call.services.shared(Evaluator).evaluate(translate(expression)))
 
 
 @feature.command(

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from chinwag.features.calculator import arithmetic
-from chinwag.infra.child_processes import Children
-from chinwag.runtime.api.call import Parts
+from chinwag.infra.child_processes import ChildProcesses
+from chinwag.runtime.api.call import Services
 
 SCRIPT = Path(arithmetic.__file__).with_name("child.py")
 MOST_AT_ONCE = 4
@@ -13,8 +13,8 @@ MOST_AT_ONCE = 4
 DEADLINE = 15
 
 
-class Evaluator(Children):
-    def __init__(self, _: Parts) -> None:
+class Evaluator(ChildProcesses):
+    def __init__(self, _: Services) -> None:
         super().__init__(
             SCRIPT,
             MOST_AT_ONCE,

@@ -2,12 +2,12 @@
 
 from chinwag.features.chat.settings import feature
 from chinwag.features.chat.smart import Smart
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.text.conversation.heard import Heard
 
 __all__ = ["feature"]
 
 
 @feature.listener
-def overhear(parts: Parts, heard: Heard) -> None:
-    parts.shared(Smart).hear(heard)
+def overhear(services: Services, heard: Heard) -> None:
+    services.shared(Smart).hear(heard)

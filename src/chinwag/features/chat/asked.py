@@ -33,20 +33,20 @@ def workload(values: Settings, place: Place | None) -> Workload:
 def profile(call: Call, passive: bool) -> Profile:
     return Profile(
         ROUTE,
-        workload(call.parts.host, call.line.place),
+        workload(call.services.host, call.line.place),
         settings.system_prompt,
         call.get(settings.max_tokens),
         addendum=call.get(settings.passive_prompt_addendum) if passive else "",
         scrollback=call.get(settings.scrollback_lines),
         joiner=call.get(settings.join_string),
         # Only the history service has one for this route. The others would cost several times the rest of the prompt.
-        tools=bool(call.get(call.parts.setting("history_service_url"))),
+        tools=bool(call.get(call.services.setting("history_service_url"))),
     )
 
 
 @feature.disclosure
 def chats_model(call: Call) -> Workload | None:
-    return profile(call, passive=False).workload if call.parts.host.loaded(feature.plugin) else None
+    return profile(call, passive=False).workload if call.services.host.loaded(feature.plugin) else None
 
 
 # "chat with me" and "chat is slow today" are talk.

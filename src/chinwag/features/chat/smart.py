@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line, Person, Place
 from chinwag.core.logs import fields, log
 from chinwag.features.chat import settings
 from chinwag.features.chat.asked import chat, profile
 from chinwag.runtime.agent import turn
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Request
 from chinwag.runtime.context.history import MOST_CHANNELS
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK, Bucket
 from chinwag.text.conversation import cues
 from chinwag.text.conversation.bot_loops import LoopGuard, Verdict, is_flagged
@@ -31,46 +31,46 @@ def _log(line: Line, verdict: Why | Hold) -> None:
 
 
 class Smart:
-    """There is one: `parts.shared(Smart)`."""
+    """There is one: `services.shared(Smart)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._channels: Recent[tuple[str, str], Passive] = Recent(MOST_CHANNELS)
-        self._loops = LoopGuard(parts.host)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._channels: BoundedDict[tuple[str, str], Passive] = BoundedDict(MOST_CHANNELS)
+        self._loops = LoopGuard(services.host)
         self.random = random.Random()
         # Is told why a line is taken up, and what holds a reply back.
         self.tell: Callable[[Line, Why | Hold], None] = _log
 
     def hear(self, heard: Heard) -> None:
-        parts, line, place = self._parts, heard.line, heard.line.place
+        services, line, place = self._services, heard.line, heard.line.place
         if not self._is_on(place):
             return
         key = place.network, place.key
         channel = self._channels[key] = self._channels.get(key) or Passive(self.random.random)
-        outcome = channel.hear(heard, parts.clock.monotonic(), self._rules(place), self._is_welcome(line))
-        spoke_at = parts.clock.now() - (parts.clock.monotonic() - channel.last_spoke)
+        outcome = channel.hear(heard, services.clock.monotonic(), self._rules(place), self._is_welcome(line))
+        spoke_at = services.clock.now() - (services.clock.monotonic() - channel.last_spoke)
         # With no cap, nothing else would end an exchange with an unflagged bot that names nobody.
         if isinstance(outcome, Opening) and self._loops.judge(line, spoke_at) is not Verdict.ANSWER:
             channel.close(outcome, Hold.LOOP)
             outcome = Hold.LOOP
         if isinstance(outcome, Opening):
             self.tell(line, outcome.why)
-            parts.shared(Desk).spawn(self._take_up(channel, outcome))
+            services.shared(Dispatcher).spawn(self._take_up(channel, outcome))
         elif outcome:
             self.tell(line, outcome)
 
     async def _take_up(self, channel: Passive, opening: Opening) -> None:
         line = opening.line
-        opening.by_a_member = await self._parts.host.sees(line, line.place.channel)
+        opening.by_a_member = await self._services.host.sees(line, line.place.channel)
         # The table knows only those who have spoken. The host knows everybody who is here.
         for nick in cues.called(line.text, lambda nick: line.place.fold(nick) != line.place.fold(line.person.nick)):
-            if await self._parts.host.sees(replace(line, person=Person(nick)), line.place.channel):
+            if await self._services.host.sees(replace(line, person=Person(nick)), line.place.channel):
                 channel.close(opening, Hold.FOR_ANOTHER)
-        await self._parts.clock.sleep(self._rules(line.place).wait)
+        await self._services.clock.sleep(self._rules(line.place).wait)
         if await self._is_wanted(channel, opening):
             command = replace(chat, run=partial(self._speak, channel, opening), bucket=UNASKED)
             cause = opening.why.value
-            self._parts.shared(Desk).take(Request(line, command, line.text, unasked=True, cause=cause))
+            self._services.shared(Dispatcher).take(Request(line, command, line.text, unasked=True, cause=cause))
 
     async def _speak(self, channel: Passive, opening: Opening, call: Call, text: str) -> str | None:
         wanted, reply = partial(self._is_wanted, channel, opening), None
@@ -81,32 +81,32 @@ class Smart:
                 unprompted = replace(usual, workload=replace(usual.workload, unprompted=True))
                 reply = await turn.answer(call, unprompted, text, wanted)
         finally:
-            channel.end(opening, self._parts.clock.monotonic(), self._rules(call.line.place), spoke=bool(reply))
+            channel.end(opening, self._services.clock.monotonic(), self._rules(call.line.place), spoke=bool(reply))
         return reply
 
     async def _is_wanted(self, channel: Passive, opening: Opening) -> bool:
-        parts, line = self._parts, opening.line
-        if opening.by_a_member and not await parts.host.sees(line, line.place.channel):
+        services, line = self._services, opening.line
+        if opening.by_a_member and not await services.host.sees(line, line.place.channel):
             channel.close(opening, Hold.WITHDRAWN)
         request = Request(line, chat, line.text, unasked=True)
-        gates = [await gate(parts, request) for gate in parts.hooks.gates]
+        gates = [await gate(services, request) for gate in services.hooks.gates]
         allowed = all(gates) and self._is_on(line.place) and self._is_welcome(line)
-        now, rules = parts.clock.monotonic(), self._rules(line.place)
+        now, rules = services.clock.monotonic(), self._rules(line.place)
         if hold := channel.objection(opening, now, rules) if allowed else Hold.SWITCHED_OFF:
             channel.end(opening, now, rules, spoke=False)
             self.tell(line, hold)
         return not hold
 
     def _is_on(self, place: Place) -> bool:
-        host = self._parts.host
+        host = self._services.host
         smart = host.loaded(chat.plugin) and host.get(settings.passive_mode, place) == "smart"
-        return smart and self._parts.context.overhears(place)
+        return smart and self._services.context.overhears(place)
 
     def _is_welcome(self, line: Line) -> bool:
-        return not (is_flagged(line, self._parts.host) or ignored(line, self._parts.host))
+        return not (is_flagged(line, self._services.host) or ignored(line, self._services.host))
 
     def _rules(self, place: Place) -> Rules:
-        get = self._parts.host.get
+        get = self._services.host.get
         return Rules(
             get(settings.passive_probability, place),
             get(settings.passive_max_replies, place),

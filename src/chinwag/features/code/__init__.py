@@ -10,7 +10,7 @@ from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.jobs import retry
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 __all__ = ["feature"]
 
@@ -26,7 +26,7 @@ _AN_ORDER = r"(?:(?:me|us|up) (?:an?|the|some)|an?|write|implement)\s(?!(?:\S+ )
 
 
 def _has_pages(call: Call) -> bool:
-    return call.parts.site.public
+    return call.services.site.public
 
 
 feature.is_set_up = _has_pages
@@ -37,7 +37,7 @@ feature.is_set_up = _has_pages
     bucket=settings.REQUESTS,
     profiles=("chat", "code", "fire", "verse"),
     available=_has_pages,
-    deeds=Deed(0),
+    effects=Effect(0),
     # The call to the model has its own deadline, and may first wait for a slot.
     timeout=900,
     most_per_turn=3,
@@ -65,7 +65,7 @@ async def code(call: Call, request: str) -> str | None:
     """Writes code, and links to a page that shows it. It can build on the last code that it wrote for you."""
     if not request:
         raise WrongArguments
-    call.parts.site.require()
-    personality = call.parts.setting("assistantSystemPrompt")
+    call.services.site.require()
+    personality = call.services.setting("assistantSystemPrompt")
     profile = Profile("code", PLANNER, personality, addendum=PLANNING, demands="generate_code", looks_first=True)
     return await retry.if_timed_out(call, "code", request, settings.expiry, turn.answer(call, profile, request))

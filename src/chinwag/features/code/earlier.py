@@ -27,7 +27,7 @@ _PAGE_NAME = re.compile(r"/(code_[0-9a-f]+)\.html")
 async def find(call: Call) -> str:
     """Returns the code that the request points to, or else the asker's latest here, or else anybody's."""
     line = call.line
-    replies = [said for said in reversed(call.parts.context.history(line)) if said.by_bot]
+    replies = [said for said in reversed(call.services.context.history(line)) if said.by_bot]
     replies.sort(key=lambda said: said.person != line.person_key)
     texts = [call.question, line.replies_to, *(said.text for said in replies)]
     for page in (name for text in texts for name in _PAGE_NAME.findall(text)):
@@ -45,6 +45,6 @@ async def _code_on(call: Call, page: str) -> str:
         files.place == call.line.place.key,
         files.name.startswith(f"{page}-", autoescape=True),
     )
-    rows = await call.parts.database.run(lambda db: db.execute(query.order_by(files.id)).all())
+    rows = await call.services.database.run(lambda db: db.execute(query.order_by(files.id)).all())
     listings = [await asyncio.to_thread(Path(row.folder, row.name).read_text, "utf-8", "replace") for row in rows]
     return fences.join(fences.Block(code.removesuffix("\n")) for code in listings)

@@ -1,6 +1,6 @@
 """Has `codeModel` write the code, and publishes it."""
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.features.code import earlier, listing, settings
 from chinwag.infra.web.page import Page
 from chinwag.llm.messages import Message, Prompt
@@ -18,7 +18,7 @@ CUT = "cut off at the model's length limit"
 
 async def publish(call: Call, prompt: str) -> str:
     """Returns a line about the code, with its link."""
-    parts = call.parts
+    services = call.services
     if not prompt.strip():
         raise ChinwagError("The prompt is empty: say what the code should do.")
     if len(prompt) > (longest := call.get(max_prompt_length)):
@@ -28,13 +28,13 @@ async def publish(call: Call, prompt: str) -> str:
     written = listing.read(completion.text[:LONGEST_ANSWER], prompt)
     if not written.blocks:
         said = f": “{written.summary}”" if written.summary else ". Try again, or reword the request."
-        raise Trouble(f"The model wrote no code{said}")
+        raise ServiceError(f"The model wrote no code{said}")
 
     cut = completion.cut or len(completion.text) > LONGEST_ANSWER
     title, request = overflow.heading(call, written.summary or written.size)
     markdown = f"{written.markdown}\n\n*This was {CUT}.*" if cut else written.markdown
-    model = str(CODE.model(parts.host, call.line.place))
-    link = await parts.site.publish(call.line, Page("code", title, markdown, request, model))
+    model = str(CODE.model(services.host, call.line.place))
+    link = await services.site.publish(call.line, Page("code", title, markdown, request, model))
     size = f"{written.size}, {CUT}" if cut else written.size
     return f"{written.summary} ({size}): {link}" if written.summary else f"{size}: {link}"
 
@@ -47,7 +47,7 @@ async def _briefing(call: Call, prompt: str) -> str:
     if with_past and (code := await earlier.find(call)):
         code = code[: LONGEST_EARLIER_EMBEDDED if embedded else LONGEST_EARLIER]
         sections.append(f"The code written last. Ignore it unless the request builds on it:\n{code}")
-    elif with_past and unplanned and (history := call.parts.context.history(call.line)[-4:]):
+    elif with_past and unplanned and (history := call.services.context.history(call.line)[-4:]):
         sections.append(
             "Said before, in case the request builds on it:\n"
             + "\n".join(f"{said.nick}: {said.text[:500]}" for said in history)

@@ -9,8 +9,8 @@ from chinwag.features.dashboard.settings import feature
 
 __all__ = ["feature"]
 
-feature.route(lambda parts: web.get("/healthz", parts.shared(Health).serve))
-feature.route(lambda parts: web.get("/metrics", parts.shared(Metrics).serve))
-feature.route(lambda parts: web.get("/dashboard", parts.shared(Dashboard).serve))
-feature.route(lambda parts: web.post("/dashboard", parts.shared(Dashboard).log_in_or_out))
-feature.route(lambda parts: web.get("/dashboard/", parts.shared(Dashboard).drop_the_slash))
+feature.route(lambda services: web.get("/healthz", services.shared(Health).serve))
+feature.route(lambda services: web.get("/metrics", services.shared(Metrics).serve))
+feature.route(lambda services: web.get("/dashboard", services.shared(Dashboard).serve))
+feature.route(lambda services: web.post("/dashboard", services.shared(Dashboard).log_in_or_out))
+feature.route(lambda services: web.get("/dashboard/", services.shared(Dashboard).drop_the_slash))

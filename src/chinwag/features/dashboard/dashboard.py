@@ -13,7 +13,7 @@ from chinwag.features.dashboard.door import Door, Refused, headers_for
 from chinwag.features.dashboard.health import networks, obstacle_to_saving
 from chinwag.infra.store import reply_traces
 from chinwag.infra.store.database import DatabaseError
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 RECENT_REPLIES = 25
 USUAL_SPAN = "7d"
@@ -21,12 +21,12 @@ MOST_FORM_BYTES = 2048
 
 
 class Dashboard:
-    """There is one: `parts.shared(Dashboard)`."""
+    """There is one: `services.shared(Dashboard)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._door = parts.shared(Door)
-        self._redact = parts.outbox.redact
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._door = services.shared(Door)
+        self._redact = services.outbox.redact
 
     async def serve(self, request: web.Request) -> web.Response:
         try:
@@ -65,18 +65,18 @@ class Dashboard:
         return web.Response(status=302, headers={"Location": "../dashboard"})
 
     async def _survey(self, span: past.Span) -> document.Survey:
-        parts, now, slots = self._parts, self._parts.clock.now(), self._parts.gateway.slots
+        services, now, slots = self._services, self._services.clock.now(), self._services.gateway.slots
         return document.Survey(
             now,
             span,
-            await past.read(parts.database, span, now),
-            await present.allowances(parts),
-            networks(parts),
+            await past.read(services.database, span, now),
+            await present.allowances(services),
+            networks(services),
             (slots.running, slots.queued, slots.size),
-            await parts.database.run(lambda db: present.count_jobs(db, now)),
-            await parts.database.run(lambda db: reply_traces.latest(db, RECENT_REPLIES)),
-            parts.host.get(parts.setting("whyDays")),
-            await obstacle_to_saving(parts),
+            await services.database.run(lambda db: present.count_jobs(db, now)),
+            await services.database.run(lambda db: reply_traces.latest(db, RECENT_REPLIES)),
+            services.host.get(services.setting("whyDays")),
+            await obstacle_to_saving(services),
         )
 
     async def _ask_for_the_token(self, request: web.Request, refusal: Refused) -> web.Response:

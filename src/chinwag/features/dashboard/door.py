@@ -12,12 +12,12 @@ from ipaddress import ip_network
 
 from aiohttp import web
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.logs import fields, log
 from chinwag.core.secrets import matches
 from chinwag.core.text import duration
 from chinwag.features.dashboard.settings import admin_token
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 TRIES, TRIES_SECONDS = 5, 300
 # Characters. A token this long, such as `openssl rand -hex 24` prints, is safe from guessing without a limit on tries.
@@ -59,16 +59,16 @@ class Login:
 
 
 class Door:
-    """There is one: `parts.shared(Door)`."""
+    """There is one: `services.shared(Door)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._logins: Recent[bytes, Login] = Recent(MOST_LOGINS)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._logins: BoundedDict[bytes, Login] = BoundedDict(MOST_LOGINS)
         # By visitor, when they last gave wrong tokens.
-        self._misses: Recent[tuple[str, bool], list[float]] = Recent(10_000)
+        self._misses: BoundedDict[tuple[str, bool], list[float]] = BoundedDict(10_000)
 
     def require_on(self) -> None:
-        if not self._parts.host.get(admin_token):
+        if not self._services.host.get(admin_token):
             raise web.HTTPNotFound(text="This is off until the bot's owner sets plugins.LLM.adminToken.\n")
 
     def admit(self, request: web.Request) -> Login | None:
@@ -80,7 +80,7 @@ class Door:
             self._check(request, token)
             return None
         login = self._logins.get(_digest(request.cookies.get(_cookie_name(request), "")))
-        if not login or login.ends <= self._parts.clock.monotonic() or login.token_digest != self._token_digest():
+        if not login or login.ends <= self._services.clock.monotonic() or login.token_digest != self._token_digest():
             raise Refused(401)
         # Browsers send this header, which no script can set, only over HTTPS and to localhost.
         if _DESTINATION in request.headers:
@@ -98,7 +98,7 @@ class Door:
         self._check(request, token)
         key = "" if _DESTINATION in request.headers else secrets.token_urlsafe(16)
         login = Login(
-            secrets.token_urlsafe(32), key, self._parts.clock.monotonic() + LOGIN_SECONDS, self._token_digest()
+            secrets.token_urlsafe(32), key, self._services.clock.monotonic() + LOGIN_SECONDS, self._token_digest()
         )
         self._logins[_digest(login.cookie)] = login
         secure = request.headers.get("Origin", "").startswith("https:")
@@ -120,11 +120,11 @@ class Door:
 
     def _check(self, request: web.Request, token: str) -> None:
         """Raises `Refused`. Past the limit a short token is refused even when right, or guessing could go on."""
-        wanted = self._parts.host.get(admin_token)
+        wanted = self._services.host.get(admin_token)
         right = matches(token.strip(), wanted)
         if right and len(wanted) >= UNGUESSABLE:
             return
-        visitor, now = _visitor(request), self._parts.clock.monotonic()
+        visitor, now = _visitor(request), self._services.clock.monotonic()
         misses = [at for at in self._misses.get(visitor, ()) if at > now - TRIES_SECONDS]
         if len(misses) >= TRIES:
             wait = misses[0] + TRIES_SECONDS - now
@@ -136,7 +136,7 @@ class Door:
             raise Refused(401, "That is not the admin token.")
 
     def _token_digest(self) -> bytes:
-        return _digest(self._parts.host.get(admin_token))
+        return _digest(self._services.host.get(admin_token))
 
 
 def _digest(text: str) -> bytes:

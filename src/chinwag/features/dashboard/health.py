@@ -6,40 +6,40 @@ from contextlib import suppress
 from aiohttp import web
 from sqlalchemy import select
 
-from chinwag.infra.store.database import DatabaseError, Unsaved
+from chinwag.infra.store.database import DatabaseError, WriteFailed
 from chinwag.infra.store.tables import jobs
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 PATIENCE_SECONDS = 3
 SEARCH_SECONDS = 1
 
 
-def networks(parts: Parts) -> list[str]:
+def networks(services: Services) -> list[str]:
     """Those that the bot is connected to now."""
-    return sorted(parts.host.post.networks()) if parts.host.post else []
+    return sorted(services.host.post.networks()) if services.host.post else []
 
 
-async def obstacle_to_saving(parts: Parts) -> str:
+async def obstacle_to_saving(services: Services) -> str:
     """Why the bot's changes are being turned down, or empty."""
     try:
-        if parts.database.trouble:
-            await parts.database.run(lambda _: None, writes=True)  # It may have passed since the last write.
-    except Unsaved as error:
+        if services.database.trouble:
+            await services.database.run(lambda _: None, writes=True)  # It may have passed since the last write.
+    except WriteFailed as error:
         return error.cause
     return ""
 
 
 class Health:
-    """There is one: `parts.shared(Health)`."""
+    """There is one: `services.shared(Health)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._probe: asyncio.Task[bool] | None = None
         self._ping: asyncio.Task[None] | None = None
 
     async def serve(self, _: web.Request) -> web.Response:
         database, loop = await asyncio.gather(self._database_answers(), self._loop_turns())
-        checks = {"database": database, "irc": loop and bool(networks(self._parts))}
+        checks = {"database": database, "irc": loop and bool(networks(self._services))}
         well = all(checks.values())
         return web.json_response(
             {"status": "ok" if well else "failing", **checks},
@@ -55,7 +55,7 @@ class Health:
 
     async def _loop_turns(self) -> bool:
         """The IRC loop has a thread of its own. If that is stuck, the bot still counts as connected."""
-        control = self._parts.host.control
+        control = self._services.host.control
         if control is None:
             return True
         if not self._ping or self._ping.done():
@@ -72,10 +72,10 @@ class Health:
 
     async def _read(self) -> bool:
         try:
-            await self._parts.database.run(lambda db: db.scalar(select(jobs.c.id).limit(1)))
+            await self._services.database.run(lambda db: db.scalar(select(jobs.c.id).limit(1)))
             # A large database takes longer than that. Its verdict then counts for a later probe.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._parts.database.search_for_damage(), SEARCH_SECONDS)
-            return not self._parts.database.damage and not await obstacle_to_saving(self._parts)
+                await asyncio.wait_for(self._services.database.search_for_damage(), SEARCH_SECONDS)
+            return not self._services.database.damage and not await obstacle_to_saving(self._services)
         except DatabaseError:
             return False

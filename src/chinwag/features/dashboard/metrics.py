@@ -13,9 +13,9 @@ from chinwag.features.dashboard.health import networks, obstacle_to_saving
 from chinwag.features.dashboard.present import JOB_STATES, count_jobs
 from chinwag.features.dashboard.tallies import BOUNDS, Counts, Labels, Tallies
 from chinwag.infra.store.database import DatabaseError
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.jobs.runner import SAY
-from chinwag.runtime.output.reply_traces import Accounts
+from chinwag.runtime.output.reply_traces import ReplyTraces
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -53,18 +53,18 @@ Readings = Mapping[str, Mapping[Labels, float]]
 
 
 class Metrics:
-    """There is one: `parts.shared(Metrics)`. It counts from when it is made, whether or not there is a token."""
+    """There is one: `services.shared(Metrics)`. It counts from when it is made, whether or not there is a token."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._tallies = Tallies(parts.outbox.redact)
-        parts.gateway.ledger.watchers.append(self._tallies.count_attempt)
-        parts.shared(Accounts).watchers.append(self._tallies.count_reply)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._tallies = Tallies(services.outbox.redact)
+        services.gateway.ledger.watchers.append(self._tallies.count_attempt)
+        services.shared(ReplyTraces).watchers.append(self._tallies.count_reply)
 
     async def serve(self, request: web.Request) -> web.Response:
         headers = headers_for(request)
         try:
-            self._parts.shared(Door).admit(request)
+            self._services.shared(Door).admit(request)
         except Refused as refusal:
             reason = refusal.reason or "Send the header `Authorization: Bearer` with plugins.LLM.adminToken."
             return web.Response(status=refusal.status, text=f"{reason}\n", headers=headers | refusal.headers)
@@ -72,21 +72,21 @@ class Metrics:
         return web.Response(body=await asyncio.to_thread(exposition.text), headers=headers | {"Content-Type": _FORMAT})
 
     async def _readings(self) -> Readings:
-        parts, slots = self._parts, self._parts.gateway.slots
+        services, slots = self._services, self._services.gateway.slots
         readings: dict[str, Mapping[Labels, float]] = {
-            "networks_connected": {(): len(networks(parts))},
+            "networks_connected": {(): len(networks(services))},
             "slots_running": {(): slots.running},
             "slots_queued": {(): slots.queued},
             "slots_limit": {(): slots.size},
         }
         try:
-            jobs = await parts.database.run(lambda db: count_jobs(db, parts.clock.now()))
-            standings = dict(zip(("day", "month"), await parts.gateway.budget.of_the_bot(), strict=True))
-            saving = not await obstacle_to_saving(parts)
+            jobs = await services.database.run(lambda db: count_jobs(db, services.clock.now()))
+            standings = dict(zip(("day", "month"), await services.gateway.budget.of_the_bot(), strict=True))
+            saving = not await obstacle_to_saving(services)
         except DatabaseError as error:
             log.error("Jobs and budgets are left out of the metrics: %s", error)
             return readings | {"database_up": {(): 0}, "database_saving": {(): 0}}
-        kinds = [SAY, *(kind.name for kind in parts.hooks.jobs)]
+        kinds = [SAY, *(kind.name for kind in services.hooks.jobs)]
         return readings | {
             "database_up": {(): 1},
             "database_saving": {(): int(saving)},

@@ -9,7 +9,7 @@ from chinwag.features.dashboard.health import networks
 from chinwag.infra.store.tables import jobs, spending
 from chinwag.llm.billing import caps
 from chinwag.llm.billing.caps import Standing
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 JOB_STATES = ("scheduled", "due", "running", "waiting", "retrying")
 
@@ -39,14 +39,14 @@ def count_jobs(db: Connection, now: float) -> Counter[tuple[str, str]]:
     return Counter({(kind, state): count for kind, state, count in db.execute(counted)})
 
 
-async def allowances(parts: Parts) -> list[Allowance]:
+async def allowances(services: Services) -> list[Allowance]:
     """The bot's day and month, and then the caps of channels that have spent this month, the fullest first."""
-    budget, (_, month) = parts.gateway.budget, caps.periods(parts.clock.now())
+    budget, (_, month) = services.gateway.budget, caps.periods(services.clock.now())
     row = spending.c
     spenders = select(row.account).where(row.period == month.name, row.account.startswith(caps.CHANNEL))
-    places = map(caps.channel_of, await parts.database.run(lambda db: db.scalars(spenders).all()))
+    places = map(caps.channel_of, await services.database.run(lambda db: db.scalars(spenders).all()))
     # The host has settings only for its own networks.
-    ours = networks(parts)
+    ours = networks(services)
     channels = [
         Allowance(place.network, place.channel, standing)
         for place in places

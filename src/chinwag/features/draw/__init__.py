@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.setting import Scope
 from chinwag.infra.web.settings import upload_url
 from chinwag.llm.workloads import CHAT, IMAGE, Workload
@@ -15,11 +15,11 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import bucket
 from chinwag.runtime.jobs import retry
 from chinwag.runtime.media import painter, planning, settings, sharing
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 feature = Feature("Pictures", settings=list(settings.section.settings))
 enabled = feature.setting("drawEnabled", True, Scope.CHANNEL, "Whether `draw` and the tool generate_image work here.")
@@ -76,7 +76,7 @@ feature.is_set_up = _is_available
     bucket=DRAWINGS,
     profiles=("chat", "draw", "fire", "verse"),
     available=_is_available,
-    deeds=Deed.DRAW,
+    effects=Effect.DRAW,
     # Each call inside it has a deadline of its own, which the owner sets.
     timeout=3600,
     most_per_turn=4,
@@ -99,16 +99,16 @@ async def generate_image(
 
 @feature.disclosure
 def painters_model(call: Call) -> Workload | None:
-    return IMAGE if call.parts.host.loaded(feature.plugin) and _is_available(call) else None
+    return IMAGE if call.services.host.loaded(feature.plugin) and _is_available(call) else None
 
 
 @feature.rewrite
 async def refuse_made_up_links(call: Call, answer: str) -> str:
     """Any link from the planner passes for the picture. The turn's guards check only those on our own hosts."""
     if call.route == "draw":
-        ours = tuple(urlsplit(base).hostname for base in (call.parts.site.base, call.get(upload_url)) if base)
+        ours = tuple(urlsplit(base).hostname for base in (call.services.site.base, call.get(upload_url)) if base)
         if any(link["host"].lower() not in ours and link[0] not in call.question for link in _LINK.finditer(answer)):
-            raise Trouble("I couldn't make that, so there is no link to give.")
+            raise ServiceError("I couldn't make that, so there is no link to give.")
     return answer
 
 
@@ -129,12 +129,12 @@ async def draw(call: Call, request: str) -> str | None:
     planning.require(call, PLANNING, feature.tools[0])
     # Only now, so that a request that could never have worked costs none of the asker's few pictures.
     if not call.retry:
-        await call.parts.shared(Desk).spend(call.line, DRAWINGS)
+        await call.services.shared(Dispatcher).spend(call.line, DRAWINGS)
 
     profile = Profile(
         "draw",
         PLANNING,
-        call.parts.setting("assistantSystemPrompt"),
+        call.services.setting("assistantSystemPrompt"),
         addendum=PLANNER,
         demands=TOOL,
         insists=True,

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chinwag.core.clock import Clock
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.extras import install_command
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
@@ -18,7 +18,7 @@ from chinwag.features.extensions.definitions import Definition
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Tool
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 if TYPE_CHECKING:
     from chinwag.features.extensions.sdk import CancelScope, Client
@@ -130,14 +130,14 @@ class Connection:
                 continue
             summary = one_line(description, LONGEST_DESCRIPTION) or f"A tool of {self.name}."
             run = partial(self._call, name, parameters.get("required", ()))
-            self._tools.append(Tool(names[name], summary, parameters.copy, run, deeds=Deed.ANY, untrusted=True))
+            self._tools.append(Tool(names[name], summary, parameters.copy, run, effects=Effect.ANY, untrusted=True))
 
     async def _call(self, name: str, required: list[str], _: Call, arguments: Json) -> object:
         from chinwag.features.extensions import sdk
 
         await self.tools(START_LIMIT)  # Reconnects, if an earlier call of this turn found the server gone.
         if not (client := self._client):
-            raise Trouble(f"The MCP server {self.name} is unavailable.")
+            raise ServiceError(f"The MCP server {self.name} is unavailable.")
         # Models write null for an argument that they mean to leave out.
         given = {key: value for key, value in arguments.items() if value is not None or key in required}
         try:
@@ -147,7 +147,7 @@ class Connection:
                 self._report("the connection was lost")
                 self._drop()
             # Not repeated here: the server may have acted before it went.
-            raise Trouble(f"The MCP server {self.name} went away, so the outcome is unknown.") from None
+            raise ServiceError(f"The MCP server {self.name} went away, so the outcome is unknown.") from None
 
 
 def _first_cause(error: BaseException) -> str:

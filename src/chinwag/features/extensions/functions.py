@@ -13,9 +13,9 @@ from typing import Any
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.llm.messages import Json
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Result, Tool, ToolOptions, from_function
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 GROUP = "chinwag.tools"
 IMPORT_WAIT_SECONDS = 10
@@ -24,7 +24,7 @@ IMPORT_WAIT_SECONDS = 10
 class PackageTools:
     """Those of the entry points, which are loaded once, at the first turn."""
 
-    def __init__(self, _: Parts) -> None:
+    def __init__(self, _: Services) -> None:
         self._tools: list[Tool] = []
         done: Future[None] = Future()
         self._done = asyncio.wrap_future(done)
@@ -57,8 +57,8 @@ class PackageTools:
 class PluginTools:
     """Those of the plugins that are loaded now."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._host = parts.host
+    def __init__(self, services: Services) -> None:
+        self._host = services.host
         self._functions: Sequence[object] = ()
         self._tools: list[Tool] = []
 
@@ -79,7 +79,7 @@ def _adopt(function: Any) -> Tool | None:
         if not callable(function):
             raise ChinwagError("It is not a function.")
         marked: ToolOptions = getattr(function, "chinwag_options", ToolOptions())
-        tool = from_function(function, {**marked, "deeds": Deed.ANY, "outside": True})
+        tool = from_function(function, {**marked, "effects": Effect.ANY, "outside": True})
         # Found out later, a schema that cannot be made or sent would fail every turn.
         json.dumps(tool.spec.parameters, allow_nan=False)
     except Exception as error:

@@ -12,7 +12,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.features.extensions.definitions import Definition, Program, Remote
 from chinwag.llm.messages import Json
 
@@ -60,10 +60,10 @@ async def call(client: Client, name: str, arguments: Json) -> object:
     except (ConnectionClosedError, SessionNotFoundError) as error:
         raise Lost from error
     except MCPError as error:
-        raise Trouble(f"The MCP server refused: {error.message}") from None
+        raise ServiceError(f"The MCP server refused: {error.message}") from None
     text = "\n".join(map(_text, result.content))
     if result.is_error:
-        raise Trouble(text or "The tool failed, and gave no reason.")
+        raise ServiceError(text or "The tool failed, and gave no reason.")
     return text or result.structured_content
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from chinwag.core.logs import log
 from chinwag.features.extensions import definitions
 from chinwag.features.extensions.connection import Connection
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.tool import Tool
 
 # OpenAI refuses a request with more than 128 tools, and models choose badly long before that.
@@ -18,8 +18,8 @@ adjusted = lru_cache(512)(replace)
 
 
 class Servers:
-    def __init__(self, parts: Parts) -> None:
-        self._clock = parts.clock
+    def __init__(self, services: Services) -> None:
+        self._clock = services.clock
         self._text = ""
         self._connections: dict[str, Connection] = {}
         self._closing: list[Connection] = []

@@ -60,7 +60,7 @@ class _Simplifier:
     def __init__(self, root: Json, longest_note: int) -> None:
         self._root = root
         self._longest_note = longest_note
-        self._parts = 0
+        self._services = 0
 
     def simple(self, given: Any, depth: int, inside: tuple[str, ...] = ()) -> Json:
         schema, inside = self._flat(given, inside)
@@ -98,8 +98,8 @@ class _Simplifier:
 
     def _flat(self, given: Any, inside: tuple[str, ...]) -> tuple[Json, tuple[str, ...]]:
         """With `$ref` and `allOf` merged in. `inside` holds the references that led here."""
-        self._parts += 1
-        if self._parts > MOST_PARTS:
+        self._services += 1
+        if self._services > MOST_PARTS:
             raise Unusable(f"its schema has more than {MOST_PARTS} parts")
         schema: Json = _as(dict, given)
         bases = list(_as(list, schema.get("allOf")))

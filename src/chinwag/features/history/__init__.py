@@ -4,14 +4,14 @@ from dataclasses import asdict, replace
 from datetime import datetime, timedelta, timezone
 from typing import Annotated
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, address, positive
 from chinwag.features.history import facts, wire
 from chinwag.features.history.triggers import query_in
 from chinwag.infra.http.faults import Unavailable, check_status, talking_to
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.context.history import MOST_CHANNELS
 from chinwag.text.conversation.relays import unwrapped
@@ -72,7 +72,7 @@ async def channel_facts(call: Call, question: str) -> list[str]:
 
 @feature.tool(
     profiles=(ROUTE,),
-    available=lambda call: _is_set_up(call) and call.parts.context.overhears(call.line.place),
+    available=lambda call: _is_set_up(call) and call.services.context.overhears(call.line.place),
     timeout=LONGEST_WAIT + 1,
     cue=r"\b(?:said|say|ago|last (?:week|month|time)|decided?)\b",
     examples=(("what did we decide about the logo?", {"words": "logo"}),),
@@ -87,7 +87,7 @@ def _is_set_up(call: Call) -> bool:
 
 
 async def _found(call: Call, query: str) -> str:
-    if not _allowed(call.parts, call.line.place):
+    if not _allowed(call.services, call.line.place):
         return facts.UNAVAILABLE
     try:
         answer = await _search(call, query)
@@ -98,10 +98,10 @@ async def _found(call: Call, query: str) -> str:
 
 
 def _is_withheld(call: Call, logged: wire.Logged) -> bool:
-    people, place = call.parts.consent.people, call.line.place
+    people, place = call.services.consent.people, call.line.place
     if place.fold(logged.nick) == place.fold(call.line.room.nick):
         return people.withholds_ours(place, logged.text)
-    line = unwrapped(replace(call.line, person=Person(logged.nick), text=logged.text), call.parts.host)
+    line = unwrapped(replace(call.line, person=Person(logged.nick), text=logged.text), call.services.host)
     if people.was_out(place, line.person, _earliest_time(logged)):
         return True
     return people.has_nick(place, line.person.nick) or people.are_quoted(place, logged.text)
@@ -115,14 +115,14 @@ def _earliest_time(logged: wire.Logged) -> float:
         return 0.0
 
 
-def _warned(_: Parts) -> Recent[tuple[str, str], None]:
-    return Recent(MOST_CHANNELS)
+def _warned(_: Services) -> BoundedDict[tuple[str, str], None]:
+    return BoundedDict(MOST_CHANNELS)
 
 
-def _allowed(parts: Parts, place: Place) -> bool:
-    if parts.context.overhears(place):
+def _allowed(services: Services, place: Place) -> bool:
+    if services.context.overhears(place):
         return True
-    if (key := (place.network, place.key)) not in (warned := parts.shared(_warned)):
+    if (key := (place.network, place.key)) not in (warned := services.shared(_warned)):
         warned[key] = None
         log.warning("history_service_url has no effect in %s while privacyOptInOnly is on there.", place.channel)
     return False
@@ -140,6 +140,6 @@ async def _search(call: Call, words: str) -> wire.Answer:
     )
     headers = {"Authorization": f"Bearer {secret}"} if (secret := call.get(token)) else {}
     with talking_to(SERVICE):
-        response = await call.parts.http.post(call.get(url) + wire.PATH, asdict(query), headers, call.get(timeout))
+        response = await call.services.http.post(call.get(url) + wire.PATH, asdict(query), headers, call.get(timeout))
         check_status(SERVICE, response)
         return wire.read_answer(response.body)

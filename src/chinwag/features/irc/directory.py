@@ -13,7 +13,7 @@ from chinwag.core.text import one_line
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import access
 from chinwag.features.irc.sight import Sight, hides
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 
 SHOWN, MOST_SHOWN = 10, 25
 # A short list costs the server little, so it is always fresh.
@@ -88,12 +88,12 @@ async def search(call: Call, sight: Sight, text: str, least: int = 0, count: int
     return Listing(tuple(shown), len(matches) if certain else None)
 
 
-def _kept(_: Parts) -> dict[tuple[str, bool], tuple[float, dict[str, Channel]]]:
+def _kept(_: Services) -> dict[tuple[str, bool], tuple[float, dict[str, Channel]]]:
     return {}
 
 
 async def _everything(call: Call, sight: Sight) -> dict[str, Channel]:
-    kept, key, now = call.parts.shared(_kept), (call.network, sight.opered), call.parts.clock.monotonic()
+    kept, key, now = call.services.shared(_kept), (call.network, sight.opered), call.services.clock.monotonic()
     expires, channels = kept.get(key, (0.0, {}))
     if expires > now:
         return channels
@@ -101,7 +101,7 @@ async def _everything(call: Call, sight: Sight) -> dict[str, Channel]:
     kept.pop(key, None)
     if len(channels) >= KEPT_FROM:
         # Once the bot has left a secret channel, nothing would mark it in the copy.
-        joined = (await access(call.parts).view(call.line)).joined
+        joined = (await access(call.services).view(call.line)).joined
         doubtful = {name for name, channel in joined.items() if not channel.public}
         kept[key] = (now + KEPT_SECONDS, {name: each for name, each in channels.items() if name not in doubtful})
     return channels

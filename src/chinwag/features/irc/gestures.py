@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.host.irc import Ability, Message, Query
 from chinwag.core.setting import Setting
 from chinwag.features.irc import arguments
@@ -11,19 +11,19 @@ from chinwag.features.irc.queries import Server, access
 from chinwag.features.irc.settings import feature, react_enabled, redact_enabled
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Result
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 _CANNOT_SEND = ("401", "403", "404", "442", "531")
 
 
 def _where(switch: Setting[bool], ability: Ability) -> Callable[[Call], bool]:
-    return lambda call: bool((irc := call.parts.host.irc) and call.get(switch) and irc.can(call.network, ability))
+    return lambda call: bool((irc := call.services.host.irc) and call.get(switch) and irc.can(call.network, ability))
 
 
 @feature.tool(
     profiles=("chat", "verse"),
     available=_where(react_enabled, Ability.REACT),
-    deeds=Deed.REACT,
+    effects=Effect.REACT,
     most_per_turn=3,
     examples=(("react to that with a thumbs up", {"emoji": "👍"}),),
 )
@@ -32,7 +32,7 @@ async def react(call: Call, emoji: str, nick: Annotated[str, "If not the asker"]
     line, symbol = call.line, arguments.emoji(emoji)
     whose = arguments.nick(nick) if nick.strip() else call.nick
     own = line.place.fold(whose) == line.place.fold(call.nick)
-    id = line.msgid if own else await access(call.parts).last_message_id(line, whose)
+    id = line.msgid if own else await access(call.services).last_message_id(line, whose)
     if not id:
         raise ChinwagError(f"I have no line of {whose}'s here that I can react to.")
     await _act(call, "TAGMSG", (), {"+draft/react": symbol, "+reply": id, "+draft/reply": id})
@@ -42,7 +42,7 @@ async def react(call: Call, emoji: str, nick: Annotated[str, "If not the asker"]
 @feature.tool(
     profiles=("chat", "verse"),
     available=_where(redact_enabled, Ability.REDACT),
-    deeds=Deed.DELETE,
+    effects=Effect.DELETE,
     timeout=60,
     most_per_turn=1,
     examples=(("delete your last message", {}), ("retract that", {})),
@@ -50,7 +50,7 @@ async def react(call: Call, emoji: str, nick: Annotated[str, "If not the asker"]
 )
 async def delete_last_reply(call: Call) -> Result:
     """Delete your last message, when asked."""
-    ids = await access(call.parts).last_reply_ids(call.line)
+    ids = await access(call.services).last_reply_ids(call.line)
     if not ids:
         raise ChinwagError("I have no recent reply here to delete.")
     for id in ids:
@@ -68,6 +68,6 @@ async def _act(call: Call, command: str, params: tuple[str, ...], tags: dict[str
         same = message.params[1 : 1 + len(params)] == params and message.reaction == tags.get("+draft/react", "")
         return echo and same
 
-    (answer,) = await Server(call.parts, place).ask(Query(command, (target, *params), takes, tags=tags))
+    (answer,) = await Server(call.services, place).ask(Query(command, (target, *params), takes, tags=tags))
     if answer.command != command:
-        raise Trouble(f"The server refused: {answer.params[-1]}")
+        raise ServiceError(f"The server refused: {answer.params[-1]}")

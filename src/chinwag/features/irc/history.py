@@ -21,7 +21,7 @@ _ACTION = "\x01ACTION "
 
 
 async def latest(call: Call, sight: Sight, target: str, count: int) -> list[str]:
-    place, irc = call.line.place, access(call.parts)
+    place, irc = call.line.place, access(call.services)
     here = place.fold(place.channel)
     if place.private or (target.strip() and place.fold(arguments.channel(target, sight.view.channel_types)) != here):
         raise ChinwagError("I can read only the history of the channel that I'm asked in.")
@@ -45,10 +45,10 @@ async def latest(call: Call, sight: Sight, target: str, count: int) -> list[str]
 
 
 def _is_withheld(call: Call, message: Message) -> bool:
-    people, place, text = call.parts.consent.people, call.line.place, without_controls(message.param(1))
+    people, place, text = call.services.consent.people, call.line.place, without_controls(message.param(1))
     if place.fold(message.nick) == place.fold(call.line.room.nick):
         return people.withholds_ours(place, text)
-    line = unwrapped(replace(call.line, person=message.sender or Person(message.nick), text=text), call.parts.host)
+    line = unwrapped(replace(call.line, person=message.sender or Person(message.nick), text=text), call.services.host)
     return people.may_have(place, line.person) or people.are_quoted(place, text)
 
 

@@ -32,7 +32,7 @@ class Network:
 
 @feature.tool(
     profiles=("chat", "verse"),
-    available=lambda call: call.parts.host.irc is not None and call.get(lookup_enabled),
+    available=lambda call: call.services.host.irc is not None and call.get(lookup_enabled),
     # A CTCP query is a message to somebody. All others go no further than the server.
     writes=lambda arguments: str(arguments.get("kind")).startswith("ctcp"),
     timeout=60,
@@ -88,7 +88,7 @@ async def irc_lookup(
 
 
 def _is_on(call: Call, channel: str) -> bool:
-    return call.parts.consent.channels.is_on(replace(call.line.place, channel=channel, status=""))
+    return call.services.consent.channels.is_on(replace(call.line.place, channel=channel, status=""))
 
 
 def _if_on(call: Call, found: members.Members) -> members.Members:

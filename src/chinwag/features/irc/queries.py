@@ -8,23 +8,23 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import IrcAccess, Message, Query, about, whois
 from chinwag.core.line import Place
 from chinwag.features.irc.settings import patience
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 # Their answers don't say which question they belong to, and a second LIST aborts the first on some servers.
 _ONE_AT_A_TIME = ("LIST", "ISON")
 
 
-def access(parts: Parts) -> IrcAccess:
-    if parts.host.irc is None:
+def access(services: Services) -> IrcAccess:
+    if services.host.irc is None:
         raise ChinwagError("This works only on IRC.")
-    return parts.host.irc
+    return services.host.irc
 
 
 class _InFlight:
     """People who ask the same at once share one query, which goes on even if they stop waiting."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._tasks: dict[tuple[str, ...], asyncio.Task[Sequence[Message]]] = {}
         self._turns: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -44,7 +44,7 @@ class _InFlight:
         turn = self._turns[place.network, query.command] if query.command in _ONE_AT_A_TIME else asyncio.Lock()
         try:
             async with turn:
-                return await access(self._parts).ask(place.network, query, self._parts.host.get(patience, place))
+                return await access(self._services).ask(place.network, query, self._services.host.get(patience, place))
         finally:
             del self._tasks[key]
 
@@ -52,11 +52,11 @@ class _InFlight:
 class Server:
     """The server of one place's network."""
 
-    def __init__(self, parts: Parts, place: Place) -> None:
-        self._parts, self._place = parts, place
+    def __init__(self, services: Services, place: Place) -> None:
+        self._services, self._place = services, place
 
     async def ask(self, query: Query) -> Sequence[Message]:
-        return await self._parts.shared(_InFlight).ask(self._place, query)
+        return await self._services.shared(_InFlight).ask(self._place, query)
 
     async def list(self, *channel: str) -> Sequence[Message]:
         return await self._numerics("LIST", channel, {"322"}, {"323"})

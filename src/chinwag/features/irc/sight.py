@@ -21,8 +21,8 @@ class Sight:
 
     @classmethod
     async def of(cls, call: Call) -> "Sight":
-        line, server = call.line, Server(call.parts, call.line.place)
-        view = await access(call.parts).view(line)
+        line, server = call.line, Server(call.services, call.line.place)
+        view = await access(call.services).view(line)
         opered = "o" in (await server.own_modes(line.room.nick)).lower() if view.opered is None else view.opered
         return cls(line, view, opered, server)
 

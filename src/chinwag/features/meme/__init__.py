@@ -16,10 +16,10 @@ from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.media import sharing
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 __all__ = ["feature"]
 
@@ -49,7 +49,7 @@ async def meme(call: Call, text: str) -> str:
     if plan.only_a_name:
         return maker.describe(plan)
     # Only now, so that finding a template and learning its boxes doesn't use up the asker's memes.
-    await call.parts.shared(Desk).spend(call.line, MEME)
+    await call.services.shared(Dispatcher).spend(call.line, MEME)
     return await maker.make(call, plan)
 
 
@@ -67,7 +67,7 @@ feature.is_set_up = _is_available
     bucket=MEME,
     profiles=("chat", "verse"),
     available=_is_available,
-    deeds=Deed.DRAW,
+    effects=Effect.DRAW,
     # Each call inside it has a deadline of its own, and one that is cut short would leave no usage row.
     timeout=3600,
     most_per_turn=3,
@@ -98,11 +98,11 @@ async def make_meme(
 
 @feature.disclosure
 def pickers_model(call: Call) -> Workload | None:
-    return PICKING if call.parts.host.loaded(feature.plugin) and _is_available(call) else None
+    return PICKING if call.services.host.loaded(feature.plugin) and _is_available(call) else None
 
 
 async def _list(call: Call, word: str) -> str:
-    templates = familiar_first(await call.parts.shared(Memegen).templates())
+    templates = familiar_first(await call.services.shared(Memegen).templates())
     if not (found := search(word, templates) if word else templates):
         return f"None of the {plural(len(templates), 'template')} matches '{one_line(word, 60)}'."
     count = plural(len(found), "template")
@@ -112,4 +112,4 @@ async def _list(call: Call, word: str) -> str:
 
 def _without_secrets(call: Call, order: Order) -> Order:
     """The outbox can't redact a picture."""
-    return replace(order, captions=tuple(map(call.parts.outbox.redact, order.captions)))
+    return replace(order, captions=tuple(map(call.services.outbox.redact, order.captions)))

@@ -10,7 +10,7 @@ from itertools import groupby
 import regex
 from PIL import ImageFont, features
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 
 SHAPING = bool(features.check("raqm"))
 _NEEDS_SHAPING = regex.compile(r"[\p{Arabic}\p{Hebrew}\p{Devanagari}]")
@@ -69,7 +69,7 @@ class Lettering:
             shown = ", ".join(f"{one} (U+{ord(one[0]):04X})" for one in missing[:3])
             raise ChinwagError(f"None of my fonts has {shown}{' and more' * (len(missing) > 3)}.")
         if not SHAPING and _NEEDS_SHAPING.search(self.text):
-            raise Trouble("I can't lay out that script here: the owner must install the FriBiDi library.")
+            raise ServiceError("I can't lay out that script here: the owner must install the FriBiDi library.")
         # One face for the whole caption looks best, and lets Pillow order mixed directions by itself.
         self._faces = next(((face,) for face in faces if _has(face, self.text)), faces)
         self._leftward = _direction(self.text) == "rtl"

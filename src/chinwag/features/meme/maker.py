@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from chinwag.core.errors import ChinwagError, Trouble, retold
+from chinwag.core.errors import ChinwagError, ServiceError, retold
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
 from chinwag.features.meme import memegen, picker
@@ -48,7 +48,7 @@ async def plan(call: Call, order: Order) -> Plan:
         sharing.require(call)
         await asyncio.to_thread(_check, order)
         return Plan(order, subject)
-    template = resolve(subject, await call.parts.shared(Memegen).templates(), loosely=bool(order.captions))
+    template = resolve(subject, await call.services.shared(Memegen).templates(), loosely=bool(order.captions))
     if template and len(order.captions) > template.boxes:
         raise ChinwagError(f"{_title(template)} takes {template.box_count}, and you gave {len(order.captions)}.")
     memegen.segments(order.captions)
@@ -82,7 +82,7 @@ async def make(call: Call, plan: Plan) -> str:
         return await _on_a_picture(call, base, order)
     if base and not plan.needs_the_picker:
         return " ".join(await _on_a_template(call, base, order))
-    choices = [base] if base else await call.parts.shared(Memegen).templates()
+    choices = [base] if base else await call.services.shared(Memegen).templates()
     with _naming_the_miss(order):
         template, order = await picker.pick(call, order, choices)
     link, *notes = await _on_a_template(call, template, order)
@@ -115,7 +115,7 @@ def _draw(data: bytes, order: Order) -> bytes:
 
 async def _on_a_template(call: Call, template: Template, order: Order) -> list[str]:
     """The link, and then any notes."""
-    server = call.parts.shared(Memegen)
+    server = call.services.shared(Memegen)
     link = server.link(template, order)
     jpeg = await _rendered(server, link)
 
@@ -145,7 +145,7 @@ async def _rendered(server: Memegen, link: str) -> bytes:
     try:
         return await asyncio.to_thread(pictures.as_jpeg, data)
     except ChinwagError:
-        raise Trouble("The meme server sent no picture that I can read.") from None
+        raise ServiceError("The meme server sent no picture that I can read.") from None
 
 
 async def _edited(call: Call, jpeg: bytes, picture: str) -> bytes:

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
 from chinwag.features.meme.order import Order
 from chinwag.features.meme.settings import server
 from chinwag.features.meme.templates import Template
 from chinwag.infra.http.client import Response, TooLarge, Unreachable
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 # Seconds.
 FRESH, RETRY, DEADLINE = 24 * 3600, 300, 20
@@ -57,17 +57,17 @@ def segments(captions: Sequence[str]) -> list[str]:
 
 
 class Memegen:
-    """There is one: `parts.shared(Memegen)`."""
+    """There is one: `services.shared(Memegen)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._listing = asyncio.Lock()
         self._listed: tuple[Template, ...] = ()
         self._listed_by, self._fresh_until = "", 0.0
 
     async def templates(self) -> tuple[Template, ...]:
         """An old catalogue serves while the server can't give a new one."""
-        base, clock = self._base(), self._parts.clock
+        base, clock = self._base(), self._services.clock
         async with self._listing:
             if base != self._listed_by or clock.monotonic() >= self._fresh_until:
                 try:
@@ -93,33 +93,33 @@ class Memegen:
         if response.status == 404:
             self._fresh_until = 0
         if response.status != 200:
-            raise Trouble(_ERRORS.get(response.status, f"The meme server failed (HTTP {response.status})."))
+            raise ServiceError(_ERRORS.get(response.status, f"The meme server failed (HTTP {response.status})."))
         return response.body
 
     def _base(self) -> str:
-        if not (base := self._parts.host.get(server)):
-            raise Trouble(f"Templates need a memegen server: the owner must set plugins.LLM.{server.name}.")
+        if not (base := self._services.host.get(server)):
+            raise ServiceError(f"Templates need a memegen server: the owner must set plugins.LLM.{server.name}.")
         return base
 
     async def _get(self, url: str) -> Response:
         try:
-            return await self._parts.http.get(url, timeout=DEADLINE)
+            return await self._services.http.get(url, timeout=DEADLINE)
         except TooLarge:
-            raise Trouble("The meme server's reply is too large.") from None
+            raise ServiceError("The meme server's reply is too large.") from None
         except Unreachable as error:
             log.warning("memegen failed: %s", error)
-            raise Trouble("I couldn't reach the meme server.") from None
+            raise ServiceError("I couldn't reach the meme server.") from None
 
 
 def _catalogue(response: Response) -> tuple[Template, ...]:
     if response.status != 200:
-        raise Trouble(f"The meme server didn't list its templates (HTTP {response.status}).")
+        raise ServiceError(f"The meme server didn't list its templates (HTTP {response.status}).")
     try:
         templates = tuple(filter(None, map(_template, json.loads(response.body))))
     except (ValueError, TypeError, RecursionError):
         templates = ()
     if not templates:
-        raise Trouble("The meme server's list of templates is empty or unreadable.")
+        raise ServiceError("The meme server's list of templates is empty or unreadable.")
     return templates
 
 

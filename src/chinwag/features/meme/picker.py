@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.text import one_line
 from chinwag.features.meme import memegen
 from chinwag.features.meme.order import Order, tidy
@@ -29,8 +29,8 @@ async def pick(call: Call, order: Order, templates: Sequence[Template]) -> tuple
     """The order comes back with captions. An answer that can't be used gets one correction."""
     if not (templates := [template for template in templates if template.boxes >= len(order.captions)]):
         raise ChinwagError(f"No template takes {len(order.captions)} captions.")
-    model = PICKING.model(call.parts.host, call.line.place)
-    topic = call.parts.outbox.clean(f"{order.subject} {order.brief}".strip())
+    model = PICKING.model(call.services.host, call.line.place)
+    topic = call.services.outbox.clean(f"{order.subject} {order.brief}".strip())
     matches = search(" ".join((topic, *order.captions)), templates)[:MATCHES_SHOWN]
     shown = list(dict.fromkeys([*familiar_first(templates)[:FAMILIAR_SHOWN], *matches]))
     sections = (
@@ -48,12 +48,12 @@ async def pick(call: Call, order: Order, templates: Sequence[Template]) -> tuple
 
     corrected = False
     for _ in range(SEARCHES + 2):
-        answer = await call.parts.gateway.complete(prompt, call.purpose(PICKING, "meme_pick"), model)
+        answer = await call.services.gateway.complete(prompt, call.purpose(PICKING, "meme_pick"), model)
         if answer.calls:
             await toolbox.run(answer)
             prompt = replace(prompt, steps=(*prompt.steps, toolbox.steps[-1]))
             continue
-        text = call.parts.outbox.clean(answer.text)
+        text = call.services.outbox.clean(answer.text)
         try:
             return _read(text, order, templates)
         except ChinwagError as fault:
@@ -61,7 +61,7 @@ async def pick(call: Call, order: Order, templates: Sequence[Template]) -> tuple
                 break
             again = (Message("assistant", text.strip() or "{}"), Message("user", f"{fault} Answer again."))
             prompt, corrected = replace(prompt, messages=(*prompt.messages, *again), steps=()), True
-    raise Trouble("I couldn't come up with a meme for that. Name a template and its captions; see meme list.")
+    raise ServiceError("I couldn't come up with a meme for that. Name a template and its captions; see meme list.")
 
 
 def _searcher(templates: Sequence[Template]) -> Tool:

@@ -12,7 +12,7 @@ from chinwag.infra.store.jobs import Job
 from chinwag.infra.store.tables import memories, memory_candidates, memory_states
 from chinwag.llm.workloads import CHAT
 from chinwag.runtime.api import personal_data
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.hooks import Outcome
 from chinwag.runtime.api.tool import Tool, from_function
 
@@ -25,12 +25,12 @@ _FORGET = re.compile(
 
 def _is_known(call: Call) -> bool:
     """Chat's turns come by these hooks too, but `memories` is there only with LLM."""
-    return bool(call.account) and not call.unasked and call.parts.host.loaded(feature.plugin)
+    return bool(call.account) and not call.unasked and call.services.host.loaded(feature.plugin)
 
 
 @feature.attachments
 async def facts_about_the_asker(call: Call, question: str) -> list[str]:
-    if not _is_known(call) or not (facts := await call.parts.shared(Facts).usable(Subject.of(call.line))):
+    if not _is_known(call) or not (facts := await call.services.shared(Facts).usable(Subject.of(call.line))):
         return []
     embedded = call.is_embedded(CHAT)
     if not (chosen := relevance.bearing_on(question, facts, sparingly=embedded)):
@@ -50,7 +50,7 @@ async def facts_about_the_asker(call: Call, question: str) -> list[str]:
 
 async def all_memories(call: Call) -> list[str]:
     """All that you remember of the asker."""
-    facts = await call.parts.shared(Facts).usable(Subject.of(call.line))
+    facts = await call.services.shared(Facts).usable(Subject.of(call.line))
     note_memories(fact.id for fact in facts)
     return [fact.text for fact in facts]
 
@@ -63,32 +63,32 @@ async def way_to_the_other_facts(call: Call) -> list[Tool]:
     """Offers `all_memories` where not all facts fit beside the question, so that no choice by words hides one."""
     if not _is_known(call):
         return []
-    facts = await call.parts.shared(Facts).usable(Subject.of(call.line))
+    facts = await call.services.shared(Facts).usable(Subject.of(call.line))
     return [] if relevance.all_fit(facts) else [_READ_ALL]
 
 
 @feature.rewrite
 async def keep_a_promise(call: Call, answer: str) -> str:
-    asked = call.route == "chat" and not call.unasked and call.parts.host.loaded(feature.plugin)
+    asked = call.route == "chat" and not call.unasked and call.services.host.loaded(feature.plugin)
     return await promises.made_good(call, answer) if asked else answer
 
 
 @feature.after_turn
 def note_facts(call: Call, question: str, _answer: str) -> None:
     if call.route == "chat" and _is_known(call) and not call.line.person.bot and call.get(settings.enabled):
-        call.parts.shared(Learner).consider(call, question)
+        call.services.shared(Learner).consider(call, question)
 
 
 @feature.job(UNREAD, needs_listener=False)
 async def resume_noting_facts(call: Call, job: Job) -> Outcome:
     """Hands the learner a line that was still unread when the bot stopped."""
-    call.parts.shared(Learner).consider(call, job.payload["text"])
+    call.services.shared(Learner).consider(call, job.payload["text"])
     return Outcome()
 
 
-def _evict(parts: Parts, person: personal_data.Subject) -> None:
-    parts.shared(Facts).evict(person)
-    parts.shared(Learner).drop_waiting(Subject(person.network, "", person.person))
+def _evict(services: Services, person: personal_data.Subject) -> None:
+    services.shared(Facts).evict(person)
+    services.shared(Learner).drop_waiting(Subject(person.network, "", person.person))
 
 
 feature.holds("memories", memories, evict=_evict)

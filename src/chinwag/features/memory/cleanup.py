@@ -31,7 +31,7 @@ def closed(**properties: Json) -> Json:
 
 
 async def clean_up(call: Call, subject: Subject, background: bool = False) -> Counts:
-    store = call.parts.shared(Facts)
+    store = call.services.shared(Facts)
 
     def begin(sheet: Sheet) -> Snapshot:
         sheet.count_promotions(0)  # Before the call, or a model that fails would be asked again at every pass.
@@ -41,11 +41,11 @@ async def clean_up(call: Call, subject: Subject, background: bool = False) -> Co
     facts = [fact for fact in reversed(snapshot.facts) if not fact.everywhere]
     if len(facts) < 2:
         raise ChinwagError("There is nothing to clean up: that takes two memories that were learnt here.")
-    listed = call.parts.outbox.redact("\n".join(f"{number}. {fact.text}" for number, fact in enumerate(facts, 1)))
+    listed = call.services.outbox.redact("\n".join(f"{number}. {fact.text}" for number, fact in enumerate(facts, 1)))
     schema = _schema(len(facts)) if call.is_embedded(CLEANUP) else None
     prompt = Prompt(SYSTEM, (Message("user", listed),), schema=schema)
-    answer = await call.parts.gateway.complete(prompt, Purpose(call.line, CLEANUP, "memory_cleanup", background))
-    plan = verdicts.tidying(call.parts.outbox.redact(answer.text), [fact.text for fact in facts])
+    answer = await call.services.gateway.complete(prompt, Purpose(call.line, CLEANUP, "memory_cleanup", background))
+    plan = verdicts.tidying(call.services.outbox.redact(answer.text), [fact.text for fact in facts])
     merged = [position for sources, _ in plan.merge for position in sources]
 
     def apply(sheet: Sheet) -> None:

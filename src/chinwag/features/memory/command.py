@@ -7,7 +7,7 @@ from chinwag.features.memory.cleanup import clean_up
 from chinwag.features.memory.facts import Facts, Subject
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import ASK, RateLimits
@@ -34,7 +34,7 @@ async def memories(call: Call, arguments: str) -> str:
             _own(call)
             return await changes.delete(call, {_id(word) for word in re.split(r"[\s,;]+", rest.strip(" ,;"))})
         case "edit", [id, _, *_]:
-            text = patterns.as_fact(call.parts.outbox.clean(rest.split(None, 1)[1]))
+            text = patterns.as_fact(call.services.outbox.clean(rest.split(None, 1)[1]))
             return await _change(call, _id(id), text=text)
         case "everywhere", [id]:
             return await _change(call, _id(id), everywhere=True)
@@ -43,20 +43,20 @@ async def memories(call: Call, arguments: str) -> str:
         case "clear", [] | ["all"]:
             _own(call)
             # Waiting for the floor means that nothing is learnt from a question still being answered.
-            async with call.parts.floor.hold(call.line):
+            async with call.services.floor.hold(call.line):
                 return await changes.clear(call)
         case "cleanup", [] | [_]:
             subject = await subject_named(call, rest.strip()) if rest else _own(call)
-            call.parts.shared(_cleanups).spend(ASK, call.line, call.standing, call.parts.clock.monotonic())
+            call.services.shared(_cleanups).spend(ASK, call.line, call.standing, call.services.clock.monotonic())
             return str(await clean_up(call, subject))
         case word, [] if word not in ("del", "delete", "edit", "everywhere", "here"):
             return await _list(call, await subject_named(call, verb), verb)
     raise WrongArguments
 
 
-def _cleanups(parts: Parts) -> RateLimits:
+def _cleanups(services: Services) -> RateLimits:
     """The command's own bucket is sized for commands that use no model."""
-    return RateLimits(parts.host)
+    return RateLimits(services.host)
 
 
 def _own(call: Call) -> Subject:
@@ -72,14 +72,14 @@ def _id(word: str) -> int:
 
 
 async def _change(call: Call, id: int, **values: str | bool) -> str:
-    fact = await call.parts.shared(Facts).edit(_own(call), lambda sheet: sheet.change(id, **values))
+    fact = await call.services.shared(Facts).edit(_own(call), lambda sheet: sheet.change(id, **values))
     return f"Updated {changes.entry(fact)}"
 
 
 async def _list(call: Call, subject: Subject, whom: str = "you") -> str:
-    store = call.parts.shared(Facts)
+    store = call.services.shared(Facts)
     facts = " | ".join(map(changes.entry, await store.usable(subject)))
-    listed = call.parts.outbox.marked(call.line, facts) or f"I have no memories of {whom} here."
+    listed = call.services.outbox.marked(call.line, facts) or f"I have no memories of {whom} here."
     return listed + _pointer(call.line, await store.other_places(subject))
 
 

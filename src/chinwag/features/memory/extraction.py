@@ -30,20 +30,20 @@ async def extract(
     call: Call, text: str, known: list[Fact], candidates: list[Candidate]
 ) -> tuple[list[Candidate], list[str]]:
     """The candidates that the line states again, and the facts in it that are new."""
-    parts = call.parts
-    ask = partial(parts.gateway.complete, purpose=Purpose(call.line, MEMORY, "memory_extract", background=True))
+    services = call.services
+    ask = partial(services.gateway.complete, purpose=Purpose(call.line, MEMORY, "memory_extract", background=True))
     same: Callable[[str], Hashable]
     if call.is_embedded(MEMORY):
         # A small model can list facts but not compare them, so code does. It also copies from its examples.
         # Given a question as well, it finds nothing.
-        answer = await parts.shared(Lull).run(partial(ask, _small_prompt(patterns.statements(text))))
-        added = verdicts.findings(parts.outbox.redact(answer.text), 0).add
+        answer = await services.shared(Lull).run(partial(ask, _small_prompt(patterns.statements(text))))
+        added = verdicts.findings(services.outbox.redact(answer.text), 0).add
         theirs = [one for one in added if patterns.support(one, text) >= 0.5 and not patterns.loses_a_denial(one, text)]
         found = verdicts.Findings(theirs, set())
         same = patterns.stems
     else:
         answer = await ask(_prompt(call, text, known, candidates))
-        found, same = verdicts.findings(parts.outbox.redact(answer.text), len(candidates)), patterns.gist
+        found, same = verdicts.findings(services.outbox.redact(answer.text), len(candidates)), patterns.gist
 
     again, new = {candidates[position] for position in found.reinforce}, []
     pending, seen = {same(one.text): one for one in candidates}, {same(fact.text) for fact in known}
@@ -63,7 +63,7 @@ def _prompt(call: Call, text: str, known: list[Fact], candidates: list[Candidate
         "Message": json.dumps(text, ensure_ascii=False),
     }
     asked = "\n".join(f"{name}: {part}" for name, part in sections.items() if part)
-    return Prompt(SYSTEM, (Message("user", call.parts.outbox.redact(asked)),), MOST_TOKENS)
+    return Prompt(SYSTEM, (Message("user", call.services.outbox.redact(asked)),), MOST_TOKENS)
 
 
 def _small_prompt(text: str) -> Prompt:

@@ -9,14 +9,14 @@ from typing import Self, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Table, select
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.features.memory import patterns
 from chinwag.infra.store.tables import memories, memory_candidates, memory_states
 from chinwag.runtime.api import personal_data
-from chinwag.runtime.api.call import Parts
-from chinwag.runtime.dispatch.task_registry import Underway
+from chinwag.runtime.api.call import Services
+from chinwag.runtime.dispatch.task_registry import TaskRegistry
 
 T = TypeVar("T")
 # `memoryMaxPerUser` doesn't bind those who ask, but something must.
@@ -198,12 +198,12 @@ def _usable(facts: Iterable[Fact], subject: Subject) -> list[Fact]:
 
 
 class Facts:
-    """There is one: `parts.shared(Facts)`."""
+    """There is one: `services.shared(Facts)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         # Saves each turn a wait for the database.
-        self._known: Recent[tuple[str, str], list[Fact]] = Recent(500)
+        self._known: BoundedDict[tuple[str, str], list[Fact]] = BoundedDict(500)
 
     async def usable(self, subject: Subject) -> list[Fact]:
         """Newest first."""
@@ -215,7 +215,7 @@ class Facts:
 
     async def edit(self, subject: Subject, work: Callable[[Sheet], T]) -> T:
         # A pass over somebody's lines outlasts their request.
-        self._parts.shared(Underway).enlist(subject.network, subject.person)
+        self._services.shared(TaskRegistry).enlist(subject.network, subject.person)
         try:
             return await self._run(subject, work)
         finally:
@@ -231,5 +231,5 @@ class Facts:
         return self._known[key]
 
     async def _run(self, subject: Subject, work: Callable[[Sheet], T]) -> T:
-        now = self._parts.clock.now()
-        return await self._parts.database.run(lambda db: work(Sheet(db, subject, now)))
+        now = self._services.clock.now()
+        return await self._services.database.run(lambda db: work(Sheet(db, subject, now)))

@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
@@ -18,8 +18,8 @@ from chinwag.infra.store import jobs
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.tables import memory_candidates
 from chinwag.llm.workloads import MEMORY
-from chinwag.runtime.api.call import Call, Parts
-from chinwag.runtime.dispatch.dispatcher import Desk, log_crash
+from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.dispatch.dispatcher import Dispatcher, log_crash
 
 # For one person at one place. The one longest unmentioned makes way.
 MOST_CANDIDATES = 30
@@ -30,15 +30,15 @@ UNREAD = "memory_line"
 
 
 class Learner:
-    """There is one: `parts.shared(Learner)`. A person's lines are read in order, so no pass undoes another."""
+    """There is one: `services.shared(Learner)`. A person's lines are read in order, so no pass undoes another."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._waiting: dict[tuple[str, str], deque[tuple[Call, str]]] = {}
         # The people whose lines a task is working through.
         self._reading: set[tuple[str, str]] = set()
         self._unhurried: set[asyncio.Task[None]] = set()
-        self._saved_from: Recent[Line, bool] = Recent(100)
+        self._saved_from: BoundedDict[Line, bool] = BoundedDict(100)
 
     def consider(self, call: Call, text: str) -> None:
         key = call.network, call.line.person_key
@@ -57,7 +57,7 @@ class Learner:
             task.add_done_callback(self._unhurried.discard)
             task.add_done_callback(log_crash)
         else:
-            self._parts.shared(Desk).spawn(self._work_through(key))
+            self._services.shared(Dispatcher).spawn(self._work_through(key))
 
     def pass_over(self, line: Line) -> None:
         """For a line whose fact has been saved already."""
@@ -78,16 +78,16 @@ class Learner:
         for task in self._unhurried:
             task.cancel()
         await self.idle()
-        parts, now = self._parts, self._parts.clock.now()
+        services, now = self._services, self._services.clock.now()
         unread = [(call.line, text) for lines in self._waiting.values() for call, text in lines]
-        unread = [(line, text) for line, text in unread if parts.context.may_keep(line)]
+        unread = [(line, text) for line, text in unread if services.context.may_keep(line)]
 
         def write(db: Connection) -> None:
             for line, text in unread:
-                jobs.add(db, UNREAD, jobs.Owner.of(line), now, now, {"text": parts.outbox.redact(text)})
+                jobs.add(db, UNREAD, jobs.Owner.of(line), now, now, {"text": services.outbox.redact(text)})
 
-        if unread and parts.host.post:  # Without a post, no job is ever run.
-            parts.database.later(write, "lines to learn from")
+        if unread and services.host.post:  # Without a post, no job is ever run.
+            services.database.later(write, "lines to learn from")
 
     async def idle(self) -> None:
         while self._unhurried:
@@ -129,16 +129,18 @@ async def _read_first(lines: deque[tuple[Call, str]]) -> None:
 
 async def _learn(call: Call, text: str) -> bool:
     """Records the facts in one line, and returns whether a cleanup is due."""
-    parts, subject = call.parts, Subject.of(call.line)
-    store, cap = parts.shared(Facts), call.get(settings.max_per_user)
+    services, subject = call.services, Subject.of(call.line)
+    store, cap = services.shared(Facts), call.get(settings.max_per_user)
     if days := call.get(settings.candidate_days):
-        which = ours(parts.host, parts.database, memory_candidates)
-        parts.database.later(partial(drop_stale_candidates, which=which, before=parts.clock.now() - days * 86_400))
+        which = ours(services.host, services.database, memory_candidates)
+        services.database.later(
+            partial(drop_stale_candidates, which=which, before=services.clock.now() - days * 86_400)
+        )
     snapshot, candidates = await store.edit(subject, lambda sheet: (sheet.snapshot(), sheet.candidates()))
-    if snapshot.total >= cap or not call.get(settings.enabled) or not parts.context.may_keep(call.line):
+    if snapshot.total >= cap or not call.get(settings.enabled) or not services.context.may_keep(call.line):
         return False
     again, new = await extract(call, text[: patterns.LONGEST_LINE], snapshot.facts, candidates)
-    if not (again or new) or not call.get(settings.enabled) or not parts.context.may_keep(call.line):
+    if not (again or new) or not call.get(settings.enabled) or not services.context.may_keep(call.line):
         return False
     threshold = call.get(settings.promotion_threshold)
 

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.llm.messages import Completion
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 # Seconds. llama.cpp can't be stopped in the middle of reading a prompt, so it is best not begun amid a conversation.
 QUIET = 30
@@ -14,10 +14,10 @@ MOST_INTERRUPTIONS = 5
 
 
 class Lull:
-    """There is one: `parts.shared(Lull)`."""
+    """There is one: `services.shared(Lull)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._one_at_a_time = asyncio.Lock()
 
     async def run(self, ask: Callable[[], Awaitable[Completion]]) -> Completion:
@@ -28,17 +28,17 @@ class Lull:
                 if not (asked := await self._unless_interrupted(ask())).cancelled():
                     completion: Completion = asked.result()
                     return completion
-        raise Trouble("The embedded model was too busy.")
+        raise ServiceError("The embedded model was too busy.")
 
     async def _quiet(self) -> None:
         while True:
-            await self._parts.floor.free.wait()
-            slept = await self._unless_interrupted(self._parts.clock.sleep(QUIET))
-            if not slept.cancelled() and self._parts.floor.free.is_set():
+            await self._services.floor.free.wait()
+            slept = await self._unless_interrupted(self._services.clock.sleep(QUIET))
+            if not slept.cancelled() and self._services.floor.free.is_set():
                 return
 
     async def _unless_interrupted(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
-        tasks = [asyncio.ensure_future(work), asyncio.ensure_future(self._parts.floor.taken.wait())]
+        tasks = [asyncio.ensure_future(work), asyncio.ensure_future(self._services.floor.taken.wait())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:

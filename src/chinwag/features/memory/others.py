@@ -19,18 +19,18 @@ async def subject_named(call: Call, name: str) -> Subject:
     line, name = call.line, name.strip().removeprefix("@")
     if call.account and line.place.fold(name) in map(line.place.fold, (call.nick, call.account)):
         return Subject.of(line)
-    if not await call.parts.host.granted(line, ["owner"]):
+    if not await call.services.host.granted(line, ["owner"]):
         raise ChinwagError("Another person's memories need the owner capability.")
     if not _NAME.fullmatch(name):
         raise ChinwagError("That is not a nick or an account.")
     theirs = replace(line, person=Person(name, account=await _account(call, name)))
-    if call.parts.consent.people.has(theirs):
+    if call.services.consent.people.has(theirs):
         raise ChinwagError(f"{name} has opted out, so I leave their memories alone.")
     return Subject.of(theirs)
 
 
 async def _account(call: Call, nick: str) -> str:
-    if not (irc := call.parts.host.irc):
+    if not (irc := call.services.host.irc):
         return nick
     found = person_in(await irc.ask(call.network, whois(call.line.place, nick), PATIENCE))
     if found and not found.account:

@@ -12,7 +12,7 @@ from chinwag.features.memory.settings import feature
 from chinwag.llm.workloads import CHAT
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Result
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 FIRE = ("fire",)
 _THE_ASKER = ("", "me", "i", "myself", "self", "user", "asker", "none", "null")
@@ -26,7 +26,7 @@ _TIDYING = rf"\b(?:clean|tidy|merge|dedup){_MEMORY}"
 @feature.tool(
     account=True,
     profiles=("chat", "verse", *FIRE),
-    deeds=Deed.SAVE,
+    effects=Effect.SAVE,
     most_per_turn=5,
     cue=patterns.ASKS_TO_SAVE,
     sure_cue=r"^(?:please )?remember(?: everywhere)?:? (?:that )?(?:i|i'm|my)\b[^?]*$",
@@ -62,13 +62,13 @@ async def save_memory(
 @feature.tool(account=True, profiles=FIRE, cue=_MEMORY, examples=(("list my memories", {}),))
 async def list_memories(call: Call) -> list[str]:
     """List the saved facts about the asker, with their ids."""
-    return [changes.entry(fact) for fact in await call.parts.shared(Facts).usable(Subject.of(call.line))]
+    return [changes.entry(fact) for fact in await call.services.shared(Facts).usable(Subject.of(call.line))]
 
 
 @feature.tool(
     account=True,
     profiles=FIRE,
-    deeds=Deed.SAVE,
+    effects=Effect.SAVE,
     cue=_UPDATING,
     examples=(("change memory 4 to lives in Oslo", {"id": 4, "text": "lives in Oslo"}),),
 )
@@ -81,17 +81,19 @@ async def update_memory(call: Call, id: int, text: str) -> Result:
             raise ChinwagError("Only the command `memories edit` changes a memory that is used everywhere.")
         return sheet.change(id, text=fact)
 
-    return _done(f"Updated {changes.entry(await call.parts.shared(Facts).edit(Subject.of(call.line), update))}")
+    return _done(f"Updated {changes.entry(await call.services.shared(Facts).edit(Subject.of(call.line), update))}")
 
 
-@feature.tool(account=True, profiles=FIRE, deeds=Deed.DELETE, cue=_DELETING, examples=(("forget fact 4", {"id": 4}),))
+@feature.tool(
+    account=True, profiles=FIRE, effects=Effect.DELETE, cue=_DELETING, examples=(("forget fact 4", {"id": 4}),)
+)
 async def delete_memory(call: Call, id: int) -> Result:
     """Delete one saved fact."""
-    await call.parts.shared(Facts).edit(Subject.of(call.line), lambda sheet: sheet.find(id))
+    await call.services.shared(Facts).edit(Subject.of(call.line), lambda sheet: sheet.find(id))
     return _done(await changes.delete(call, [id]))
 
 
-@feature.tool(account=True, profiles=FIRE, deeds=Deed.DELETE, cue=_CLEARING, examples=(("clear my memories", {}),))
+@feature.tool(account=True, profiles=FIRE, effects=Effect.DELETE, cue=_CLEARING, examples=(("clear my memories", {}),))
 async def clear_memories(call: Call) -> Result:
     """Delete all saved facts about the asker."""
     return _done(await changes.clear(call))
@@ -100,7 +102,7 @@ async def clear_memories(call: Call) -> Result:
 @feature.tool(
     account=True,
     profiles=FIRE,
-    deeds=Deed.SAVE | Deed.DELETE,
+    effects=Effect.SAVE | Effect.DELETE,
     timeout=180,
     most_per_turn=1,
     cue=_TIDYING,

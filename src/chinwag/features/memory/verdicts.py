@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.features.memory.patterns import as_fact, support
 from chinwag.text.reply import loose_json
 from chinwag.text.reply.model_markup import for_people
@@ -15,7 +15,7 @@ MOST_NEW = 3
 LONGEST_ANSWER = 20_000
 
 
-class Unusable(Trouble):
+class Unusable(ServiceError):
     def __init__(self, fault: str) -> None:
         super().__init__(f"I changed nothing, because the model's answer {fault}.")
 

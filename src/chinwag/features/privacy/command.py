@@ -7,7 +7,7 @@ from chinwag.core.text import duration
 from chinwag.features.privacy import export
 from chinwag.features.privacy.erasure import CONFIRM_SECONDS, Eraser
 from chinwag.features.privacy.settings import feature
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Request, WrongArguments
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
@@ -41,19 +41,19 @@ async def privacy(call: Call, arguments: str) -> str | None:
         case "optin":
             return await _opt_in(call)
         case "export":
-            await export.send(call.parts, _in_private(call.line))
+            await export.send(call.services, _in_private(call.line))
             return None if call.line.place.private else "I've answered in private."
         case "more":
-            return None if call.parts.outbox.more(_in_private(call.line)) else "There is no more."
+            return None if call.services.outbox.more(_in_private(call.line)) else "There is no more."
         case "erase":
-            call.parts.shared(Eraser).offer(call.line)
+            call.services.shared(Eraser).offer(call.line)
             return (
                 "This deletes all that I hold on you on this network, reminders included, and can't be undone. "
                 f"To go on, say within {duration(CONFIRM_SECONDS)}: {_name(call)} erase confirm"
             )
         case "eraseconfirm":
             # Not returned, since the desk would keep the reply as a line of theirs.
-            call.parts.outbox.say(call.line, await _erase(call))
+            call.services.outbox.say(call.line, await _erase(call))
             return None
     raise WrongArguments
 
@@ -82,27 +82,27 @@ def _name(call: Call) -> str:
 
 
 def _explanation(call: Call) -> str:
-    parts, line, name = call.parts, call.line, _name(call)
-    if parts.consent.people.has(line):
+    services, line, name = call.services, call.line, _name(call)
+    if services.consent.people.has(line):
         state = "You have opted out: your lines reach no model and are not stored."
-    elif parts.consent.channels.closed(line.place):
+    elif services.consent.channels.closed(line.place):
         state = "AI is off here: nothing said here reaches a model or is stored."
     else:
-        which = "Every line in this channel" if parts.context.overhears(line.place) else "What you say to me"
+        which = "Every line in this channel" if services.context.overhears(line.place) else "What you say to me"
         state = f"{which} may be sent to an AI model and stored."
         if not line.place.private:
-            state += f" {where_the_nick_counts(parts.host, line.place)}"
+            state += f" {where_the_nick_counts(services.host, line.place)}"
     return (
         f"{state} I can hold your recent conversation, facts about you, reminders, pages, preferences and usage.\n"
         f"{name} optout keeps your lines from every model and store, and {name} optin undoes it. "
         f"{name} export gives you all that I hold on you, in private. {name} erase deletes it.\n"
-        f"Erasure can't reach {_out_of_reach(parts)}. Costs stay, without your name."
+        f"Erasure can't reach {_out_of_reach(services)}. Costs stay, without your name."
     )
 
 
 async def _opt_out(call: Call) -> str:
     person, name = call.line.person, _name(call)
-    await call.parts.consent.people.add(call.line)
+    await call.services.consent.people.add(call.line)
     bound = "account" if person.account else "user@host" if person.userhost else "relayed name"
     return (
         f"You have opted out: your lines reach no model and are not stored. That is bound to your {bound} on this "
@@ -111,7 +111,7 @@ async def _opt_out(call: Call) -> str:
 
 
 async def _opt_in(call: Call) -> str:
-    people = call.parts.consent.people
+    people = call.services.consent.people
     was_out = people.has(call.line)
     await people.remove(call.line)
     if people.has(call.line):
@@ -120,7 +120,7 @@ async def _opt_in(call: Call) -> str:
 
 
 async def _erase(call: Call) -> str:
-    eraser, name = call.parts.shared(Eraser), _name(call)
+    eraser, name = call.services.shared(Eraser), _name(call)
     if not eraser.accept(call.line):
         return f"Nothing is waiting for you to confirm. Say {name} erase first."
     report = await eraser.erase(call.line)
@@ -135,9 +135,11 @@ async def _erase(call: Call) -> str:
             "another program may be using. I'll keep trying."
         )
     stays = (
-        "Your opt-out stays." if call.parts.consent.people.has(call.line) else f"{name} optout stops me keeping more."
+        "Your opt-out stays."
+        if call.services.consent.people.has(call.line)
+        else f"{name} optout stops me keeping more."
     )
-    return f"{done} Costs stay, without your name. I can't reach {_out_of_reach(call.parts)}. {stays}"
+    return f"{done} Costs stay, without your name. I can't reach {_out_of_reach(call.services)}. {stays}"
 
 
 def _in_private(line: Line) -> Line:
@@ -150,5 +152,5 @@ def _in_private(line: Line) -> Line:
     return replace(line, place=replace(line.place, channel="", status=""), room=room, msgid="")
 
 
-def _out_of_reach(parts: Parts) -> str:
-    return "traces on my database server's disks, " * parts.database.shared + OUT_OF_REACH
+def _out_of_reach(services: Services) -> str:
+    return "traces on my database server's disks, " * services.database.shared + OUT_OF_REACH

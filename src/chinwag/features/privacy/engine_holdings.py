@@ -2,18 +2,18 @@
 
 import json
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.line import Place
 from chinwag.features.privacy.settings import feature
 from chinwag.infra.consent import choices
 from chinwag.infra.store.tables import context_lines, jobs, opt_outs, published_files, shared_choices, usage
 from chinwag.infra.web.folder import IS_EXPORT
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Record, Subject, read
 
 
-async def _conversation(parts: Parts, subject: Subject) -> list[Record]:
-    rows = await read(parts, context_lines, subject.rows(context_lines), "place at nick text by_bot")
+async def _conversation(services: Services, subject: Subject) -> list[Record]:
+    rows = await read(services, context_lines, subject.rows(context_lines), "place at nick text by_bot")
     for row in rows:
         if row["nick"] == subject.bot and not row["by_bot"]:
             row["text"] = "(the reply to a command, left out since it may quote others)"
@@ -21,47 +21,47 @@ async def _conversation(parts: Parts, subject: Subject) -> list[Record]:
     return list({tuple(row.values()): row for row in rows}.values())
 
 
-async def _erase_conversation(parts: Parts, subject: Subject) -> None:
+async def _erase_conversation(services: Services, subject: Subject) -> None:
     """A channel's shared context goes whole, as with `forget`: the replies to others' commands may quote them."""
-    theirs = await read(parts, context_lines, subject.rows(context_lines), "place person")
+    theirs = await read(services, context_lines, subject.rows(context_lines), "place person")
     for key, person in {(row["place"], row["person"]) for row in theirs}:
-        await parts.context.forget(Place(subject.network, key, casemapping="ascii"), person, shared=bool(key))
+        await services.context.forget(Place(subject.network, key, casemapping="ascii"), person, shared=bool(key))
 
 
-async def _jobs(parts: Parts, subject: Subject) -> list[Record]:
-    rows = await read(parts, jobs, subject.rows(jobs), "id kind place nick userhost account created due payload")
+async def _jobs(services: Services, subject: Subject) -> list[Record]:
+    rows = await read(services, jobs, subject.rows(jobs), "id kind place nick userhost account created due payload")
     return [row | {"payload": json.loads(row["payload"])} for row in rows]
 
 
-async def _files(parts: Parts, subject: Subject) -> list[Record]:
-    rows = await read(parts, published_files, subject.rows(published_files) & ~IS_EXPORT, "place at name")
-    base = parts.site.base
+async def _files(services: Services, subject: Subject) -> list[Record]:
+    rows = await read(services, published_files, subject.rows(published_files) & ~IS_EXPORT, "place at name")
+    base = services.site.base
     return [row | {"link": base and f"{base}/{row['name']}"} for row in rows]
 
 
-async def _erase_files(parts: Parts, subject: Subject) -> None:
-    await parts.site.folder.erase(subject.rows(published_files))
-    if await read(parts, published_files, subject.rows(published_files), "id"):
-        raise Trouble("A file could not be deleted.")
+async def _erase_files(services: Services, subject: Subject) -> None:
+    await services.site.folder.erase(subject.rows(published_files))
+    if await read(services, published_files, subject.rows(published_files), "id"):
+        raise ServiceError("A file could not be deleted.")
 
 
-async def _unname_costs(parts: Parts, subject: Subject) -> None:
+async def _unname_costs(services: Services, subject: Subject) -> None:
     unnamed = usage.update().where(subject.rows(usage)).values(person="", nick="", prompt=None)
-    await parts.database.run(lambda db: db.execute(unnamed), writes=True)
+    await services.database.run(lambda db: db.execute(unnamed), writes=True)
 
 
-async def _opt_outs(parts: Parts, subject: Subject) -> list[Record]:
+async def _opt_outs(services: Services, subject: Subject) -> list[Record]:
     """An opt-out of a `user@host` lists all who have spoken from there, so only the asker's own names are shown."""
     own = {*subject.senders, *(key.partition("!")[0] + "!" for key in subject.keys)}
     records: list[Record] = []
-    for row in await read(parts, opt_outs, subject.rows(opt_outs)):
-        aliases = parts.consent.people.aliases(row["network"], row["person"])
+    for row in await read(services, opt_outs, subject.rows(opt_outs)):
+        aliases = services.consent.people.aliases(row["network"], row["person"])
         shown = [alias for alias in aliases if alias in own or row["person"].startswith("$")]
         records.append({**row, "seen_as": " ".join(shown)})
     return records
 
 
-async def _keep(parts: Parts, subject: Subject) -> None:
+async def _keep(services: Services, subject: Subject) -> None:
     """Or erasing would opt a person in again."""
 
 

@@ -5,16 +5,16 @@ import math
 import time
 from dataclasses import dataclass
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
 from chinwag.features.privacy.settings import feature
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.database import DatabaseError
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Request
-from chinwag.runtime.api.personal_data import Holding, Subject
-from chinwag.runtime.dispatch.task_registry import Underway
+from chinwag.runtime.api.personal_data import PersonalData, Subject
+from chinwag.runtime.dispatch.task_registry import TaskRegistry
 
 CONFIRM_SECONDS = 120
 RETRY_SECONDS = 30
@@ -30,23 +30,23 @@ class Report:
     scrubbed: bool
 
 
-def all_holdings(parts: Parts) -> list[Holding]:
+def all_holdings(services: Services) -> list[PersonalData]:
     """Return every feature's holdings, in the order in which they are erased.
 
     Ours come last: another feature may need a person's jobs or files to find what it holds.
     """
-    others = [holding for other in parts.features if other is not feature for holding in other.holdings]
+    others = [holding for other in services.features if other is not feature for holding in other.holdings]
     return [*others, *feature.holdings]
 
 
 class Eraser:
-    """There is one: `parts.shared(Eraser)`."""
+    """There is one: `services.shared(Eraser)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._offers: Recent[Subject, float] = Recent(10_000)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._offers: BoundedDict[Subject, float] = BoundedDict(10_000)
         # By network and `person_key`, the time of the line that confirmed.
-        self._erased: Recent[tuple[str, str], float] = Recent(10_000)
+        self._erased: BoundedDict[tuple[str, str], float] = BoundedDict(10_000)
         self._scrubbing = asyncio.Lock()
         self._rested = 0.0
         # When the last scrub that succeeded began.
@@ -54,31 +54,31 @@ class Eraser:
         self._owed = asyncio.Event()
 
     def offer(self, line: Line) -> None:
-        self._offers[Subject.of(line)] = self._parts.clock.monotonic() + CONFIRM_SECONDS
+        self._offers[Subject.of(line)] = self._services.clock.monotonic() + CONFIRM_SECONDS
 
     def accept(self, line: Line) -> bool:
-        return self._offers.pop(Subject.of(line), 0) > self._parts.clock.monotonic()
+        return self._offers.pop(Subject.of(line), 0) > self._services.clock.monotonic()
 
     def predates(self, line: Line) -> bool:
         """Whether its sender has been erased since saying it."""
         erased = self._erased.get((line.place.network, line.person_key), 0)
         # An erasure that seems to lie ahead came before the clock was set back, and so before this line.
-        return 0 < line.at < erased <= self._parts.clock.now()
+        return 0 < line.at < erased <= self._services.clock.now()
 
     async def erase(self, line: Line) -> Report:
-        parts, subject, failed = self._parts, Subject.of(line), []
+        services, subject, failed = self._services, Subject.of(line), []
         for key in subject.keys:
             self._erased[subject.network, key] = line.at
-        async with parts.shared(Underway).halted(subject):
-            for holding in all_holdings(parts):
+        async with services.shared(TaskRegistry).halted(subject):
+            for holding in all_holdings(services):
                 try:
-                    await holding.clear(parts, subject)
+                    await holding.clear(services, subject)
                 except Exception:
                     log.exception("A person's %s could not be erased", holding.title)
                     failed.append(holding.title)
             try:
                 for key in dict.fromkeys((*subject.keys, *subject.senders)):
-                    await parts.consent.erasures.record(Erased.PERSON, subject.network, key)
+                    await services.consent.erasures.record(Erased.PERSON, subject.network, key)
             except DatabaseError as error:
                 log.error("An erasure was not recorded: %s", error)
                 failed.append("data for good")
@@ -105,7 +105,7 @@ class Eraser:
             await asyncio.sleep(self._rested - time.monotonic())
             began = time.monotonic()
             try:
-                if await self._parts.database.scrub(rebuild=True):
+                if await self._services.database.scrub(rebuild=True):
                     self._owed.clear()
                     self._scrubbed = began
                     self._rested = (now := time.monotonic()) + REST * (now - began)
@@ -114,21 +114,21 @@ class Eraser:
             return not self._owed.is_set()
 
 
-feature.holds("long replies", evict=lambda parts, subject: subject.evict(parts.outbox.rests))
+feature.holds("long replies", evict=lambda services, subject: subject.evict(services.outbox.rests))
 
 
 @feature.background
-async def finish_scrubs(parts: Parts) -> None:
-    await parts.shared(Eraser).finish_scrubs()
+async def finish_scrubs(services: Services) -> None:
+    await services.shared(Eraser).finish_scrubs()
 
 
 @feature.gate
-async def after_any_erasure(parts: Parts, request: Request) -> bool:
+async def after_any_erasure(services: Services, request: Request) -> bool:
     """A request waits while its asker is being erased. One that was made before that is dropped."""
-    line, underway = request.line, parts.shared(Underway)
+    line, underway = request.line, services.shared(TaskRegistry)
     while halt := underway.halt_of(line.place.network, line.person_key):
         await halt.wait()
-    if parts.shared(Eraser).predates(line):
+    if services.shared(Eraser).predates(line):
         return False
     underway.enlist(line.place.network, line.person_key)
     return True

@@ -10,7 +10,7 @@ from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.text import duration
 from chinwag.infra.web.folder import EXPORT, EXPORT_SECONDS
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Record, Subject
 
 Held = Mapping[str, Sequence[Record]]
@@ -21,37 +21,37 @@ _NOT_SAID = frozenset(("network", "person", "id"))
 RECORDS_IN_A_PARAGRAPH = 25
 
 
-async def send(parts: Parts, private: Line) -> None:
+async def send(services: Services, private: Line) -> None:
     subject, held = Subject.of(private), dict[str, list[Record]]()
-    for holding in (holding for feature in parts.features for holding in feature.holdings):
-        if records := await holding.records(parts, subject):
+    for holding in (holding for feature in services.features for holding in feature.holdings):
+        if records := await holding.records(services, subject):
             held.setdefault(holding.title, []).extend(records)
     if not held:
         text = "I hold nothing on you on this network."
     else:
-        text = await _as_link(parts, private, held) or await asyncio.to_thread(_as_text, held)
-    parts.outbox.say(private, text)
+        text = await _as_link(services, private, held) or await asyncio.to_thread(_as_text, held)
+    services.outbox.say(private, text)
 
 
-async def _as_link(parts: Parts, private: Line, held: Held) -> str:
+async def _as_link(services: Services, private: Line, held: Held) -> str:
     """Empty if no file can be served."""
-    if not parts.site.public or parts.host.post is None:
+    if not services.site.public or services.host.post is None:
         return ""
 
     def encode() -> bytes:
         document = {
             "network": private.place.network,
             "person": private.person_key,
-            "exported": _time(parts.clock.now()),
+            "exported": _time(services.clock.now()),
             "held": {title: [_readable(record) for record in records] for title, records in held.items()},
         }
         text = json.dumps(document, ensure_ascii=False, indent=1, default=str)
-        return parts.outbox.redact(text).encode(errors="replace")
+        return services.outbox.redact(text).encode(errors="replace")
 
     data = await asyncio.to_thread(encode)
     try:
-        await parts.site.folder.withdraw_exports(private.place.network, private.person_key)
-        link = await parts.site.save(private, EXPORT, "json", data)
+        await services.site.folder.withdraw_exports(private.place.network, private.person_key)
+        link = await services.site.save(private, EXPORT, "json", data)
     except ChinwagError as error:
         log.warning("An export was not saved, and is sent as text: %s", error)
         return ""

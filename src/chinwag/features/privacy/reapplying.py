@@ -6,13 +6,13 @@ from functools import partial
 
 from sqlalchemy import Connection, Table, select
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.logs import fields, log
 from chinwag.features.privacy.erasure import Eraser, all_holdings
 from chinwag.infra.consent.erasures import Erased, Erasure, digest
 from chinwag.infra.store import tables
-from chinwag.runtime.api.call import Parts
-from chinwag.runtime.api.personal_data import Holding, Subject
+from chinwag.runtime.api.call import Services
+from chinwag.runtime.api.personal_data import PersonalData, Subject
 
 # For each erasure of less than a whole person: a table, the columns that hold its names, and what else its rows have.
 _ROWS: Sequence[tuple[Erased, Table, str, dict[str, bool]]] = (
@@ -41,33 +41,33 @@ class _ErasedPerson(Subject):
         return digest(Erased.PERSON, self.network, key) == self.digest
 
 
-async def reapply_erasures(parts: Parts) -> None:
+async def reapply_erasures(services: Services) -> None:
     """Apply the erasures that the data is older than. It must run before anything else reads that data."""
-    record = parts.consent.erasures
+    record = services.consent.erasures
     if not (record.undone or record.undone_in_files):
         return
-    holdings = all_holdings(parts)
-    await parts.database.run(partial(_delete_rows, record.undone), writes=True)
-    await _erase_people(parts, record.undone, holdings)
-    await _erase_people(parts, record.undone_in_files, [one for one in holdings if one.files and not one.tables])
+    holdings = all_holdings(services)
+    await services.database.run(partial(_delete_rows, record.undone), writes=True)
+    await _erase_people(services, record.undone, holdings)
+    await _erase_people(services, record.undone_in_files, [one for one in holdings if one.files and not one.tables])
     log.warning("erasures_reapplied %s", fields(count=len(record.undone) + len(record.undone_in_files)))
     await record.settle()
-    await parts.shared(Eraser).scrub()
+    await services.shared(Eraser).scrub()
 
 
-async def _erase_people(parts: Parts, erasures: Collection[Erasure], holdings: Collection[Holding]) -> None:
+async def _erase_people(services: Services, erasures: Collection[Erasure], holdings: Collection[PersonalData]) -> None:
     people = [erasure for erasure in erasures if erasure.kind == Erased.PERSON]
     if not people:
         return
-    keys = await parts.database.run(_keys_by_digest)
+    keys = await services.database.run(_keys_by_digest)
     for erasure in people:
         key = keys.get(erasure.digest, "")
         subject = _ErasedPerson(erasure.network, key, senders=(key,), digest=erasure.digest)
         for holding in holdings:
             try:
-                await holding.clear(parts, subject)
-            except (OSError, Trouble) as error:
-                raise Trouble(
+                await holding.clear(services, subject)
+            except (OSError, ServiceError) as error:
+                raise ServiceError(
                     f"Restored data ({holding.title}) that somebody had erased could not be erased again, "
                     f"so the bot won't use it: {error}"
                 ) from error

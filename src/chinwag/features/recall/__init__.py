@@ -7,12 +7,12 @@ from typing import Annotated
 
 from sqlalchemy import select
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.features.recall.settings import feature, is_on, keep_days
 from chinwag.infra.store.tables import recall_lines, recall_places
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.personal_data import Record, Subject
 from chinwag.runtime.dispatch.rate_limits import ASK
@@ -27,15 +27,15 @@ _CATCHUP = re.compile(r"(?:llm +)?catch[-_]?up\b", re.IGNORECASE)
 
 
 class _Turns:
-    def __init__(self, _: Parts) -> None:
+    def __init__(self, _: Services) -> None:
         # For each `catchup` that is being answered, its log.
         self.logs: dict[Line, str] = {}
         # The questions whose turn has been given old lines by a tool.
-        self.recalled: Recent[tuple[tuple[str, str, str], float], None] = Recent(1000)
+        self.recalled: BoundedDict[tuple[tuple[str, str, str], float], None] = BoundedDict(1000)
 
 
 def _is_on(call: Call) -> bool:
-    return is_on(call.parts, call.line.place)
+    return is_on(call.services, call.line.place)
 
 
 feature.is_set_up = _is_on
@@ -51,46 +51,46 @@ def _require(call: Call) -> None:
 
 def _begin_tool(call: Call) -> None:
     _require(call)
-    call.parts.shared(_Turns).recalled[call.line.conversation_key, call.line.at] = None
+    call.services.shared(_Turns).recalled[call.line.conversation_key, call.line.at] = None
 
 
 @feature.listener
-def keep(parts: Parts, heard: Heard) -> None:
+def keep(services: Services, heard: Heard) -> None:
     line = heard.line
     if heard.kind in (Kind.COMMAND, Kind.OUTPUT) or (heard.kind is not Kind.OVERHEARD and _CATCHUP.match(line.text)):
         return
     # A retelling would outlive the lines that it tells of.
-    if heard.kind is Kind.ANSWER and (line.conversation_key, line.at) in parts.shared(_Turns).recalled:
+    if heard.kind is Kind.ANSWER and (line.conversation_key, line.at) in services.shared(_Turns).recalled:
         return
-    if parts.host.get(keep_days, line.place):
+    if services.host.get(keep_days, line.place):
         from chinwag.features.recall.keeper import Keeper
 
-        parts.shared(Keeper).keep(line.place, heard.said)
+        services.shared(Keeper).keep(line.place, heard.said)
 
 
 @feature.corrector
-def correct(parts: Parts, line: Line, correction: Correction, in_context: Said | None) -> None:
+def correct(services: Services, line: Line, correction: Correction, in_context: Said | None) -> None:
     """Apply `s/old/new/` to the sender's line in recall."""
-    if is_on(parts, line.place):
+    if is_on(services, line.place):
         from chinwag.features.recall.correcting import REACH_SECONDS, corrected
         from chinwag.features.recall.keeper import Keeper
 
-        since = (in_context.at if in_context else parts.clock.now()) - REACH_SECONDS
-        archive = parts.shared(Keeper).archive(line.place)
+        since = (in_context.at if in_context else services.clock.now()) - REACH_SECONDS
+        archive = services.shared(Keeper).archive(line.place)
         archive.correct_later(line.person_key, since, partial(corrected, correction, in_context))
 
 
 @feature.background
-async def look_after(parts: Parts) -> None:
+async def look_after(services: Services) -> None:
     # Without IRC, channels' own settings are unknown, and lines would be deleted by the global one.
-    if not (irc := parts.host.irc):
+    if not (irc := services.host.irc):
         return
-    if not await parts.database.run(lambda db: db.execute(select(recall_places).limit(1)).first()):
-        while not any(is_on(parts, stay.place) for stay in irc.stays()):
+    if not await services.database.run(lambda db: db.execute(select(recall_places).limit(1)).first()):
+        while not any(is_on(services, stay.place) for stay in irc.stays()):
             await asyncio.sleep(1)
     from chinwag.features.recall import upkeep
 
-    await upkeep.run(parts, irc)
+    await upkeep.run(services, irc)
 
 
 # "recall that time we…" and "recall my name" are talk, for the model and its tool.
@@ -128,7 +128,7 @@ async def catchup_command(call: Call, span: str) -> str:
     from chinwag.features.recall import answers
 
     span = re.sub(r"(?i)^\W*(?:please\W*)?$", "", span)
-    return await answers.summary(call, span, call.parts.shared(_Turns).logs)
+    return await answers.summary(call, span, call.services.shared(_Turns).logs)
 
 
 @feature.tool(
@@ -166,28 +166,31 @@ async def catchup(call: Call, span: Annotated[str, "Such as 2h, if they name one
 
 @feature.note
 async def missed_log(call: Call) -> str | None:
-    return call.parts.shared(_Turns).logs.get(call.line) if call.route == "catchup" else None
+    return call.services.shared(_Turns).logs.get(call.line) if call.route == "catchup" else None
 
 
 @feature.rewrite
 async def spare_the_crowd(call: Call, text: str) -> str:
-    if call.route != "catchup" and (call.line.conversation_key, call.line.at) not in call.parts.shared(_Turns).recalled:
+    if (
+        call.route != "catchup"
+        and (call.line.conversation_key, call.line.at) not in call.services.shared(_Turns).recalled
+    ):
         return text
     from chinwag.features.recall import answers
 
     return await answers.quietened(call, text)
 
 
-async def _export(parts: Parts, subject: Subject) -> list[Record]:
+async def _export(services: Services, subject: Subject) -> list[Record]:
     from chinwag.features.recall import holding
 
-    return await holding.export(parts, subject)
+    return await holding.export(services, subject)
 
 
-async def _erase(parts: Parts, subject: Subject) -> None:
+async def _erase(services: Services, subject: Subject) -> None:
     from chinwag.features.recall import holding
 
-    await holding.erase(parts, subject)
+    await holding.erase(services, subject)
 
 
 feature.holds("recalled lines", recall_lines, export=_export, erase=_erase)

@@ -82,22 +82,22 @@ async def summary(call: Call, span: str, logs: dict[Line, str]) -> str:
 
 
 async def quietened(call: Call, text: str) -> str:
-    irc = call.parts.host.irc
+    irc = call.services.host.irc
     return without_crowd(text, await irc.members(call.line), call.line.place) if irc else text
 
 
 async def _search(call: Call, query: str, top: int) -> "list[Hit]":
-    await call.parts.shared(Gaps).filled(call.line.place)
-    hits = await (await searcher(call.parts)).search(call.line, query, top)
-    return [hit for hit in hits if not call.parts.consent.people.withholds(call.line.place, hit.said)]
+    await call.services.shared(Gaps).filled(call.line.place)
+    hits = await (await searcher(call.services)).search(call.line, query, top)
+    return [hit for hit in hits if not call.services.consent.people.withholds(call.line.place, hit.said)]
 
 
 async def _missed(call: Call, span: str) -> Missed:
-    parts, line = call.parts, call.line
-    await parts.shared(Gaps).filled(line.place)
-    archive = parts.shared(Keeper).archive(line.place)
-    missed = await missed_by(line, span, archive, kept_from(parts, line.place), line.at or parts.clock.now())
-    lines = [said for said in missed.lines if not parts.consent.people.withholds(line.place, said)]
+    services, line = call.services, call.line
+    await services.shared(Gaps).filled(line.place)
+    archive = services.shared(Keeper).archive(line.place)
+    missed = await missed_by(line, span, archive, kept_from(services, line.place), line.at or services.clock.now())
+    lines = [said for said in missed.lines if not services.consent.people.withholds(line.place, said)]
     return replace(missed, count=missed.count - len(missed.lines) + len(lines), lines=lines)
 
 

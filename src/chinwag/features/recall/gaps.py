@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.irc import Ability, IrcAccess, Message, Query, Stay
+from chinwag.core.host.irc import Ability, ChannelVisit, IrcAccess, Message, Query
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import fields, log
 from chinwag.features.recall.archive import Archive, Merge, known_places
@@ -18,7 +18,7 @@ from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.past import worth_keeping
 from chinwag.features.recall.settings import is_on, kept_from
 from chinwag.infra.consent import policy
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.dispatcher import log_crash
 
 LARGEST_PAGE, MOST_PAGES = 500, 50
@@ -38,37 +38,37 @@ class _Channel:
 
 
 class Gaps:
-    """There is one: `parts.shared(Gaps)`."""
+    """There is one: `services.shared(Gaps)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._channels: dict[tuple[str, str], _Channel] | None = None
 
     async def look(self) -> None:
         """Notes which channels allow recall now, and starts to fill the gap before any new stay."""
-        parts, irc = self._parts, self._parts.host.irc
+        services, irc = self._services, self._services.host.irc
         if irc is None:
             return
         if self._channels is None:
-            known = await known_places(parts.host, parts.database)
+            known = await known_places(services.host, services.database)
             marks = ((place, row.missed_from) for place, row in known.items())
             self._channels = self._channels or {_key(place): _Channel(place, at) for place, at in marks}
         stays = {_key(stay.place): stay for stay in irc.stays()}
         for key, new in stays.items():
-            if key not in self._channels and not new.over and is_on(parts, new.place):
+            if key not in self._channels and not new.over and is_on(services, new.place):
                 self._channels[key] = _Channel(new.place, None)
         for key, channel in self._channels.items():
             # While the host starts or stops, the network's own settings can't be read, or its rules aren't known yet.
             network = channel.place.network
-            if not irc.has_network(network) or policy.is_undecided(parts.host, network):
+            if not irc.has_network(network) or policy.is_undecided(services.host, network):
                 if channel.missed_from is not None and (stay := stays.get(key)):
                     self._follow(irc, channel, replace(stay, over=True), channel.missed_from)
-            elif not is_on(parts, channel.place):
+            elif not is_on(services, channel.place):
                 channel.missed_from = None
                 if channel.filling:
                     channel.filling.cancel()
             elif channel.missed_from is None:
-                channel.missed_from = parts.clock.now()
+                channel.missed_from = services.clock.now()
             elif stay := stays.get(key):
                 self._follow(irc, channel, stay, channel.missed_from)
             if (channel.saved is None) != (channel.missed_from is None):
@@ -94,9 +94,9 @@ class Gaps:
 
     def _save(self, channel: _Channel) -> None:
         channel.saved = channel.missed_from
-        Archive(self._parts.database, channel.place).note(missed_from=channel.saved)
+        Archive(self._services.database, channel.place).note(missed_from=channel.saved)
 
-    def _follow(self, irc: IrcAccess, channel: _Channel, stay: Stay, missed_from: float) -> None:
+    def _follow(self, irc: IrcAccess, channel: _Channel, stay: ChannelVisit, missed_from: float) -> None:
         if channel.filling and not channel.filling.done():
             return
         start, is_new = max(missed_from, stay.left_before), channel.joined != stay.since
@@ -107,9 +107,9 @@ class Gaps:
         else:
             channel.missed_from = max(missed_from, stay.until)
 
-    async def _fill(self, irc: IrcAccess, stay: Stay, start: float) -> None:
-        parts, place = self._parts, stay.place
-        start = max(start, kept_from(parts, place))
+    async def _fill(self, irc: IrcAccess, stay: ChannelVisit, start: float) -> None:
+        services, place = self._services, stay.place
+        start = max(start, kept_from(services, place))
         try:
             messages = await _history(irc, stay, start)
             if not (blank := await irc.line_from(place.network, place.channel, Person("history", "history@history"))):
@@ -130,18 +130,18 @@ class Gaps:
             if message.sender and start <= message.at <= stay.since and place.fold(message.param(0)) == place.key
             if (acts := (text := message.param(1)).startswith(_ACTION)) or not text.startswith("\x01")
         ]
-        people = parts.consent.people
+        people = services.consent.people
         lines = [line for line in lines if not people.may_have(place, line.person)]
-        kept = await asyncio.to_thread(worth_keeping, lines, parts.host)
+        kept = await asyncio.to_thread(worth_keeping, lines, services.host)
         # After a restore, the gap reaches back past erasures.
-        erased = await parts.consent.erasures.times(place.network, {said.person for said in kept})
+        erased = await services.consent.erasures.times(place.network, {said.person for said in kept})
         kept = [said for said in kept if said.at > erased.get(said.person, 0) and not people.withholds(place, said)]
-        keeper = parts.shared(Keeper)
+        keeper = services.shared(Keeper)
         if added := await Merge(keeper.archive(place)).add(keeper.undeleted(place, kept)):
             log.info("recall_filled %s", fields(channel=place.channel, lines=added))
 
 
-async def _history(irc: IrcAccess, stay: Stay, start: float) -> list[Message]:
+async def _history(irc: IrcAccess, stay: ChannelVisit, start: float) -> list[Message]:
     """From the latest line back to `start`, oldest first."""
     place, size = stay.place, str(min(stay.history_page or LARGEST_PAGE, LARGEST_PAGE))
 

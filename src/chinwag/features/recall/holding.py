@@ -6,27 +6,27 @@ from chinwag.core.line import Place
 from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.upkeep import searcher
 from chinwag.infra.store.tables import recall_lines
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Record, Subject, read
 
 _line = recall_lines.c
 
 
-async def export(parts: Parts, subject: Subject) -> list[Record]:
-    parts.shared(Keeper).flush()
-    return [*await read(parts, recall_lines, _theirs(subject), "place at nick text by_bot")]
+async def export(services: Services, subject: Subject) -> list[Record]:
+    services.shared(Keeper).flush()
+    return [*await read(services, recall_lines, _theirs(subject), "place at nick text by_bot")]
 
 
-async def erase(parts: Parts, subject: Subject) -> None:
+async def erase(services: Services, subject: Subject) -> None:
     def delete(db: Connection) -> set[str]:
         return set(db.scalars(recall_lines.delete().where(_theirs(subject)).returning(_line.place)))
 
-    parts.shared(Keeper).flush()
-    if places := await parts.database.run(delete, writes=True):
-        (await searcher(parts)).drop(subject.network, places)
+    services.shared(Keeper).flush()
+    if places := await services.database.run(delete, writes=True):
+        (await searcher(services)).drop(subject.network, places)
     # The reply to somebody else's `recall` may quote them.
     for key in places:
-        await parts.context.forget(Place(subject.network, key, casemapping="ascii"), subject.person, shared=True)
+        await services.context.forget(Place(subject.network, key, casemapping="ascii"), subject.person, shared=True)
 
 
 def _theirs(subject: Subject) -> ColumnElement[bool]:

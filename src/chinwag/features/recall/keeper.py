@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Place
 from chinwag.features.recall.archive import Archive, known_places
 from chinwag.features.recall.settings import keep_days, oldest_kept
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.text.conversation.said import Said
 
 
 class Keeper:
-    """There is one: `parts.shared(Keeper)`."""
+    """There is one: `services.shared(Keeper)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         # A deletion can overtake its line, if that waits for a turn or comes in a gap's history.
-        self._deleted: Recent[tuple[str, str], None] = Recent(10_000)
+        self._deleted: BoundedDict[tuple[str, str], None] = BoundedDict(10_000)
         self._unscrubbed = False
 
     def keep(self, place: Place, said: Said) -> None:
@@ -26,11 +26,11 @@ class Keeper:
     def archive(self, place: Place) -> Archive:
         """Whatever is read from it lacks every line that has been redacted so far."""
         self.flush()
-        return Archive(self._parts.database, place)
+        return Archive(self._services.database, place)
 
     def flush(self) -> None:
         """Notes the redactions that have arrived. `runtime/context/redactions.py` deletes the lines that are stored already."""
-        irc = self._parts.host.irc
+        irc = self._services.host.irc
         for deletion in irc.take_deletions() if irc else ():
             self._deleted[deletion.place.network, deletion.msgid] = None
             self._unscrubbed = True
@@ -40,18 +40,18 @@ class Keeper:
 
     async def expire(self) -> None:
         self.flush()
-        host = self._parts.host
-        for place, row in (await known_places(host, self._parts.database)).items():
+        host = self._services.host
+        for place, row in (await known_places(host, self._services.database)).items():
             archive, days = self.archive(place), row.days
             if days is None or not host.irc or host.irc.has_network(place.network):
                 days = host.get(keep_days, place)
             if days != row.days:
                 archive.note(days=days)
-            if await archive.expire(oldest_kept(days, self._parts.clock.now_for_deleting())):
+            if await archive.expire(oldest_kept(days, self._services.clock.now_for_deleting())):
                 self._unscrubbed = True
         if self._unscrubbed:
             self._unscrubbed = False
-            await self._parts.database.scrub()
+            await self._services.database.scrub()
 
     async def close(self) -> None:
         self.flush()

@@ -12,7 +12,7 @@ from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.meaning import Embedder
 from chinwag.features.recall.ranking import Hit
 from chinwag.features.recall.settings import by_meaning, is_on, kept_from
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.dispatcher import log_crash
 
 # Lines embedded at a time; and the most that a search embeds itself, to find by meaning what was just said.
@@ -22,10 +22,10 @@ PATIENCE, RETRY_AFTER = 5, 3600
 
 
 class Searcher:
-    """There is one: `parts.shared(Searcher)`."""
+    """There is one: `services.shared(Searcher)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._finders: dict[tuple[str, str], tuple[Place, Finder]] = {}
         self._loading: asyncio.Task[Embedder | None] | None = None
         self._failed_at: float | None = None
@@ -33,9 +33,9 @@ class Searcher:
         self._one_at_a_time = asyncio.Lock()
 
     async def search(self, line: Line, text: str, top: int) -> list[Hit]:
-        parts, place, embedder = self._parts, line.place, None
+        services, place, embedder = self._services, line.place, None
         finder = await self._refreshed(place)
-        if parts.host.get(by_meaning):
+        if services.host.get(by_meaning):
             with suppress(TimeoutError):
                 embedder = await asyncio.wait_for(self._embedder(), PATIENCE)
         if len(fresh := await finder.without_vectors(FRESH + 1)) > FRESH:
@@ -43,8 +43,8 @@ class Searcher:
         elif embedder and fresh:
             await finder.embed(embedder, fresh)
         # The question itself has been kept by now, and would be the best match.
-        now = line.at or parts.clock.now()
-        after, asker = kept_from(parts, place), line.person.nick
+        now = line.at or services.clock.now()
+        after, asker = kept_from(services, place), line.person.nick
         return await finder.search(text, embedder, top, after=after, now=now, asker=asker)
 
     async def attend(self, place: Place, embed: bool) -> None:
@@ -55,7 +55,7 @@ class Searcher:
 
     def release(self) -> None:
         """Frees the memory of places where recall has been turned off."""
-        self._finders = {key: held for key, held in self._finders.items() if is_on(self._parts, held[0])}
+        self._finders = {key: held for key, held in self._finders.items() if is_on(self._services, held[0])}
         self._indexing = {finder: task for finder, task in self._indexing.items() if not task.done()}
 
     def drop(self, network: str, places: Collection[str]) -> None:
@@ -74,9 +74,9 @@ class Searcher:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _refreshed(self, place: Place) -> Finder:
-        archive = self._parts.shared(Keeper).archive(place)
+        archive = self._services.shared(Keeper).archive(place)
         _, finder = self._finders.setdefault((place.network, place.key), (place, Finder(archive)))
-        await finder.refresh(kept_from(self._parts, place))
+        await finder.refresh(kept_from(self._services, place))
         return finder
 
     def _index_behind(self, place: Place, finder: Finder) -> None:
@@ -85,8 +85,8 @@ class Searcher:
             self._indexing[finder].add_done_callback(log_crash)
 
     async def _index(self, place: Place, finder: Finder) -> None:
-        parts = self._parts
-        while is_on(parts, place) and parts.host.get(by_meaning) and (embedder := await self._embedder()):
+        services = self._services
+        while is_on(services, place) and services.host.get(by_meaning) and (embedder := await self._embedder()):
             # Channels take turns, so together they never use more than one core.
             async with self._one_at_a_time:
                 if not (ids := await finder.without_vectors(BATCH)):
@@ -95,7 +95,7 @@ class Searcher:
 
     async def _embedder(self) -> Embedder | None:
         failed, loading = self._failed_at, self._loading
-        if not loading or (failed and loading.done() and self._parts.clock.monotonic() > failed + RETRY_AFTER):
+        if not loading or (failed and loading.done() and self._services.clock.monotonic() > failed + RETRY_AFTER):
             loading = self._loading = asyncio.create_task(self._load())
         return await asyncio.shield(loading)
 
@@ -105,7 +105,7 @@ class Searcher:
         except ChinwagError as error:
             if self._failed_at is None:
                 log.warning("Recall: %s I'll try again each hour; recallByMeaning turns that off.", str(error))
-            self._failed_at = self._parts.clock.monotonic()
+            self._failed_at = self._services.clock.monotonic()
             return None
         self._failed_at = None
         return embedder

@@ -2,7 +2,7 @@ from importlib.resources import files
 
 from chinwag.core.line import Place
 from chinwag.core.setting import OperatorLimit, Scope, no_more
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Feature
 
 
@@ -36,13 +36,13 @@ catchup_prompt = feature.setting(
 )
 
 
-def is_on(parts: Parts, place: Place) -> bool:
-    return parts.context.overhears(place) and parts.host.get(keep_days, place) > 0
+def is_on(services: Services, place: Place) -> bool:
+    return services.context.overhears(place) and services.host.get(keep_days, place) > 0
 
 
 def oldest_kept(days: float, now: float) -> float:
     return now - 86_400 * days
 
 
-def kept_from(parts: Parts, place: Place) -> float:
-    return oldest_kept(parts.host.get(keep_days, place), parts.clock.now())
+def kept_from(services: Services, place: Place) -> float:
+    return oldest_kept(services.host.get(keep_days, place), services.clock.now())

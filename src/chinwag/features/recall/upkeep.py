@@ -12,7 +12,7 @@ from chinwag.features.recall.archive import known_places
 from chinwag.features.recall.gaps import Gaps
 from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.settings import is_on
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 if TYPE_CHECKING:
     from chinwag.features.recall.searcher import Searcher
@@ -20,25 +20,25 @@ if TYPE_CHECKING:
 LOOK_SECONDS, TIDY_SECONDS = 1, 30
 
 
-async def searcher(parts: Parts) -> "Searcher":
+async def searcher(services: Services) -> "Searcher":
     # Importing numpy would hold up the loop.
     await asyncio.to_thread(import_module, "chinwag.features.recall.searcher")
     from chinwag.features.recall.searcher import Searcher
 
-    return parts.shared(Searcher)
+    return services.shared(Searcher)
 
 
-async def run(parts: Parts, irc: IrcAccess) -> None:
-    gaps, searching = parts.shared(Gaps), False
+async def run(services: Services, irc: IrcAccess) -> None:
+    gaps, searching = services.shared(Gaps), False
 
     async def tidy() -> None:
         nonlocal searching
         gaps.save()
-        await parts.shared(Keeper).expire()
-        allowed = [place for place in await known_places(parts.host, parts.database) if is_on(parts, place)]
+        await services.shared(Keeper).expire()
+        allowed = [place for place in await known_places(services.host, services.database) if is_on(services, place)]
         if not (searching := searching or bool(allowed)):
             return
-        (indexes := await searcher(parts)).release()
+        (indexes := await searcher(services)).release()
         here = {(stay.place.network, stay.place.key) for stay in irc.stays() if not stay.over}
         for place in allowed:
             await indexes.attend(place, embed=(place.network, place.key) in here)

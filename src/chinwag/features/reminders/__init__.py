@@ -7,5 +7,7 @@ from chinwag.runtime.context.time_zones import TimeZones
 
 __all__ = ["commands", "feature", "firing", "tools"]
 
-feature.holds("time zone", time_zones, evict=lambda parts, subject: parts.shared(TimeZones).invalidate(subject.network))
+feature.holds(
+    "time zone", time_zones, evict=lambda services, subject: services.shared(TimeZones).invalidate(subject.network)
+)
 feature.holds("reminders that can be snoozed", fired_reminders)

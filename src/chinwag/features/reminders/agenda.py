@@ -50,7 +50,7 @@ def of_anyone_called(line: Line, name: str) -> Condition:
 
 
 async def pending(call: Call, whose: Condition) -> list[Job]:
-    return await call.parts.database.run(lambda db: rows.find(db, whose))
+    return await call.services.database.run(lambda db: rows.find(db, whose))
 
 
 async def cancel(call: Call, whose: Condition, ids: Sequence[int] | None = None) -> list[Job]:
@@ -63,7 +63,7 @@ async def cancel(call: Call, whose: Condition, ids: Sequence[int] | None = None)
         return found
 
     with saving("the cancellation"):
-        return await call.parts.shared(Jobs).change(write)
+        return await call.services.shared(Jobs).change(write)
 
 
 def cancelled(found: Sequence[Job]) -> str:
@@ -81,7 +81,7 @@ async def remind(call: Call, phrase: str, replaces: int | None = None) -> str:
 
 async def _refuse_for_others(call: Call, phrase: str, text: str) -> None:
     """Or "remind bob at 6 to go" would be confirmed, and bob never told."""
-    irc, fold, named = call.parts.host.irc, call.line.place.fold, _ADDRESSEE.match(text)
+    irc, fold, named = call.services.host.irc, call.line.place.fold, _ADDRESSEE.match(text)
     if not named or fold(name := named["name"]) == fold(call.nick):
         return
     # In "talk to bob at 6" nothing comes between the first word and its "to".
@@ -94,11 +94,11 @@ async def _refuse_for_others(call: Call, phrase: str, text: str) -> None:
 def tidy(call: Call, text: str, longest: int = LONGEST_TEXT) -> str:
     if len(text) > longest:
         raise ChinwagError(f"That is too long: a reminder or task may have {LONGEST_TEXT} characters.")
-    return one_line(call.parts.outbox.clean(text), longest)
+    return one_line(call.services.outbox.clean(text), longest)
 
 
 async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode, replaces: int | None = None) -> str:
-    line, irc, now, due = call.line, call.parts.host.irc, call.parts.clock.now(), reading.at.timestamp()
+    line, irc, now, due = call.line, call.services.host.irc, call.services.clock.now(), reading.at.timestamp()
     check_time(call, due, recurs=bool(reading.rule))
     entry = Entry(
         tidy(call, reading.text),
@@ -125,7 +125,7 @@ async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode
         return rows.add(db, KIND, owner, now, due, entry.payload), replaced, kept
 
     with saving("the task" if mode == Mode.TASK else "the reminder"):
-        id, replaced, kept = await call.parts.shared(Jobs).change(write)
+        id, replaced, kept = await call.services.shared(Jobs).change(write)
     notes = [
         *(f"replacing #{old}" for old in replaced),
         *(f"#{old} stays too: {line.room.prefixes[:1]}remind del {old} cancels it" for old in kept[-1:]),
@@ -138,7 +138,7 @@ async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode
 
 
 def check_time(call: Call, due: float, recurs: bool = False) -> None:
-    ahead = due - call.parts.clock.now()
+    ahead = due - call.services.clock.now()
     # Some of "in 10 seconds" has passed since it was read.
     if ahead < SOONEST - 1.5 and not recurs:
         raise ChinwagError(f"That is too soon: it must be at least {SOONEST} seconds ahead.")
@@ -157,7 +157,7 @@ def check_allowance(db: Connection, call: Call, owner: Owner, entry: Entry) -> N
         return
     if entry.mode != Mode.PLAIN and not call.get(task_limit):
         raise ChinwagError("Scheduling is off here, so I can repeat a reminder's text but not do work for it.")
-    most = call.parts.host.get(repeats_per_hour, replace(line.place, channel=owner.place.lstrip("@%~")))
+    most = call.services.host.get(repeats_per_hour, replace(line.place, channel=owner.place.lstrip("@%~")))
     here = jobs.c.place == owner.place
     shares = [("Your", [job for job in theirs if job.owner.place == owner.place], (most + 1) // 2)]
     if owner.place:

@@ -28,7 +28,7 @@ _BOOKKEEPING = rf"(?:(?:list|clear)(?:\s+all)?|(?:{'|'.join(_DELETE)})(?:{_IDS}|
 async def remind(call: Call, text: str) -> str:
     """Sets a reminder, as in "remind me at 6 to go" or "remind every weekday at 8:30 stand-up". The other forms
     list, cancel and put off your reminders and scheduled tasks; `admin` is for the bot's owner."""
-    if call.parts.host.post is None:
+    if call.services.host.post is None:
         raise ChinwagError("Reminders work only on IRC.")
     words = text.replace(",", " ").split()
     match [word.lower() for word in words]:
@@ -57,7 +57,7 @@ async def _keep_books(call: Call, whose: agenda.Condition, they_have: str, verb:
     if verb == "list":
         found = await agenda.pending(call, whose)
         hidden = not all(Entry.of(job).is_shown_at(place) for job in found)
-        entries = [listed(job, place, call.parts.clock.now()) for job in found]
+        entries = [listed(job, place, call.services.clock.now()) for job in found]
         return " | ".join([*entries, *["Ask in private to see them all."] * hidden]) or nothing
     if verb == "clear":
         count = len(await agenda.cancel(call, whose))
@@ -83,5 +83,5 @@ async def tz(call: Call, name: str) -> str:
     if name:
         await zones.choose(call, times.zone_named(name))
     zone = await zones.known(call)
-    now = datetime.fromtimestamp(call.parts.clock.now(), zone.info)
+    now = datetime.fromtimestamp(call.services.clock.now(), zone.info)
     return zone.caveat(call.line) or f"Your time zone is {'now ' * bool(name)}{zone.info}, where it is {now:%H:%M}."

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from sqlalchemy import Connection
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import log
@@ -20,11 +20,11 @@ from chinwag.features.reminders.settings import feature, task_limit
 from chinwag.infra.store.jobs import Job
 from chinwag.llm.workloads import CHAT, Workload
 from chinwag.runtime.agent import turn
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.api.hooks import Outcome
 from chinwag.runtime.api.profile import Profile
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK, Denied
 from chinwag.runtime.jobs.runner import Jobs
 from chinwag.text import times
@@ -43,13 +43,13 @@ DUE = files(__package__).joinpath("due.txt").read_text("utf-8").strip()
 WATCH = files(__package__).joinpath("watch.txt").read_text("utf-8").strip().format(silent=SILENT)
 
 
-def ended_by_a_fire(_: Parts) -> Recent[int, None]:
+def ended_by_a_fire(_: Services) -> BoundedDict[int, None]:
     """The jobs that a fired turn has cancelled, which may include its own."""
-    return Recent(1000)
+    return BoundedDict(1000)
 
 
-def _busy_until(_: Parts) -> Recent[tuple[str, str, str], float]:
-    return Recent(10_000)
+def _busy_until(_: Services) -> BoundedDict[tuple[str, str, str], float]:
+    return BoundedDict(10_000)
 
 
 def _latest_due(job: Job, now: float) -> float:
@@ -72,11 +72,13 @@ def _latest_due(job: Job, now: float) -> float:
 
 @feature.job(KIND, latest_due=_latest_due)
 async def fire(call: Call, job: Job) -> Outcome:
-    entry, parts = Entry.of(job), call.parts
+    entry, services = Entry.of(job), call.services
     await _wait_for_room(call)
     text, aside = f"{entry.name(job.id)}: {entry.text}", ""
     # Without the capability, nobody could cancel a series of theirs. A single echo is still owed.
-    if (entry.rule or entry.mode != Mode.PLAIN) and not await parts.host.granted(_replayed(call, entry), ["llm.ask"]):
+    if (entry.rule or entry.mode != Mode.PLAIN) and not await services.host.granted(
+        _replayed(call, entry), ["llm.ask"]
+    ):
         log.info("scheduled_llm_task fire: %s creator %s lost llm.ask; auto-cancelling", job.id, job.owner.nick)
         return Outcome(f"{entry.name(job.id)} is cancelled: you no longer have the llm.ask capability.")
     if entry.mode != Mode.PLAIN and entry.rule and await _is_paused(call):
@@ -87,19 +89,19 @@ async def fire(call: Call, job: Job) -> Outcome:
         aside, text, entry = _not_run(job, entry, obstacle), "", replace(entry, failing=True)
     elif entry.mode != Mode.PLAIN:
         text, entry = await _act(call, job, entry)
-        if text and job.id in parts.shared(ended_by_a_fire):  # Its outcome will be thrown away.
-            await parts.shared(Jobs).change(lambda db: parts.shared(Jobs).say(db, job.owner, text))
+        if text and job.id in services.shared(ended_by_a_fire):  # Its outcome will be thrown away.
+            await services.shared(Jobs).change(lambda db: services.shared(Jobs).say(db, job.owner, text))
             return Outcome()
-    now = parts.clock.now()
+    now = services.clock.now()
     # From now, so that all the times missed in a downtime make one fire.
     next_time = times.following(entry.rule, datetime.fromtimestamp(max(now, job.due), UTC)) if entry.rule else None
     also: Callable[[Connection], object] | None = None
     if aside:
-        also = partial(parts.shared(Jobs).say, owner=replace(job.owner, place="", msgid=""), text=aside)
+        also = partial(services.shared(Jobs).say, owner=replace(job.owner, place="", msgid=""), text=aside)
     elif text and entry.mode != Mode.TASK:
         also = partial(snooze.note_fire, job=job, now=now)
     return Outcome(
-        parts.outbox.marked_for(call.line.place, text) if entry.by_model else text,
+        services.outbox.marked_for(call.line.place, text) if entry.by_model else text,
         timed=True,
         again=next_time.timestamp() if next_time else None,
         payload=replace(entry, fired_at=now).payload,
@@ -108,10 +110,10 @@ async def fire(call: Call, job: Job) -> Outcome:
 
 
 @feature.background
-async def sweep(parts: Parts) -> None:
+async def sweep(services: Services) -> None:
     while True:
         try:
-            await snooze.forget_old_fires(parts)
+            await snooze.forget_old_fires(services)
         except ChinwagError as error:
             log.error("Fired reminders were not deleted: %s", error)
         await asyncio.sleep(snooze.KEPT)
@@ -121,18 +123,18 @@ async def _is_paused(call: Call) -> bool:
     """A series costs money for ever, so one from a passer-by with no account runs only while they are here."""
     line = call.line
     passer_by = not line.place.private and not call.account and bool(line.person.userhost)
-    return not call.get(task_limit) or (passer_by and not await call.parts.host.sees(line, line.place.channel))
+    return not call.get(task_limit) or (passer_by and not await call.services.host.sees(line, line.place.channel))
 
 
 async def _wait_for_room(call: Call) -> None:
     if call.line.place.private:
         return
-    busy, now = call.parts.shared(_busy_until), call.parts.clock.monotonic()
+    busy, now = call.services.shared(_busy_until), call.services.clock.monotonic()
     busy.drop_oldest_while(lambda until: until < now)
     key = (call.network, call.line.place.key, call.line.limit_key)
     busy[key] = max(busy.get(key, 0), now) + GAP
     if (wait := busy[key] - now - BURST * GAP) > 0.01:
-        await call.parts.clock.sleep(wait)
+        await call.services.clock.sleep(wait)
 
 
 async def _act(call: Call, job: Job, entry: Entry) -> tuple[str, Entry]:
@@ -170,9 +172,9 @@ def _replayed(call: Call, entry: Entry) -> Line:
 
 
 async def _turn(call: Call, entry: Entry) -> str | None:
-    parts = call.parts
+    services = call.services
     addendum = f"{DUE} {WATCH}" if entry.mode == Mode.WATCH else DUE
-    personality = parts.setting("assistantSystemPrompt")
+    personality = services.setting("assistantSystemPrompt")
     # Without the channel's talk, which nobody is there to vet, and which could steer the creator's tools.
     profile = Profile("fire", SCHEDULED, personality, addendum=addendum, scrollback=0, remembered=False)
 
@@ -181,4 +183,4 @@ async def _turn(call: Call, entry: Entry) -> str | None:
 
     question = f'{entry.text}\nYour last report was: "{entry.reported}"' if entry.reported else entry.text
     command = Command("LLM", "ask", "", "", run, "llm.ask", ASK, "", talks=True)
-    return await parts.shared(Desk).respond(Request(_replayed(call, entry), command, question))
+    return await services.shared(Dispatcher).respond(Request(_replayed(call, entry), command, question))

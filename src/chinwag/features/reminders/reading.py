@@ -17,7 +17,7 @@ from chinwag.llm.workloads import CHAT, Workload
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.dispatch.admission import private_messages
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.text import times
 from chinwag.text.times import Reading, Unreadable
@@ -53,7 +53,7 @@ async def by_any_means(call: Call, phrase: str) -> tuple[Reading, Zone]:
 
 
 def _read(call: Call, phrase: str, zone: tzinfo) -> Reading:
-    return times.read(phrase, datetime.fromtimestamp(call.parts.clock.now(), zone), zone)
+    return times.read(phrase, datetime.fromtimestamp(call.services.clock.now(), zone), zone)
 
 
 def _zone_matters(call: Call, phrase: str) -> bool:
@@ -69,18 +69,18 @@ async def _reworded(call: Call, phrase: str) -> str:
         return ""
 
     async def ask(call: Call, phrase: str) -> str:
-        now = datetime.fromtimestamp(call.parts.clock.now(), (await zones.known(call)).info)
+        now = datetime.fromtimestamp(call.services.clock.now(), (await zones.known(call)).info)
         asked = Message("user", f"It is now {now:%A %Y-%m-%d %H:%M}.\nRequest: {phrase}")
         purpose = call.purpose(PARSING, "reminder_parse")
-        return call.parts.outbox.clean(
-            (await call.parts.gateway.complete(Prompt(REWRITE, (asked,), MOST_TOKENS), purpose)).text
+        return call.services.outbox.clean(
+            (await call.services.gateway.complete(Prompt(REWRITE, (asked,), MOST_TOKENS), purpose)).text
         )
 
     try:
         if call.route:  # The turn has been admitted as a question already.
             return await ask(call, phrase)
         command = Command("LLM", "remind", "", "", ask, "llm.ask", ASK, "")
-        return await call.parts.shared(Desk).respond(Request(call.line, command, phrase)) or ""
+        return await call.services.shared(Dispatcher).respond(Request(call.line, command, phrase)) or ""
     except ModelError as error:
         log.warning("reminder_parse failed: %s", error)
         return ""

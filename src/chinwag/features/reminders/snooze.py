@@ -14,7 +14,7 @@ from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.tables import fired_reminders as fired
 from chinwag.infra.store.tables import jobs
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.jobs.runner import Jobs
 
 USUAL = "10 minutes"
@@ -30,9 +30,9 @@ def note_fire(db: Connection, job: Job, now: float) -> None:
     db.execute(fired.insert(), {**row, "at": now, "payload": json.dumps(job.payload)})
 
 
-async def forget_old_fires(parts: Parts) -> None:
-    before = parts.clock.now() - KEPT
-    await parts.database.run(lambda db: db.execute(fired.delete().where(fired.c.at < before)))
+async def forget_old_fires(services: Services) -> None:
+    before = services.clock.now() - KEPT
+    await services.database.run(lambda db: db.execute(fired.delete().where(fired.c.at < before)))
 
 
 async def snooze(call: Call, arguments: str) -> str:
@@ -40,7 +40,7 @@ async def snooze(call: Call, arguments: str) -> str:
     line, named = call.line, _ID.match(arguments)
     id = int(named[1] or named[2]) if named else None
     wanted = agenda.tidy(call, arguments[named.end() :] if named else arguments) or USUAL
-    wanted, now = f"{wanted} minutes" if wanted.isdecimal() else wanted, call.parts.clock.now()
+    wanted, now = f"{wanted} minutes" if wanted.isdecimal() else wanted, call.services.clock.now()
     span = None if re.match(r"(?i)(?:until|till|to|in|at|next)\b", wanted) else _SPAN.fullmatch(wanted)
     moment = re.sub(r"(?i)^(?:until|till|to) ", "", wanted)
     phrase = f"in {span[1]}" if span else f"at {moment}" if moment.isdecimal() else moment
@@ -79,6 +79,6 @@ async def snooze(call: Call, arguments: str) -> str:
         rows.move(db, later, entry.payload, jobs.c.id == id)
         return id, entry, later
 
-    number, entry, at = await call.parts.shared(Jobs).change(lambda db: again(db) or put_off(db))
+    number, entry, at = await call.services.shared(Jobs).change(lambda db: again(db) or put_off(db))
     caveat = zone.caveat(line) if time.used_zone else ""
     return f"{entry.name(number)} snoozed until {entry.when(at, now)}. {caveat}".strip()

@@ -24,7 +24,7 @@ async def chosen(call: Call, target: str) -> Owner:
     there = replace(line, place=replace(line.place, channel=target, status=""))
     if why := await _unwelcome(call, there):
         raise ChinwagError(why)
-    if not await call.parts.host.granted(there, ["llm.ask"]):
+    if not await call.services.host.granted(there, ["llm.ask"]):
         raise ChinwagError(f"{call.nick} doesn't have the llm.ask capability in {target}.")
     return replace(owner, place=there.place.key, msgid="")
 
@@ -36,18 +36,18 @@ async def obstacle(call: Call, job: Job, entry: Entry) -> str:
     if entry.set_in:
         # Its words were said there. A key may start with a status prefix.
         origin = replace(call.line.place, channel=entry.set_in[max(entry.set_in.find("#"), 0) :], status="")
-        if not (call.parts.consent.channels.is_on(origin) and call.parts.host.get(enabled, origin)):
+        if not (call.services.consent.channels.is_on(origin) and call.services.host.get(enabled, origin)):
             return f"AI is off in {origin.channel}, where you set it."
-        if not call.parts.host.get(task_limit, origin):
+        if not call.services.host.get(task_limit, origin):
             return f"Scheduling is off in {origin.channel}, where you set it."
     return await _unwelcome(call, call.line) if job.owner.place else ""
 
 
 async def _unwelcome(call: Call, there: Line) -> str:
-    host, place = call.parts.host, there.place
+    host, place = call.services.host, there.place
     if not await host.sees(there, place.channel):
         return f"We'd both have to be in {place.channel} for a task to answer there."
-    bridged = host.get(call.parts.setting("bridgeEnabled"), place)
+    bridged = host.get(call.services.setting("bridgeEnabled"), place)
     if not (bridged and host.get(enabled, place) and host.get(task_limit, place)):
         return f"{place.channel} takes no tasks from elsewhere: that needs bridgeEnabled there."
     return ""

@@ -10,7 +10,7 @@ from chinwag.features.reminders.settings import feature, task_limit, tools_enabl
 from chinwag.infra.store.jobs import Job
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Result
-from chinwag.text.checks.claims import CANCEL_REQUEST, COURTESIES, Deed
+from chinwag.text.checks.claims import CANCEL_REQUEST, COURTESIES, Effect
 
 # Seconds, with room for `reminder_parse`.
 _SLOWEST = 120
@@ -23,13 +23,13 @@ _CANCEL_ALL = rf"\A(?=.*{_ALL}){CANCEL_REQUEST}"
 
 
 def _is_on(call: Call) -> bool:
-    return call.parts.host.post is not None and (call.line.replayed or call.get(tools_enabled))
+    return call.services.host.post is not None and (call.line.replayed or call.get(tools_enabled))
 
 
 # A fired turn has neither tool that adds, so none can start another.
 @feature.tool(
     available=_is_on,
-    deeds=Deed.REMIND | Deed.SCHEDULE,
+    effects=Effect.REMIND | Effect.SCHEDULE,
     timeout=_SLOWEST,
     most_per_turn=5,
     cue=rf"(?s)\A(?=.*\b(?:remind|timer|alarm|(?:ping|nudge|wake|poke|tell) me|forget)).*{TIME}",
@@ -57,7 +57,7 @@ async def set_reminder(
 @feature.tool(
     available=lambda call: _is_on(call) and call.get(task_limit) > 0,
     account=True,
-    deeds=Deed.REMIND | Deed.SCHEDULE,
+    effects=Effect.REMIND | Effect.SCHEDULE,
     timeout=_SLOWEST,
     most_per_turn=5,
     cue=r"\b(?:schedule|daily|hourly|weekly|(?:every|each) (?:\w+ )?(?:\w*day|hour|minute|week|morning|evening|night))",
@@ -86,13 +86,13 @@ async def schedule_llm_task(
 async def list_pending_tasks(call: Call) -> Result:
     """List the asker's reminders and tasks."""
     found = await agenda.pending(call, agenda.own(call.line))
-    return Result(_listing(call, found) or "none", deeds=Deed.REMIND if found else Deed(0))
+    return Result(_listing(call, found) or "none", effects=Effect.REMIND if found else Effect(0))
 
 
 @feature.tool(
     available=_is_on,
     profiles=("chat", "fire"),
-    deeds=Deed.CANCEL,
+    effects=Effect.CANCEL,
     cue=rf"(?s)\A(?=.*{_CANCEL}).*{_THEM}",
     sure_cue=_CANCEL_ONE,
     demand=_CANCEL_ONE,
@@ -111,7 +111,7 @@ async def cancel_pending_task(call: Call, id: Annotated[str, "Or words from it"]
 @feature.tool(
     available=_is_on,
     profiles=("chat", "fire"),
-    deeds=Deed.CANCEL,
+    effects=Effect.CANCEL,
     cue=rf"{_CANCEL}.{{0,200}}{_ALL}",
     sure_cue=_CANCEL_ALL,
     demand=_CANCEL_ALL,
@@ -128,7 +128,7 @@ def _confirmed(receipt: str) -> Result:
 
 
 def _listing(call: Call, found: list[Job]) -> list[str]:
-    return [listed(job, call.line.place, call.parts.clock.now()) for job in found]
+    return [listed(job, call.line.place, call.services.clock.now()) for job in found]
 
 
 def _is_meant(call: Call, job: Job, id: str) -> bool:
@@ -143,5 +143,5 @@ async def _cancel(call: Call, ids: list[int] | None) -> Result:
     if not (found := await agenda.cancel(call, agenda.own(call.line), ids)):
         raise ChinwagError("Nothing is pending, so nothing was cancelled.")
     if call.line.replayed:
-        call.parts.shared(firing.ended_by_a_fire).update(dict.fromkeys(job.id for job in found))
+        call.services.shared(firing.ended_by_a_fire).update(dict.fromkeys(job.id for job in found))
     return Result(agenda.cancelled(found), receipt=agenda.cancelled(found))

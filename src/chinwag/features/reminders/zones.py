@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import Message, Query
 from chinwag.core.line import Line
-from chinwag.infra.store.database import Unsaved, saving
+from chinwag.infra.store.database import WriteFailed, saving
 from chinwag.infra.store.ownership import of_sender
 from chinwag.infra.store.tables import time_zones
 from chinwag.runtime.api.call import Call
@@ -41,10 +41,10 @@ class Zone:
 
 
 async def known(call: Call) -> Zone:
-    row = await call.parts.database.run(
+    row = await call.services.database.run(
         lambda db: db.execute(select(time_zones).where(of_sender(call.line, time_zones))).first()
     )
-    if row is None or (row.expires is not None and row.expires <= call.parts.clock.now()):
+    if row is None or (row.expires is not None and row.expires <= call.services.clock.now()):
         return Zone()
     chosen = row.expires is None
     return Zone(times.zone_named(row.zone or "UTC"), chosen, bool(row.zone) and not chosen, settled=True)
@@ -52,12 +52,12 @@ async def known(call: Call) -> Zone:
 
 async def choose(call: Call, zone: tzinfo | None) -> None:
     with saving("your time zone"):
-        await call.parts.database.run(lambda db: _store(db, call.line, None if zone is None else str(zone), None))
-    call.parts.shared(TimeZones).invalidate(call.network)
+        await call.services.database.run(lambda db: _store(db, call.line, None if zone is None else str(zone), None))
+    call.services.shared(TimeZones).invalidate(call.network)
 
 
 async def ask_client(call: Call) -> Zone:
-    line, irc = call.line, call.parts.host.irc
+    line, irc = call.line, call.services.host.irc
     if irc is None or not line.person.userhost:
         return Zone(settled=True)
 
@@ -67,10 +67,10 @@ async def ask_client(call: Call) -> Zone:
 
     try:
         said = (await irc.ask(call.network, Query("PRIVMSG", (call.nick, "\x01TIME\x01"), answers), PATIENCE))[-1]
-        offset = offset_of(said.param(1), call.parts.clock.now())
+        offset = offset_of(said.param(1), call.services.clock.now())
     except ChinwagError:
         offset = None
-    expires = call.parts.clock.now() + CLOCK_KEPT
+    expires = call.services.clock.now() + CLOCK_KEPT
 
     def keep(db: Connection) -> None:
         db.execute(time_zones.delete().where(time_zones.c.expires < expires - CLOCK_KEPT))
@@ -79,10 +79,10 @@ async def ask_client(call: Call) -> Zone:
             _store(db, line, str(offset or ""), expires)
 
     try:
-        await call.parts.database.run(keep)
-    except Unsaved:
+        await call.services.database.run(keep)
+    except WriteFailed:
         return Zone(offset or UTC, from_client=bool(offset), settled=True)
-    call.parts.shared(TimeZones).invalidate(call.network)
+    call.services.shared(TimeZones).invalidate(call.network)
     return await known(call)
 
 

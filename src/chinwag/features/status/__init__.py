@@ -4,13 +4,13 @@ import asyncio
 import re
 from typing import Annotated
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.features.status.board import Board
 from chinwag.features.status.pages import MOST_POLLED, named
 from chinwag.features.status.poller import Poller
 from chinwag.features.status.report import report
 from chinwag.features.status.settings import feature
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Result
 
 __all__ = ["feature"]
@@ -24,7 +24,7 @@ _CUE = (
 
 @feature.tool(
     profiles=("chat", "fire"),
-    available=lambda call: bool(call.parts.shared(Board).sources),
+    available=lambda call: bool(call.services.shared(Board).sources),
     cue=_CUE,
     examples=(
         ("is GitHub down?", {"service": "GitHub"}),
@@ -35,20 +35,20 @@ async def check_service_status(
     call: Call, service: Annotated[str, "Empty for the usual ones"] = "", include_history: bool = False
 ) -> Result:
     """Checks whether an online service is down."""
-    sources = call.parts.shared(Board).sources
+    sources = call.services.shared(Board).sources
     pages = named(list(sources), service)
     if not pages and not _ALL.fullmatch(service.strip()):
         raise ChinwagError(f"I have no status page for that. I have: {', '.join(page.name for page in sources)}.")
     pages = (pages or [page for page in sources if page.polled] or list(sources))[:MOST_POLLED]
-    now = call.parts.clock.now()
+    now = call.services.clock.now()
     reports = await asyncio.gather(*(report(sources[page], include_history, now) for page in pages))
     links = tuple(page.url for page, told in zip(pages, reports, strict=True) if "overall" in told)
     if not links:
-        raise Trouble(" ".join(told["error"] for told in reports))
+        raise ServiceError(" ".join(told["error"] for told in reports))
     others = [] if not _ALL.fullmatch(service.strip()) else [page.name for page in sources if page not in pages]
     return Result({"pages": reports} | ({"not_checked": others} if others else {}), sources=links)
 
 
 @feature.background
-async def poll(parts: Parts) -> None:
-    await parts.shared(Poller).run()
+async def poll(services: Services) -> None:
+    await services.shared(Poller).run()

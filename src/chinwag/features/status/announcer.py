@@ -22,9 +22,9 @@ from chinwag.infra.store.jobs import Owner
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.messages import Message, Prompt
 from chinwag.llm.workloads import Workload, assistant_model
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.jobs.runner import Jobs
-from chinwag.runtime.output.reply_traces import Accounts
+from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.text.reply.model_markup import for_people
 
 INSTRUCTIONS = files(__package__).joinpath("rewrite.txt").read_text("utf-8").strip()
@@ -38,42 +38,46 @@ REWRITE_PATIENCE = 45
 MOST_LINES = 3
 
 
-async def announce(parts: Parts, page: Page, poll: Poll, audience: Callable[[], Sequence[Place]]) -> None:
+async def announce(services: Services, page: Page, poll: Poll, audience: Callable[[], Sequence[Place]]) -> None:
     """`audience` is asked again at the end, since a channel may switch off while the model writes."""
-    jobs, rewrites = parts.shared(Jobs), dict[News, str | None]()
-    closed = parts.consent.channels.closed
-    parts.shared(Accounts).begin("a status page had news")
+    jobs, rewrites = services.shared(Jobs), dict[News, str | None]()
+    closed = services.consent.channels.closed
+    services.shared(ReplyTraces).begin("a status page had news")
     for place in (place for place in audience() if not closed(place)):
-        knowledge = await parts.database.run(partial(told.knowledge, place=place, url=page.url))
+        knowledge = await services.database.run(partial(told.knowledge, place=place, url=page.url))
         loud = [one for one in news(knowledge, poll) if not one.quiet]
         for one in loud if len(loud) <= MOST_LINES else ():
             if one not in rewrites and one.event is not Event.MISSED and not messages.is_late(one, poll.at):
-                rewrites[one] = await _rewrite(parts, place, page, one)
+                rewrites[one] = await _rewrite(services, place, page, one)
 
     def store(db: Connection, places: Sequence[Place]) -> None:
         for place in places:
             knowledge = told.knowledge(db, place, page.url)
             told.record(db, place, page.url, knowledge, found := news(knowledge, poll), poll.at)
             loud = [one for one in found if not one.quiet]
-            by_model = {one: parts.outbox.marked_for(place, text or "") for one, text in rewrites.items()}
+            by_model = {one: services.outbox.marked_for(place, text or "") for one, text in rewrites.items()}
             by_model = {} if closed(place) else by_model
             lines = [by_model.get(one) or messages.template(page, one, poll.at) for one in loud]
             for line in lines if len(lines) <= MOST_LINES else [messages.digest(page, loud)]:
-                jobs.say(db, owner := Owner(place.network, place.key, "", "", "", "", ""), line, due=parts.clock.now())
-                parts.shared(Accounts).write(db, owner)
+                jobs.say(
+                    db, owner := Owner(place.network, place.key, "", "", "", "", ""), line, due=services.clock.now()
+                )
+                services.shared(ReplyTraces).write(db, owner)
 
     await jobs.change(partial(store, places=audience()))
 
 
-async def _rewrite(parts: Parts, place: Place, page: Page, one: News) -> str | None:
-    now = parts.clock.now()
-    if not await parts.database.run(partial(told.spend_a_rewrite, now=now)):
+async def _rewrite(services: Services, place: Place, page: Page, one: News) -> str | None:
+    now = services.clock.now()
+    if not await services.database.run(partial(told.spend_a_rewrite, now=now)):
         return None
-    facts = parts.outbox.clean(json.dumps(messages.facts(page, one), ensure_ascii=False))
+    facts = services.outbox.clean(json.dumps(messages.facts(page, one), ensure_ascii=False))
     purpose = Purpose(Line(place, BOOKED_TO, "", Room(""), now), STATUS, "status_announce", background=True)
     try:
         async with asyncio.timeout(REWRITE_PATIENCE):
-            answer = await parts.gateway.complete(Prompt(INSTRUCTIONS, (Message("user", facts),), MOST_TOKENS), purpose)
+            answer = await services.gateway.complete(
+                Prompt(INSTRUCTIONS, (Message("user", facts),), MOST_TOKENS), purpose
+            )
     except (ChinwagError, TimeoutError) as error:
         log.warning("An announcement keeps its template: %s", str(error) or "the model took too long.")
         return None

@@ -11,7 +11,7 @@ from chinwag.features.status import settings
 from chinwag.features.status.feed import Feed, Incident, Summary, Throttled
 from chinwag.features.status.pages import Page, listed
 from chinwag.infra.http.faults import Unavailable
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 # Seconds.
 POLL_EVERY, QUERYABLE_KEPT = 120, 300
@@ -27,12 +27,12 @@ class Reading:
 
 
 class Source:
-    def __init__(self, parts: Parts, page: Page) -> None:
+    def __init__(self, services: Services, page: Page) -> None:
         self.page = page
         self.last: Reading | None = None
         self.history_at = self._read_at = -math.inf
-        self._clock = parts.clock
-        self._feed = Feed(parts.http, page)
+        self._clock = services.clock
+        self._feed = Feed(services.http, page)
         self._kept = POLL_EVERY if page.polled else QUERYABLE_KEPT
         self._one_at_a_time = asyncio.Lock()
         self._history: tuple[Incident, ...] | None = None
@@ -73,20 +73,20 @@ class Source:
 
 
 class Board:
-    """There is one: `parts.shared(Board)`."""
+    """There is one: `services.shared(Board)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._entries: tuple[Words, Words] = (), ()
         self._sources: dict[Page, Source] = {}
 
     @property
     def sources(self) -> dict[Page, Source]:
-        get = self._parts.host.get
+        get = self._services.host.get
         if (entries := (get(settings.polled_pages), get(settings.queryable_pages))) != self._entries:
             pages, warnings = listed(*entries)
             for warning in warnings:
                 log.warning("%s", warning)
             self._entries = entries
-            self._sources = {page: self._sources.get(page) or Source(self._parts, page) for page in pages}
+            self._sources = {page: self._sources.get(page) or Source(self._services, page) for page in pages}
         return self._sources

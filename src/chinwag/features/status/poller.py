@@ -13,8 +13,8 @@ from chinwag.features.status.board import POLL_EVERY, Board, Source
 from chinwag.features.status.news import Poll, vanished
 from chinwag.features.status.pages import Page
 from chinwag.infra.http.faults import Unavailable
-from chinwag.infra.store.database import DatabaseError, Unsaved
-from chinwag.runtime.api.call import Parts
+from chinwag.infra.store.database import DatabaseError, WriteFailed
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.admission import enabled
 
 # Seconds.
@@ -25,24 +25,24 @@ HISTORY_EVERY = 600
 
 
 class Poller:
-    """There is one: `parts.shared(Poller)`."""
+    """There is one: `services.shared(Poller)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._board = parts.shared(Board)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._board = services.shared(Board)
         self._followed: dict[Place, list[Page]] = {}
         self._misnamed: set[str] = set()
         self._last_pass = 0.0
         self._cursor = 0
 
     async def run(self) -> None:
-        host = self._parts.host
+        host = self._services.host
         while irc := host.irc:
             await asyncio.sleep(GLANCE_EVERY)
             try:
                 if host.loaded(settings.feature.plugin):
                     await self.tend([stay.place for stay in irc.stays() if not stay.over])
-            except Unsaved:  # The database has said why, and the next glance may find it mended.
+            except WriteFailed:  # The database has said why, and the next glance may find it mended.
                 continue
             except Exception as error:
                 log.error("Status pages were not polled: %s", error, exc_info=not isinstance(error, DatabaseError))
@@ -50,19 +50,19 @@ class Poller:
 
     async def tend(self, channels: Sequence[Place]) -> None:
         """Makes a pass if one is due, or if one of the bot's channels has taken up a page."""
-        followed, now = {place: self._pages_of(place) for place in channels}, self._parts.clock.monotonic()
+        followed, now = {place: self._pages_of(place) for place in channels}, self._services.clock.monotonic()
         due = now - self._last_pass >= POLL_EVERY
         for place, pages in followed.items():
             if pages != (before := self._followed.get(place)):
                 due |= not set(pages) <= set(before or ())
-                await self._parts.database.run(partial(told.follow_only, place=place, urls=[p.url for p in pages]))
+                await self._services.database.run(partial(told.follow_only, place=place, urls=[p.url for p in pages]))
         self._followed = followed
         if due and any(followed.values()):
             self._last_pass = now
             await self._pass()
 
     def _pages_of(self, place: Place) -> list[Page]:
-        get = self._parts.host.get
+        get = self._services.host.get
         if not (get(settings.announce, place) and get(enabled, place)):
             return []
         pages = {page.name.casefold(): page for page in self._board.sources if page.polled}
@@ -78,7 +78,7 @@ class Poller:
     async def _pass(self) -> None:
         """Only reading counts against the budget. The next pass starts where this one stops."""
         sources = [source for page, source in self._board.sources.items() if self._audience(page)]
-        clock, left = self._parts.clock, PASS_BUDGET
+        clock, left = self._services.clock, PASS_BUDGET
         for turn in range(len(sources)):
             source, began = sources[self._cursor % len(sources)], clock.monotonic()
             try:
@@ -91,7 +91,7 @@ class Poller:
             self._cursor += 1
             left -= clock.monotonic() - began
             if poll:
-                await announce(self._parts, source.page, poll, partial(self._audience, source.page))
+                await announce(self._services, source.page, poll, partial(self._audience, source.page))
             if left <= 0:
                 return
 
@@ -107,8 +107,8 @@ class Poller:
         if not poll.complete:
             return poll
         url, places = source.page.url, self._audience(source.page)
-        known = await self._parts.database.run(lambda db: [told.knowledge(db, place, url) for place in places])
-        catching_up = self._parts.clock.monotonic() - source.history_at >= HISTORY_EVERY and any(
+        known = await self._services.database.run(lambda db: [told.knowledge(db, place, url) for place in places])
+        catching_up = self._services.clock.monotonic() - source.history_at >= HISTORY_EVERY and any(
             one.since for one in known
         )
         if catching_up or any(vanished(one, poll) for one in known):

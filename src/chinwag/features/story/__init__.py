@@ -9,7 +9,7 @@ from chinwag.runtime.dispatch.rate_limits import Denied, bucket
 from chinwag.runtime.jobs.runner import Jobs
 from chinwag.runtime.media import storybook
 
-feature = Feature("Stories", is_set_up=lambda call: call.parts.site.public)
+feature = Feature("Stories", is_set_up=lambda call: call.services.site.public)
 STORIES = bucket("story", "Stories", (2, 300), (5, 60), (1, 3600))
 LOST = "story_lost"
 # Seconds. Longer than three tries on the embedded model and the pictures take.
@@ -33,15 +33,15 @@ async def story(call: Call, brief: str) -> str:
         raise WrongArguments
     if call.line.place.private and not call.get(private_messages):
         raise Denied("I don't write stories in private here. Ask me in a channel.", "private")
-    parts = call.parts
+    services = call.services
     # A process that is killed can say nothing, so it leaves word for the next one.
-    quote = one_line(parts.outbox.clean(brief), 50)
-    id = await parts.shared(Jobs).add(LOST, Owner.of(call.line), parts.clock.now() + LOST_AFTER, {"brief": quote})
+    quote = one_line(services.outbox.clean(brief), 50)
+    id = await services.shared(Jobs).add(LOST, Owner.of(call.line), services.clock.now() + LOST_AFTER, {"brief": quote})
     try:
-        notes = [text for note in parts.hooks.story_notes if (text := await note(call))]
+        notes = [text for note in services.hooks.story_notes if (text := await note(call))]
         return (await storybook.make(call, brief, notes)).announcement
     finally:
-        parts.database.later(lambda db: cancel(db, jobs.c.id == id))
+        services.database.later(lambda db: cancel(db, jobs.c.id == id))
 
 
 @feature.job(LOST, latest_due=lambda _, now: now + LOST_AFTER)

@@ -25,7 +25,7 @@ from chinwag.llm.local.runtime import MOST_TOKENS, local_context
 from chinwag.llm.messages import Completion, Message, Prompt
 from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import COMPACTION
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.text.checks.history_filters import Reply, degraded, safety_refusal
 from chinwag.text.reply.markdown import to_lines
 from chinwag.text.reply.model_markup import for_people, is_silence
@@ -65,16 +65,16 @@ class Compacted:
 
 async def compact(world: World, author: Author, line: Line) -> Compacted:
     """The call is booked to `line`. Raises `NotCompacted`."""
-    parts = world.parts
-    if not (days := parts.host.get(retention_days, world.place)):
+    services = world.services
+    if not (days := services.host.get(retention_days, world.place)):
         raise NothingToCompact("verseEventRetentionDays is 0.")
-    now, fewest = parts.clock.now_for_deleting(), parts.host.get(min_keep_events)
+    now, fewest = services.clock.now_for_deleting(), services.host.get(min_keep_events)
     oldest, due = await world.read(lambda canon: _oldest(canon, now, days, fewest))
     try:
-        events, completion = await _ask(parts, line, _fitting(oldest, _room(world)))
+        events, completion = await _ask(services, line, _fitting(oldest, _room(world)))
     except ChinwagError as error:
         raise NotCompacted(str(error)) from error
-    summary = _accepted(parts, completion)
+    summary = _accepted(services, completion)
     digest = await world.write(author, lambda edit: _replace(edit, events, summary))
     return Compacted(digest, len(events), due - len(events))
 
@@ -93,7 +93,7 @@ def _oldest(canon: Canon, now: float, days: int, fewest: int) -> tuple[list[Even
 
 
 def _room(world: World) -> int:
-    host = world.parts.host
+    host = world.services.host
     if COMPACTION.model(host, world.place).provider is not LOCAL:
         return MOST_BYTES
     return min((host.get(local_context) - MOST_TOKENS) * BYTES_PER_TOKEN - len(INSTRUCTIONS), MOST_BYTES)
@@ -105,22 +105,22 @@ def _fitting(events: Sequence[Event], room: int) -> Sequence[Event]:
     return events[: max(sum(size <= room for size in sizes), 1)]
 
 
-async def _ask(parts: Parts, line: Line, events: Sequence[Event]) -> tuple[Sequence[Event], Completion]:
+async def _ask(services: Services, line: Line, events: Sequence[Event]) -> tuple[Sequence[Event], Completion]:
     """Also the events that the model read, which are fewer if its context proves too small."""
     purpose = Purpose(line, COMPACTION, "compaction:digest", background=True)
     while True:
         listed = Message("user", "\n".join(f"- {event.summary}" for event in events))
         try:
-            return events, await parts.gateway.complete(Prompt(INSTRUCTIONS, (listed,)), purpose)
+            return events, await services.gateway.complete(Prompt(INSTRUCTIONS, (listed,)), purpose)
         except ModelError as error:
             if error.kind is not Failure.CONTEXT_OVERFLOW or len(events) == 1:
                 raise
             events = events[: len(events) // 2]
 
 
-def _accepted(parts: Parts, completion: Completion) -> str:
+def _accepted(services: Services, completion: Completion) -> str:
     text = "" if is_silence(completion.text) else " ".join(to_lines(for_people(completion.text)))
-    reply = Reply(one_line(parts.outbox.clean(text), LONGEST_TEXT).removeprefix(OPENING))
+    reply = Reply(one_line(services.outbox.clean(text), LONGEST_TEXT).removeprefix(OPENING))
     faults = {
         "was cut short": completion.cut,
         "was empty": not reply.words,

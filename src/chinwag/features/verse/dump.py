@@ -14,7 +14,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Dialect, Table, select
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.files import make_folder, sync
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, from_row
 from chinwag.features.verse.editor import Editor, Rows, rows_of
@@ -80,7 +80,7 @@ class Snapshot:
             if name:
                 Path(name).unlink(missing_ok=True)
             cause = f"I couldn't write a dump in the data folder's {FOLDER} ({error.strerror})"
-            raise Trouble(f"{cause}. The verse is unchanged.") from error
+            raise ServiceError(f"{cause}. The verse is unchanged.") from error
         return Path(name)
 
 

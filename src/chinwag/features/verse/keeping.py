@@ -5,14 +5,14 @@ import re
 import secrets
 from dataclasses import dataclass
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import fields, log
 from chinwag.features.verse import atlas, dump
 from chinwag.features.verse.operators import CHANNEL, GM, operate
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import NotRun, WrongArguments
 from chinwag.runtime.context.history import InHistory
 
@@ -30,9 +30,9 @@ class Token:
 class Tokens:
     """The one purge that each channel has waiting."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._clock = parts.clock
-        self._waiting: Recent[tuple[str, str], Token] = Recent(1000)
+    def __init__(self, services: Services) -> None:
+        self._clock = services.clock
+        self._waiting: BoundedDict[tuple[str, str], Token] = BoundedDict(1000)
 
     def issue(self, call: Call) -> str:
         network, place, person = call.line.conversation_key
@@ -80,29 +80,29 @@ async def versepurge(call: Call, rest: str) -> str:
 async def _dump(call: Call, rest: str) -> str:
     if not re.fullmatch(_FORMAT, rest, re.IGNORECASE):
         raise WrongArguments
-    parts, now = call.parts, call.parts.clock.now()
-    taken = await World(parts, call.line.place).read(lambda canon: dump.snapshot(canon, now))
+    services, now = call.services, call.services.clock.now()
+    taken = await World(services, call.line.place).read(lambda canon: dump.snapshot(canon, now))
     if taken.empty:
         raise ChinwagError(f"The verse of {call.channel} is empty.")
-    if parts.site.public:
-        where = await parts.site.save(call.line, "verse", "json", await asyncio.to_thread(taken.encode))
+    if services.site.public:
+        where = await services.site.save(call.line, "verse", "json", await asyncio.to_thread(taken.encode))
     else:
-        where = str(await asyncio.to_thread(taken.save, parts.host.data_folder))
+        where = str(await asyncio.to_thread(taken.save, services.host.data_folder))
     return f"The dump of {call.channel} holds players' accounts and hostmasks, so share it with care: {where}"
 
 
 async def _purge(call: Call, token: str) -> str:
-    parts, place, tokens = call.parts, call.line.place, call.parts.shared(Tokens)
+    services, place, tokens = call.services, call.line.place, call.services.shared(Tokens)
     if not token:
         confirm = f"{call.line.room.prefixes[:1]}versepurge {call.channel} {tokens.issue(call)}"
         return f"This deletes the whole verse of {call.channel}. To go on, say within {TOKEN_SECONDS} s: {confirm}"
     if len(token.split()) > 1:
         raise WrongArguments
     tokens.spend(call, token)
-    folder, now = parts.host.data_folder, parts.clock.now()
-    async with parts.shared(atlas.Press).lock:
-        file = await dump.put(parts.database, place.network, place.key, dump.Contents(), folder, now, replace=True)
-    await parts.site.folder.sweep()
+    folder, now = services.host.data_folder, services.clock.now()
+    async with services.shared(atlas.Press).lock:
+        file = await dump.put(services.database, place.network, place.key, dump.Contents(), folder, now, replace=True)
+    await services.site.folder.sweep()
     if not file:
         return f"The verse of {call.channel} was empty already."
     log.warning("verse purged %s", fields(channel=place.key, nick=call.nick, dump=file))

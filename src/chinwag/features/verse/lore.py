@@ -29,17 +29,17 @@ TURN_DEPTH, RECALL_DEPTH = 100, 1000
 async def signals(world: World, text: str, speaker: Entity | None) -> bool:
     """Whether the text has the trigger, or the name or alias of an active entity other than the speaker's avatar."""
     text = without_controls(text)
-    if await triggered(world.parts.host.get(trigger_regex, world.place), text):
+    if await triggered(world.services.host.get(trigger_regex, world.place), text):
         return True
     return bool(await world.read(lambda canon: Finder(canon).named_in(text, but=speaker.id if speaker else 0)))
 
 
 async def lore(world: World, text: str, speaker: Entity | None) -> str:
     """The roster, relations and events that bear on the text, as data, within `verseRosterMaxChars`."""
-    room, text = world.parts.host.get(roster_max_chars, world.place), without_controls(text[:MOST_READ])
+    room, text = world.services.host.get(roster_max_chars, world.place), without_controls(text[:MOST_READ])
     written = await world.read(lambda canon: roster(_relevant(Finder(canon), text, speaker, room), room))
     if written:  # Another process may have loaded this verse.
-        await world.parts.shared(Schedule).include(world.place)
+        await world.services.shared(Schedule).include(world.place)
     return written
 
 

@@ -35,12 +35,12 @@ async def operate(
         raise ChinwagError(f"In private, name the channel first: {command} #channel")
     there = replace(call, line=replace(line, place=replace(line.place, channel=channel, status="")))
     needed = [capability, "llm", command, f"llm.{command}"]
-    granted = await call.parts.host.granted(there.line, needed)
+    granted = await call.services.host.granted(there.line, needed)
     if missing := next((name for name in needed if name not in granted), None):
         raise Denied(f"You don't have the {missing} capability in {channel}.", f"{missing} {there.line.place.key}")
 
     elsewhere = there.line.place.key != line.place.fold(line.place.channel)
-    if line.place.private or not call.parts.host.irc or not (secret or elsewhere):
+    if line.place.private or not call.services.host.irc or not (secret or elsewhere):
         return await work(there, rest.strip())
     if not line.person.userhost:
         raise ChinwagError("The answer to that is private, and I can't send a private message through a relay.")
@@ -50,5 +50,5 @@ async def operate(
         if not elsewhere or isinstance(error, WrongArguments):
             raise
         answer = str(error)
-    call.parts.outbox.say(replace(line, place=replace(line.place, channel="", status=""), msgid=""), answer)
+    call.services.outbox.say(replace(line, place=replace(line.place, channel="", status=""), msgid=""), answer)
     return "I've answered in private."

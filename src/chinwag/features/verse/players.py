@@ -20,7 +20,7 @@ from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.records import Author, Entity
 from chinwag.features.verse.settings import feature
 from chinwag.infra.store.tables import published_files, verse_changes, verse_entities, verse_names, verse_terms
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Record, Subject, read
 
 _LOG = verse_changes.c
@@ -78,18 +78,18 @@ def _erase_rows(db: Connection, subject: Subject) -> dict[str, set[str]]:
     return {place: names[place] for place in places}
 
 
-async def _erase(parts: Parts, subject: Subject) -> None:
+async def _erase(services: Services, subject: Subject) -> None:
     """Whoever asked for them, a verse's pages and published dumps are taken down only if they show the person."""
     files = published_files.c
     ours = (files.network == subject.network) & files.name.startswith("verse_", autoescape=True)
     # A page is the channel's, so it must not go with the other files of the person who asked for it.
     disown = published_files.update().where(ours, files.name.endswith(".html"), subject.rows(published_files))
-    async with parts.shared(atlas.Press).lock:
-        names = await parts.database.run(lambda db: _erase_rows(db, subject), writes=True)
-        for row in await read(parts, published_files, ours & files.place.in_(names)):
+    async with services.shared(atlas.Press).lock:
+        names = await services.database.run(lambda db: _erase_rows(db, subject), writes=True)
+        for row in await read(services, published_files, ours & files.place.in_(names)):
             if await asyncio.to_thread(_shows, Path(row["folder"], row["name"]), subject, names[row["place"]]):
-                await parts.site.folder.erase(files.id == row["id"])
-        await parts.database.run(lambda db: db.execute(disown.values(person="")), writes=True)
+                await services.site.folder.erase(files.id == row["id"])
+        await services.database.run(lambda db: db.execute(disown.values(person="")), writes=True)
 
 
 def _shows(file: Path, subject: Subject, avatar_names: Collection[str]) -> bool:
@@ -109,21 +109,21 @@ def _letters(text: str) -> str:
     return " ".join(["", *re.findall(r"\w+", without_controls(text).casefold()), ""])
 
 
-async def _export(parts: Parts, subject: Subject) -> list[Record]:
+async def _export(services: Services, subject: Subject) -> list[Record]:
     def avatars(db: Connection) -> list[Record]:
         return [{"place": canon.key["place"], **vars(avatar)} for canon, avatar in _avatars(db, subject)]
 
-    changes = await read(parts, verse_changes, subject.rows(verse_changes), "place at nick via noun record after")
+    changes = await read(services, verse_changes, subject.rows(verse_changes), "place at nick via noun record after")
     # They may have edited another's avatar, whose player is not theirs to know.
     for change in changes:
         change["after"] = {
             name: value for name, value in json.loads(change["after"] or "{}").items() if name != "person"
         }
-    return [*await parts.database.run(avatars), *changes]
+    return [*await services.database.run(avatars), *changes]
 
 
-def _dumps(parts: Parts, subject: Subject) -> Iterator[tuple[Path, dict[str, Any]]]:
-    for file in sorted((parts.host.data_folder / dump.FOLDER).glob("*.json")):
+def _dumps(services: Services, subject: Subject) -> Iterator[tuple[Path, dict[str, Any]]]:
+    for file in sorted((services.host.data_folder / dump.FOLDER).glob("*.json")):
         try:
             document = json.loads(file.read_bytes())
         except ValueError:  # Not a dump that we finished. It is the owner's, like a backup.
@@ -144,9 +144,9 @@ def _dumped(document: dict[str, Any], subject: Subject) -> tuple[list[dict[str, 
     return [state for state in states if state["id"] in ids], [c for c in changes if subject.owns(c["person"])]
 
 
-async def _export_dumps(parts: Parts, subject: Subject) -> list[Record]:
+async def _export_dumps(services: Services, subject: Subject) -> list[Record]:
     def find() -> Iterator[Record]:
-        for _, document in _dumps(parts, subject):
+        for _, document in _dumps(services, subject):
             states, changes = _dumped(document, subject)
             where = {"place": document["channel"], "at": document["at"]}
             yield from (where | state for state in {state["id"]: state for state in states}.values())
@@ -155,9 +155,9 @@ async def _export_dumps(parts: Parts, subject: Subject) -> list[Record]:
     return await asyncio.to_thread(lambda: list(find()))
 
 
-async def _erase_dumps(parts: Parts, subject: Subject) -> None:
+async def _erase_dumps(services: Services, subject: Subject) -> None:
     def erase() -> None:
-        for file, document in _dumps(parts, subject):
+        for file, document in _dumps(services, subject):
             states, changes = _dumped(document, subject)
             for state in states:
                 state.update(forgotten(state["id"]))
@@ -166,7 +166,7 @@ async def _erase_dumps(parts: Parts, subject: Subject) -> None:
             if states or changes:
                 rewrite(file, json.dumps(document, ensure_ascii=False, indent=0).encode())
 
-    async with parts.shared(atlas.Press).lock:
+    async with services.shared(atlas.Press).lock:
         await asyncio.to_thread(erase)
 
 

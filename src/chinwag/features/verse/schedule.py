@@ -15,7 +15,7 @@ from chinwag.infra.store.database import DatabaseError
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.tables import jobs, verse_counters
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.jobs.runner import Jobs
 
 KIND = "verse_upkeep"
@@ -45,20 +45,20 @@ def place_of(job: Job) -> Place:
 
 
 class Schedule:
-    """There is one: `parts.shared(Schedule)`."""
+    """There is one: `services.shared(Schedule)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._included: set[tuple[str, str]] = set()
         self._any = asyncio.Event()
         self._followed = ""
 
     async def include(self, place: Place) -> None:
         """Only the first call for a verse costs anything. A failure is logged, and the next call tries again."""
-        key, host = (place.network, place.key), self._parts.host
+        key, host = (place.network, place.key), self._services.host
         if key in self._included or not host.get(verse_enabled, place):
             return
-        now, at = self._parts.clock.now(), host.get(daily_at)
+        now, at = self._services.clock.now(), host.get(daily_at)
 
         def add(db: Connection) -> None:
             if not rows.find(db, jobs.c.kind == KIND, jobs.c.network == place.network, jobs.c.place == place.key):
@@ -66,7 +66,7 @@ class Schedule:
                 rows.add(db, KIND, Owner(*key, "", "", "", "", ""), now, next_run(now, at), payload)
 
         try:
-            await self._parts.shared(Jobs).change(add)
+            await self._services.shared(Jobs).change(add)
         except DatabaseError as error:
             log.error("The daily job of the verse in %s was not stored: %s", place.key, error)
             return
@@ -77,8 +77,8 @@ class Schedule:
         self._included.discard((place.network, place.key))
 
     async def follow_setting(self) -> None:
-        now, at = self._parts.clock.now(), self._parts.host.get(daily_at)
-        here = ours(self._parts.host, self._parts.database, jobs)
+        now, at = self._services.clock.now(), self._services.host.get(daily_at)
+        here = ours(self._services.host, self._services.database, jobs)
 
         def move(db: Connection) -> None:
             # One that is due is still owed, and takes the new time when it has run.
@@ -87,13 +87,13 @@ class Schedule:
                     rows.move(db, next_run(now, at), {**job.payload, "at": at}, rows.held(job))
 
         if at != self._followed:
-            await self._parts.shared(Jobs).change(move)
+            await self._services.shared(Jobs).change(move)
             self._followed = at
 
     async def include_stored(self) -> None:
         verses = select(verse_counters.c.network, verse_counters.c.place).where(verse_counters.c.noun != "epoch")
-        verses = verses.where(ours(self._parts.host, self._parts.database, verse_counters))
-        for network, key in await self._parts.database.run(lambda db: db.execute(verses.distinct()).all()):
+        verses = verses.where(ours(self._services.host, self._services.database, verse_counters))
+        for network, key in await self._services.database.run(lambda db: db.execute(verses.distinct()).all()):
             # The key is folded already, and this casemapping leaves it as it is.
             await self.include(Place(network, key, casemapping="ascii"))
 
@@ -109,6 +109,6 @@ class Schedule:
 
 
 @feature.background
-async def keep_schedule(parts: Parts) -> None:
-    if parts.host.post:
-        await parts.shared(Schedule).run()
+async def keep_schedule(services: Services) -> None:
+    if services.host.post:
+        await services.shared(Schedule).run()

@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlalchemy import select
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log, request_id
 from chinwag.core.setting import Scope
@@ -39,17 +39,17 @@ AT_ONCE = 50
 
 @feature.job(KIND, needs_listener=False, latest_due=lambda job, now: next_run(now, job.payload["at"]))
 async def daily(call: Call, job: Job) -> Outcome:
-    parts, place = call.parts, place_of(job)
-    verse = World(parts, place)
+    services, place = call.services, place_of(job)
+    verse = World(services, place)
     request_id.set("")  # Nobody asked.
     try:
-        if not parts.host.get(verse_enabled, place) or await verse.read(_is_empty):
-            return Outcome(also=lambda _: parts.shared(Schedule).forget(place))
+        if not services.host.get(verse_enabled, place) or await verse.read(_is_empty):
+            return Outcome(also=lambda _: services.shared(Schedule).forget(place))
         await _tend(verse, replace(call.line, place=place))
     except Exception:  # A job that kept failing would end, and say so in the channel.
         log.exception("The daily job of the verse in %s failed", place.key)
-    at = parts.host.get(daily_at)
-    return Outcome(again=next_run(parts.clock.now(), at), payload={**job.payload, "at": at})
+    at = services.host.get(daily_at)
+    return Outcome(again=next_run(services.clock.now(), at), payload={**job.payload, "at": at})
 
 
 @feature.command("[<channel>]", smoke=NotRun("it is for the verse's game masters"))
@@ -62,14 +62,14 @@ async def _compact_now(call: Call, rest: str) -> str:
     if rest:
         raise WrongArguments
     line, name = call.line, call.channel
-    if not call.parts.host.get(verse_enabled, line.place):
+    if not call.services.host.get(verse_enabled, line.place):
         raise ChinwagError(f"{name} has no verse: verseEnabled is off there.")
     try:
         done = await compact(world(call), author(call, "versecompact"), line)
     except NothingToCompact as reason:
         return f"Skipped {name}. {reason}"
     except NotCompacted as reason:
-        raise Trouble(f"Nothing in {name} was deleted. {reason}") from None
+        raise ServiceError(f"Nothing in {name} was deleted. {reason}") from None
     rest = f" That leaves {plural(done.waiting, 'old event')} for the next run." if done.waiting else ""
     return f"Merged {plural(done.replaced, 'event')} of {name} into the digest #{done.digest.id}.{rest}"
 
@@ -86,9 +86,9 @@ async def _tend(verse: World, line: Line) -> None:
 
 
 async def _age(verse: World, by: Author) -> int:
-    if not (days := verse.parts.host.get(retire_days, verse.place)):
+    if not (days := verse.services.host.get(retire_days, verse.place)):
         return 0
-    now, columns = verse.parts.clock.now_for_deleting(), verse_entities.c
+    now, columns = verse.services.clock.now_for_deleting(), verse_entities.c
     since = now - min(days, now) * DAY
     quiet = select(columns.id).where(columns.active, columns.kind == "npc", columns.seen < since)
     ids = await verse.read(lambda canon: canon.db.scalars(quiet.where(canon.here(verse_entities))).all())

@@ -12,24 +12,24 @@ from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.records import Author
 from chinwag.features.verse.schedule import Schedule
 from chinwag.features.verse.settings import feature, verse_enabled
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class World:
-    parts: Parts
+    services: Services
     place: Place
 
     async def read(self, work: Callable[[Canon], T]) -> T:
-        return await self.parts.database.run(lambda db: work(Canon(db, self.place.network, self.place.key)))
+        return await self.services.database.run(lambda db: work(Canon(db, self.place.network, self.place.key)))
 
     async def write(self, author: Author, work: Callable[[Editor], T]) -> T:
         """One transaction: if `work` raises, nothing has changed."""
-        where, now = (self.place.network, self.place.key), self.parts.clock.now()
-        done = await self.parts.database.run(lambda db: work(Editor(db, *where, author, now)), writes=True)
-        await self.parts.shared(Schedule).include(self.place)
+        where, now = (self.place.network, self.place.key), self.services.clock.now()
+        done = await self.services.database.run(lambda db: work(Editor(db, *where, author, now)), writes=True)
+        await self.services.shared(Schedule).include(self.place)
         return done
 
 
@@ -45,7 +45,7 @@ feature.is_set_up = has_verse
 def world(call: Call) -> World:
     if not has_verse(call):
         raise ChinwagError("There is no verse here. An operator starts one in a channel with the setting verseEnabled.")
-    return World(call.parts, call.line.place)
+    return World(call.services, call.line.place)
 
 
 def author(call: Call, via: str) -> Author:

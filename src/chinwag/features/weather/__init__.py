@@ -14,7 +14,7 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.context.history import InHistory
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 feature = Feature("Weather")
 feature.holds("saved place", saved_places)
@@ -77,15 +77,15 @@ async def save_place(call: Call, place: Annotated[str, 'A town, or "clear"']) ->
     """Saves the asker's location, when asked."""
     if patterns.CLEAR.fullmatch(place.strip()):
         if not await saved.clear(call):
-            return Result("You have no saved place.", deeds=Deed(0))
-        done, deed = "Your saved place is cleared.", Deed.DELETE
+            return Result("You have no saved place.", effects=Effect(0))
+        done, effect = "Your saved place is cleared.", Effect.DELETE
     elif name := patterns.place_in(place):
         spot = await locate(_service(call), name)
         await saved.save(call, spot)
-        done, deed = f"Your place is saved: {spot.name}.", Deed.SAVE
+        done, effect = f"Your place is saved: {spot.name}.", Effect.SAVE
     else:
         raise ChinwagError("Which place should I save?")
-    return Result(done, receipt=done, deeds=deed)
+    return Result(done, receipt=done, effects=effect)
 
 
 @feature.command(
@@ -110,8 +110,8 @@ async def weather_command(call: Call, text: str) -> str:
 
 def _service(call: Call) -> OpenMeteo | OpenWeatherMap:
     if key := os.environ.get(KEY_VARIABLE, "").strip():
-        return OpenWeatherMap(call.parts.http, call.get(openweathermap_url), key)
-    return OpenMeteo(call.parts.http, call.get(forecast_url), call.get(geocoding_url))
+        return OpenWeatherMap(call.services.http, call.get(openweathermap_url), key)
+    return OpenMeteo(call.services.http, call.get(forecast_url), call.get(geocoding_url))
 
 
 async def _report(call: Call, place: str) -> Report:

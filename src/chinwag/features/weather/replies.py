@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.text import one_line
 from chinwag.infra.http.client import Http
 from chinwag.infra.http.faults import check_status, talking_to
@@ -15,7 +15,7 @@ async def fetch(http: Http, service: str, url: str, query: Mapping[str, str], ke
     with talking_to(service):
         response = await http.get(url, query)
         if response.status == 401 and key_variable:
-            raise Trouble(f"{service} refused my key; the bot's owner should check {key_variable}.")
+            raise ServiceError(f"{service} refused my key; the bot's owner should check {key_variable}.")
         check_status(service, response)
         return json.loads(response.body)
 

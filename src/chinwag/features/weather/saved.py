@@ -14,7 +14,7 @@ UNNAMED = "Your saved place"
 
 
 async def recall(call: Call) -> Spot | None:
-    row = await call.parts.database.run(
+    row = await call.services.database.run(
         lambda db: db.execute(saved_places.select().where(of_sender(call.line, saved_places))).first()
     )
     if row is None:
@@ -29,13 +29,13 @@ async def save(call: Call, spot: Spot) -> None:
         row = {"network": call.network, "person": call.line.person_key, "place": call.line.place.key}
         db.execute(saved_places.insert().values(row | asdict(spot)))
 
-    await call.parts.database.run(replace)
+    await call.services.database.run(replace)
 
 
 async def clear(call: Call) -> bool:
     """Returns whether there was one."""
     delete = saved_places.delete().where(of_sender(call.line, saved_places))
-    if not await call.parts.database.run(lambda db: db.execute(delete).rowcount):
+    if not await call.services.database.run(lambda db: db.execute(delete).rowcount):
         return False
-    await call.parts.consent.erasures.record(Erased.SAVED_PLACE, call.network, call.line.person_key)
+    await call.services.consent.erasures.record(Erased.SAVED_PLACE, call.network, call.line.person_key)
     return True

@@ -2,7 +2,7 @@ import json
 import os
 from html import unescape
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.features.web.findings import MOST_HITS, NOTHING, Findings, Hit, best
 from chinwag.features.web.settings import brave_api_base
 from chinwag.infra.http.client import Response
@@ -23,7 +23,7 @@ async def find(call: Call, query: str) -> Findings:
         response = await _ask(call, query)
         for seconds in PAUSES:
             if response.status == 429 and b"QUOTA_LIMITED" not in response.body:
-                await call.parts.clock.sleep(seconds)
+                await call.services.clock.sleep(seconds)
                 response = await _ask(call, query)
         if response.status != 200:
             _check_key(response)
@@ -40,7 +40,7 @@ def _key() -> str:
 
 
 async def _ask(call: Call, query: str) -> Response:
-    return await call.parts.http.get(
+    return await call.services.http.get(
         call.get(brave_api_base).removesuffix("/res/v1") + "/res/v1/web/search",
         {"q": query, "count": str(MOST_HITS), "text_decorations": "0"},
         {"Accept": "application/json", "X-Subscription-Token": _key()},
@@ -49,6 +49,6 @@ async def _ask(call: Call, query: str) -> Response:
 
 def _check_key(response: Response) -> None:
     if response.status == 401 or b"SUBSCRIPTION_TOKEN_INVALID" in response.body:
-        raise Trouble(f"Brave Search rejected the API key: check {VARIABLE}.")
+        raise ServiceError(f"Brave Search rejected the API key: check {VARIABLE}.")
     if b"QUOTA_LIMITED" in response.body:
-        raise Trouble("The quota with Brave Search is used up; the bot's owner must raise it.")
+        raise ServiceError("The quota with Brave Search is used up; the bot's owner must raise it.")

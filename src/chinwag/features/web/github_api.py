@@ -4,12 +4,12 @@ import json
 import os
 from typing import Any
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.text import duration
 from chinwag.features.web.settings import github_api_base
 from chinwag.infra.http.client import Response
 from chinwag.infra.http.faults import check_status
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 
 VARIABLE = "GITHUB_TOKEN"
 USUAL_WAIT, LONGEST_WAIT = 60, 3600
@@ -25,7 +25,7 @@ class Missing(ChinwagError):
 class _Pause:
     """GitHub bans clients that go on asking once they are told to wait."""
 
-    def __init__(self, _: Parts) -> None:
+    def __init__(self, _: Services) -> None:
         self.until = 0.0
 
 
@@ -54,25 +54,27 @@ class Repository:
         return _json(response)
 
     async def _request(self, path: str, params: dict[str, str], token: str) -> Response:
-        parts = self._call.parts
-        pause = parts.shared(_Pause)
-        if pause.until <= parts.clock.monotonic():
+        services = self._call.services
+        pause = services.shared(_Pause)
+        if pause.until <= services.clock.monotonic():
             headers = _HEADERS | ({"Authorization": f"Bearer {token}"} if token else {})
             url = f"{self._call.get(github_api_base)}/repos/{self._name}{path}"
-            response = await parts.http.get(url, params, headers)
+            response = await services.http.get(url, params, headers)
             if not _is_rate_limit(response):
                 return response
             if token != self._token:
                 raise Missing  # The anonymous limit says nothing about the token's.
-            pause.until = parts.clock.monotonic() + _wait(response, parts.clock.now())
-        raise Trouble(f"GitHub is rate-limiting me. Try again in {duration(pause.until - parts.clock.monotonic())}.")
+            pause.until = services.clock.monotonic() + _wait(response, services.clock.now())
+        raise ServiceError(
+            f"GitHub is rate-limiting me. Try again in {duration(pause.until - services.clock.monotonic())}."
+        )
 
 
 def _json(response: Response) -> Any:
     if response.status in (403, 404, 410, 422, 451):
         raise Missing
     if response.status == 401:
-        raise Trouble(f"GitHub rejected the token: check {VARIABLE}.")
+        raise ServiceError(f"GitHub rejected the token: check {VARIABLE}.")
     check_status("GitHub", response)
     return json.loads(response.body)
 

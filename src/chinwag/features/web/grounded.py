@@ -15,7 +15,7 @@ LONGEST_SUMMARY = 3000
 
 
 def is_configured(call: Call) -> bool:
-    host, place = call.parts.host, call.line.place
+    host, place = call.services.host, call.line.place
     try:
         return can_search(SEARCH.model(host, place), host, place)
     except ChinwagError:
@@ -23,10 +23,10 @@ def is_configured(call: Call) -> bool:
 
 
 async def find(call: Call, query: str) -> Findings:
-    model = SEARCH.model(call.parts.host, call.line.place)
-    today = datetime.fromtimestamp(call.parts.clock.now(), UTC).date()
+    model = SEARCH.model(call.services.host, call.line.place)
+    today = datetime.fromtimestamp(call.services.clock.now(), UTC).date()
     prompt = Prompt(INSTRUCTIONS.format(today=today), (Message("user", query),))
-    parts = await search(call.parts.gateway, model, prompt, call.purpose(SEARCH, "search"))
+    parts = await search(call.services.gateway, model, prompt, call.purpose(SEARCH, "search"))
     summary = "".join(part.text for part in parts).strip()[:LONGEST_SUMMARY]
     if hits := best(Hit("", "", url) for part in parts for url in part.sources):
         return Findings(summary, hits)

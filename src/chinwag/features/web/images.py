@@ -44,7 +44,7 @@ async def _image_or_reason(call: Call, link: str) -> Image | str:
 async def _image(call: Call, link: str) -> Image:
     if ".." in unquote(re.split(r"[?#]", link)[0]):
         raise ChinwagError("I don't open links with .. in their path.")
-    response = await call.parts.http.fetch(link, {"Accept": ",".join(_SIGNATURES)})
+    response = await call.services.http.fetch(link, {"Accept": ",".join(_SIGNATURES)})
     if response.status != 200:
         raise ChinwagError(f"The site answered with HTTP {response.status}.")
     for media_type, signature in _SIGNATURES.items():

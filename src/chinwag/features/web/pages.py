@@ -34,13 +34,13 @@ async def read(call: Call, link: str) -> Page:
 
 
 async def _download(call: Call, url: URL) -> Page:
-    response = await call.parts.http.fetch(str(url), {"Accept": ACCEPT})
+    response = await call.services.http.fetch(str(url), {"Accept": ACCEPT})
     if not 200 <= response.status < 300:
         raise ChinwagError(f"The site answered with HTTP {response.status}.")
     kind = next((kind for kind, types in _KINDS.items() if types.fullmatch(response.media_type)), None)
     if kind is None:
         raise ChinwagError(f"That link is {response.media_type[:60]}. I can read only web pages, plain text and JSON.")
-    title, text = await call.parts.shared(Reader).read(response.body, kind, response.charset)
+    title, text = await call.services.shared(Reader).read(response.body, kind, response.charset)
     if not text.strip():
         raise ChinwagError("That page has no readable text. It may need JavaScript or a login.")
     return Page(str(url), title, text)

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from chinwag.infra.child_processes import Children
-from chinwag.runtime.api.call import Parts
+from chinwag.infra.child_processes import ChildProcesses
+from chinwag.runtime.api.call import Services
 
 MOST_AT_ONCE = 2
 SECONDS = 15
 
 
-class Reader(Children):
-    def __init__(self, _: Parts) -> None:
+class Reader(ChildProcesses):
+    def __init__(self, _: Services) -> None:
         super().__init__(
             Path(__file__).with_name("extract.py"),
             MOST_AT_ONCE,

@@ -29,7 +29,7 @@ def is_configured(call: Call) -> bool:
 
 async def find(call: Call, query: str) -> Findings:
     # The search service is a third party, and the model may have been shown a key.
-    query = one_line(call.parts.outbox.clean(query), LONGEST_QUERY + 1)
+    query = one_line(call.services.outbox.clean(query), LONGEST_QUERY + 1)
     if not query:
         raise ChinwagError("The query is empty.")
     if len(query) > LONGEST_QUERY or len(query.split()) > MOST_WORDS:

@@ -1,7 +1,7 @@
 import json
 import re
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.features.web.findings import LONGEST_SNIPPET, NOTHING, Findings, Hit, best
 from chinwag.features.web.settings import searxng_url
 from chinwag.infra.http.faults import check_status, talking_to
@@ -22,9 +22,9 @@ def is_configured(call: Call) -> bool:
 async def find(call: Call, query: str) -> Findings:
     url = call.get(searxng_url).removesuffix("/search") + "/search"
     with talking_to("SearXNG"):
-        response = await call.parts.http.get(url, {"q": _ORDER.sub(r'"\g<0>"', query), "format": "json"})
+        response = await call.services.http.get(url, {"q": _ORDER.sub(r'"\g<0>"', query), "format": "json"})
         if response.status in _ERRORS:
-            raise Trouble(_ERRORS[response.status])
+            raise ServiceError(_ERRORS[response.status])
         check_status("SearXNG", response)
         body = json.loads(response.body)
         # Wikipedia's article comes as an infobox, and is then missing from the results.
@@ -37,5 +37,5 @@ async def find(call: Call, query: str) -> Findings:
     if hits or summary:
         return Findings(summary, hits)
     if body.get("unresponsive_engines"):
-        raise Trouble("The search failed, because SearXNG's engines did not answer.")
+        raise ServiceError("The search failed, because SearXNG's engines did not answer.")
     return NOTHING

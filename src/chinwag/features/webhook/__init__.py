@@ -9,19 +9,19 @@ from chinwag import events
 from chinwag.features.webhook.actions import ACTIONS, Actions
 from chinwag.features.webhook.receiver import Receiver
 from chinwag.features.webhook.settings import feature
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 __all__ = ["feature"]
 
 
 @feature.route
-def hooks(parts: Parts) -> web.AbstractRouteDef:
-    return Receiver(parts)
+def hooks(services: Services) -> web.AbstractRouteDef:
+    return Receiver(services)
 
 
 @feature.background
-async def obey_plugins(parts: Parts) -> None:
+async def obey_plugins(services: Services) -> None:
     with ExitStack() as stack:
         for name in ACTIONS:
-            stack.callback(events.listen(name, parts.shared(Actions).hear))
+            stack.callback(events.listen(name, services.shared(Actions).hear))
         await asyncio.Event().wait()

@@ -1,7 +1,7 @@
 import math
 from collections import deque
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
 from chinwag.features.webhook.refusal import Refusal
 
@@ -11,7 +11,7 @@ class Allowance:
 
     def __init__(self, clock: Clock, most: int, what: str) -> None:
         self._clock, self._most, self._what = clock, most, what
-        self._times: Recent[str, deque[float]] = Recent(1000)
+        self._times: BoundedDict[str, deque[float]] = BoundedDict(1000)
 
     def check(self, key: str = "") -> None:
         times = self._times.get(key, deque[float]())

@@ -6,7 +6,7 @@ import math
 
 from sqlalchemy import Connection
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line, Person, Place
 from chinwag.events import Event
 from chinwag.features.webhook import body, github
@@ -16,7 +16,7 @@ from chinwag.features.webhook.settings import announce_channel
 from chinwag.infra.consent import policy
 from chinwag.infra.store.database import DatabaseError
 from chinwag.infra.store.jobs import Owner
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.admission import enabled
 from chinwag.runtime.jobs.runner import Jobs
 from chinwag.runtime.output import verbatim
@@ -29,10 +29,10 @@ REMEMBERED = 2000
 
 
 class Announcer:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._allowance = Allowance(parts.clock, MOST_A_MINUTE, "announcements")
-        self._told: Recent[bytes, bool] = Recent(REMEMBERED)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._allowance = Allowance(services.clock, MOST_A_MINUTE, "announcements")
+        self._told: BoundedDict[bytes, bool] = BoundedDict(REMEMBERED)
         # By network, when its share will have paid for the lines so far.
         self._paid_at: dict[str, float] = {}
         self._one_at_a_time = asyncio.Lock()
@@ -44,7 +44,7 @@ class Announcer:
             raise Refusal(400, fault)
         given = event.json.get("text") if isinstance(event.json, dict) else event.form.get("text")
         given = getattr(event, "text", given)
-        text = await asyncio.to_thread(self._parts.outbox.clean, given) if isinstance(given, str) else ""
+        text = await asyncio.to_thread(self._services.outbox.clean, given) if isinstance(given, str) else ""
         if not (news := text.strip() or github.read_push(event.json)):
             raise Refusal(400, "Send a field 'text' that holds text, in JSON or a URL-encoded form, or a GitHub push.")
         # The signature doesn't cover the delivery's id, so a push is also known by its body.
@@ -64,11 +64,11 @@ class Announcer:
     def _keep_pace(self, audience: list[Line]) -> None:
         """Or the queue would grow on a slow network, and the channel's replies would wait behind it."""
         paid_at = max(self._paid_at.get(line.place.network, 0) for line in audience)
-        if (wait := paid_at - LEAD - self._parts.clock.monotonic()) > 0:
+        if (wait := paid_at - LEAD - self._services.clock.monotonic()) > 0:
             raise Refusal(429, "Announcements are coming faster than the network's pace allows.", math.ceil(wait))
 
     async def _audience(self, only: str) -> list[Line]:
-        host, lines = self._parts.host, []
+        host, lines = self._services.host, []
         post = host.post
         networks = [name for name in (post.networks() if post else ()) if only.lower() in ("", name.lower())]
         if not post or not networks:
@@ -85,7 +85,7 @@ class Announcer:
 
     async def _store(self, line: Line, news: str | github.Push) -> bool:
         """Stores the announcement as a job, and returns whether it is cut."""
-        host, outbox, jobs = self._parts.host, self._parts.outbox, self._parts.shared(Jobs)
+        host, outbox, jobs = self._services.host, self._services.outbox, self._services.shared(Jobs)
         network, most = line.place.network, max(1, host.get(max_lines, line.place))
         text = news if isinstance(news, str) else "\n".join(github.tell(news, most, outbox.clean))
         text = verbatim.shortened(text, most)
@@ -99,5 +99,5 @@ class Announcer:
             raise Refusal(503, f"It was not announced. {error}", 60) from error
         pieces, cut = verbatim.lay_out(outbox, line, text, most)
         seconds = len(pieces) * policy.pace(host, network).interval / SHARE
-        self._paid_at[network] = max(self._paid_at.get(network, 0), self._parts.clock.monotonic()) + seconds
+        self._paid_at[network] = max(self._paid_at.get(network, 0), self._services.clock.monotonic()) + seconds
         return cut

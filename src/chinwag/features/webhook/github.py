@@ -65,18 +65,18 @@ def tell(push: Push, most_lines: int, clean: Callable[[str], str]) -> list[str]:
     name = short(push.ref.removeprefix(TAGS if tag else BRANCHES), 60)
     count, at = plural(len(commits), "commit"), short(push.after, 64)[:7]
     if push.deleted:
-        deed, commits = f"deleted {'tag' if tag else 'branch'} {name}", ()
+        effect, commits = f"deleted {'tag' if tag else 'branch'} {name}", ()
     elif tag:
-        deed, commits = f"{'pushed' if push.created or not push.forced else 'moved'} tag {name} at {at}", ()
+        effect, commits = f"{'pushed' if push.created or not push.forced else 'moved'} tag {name} at {at}", ()
     elif push.created:
-        deed = f"created branch {name} " + (f"with {count}" if commits else f"at {at}")
+        effect = f"created branch {name} " + (f"with {count}" if commits else f"at {at}")
     else:
-        deed = f"{'force-' * push.forced}pushed " + (f"{count} to {name}" if commits else f"{name} to {at}")
+        effect = f"{'force-' * push.forced}pushed " + (f"{count} to {name}" if commits else f"{name} to {at}")
     link = f": {push.link}" if not push.deleted and re.fullmatch(r"https?://[!-~]{1,200}", push.link) else ""
     where = f"[{short(push.repository, 60)}] " if push.repository else ""
     newest = commits[max(len(commits) - most_lines + 1, 0) :]
     return [
-        f"{where}{short(push.pusher, 40) or 'Somebody'} {deed}{link}",
+        f"{where}{short(push.pusher, 40) or 'Somebody'} {effect}{link}",
         *(f"{short(one.id, 64)[:7]} {short(one.author, 30)}: {short(one.message, 100)}" for one in newest),
     ]
 

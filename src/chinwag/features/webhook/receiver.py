@@ -16,7 +16,7 @@ from chinwag.features.webhook import body, proof, settings
 from chinwag.features.webhook.actions import ACTIONS, ANNOUNCE, Actions
 from chinwag.features.webhook.allowance import Allowance
 from chinwag.features.webhook.refusal import Refusal
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 LARGEST_BODY = 2**20
 BODY_SECONDS = 10
@@ -36,19 +36,19 @@ class _AnyPathThat(web.DynamicResource):
 
 
 class Receiver(web.AbstractRouteDef):
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._proved = Allowance(parts.clock, FOR_A_HOOK, "requests to one hook")
-        self._stranger = Allowance(parts.clock, FOR_A_STRANGER, "unauthorised requests from one address")
-        self._strangers = Allowance(parts.clock, FOR_ALL_STRANGERS, "unauthorised requests")
-        self._warnings = Allowance(parts.clock, 1, "warning")
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._proved = Allowance(services.clock, FOR_A_HOOK, "requests to one hook")
+        self._stranger = Allowance(services.clock, FOR_A_STRANGER, "unauthorised requests from one address")
+        self._strangers = Allowance(services.clock, FOR_ALL_STRANGERS, "unauthorised requests")
+        self._warnings = Allowance(services.clock, 1, "warning")
 
     def register(self, router: web.UrlDispatcher) -> list[web.AbstractRoute]:
         router.register_resource(resource := _AnyPathThat(self._hook))
         return [resource.add_route("POST", self._answer)]
 
     def _hook(self, request: web.Request) -> str:
-        host = self._parts.host
+        host = self._services.host
         match = re.fullmatch(rf"{re.escape(host.get(settings.path_prefix))}({settings.HOOK_NAME})/?", request.path)
         return match[1].lower() if match and host.loaded(settings.feature.plugin) else ""
 
@@ -64,7 +64,7 @@ class Receiver(web.AbstractRouteDef):
         return web.Response(status=status, text=self._line(text))
 
     def _line(self, text: str) -> str:
-        return f"{self._parts.outbox.clean(text)}\n"
+        return f"{self._services.outbox.clean(text)}\n"
 
     def _explain(self, hook: str, cause: str) -> None:
         with suppress(Refusal):
@@ -72,7 +72,7 @@ class Receiver(web.AbstractRouteDef):
             log.warning("A request to the hook %s was not authorised: %s.", hook, cause)
 
     async def _take(self, hook: str, request: web.Request) -> tuple[int, str]:
-        host, remote, headers = self._parts.host, request.remote or "", request.headers
+        host, remote, headers = self._services.host, request.remote or "", request.headers
         secrets = settings.secrets_in(host.get(settings.secrets))
         secret = secrets.get(hook, "")
         authorized = proof.bears(secret, headers)
@@ -107,7 +107,7 @@ class Receiver(web.AbstractRouteDef):
             raise Refusal(401, "Posted, but not authorised, so nothing was done.")
         if not listed and hook != ANNOUNCE:
             raise Refusal(409, f"{hook} is off: it is not in plugins.Webhook.event_hooks.")
-        return await self._parts.shared(Actions).run(events.Event(name=hook, network="", **attributes))
+        return await self._services.shared(Actions).run(events.Event(name=hook, network="", **attributes))
 
 
 async def _read(request: web.Request) -> bytes:

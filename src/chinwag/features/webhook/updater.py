@@ -12,7 +12,7 @@ from chinwag.features.webhook import body, github
 from chinwag.features.webhook.checkout import Checkout
 from chinwag.features.webhook.refusal import Refusal
 from chinwag.features.webhook.settings import feature, git_branch, update_debounce
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.dispatcher import log_crash
 
 # Steady pushes put an update off for no more than so many times `update_debounce`.
@@ -21,14 +21,14 @@ TELLING_SECONDS = 10
 
 
 class Updater:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         # When the first and the last of the unserved requests came.
         self._asked: tuple[float, float] | None = None
         self.work: asyncio.Task[None] | None = None
 
     def ask(self, event: Event) -> tuple[int, str]:
-        host, now = self._parts.host, self._parts.clock.monotonic()
+        host, now = self._services.host, self._services.clock.monotonic()
         if not (branch := host.get(git_branch)) or not (control := host.control):
             raise Refusal(409, "update is off: set plugins.Webhook.git_branch.")
         try:
@@ -56,7 +56,7 @@ class Updater:
             await asyncio.wait([self.work])
 
     async def _serve(self, checkout: Checkout, control: Control) -> None:
-        host, clock, updated = self._parts.host, self._parts.clock, False
+        host, clock, updated = self._services.host, self._services.clock, False
         # A request that comes during an update is served before the relaunch, which would lose it.
         while self._asked:
             (first, last), quiet = self._asked, host.get(update_debounce)
@@ -84,8 +84,8 @@ class Updater:
 
     async def _tell(self, text: str) -> None:
         log.warning("%s", text)
-        if post := self._parts.host.post:
-            line = one_line(self._parts.outbox.clean(text), 350).encode()[:350].decode(errors="ignore")
+        if post := self._services.host.post:
+            line = one_line(self._services.outbox.clean(text), 350).encode()[:350].decode(errors="ignore")
             with suppress(TimeoutError):
                 async with asyncio.timeout(TELLING_SECONDS):
                     for network in post.networks():

@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.setting import Scope, address
 from chinwag.features.when.availability import hours_and_minutes, runs
 from chinwag.features.when.client import Link, fetch, read_link
 from chinwag.features.when.links import Links
 from chinwag.features.when.schedule import MOST_SELECTIONS, Schedule
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.tool import Result
 
@@ -54,7 +54,7 @@ async def when(call: Call, text: str) -> str:
     unlink it."""
     if call.line.place.private:
         raise ChinwagError("Schedules belong to channels, so ask me in one.")
-    links, place = call.parts.shared(Links), call.line.place
+    links, place = call.services.shared(Links), call.line.place
     match text.lower().split(None, 1):
         case []:
             link = await _linked(call)
@@ -74,7 +74,7 @@ async def when(call: Call, text: str) -> str:
 
 @feature.tool(
     capability="when",
-    available=lambda call: call.parts.shared(Links).has(call.line.place),
+    available=lambda call: call.services.shared(Links).has(call.line.place),
     examples=(("who is free to play right now?", {}),),
 )
 async def who_is_available(call: Call) -> Result:
@@ -84,18 +84,18 @@ async def who_is_available(call: Call) -> Result:
 
 
 @feature.background
-async def load_links(parts: Parts) -> None:
-    await parts.shared(Links).load()
+async def load_links(services: Services) -> None:
+    await services.shared(Links).load()
 
 
 def _site(call: Call) -> str:
     if not call.get(site_url) or not call.get(api_url):
-        raise Trouble("The bot's owner must set plugins.When.site_url and plugins.When.api_url.")
+        raise ServiceError("The bot's owner must set plugins.When.site_url and plugins.When.api_url.")
     return call.get(site_url)
 
 
 async def _linked(call: Call) -> Link:
-    url = await call.parts.shared(Links).get(call.line.place)
+    url = await call.services.shared(Links).get(call.line.place)
     room = call.line.room
     how = f"{room.prefixes[:1] or room.nick + ': '}when ~link <url>"
     if not url:
@@ -106,12 +106,12 @@ async def _linked(call: Call) -> Link:
 
 
 async def _schedule(call: Call, link: Link) -> Schedule:
-    return await fetch(call.parts.http, call.get(api_url), link)
+    return await fetch(call.services.http, call.get(api_url), link)
 
 
 async def _availability(call: Call, link: Link) -> Availability:
     schedule, hours = await _schedule(call, link), call.get(lookahead)
-    if found := await asyncio.to_thread(runs, schedule, call.parts.clock.now(), hours):
+    if found := await asyncio.to_thread(runs, schedule, call.services.clock.now(), hours):
         people = f"Available: {', '.join(map(str, found))}"
     else:
         soon = f" or in the next {hours_and_minutes(hours * 3600)}" if hours else ""

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.features.when.schedule import Schedule, read_schedule
 from chinwag.infra.http.client import Http, Response
 from chinwag.infra.http.faults import Unavailable, check_status, talking_to
@@ -56,8 +56,8 @@ def _schedule_in(response: Response) -> Schedule:
             try:
                 return read_schedule(value)
             except ValueError as error:
-                raise Trouble(f"I can't read that schedule: {error}.") from None
+                raise ServiceError(f"I can't read that schedule: {error}.") from None
         case {"status": "error"}:
-            raise Trouble("When could not open that schedule. Check the link, or try again later.")
+            raise ServiceError("When could not open that schedule. Check the link, or try again later.")
         case _:
             raise Unavailable("When")

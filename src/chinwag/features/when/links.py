@@ -4,12 +4,12 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from chinwag.core.line import Place
 from chinwag.infra.store.tables import schedule_links
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 
 class Links:
-    def __init__(self, parts: Parts) -> None:
-        self._database = parts.database
+    def __init__(self, services: Services) -> None:
+        self._database = services.database
         # Every turn asks whether its channel has a link, so that much is kept in memory.
         self._linked: set[tuple[str, str]] = set()
 

@@ -12,10 +12,10 @@ from chinwag.core.text import one_line
 from chinwag.infra.store import reply_traces, tables
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.reply_traces import Reply
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.context.history import InHistory
-from chinwag.runtime.output.reply_traces import Accounts, clock_time, tell
+from chinwag.runtime.output.reply_traces import ReplyTraces, clock_time, tell
 
 feature = Feature("Accounts of replies")
 kept_days = feature.setting(
@@ -42,50 +42,50 @@ async def why(call: Call, text: str) -> str:
     if text.strip(" ?") and not asked:
         raise WrongArguments
     reply = await _by_id(call, asked[1].lower()) if asked else await _last(call)
-    accounts, own = call.parts.shared(Accounts), reply.person == call.line.person_key
+    accounts, own = call.services.shared(ReplyTraces), reply.person == call.line.person_key
     given = accounts.given(reply)
-    told = tell(reply, call.parts.clock.now(), given if own else (), own)
+    told = tell(reply, call.services.clock.now(), given if own else (), own)
     if own and call.line.place.private:
         theirs = [said for said in given if said.person == reply.person]
         quotes = [f'{clock_time(said.at)} <{said.nick}> "{one_line(said.text, LONGEST_QUOTE)}"' for said in theirs]
-        quotes += await call.parts.database.run(lambda db: _memories(db, reply))
+        quotes += await call.services.database.run(lambda db: _memories(db, reply))
         return "\n".join([told, " | ".join(quotes)]).strip()
     return told
 
 
 @feature.background
-async def sweep(parts: Parts) -> None:
+async def sweep(services: Services) -> None:
     while True:
         try:
-            await expire(parts)
+            await expire(services)
         except ChinwagError as error:
             log.error("Old accounts of replies were not deleted: %s", error)
         await asyncio.sleep(3600)
 
 
-async def expire(parts: Parts) -> None:
-    oldest, usage = parts.clock.now_for_deleting() - 86400 * parts.host.get(kept_days), tables.usage
-    accounts, calls = (ours(parts.host, parts.database, table) for table in (tables.replies, usage))
+async def expire(services: Services) -> None:
+    oldest, usage = services.clock.now_for_deleting() - 86400 * services.host.get(kept_days), tables.usage
+    accounts, calls = (ours(services.host, services.database, table) for table in (tables.replies, usage))
 
     def delete(db: Connection) -> None:
         reply_traces.delete_before(db, accounts, oldest)
         db.execute(usage.update().where(calls, usage.c.at < oldest, usage.c.prompt.is_not(None)).values(prompt=None))
 
-    await parts.database.run(delete)
+    await services.database.run(delete)
 
 
 async def _last(call: Call) -> Reply:
     line = call.line
     here = [_rows.network == line.place.network, _rows.place == line.place.key]
     here += [_rows.person == line.person_key] * line.place.private
-    for reply in await call.parts.database.run(lambda db: reply_traces.latest(db, 1, *here)):
+    for reply in await call.services.database.run(lambda db: reply_traces.latest(db, 1, *here)):
         return reply
     raise ChinwagError("I have no account of a reply here yet.")
 
 
 async def _by_id(call: Call, id: str) -> Reply:
     named = _rows.network == call.network, _rows.request_id == id
-    for reply in await call.parts.database.run(lambda db: reply_traces.latest(db, 100, *named)):
+    for reply in await call.services.database.run(lambda db: reply_traces.latest(db, 100, *named)):
         if await _may_see(call, reply):
             return reply
     # The same words for one that doesn't exist, which would otherwise be told from one that is hidden.
@@ -99,7 +99,7 @@ async def _may_see(call: Call, reply: Reply) -> bool:
     if reply.person == line.person_key or "owner" in call.standing:
         return True
     # A reply to `@#channel`, which only some members heard, has a place that names no channel.
-    return bool(reply.place) and await call.parts.host.sees(line, reply.place)
+    return bool(reply.place) and await call.services.host.sees(line, reply.place)
 
 
 def _memories(db: Connection, reply: Reply) -> list[str]:

@@ -106,7 +106,7 @@ async def dictionary(
 
 
 def _lookup(call: Call) -> Lookup:
-    http, key = call.parts.http, os.environ.get(datamuse.KEY_VARIABLE, "").strip()
+    http, key = call.services.http, os.environ.get(datamuse.KEY_VARIABLE, "").strip()
     return Lookup(
         FreeDictionary(http, call.get(dictionary_url)),
         datamuse.Datamuse(http, call.get(datamuse_url), call.get(key_parameter), key),

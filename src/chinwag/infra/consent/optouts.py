@@ -14,10 +14,10 @@ from pathlib import Path
 from sqlalchemy import Connection, event
 
 from chinwag.core.clock import Clock
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.infra.consent.choices import FILE, Choice, Key, read, write
-from chinwag.infra.store.database import Database, DatabaseError, Unsaved
+from chinwag.infra.store.database import Database, DatabaseError, WriteFailed
 from chinwag.infra.store.tables import opt_outs, shared_choices
 from chinwag.text.conversation.said import Said
 
@@ -261,11 +261,11 @@ class OptOuts:
         try:
             try:
                 await self._database.run_through(self._write)
-            except Unsaved:  # The file alone is enough to outlast a restart.
+            except WriteFailed:  # The file alone is enough to outlast a restart.
                 self._database.later(self._write, "opt-outs")
                 await asyncio.to_thread(self._write_file)
         except OSError as error:
-            raise Trouble(
+            raise ServiceError(
                 f"I can't save {FILE} in my data folder: {error.strerror}. Your choice holds only until I restart."
             ) from error
 

@@ -1,7 +1,7 @@
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 
 
-class Unreachable(Trouble):
+class Unreachable(ServiceError):
     """No reply came. Unless it is from `Http.fetch`, its text is for the log."""
 
 

@@ -7,12 +7,12 @@ reaches the reply or the log.
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.logs import log
 from chinwag.infra.http.client import Response, TooLarge, Unreachable
 
 
-class Unavailable(Trouble):
+class Unavailable(ServiceError):
     quotes_nobody = True
 
     def __init__(self, service: str, why: str = "I can't read its reply") -> None:

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Engine
 
 from chinwag.core.logs import log
-from chinwag.infra.store.database import Database, Unsaved
+from chinwag.infra.store.database import Database, WriteFailed
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ MOST_WAITING = 10_000
 MOST_IN_A_COMMIT = 500
 
 
-class Locked(Unsaved):
+class Locked(WriteFailed):
     """Unlike a full disk, a lock or a server's restart usually passes in a moment."""
 
 
@@ -38,7 +38,7 @@ class Work:
     """A transaction that is yet to be run."""
 
     statements: Callable[[Connection], object]
-    # Runs the transaction. Given True, it must raise `Unsaved` instead of writing.
+    # Runs the transaction. Given True, it must raise `WriteFailed` instead of writing.
     attempt: Callable[[bool], Any]
     outcome: Future[Any]
     writes: bool
@@ -50,7 +50,7 @@ class Backlog:
     def __init__(self, thread: Executor) -> None:
         self._thread = thread
         self._waiting: deque[Work] = deque()
-        self._refusal = Unsaved("")
+        self._refusal = WriteFailed("")
         self._since = self._seen = -math.inf
         self._timer: threading.Timer | None = None
         self._dropped: Counter[str] = Counter()
@@ -98,7 +98,7 @@ class Backlog:
             return True
         try:
             result = work.attempt(only_reading)
-        except Unsaved as refusal:
+        except WriteFailed as refusal:
             if not only_reading:
                 now = time.monotonic()
                 if not self._waiting and now - self._seen > PATIENCE:
@@ -125,7 +125,7 @@ class Backlog:
             self.trouble = self._refusal.cause
             log.error("Nothing can be saved: %s. Context, usage and the like wait in memory.", self.trouble)
         for work in (work for work in self._waiting if not work.what):
-            _fail(work, Unsaved(self.trouble))
+            _fail(work, WriteFailed(self.trouble))
         self._waiting = deque(work for work in self._waiting if work.what)
 
     def _is_young(self) -> bool:
@@ -158,7 +158,7 @@ class Backlog:
         if work.what:
             self._dropped[work.what] += 1
         else:
-            _fail(work, Unsaved(self._refusal.cause))
+            _fail(work, WriteFailed(self._refusal.cause))
 
     def _log_dropped(self) -> None:
         if self._dropped:
@@ -218,7 +218,7 @@ class Backlogged(Database):
         try:
             self._transact(lambda db: results.extend([work.statements(db) for work in group]), writes=True)
         except Exception as error:
-            if not results or isinstance(error, Unsaved):
+            if not results or isinstance(error, WriteFailed):
                 return False
             for work in group:  # The commit's answer was lost. It may have been made, so it must not be repeated.
                 _fail(work, error)

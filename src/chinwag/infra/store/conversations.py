@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select
 
-from chinwag.infra.store.database import Database, Unsaved
+from chinwag.infra.store.database import Database, WriteFailed
 from chinwag.infra.store.tables import context_lines
 from chinwag.text.conversation.said import Said
 
@@ -41,7 +41,7 @@ class _Thread:
         return last - (self.expires - last) <= now < self.expires
 
 
-class Threads:
+class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._threads: dict[ThreadKey, _Thread] = {}
@@ -85,7 +85,7 @@ class Threads:
         delete = self._drop(keys)
         try:
             await self._database.run(delete)
-        except Unsaved:
+        except WriteFailed:
             # Asking again would find nothing in memory, and leave the rows.
             self._database.later(delete, "the end of conversations")
             raise

@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, Engine
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section
 
@@ -60,11 +60,11 @@ database_url = section.setting(
 )
 
 
-class DatabaseError(Trouble):
+class DatabaseError(ServiceError):
     quotes_nobody = True
 
 
-class Unsaved(DatabaseError):
+class WriteFailed(DatabaseError):
     """The database is locked, full or read-only. Nothing of the work was stored, and it may succeed later."""
 
     def __init__(self, cause: str, what: str = "that") -> None:
@@ -74,11 +74,11 @@ class Unsaved(DatabaseError):
 
 @contextmanager
 def saving(what: str) -> Iterator[None]:
-    """Names what an `Unsaved` was about."""
+    """Names what an `WriteFailed` was about."""
     try:
         yield
-    except Unsaved as error:
-        raise Unsaved(error.cause, what) from error
+    except WriteFailed as error:
+        raise WriteFailed(error.cause, what) from error
 
 
 class Database(ABC):

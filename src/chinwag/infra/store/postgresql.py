@@ -20,7 +20,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.infra.store import copying, damage, dialect, marker
 from chinwag.infra.store.backlog import Backlogged, Locked
-from chinwag.infra.store.database import DatabaseError, Unsaved
+from chinwag.infra.store.database import DatabaseError, WriteFailed
 from chinwag.infra.store.schema import REVISION, copy_before_migration, migrate, revision_of
 from chinwag.infra.store.tables import metadata
 
@@ -166,7 +166,7 @@ class Postgresql(Backlogged):
             return self._transact(work, writes)
         except _NeedsLock:
             if only_reading:
-                raise Unsaved("earlier changes are waiting") from None
+                raise WriteFailed("earlier changes are waiting") from None
             # It has changed nothing so far, and what it has read may be out of date by the time it has the lock.
             return self._transact(work, writes=True)
 
@@ -195,7 +195,7 @@ class Postgresql(Backlogged):
         if damage.is_corruption(inner):
             self._damage_met = _cause(error)
         if repeatable and state in _REFUSALS:
-            return Unsaved(_REFUSALS[state])
+            return WriteFailed(_REFUSALS[state])
         return DatabaseError(f"The database failed: {_cause(error)}.")
 
     def _check_lock(self, _connection: Connection, _cursor: object, statement: str, *_: object) -> None:

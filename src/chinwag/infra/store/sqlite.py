@@ -16,7 +16,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.files import make_folder, replacing
 from chinwag.infra.store import damage, snapshots
 from chinwag.infra.store.backlog import Backlogged, Locked
-from chinwag.infra.store.database import RESTORE, DatabaseError, Unsaved
+from chinwag.infra.store.database import RESTORE, DatabaseError, WriteFailed
 from chinwag.infra.store.schema import REVISION, copy_before_migration, migrate, revision_of
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Sqlite(Backlogged):
             self._thread.submit(self._use_wal).result()  # It rewrites the header, so only once the file is known.
         except (OSError, sqlite3.Error, ChinwagError) as error:
             self.close()
-            cause = f"{error.cause}." if isinstance(error, Unsaved) else error
+            cause = f"{error.cause}." if isinstance(error, WriteFailed) else error
             raise ChinwagError(f"Can't open {self.file} (databasePath): {cause}") from error
 
     def _find_damage(self) -> str:
@@ -122,7 +122,7 @@ class Sqlite(Backlogged):
             if code == sqlite3.SQLITE_BUSY:
                 raise Locked("another program has locked my database") from error
             if code in _REFUSALS:
-                raise Unsaved(_REFUSALS[code]) from error
+                raise WriteFailed(_REFUSALS[code]) from error
             if damage.is_corruption(cause):
                 self._damage_met = str(cause)
             raise DatabaseError(f"The database failed: {cause}.") from error

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, select
 
 from chinwag.core.clock import Clock
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.files import replacing, sync
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
@@ -63,7 +63,7 @@ class Folder:
             except OSError as error:
                 log.error("Can't save a file in %s (httpRoot): %s", folder, error)
                 await self._delete(table.c.name.in_(files))
-                raise Trouble("I couldn't save the file; the bot's log says why.") from error
+                raise ServiceError("I couldn't save the file; the bot's log says why.") from error
             await self._delete(self._expired() & table.c.name.not_in([*files, *shown]))
 
     async def sweep(self) -> None:

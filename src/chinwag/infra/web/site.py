@@ -16,7 +16,7 @@ from urllib.parse import unquote
 from aiohttp import web
 
 from chinwag.core.clock import Clock
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
@@ -90,9 +90,9 @@ class Site:
 
     def require(self) -> None:
         if self._unserved:
-            raise Trouble("I can't give links while my HTTP port won't open: the owner must check httpListen.")
+            raise ServiceError("I can't give links while my HTTP port won't open: the owner must check httpListen.")
         if not self.base:
-            raise Trouble("I have no public address for links: the owner must set plugins.LLM.httpUrlBase.")
+            raise ServiceError("I have no public address for links: the owner must set plugins.LLM.httpUrlBase.")
 
     async def save(self, line: Line, prefix: str, suffix: Suffix, data: bytes) -> str:
         """Returns the file's address. `line` says whose it is."""
@@ -105,7 +105,7 @@ class Site:
         """Returns the page's address. The pictures that it shows are kept for as long as it is."""
         self.require()
         if not self._renderer:
-            raise Trouble("No pages are made here.")
+            raise ServiceError("No pages are made here.")
         if len(page.title) + len(page.question) + len(page.markdown) > LONGEST_PAGE:
             raise ChinwagError(f"That is too long for a page, which holds {LONGEST_PAGE:,} characters.")
         name, redact = _unguessable(page.kind), self._redact
@@ -117,12 +117,12 @@ class Site:
             files = await self._renderer.run(data, seconds=RENDER_SECONDS)
         except OSError as error:
             log.error("Can't start the process that makes a page: %s", error)
-            raise Trouble("I couldn't make the page.") from error
+            raise ServiceError("I couldn't make the page.") from error
         words, pictures = await asyncio.to_thread(_as_read, files[f"{name}.html"])
         # Escapes, entities and emphasis hide a secret from redaction, and Markdown or a reader puts it together.
         words += "\n" + unquote(html.unescape(words)).replace("\\", "")
         if redact(words) != words:
-            raise Trouble("I won't publish that: the page would show a secret.")
+            raise ServiceError("I won't publish that: the page would show a secret.")
         await self.folder.add(line, {file: text.encode() for file, text in files.items()}, pictures)
         return f"{self.base}/{name}.html"
 

@@ -17,7 +17,7 @@ class Request:
     body: Json
 
 
-class Wire(Protocol):
+class Adapter(Protocol):
     """What each module in this package provides."""
 
     def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request: ...

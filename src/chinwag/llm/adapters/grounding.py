@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from chinwag.llm.adapters import anthropic, gemini, responses
-from chinwag.llm.adapters.base import Request, Wire
+from chinwag.llm.adapters.base import Adapter, Request
 from chinwag.llm.billing.estimates import MOST_SEARCHES
 from chinwag.llm.messages import Completion, Json, Prompt
 from chinwag.llm.providers import OPENAI, OPENAI_URL, Endpoint, Model
@@ -60,7 +60,7 @@ class GoogleSearch:
         return replace(completion, tokens=tokens, sources=tuple(page["uri"] for page in pages if "uri" in page))
 
 
-WIRES: dict[str, Wire] = {
+WIRES: dict[str, Adapter] = {
     "openai": Responses(),
     "xai": Responses(),
     "anthropic": AnthropicSearch(),

@@ -4,7 +4,7 @@ import base64
 from dataclasses import dataclass, field
 from typing import Literal
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.llm.adapters import gemini
 from chinwag.llm.adapters.base import Request, charged, count
 from chinwag.llm.failures import Failure, Fault
@@ -48,9 +48,9 @@ def check(model: Model, setting: str, *, editing: bool = False) -> None:
     """Raises a `ChinwagError` that names the setting, if the model's provider can't do that."""
     provider = model.provider.name
     if editing and (provider not in ("xai", "gemini") or _is_imagen(model)):
-        raise Trouble(f"{model} can't change pictures: set {setting} to an xAI or a Gemini image model.")
+        raise ServiceError(f"{model} can't change pictures: set {setting} to an xAI or a Gemini image model.")
     if provider not in ("openai", "xai", "gemini", OWN.name):
-        raise Trouble(f"I have no model for pictures: set {setting} to an openai/, xai/ or gemini/ one.")
+        raise ServiceError(f"I have no model for pictures: set {setting} to an openai/, xai/ or gemini/ one.")
 
 
 def request(model: Model, endpoint: Endpoint, order: Order) -> Request:

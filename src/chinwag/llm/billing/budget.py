@@ -13,9 +13,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
-from chinwag.core.errors import ChinwagError, SetupError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError, SetupError
 from chinwag.core.line import Line, Place
 from chinwag.core.logs import fields, log, request_id
 from chinwag.core.setting import Settings
@@ -23,9 +23,9 @@ from chinwag.core.text import duration
 from chinwag.llm import providers
 from chinwag.llm.billing import caps
 from chinwag.llm.billing.caps import Cap, Standing, money, section
-from chinwag.llm.billing.estimates import Quote, Quotes
+from chinwag.llm.billing.estimates import CostEstimate, CostEstimator
 from chinwag.llm.billing.ledger import Purpose
-from chinwag.llm.billing.spend_store import Purse, Reservation
+from chinwag.llm.billing.spend_store import Reservation, SpendStore
 from chinwag.llm.messages import Prompt
 from chinwag.llm.providers import LOCAL, Model
 
@@ -51,7 +51,7 @@ class OverBudget(SetupError):
 class Charge:
     """One attempt's claim on the caps. Whoever makes the call fills in how it ended."""
 
-    purse: Purse
+    spend_store: SpendStore
     reservation: Reservation | None
     # What the call cost. If it has begun and this is left unset, it is lost.
     dollars: float | None = None
@@ -60,7 +60,7 @@ class Charge:
     async def begin(self) -> None:
         """Call it just before the request leaves."""
         if self.reservation:
-            await self.purse.begin(self.reservation)
+            await self.spend_store.begin(self.reservation)
 
 
 @dataclass(frozen=True)
@@ -73,39 +73,39 @@ class News:
 
 
 class Budget:
-    def __init__(self, settings: Settings, purse: Purse, clock: Clock) -> None:
+    def __init__(self, settings: Settings, spend_store: SpendStore, clock: Clock) -> None:
         self._settings = settings
         self._clock = clock
-        self.purse = purse
-        self.quotes = Quotes(settings, clock)
+        self.spend_store = spend_store
+        self.quotes = CostEstimator(settings, clock)
         # What the owner has yet to hear, and a sign that there is more.
-        self.news: Recent[News, None] = Recent(MOST_NEWS)
+        self.news: BoundedDict[News, None] = BoundedDict(MOST_NEWS)
         self.has_news = asyncio.Event()
-        self._reported: Recent[tuple[str, str, float], None] = Recent(10_000)
+        self._reported: BoundedDict[tuple[str, str, float], None] = BoundedDict(10_000)
         # By cap and audience, the request in which it was said.
-        self._said: Recent[tuple[object, ...], str] = Recent(10_000)
+        self._said: BoundedDict[tuple[object, ...], str] = BoundedDict(10_000)
         # The exchanges whose tool steps are the fallback's. A request may hold several, each with its own instructions.
-        self._diverted: Recent[tuple[str, int], None] = Recent(10_000)
+        self._diverted: BoundedDict[tuple[str, int], None] = BoundedDict(10_000)
         # The dearest call that has beaten its quote, as one may where reasoning has no limit.
-        self._surprises: Recent[tuple[str, str], float] = Recent(1000)
+        self._surprises: BoundedDict[tuple[str, str], float] = BoundedDict(1000)
         # By model, price and workload, the dollars of the latest answers.
-        self._answers: Recent[tuple[str, str, str], deque[float]] = Recent(1000)
+        self._answers: BoundedDict[tuple[str, str, str], deque[float]] = BoundedDict(1000)
         # The models whose lack of a price has been reported, and whether each is uncounted.
-        self._unpriced: Recent[tuple[str, bool], None] = Recent(1000)
+        self._unpriced: BoundedDict[tuple[str, bool], None] = BoundedDict(1000)
 
     async def of_the_bot(self) -> list[Standing]:
         """Spending against the day's cap and the month's. One of 0 dollars is no cap."""
-        return await self.purse.standing(caps.of_the_bot(self._settings, self._clock.now()))
+        return await self.spend_store.standing(caps.of_the_bot(self._settings, self._clock.now()))
 
     async def of_a_channel(self, place: Place) -> list[Standing]:
-        return await self.purse.standing(caps.of_a_channel(self._settings, place, self._clock.now()))
+        return await self.spend_store.standing(caps.of_a_channel(self._settings, place, self._clock.now()))
 
     async def of_a_person(self, line: Line) -> list[Standing]:
-        return await self.purse.standing(caps.of_a_person(self._settings, line, self._clock.now()))
+        return await self.spend_store.standing(caps.of_a_person(self._settings, line, self._clock.now()))
 
     async def cheaper(
-        self, purpose: Purpose, model: Model, prompt: Prompt, quote: Quote
-    ) -> tuple[Model, Prompt, Quote] | None:
+        self, purpose: Purpose, model: Model, prompt: Prompt, quote: CostEstimate
+    ) -> tuple[Model, Prompt, CostEstimate] | None:
         """`budgetFallbackModel`, with the prompt for it, if it is to take this call."""
         place, exchange = purpose.line.place, (request_id.get(), hash(prompt.system))
         name = self._settings.get(caps.fallback_model, place)
@@ -133,7 +133,7 @@ class Budget:
         return other, prompt, offer
 
     @asynccontextmanager
-    async def charge(self, purpose: Purpose, quote: Quote) -> AsyncIterator[Charge]:
+    async def charge(self, purpose: Purpose, quote: CostEstimate) -> AsyncIterator[Charge]:
         """Surrounds one attempt. Raises `OverBudget`, or another `ChinwagError` if the price is needed and unknown."""
         self._require_a_price(purpose, quote)
         if quote.most is None:
@@ -143,7 +143,7 @@ class Budget:
         answers = self._answers.setdefault((*priced, purpose.workload.label), deque(maxlen=ANSWERS_KEPT))
         most = max(quote.most or 0.0, self._surprises.get(priced, 0.0))
         usual = min(fmean(answers or [quote.likely]), most)
-        charge = Charge(self.purse, await self._reserve(purpose, most, usual) if most else None)
+        charge = Charge(self.spend_store, await self._reserve(purpose, most, usual) if most else None)
         try:
             yield charge
         finally:
@@ -182,12 +182,12 @@ class Budget:
             return
         # A provider may state a charge for a model that has no price.
         reservation = charge.reservation or Reservation(self._caps(purpose), 0.0, 0.0)
-        for standing in await self.purse.settle(reservation, charge.dollars):
+        for standing in await self.spend_store.settle(reservation, charge.dollars):
             if standing.reached:
                 self._report(standing.cap, purpose.line.place)
 
     async def close(self) -> None:
-        await self.purse.close()
+        await self.spend_store.close()
 
     def _reachable(self, name: str, usual: Model, place: Place) -> Model:
         model = providers.parse_model(name, self._settings, place)
@@ -207,11 +207,11 @@ class Budget:
         return shared + caps.of_a_person(settings, line, now) if personal else shared
 
     async def _near(self, line: Line) -> Cap | None:
-        return next((one.cap for one in await self.purse.standing(self._around(line)) if one.near), None)
+        return next((one.cap for one in await self.spend_store.standing(self._around(line)) if one.near), None)
 
-    def _require_a_price(self, purpose: Purpose, quote: Quote) -> None:
+    def _require_a_price(self, purpose: Purpose, quote: CostEstimate) -> None:
         if quote.most is None and (cap := next((cap for cap in self._around(purpose.line) if cap.by_owner), None)):
-            raise Trouble(
+            raise ServiceError(
                 f"I don't know what {quote.model} costs, so I can't keep to {cap.setting}: "
                 f"the bot's owner must add {quote.model}=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free)."
             )
@@ -221,7 +221,7 @@ class Budget:
             raise OverBudget(f"Unprompted talk is dropped, since {near.setting} is nearly spent.", near.period.ends)
         while True:
             asked = self._caps(purpose)
-            outcome = await self.purse.reserve(asked, dollars, if_lost)
+            outcome = await self.spend_store.reserve(asked, dollars, if_lost)
             if isinstance(outcome, Reservation):
                 return outcome
             if asked == self._caps(purpose):  # Or else a cap was raised, or the day ended, during the wait.

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
 from chinwag.core.setting import Settings
 from chinwag.llm.adapters.images import Order, Picture
@@ -34,7 +34,7 @@ _CHOICES = ("n", "candidateCount", "candidate_count")
 
 
 @dataclass(frozen=True, slots=True)
-class Quote:
+class CostEstimate:
     """The dollars that one call may cost, and the price by which its outcome is counted."""
 
     model: str
@@ -84,21 +84,21 @@ class Quote:
         return replace(tokens, searches=max(tokens.searches, 1)) if self.searches else tokens
 
 
-class Quotes:
+class CostEstimator:
     """Makes quotes at today's prices, without holding up the event loop."""
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self._settings = settings
         self._clock = clock
         self._looking = asyncio.Lock()
-        self._looked_up: Recent[tuple[str, bool, bool], None] = Recent(500)
+        self._looked_up: BoundedDict[tuple[str, bool, bool], None] = BoundedDict(500)
 
-    async def for_text(self, model: Model, prompt: Prompt, searches: bool = False) -> Quote:
+    async def for_text(self, model: Model, prompt: Prompt, searches: bool = False) -> CostEstimate:
         """Return the quote for a completion, with the provider's own searches if `searches`."""
         price = await self.price(model)
         if price is None:
             # A codex server is paid for by subscription.
-            return Quote(str(model), 0.0 if model.provider is CODEX else None)
+            return CostEstimate(str(model), 0.0 if model.provider is CODEX else None)
         size, longest = _size(prompt), _longest_answer(prompt)
         around = AROUND_A_PROMPT + sum([AROUND_A_MESSAGE + IMAGE * len(message.images) for message in prompt.messages])
         worst = Tokens(size + around, longest)
@@ -108,17 +108,17 @@ class Quotes:
             likely = replace(likely, searches=1)
         # Some providers charge more for a prompt that they write to their cache.
         most = max(price.rates.of(tokens) or 0.0 for tokens in (worst, replace(worst, cache_written=worst.prompt)))
-        return Quote(str(model), most, price.rates.of(likely) or 0.0, price, size, searches)
+        return CostEstimate(str(model), most, price.rates.of(likely) or 0.0, price, size, searches)
 
-    async def for_picture(self, model: Model, order: Order) -> Quote:
+    async def for_picture(self, model: Model, order: Order) -> CostEstimate:
         """Return the quote for one picture."""
         price = await self.price(model, pictures=True)
         if price is None:
-            return Quote(str(model), None)
+            return CostEstimate(str(model), None)
         size = _bytes(order.prompt)
         worst = Tokens(size + AROUND_A_PROMPT + IMAGE * bool(order.original), IMAGE, image=IMAGE)
         likely = Tokens(size // BYTES_IN_A_TOKEN, LIKELY_PICTURE, image=LIKELY_PICTURE)
-        return Quote(str(model), price.rates.of(worst), price.rates.of(likely) or 0.0, price)
+        return CostEstimate(str(model), price.rates.of(worst), price.rates.of(likely) or 0.0, price)
 
     async def price(self, model: Model, pictures: bool = False) -> Price | None:
         """Return the model's price now. Its first look-up in the table is slow, and runs on a thread."""

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log, request_id
 from chinwag.infra.store.database import Database
@@ -43,7 +43,7 @@ class Attempt:
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._last_call: Recent[tuple[str, str, str], float] = Recent(1000)
+        self._last_call: BoundedDict[tuple[str, str, str], float] = BoundedDict(1000)
         self.watchers: list[Callable[[Attempt], None]] = []
 
     def record(

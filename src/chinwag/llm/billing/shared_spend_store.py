@@ -1,4 +1,4 @@
-"""The `Purse` of bots that share a database. Every decision is made there, so a cap holds for all of them exactly."""
+"""The `SpendStore` of bots that share a database. Every decision is made there, so a cap holds for all of them exactly."""
 
 import asyncio
 import secrets
@@ -9,7 +9,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from chinwag.core.clock import Clock
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.logs import log
 from chinwag.infra.store import reservations as rows
 from chinwag.infra.store.database import Database, DatabaseError
@@ -27,7 +27,7 @@ LOOK_EVERY = 0.25
 _Answer = asyncio.Future[Reservation | Cap]
 
 
-class SharedPurse:
+class SharedSpendStore:
     """One task decides for all calls that wait, in their order and in one transaction, and renews what is held."""
 
     def __init__(self, database: Database, clock: Clock) -> None:
@@ -42,7 +42,7 @@ class SharedPurse:
 
     async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
         if len(self._waiting) >= MOST_WAITING:
-            raise Trouble(TOO_MANY)
+            raise ServiceError(TOO_MANY)
         answer: _Answer = asyncio.get_running_loop().create_future()
         self._waiting[answer] = wanted = Reservation(caps, dollars, if_lost, call=secrets.token_hex(8))
         self._wake()

@@ -14,7 +14,7 @@ from typing import Protocol
 from sqlalchemy import Connection, select
 
 from chinwag.core.clock import Clock
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.logs import log
 from chinwag.infra.store import reservations as rows
 from chinwag.infra.store.database import Database, DatabaseError
@@ -55,7 +55,7 @@ class Reservation:
         return self.lost() if self.begun else Counter()
 
 
-class Purse(Protocol):
+class SpendStore(Protocol):
     """All that `Budget` knows of stored money. No method needs more than one transaction, unless it waits."""
 
     async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
@@ -83,7 +83,7 @@ class Purse(Protocol):
     async def close(self) -> None: ...
 
 
-class MemoryPurse:
+class MemorySpendStore:
     """It decides from memory and writes behind, so it learns one call late what another process has spent."""
 
     def __init__(self, database: Database, clock: Clock) -> None:
@@ -147,7 +147,7 @@ class MemoryPurse:
 
     async def _next_settlement(self) -> None:
         if len(self._waiting) >= MOST_WAITING:
-            raise Trouble(TOO_MANY)
+            raise ServiceError(TOO_MANY)
         waiter = asyncio.get_running_loop().create_future()
         self._waiting[waiter] = None
         try:

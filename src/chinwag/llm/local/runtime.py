@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from subprocess import DEVNULL, PIPE
 from typing import Any
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.extras import install_command
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section, Settings, positive
@@ -73,11 +73,11 @@ async def _run_child(arguments: list[str], quiet: bool, on_report: Callable[[dic
             if "error" in report:
                 cause = report.get("cause", "")
                 log.error("%s %s", report["error"], cause)
-                raise Trouble(report["error"] if quiet else f"{report['error']} {cause}".strip())
+                raise ServiceError(report["error"] if quiet else f"{report['error']} {cause}".strip())
             on_report(report)
         if status := await process.wait():
             log.error("The embedded model's process ended with status %d.", status)
-            raise Trouble("The embedded model stopped unexpectedly; it may need more memory.")
+            raise ServiceError("The embedded model stopped unexpectedly; it may need more memory.")
     finally:
         if process.returncode is None:
             process.kill()
@@ -96,7 +96,7 @@ class _Server:
     async def endpoint(self) -> Endpoint:
         await self._reported.wait()
         if self._endpoint is None:
-            raise Trouble(self._error)
+            raise ServiceError(self._error)
         return self._endpoint
 
     async def stop(self) -> None:
@@ -131,7 +131,7 @@ class LocalModels:
         # Found now, and not after gigabytes have been downloaded.
         if advice := how_to_install():
             log.error("%s", advice)
-            raise Trouble("The embedded model is not installed here. My log tells the owner what to install.")
+            raise ServiceError("The embedded model is not installed here. My log tells the owner what to install.")
         arguments = [name, str(self._settings.get(local_threads)), str(self._settings.get(local_context))]
         server = self._servers.pop(name, None)
         stale = [self._servers.pop(other) for other in list(self._servers)[: 1 - self.MOST]]

@@ -9,7 +9,7 @@ from itertools import cycle
 from time import gmtime, strftime
 from typing import NamedTuple
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.infra.logfiles import Entry
 from chinwag.text.reply.sanitise import plain
 from chinwag.text.threads import REACH
@@ -90,7 +90,7 @@ class _Lanes:
 
 def _read_ahead(rows: Iterable[Row]) -> Iterator[tuple[Row, _Thread]]:
     """Spoken lines with their threads, held back until it is known whether the thread goes on."""
-    threads: Recent[int, _Thread] = Recent(2 * REACH)
+    threads: BoundedDict[int, _Thread] = BoundedDict(2 * REACH)
     waiting: deque[tuple[Row, _Thread]] = deque()
     for row in rows:
         if row.entry.nick:

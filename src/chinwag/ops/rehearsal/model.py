@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from chinwag.core.line import Line
-from chinwag.llm.adapters.base import Wire
+from chinwag.llm.adapters.base import Adapter
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.gateway import Gateway
 from chinwag.llm.local.runtime import for_small_model
@@ -26,7 +26,7 @@ class Tally(Gateway):
     on_call: Callable[[Line, Model, Tokens], None]
 
     async def complete(
-        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, wire: Wire | None = None
+        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, wire: Adapter | None = None
     ) -> Completion:
         model = model or purpose.workload.model(self._settings, purpose.line.place)
         prompt = for_small_model(prompt) if model.provider is LOCAL else prompt

@@ -18,7 +18,7 @@ from chinwag.core.text import without_controls
 from chinwag.features import FEATURES, chat
 from chinwag.features.chat.smart import Smart
 from chinwag.infra.logfiles import Entry
-from chinwag.infra.store.conversations import Threads
+from chinwag.infra.store.conversations import Conversations
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.llm.billing import prices
 from chinwag.llm.messages import Tokens
@@ -26,9 +26,9 @@ from chinwag.llm.providers import Model
 from chinwag.ops.rehearsal.host import LogSurroundings, Understudy
 from chinwag.ops.rehearsal.model import Tally
 from chinwag.ops.rehearsal.timeline import LoopClock, SkippingLoop, spread
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.hooks import Hooks
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.pasted_questions import Questions
 from chinwag.text.conversation import relays
 from chinwag.text.conversation.follow_ups import ignored
@@ -95,22 +95,22 @@ def rehearse(entries: Iterable[Entry], host: Understudy, seed: int) -> Report:
     database.open()
 
     async def replay() -> Report:
-        parts = assemble(host, LoopClock(first[0]), database, Threads(database), _QUIET_FEATURES, Tally)
+        services = assemble(host, LoopClock(first[0]), database, Conversations(database), _QUIET_FEATURES, Tally)
         try:
-            return await _Replay(host, parts, first[0], seed).run(chain([first], moments))
+            return await _Replay(host, services, first[0], seed).run(chain([first], moments))
         finally:
-            await parts.http.close()
+            await services.http.close()
 
     with closing(database), asyncio.Runner(loop_factory=SkippingLoop) as runner:
         return runner.run(replay())
 
 
 class _Replay:
-    def __init__(self, host: Understudy, parts: Parts, start: float, seed: int) -> None:
-        self._host, self._parts, self._start = host, parts, start
-        tally = cast(Tally, parts.gateway)
-        self._desk, self._smart = parts.shared(Desk), parts.shared(Smart)
-        self._router, self._around = Router(host, parts.attention), LogSurroundings(host)
+    def __init__(self, host: Understudy, services: Services, start: float, seed: int) -> None:
+        self._host, self._services, self._start = host, services, start
+        tally = cast(Tally, services.gateway)
+        self._dispatcher, self._smart = services.shared(Dispatcher), services.shared(Smart)
+        self._router, self._around = Router(host, services.follow_ups), LogSurroundings(host)
         self._smart.random.seed(seed)
         self._smart.tell, tally.on_call, host.on_speech = self._on_verdict, self._on_call, self._on_speech
         # By message id, which is the line's number.
@@ -119,13 +119,13 @@ class _Replay:
         self._verdict: Why | Hold | None = None
 
     async def run(self, moments: Iterator[tuple[float, Entry]]) -> Report:
-        clock, count, at = self._parts.clock, 0, self._start
+        clock, count, at = self._services.clock, 0, self._start
         for at, entry in moments:
             # A line whose time runs backwards still comes after the one before it.
             await clock.sleep(max(at - clock.now(), 0.001))
             self._read(entry)
             count += 1
-        await self._desk.idle()
+        await self._dispatcher.idle()
         cues = self._cues.values()
         for cue in (cue for cue in cues if not cue.spoke):
             cue.held = cue.held or REFUSED
@@ -133,27 +133,27 @@ class _Replay:
         return Report(count, at - self._start, [cue for cue in cues if cue.spoke or cue.model], self._held)
 
     def _read(self, entry: Entry) -> None:
-        host, parts, fold = self._host, self._parts, self._host.place.fold
+        host, services, fold = self._host, self._services, self._host.place.fold
         if fold(entry.nick) == fold(host.room.nick):
             self._held["said by the bot's own nick"] += 1
             return
         person, text = Person(entry.nick, f"{entry.nick}@log"), without_controls(entry.text)
-        line = Line(host.place, person, text, host.room, parts.clock.now(), str(entry.number), entry.action)
+        line = Line(host.place, person, text, host.room, services.clock.now(), str(entry.number), entry.action)
         line = relays.unwrapped(line, host)
         self._around.present.add(fold(entry.nick))
         match self._router.route(line, self._around):
             case Request(takes_paste=True) as request:
                 self._cues[line.msgid] = Cue(entry, _why(request))
-                parts.shared(Questions).ask(request)
+                services.shared(Questions).ask(request)
             case Pasted(_, lines):
                 self._held[PASTED] += 1
-                parts.shared(Questions).extend(lines)
+                services.shared(Questions).extend(lines)
             case Request(command=command) as request if command.talks:
                 self._cues[line.msgid] = Cue(entry, _why(request))
-                self._desk.take(request)
+                self._dispatcher.take(request)
             case Request(command=command) as request:
                 self._cues[line.msgid] = Cue(entry, f"command {command.name}", spoke=True)
-                parts.context.hear(Kind.COMMAND, request.line)
+                services.context.hear(Kind.COMMAND, request.line)
             case Notice(_, text):
                 self._cues[line.msgid] = Cue(entry, "notice", spoke=True, says=text)
             case Overheard(heard) | Corrected(heard):
@@ -165,7 +165,7 @@ class _Replay:
 
     def _overhear(self, entry: Entry, line: Line) -> None:
         self._verdict = None
-        self._parts.context.hear(Kind.OVERHEARD, line)
+        self._services.context.hear(Kind.OVERHEARD, line)
         match self._verdict:
             case Why() as why:
                 self._cues[line.msgid] = Cue(entry, why.value, unasked=True)
@@ -190,7 +190,7 @@ class _Replay:
     def _on_speech(self, line: Line, text: str) -> None:
         cue = self._cues[line.msgid]
         cue.spoke, cue.says = True, "" if cue.model else text
-        self._around.spoke = self._parts.clock.now()
+        self._around.spoke = self._services.clock.now()
 
 
 def _why(request: Request) -> str:

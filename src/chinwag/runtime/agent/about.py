@@ -11,21 +11,21 @@ LONGEST_NAME = 100
 def describe(call: Call, model: Model) -> str:
     """Says who runs the bot, what it hears and how to reach its commands. It is the same for everyone at a place."""
     prefix = call.line.room.prefixes[:1]
-    commands = {command.name: command for feature in call.parts.features for command in feature.commands}
+    commands = {command.name: command for feature in call.services.features for command in feature.commands}
     facts = [_runner(call), _hearing(call), f"{prefix}ai names your model."]
-    if call.parts.host.irc is not None:
+    if call.services.host.irc is not None:
         facts.append(f"{prefix}list LLM lists your commands, and {prefix}help explains each.")
     lines = [
         " ".join(filter(None, facts)),
         f"{prefix}privacy: {commands['privacy'].help}",
     ]
     if model.provider is not LOCAL:
-        lines += filter(None, (rule(call) for rule in call.parts.hooks.rules))
+        lines += filter(None, (rule(call) for rule in call.services.hooks.rules))
     return "\n".join(lines)
 
 
 def _runner(call: Call) -> str:
-    if name := policy.runner(call.parts.host, call.network):
+    if name := policy.runner(call.services.host, call.network):
         return f"You are run by {one_line(name, LONGEST_NAME)}."
     return "Your owner has not given a name."
 
@@ -34,6 +34,6 @@ def _hearing(call: Call) -> str:
     place = call.line.place
     if place.private:
         return ""
-    if call.parts.context.overhears(place):
+    if call.services.context.overhears(place):
         return "You can hear the whole channel, and its lines are kept."
     return "You can't hear the rest of the channel, only lines addressed to you."

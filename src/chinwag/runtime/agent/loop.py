@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from chinwag.core.bounded_dict import Recent
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.bounded_dict import BoundedDict
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.logs import log
 from chinwag.core.trace import note_guard
 from chinwag.llm.failures import Failure, ModelError
@@ -16,7 +16,7 @@ from chinwag.runtime.agent.prompt import with_aside, without_tools
 from chinwag.runtime.agent.tool_offer import longest_result
 from chinwag.runtime.agent.toolbox import Toolbox, Withheld
 from chinwag.runtime.agent.written_calls import written_calls
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import BadArguments
 from chinwag.runtime.jobs import retry
@@ -25,7 +25,7 @@ from chinwag.runtime.safety.injection import InjectionGuard
 from chinwag.runtime.safety.provenance import as_typed
 from chinwag.runtime.safety.review import Doubted, Review
 from chinwag.text.checks import history_filters
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 from chinwag.text.conversation.said import Said
 from chinwag.text.reply.model_markup import for_people, is_silence
 
@@ -38,8 +38,8 @@ LACK_SECONDS = 3600
 _DECLINES = re.compile(r"\b(?:sorry|can['’]?t|cannot|won['’]t|unable|not able|rather not|will not)\b", re.IGNORECASE)
 
 
-def _lacking(_: Parts) -> Recent[tuple[Failure, str, str, str], float]:
-    return Recent(1000)
+def _lacking(_: Services) -> BoundedDict[tuple[Failure, str, str, str], float]:
+    return BoundedDict(1000)
 
 
 class Loop:
@@ -128,7 +128,7 @@ class Loop:
             if text:
                 return toolbox.vetted(f"{text} [cut]" if completion.cut else text)
             if retried:
-                raise Trouble(self._no_answer(completion))
+                raise ServiceError(self._no_answer(completion))
             retried = True
 
     def _insists(self, tool: str, question: str) -> bool:
@@ -149,7 +149,7 @@ class Loop:
         if remedy in toolbox.errors:
             raise toolbox.error_of(remedy)
         if retried and objection.force:  # The answer is a picture, a clip or a listing that doesn't exist.
-            raise Trouble("I couldn't make that, so there is no link to give.")
+            raise ServiceError("I couldn't make that, so there is no link to give.")
         if retried:
             return ""
         how = "; forcing the tool" if remedy or force else ", nudging"
@@ -172,7 +172,7 @@ class Loop:
     def _still_owed(self) -> str:
         """After a step: the demanded tool, if the model gets a second try at it. Raises if that tool has failed."""
         toolbox, name = self._toolbox, self._profile.demands
-        if name not in toolbox.errors or name in toolbox.succeeded or toolbox.deeds & ~Deed.LOOK_UP:
+        if name not in toolbox.errors or name in toolbox.succeeded or toolbox.effects & ~Effect.LOOK_UP:
             return ""
         if isinstance(toolbox.failures[name], BadArguments) and len(toolbox.steps) == 1:
             return name
@@ -215,8 +215,8 @@ class Loop:
         return self._lacks(Failure.NO_TOOLS, model)
 
     def _lacks(self, what: Failure, model: Model) -> bool:
-        parts = self._call.parts
-        return parts.shared(_lacking).get(self._key(what, model), 0) > parts.clock.monotonic()
+        services = self._call.services
+        return services.shared(_lacking).get(self._key(what, model), 0) > services.clock.monotonic()
 
     def _key(self, what: Failure, model: Model) -> tuple[Failure, str, str, str]:
         return what, str(model), self._call.line.place.network, self._call.line.place.key
@@ -235,7 +235,7 @@ class Loop:
 
     async def _complete(self, model: Model, prompt: Prompt, longest: int) -> Completion:
         """Leaves out the tools, the temperature or the images if the model turns out to have no use for them."""
-        parts = self._call.parts
+        services = self._call.services
         if self._lacks_tools(model):
             prompt = without_tools(prompt, longest)
         if self._lacks(Failure.NO_TEMPERATURE, model):
@@ -247,7 +247,7 @@ class Loop:
         except ModelError as error:
             sent = {Failure.NO_TOOLS: bool(prompt.tools), Failure.NO_TEMPERATURE: prompt.temperature is not None}
             if sent.get(error.kind):
-                parts.shared(_lacking)[self._key(error.kind, model)] = parts.clock.monotonic() + LACK_SECONDS
+                services.shared(_lacking)[self._key(error.kind, model)] = services.clock.monotonic() + LACK_SECONDS
                 return await self._complete(model, prompt, longest)
             if error.kind is Failure.BAD_REQUEST and prompt.force:  # Not every server lets a tool be forced.
                 return await self._complete(
@@ -267,12 +267,12 @@ class Loop:
 
     async def _ask(self, model: Model, prompt: Prompt) -> Completion:
         self._calls += 1
-        call, redact = self._call, self._call.parts.outbox.redact
+        call, redact = self._call, self._call.services.outbox.redact
         op = retry.OP if call.retry else f"assistant_step_{self._calls}"
         whole = "\n".join(prompt.texts())
         if redact(whole) != whole:
             prompt = prompt.redacted(redact)
-        return await call.parts.gateway.complete(prompt, call.purpose(self._profile.workload, op), model)
+        return await call.services.gateway.complete(prompt, call.purpose(self._profile.workload, op), model)
 
 
 def _ignores_the_order(reply: str) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from chinwag.core.logs import log
 from chinwag.core.setting import OperatorLimit, Scope, Section, Words, positive
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Tool
 
 
@@ -49,20 +49,20 @@ REPLAYED_CAPABILITIES = ("", "llm.ask", "llm.draw", "llm.code")
 
 async def offered(call: Call, profile: str) -> list[Tool]:
     theirs: list[Tool] = []
-    for toolset in call.parts.hooks.toolsets:
+    for toolset in call.services.hooks.toolsets:
         try:
             theirs += await toolset(call)
         except Exception:
             log.exception("Some tools are not offered, because listing them failed")
     words = call.get(chosen_tools)
-    chosen, unknown = call.parts.shared(_choosing)(tuple(theirs), profile, words)
+    chosen, unknown = call.services.shared(_choosing)(tuple(theirs), profile, words)
     for word in unknown:
         log.warning("The setting tools has %s, which names no tool.", word)
     return _usable(chosen, call)
 
 
-def _choosing(parts: Parts) -> Callable[[tuple[Tool, ...], str, Words], tuple[list[Tool], list[str]]]:
-    ours = [tool for feature in parts.features for tool in feature.tools]
+def _choosing(services: Services) -> Callable[[tuple[Tool, ...], str, Words], tuple[list[Tool], list[str]]]:
+    ours = [tool for feature in services.features for tool in feature.tools]
 
     @lru_cache(32)
     def choose(theirs: tuple[Tool, ...], profile: str, words: Words) -> tuple[list[Tool], list[str]]:
@@ -114,5 +114,5 @@ def _is_meant(tool: Tool, profile: str, words: Words) -> bool:
 def _usable(tools: list[Tool], call: Call) -> list[Tool]:
     if call.line.replayed:
         tools = [tool for tool in tools if tool.capability in REPLAYED_CAPABILITIES]
-    loaded = set(filter(call.parts.host.loaded, {tool.plugin for tool in tools}))
+    loaded = set(filter(call.services.host.loaded, {tool.plugin for tool in tools}))
     return [tool for tool in tools if tool.plugin in loaded and tool.available(call)]

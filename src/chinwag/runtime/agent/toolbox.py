@@ -12,16 +12,16 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from chinwag.core.errors import ChinwagError, Trouble, retold
+from chinwag.core.errors import ChinwagError, ServiceError, retold
 from chinwag.core.logs import fields, log
 from chinwag.core.trace import note_tool
-from chinwag.infra.store.database import Unsaved
+from chinwag.infra.store.database import WriteFailed
 from chinwag.llm.messages import Completion, Json, Step, ToolCall
 from chinwag.runtime.agent.tool_offer import chosen_tools, is_offered, longest_result, max_steps, turn_timeout
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import NAME, BadArguments, Result, Tool
-from chinwag.runtime.dispatch.dispatcher import Desk
-from chinwag.text.checks.claims import Deed
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
+from chinwag.text.checks.claims import Effect
 from chinwag.text.reply.model_markup import SILENT, is_silence
 
 MOST_CALLS_IN_A_STEP, MOST_CALLS_ANSWERED = 8, 32
@@ -59,7 +59,7 @@ class Toolbox:
         self._ids: set[str] = set()
         self.steps: list[Step] = []
         self.results: list[Result] = []
-        self.deeds = Deed(0)
+        self.effects = Effect(0)
         # By tool, the latest error of each that has failed.
         self.errors: dict[str, str] = {}
         self.failures: dict[str, Exception] = {}
@@ -68,7 +68,7 @@ class Toolbox:
         self.with_sources: set[str] = set()
         self._paid = {call.paid}
         self._paying = asyncio.Lock()
-        self._began = call.parts.clock.monotonic()
+        self._began = call.services.clock.monotonic()
 
     @property
     def spent(self) -> bool:
@@ -76,7 +76,7 @@ class Toolbox:
         if not self.steps:
             return False
         call = self._call
-        late = 0 < call.get(turn_timeout) / 2 < call.parts.clock.monotonic() - self._began
+        late = 0 < call.get(turn_timeout) / 2 < call.services.clock.monotonic() - self._began
         return late or len(self.steps) >= call.get(max_steps)
 
     def name_of(self, written: str) -> str:
@@ -116,7 +116,7 @@ class Toolbox:
         self.results += results
         self.steps.append(
             Step(
-                self._call.parts.outbox.clean(completion.text),
+                self._call.services.outbox.clean(completion.text),
                 tuple(self._well_formed(call, arguments) for call, (arguments, _) in zip(calls, outcomes, strict=True)),
                 tuple(self._as_json(outcome) for _, outcome in outcomes),
                 completion.native,
@@ -124,7 +124,7 @@ class Toolbox:
         )
         # A model that was told of it might still say "will do".
         for failure in self.failures.values():
-            if isinstance(failure, Unsaved):
+            if isinstance(failure, WriteFailed):
                 raise failure
         # Of two pictures, the one that came out is the answer, whatever became of the other.
         ended = {
@@ -137,7 +137,7 @@ class Toolbox:
     async def _outcome(self, asked: ToolCall, screen: Screen | None) -> tuple[Json, Result | str]:
         """The arguments as they were understood, and the result or an error for the model."""
         arguments: Json = {}
-        began = self._call.parts.clock.monotonic()
+        began = self._call.services.clock.monotonic()
         outcome: Result | str
         status = "error"
         try:
@@ -156,7 +156,7 @@ class Toolbox:
                 self.errors[asked.name], self.failures[asked.name] = outcome, error
         name, elapsed = (
             asked.name if asked.name in self.tools else "unknown",
-            self._call.parts.clock.monotonic() - began,
+            self._call.services.clock.monotonic() - began,
         )
         note_tool(name, status)
         log.info("tool_call %s", fields(tool=name, status=status, elapsed_ms=round(elapsed * 1000)))
@@ -171,7 +171,7 @@ class Toolbox:
             raise ChinwagError(f"{name} may run {tool.most_per_turn} times in a turn. Answer with what you have.")
         if tool.account and not call.account:
             raise ChinwagError(f"{call.nick} must be logged in to a network account for {name}.")
-        if tool.capability and not await call.parts.host.granted(call.line, [tool.capability]):
+        if tool.capability and not await call.services.host.granted(call.line, [tool.capability]):
             raise ChinwagError(f"{call.nick} doesn't have the {tool.capability} capability.")
         return tool
 
@@ -182,13 +182,13 @@ class Toolbox:
         if tool.bucket:
             async with self._paying:
                 if tool.bucket not in self._paid:
-                    await call.parts.shared(Desk).spend(call.line, tool.bucket)
+                    await call.services.shared(Dispatcher).spend(call.line, tool.bucket)
                     self._paid.add(tool.bucket)
         # Waited for from outside, so that even a tool that ignores being cancelled cannot hold up the turn.
         running = asyncio.ensure_future(tool.run(call, arguments))
         try:
             if not (await asyncio.wait([running], timeout=tool.timeout))[0] or running.cancelled():
-                raise Trouble(f"{name} timed out.")
+                raise ServiceError(f"{name} timed out.")
         finally:
             running.cancel()
         if isinstance(running.exception(), BadArguments):
@@ -200,12 +200,12 @@ class Toolbox:
         self.succeeded.add(name)
         if result.sources:
             self.with_sources.add(name)
-        self.deeds |= tool.deeds_of(arguments) if result.deeds is None else result.deeds
+        self.effects |= tool.effects_of(arguments) if result.effects is None else result.effects
         return result
 
     def understood(self, written: Any) -> Json:
         """A call's arguments as an object, without secrets. Raises `BadArguments`."""
-        clean, arguments = self._call.parts.outbox.clean, _as_object(written)
+        clean, arguments = self._call.services.outbox.clean, _as_object(written)
         return {name: clean(value) if isinstance(value, str) else value for name, value in arguments.items()}
 
     def _well_formed(self, call: ToolCall, arguments: Json) -> ToolCall:
@@ -215,7 +215,7 @@ class Toolbox:
         return replace(call, id=id, name=call.name if NAME.fullmatch(call.name) else "unknown", arguments=arguments)
 
     def _as_json(self, outcome: Result | str) -> str:
-        clean, longest = self._call.parts.outbox.clean, self._call.get(longest_result)
+        clean, longest = self._call.services.outbox.clean, self._call.get(longest_result)
         if isinstance(outcome, str):
             return _dump({"error": clean(outcome)[:longest]})
         try:

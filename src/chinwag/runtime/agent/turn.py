@@ -6,10 +6,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from chinwag.core import trace
-from chinwag.core.errors import ChinwagError, Trouble, retold
+from chinwag.core.errors import ChinwagError, ServiceError, retold
 from chinwag.core.logs import fields, log
 from chinwag.core.text import duration
-from chinwag.infra.store.database import Unsaved
+from chinwag.infra.store.database import WriteFailed
 from chinwag.llm import parameters
 from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.messages import Image
@@ -19,7 +19,7 @@ from chinwag.runtime.agent import about, prompt
 from chinwag.runtime.agent.loop import Loop
 from chinwag.runtime.agent.tool_offer import offered, turn_timeout
 from chinwag.runtime.agent.toolbox import Toolbox
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.context.time_zones import TimeZones
@@ -27,11 +27,11 @@ from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.output import overflow
 from chinwag.runtime.output.outbox import max_lines
-from chinwag.runtime.output.reply_traces import Accounts
+from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.runtime.safety.injection import InjectionGuard
 from chinwag.runtime.safety.review import Review
 from chinwag.text.checks import history_filters
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 from chinwag.text.conversation.said import Said
 from chinwag.text.reply import markdown, model_markup
 from chinwag.text.reply.sources import with_sources
@@ -46,13 +46,13 @@ async def answer(
     """
     retry = call.retry
     call = replace(call, route=profile.route, unasked=still_wanted is not None, question=question)
-    line, parts = call.line, call.parts
+    line, services = call.line, call.services
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
     # The person's own next question must not wait for a turn that they didn't ask for.
     aside = call.unasked or retry or line.replayed
-    async with nullcontext() if aside else parts.floor.hold(line):
-        with nullcontext() if aside else parts.outbox.typing(line):
+    async with nullcontext() if aside else services.floor.hold(line):
+        with nullcontext() if aside else services.outbox.typing(line):
             tools = await offered(call, profile.route) if profile.tools and (profile.demands or not retry) else ()
             toolbox = Toolbox(call, profile.route, profile.fit_tools(tools))
             turn = _Turn(call, profile, question, toolbox)
@@ -68,15 +68,15 @@ async def answer(
         if still_wanted and not await still_wanted():
             return None
         call.attempt.answering = True
-        for rewrite in parts.hooks.rewrites:
+        for rewrite in services.hooks.rewrites:
             text = await rewrite(replace(call, authorize=turn.injection.authorize), text)
         if not text or model_markup.is_silence(text):
             text = " ".join(_receipts(toolbox))
         if not text:
             return None
         if profile.remembered:
-            _remember(call, parts.outbox.clean(question), f"{text} {turn.review.note}".rstrip())
-        return parts.outbox.marked(line, await turn.fitted(text))
+            _remember(call, services.outbox.clean(question), f"{text} {turn.review.note}".rstrip())
+        return services.outbox.marked(line, await turn.fitted(text))
 
 
 async def _in_time(turn: "_Turn", seconds: float) -> str:
@@ -87,24 +87,24 @@ async def _in_time(turn: "_Turn", seconds: float) -> str:
         if not deadline.expired():
             raise
         log.warning("The turn was stopped after %g seconds (turnTimeout).", seconds)
-        raise Trouble(f"I gave up on that after {duration(seconds)}. Try again, or ask for less.") from None
+        raise ServiceError(f"I gave up on that after {duration(seconds)}. Try again, or ask for less.") from None
 
 
 def _what_was_done(toolbox: Toolbox, error: ChinwagError) -> str:
     """For a turn that failed: the receipts of its tools. Without any, it raises."""
     if receipts := _receipts(toolbox):
         log.warning("The turn failed after a tool had made a change: %s", error)
-        ending = str(error) if isinstance(error, Unsaved) else "I couldn't finish the rest of my answer."
+        ending = str(error) if isinstance(error, WriteFailed) else "I couldn't finish the rest of my answer."
         return " ".join([*receipts, ending])
-    if toolbox.deeds & ~Deed.LOOK_UP:
+    if toolbox.effects & ~Effect.LOOK_UP:
         # No longer a `ModelError`, so no retry will answer as if nothing had been done.
         raise retold(error, str(error)) from error
     raise error
 
 
 def _remember(call: Call, question: str, text: str) -> None:
-    call.parts.context.remember(call.line, question, text, call.unasked)
-    for after in call.parts.hooks.after_turns:
+    call.services.context.remember(call.line, question, text, call.unasked)
+    for after in call.services.hooks.after_turns:
         after(call, question, text)
 
 
@@ -112,15 +112,15 @@ def _receipts(toolbox: Toolbox) -> list[str]:
     return [result.receipt for result in toolbox.results if result.receipt]
 
 
-def _with_extras(parts: Parts) -> list[Feature]:
-    return [feature for feature in parts.features if feature.hooks.notes or feature.hooks.attachers]
+def _with_extras(services: Services) -> list[Feature]:
+    return [feature for feature in services.features if feature.hooks.notes or feature.hooks.attachers]
 
 
 class _Turn:
     def __init__(self, call: Call, profile: Profile, question: str, toolbox: Toolbox) -> None:
         self._call = call
         self._profile = profile
-        self._question = Said(call.parts.clock.now(), call.line.person_key, call.line.person.nick, question)
+        self._question = Said(call.services.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
         self.injection = InjectionGuard(call, profile, toolbox)
         self.review = Review(call, profile.guards, question, toolbox)
@@ -149,7 +149,7 @@ class _Turn:
     def first_answer(self, error: ChinwagError) -> str:
         """Return the reply that a guard held back, now that the second try has failed. Empty if there is none."""
         doubted = self.review.held
-        if doubted is None or isinstance(error, Unsaved):
+        if doubted is None or isinstance(error, WriteFailed):
             return ""
         log.warning("The second try failed, so the first reply is sent with a note: %s", error)
         self._for_irc(doubted.written)  # For its page, if it needs one.
@@ -164,11 +164,11 @@ class _Turn:
 
     async def run(self) -> str:
         call = self._call
-        model = self._profile.workload.model(call.parts.host, call.line.place)
-        self._question = replace(self._question, zone=await call.parts.shared(TimeZones).of(call.line))
+        model = self._profile.workload.model(call.services.host, call.line.place)
+        self._question = replace(self._question, zone=await call.services.shared(TimeZones).of(call.line))
         history = self._clean_history(model)
         self._extras += self._profile.notes
-        for feature in call.parts.shared(_with_extras) if self._profile.hooks else ():
+        for feature in call.services.shared(_with_extras) if self._profile.hooks else ():
             await self._add_extras(feature)
         if call.unasked:
             self._extras.append(prompt.UNASKED)
@@ -186,7 +186,7 @@ class _Turn:
                 raise
             try:
                 trace.note_guard("asked refusalFallbackModel")
-                other = parse_model(name, call.parts.host, call.line.place)
+                other = parse_model(name, call.services.host, call.line.place)
                 other = replace(other, key=model.key) if other.provider is model.provider else other
                 return await self._ask(loop, other, history, tuned=False)
             except ChinwagError as second:
@@ -213,13 +213,13 @@ class _Turn:
             personality = f"{about.describe(call, model)}\n\n{personality}"
         asked = prompt.build(personality, call.line, self._question, history, notes, images, profile.max_tokens)
         if tuned:
-            model, asked = parameters.turned(model, asked, call.parts.host, call.line.place)
+            model, asked = parameters.turned(model, asked, call.services.host, call.line.place)
         self._model = str(model)
-        call.parts.shared(Accounts).note_prompt(call.line, history)
+        call.services.shared(ReplyTraces).note_prompt(call.line, history)
         return await loop.run(model, asked, self._question, history)
 
     def _for_irc(self, text: str) -> str:
-        line, clean = self._call.line, self._call.parts.outbox.clean
+        line, clean = self._call.line, self._call.services.outbox.clean
         text = model_markup.without_label(model_markup.for_people(clean(text)), line.room.nick, line.person.nick)
         converted = "\n".join(markdown.to_lines(text))
         self._plain = clean(converted)
@@ -229,7 +229,7 @@ class _Turn:
 
     def _clean_history(self, model: Model) -> list[Said]:
         line = self._call.line
-        context, own = self._call.parts.context, self._profile.own_thread
+        context, own = self._call.services.context, self._profile.own_thread
         history = context.own_history(line, own) if own else context.history(line, self._profile.scrollback)
         history = [said for said in history if self._question.at - said.at < self._profile.oldest]
         kept, taken = history_filters.clean(history, self._profile.history_filters)

@@ -19,10 +19,10 @@ from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import Workload
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.dispatch.attempt import Attempt
-from chinwag.runtime.dispatch.conversation_locks import Floor
+from chinwag.runtime.dispatch.conversation_locks import ConversationLocks
 from chinwag.runtime.dispatch.rate_limits import Bucket
 from chinwag.runtime.output.outbox import Outbox
-from chinwag.text.conversation.follow_ups import Attention
+from chinwag.text.conversation.follow_ups import FollowUps
 
 if TYPE_CHECKING:
     from chinwag.runtime.api.feature import Feature
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Parts:
+class Services:
     host: Host
     clock: Clock
     database: Database
@@ -44,13 +44,13 @@ class Parts:
     features: Sequence["Feature"]
     # Those of all the features, in their order.
     hooks: "Hooks"
-    attention: Attention
+    follow_ups: FollowUps
     site: Site
     consent: Consent
-    floor: Floor = field(default_factory=Floor)
+    floor: ConversationLocks = field(default_factory=ConversationLocks)
     _shared: dict[Any, Any] = field(default_factory=dict)
 
-    def shared(self, kind: Callable[["Parts"], T]) -> T:
+    def shared(self, kind: Callable[["Services"], T]) -> T:
         """The engine's one `kind(parts)`, made on first use. Its async `close`, if any, runs at the end."""
         if kind not in self._shared:
             self._shared[kind] = kind(self)
@@ -74,7 +74,7 @@ async def _nothing_is_authorized(_tool: "Tool", _arguments: Json) -> None:
 @dataclass(frozen=True)
 class Call:
     line: Line
-    parts: Parts
+    services: Services
     # Those of owner, admin and trusted that the asker had when the request was admitted.
     standing: frozenset[str] = frozenset()
     # Inside a turn, its profile's route.
@@ -93,7 +93,7 @@ class Call:
 
     def get(self, setting: Setting[T]) -> T:
         """The setting's value where the request was made."""
-        return self.parts.host.get(setting, self.line.place)
+        return self.services.host.get(setting, self.line.place)
 
     def purpose(self, workload: Workload, op: str) -> Purpose:
         """For a call to a model on this request's behalf. One that nobody is waiting for gives way to people."""
@@ -101,7 +101,7 @@ class Call:
 
     def is_embedded(self, workload: Workload) -> bool:
         """Whether that work goes to the embedded model here."""
-        return workload.model(self.parts.host, self.line.place).provider is LOCAL
+        return workload.model(self.services.host, self.line.place).provider is LOCAL
 
     @property
     def by_admin(self) -> bool:

@@ -34,7 +34,7 @@ from chinwag.runtime.api.hooks import (
     Status,
     Toolset,
 )
-from chinwag.runtime.api.personal_data import Erase, Evict, Export, Holding
+from chinwag.runtime.api.personal_data import Erase, Evict, Export, PersonalData
 from chinwag.runtime.api.tool import Tool, ToolOptions, from_function
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
@@ -128,7 +128,7 @@ class Feature(Section):
     commands: list[Command] = field(default_factory=list)
     tools: list[Tool] = field(default_factory=list)
     hooks: Hooks = field(default_factory=Hooks)
-    holdings: list[Holding] = field(default_factory=list)
+    holdings: list[PersonalData] = field(default_factory=list)
     # Whether its commands can work at the call's place. Where they can't, the model is not told of them.
     is_set_up: Callable[[Call], bool] = lambda _: True
 
@@ -194,7 +194,7 @@ class Feature(Section):
         files: tuple[str, ...] = (),
     ) -> None:
         """Declares data on people, for `privacy export` and `privacy erase`."""
-        self.holdings.append(Holding(title, tables, export, erase, evict, files))
+        self.holdings.append(PersonalData(title, tables, export, erase, evict, files))
 
     def toolset(self, toolset: Toolset) -> Toolset:
         self.hooks.toolsets.append(toolset)

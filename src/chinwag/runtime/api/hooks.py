@@ -11,7 +11,7 @@ from chinwag.core.line import Line
 from chinwag.infra.store.jobs import Job, Payload
 from chinwag.llm.messages import Image
 from chinwag.llm.workloads import Workload
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Tool
 from chinwag.text.conversation.corrections import Correction
 from chinwag.text.conversation.heard import Heard
@@ -29,27 +29,27 @@ Attach = Callable[[Call, str], Awaitable[Sequence[Image | str]]]
 # Gives a turn tools that are known only at run time.
 Toolset = Callable[[Call], Awaitable[Sequence[Tool]]]
 # Says whether a request may go on to admission. False drops it without a word.
-Gate = Callable[[Parts, "Request"], Awaitable[bool]]
+Gate = Callable[[Services, "Request"], Awaitable[bool]]
 # Names another command to take a line of prose, if it should not go to the usual one. It runs before admission.
-Diverter = Callable[[Parts, "Request"], Awaitable["Command | None"]]
+Diverter = Callable[[Services, "Request"], Awaitable["Command | None"]]
 # Is told a reaction to one of the bot's lines: `text` is the emoji, and `replies_to` that line. It must not wait.
-OnReaction = Callable[[Parts, Line], None]
+OnReaction = Callable[[Services, Line], None]
 # Acts on a model's accepted answer, and returns the text to send.
 Rewrite = Callable[[Call, str], Awaitable[str]]
 # Is told the question and the answer of a turn that succeeded. It must not wait.
 AfterTurn = Callable[[Call, str, str], None]
 # Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
-Listener = Callable[[Parts, Heard], None]
+Listener = Callable[[Services, Heard], None]
 # Is told a line that is a correction, and what that has changed in the context, as it was. It must not wait.
-Corrector = Callable[[Parts, Line, Correction, Said | None], None]
+Corrector = Callable[[Services, Line, Correction, Said | None], None]
 # Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.
 Disclosure = Callable[[Call], Workload | None]
 # Gives `ai` a sentence on why the bot does not answer at the call's place just now, or nothing.
 Status = Callable[[Call], Awaitable[str | None]]
 # Runs from the engine's start until it is cancelled.
-Background = Callable[[Parts], Coroutine[Any, Any, None]]
+Background = Callable[[Services], Coroutine[Any, Any, None]]
 # Gives the one HTTP server a route, before it first listens.
-Route = Callable[[Parts], AbstractRouteDef]
+Route = Callable[[Services], AbstractRouteDef]
 
 
 @dataclass(frozen=True)

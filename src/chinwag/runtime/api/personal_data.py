@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, select
 
 from chinwag.core.line import Line
 from chinwag.infra.store.tables import opt_outs, private_notices, shared_choices
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 
 Record = Mapping[str, object]
 
@@ -65,13 +65,13 @@ class Subject:
             del cache[key]
 
 
-Export = Callable[[Parts, Subject], Awaitable[Sequence[Record]]]
-Erase = Callable[[Parts, Subject], Awaitable[object]]
-Evict = Callable[[Parts, Subject], object]
+Export = Callable[[Services, Subject], Awaitable[Sequence[Record]]]
+Erase = Callable[[Services, Subject], Awaitable[object]]
+Evict = Callable[[Services, Subject], object]
 
 
 @dataclass(frozen=True)
-class Holding:
+class PersonalData:
     title: str
     tables: tuple[Table, ...]
     # Where these are None, the person's rows of the tables are exported and deleted whole.
@@ -82,25 +82,25 @@ class Holding:
     # Patterns, within the data folder, of the files that `export` and `erase` look after.
     files: tuple[str, ...] = ()
 
-    async def records(self, parts: Parts, subject: Subject) -> Sequence[Record]:
+    async def records(self, services: Services, subject: Subject) -> Sequence[Record]:
         if self.export:
-            return await self.export(parts, subject)
-        return [record for table in self.tables for record in await read(parts, table, subject.rows(table))]
+            return await self.export(services, subject)
+        return [record for table in self.tables for record in await read(services, table, subject.rows(table))]
 
-    async def clear(self, parts: Parts, subject: Subject) -> None:
+    async def clear(self, services: Services, subject: Subject) -> None:
         def delete(db: Connection) -> None:
             for table in self.tables:
                 db.execute(table.delete().where(subject.rows(table)))
 
         try:
-            await (self.erase(parts, subject) if self.erase else parts.database.run(delete, writes=True))
+            await (self.erase(services, subject) if self.erase else services.database.run(delete, writes=True))
         finally:
             if self.evict:
-                self.evict(parts, subject)
+                self.evict(services, subject)
 
 
-async def read(parts: Parts, table: Table, which: ColumnElement[bool], columns: str = "") -> list[dict[str, Any]]:
+async def read(services: Services, table: Table, which: ColumnElement[bool], columns: str = "") -> list[dict[str, Any]]:
     """Those rows in the order of their key: whole, or only the columns named."""
     chosen = [table.c[name] for name in columns.split()] or list(table.c)
     query = select(*chosen).where(which).order_by(*table.primary_key)
-    return await parts.database.run(lambda db: [dict(row) for row in db.execute(query).mappings()])
+    return await services.database.run(lambda db: [dict(row) for row in db.execute(query).mappings()])

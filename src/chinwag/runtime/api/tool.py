@@ -15,7 +15,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.llm.messages import Json, ToolSpec
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.dispatch.rate_limits import Bucket
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)
 # A pattern that matches nothing.
@@ -36,7 +36,7 @@ class Result:
     # Code's own word for a change that was made. The asker gets it however the turn ends.
     receipt: str = ""
     # What this call did, if that is not all that its tool can do.
-    deeds: Deed | None = None
+    effects: Effect | None = None
     # The receipt states a time, which a guard compares with any that the model gives.
     timed: bool = False
     # A filter refused the request, and this came of other words. The reply gets 🔁.
@@ -55,7 +55,7 @@ class ToolOptions(TypedDict, total=False):
     profiles: tuple[str, ...]
     available: Callable[[Call], bool]
     default: bool
-    deeds: Deed
+    effects: Effect
     timeout: float
     most_per_turn: int
     examples: tuple[tuple[str, Json], ...]
@@ -86,7 +86,7 @@ class Tool:
     # Whether it is offered where the setting `tools` doesn't name it.
     default: bool = True
     # What the bot may say that it did, once this has succeeded.
-    deeds: Deed = Deed.LOOK_UP
+    effects: Effect = Effect.LOOK_UP
     timeout: float = 20
     most_per_turn: int = 24
     # Requests with their arguments, shown only to the embedded model.
@@ -102,7 +102,7 @@ class Tool:
     approval: str | Callable[[Json], str] = ""
     # The rate limit that a turn's first call spends, unless the command that led to it has.
     bucket: Bucket | None = None
-    # Whether a call changes, sends or spends something, where `deeds` and `bucket` would tell it wrongly.
+    # Whether a call changes, sends or spends something, where `effects` and `bucket` would tell it wrongly.
     writes: bool | Callable[[Json], bool] | None = None
     # Its name, description and schema come from a server, so they may hold orders.
     untrusted: bool = False
@@ -111,21 +111,21 @@ class Tool:
 
     @property
     def may_write(self) -> bool:
-        return bool(self.bucket or self.deeds & ~Deed.LOOK_UP) if self.writes is None else bool(self.writes)
+        return bool(self.bucket or self.effects & ~Effect.LOOK_UP) if self.writes is None else bool(self.writes)
 
     def would_write(self, arguments: Json) -> bool:
         return self.writes(arguments) if callable(self.writes) else self.may_write
 
-    def deeds_of(self, arguments: Json) -> Deed:
+    def effects_of(self, arguments: Json) -> Effect:
         """Return what the bot may say that it did after this call. A write of no declared kind may be any."""
-        if self.deeds == Deed.LOOK_UP and self.writes and self.would_write(arguments):
-            return Deed.ANY
-        return self.deeds
+        if self.effects == Effect.LOOK_UP and self.writes and self.would_write(arguments):
+            return Effect.ANY
+        return self.effects
 
     @property
     def composes(self) -> bool:
         """Its arguments only describe a picture, a clip or a page, which goes to the asker and orders nothing."""
-        return self.deeds == Deed.DRAW or (self.bucket is not None and not self.deeds)
+        return self.effects == Effect.DRAW or (self.bucket is not None and not self.effects)
 
     @property
     def is_a_move(self) -> bool:
@@ -135,7 +135,7 @@ class Tool:
     @property
     def incidental(self) -> bool:
         """A reaction, or a move in a story: too slight to ask anybody's approval for."""
-        return self.deeds == Deed.REACT or self.is_a_move
+        return self.effects == Effect.REACT or self.is_a_move
 
     def demanded_by(self, question: str) -> bool:
         return self.demand != NEVER and bool(self._demand.search(question))

@@ -3,36 +3,36 @@
 from dataclasses import replace
 
 from chinwag.core.line import Line
-from chinwag.runtime.api.call import Parts
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.api.call import Services
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.pasted_questions import Questions
-from chinwag.runtime.dispatch.task_registry import Underway
+from chinwag.runtime.dispatch.task_registry import TaskRegistry
 from chinwag.text.conversation.corrections import Correction
 from chinwag.text.conversation.heard import Kind
 
 
-def correct(parts: Parts, line: Line, correction: Correction, overheard: bool) -> None:
+def correct(services: Services, line: Line, correction: Correction, overheard: bool) -> None:
     """Correct the sender's latest line that matches. An `overheard` correction that finds none is an ordinary line."""
-    if not parts.consent.allows(line):
+    if not services.consent.allows(line):
         return
-    correction = replace(correction, new=parts.outbox.clean(correction.new))
-    if parts.consent.people.are_quoted(line.place, correction.new):
+    correction = replace(correction, new=services.outbox.clean(correction.new))
+    if services.consent.people.are_quoted(line.place, correction.new):
         return
-    if parts.shared(Questions).is_open(line):
-        parts.shared(Desk).spawn(_after_the_answer(parts, line, correction))
-    elif not _apply(parts, line, correction) and overheard:
-        parts.context.hear(Kind.OVERHEARD, line)
+    if services.shared(Questions).is_open(line):
+        services.shared(Dispatcher).spawn(_after_the_answer(services, line, correction))
+    elif not _apply(services, line, correction) and overheard:
+        services.context.hear(Kind.OVERHEARD, line)
 
 
-async def _after_the_answer(parts: Parts, line: Line, correction: Correction) -> None:
+async def _after_the_answer(services: Services, line: Line, correction: Correction) -> None:
     """A question joins the context only together with its answer."""
-    parts.shared(Underway).enlist(line.place.network, line.person_key)
-    await parts.shared(Questions).answered(line)
-    _apply(parts, line, correction)
+    services.shared(TaskRegistry).enlist(line.place.network, line.person_key)
+    await services.shared(Questions).answered(line)
+    _apply(services, line, correction)
 
 
-def _apply(parts: Parts, line: Line, correction: Correction) -> bool:
-    before = parts.context.correct(line, correction)
-    for corrector in parts.hooks.correctors:
-        corrector(parts, line, correction, before)
+def _apply(services: Services, line: Line, correction: Correction) -> bool:
+    before = services.context.correct(line, correction)
+    for corrector in services.hooks.correctors:
+        corrector(services, line, correction, before)
     return before is not None

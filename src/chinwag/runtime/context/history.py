@@ -5,13 +5,13 @@ from dataclasses import replace
 from enum import Enum, auto
 from operator import attrgetter
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
 from chinwag.core.host.irc import Deletion
 from chinwag.core.line import Line, Place
 from chinwag.core.setting import Scope, Section, Setting, Settings, positive
 from chinwag.infra.consent.consent import Consent
-from chinwag.infra.store.conversations import SHARED, ThreadKey, Threads
+from chinwag.infra.store.conversations import SHARED, Conversations, ThreadKey
 from chinwag.runtime.dispatch.admission import enabled, private_messages
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.corrections import Correction
@@ -69,17 +69,17 @@ class InHistory(Enum):
 
 class Context:
     def __init__(
-        self, settings: Settings, threads: Threads, clock: Clock, consent: Consent, tell: Callable[[Heard], None]
+        self, settings: Settings, threads: Conversations, clock: Clock, consent: Consent, tell: Callable[[Heard], None]
     ) -> None:
         self._consent = consent
         self._settings = settings
         self._threads = threads
         self._clock = clock
         self._tell = tell
-        self._windows: Recent[ThreadKey, Window] = Recent(MOST_WINDOWS)
+        self._windows: BoundedDict[ThreadKey, Window] = BoundedDict(MOST_WINDOWS)
         self._next_number = 0
         # By network and id. A deletion can overtake the answer to its line.
-        self._deleted: Recent[tuple[str, str], None] = Recent(1000)
+        self._deleted: BoundedDict[tuple[str, str], None] = BoundedDict(1000)
 
     def history(self, line: Line, most: int | None = None) -> list[Said]:
         """Both threads as one, oldest first. With `most`, only that many lines of the place's conversation."""

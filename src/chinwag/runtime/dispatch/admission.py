@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.protocol import Host
@@ -45,7 +45,7 @@ class Admission:
         self._host = host
         self._clock = clock
         self._limits = RateLimits(host)
-        self._told_until: Recent[tuple[str, str, str], float] = Recent(50_000)
+        self._told_until: BoundedDict[tuple[str, str, str], float] = BoundedDict(50_000)
 
     async def admit(
         self, line: Line, command: "Command", granted: frozenset[str] | None = None, paid: bool = False

@@ -9,7 +9,7 @@ from chinwag.runtime.dispatch.rate_limits import Denied
 MOST_WAITING = 30
 
 
-class Floor:
+class ConversationLocks:
     """One person's turns at one place run in order, so each sees the last and none hogs the slots."""
 
     def __init__(self) -> None:

@@ -5,17 +5,17 @@ from collections.abc import Coroutine
 from typing import Any
 
 from chinwag.core import trace
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.infra.consent.consent import NoConsent
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Request, WrongArguments
 from chinwag.runtime.dispatch.admission import Admission
 from chinwag.runtime.dispatch.attempt import Attempt
 from chinwag.runtime.dispatch.congestion import Congestion
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket, Denied
-from chinwag.runtime.output.reply_traces import Accounts
+from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.text.conversation.follow_ups import ignored
 from chinwag.text.conversation.heard import Kind
 from chinwag.text.reply.marks import unflagged
@@ -24,26 +24,26 @@ _UNACCOUNTED = ("why", "privacy", "more")
 _STOPPED = "I was stopped before I could answer. Please ask again."
 
 
-class Desk:
-    """There is one: `parts.shared(Desk)`."""
+class Dispatcher:
+    """There is one: `services.shared(Dispatcher)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._admission = Admission(parts.host, parts.clock)
-        self._accounts = parts.shared(Accounts)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._admission = Admission(services.host, services.clock)
+        self._accounts = services.shared(ReplyTraces)
         self._working: set[asyncio.Task[None]] = set()
         self._door = asyncio.Lock()
-        self._congestion = Congestion(parts.host)
+        self._congestion = Congestion(services.host)
         self._stopped = False
 
     def take(self, request: Request, granted: frozenset[str] | None = None) -> None:
         """Starts the request and returns. `granted` is those of its command's `capabilities` that the asker has."""
         # Somebody who is ignored can still use `privacy`, and is answered in private.
         exempt = request.command.always and request.line.place.private
-        if ignored(request.line, self._parts.host) and not exempt:
+        if ignored(request.line, self._services.host) and not exempt:
             return
         if not request.unasked:
-            self._parts.context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
+            self._services.context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
         self.start(request, granted, Attempt())
 
     def start(self, request: Request, granted: frozenset[str] | None, attempt: Attempt) -> asyncio.Task[None]:
@@ -66,18 +66,18 @@ class Desk:
         self, request: Request, granted: frozenset[str] | None = None, attempt: Attempt | None = None
     ) -> str | None:
         """The reply's text, not yet sent. Raises `ChinwagError`."""
-        line, command, parts = request.line, request.command, self._parts
+        line, command, services = request.line, request.command, self._services
         attempt = attempt or Attempt()
         if not line.replayed:  # Its job has begun an account already.
             self._accounts.begin(_cause(request))
         log.info("request command=%s nick=%s channel=%s", command.name, line.person.nick, line.place.key or "private")
         if command.needs_consent and not self._has_consent(request):
             return None
-        for gate in parts.hooks.gates:
-            if not await gate(parts, request):
+        for gate in services.hooks.gates:
+            if not await gate(services, request):
                 return None
-        for divert in parts.hooks.diverters if request.prose else ():
-            command = await divert(parts, request) or command
+        for divert in services.hooks.diverters if request.prose else ():
+            command = await divert(services, request) or command
         if command.account and not line.person.account:
             raise Denied(f"You must be logged in to a network account for {command.name}.", f"account {command.name}")
         known = granted if command is request.command else None
@@ -88,7 +88,7 @@ class Desk:
             await self._congestion.admit(line)
         try:
             return await command.run(
-                Call(line, parts, standing, paid=command.bucket, attempt=attempt), request.arguments
+                Call(line, services, standing, paid=command.bucket, attempt=attempt), request.arguments
             )
         except WrongArguments:
             raise ChinwagError(f"Usage: {command.name} {command.syntax}") from None
@@ -123,7 +123,7 @@ class Desk:
 
     def _has_consent(self, request: Request) -> bool:
         """Where a channel has said no, only somebody who names a command is told so. Nor is a mere mention answered."""
-        consent = self._parts.consent
+        consent = self._services.consent
         try:
             consent.check(request.line)
         except NoConsent as refusal:
@@ -140,7 +140,7 @@ class Desk:
             if text := await self.respond(request, granted, attempt):
                 self._answer(request, f"{text} {attempt.postscript}" if attempt.postscript else text)
             elif request.command.talks and not request.unasked:
-                self._parts.context.let_pass(request.line)
+                self._services.context.let_pass(request.line)
         except asyncio.CancelledError:
             if not attempt.superseded:
                 self.tell_stopped(request)
@@ -148,7 +148,7 @@ class Desk:
         except Denied as denial:
             if not request.unasked and self._admission.should_tell(request.line, denial):
                 self._complain(request, str(denial), failed=False)
-        except Trouble as error:
+        except ServiceError as error:
             if str(error):  # One that has been told of already has no words.
                 log.warning("%s failed: %s", request.command.name, error)
             self._remember_command(request, str(error))
@@ -162,23 +162,25 @@ class Desk:
             self._complain(request, "Something went wrong on my side; the bot's log has the details.")
 
     def _answer(self, request: Request, text: str) -> None:
-        line, parts = request.line, self._parts
+        line, services = request.line, self._services
         self._remember_command(request, text)
         if request.command.talks and not request.unasked:
-            parts.attention.answered(line, request.command.name, parts.clock.now())
+            services.follow_ups.answered(line, request.command.name, services.clock.now())
         if (so_far := trace.current.get()) and so_far.written:
-            text = parts.outbox.marked(line, text)
-        parts.outbox.say(line, text)
+            text = services.outbox.marked(line, text)
+        services.outbox.say(line, text)
         self._account_for(request)
 
     def _remember_command(self, request: Request, reply: str) -> None:
         if reply and not request.command.talks:
-            parts = self._parts
-            parts.context.remember_command(request.line, parts.outbox.clean(unflagged(reply)), request.command.history)
+            services = self._services
+            services.context.remember_command(
+                request.line, services.outbox.clean(unflagged(reply)), request.command.history
+            )
 
     def _complain(self, request: Request, text: str, failed: bool = True) -> None:
         if text and not request.unasked:
-            self._parts.outbox.say(request.line, text)
+            self._services.outbox.say(request.line, text)
             self._account_for(request, failed)
 
     def _account_for(self, request: Request, failed: bool = False) -> None:

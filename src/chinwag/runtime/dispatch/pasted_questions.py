@@ -13,13 +13,13 @@ from dataclasses import dataclass, field, replace
 
 from chinwag.core.line import Line
 from chinwag.core.text import plural
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Request
 from chinwag.runtime.context.redactions import Redactions
 from chinwag.runtime.dispatch.admission import max_prompt_length
 from chinwag.runtime.dispatch.attempt import Attempt
-from chinwag.runtime.dispatch.dispatcher import Desk
-from chinwag.runtime.dispatch.task_registry import Underway
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
+from chinwag.runtime.dispatch.task_registry import TaskRegistry
 from chinwag.text.conversation import pastes
 from chinwag.text.conversation.heard import Kind
 
@@ -45,11 +45,11 @@ class _Question:
 
 
 class Questions:
-    """Each person's latest question at each place. There is one: `parts.shared(Questions)`."""
+    """Each person's latest question at each place. There is one: `services.shared(Questions)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._desk = parts.shared(Desk)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._dispatcher = services.shared(Dispatcher)
         self._latest: dict[tuple[str, str, str], _Question] = {}
 
     def ask(self, request: Request, granted: frozenset[str] | None = None) -> None:
@@ -58,18 +58,18 @@ class Questions:
         if earlier := self._latest.get(key):
             _hurry(earlier)
         question = self._latest[key] = _Question(request, granted)
-        self._parts.context.hear(Kind.QUESTION, request.line)
+        self._services.context.hear(Kind.QUESTION, request.line)
         if pastes.announces_more(request.arguments):
             self._wait_for_the_rest(question)
         else:
-            self._watch(question, self._desk.start(request, granted, question.attempt))
+            self._watch(question, self._dispatcher.start(request, granted, question.attempt))
 
     def extend(self, lines: Sequence[Line]) -> None:
         """Add lines to their sender's question. All but the last have been overheard already, where the bot may."""
         question = self._latest.get(lines[-1].conversation_key)
         if not question:
             return
-        self._parts.context.hear(Kind.QUESTION, lines[-1])
+        self._services.context.hear(Kind.QUESTION, lines[-1])
         if question.cut:
             return
         for line in lines:
@@ -103,34 +103,34 @@ class Questions:
 
     def _has_room(self, question: _Question, line: Line) -> bool:
         texts = [each.text for each in (question.request.line, *question.lines, line)]
-        most = min(pastes.MOST_CHARACTERS, self._parts.host.get(max_prompt_length) - len(_CUT) - 1)
+        most = min(pastes.MOST_CHARACTERS, self._services.host.get(max_prompt_length) - len(_CUT) - 1)
         return len(texts) <= pastes.MOST_LINES and len("\n".join(texts)) <= most
 
     def _wait_for_the_rest(self, question: _Question) -> None:
         question.waiting, question.hurried = True, False
-        self._watch(question, self._desk.spawn(self._ask_again(question)))
+        self._watch(question, self._dispatcher.spawn(self._ask_again(question)))
 
     async def _ask_again(self, question: _Question) -> None:
         first = question.request.line
-        self._parts.shared(Underway).enlist(first.place.network, first.person_key)
+        self._services.shared(TaskRegistry).enlist(first.place.network, first.person_key)
         try:
             with suppress(TimeoutError):
                 while not (question.cut or question.hurried):
                     question.changed.clear()
                     await asyncio.wait_for(question.changed.wait(), pastes.PAUSE_SECONDS)
         except asyncio.CancelledError:
-            self._desk.tell_stopped(question.request)
+            self._dispatcher.tell_stopped(question.request)
             raise
         question.waiting = False
         self._start_whole(question)
 
     def _start_whole(self, question: _Question) -> None:
-        request, context = question.request, self._parts.context
+        request, context = question.request, self._services.context
         first = request.line
         if context.was_deleted(first):
             return
         lines = [line for line in question.lines if not context.was_deleted(line)]
-        self._parts.shared(Redactions).note_paste(first, lines)
+        self._services.shared(Redactions).note_paste(first, lines)
         later = [line.text for line in lines]
         attempt = Attempt(paid=question.attempt.paid)
         if question.cut:
@@ -144,7 +144,7 @@ class Questions:
         request = replace(request, line=line, arguments=whole(request.arguments))
         if request.arguments:
             question.attempt = attempt
-            self._watch(question, self._desk.start(request, question.granted, attempt))
+            self._watch(question, self._dispatcher.start(request, question.granted, attempt))
 
     def _watch(self, question: _Question, task: asyncio.Task[None]) -> None:
         """Make the task the question's latest, and let go of the question soon after that has ended."""
@@ -156,7 +156,7 @@ class Questions:
 
         def ended(_: object) -> None:
             if question.task is task:
-                self._parts.attention.pastes.note_answer(line)
+                self._services.follow_ups.pastes.note_answer(line)
                 task.get_loop().call_later(_HELD_SECONDS, release)
 
         question.task = task

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.logs import fields, log
@@ -69,7 +69,7 @@ class _Window(NamedTuple):
 class RateLimits:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._times: Recent[tuple[str, str, str], _Window] = Recent(50_000)
+        self._times: BoundedDict[tuple[str, str, str], _Window] = BoundedDict(50_000)
 
     def spend(self, bucket: Bucket, line: Line, granted: Set[str], now: float) -> None:
         """Counts a request, or raises `Denied`."""

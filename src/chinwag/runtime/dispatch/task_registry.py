@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Subject
 
 
-class Underway:
-    """There is one: `parts.shared(Underway)`."""
+class TaskRegistry:
+    """There is one: `services.shared(TaskRegistry)`."""
 
-    def __init__(self, _: Parts) -> None:
+    def __init__(self, _: Services) -> None:
         self._tasks: dict[asyncio.Task[Any], tuple[str, str]] = {}
         self._halts: dict[asyncio.Event, Subject] = {}
 

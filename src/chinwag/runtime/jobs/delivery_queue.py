@@ -12,14 +12,14 @@ from weakref import WeakValueDictionary
 from sqlalchemy import ColumnElement, Connection
 
 from chinwag.core.clock import SMALLEST_STEP
-from chinwag.core.host.post import Post, awaited
+from chinwag.core.host.messenger import Messenger, awaited
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.text import duration
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.tables import jobs as table
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.admission import enabled
 from chinwag.runtime.jobs.leases import Leases
 from chinwag.runtime.output import verbatim
@@ -35,14 +35,14 @@ GIVE_UP_AFTER = 30 * DAY
 FRESH = 0.5
 
 
-class Courier:
-    def __init__(self, parts: Parts, post: Post, leases: Leases) -> None:
-        self._parts = parts
+class DeliveryQueue:
+    def __init__(self, services: Services, post: Messenger, leases: Leases) -> None:
+        self._services = services
         self._post = post
         self._leases = leases
         self._lanes: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         # Since when the clock has run without a step, and its offset meanwhile.
-        self._started, self._offset = parts.clock.now(), parts.clock.offset()
+        self._started, self._offset = services.clock.now(), services.clock.offset()
         # Counted, so that a job can tell whether any came while it was looking for its owner.
         self.arrivals = 0
 
@@ -55,15 +55,17 @@ class Courier:
 
     async def reach(self, owner: Owner) -> Line | None:
         line = await self._post.reach(owner.network, owner.place, owner.who)
-        if line is None or not (line.place.private or self._parts.host.get(enabled, line.place)):
+        if line is None or not (line.place.private or self._services.host.get(enabled, line.place)):
             return None
         # An announcement holds nothing from the channel, so it needs no permission from it.
-        if owner.nick and self._parts.consent.channels.closed(line.place):
+        if owner.nick and self._services.consent.channels.closed(line.place):
             return None
         # An ignore may last only minutes, so their jobs wait. An announcement is nobody's.
-        if owner.nick and any(ignored(replace(line, person=who), self._parts.host) for who in (owner.who, line.person)):
+        if owner.nick and any(
+            ignored(replace(line, person=who), self._services.host) for who in (owner.who, line.person)
+        ):
             return None
-        return replace(line, msgid=owner.msgid, at=self._parts.clock.now())
+        return replace(line, msgid=owner.msgid, at=self._services.clock.now())
 
     async def deliver(self, job: Job, line: Line | None = None) -> None:
         """Delivers it after whatever older lines its owner is owed there. `line` is where they were last found."""
@@ -80,7 +82,7 @@ class Courier:
 
     async def caught_up(self, owner: Owner) -> bool:
         """Tries the lines that have long been owed to them there. Until those go, more would only pile up."""
-        old = *_owed_to(owner), table.c.created < self._parts.clock.now() - FIRST_WAIT
+        old = *_owed_to(owner), table.c.created < self._services.clock.now() - FIRST_WAIT
         if not (owed := await self._leases.record(lambda db: rows.find(db, *old))):
             return True
         await self.deliver(owed[-1])
@@ -88,9 +90,9 @@ class Courier:
 
     async def wait(self, job: Job, arrivals: int) -> None:
         """Puts the job back until its owner turns up. `arrivals` is the count from before it looked for them."""
-        now, name = self._parts.clock.now(), _awaited(job)
-        if abs(self._parts.clock.offset() - self._offset) > SMALLEST_STEP:
-            self._started, self._offset = now, self._parts.clock.offset()
+        now, name = self._services.clock.now(), _awaited(job)
+        if abs(self._services.clock.offset() - self._offset) > SMALLEST_STEP:
+            self._started, self._offset = now, self._services.clock.offset()
         # A bot that was down for a month, or whose clock has jumped, still gives each job a day.
         if now - job.due > GIVE_UP_AFTER and now - self._started > DAY:
             log.warning("Job %s was dropped: %s could not be reached for %s.", job.id, name, duration(now - job.due))
@@ -102,27 +104,27 @@ class Courier:
         await self._leases.record(lambda db: rows.put_back(db, job, now + pause * (arrivals == self.arrivals), name))
 
     def _take_oldest(self, job: Job, db: Connection) -> Job | None:
-        now = self._parts.clock.now()
+        now = self._services.clock.now()
         free = table.c.holder.in_(("", self._leases.holder)) | (table.c.next_at <= now)
         for owed in rows.find(db, *_owed_to(job.owner), table.c.id <= job.id, free)[:1]:
             return next(iter(self._leases.take(db, 1, rows.held(owed))), None)
         return None
 
     async def _send(self, job: Job, line: Line | None) -> bool:
-        parts = self._parts
-        if line is None or line.msgid != job.owner.msgid or abs(parts.clock.now() - line.at) > FRESH:
+        services = self._services
+        if line is None or line.msgid != job.owner.msgid or abs(services.clock.now() - line.at) > FRESH:
             line = await self.reach(job.owner)
         if line is None:
             return False
         text, most_lines = job.payload["text"], job.payload.get("most_lines")
         if not most_lines:
             text = " ".join(filter(None, map(str.strip, text.splitlines())))
-        if job.payload["due"] and (late := parts.clock.now() - job.payload["due"]) > LATE_AFTER:
+        if job.payload["due"] and (late := services.clock.now() - job.payload["due"]) > LATE_AFTER:
             text = f"({duration(late)} late) {text}"
         if most_lines:
-            pieces, _ = verbatim.lay_out(parts.outbox, line, text, most_lines)
+            pieces, _ = verbatim.lay_out(services.outbox, line, text, most_lines)
         else:
-            pieces = parts.outbox.pieces(line, text)
+            pieces = services.outbox.pieces(line, text)
         if not await self._post.deliver(line, pieces):
             return False
 
@@ -132,9 +134,9 @@ class Courier:
 
         await self._leases.record(delivered)
         if not most_lines:
-            parts.context.output(line, unflagged(text))
+            services.context.output(line, unflagged(text))
         if (task := asyncio.current_task()) and task.cancelling():
-            raise asyncio.CancelledError  # `Post.deliver` held it back so that the line could be struck off.
+            raise asyncio.CancelledError  # `Messenger.deliver` held it back so that the line could be struck off.
         return True
 
 

@@ -22,10 +22,10 @@ async def if_timed_out(
     try:
         return await attempt
     except ModelError as error:
-        line, parts, seconds = call.line, call.parts, call.get(expiry)
-        wanted = not (call.unasked or line.maybe_aside or call.retry) and parts.context.may_keep(line)
-        if error.kind is Failure.TIMEOUT and wanted and seconds > 0 and parts.host.post:
-            now, redact = parts.clock.now(), parts.outbox.redact
+        line, services, seconds = call.line, call.services, call.get(expiry)
+        wanted = not (call.unasked or line.maybe_aside or call.retry) and services.context.may_keep(line)
+        if error.kind is Failure.TIMEOUT and wanted and seconds > 0 and services.host.post:
+            now, redact = services.clock.now(), services.outbox.redact
             payload = {
                 "command": command,
                 "arguments": redact(arguments),
@@ -33,7 +33,7 @@ async def if_timed_out(
                 "expires": now + seconds,
                 "wait": FIRST_WAIT,
             }
-            await parts.shared(Jobs).add(KIND, Owner.of(line), now + min(FIRST_WAIT, seconds / 2), payload)
+            await services.shared(Jobs).add(KIND, Owner.of(line), now + min(FIRST_WAIT, seconds / 2), payload)
             cause = str(error).partition(". ")[0]
             error.args = (f"{cause}. I'll keep trying for {duration(seconds)}, and answer here.",)
         raise

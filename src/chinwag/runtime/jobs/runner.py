@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection
 
 from chinwag.core.clock import SMALLEST_STEP
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.post import Post
+from chinwag.core.host.messenger import Messenger
 from chinwag.core.line import Line, Place, Room
 from chinwag.core.logs import fields, log
 from chinwag.infra.store import jobs as rows
@@ -23,12 +23,12 @@ from chinwag.infra.store import ownership
 from chinwag.infra.store.database import DatabaseError
 from chinwag.infra.store.jobs import Job, Owner, Payload
 from chinwag.infra.store.tables import jobs as table
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.hooks import JobKind, Outcome
-from chinwag.runtime.dispatch.task_registry import Underway
-from chinwag.runtime.jobs.delivery_queue import SAY, Courier
+from chinwag.runtime.dispatch.task_registry import TaskRegistry
+from chinwag.runtime.jobs.delivery_queue import SAY, DeliveryQueue
 from chinwag.runtime.jobs.leases import LEASE, RENEW_EVERY, Leases
-from chinwag.runtime.output.reply_traces import Accounts
+from chinwag.runtime.output.reply_traces import ReplyTraces
 
 __all__ = ["SAY", "Jobs"]
 
@@ -46,12 +46,12 @@ AFTER_FAILURES = (15, 30, 60, 120)
 
 
 class Jobs:
-    """There is one: `parts.shared(Jobs)`. Without a `Post`, as in `chinwag ask`, it stores jobs and runs none."""
+    """There is one: `services.shared(Jobs)`. Without a `Messenger`, as in `chinwag ask`, it stores jobs and runs none."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._kinds = {kind.name: kind for kind in parts.hooks.jobs}
-        self._leases = Leases(parts)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._kinds = {kind.name: kind for kind in services.hooks.jobs}
+        self._leases = Leases(services)
         self._running: dict[asyncio.Task[None], str] = {}  # With their networks.
         self._changed = asyncio.Event()
         self._looking = asyncio.Lock()
@@ -60,50 +60,50 @@ class Jobs:
         self._renewed = 0.0
         # The highest `Clock.offset` under which jobs may have got their times. Before the start, it is unknown.
         self._offset = math.inf
-        if post := parts.host.post:
-            self._courier = Courier(parts, post, self._leases)
+        if post := services.host.post:
+            self._delivery_queue = DeliveryQueue(services, post, self._leases)
 
     async def change(self, work: Callable[[Connection], T]) -> T:
         """Runs a transaction that adds or moves jobs. Once it returns, they are safe to confirm."""
         try:
-            return await self._parts.database.run(work, writes=True)
+            return await self._services.database.run(work, writes=True)
         finally:
             self._wake()  # A caller that was cancelled may have made its change all the same.
 
     async def add(self, kind: str, owner: Owner, due: float, payload: Payload) -> int:
-        now = self._parts.clock.now()
+        now = self._services.clock.now()
         return await self.change(lambda db: rows.add(db, kind, owner, now, due, payload))
 
     def say(self, db: Connection, owner: Owner, text: str, due: float | None = None) -> int:
         """For use within `change`: stores a line to be delivered. If it comes well after `due`, it says so."""
-        now = self._parts.clock.now()
-        text = self._parts.outbox.clean(" ".join(text.splitlines()))
+        now = self._services.clock.now()
+        text = self._services.outbox.clean(" ".join(text.splitlines()))
         return rows.add(db, SAY, owner, now, now, {"text": text, "due": due})
 
     def say_verbatim(self, db: Connection, owner: Owner, text: str, most_lines: int) -> int:
         """As `say`, for an outside sender's text. It keeps its line breaks, and stays out of the context."""
-        now = self._parts.clock.now()
+        now = self._services.clock.now()
         return rows.add(db, SAY, owner, now, now, {"text": text, "due": now, "most_lines": most_lines})
 
     async def idle(self) -> None:
         """Returns once nothing is due or running."""
-        while post := self._parts.host.post:
+        while post := self._services.host.post:
             await self._look(post)
             if not self._running:
                 return
             await asyncio.wait(list(self._running))
 
     async def run(self) -> None:
-        if not (post := self._parts.host.post):
+        if not (post := self._services.host.post):
             return
-        listening = asyncio.create_task(self._courier.listen(self._wake))
+        listening = asyncio.create_task(self._delivery_queue.listen(self._wake))
         try:
             while True:
-                if self._next_look <= self._parts.clock.now() or self._clock_was_set_back():
+                if self._next_look <= self._services.clock.now() or self._clock_was_set_back():
                     await self._look(post)
                 self._changed.clear()
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(min(self._next_look - self._parts.clock.now(), LONGEST_NAP)):
+                    async with asyncio.timeout(min(self._next_look - self._services.clock.now(), LONGEST_NAP)):
                         await self._changed.wait()
         finally:
             tasks = [listening, *self._running]
@@ -112,15 +112,15 @@ class Jobs:
             await asyncio.wait(tasks)
 
     def _clock_was_set_back(self) -> bool:
-        return self._offset - self._parts.clock.offset() > SMALLEST_STEP
+        return self._offset - self._services.clock.offset() > SMALLEST_STEP
 
     async def _follow_clock(self) -> None:
         """Brings forward the jobs that got their times from a clock which has been set back since."""
-        parts, offset = self._parts, self._parts.clock.offset()
+        services, offset = self._services, self._services.clock.offset()
         if not self._clock_was_set_back():
             self._offset = max(self._offset, offset)
             return
-        now, ours = parts.clock.now(), ownership.ours(parts.host, parts.database, table)
+        now, ours = services.clock.now(), ownership.ours(services.host, services.database, table)
 
         def correct(db: Connection) -> None:
             rows.bring_forward(db, now, ours, table.c.kind == SAY)
@@ -132,14 +132,14 @@ class Jobs:
                         rows.bring_forward(db, latest, table.c.id == job.id)
             rows.pull_in(db, ours, now, LEASE)
 
-        await parts.database.run(correct, writes=True)
+        await services.database.run(correct, writes=True)
         self._offset = offset
 
     def _wake(self) -> None:
         self._next_look = 0.0
         self._changed.set()
 
-    async def _look(self, post: Post) -> None:
+    async def _look(self, post: Messenger) -> None:
         async with self._looking:
             self._next_look = math.inf
             try:
@@ -147,25 +147,25 @@ class Jobs:
                 soonest = await self._start_due(post)
             except DatabaseError as error:
                 log.error("Jobs were not looked at: %s", error)
-                soonest = self._parts.clock.now() + AFTER_A_FAULT
+                soonest = self._services.clock.now() + AFTER_A_FAULT
             self._next_look = min(self._next_look, soonest)
             self._changed.set()
 
-    async def _start_due(self, post: Post) -> float:
+    async def _start_due(self, post: Messenger) -> float:
         """Returns when to look again."""
-        leases, now, busy = self._leases, self._parts.clock.now(), Counter(self._running.values())
+        leases, now, busy = self._leases, self._services.clock.now(), Counter(self._running.values())
         networks = post.networks()
         kept = leases.ids
         renewing = abs(now - self._renewed) >= RENEW_EVERY
         # A kind that a newer version wrote is left for that version.
         known: ColumnElement[bool] = table.c.kind.in_([SAY, *self._kinds])
-        if not self._parts.host.loaded("LLM"):
+        if not self._services.host.loaded("LLM"):
             # People's jobs wait for LLM. Announcements, which are nobody's, also come from the plugin Webhook.
             known = (table.c.kind == SAY) & (table.c.person == "")
 
         def look(db: Connection) -> tuple[list[Job], float]:
             if not self._recovered:
-                rows.recover(db, leases.holder, ownership.ours(self._parts.host, self._parts.database, table))
+                rows.recover(db, leases.holder, ownership.ours(self._services.host, self._services.database, table))
             if renewing and kept:
                 rows.renew(db, leases.holder, kept, now + LEASE)
             taken, times = [], [math.inf]
@@ -182,16 +182,16 @@ class Jobs:
             return min((rows.soonest(db, table.c.network == network, known) for network in networks), default=math.inf)
 
         # Reading first means that no write lock is needed while nothing is due.
-        taken, soonest = list[Job](), await self._parts.database.run(first)
+        taken, soonest = list[Job](), await self._services.database.run(first)
         if soonest <= now or (renewing and kept) or not self._recovered:
-            taken, soonest = await self._parts.database.run(look, writes=True)
+            taken, soonest = await self._services.database.run(look, writes=True)
         self._recovered, self._renewed = True, now if renewing else self._renewed
         for job in taken:
             task = asyncio.create_task(self._work(job))
             self._running[task] = job.owner.network
             task.add_done_callback(self._finished)
         await asyncio.sleep(0)  # They begin to keep their leases before anybody looks again.
-        soonest = min(soonest, now + SHARED_NAP) if self._parts.database.shared else soonest
+        soonest = min(soonest, now + SHARED_NAP) if self._services.database.shared else soonest
         return min(soonest, self._renewed + RENEW_EVERY if self._running else math.inf)
 
     def _finished(self, task: asyncio.Task[None]) -> None:
@@ -201,31 +201,35 @@ class Jobs:
             log.error("A job will be tried again when its lease ends", exc_info=error)
 
     async def _work(self, job: Job) -> None:
-        self._parts.shared(Accounts).begin(f"their {job.kind.replace('_', ' ')} #{job.id} was due")
-        underway = self._parts.shared(Underway)
+        self._services.shared(ReplyTraces).begin(f"their {job.kind.replace('_', ' ')} #{job.id} was due")
+        underway = self._services.shared(TaskRegistry)
         if underway.halt_of(job.owner.network, job.owner.person):
             return None  # Its row is about to be erased.
         underway.enlist(job.owner.network, job.owner.person)
         with self._leases.keeping(job):
             if job.kind == SAY:
-                return await self._courier.deliver(job)
-            kind, line, arrivals = self._kinds[job.kind], None, self._courier.arrivals
+                return await self._delivery_queue.deliver(job)
+            kind, line, arrivals = self._kinds[job.kind], None, self._delivery_queue.arrivals
             if kind.needs_listener:
-                line = await self._courier.reach(job.owner) if await self._courier.caught_up(job.owner) else None
+                line = (
+                    await self._delivery_queue.reach(job.owner)
+                    if await self._delivery_queue.caught_up(job.owner)
+                    else None
+                )
                 if line is None:
-                    return await self._courier.wait(job, arrivals)
+                    return await self._delivery_queue.wait(job, arrivals)
             result = await self._attempt(kind, job, line or self._stand_in(job.owner))
         if result:
             with self._leases.keeping(result):
-                await self._courier.deliver(result, line)
+                await self._delivery_queue.deliver(result, line)
         return None
 
     async def _attempt(self, kind: JobKind, job: Job, line: Line) -> Job | None:
         """Returns the result to deliver, under our lease."""
-        log.info("job %s", fields(kind=job.kind, id=job.id, late_s=round(self._parts.clock.now() - job.due, 3)))
+        log.info("job %s", fields(kind=job.kind, id=job.id, late_s=round(self._services.clock.now() - job.due, 3)))
         try:
             async with asyncio.timeout(LONGEST_RUN):
-                outcome = await kind.run(Call(line, self._parts), job)
+                outcome = await kind.run(Call(line, self._services), job)
             return await self._finish(job, outcome)
         except Exception as error:
             log.exception("Job %s (%s) failed", job.id, job.kind)
@@ -233,7 +237,7 @@ class Jobs:
                 cause = str(error) if isinstance(error, ChinwagError) else "The bot's log has the details."
                 name = f"{job.kind.replace('_', ' ')} #{job.id}"
                 return await self._finish(job, Outcome(f"I gave up on your {name}, which kept failing. {cause}"))
-        until = self._parts.clock.now() + AFTER_FAILURES[job.tries]
+        until = self._services.clock.now() + AFTER_FAILURES[job.tries]
         await self._leases.record(lambda db: rows.note_failure(db, job, until))
         return None
 
@@ -249,10 +253,10 @@ class Jobs:
             if not ours or not outcome.text:
                 return None
             result = self.say(db, job.owner, outcome.text, job.due if outcome.timed else None)
-            self._parts.shared(Accounts).write(db, job.owner)
+            self._services.shared(ReplyTraces).write(db, job.owner)
             return self._leases.take(db, 1, table.c.id == result)[0]
 
         return await self._leases.record(write)
 
     def _stand_in(self, owner: Owner) -> Line:
-        return Line(Place(owner.network, owner.place), owner.who, "", Room(""), self._parts.clock.now())
+        return Line(Place(owner.network, owner.place), owner.who, "", Room(""), self._services.clock.now())

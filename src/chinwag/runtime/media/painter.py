@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.logs import log
 from chinwag.core.setting import Setting
 from chinwag.llm import gateway, providers
@@ -71,7 +71,7 @@ async def paint(
 
 async def edit(call: Call, model: str, jpeg: bytes, prompt: str) -> Painting:
     """Has that model change a picture. Raises `ChinwagError`."""
-    editor = providers.parse_model(model, call.parts.host, call.line.place)
+    editor = providers.parse_model(model, call.services.host, call.line.place)
     images.check(editor, "plugins.LLM.memeEditModel", editing=True)
     order = Order(_checked(call, prompt), original=Image("image/jpeg", jpeg))
     return Painting(await _jpeg(call, _hosted(call, editor), order, None))
@@ -82,32 +82,32 @@ def _checked(call: Call, prompt: str) -> str:
         raise ChinwagError("A picture needs a description.")
     if len(prompt) > (longest := call.get(max_prompt_length)):
         raise ChinwagError(f"That description is too long: {len(prompt):,} characters, and my limit is {longest:,}.")
-    return call.parts.outbox.redact(prompt)
+    return call.services.outbox.redact(prompt)
 
 
 def _first_choice(call: Call) -> _Server:
     name = call.get(image_model)
     if own := _own(call, settings.OWN_SERVER, "" if name == image_model.default else name):
         return own
-    model = IMAGE.model(call.parts.host, call.line.place)
+    model = IMAGE.model(call.services.host, call.line.place)
     images.check(model, "plugins.LLM.imageModel")
     return _hosted(call, model)
 
 
 def _hosted(call: Call, model: Model) -> _Server:
-    return _Server(model, providers.endpoint(model.provider, call.parts.host, call.line.place))
+    return _Server(model, providers.endpoint(model.provider, call.services.host, call.line.place))
 
 
 def _own(call: Call, server: tuple[Setting[str], Setting[int], Setting[str]], name: str) -> _Server | None:
     address, steps, size = server
     if not (base := call.get(address)):
         return None
-    endpoint = Endpoint(base if urlsplit(base).path else f"{base}/v1", providers.key_of(OWN, call.parts.host, None))
+    endpoint = Endpoint(base if urlsplit(base).path else f"{base}/v1", providers.key_of(OWN, call.services.host, None))
     return _Server(Model(OWN, name.removeprefix("openai/") or UNNAMED), endpoint, call.get(steps), call.get(size))
 
 
 async def _jpeg(call: Call, server: _Server, order: Order, seconds: float | None) -> bytes:
-    picture = await call.parts.gateway.paint(
+    picture = await call.services.gateway.paint(
         replace(order, steps=server.steps, size=server.size),
         call.purpose(IMAGE, "image_edit" if order.original else "image_generation"),
         server.model,
@@ -117,4 +117,4 @@ async def _jpeg(call: Call, server: _Server, order: Order, seconds: float | None
     try:
         return await asyncio.to_thread(pictures.as_jpeg, picture.data)
     except ChinwagError as error:
-        raise Trouble(f"I can't use what {server.model} sent. {error}") from None
+        raise ServiceError(f"I can't use what {server.model} sent. {error}") from None

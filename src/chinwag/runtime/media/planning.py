@@ -12,7 +12,7 @@ from chinwag.runtime.media import research
 
 def require(call: Call, planner: Workload, tool: Tool | None = None) -> None:
     """Raises what the planner's call would, before research or the rate limit is spent."""
-    host, place = call.parts.host, call.line.place
+    host, place = call.services.host, call.line.place
     if tool and not is_chosen(tool, call):
         raise ChinwagError(f"The tool {tool.name} is turned off here (the setting tools).")
     if place.private and not call.get(private_messages):
@@ -23,5 +23,5 @@ def require(call: Call, planner: Workload, tool: Tool | None = None) -> None:
 
 async def notes(call: Call, planner: Workload, request: str) -> tuple[str, ...]:
     """The embedded model plans nothing, so research would be wasted on it."""
-    plans = planner.model(call.parts.host, call.line.place).provider is not providers.LOCAL
+    plans = planner.model(call.services.host, call.line.place).provider is not providers.LOCAL
     return (note,) if plans and request and (note := await research.dossier(call, request)) else ()

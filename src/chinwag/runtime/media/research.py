@@ -22,13 +22,13 @@ async def dossier(call: Call, request: str) -> str:
     """A note for a planner, as data. Empty if research is off, finds nothing or fails."""
     if not call.get(research_enabled):
         return ""
-    parts, place = call.parts, call.line.place
-    system = INSTRUCTIONS.format(today=datetime.fromtimestamp(parts.clock.now(), UTC).date())
-    prompt = Prompt(system, (Message("user", parts.outbox.redact(request)),))
+    services, place = call.services, call.line.place
+    system = INSTRUCTIONS.format(today=datetime.fromtimestamp(services.clock.now(), UTC).date())
+    prompt = Prompt(system, (Message("user", services.outbox.redact(request)),))
     try:
-        if not can_search(model := RESEARCH.model(parts.host, place), parts.host, place):
+        if not can_search(model := RESEARCH.model(services.host, place), services.host, place):
             return ""
-        answers = await search(parts.gateway, model, prompt, call.purpose(RESEARCH, "dossier"))
+        answers = await search(services.gateway, model, prompt, call.purpose(RESEARCH, "dossier"))
     except ChinwagError as error:
         log.warning("Subject research failed, so the request goes on without it: %s", error)
         return ""

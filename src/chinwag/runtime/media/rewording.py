@@ -23,7 +23,7 @@ async def milder(call: Call, refused: Sequence[str]) -> str:
     original, *others = refused
     request = original + "".join(f"\n\n(This rewording was refused too: {other})" for other in others)
     try:
-        answer = await call.parts.gateway.complete(
+        answer = await call.services.gateway.complete(
             Prompt(INSTRUCTIONS, (Message("user", request),)), call.purpose(REWORDING, "prompt_rewrite")
         )
     except ChinwagError as error:

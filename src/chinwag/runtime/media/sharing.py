@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import aiohttp
 from yarl import URL
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.logs import log
 from chinwag.infra.web.settings import upload_url
 from chinwag.llm.failures import MISSHAPEN
@@ -31,13 +31,13 @@ _PLAIN_PATH = re.compile(r"[\w.~%:/+=@-]{1,300}", re.ASCII)
 
 
 def possible(call: Call) -> bool:
-    return call.parts.site.public or bool(call.get(upload_url))
+    return call.services.site.public or bool(call.get(upload_url))
 
 
 def require(call: Call) -> None:
     """Raises a `ChinwagError` that names the setting, if there is nowhere to put one."""
     if not call.get(upload_url):
-        call.parts.site.require()
+        call.services.site.require()
 
 
 async def share(call: Call, data: bytes, suffix: Suffix) -> str:
@@ -47,22 +47,22 @@ async def share(call: Call, data: bytes, suffix: Suffix) -> str:
             return await _upload(call, host, f"{prefix}.{suffix}", data, suffix)
         except (ChinwagError, *MISSHAPEN) as error:
             log.warning("The upload to imageUploadUrl failed: %s", error)
-        if not call.parts.site.public:
-            raise Trouble("The upload failed, and without plugins.LLM.httpUrlBase I can't serve the file myself.")
-    return await call.parts.site.save(call.line, prefix, suffix, data)
+        if not call.services.site.public:
+            raise ServiceError("The upload failed, and without plugins.LLM.httpUrlBase I can't serve the file myself.")
+    return await call.services.site.save(call.line, prefix, suffix, data)
 
 
 async def picture_at(call: Call, url: str) -> bytes:
     """Ours are read from the folder, since our public address is often private or closed from where we run."""
-    site = call.parts.site
+    site = call.services.site
     if site.base and (own := re.fullmatch(rf"{re.escape(site.base)}/(img_[0-9a-f]{{32}}\.jpg)", url)):
         try:
             return await asyncio.to_thread((site.folder.path / own[1]).read_bytes)
         except OSError:
             raise ChinwagError("I no longer have that picture.") from None
-    response = await call.parts.http.fetch(url, {"Accept": "image/*"}, most=pictures.MOST_BYTES)
+    response = await call.services.http.fetch(url, {"Accept": "image/*"}, most=pictures.MOST_BYTES)
     if response.status != 200:
-        raise Trouble(f"I couldn't get that picture (HTTP {response.status}).")
+        raise ServiceError(f"I couldn't get that picture (HTTP {response.status}).")
     return response.body
 
 
@@ -84,7 +84,7 @@ async def _upload(call: Call, host: str, name: str, data: bytes, suffix: Suffix)
         raise ValueError(f"the file is larger than {MOST_BYTES // 10**6} MB")
     form = aiohttp.FormData({"strip_exif": "1"}, quote_fields=False)
     form.add_field("images[]", io.BytesIO(data), filename=name, content_type=_MEDIA_TYPES[suffix])
-    response = await call.parts.http.send("POST", host, form, timeout=UPLOAD_SECONDS)
+    response = await call.services.http.send("POST", host, form, timeout=UPLOAD_SECONDS)
     if response.status not in (200, 201):
         raise ValueError(f"HTTP {response.status}")
     result = json.loads(response.body)["results"][0]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.logs import fields, log
 from chinwag.core.setting import Scope, Section, positive
 from chinwag.core.text import plural
@@ -74,24 +74,24 @@ async def make(
     workload: Workload = STORY,
 ) -> Book:
     """`notes` reach the writer as data. The two limits take the place of their settings. Raises `ChinwagError`."""
-    parts, line = call.parts, call.line
+    services, line = call.services, call.line
     most_pictures = call.get(max_images) if most_pictures is None else most_pictures
-    parts.site.require()
+    services.site.require()
     if most_pictures:
         painter.require(call)
-    began = parts.clock.monotonic()
-    with parts.outbox.typing(line):
+    began = services.clock.monotonic()
+    with services.outbox.typing(line):
         story = await _write(call, workload, brief, notes, most_pictures, most_characters or call.get(max_characters))
-        if story.illustrations and parts.clock.monotonic() - began >= PATIENCE:
+        if story.illustrations and services.clock.monotonic() - began >= PATIENCE:
             news = f"“{story.title}” is written; the pictures are on their way."
-            parts.outbox.say(line, parts.outbox.marked(line, news))
+            services.outbox.say(line, services.outbox.marked(line, news))
         async with asyncio.TaskGroup() as group:
             drawn = {one: group.create_task(_illustrate(call, one, story.style)) for one in story.illustrations}
         links = {one: link for one, task in drawn.items() if isinstance(link := task.result(), str)}
-        model = str(workload.model(parts.host, line.place))
-        page = Page("story", story.title, story.markdown(links), parts.outbox.clean(brief), model)
+        model = str(workload.model(services.host, line.place))
+        page = Page("story", story.title, story.markdown(links), services.outbox.clean(brief), model)
         failures = tuple(str(task.result()) for one, task in drawn.items() if one not in links)
-        return Book(story.title, await parts.site.publish(line, page), len(links), failures, story.shortened)
+        return Book(story.title, await services.site.publish(line, page), len(links), failures, story.shortened)
 
 
 async def _write(
@@ -113,7 +113,7 @@ async def _write(
         log.warning("storybook unreadable %s", fields(attempt=attempt, chars=len(answer), cut=completion.cut))
         fault = "was cut off. Write half as much" if completion.cut else "was not valid JSON with those fields"
         prompt = with_aside(first, f"Your last answer {fault}. Give only the JSON object")
-    raise Trouble(f"The model gave no story that I could read in {TRIES} tries. Try again, or reword the brief.")
+    raise ServiceError(f"The model gave no story that I could read in {TRIES} tries. Try again, or reword the brief.")
 
 
 async def _illustrate(call: Call, illustration: Illustration, style: str) -> str | ChinwagError:

@@ -13,8 +13,8 @@ EMBEDDED_TOKENS = 900
 
 async def write(call: Call, workload: Workload, op: str, prompt: Prompt) -> Completion:
     """No secret goes to the model, and none comes back."""
-    redact = call.parts.outbox.redact
+    redact = call.services.outbox.redact
     extra = {"max_tokens": EMBEDDED_TOKENS} if call.is_embedded(workload) else {}
     prompt = replace(prompt.redacted(redact), extra=extra)
-    completion = await call.parts.gateway.complete(prompt, call.purpose(workload, retry.OP if call.retry else op))
+    completion = await call.services.gateway.complete(prompt, call.purpose(workload, retry.OP if call.retry else op))
     return replace(completion, text=redact(completion.text))

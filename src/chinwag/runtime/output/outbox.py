@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from chinwag.core import trace
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
 from chinwag.core.host.protocol import Host, Piece
 from chinwag.core.line import Line, Place
@@ -18,7 +18,7 @@ from chinwag.core.setting import OperatorLimit, Scope, Section, Words
 from chinwag.core.text import plural
 from chinwag.infra.consent import policy
 from chinwag.infra.consent.consent import Consent
-from chinwag.text.conversation.follow_ups import REST_KEPT_SECONDS, Attention
+from chinwag.text.conversation.follow_ups import REST_KEPT_SECONDS, FollowUps
 from chinwag.text.reply.marks import flagged, is_flagged, unflagged
 from chinwag.text.reply.sanitise import plain
 from chinwag.text.reply.split import Layout, page
@@ -48,16 +48,16 @@ TYPING_AFTER, TYPING_EVERY = 0.15, 4.0
 
 
 class Outbox:
-    def __init__(self, host: Host, secrets: Secrets, clock: Clock, consent: Consent, attention: Attention) -> None:
-        self._attention = attention
+    def __init__(self, host: Host, secrets: Secrets, clock: Clock, consent: Consent, follow_ups: FollowUps) -> None:
+        self._follow_ups = follow_ups
         self._channels = consent.channels
         self._host = host
         self._secrets = secrets.including(host.private_values)
         self._clock = clock
         # By `conversation_key`, what waits behind `more`.
-        self.rests: Recent[tuple[str, str, str], tuple[Line, float, list[Piece], bool]] = Recent(1000)
+        self.rests: BoundedDict[tuple[str, str, str], tuple[Line, float, list[Piece], bool]] = BoundedDict(1000)
         # The hashes of lines whose channels closed while a model was answering them.
-        self._overtaken: Recent[int, bool] = Recent(1000)
+        self._overtaken: BoundedDict[int, bool] = BoundedDict(1000)
         self._writers: Counter[tuple[str, str]] = Counter()
         # By target, the timer for the next notice, and whether one has been sent.
         self._typing: dict[tuple[str, str], tuple[asyncio.TimerHandle, bool]] = {}
@@ -118,7 +118,7 @@ class Outbox:
 
     def drop_rest(self, line: Line) -> None:
         self.rests.pop(line.conversation_key, None)
-        self._attention.note_rest(line, waits=False)
+        self._follow_ups.note_rest(line, waits=False)
 
     @contextmanager
     def typing(self, answering: Line) -> Iterator[None]:
@@ -162,9 +162,9 @@ class Outbox:
         if any(piece.by_model for piece in text):
             pieces = [replace(piece, by_model=True) for piece in pieces]
             rest = [replace(piece, by_model=True) for piece in rest]
-        self._attention.note_reply(answering, pieces[-1].text if pieces and not rest else "")
+        self._follow_ups.note_reply(answering, pieces[-1].text if pieces and not rest else "")
         if rest:
-            self._attention.note_rest(answering, waits=True)
+            self._follow_ups.note_rest(answering, waits=True)
             kept = replace(answering, text="", typed="")
             self.rests[answering.conversation_key] = (kept, self._clock.monotonic() + REST_KEPT_SECONDS, rest, marked)
         return pieces

@@ -18,12 +18,12 @@ _MARGIN, _JOB_MARGIN = 45, 90
 
 def overflows(call: Call, reply: str) -> bool:
     """Whether the reply would end in a pointer to `more`, where a link could be given instead."""
-    line, parts = call.line, call.parts
+    line, services = call.line, call.services
     # A terminal, which has no post, shows the whole of any answer.
-    if parts.host.post is None or not parts.site.public:
+    if services.host.post is None or not services.site.public:
         return False
     # The channel has said no since the question, and the answer will be dropped.
-    if parts.consent.channels.closed(line.place):
+    if services.consent.channels.closed(line.place):
         return False
     named = line.room.name_the_asker and not line.place.private
     lead = f"{line.person.nick}: " * named
@@ -36,13 +36,13 @@ async def as_link(
     call: Call, markdown: str, model: str, sources: Sequence[str], notes: Sequence[str], *, plain: bool
 ) -> str | None:
     """The teaser and the link, or None if the page couldn't be saved."""
-    clean, markdown = call.parts.outbox.clean, markdown.removeprefix(ACTION)
+    clean, markdown = call.services.outbox.clean, markdown.removeprefix(ACTION)
     opening = clean(teaser.opening(markdown))
     title, question = heading(call, opening)
     notes = [clean(note) for note in dict.fromkeys(notes) if note]
     page = Page("answer", title, markdown, question, model, [clean(source) for source in sources], notes, plain)
     try:
-        link = f"Full answer: {await call.parts.site.publish(call.line, page)}"
+        link = f"Full answer: {await call.services.site.publish(call.line, page)}"
     except ChinwagError as error:
         log.warning("A long answer was not published, and waits behind more: %s", error)
         return None
@@ -55,7 +55,7 @@ async def as_link(
 
 def heading(call: Call, otherwise: str) -> tuple[str, str]:
     """A page's title and question. Without a question, the title is made of `otherwise`."""
-    clean = call.parts.outbox.clean
+    clean = call.services.outbox.clean
     # An overheard line was not offered for publishing, and a scheduled one may have been given somewhere else.
     question = "" if call.unasked or call.line.replayed else clean(call.question)
     return teaser.shortened(

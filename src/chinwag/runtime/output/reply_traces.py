@@ -9,7 +9,7 @@ from weakref import ref
 from sqlalchemy import Connection
 
 from chinwag.core import trace
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line, Place, Room
 from chinwag.core.logs import begin_request, request_id
 from chinwag.core.text import duration, plural
@@ -17,24 +17,24 @@ from chinwag.core.trace import Trace
 from chinwag.infra.store import reply_traces
 from chinwag.infra.store.jobs import Owner
 from chinwag.infra.store.reply_traces import Calls, Reply
-from chinwag.runtime.api.call import Parts
+from chinwag.runtime.api.call import Services
 from chinwag.text.conversation.said import Said
 
 
-class Accounts:
-    """There is one: `parts.shared(Accounts)`."""
+class ReplyTraces:
+    """There is one: `services.shared(ReplyTraces)`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         # Weakly held, so that a line is gone from here as soon as the context drops it.
-        self._given: Recent[str, list[ref[Said]]] = Recent(500)
+        self._given: BoundedDict[str, list[ref[Said]]] = BoundedDict(500)
         # They are told of each account that is kept, some of them on the database's thread.
         self.watchers: list[Callable[[Reply], None]] = []
 
     def begin(self, cause: str) -> None:
         """Gives the running task a new request id and trace."""
         begin_request()
-        trace.current.set(Trace(self._parts.clock.now(), cause))
+        trace.current.set(Trace(self._services.clock.now(), cause))
 
     def note_prompt(self, line: Line, history: Sequence[Said]) -> None:
         if so_far := trace.current.get():
@@ -47,15 +47,15 @@ class Accounts:
 
     def record(self, line: Line, failed: bool = False) -> None:
         """For a reply that has just been sent."""
-        if self._parts.consent.allows(line):
+        if self._services.consent.allows(line):
             reply = self._so_far(*line.conversation_key, line.person.nick)
             reply.trace.failed = failed
-            self._parts.database.later(lambda db: reply_traces.add(db, reply), "accounts of replies")
+            self._services.database.later(lambda db: reply_traces.add(db, reply), "accounts of replies")
             self._tell_watchers(reply)
 
     def write(self, db: Connection, owner: Owner) -> None:
         """For a job's result, in the transaction that stores it."""
-        if self._parts.consent.allows(Line(Place(owner.network, owner.place), owner.who, "", Room(""), 0)):
+        if self._services.consent.allows(Line(Place(owner.network, owner.place), owner.who, "", Room(""), 0)):
             reply = self._so_far(owner.network, owner.place, owner.person, owner.nick)
             reply_traces.add(db, reply)
             self._tell_watchers(reply)
@@ -65,7 +65,7 @@ class Accounts:
             watcher(reply)
 
     def _so_far(self, network: str, place: str, person: str, nick: str) -> Reply:
-        now = self._parts.clock.now()
+        now = self._services.clock.now()
         known = copy(trace.current.get()) or Trace(now, "it was due")
         return Reply(request_id.get(), now, network, place, person, nick, known)
 

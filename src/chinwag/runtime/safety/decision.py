@@ -46,8 +46,8 @@ async def make(
     purpose = call.purpose(workload, retry.OP if call.retry else "own_lines")
 
     async def ask(by_schema: bool) -> Sequence[ToolCall]:
-        asked = _prompt(question, offered, provenance, by_schema).redacted(call.parts.outbox.redact)
-        completion = await call.parts.gateway.complete(asked, purpose, model)
+        asked = _prompt(question, offered, provenance, by_schema).redacted(call.services.outbox.redact)
+        completion = await call.services.gateway.complete(asked, purpose, model)
         if by_schema:
             return tool_choice.calls(completion.text)
         return completion.calls or written_calls(completion.text)

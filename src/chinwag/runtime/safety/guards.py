@@ -14,7 +14,7 @@ from functools import lru_cache
 
 from chinwag.infra.web.settings import upload_url, url_base
 from chinwag.runtime.safety import own_links
-from chinwag.text.checks.claims import CANCEL_REQUEST, Deed, claimed
+from chinwag.text.checks.claims import CANCEL_REQUEST, Effect, claimed
 from chinwag.text.checks.history_filters import Reply, tool_complaint
 from chinwag.text.checks.own_words import own_words
 
@@ -37,7 +37,7 @@ _ABOUT_EARLIER = re.compile(
     re.IGNORECASE,
 )
 # A reminder that was set may be said to be saved, and one that was cancelled to be deleted.
-_ALSO_TRUE = {Deed.SCHEDULE: Deed.REMIND | Deed.SAVE, Deed.NOTIFY: Deed.SAVE, Deed.CANCEL: Deed.DELETE}
+_ALSO_TRUE = {Effect.SCHEDULE: Effect.REMIND | Effect.SAVE, Effect.NOTIFY: Effect.SAVE, Effect.CANCEL: Effect.DELETE}
 # The answer to these describes the world, unless it says "I".
 _ASKS_FOR_AN_EXPLANATION = re.compile(r"\W*(?:why|who|when|what (?:does|do|did|will|happens))\b", re.IGNORECASE)
 _ASKS_FOR_A_LINK = re.compile(r"\b(?:link|url)s?\b", re.IGNORECASE)
@@ -52,7 +52,7 @@ _ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)
 class Record:
     """What tools did for the asker."""
 
-    deeds: Deed
+    effects: Effect
     a_tool_failed: bool = False
     # What those that succeeded returned or, for earlier turns, what the bot then said.
     texts: Sequence[str] = ()
@@ -143,12 +143,14 @@ def false_blame(reply: Reply, facts: Facts) -> Objection | None:
 
 def false_claim(reply: Reply, facts: Facts) -> Objection | None:
     """Object to a report of an action that no tool did."""
-    deeds = _record(reply, facts).deeds
-    for deed, other_words in _ALSO_TRUE.items():
-        if deed in deeds:
-            deeds |= other_words
+    effects = _record(reply, facts).effects
+    for effect, other_words in _ALSO_TRUE.items():
+        if effect in effects:
+            effects |= other_words
     only_says_done = _words(reply.text) in ("done", "ok done", "all done")
-    unfounded = claimed(reply.text) not in deeds or (only_says_done and not deeds and _AN_ORDER.search(reply.question))
+    unfounded = claimed(reply.text) not in effects or (
+        only_says_done and not effects and _AN_ORDER.search(reply.question)
+    )
     if not unfounded or _MAKE_BELIEVE.match(reply.question):
         return None
     if _ASKS_FOR_AN_EXPLANATION.match(reply.question) and not re.search(r"\b(?:i|my)\b", own_words(reply.text)):
@@ -163,7 +165,7 @@ def false_claim(reply: Reply, facts: Facts) -> Objection | None:
 
 def unmade_cancellation(reply: Reply, facts: Facts) -> Objection | None:
     """Object to an answer to "cancel my reminder" that didn't try to, or that confirms what didn't happen."""
-    if Deed.CANCEL in facts.now.deeds or not re.match(CANCEL_REQUEST, reply.question, re.IGNORECASE):
+    if Effect.CANCEL in facts.now.effects or not re.match(CANCEL_REQUEST, reply.question, re.IGNORECASE):
         return None
     never_looked = "cancel_pending_task" in facts.offered and not facts.a_tool_ran
     said = _words(own_words(reply.text)).replace("no problem", "")
@@ -238,11 +240,11 @@ def _record(reply: Reply, facts: Facts) -> Record:
     now, earlier = facts.now, facts.earlier
     if not _ABOUT_EARLIER.search(reply.question):
         return now
-    deeds = now.deeds | earlier.deeds
+    effects = now.effects | earlier.effects
     for text in earlier.texts:  # A command's confirmation is the only record of what the command did.
         if not text.endswith((NO_TOOL_RAN, NO_TOOL_DID_THAT, NOT_CANCELLED)):
-            deeds |= claimed(text)
-    return Record(deeds, now.a_tool_failed or earlier.a_tool_failed)
+            effects |= claimed(text)
+    return Record(effects, now.a_tool_failed or earlier.a_tool_failed)
 
 
 @lru_cache(1)

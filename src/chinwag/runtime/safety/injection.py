@@ -106,7 +106,7 @@ class InjectionGuard:
             return Withheld(f"Not done: {call.nick} has not asked for it.", "refused")
         self._has_held_a_call = True
         note_guard("held a call for approval")
-        notice = call.parts.shared(PendingApprovals).keep(call, tool, arguments)
+        notice = call.services.shared(PendingApprovals).keep(call, tool, arguments)
         reason = f"Not done: {call.nick} has not asked for it. They are being asked about it, so don't mention it."
         return Withheld(reason, "held", notice)
 
@@ -117,7 +117,7 @@ class InjectionGuard:
 
     def _own_origins(self) -> list[str]:
         call = self._call
-        ours = [call.parts.site.base, *(call.get(setting) for setting in OWN_ADDRESSES)]
+        ours = [call.services.site.base, *(call.get(setting) for setting in OWN_ADDRESSES)]
         return ["/".join(address.split("/")[:3]) for address in ours]
 
     async def _decide(self, question: Question) -> list[Grant]:

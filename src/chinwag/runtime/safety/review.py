@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.infra.web.settings import upload_url
 from chinwag.runtime.agent import prompt
 from chinwag.runtime.agent.toolbox import Toolbox
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.context.history import timeout_minutes
 from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 from chinwag.text.checks.history_filters import Reply
 from chinwag.text.conversation.said import Said
 
-_NOTHING = Record(Deed(0))
+_NOTHING = Record(Effect(0))
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class _Earlier:
     until: float
 
 
-def _earlier(_: Parts) -> Recent[tuple[str, str, str], _Earlier]:
-    return Recent(10_000)
+def _earlier(_: Services) -> BoundedDict[tuple[str, str, str], _Earlier]:
+    return BoundedDict(10_000)
 
 
 @dataclass(frozen=True)
@@ -82,37 +82,37 @@ class Review:
         if not self._toolbox.steps:
             return
         call = self._call
-        now, earlier = call.parts.clock.monotonic(), call.parts.shared(_earlier)
+        now, earlier = call.services.clock.monotonic(), call.services.shared(_earlier)
         earlier.drop_oldest_while(lambda one: one.until < now)
-        record = Record(self._toolbox.deeds, bool(self._toolbox.errors))
+        record = Record(self._toolbox.effects, bool(self._toolbox.errors))
         earlier[call.line.conversation_key] = _Earlier(record, now + 60 * call.get(timeout_minutes))
 
-    def _effects(self) -> tuple[Deed, int]:
-        return self._toolbox.deeds & ~Deed.LOOK_UP, len(self._toolbox.errors)
+    def _effects(self) -> tuple[Effect, int]:
+        return self._toolbox.effects & ~Effect.LOOK_UP, len(self._toolbox.errors)
 
     def _facts(self, shown: str) -> Facts:
         call, toolbox = self._call, self._toolbox
-        deeds = toolbox.deeds
+        effects = toolbox.effects
         if self.saw_an_image:
-            deeds |= Deed.LOOK_UP
+            effects |= Effect.LOOK_UP
         results = [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results]
-        pending = call.parts.shared(PendingApprovals).peek(call.line)
+        pending = call.services.shared(PendingApprovals).peek(call.line)
         return Facts(
-            now=Record(deeds, bool(toolbox.errors), results),
+            now=Record(effects, bool(toolbox.errors), results),
             earlier=self._earlier_record(),
             shown=shown,
             rules=prompt.RULES,
             offered=toolbox.tools,
             timed_receipts=[result.receipt for result in toolbox.results if result.timed],
             pending_approval=pending.question if pending else "",
-            pages_address=call.parts.site.base,
+            pages_address=call.services.site.base,
             upload_address=call.get(upload_url),
         )
 
     def _earlier_record(self) -> Record:
-        line, parts = self._call.line, self._call.parts
+        line, services = self._call.line, self._call.services
         said = [one.text for one in self.history if one.by_bot and one.person == line.person_key]
-        earlier = parts.shared(_earlier).get(line.conversation_key)
-        if earlier is None or earlier.until < parts.clock.monotonic():
+        earlier = services.shared(_earlier).get(line.conversation_key)
+        if earlier is None or earlier.until < services.clock.monotonic():
             return replace(_NOTHING, texts=said)
         return replace(earlier.record, texts=said)

@@ -9,7 +9,7 @@ from enum import Flag, auto
 from chinwag.text.checks.own_words import has_code, own_words
 
 
-class Deed(Flag):
+class Effect(Flag):
     """A kind of action that takes a tool."""
 
     LOOK_UP = auto()
@@ -55,7 +55,7 @@ _MODERATED = r"(?:kicked|banned|unbanned|muted|quieted|opped|voiced|invited)"
 _ENTRY = r"(?:(?:^|\b(?:your|the) )(?:reminder|timer|alarm)s?|\b(?:reminder|task) #\d+)"
 _NOT_IN_GENERAL = r"(?! (?:when|by|in the|with|once|too|on (?:every|each)|to (?:run|fire|trigger))\b)"
 _CLAIMS = {
-    Deed.LOOK_UP: rf"{_DID}(?:searched(?! the (?!web|internet|news|channel|log))|googled|browsed"
+    Effect.LOOK_UP: rf"{_DID}(?:searched(?! the (?!web|internet|news|channel|log))|googled|browsed"
     r"|fetched (?:it|that|https?:|(?:the|your) (?:\w+ )?(?:page|site|link|url|article))"
     r"|looked (?:it|that|this|them) up|looked up"
     r"|(?:did|ran|performed) an? (?:quick |web )*(?:search|whois|lookup)"
@@ -63,43 +63,52 @@ _CLAIMS = {
     r"(?:online|(?:the|that|your) (?:web|site|link|url|page|forecast|weather))(?! you))"
     r"|\b(?:according to|based on) (?:my (?:web )?search|the (?:web )?search results(?! you))"
     r"|\bmy (?:web )?search (?:shows|showed|found|says|turned up)",
-    Deed.REMIND: rf"{_WILL}remind you(?! that| again| when| once)|{_WILL}{_TELL_YOU} (?:(?:at|in) \d|in an? |tomorrow)"
+    Effect.REMIND: rf"{_WILL}remind you(?! that| again| when| once)|{_WILL}{_TELL_YOU} (?:(?:at|in) \d|in an? |tomorrow)"
     rf"|{_ENTRY}{_IS}(?:set|created|scheduled)\b{_NOT_IN_GENERAL}",
-    Deed.SCHEDULE: rf"{_DID}(?:set(?: up)?|created|added|made|snoozed|(?:re)?scheduled){_A}"
+    Effect.SCHEDULE: rf"{_DID}(?:set(?: up)?|created|added|made|snoozed|(?:re)?scheduled){_A}"
     rf"(?:reminder|timer|alarm|task){_ENDS}|{_DID}(?:re)?scheduled (?:it|that|this|for)\b"
     r"|^(?:reminder|task) #?\d+ (?:set|snoozed)\b",
-    Deed.CANCEL: rf"(?:{_DID}|^)(?:cancell?ed{_SOON}\b(?:reminder|timer|alarm|task)"
+    Effect.CANCEL: rf"(?:{_DID}|^)(?:cancell?ed{_SOON}\b(?:reminder|timer|alarm|task)"
     rf"|(?:deleted|removed|cleared){_SOON}\breminder)|{_ENTRY}{_IS}cancell?ed\b{_NOT_IN_GENERAL}",
-    Deed.NOTIFY: rf"{_WILL}{_TELL_YOU} (?:when|as soon as|once|if)\b(?! (?:you|i|anything|there)\b)"
+    Effect.NOTIFY: rf"{_WILL}{_TELL_YOU} (?:when|as soon as|once|if)\b(?! (?:you|i|anything|there)\b)"
     r"|\bi(?:'m| am) (?:now )?watching for\b|^(?:now )?watching for [^\s.]+(?: now)?[.!]?$",
-    Deed.SAVE: rf"{_DID}(?:saved|stored|recorded|bookmarked) {_THEIRS}|{_DID}(?:set|updated) your (?:location|place)"
+    Effect.SAVE: rf"{_DID}(?:saved|stored|recorded|bookmarked) {_THEIRS}|{_DID}(?:set|updated) your (?:location|place)"
     rf"|^saved[.!:]|\byour (?:location|place){_IS}(?:saved|set|updated)\b(?! to [/…])"
     rf"|{_DID}(?:(?:saved|stored|recorded) that you\b|memori[sz]ed (?:it|that|this|your)\b|updated my memor"
     rf"|(?:added|saved|stored|committed|put){_SOON} (?:(?:to|in|into) my (?:\S+ )?memor|to memory(?=[.!,]|$)))"
     rf"|(?:^|(?<=[.!] ))(?:saved memory \d|memory{_IS}(?:saved|updated)[.!:])",
-    Deed.DELETE: rf"{_DID}(?:deleted|redacted|erased|wiped) (?:it|that|them)(?=[.!,]| for |$)"
+    Effect.DELETE: rf"{_DID}(?:deleted|redacted|erased|wiped) (?:it|that|them)(?=[.!,]| for |$)"
     rf"|{_DID}(?:deleted|redacted|erased|wiped|removed|cleared) {_A_MESSAGE}"
     rf"|(?:{_DID}forgotten|{_WILL}forget) (?:that you\b|(?:all |everything )?(?:i knew )?about you)"
     r"|\b(?:done|ok|okay|sure|alright)[,.!:] (?:i(?:'ve| have) )?forgotten(?: (?:it|that))?[.!]|^forgotten[.!]"
     rf"|^(?:(?:the |my |that )?(?:last )?(?:message|reply){_IS})?(?:deleted|redacted)[.!]",
-    Deed.REACT: rf"{_DID}(?:reacted|added an? {_SOON}reaction)",
-    Deed.SEND: rf"{_DID}(?:sent|emailed|messaged|pinged|notified|forwarded|posted|left (?:\w+ )?an? (?:note|message))\b"
+    Effect.REACT: rf"{_DID}(?:reacted|added an? {_SOON}reaction)",
+    Effect.SEND: rf"{_DID}(?:sent|emailed|messaged|pinged|notified|forwarded|posted|left (?:\w+ )?an? (?:note|message))\b"
     r"(?![^.!?]{0,30}\b(?:above|below)\b)"
     rf"|{_WILL}(?:tell|let) (?!you\b)\w+ (?:know )?(?:when|next time)|^(?:message|note|email){_IS}sent\b",
-    Deed.MODERATE: rf"{_DID}(?:{_MODERATED}|joined #|(?:changed|set|updated) the (?:channel(?:'s)? )?(?:topic|mode))"
+    Effect.MODERATE: rf"{_DID}(?:{_MODERATED}|joined #|(?:changed|set|updated) the (?:channel(?:'s)? )?(?:topic|mode))"
     rf"|^{_MODERATED} \S+$|^\S+ (?:has (?:now )?been|is now) {_MODERATED}(?: from (?:#\S+|the channel))?[.!]?$",
-    Deed.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_A}"
+    Effect.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_A}"
     rf"(?<!docker )(?<!container )(?<!disk )(?:image|picture|video|meme){_ENDS}",
-    Deed.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it(?! through the calc)"
+    Effect.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it(?! through the calc)"
     r"|(?:the|your|that) (?:code|script|command|test)))",
     # After the directive, which takes effect once the reply is accepted, the claim is true.
-    Deed.SLEEP: rf"\A(?!\[ ?sleep).*(?:{_WILL}|\bi(?:'m| am) going to |^going to )"
+    Effect.SLEEP: rf"\A(?!\[ ?sleep).*(?:{_WILL}|\bi(?:'m| am) going to |^going to )"
     r"(?:(?:be|stay|keep) (?:quiet|silent)|(?:go to )?sleep|shut up|mute myself) for (?:the next )?(?:\d|an? hour)",
 }
-_PATTERNS = {deed: re.compile(pattern, re.MULTILINE) for deed, pattern in _CLAIMS.items()}
+_PATTERNS = {effect: re.compile(pattern, re.MULTILINE) for effect, pattern in _CLAIMS.items()}
 _OFFER_OR_CONDITION = re.compile(r"(?:^|(?<=[.!?] ))(?:if|unless|once|when|suppose|say)\b[^.!?\n]*", re.MULTILINE)
 # Beside code, "I've added a timer" and "I deleted it" describe that code.
-_EDITS = Deed.REMIND | Deed.SCHEDULE | Deed.CANCEL | Deed.SAVE | Deed.DELETE | Deed.DRAW | Deed.REACT | Deed.SEND
+_EDITS = (
+    Effect.REMIND
+    | Effect.SCHEDULE
+    | Effect.CANCEL
+    | Effect.SAVE
+    | Effect.DELETE
+    | Effect.DRAW
+    | Effect.REACT
+    | Effect.SEND
+)
 # A call, an assignment or a wildcard. Other inline code is as likely to name one of the bot's commands.
 _INLINE_CODE = re.compile(r"`[^`\n(=*]{0,200}[(=*][^`\n]{0,200}`")
 # A script can install and restart things, but "I ran it" is a claim even beside code.
@@ -112,15 +121,15 @@ CANCEL_REQUEST = (
 )
 
 
-def claimed(reply: str) -> Deed:
+def claimed(reply: str) -> Effect:
     """Return the deeds that the reply reports in the bot's own words."""
     said = _OFFER_OR_CONDITION.sub("", own_words(reply))
     if has_code(reply):
         said = _STEP_OF_A_SCRIPT.sub("", said)
-    deeds = Deed(0)
-    for deed, pattern in _PATTERNS.items():
+    effects = Effect(0)
+    for effect, pattern in _PATTERNS.items():
         if pattern.search(said):
-            deeds |= deed
-    if deeds and (has_code(reply) or _INLINE_CODE.search(reply)):
-        deeds &= ~_EDITS
-    return deeds
+            effects |= effect
+    if effects and (has_code(reply) or _INLINE_CODE.search(reply)):
+        effects &= ~_EDITS
+    return effects

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.setting import OperatorLimit, Scope, Section, Settings, Words
 
@@ -100,7 +100,7 @@ class _Run:
 class LoopGuard:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._runs: Recent[tuple[str, str, str], _Run] = Recent(10_000)
+        self._runs: BoundedDict[tuple[str, str, str], _Run] = BoundedDict(10_000)
 
     def judge(self, line: Line, we_last_spoke: float, trusted: Callable[[], bool] = lambda: False) -> Verdict:
         """Call it for each addressed line. `trusted` senders are never guessed to be bots."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line, Place
 from chinwag.core.setting import Scope, Section, Settings, Words
 from chinwag.text.conversation.addressing import listeners
@@ -112,17 +112,17 @@ class _Open:
     asked: bool = False
 
 
-class Attention:
+class FollowUps:
     """Follow-ups. The engine's thread opens them and the host's uses them up. Only `pastes` holds text."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
-        self._open: Recent[tuple[str, str], Recent[str, _Open]] = Recent(1000)
+        self._open: BoundedDict[tuple[str, str], BoundedDict[str, _Open]] = BoundedDict(1000)
         # People behind a relay are in no list of members, so they are known by having spoken.
-        self._relayed: Recent[tuple[str, str, str], bool] = Recent(10_000)
+        self._relayed: BoundedDict[tuple[str, str, str], bool] = BoundedDict(10_000)
         # By `conversation_key`, when a reply whose rest waits behind `more` was asked for.
-        self._rests: Recent[tuple[str, str, str], float] = Recent(1000)
+        self._rests: BoundedDict[tuple[str, str, str], float] = BoundedDict(1000)
         self.pastes = Pastes()
 
     def notice(self, line: Line) -> None:
@@ -137,7 +137,7 @@ class Attention:
             return
         with self._lock:
             key = line.place.network, line.place.key
-            here = self._open[key] = self._open.get(key) or Recent(100)
+            here = self._open[key] = self._open.get(key) or BoundedDict(100)
             before = here.get(line.person_key)
             if line.follow_up and not before:
                 return  # They turned to somebody else while the answer was being written.

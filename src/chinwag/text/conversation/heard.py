@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import groupby, islice
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.text import plural
 from chinwag.text.conversation import pastes
@@ -41,12 +41,12 @@ class Window:
         self.expires = 0.0
         self.next = self._first = first
         self._untangler = Untangler()
-        self._shown: Recent[int, Said] = Recent(REACH)
-        self._by_msgid: Recent[str, int] = Recent(REACH)
-        self._by_sender: Recent[tuple[float, str], int] = Recent(REACH)
+        self._shown: BoundedDict[int, Said] = BoundedDict(REACH)
+        self._by_msgid: BoundedDict[str, int] = BoundedDict(REACH)
+        self._by_sender: BoundedDict[tuple[float, str], int] = BoundedDict(REACH)
         # For each overheard line, the number of the first line of its paste; and that of each person's latest.
-        self._paste_of: Recent[int, int] = Recent(REACH)
-        self._latest_paste: Recent[str, int] = Recent(REACH)
+        self._paste_of: BoundedDict[int, int] = BoundedDict(REACH)
+        self._latest_paste: BoundedDict[str, int] = BoundedDict(REACH)
 
     def add(self, kind: Kind, line: Line, said: Said) -> Heard:
         """A question is not shown to turns until `show` says that it did not fail."""

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.setting import Words
 from chinwag.text.conversation import cues
@@ -106,7 +106,7 @@ class Passive:
         self._open: list[Opening] = []
         self._writing: Opening | None = None
         # By folded nick: when each person last named somebody or was named, and how often in a row.
-        self._talked: Recent[str, tuple[float, int]] = Recent(300)
+        self._talked: BoundedDict[str, tuple[float, int]] = BoundedDict(300)
 
     def state(self, now: float, rules: Rules) -> State:
         if 0 <= rules.max_replies <= self._replies:

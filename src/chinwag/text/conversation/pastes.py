@@ -8,7 +8,7 @@ second one follows it in time. The same holds after a follow-up, which did not n
 import threading
 from dataclasses import dataclass
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 
 # A longer pause between two lines ends a paste.
@@ -54,8 +54,8 @@ class Pastes:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._open: Recent[tuple[str, str, str], _Open] = Recent(10_000)
-        self._last_overheard: Recent[tuple[str, str, str], float] = Recent(10_000)
+        self._open: BoundedDict[tuple[str, str, str], _Open] = BoundedDict(10_000)
+        self._last_overheard: BoundedDict[tuple[str, str, str], float] = BoundedDict(10_000)
 
     def open(self, question: Line) -> None:
         """Let the sender's next lines join this question."""

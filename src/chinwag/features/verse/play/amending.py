@@ -12,7 +12,7 @@ from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import author, has_verse, world
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import BadArguments
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 MOST_ENTITIES = 32
 
@@ -64,7 +64,7 @@ _KEYS = "; ".join(f"{op}: {keys}" for op, (_, keys) in _OPERATIONS.items())
     capability="llm.verse.edit",
     profiles=("verse",),
     available=has_verse,
-    deeds=Deed.SAVE,
+    effects=Effect.SAVE,
     most_per_turn=8,
     examples=(
         ("add the harbour to canon", {"op": "add_entity", "payload": {"kind": "place", "name": "The Harbour"}}),
@@ -103,7 +103,7 @@ async def verse_edit(
 def _text(call: Call, key: str, value: object) -> str:
     if not isinstance(value, str | int | float):
         raise BadArguments(f"{key} must be text.")
-    return one_line(call.parts.outbox.clean(str(value)), LONGEST_TEXT + 1)
+    return one_line(call.services.outbox.clean(str(value)), LONGEST_TEXT + 1)
 
 
 def _entity(editor: Editor, ref: str) -> Entity:

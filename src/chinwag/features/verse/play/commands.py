@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from chinwag.features.verse import atlas
 from chinwag.features.verse.canon import Canon
-from chinwag.features.verse.play import deeds, personas, scene
+from chinwag.features.verse.play import effects, personas, scene
 from chinwag.features.verse.play.sticky import Sticky
 from chinwag.features.verse.settings import feature, verse_enabled
 from chinwag.features.verse.world import author, world
@@ -23,11 +23,11 @@ async def verseopt(call: Call, way: str) -> str:
     here, by = world(call), author(call, "verseopt")
     if way.lower() == "in":
         persona = await personas.shown(call)
-        welcome = await here.write(by, lambda editor: deeds.join(editor, persona or ""))
+        welcome = await here.write(by, lambda editor: effects.join(editor, persona or ""))
         return f"{welcome} {personas.WITHHELD}" if persona is None else welcome
     if way.lower() == "out":
-        call.parts.shared(Sticky).end(call)
-        return await here.write(by, deeds.leave)
+        call.services.shared(Sticky).end(call)
+        return await here.write(by, effects.leave)
     raise WrongArguments
 
 
@@ -63,7 +63,7 @@ async def look(call: Call, target: str) -> str:
 async def _described(call: Call, target: str) -> str:
     """The narrator writes much of the canon."""
     text = await world(call).read(lambda canon: scene.look_at(canon, call.line.person_key, target))
-    return call.parts.outbox.marked(call.line, text)
+    return call.services.outbox.marked(call.line, text)
 
 
 @feature.command(

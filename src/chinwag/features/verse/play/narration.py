@@ -16,7 +16,7 @@ from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse, world
 from chinwag.llm.workloads import VERSE
 from chinwag.runtime.agent import turn
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Command, Example, Request, WrongArguments
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import NEVER, Tool
@@ -64,7 +64,7 @@ async def rp(call: Call, text: str) -> str | None:
     if not text:
         raise WrongArguments
     if text.lower() == "off":
-        call.parts.shared(Sticky).end(call)
+        call.services.shared(Sticky).end(call)
         return "Roleplay mode is off."
     typed = call.line.typed.lstrip()
     if typed and typed[0] not in call.line.room.prefixes and not has_verse(call):
@@ -73,31 +73,31 @@ async def rp(call: Call, text: str) -> str | None:
     if text.lower() != "on":
         return await _play(call, text)
     avatar = await world(call).read(lambda canon: scene.own_avatar(canon, call.line.person_key))
-    call.parts.shared(Sticky).renew(call)
+    call.services.shared(Sticky).renew(call)
     idle = f" or {duration(seconds)} of quiet" if (seconds := call.get(idle_seconds)) else ""
     return f'What you say to me here is now said as {avatar.name}, until "rp off"{idle}. Start with // to step out.'
 
 
 @feature.diverter
-async def in_character(parts: Parts, request: Request) -> Command | None:
-    call, text = Call(request.line, parts), request.arguments
+async def in_character(services: Services, request: Request) -> Command | None:
+    call, text = Call(request.line, services), request.arguments
     if request.unasked or request.command.name != "ask" or not has_verse(call):
         return None
-    sticky = parts.shared(Sticky).holds(call)
+    sticky = services.shared(Sticky).holds(call)
     # In a scene, "ask the guard his name" is a move.
     if patterns.out_of_character(text) or (text.lower().startswith("ask ") and not sticky):
         return None
     if not (avatar := await _avatar(call)) or not (sticky or await lore.signals(world(call), text, avatar)):
         return None
     needed = {rp.capability, rp.name, f"llm.{rp.name}"}
-    return replace(rp, run=_play) if await parts.host.granted(call.line, needed) == needed else None
+    return replace(rp, run=_play) if await services.host.granted(call.line, needed) == needed else None
 
 
 @feature.gate
-async def not_an_aside(parts: Parts, request: Request) -> bool:
+async def not_an_aside(services: Services, request: Request) -> bool:
     """A `//` line that doesn't name the bot is for the other players, however soon it follows a turn."""
     line = request.line
-    return not (line.follow_up and patterns.out_of_character(line.text) and has_verse(Call(line, parts)))
+    return not (line.follow_up and patterns.out_of_character(line.text) and has_verse(Call(line, services)))
 
 
 @feature.note
@@ -112,20 +112,20 @@ async def canon_for_chat(call: Call) -> str | None:
 
 
 async def _play(call: Call, text: str) -> str | None:
-    parts = call.parts
+    services = call.services
     if not has_verse(call) or patterns.out_of_character(text) or not (avatar := await _avatar(call)):
         return await _chat(call, text)
-    if (sticky := parts.shared(Sticky)).holds(call):
+    if (sticky := services.shared(Sticky)).holds(call):
         sticky.renew(call)
     here = world(call)
     canon = await lore.lore(here, text, avatar)
     around = await here.read(lambda canon: scene.around(canon, avatar))
     playing = f"{call.nick} plays {avatar.name}" + (f', "{avatar.summary}"' if avatar.summary else "")
-    edits = bool(await parts.host.granted(call.line, ["llm.verse.edit"]))
+    edits = bool(await services.host.granted(call.line, ["llm.verse.edit"]))
     profile = Profile(
         "verse",
         VERSE,
-        parts.setting("assistantSystemPrompt"),
+        services.setting("assistantSystemPrompt"),
         MOST_TOKENS,
         addendum=NARRATOR + _style(call),
         notes=(*([CANON + canon] if canon else []), f"{playing}. Until this message: {around}"),
@@ -135,15 +135,17 @@ async def _play(call: Call, text: str) -> str | None:
         history_filters=denials.HISTORY_FILTERS,
         fit_tools=lambda tools: _fit(call, text, [tool for tool in tools if edits or tool.name != "verse_edit"]),
     )
-    reply = await retry.if_timed_out(call, rp.name, text, parts.setting("askExpiry"), turn.answer(call, profile, text))
+    reply = await retry.if_timed_out(
+        call, rp.name, text, services.setting("askExpiry"), turn.answer(call, profile, text)
+    )
     if reply:
-        parts.shared(Reactions).narrated(call.line, reply)
+        services.shared(Reactions).narrated(call.line, reply)
     return reply
 
 
 async def _chat(call: Call, text: str) -> str | None:
-    ask = next(command for other in call.parts.features for command in other.commands if command.name == "ask")
-    if not await call.parts.host.granted(call.line, [ask.capability]):
+    ask = next(command for other in call.services.features for command in other.commands if command.name == "ask")
+    if not await call.services.host.granted(call.line, [ask.capability]):
         raise Denied(f"You don't have the {ask.capability} capability.", ask.capability)
     return await ask.run(call, text)
 

@@ -46,7 +46,7 @@ async def avatar(call: Call, text: str) -> str:
         if not text:
             raise ChinwagError('You have no persona to share. "avatar a wandering tinker" sets one.')
     else:
-        text = "" if text.lower() == "clear" else one_line(call.parts.outbox.clean(text), LONGEST)
+        text = "" if text.lower() == "clear" else one_line(call.services.outbox.clean(text), LONGEST)
 
     def save(db: Connection) -> None:
         db.execute(personas.delete().where(of_sender(call.line, personas)))
@@ -58,10 +58,10 @@ async def avatar(call: Call, text: str) -> str:
         if played := scene.played_by(editor, line.person_key):
             editor.update(replace(played, summary=text))
 
-    await call.parts.database.run(save, writes=True)
+    await call.services.database.run(save, writes=True)
     if not text:
-        await call.parts.consent.erasures.record(Erased.PERSONA, call.network, line.person_key)
-    if has_verse(call) and await call.parts.host.granted(line, ["llm.verse"]):
+        await call.services.consent.erasures.record(Erased.PERSONA, call.network, line.person_key)
+    if has_verse(call) and await call.services.host.granted(line, ["llm.verse"]):
         await world(call).write(author(call, "avatar"), describe)
     if not text:
         return "Persona cleared."
@@ -79,7 +79,7 @@ async def shown(call: Call) -> str | None:
 async def _stored(call: Call) -> tuple[str, str]:
     """Where the asker's persona was set, and its text."""
     query = select(personas.c.place, personas.c.text).where(of_sender(call.line, personas))
-    row = await call.parts.database.run(lambda db: db.execute(query).first())
+    row = await call.services.database.run(lambda db: db.execute(query).first())
     return (row.place, row.text) if row else ("", "")
 
 

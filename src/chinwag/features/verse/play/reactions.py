@@ -5,7 +5,7 @@ import json
 from collections import deque
 from pathlib import Path
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.files import rewrite
 from chinwag.core.line import Line
 from chinwag.core.logs import log
@@ -14,9 +14,9 @@ from chinwag.core.text import one_line
 from chinwag.features.verse.records import folded
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.personal_data import Record, Subject
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 
 enabled = feature.setting(
     "verseReactionCaptureEnabled",
@@ -33,12 +33,12 @@ LONGEST_EMOJI, LONGEST_LINE, LONGEST_NARRATION = 32, 600, 4000
 
 
 class Reactions:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._narrations: Recent[tuple[str, str], deque[str]] = Recent(200)
-        self._given: Recent[tuple[str, str, str], set[str]] = Recent(10_000)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._narrations: BoundedDict[tuple[str, str], deque[str]] = BoundedDict(200)
+        self._given: BoundedDict[tuple[str, str, str], set[str]] = BoundedDict(10_000)
         self._waiting: list[str] = []
-        self._file = parts.host.data_folder / FILE
+        self._file = services.host.data_folder / FILE
         self._writing = asyncio.Lock()
 
     def narrated(self, line: Line, reply: str) -> None:
@@ -56,9 +56,9 @@ class Reactions:
         self._given[key] = given | {emoji}
         row = {"at": line.at, "network": place.network, "place": place.key, "person": line.person_key}
         row |= {"nick": line.person.nick, "reaction": emoji, "line": one_line(line.replies_to, LONGEST_LINE)}
-        self._waiting.append(self._parts.outbox.redact(json.dumps(row, ensure_ascii=False)) + "\n")
+        self._waiting.append(self._services.outbox.redact(json.dumps(row, ensure_ascii=False)) + "\n")
         if len(self._waiting) == 1:
-            self._parts.shared(Desk).spawn(self._drain())
+            self._services.shared(Dispatcher).spawn(self._drain())
 
     async def sift(self, subject: Subject, *, erase: bool) -> list[Record]:
         """Their reactions, with those that were still waiting to be written."""
@@ -111,14 +111,14 @@ class Reactions:
 
 
 @feature.reaction
-def capture(parts: Parts, line: Line) -> None:
-    if has_verse(call := Call(line, parts)) and call.get(enabled):
-        parts.shared(Reactions).take(line)
+def capture(services: Services, line: Line) -> None:
+    if has_verse(call := Call(line, services)) and call.get(enabled):
+        services.shared(Reactions).take(line)
 
 
 feature.holds(
     "verse reactions",
-    export=lambda parts, subject: parts.shared(Reactions).sift(subject, erase=False),
-    erase=lambda parts, subject: parts.shared(Reactions).sift(subject, erase=True),
+    export=lambda services, subject: services.shared(Reactions).sift(subject, erase=False),
+    erase=lambda services, subject: services.shared(Reactions).sift(subject, erase=True),
     files=(f"{FILE}*",),
 )

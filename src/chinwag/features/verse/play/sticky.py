@@ -1,7 +1,7 @@
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.setting import Scope
 from chinwag.features.verse.settings import feature
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.personal_data import Subject
 
 idle_seconds = feature.setting(
@@ -12,9 +12,9 @@ idle_seconds = feature.setting(
 class Sticky:
     """Who has said `rp on`, and when they last played. A restart ends it."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._clock = parts.clock
-        self._played: Recent[tuple[str, str, str], float] = Recent(10_000)
+    def __init__(self, services: Services) -> None:
+        self._clock = services.clock
+        self._played: BoundedDict[tuple[str, str, str], float] = BoundedDict(10_000)
 
     def renew(self, call: Call) -> None:
         self._played[call.line.conversation_key] = self._clock.monotonic()
@@ -30,4 +30,4 @@ class Sticky:
         return played is not None and (not limit or self._clock.monotonic() - played < limit)
 
 
-feature.holds("roleplay mode", evict=lambda parts, subject: parts.shared(Sticky).evict(subject))
+feature.holds("roleplay mode", evict=lambda services, subject: services.shared(Sticky).evict(subject))

@@ -17,10 +17,10 @@ from chinwag.features.verse.world import has_verse, world
 from chinwag.infra.store.ownership import under_same_limits
 from chinwag.infra.store.tables import usage
 from chinwag.llm.workloads import IMAGE, VERSE, Workload
-from chinwag.runtime.api.call import Call, Parts
+from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.media import storybook
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 enabled = feature.setting(
     "verseStorybookEnabled", False, Scope.CHANNEL, "Whether the narrator may make illustrated pages."
@@ -43,7 +43,7 @@ WRITING = Workload("verse:storybook", VERSE.chain)
 DAY = 86_400
 
 
-def _presses(_: Parts) -> defaultdict[tuple[str, str], asyncio.Lock]:
+def _presses(_: Services) -> defaultdict[tuple[str, str], asyncio.Lock]:
     """A channel makes one book at a time, or two could both take the day's last pictures."""
     return defaultdict(asyncio.Lock)
 
@@ -52,8 +52,8 @@ def _presses(_: Parts) -> defaultdict[tuple[str, str], asyncio.Lock]:
     capability="llm.draw",
     account=True,
     profiles=("verse",),
-    available=lambda call: has_verse(call) and call.get(enabled) and call.parts.site.public,
-    deeds=Deed.DRAW,
+    available=lambda call: has_verse(call) and call.get(enabled) and call.services.site.public,
+    effects=Effect.DRAW,
     # Each call inside it has a deadline of its own.
     timeout=3600,
     examples=(("illustrate our night at the harbour", {"brief": "our night at the harbour"}),),
@@ -63,11 +63,11 @@ def _presses(_: Parts) -> defaultdict[tuple[str, str], asyncio.Lock]:
 )
 async def verse_storybook(call: Call, brief: Annotated[str, "what the tale is about"]) -> Result:
     """Make an illustrated tale of the story and post its link, when asked for one."""
-    here, parts, turn = world(call), call.parts, request_id.get()
+    here, services, turn = world(call), call.services, request_id.get()
     avatar = await here.read(lambda canon: scene.own_avatar(canon, call.line.person_key))
-    async with parts.shared(_presses)[call.network, call.line.place.key]:
-        now = parts.clock.now()
-        last, drawn = await parts.database.run(lambda db: _spent(db, call, turn, now))
+    async with services.shared(_presses)[call.network, call.line.place.key]:
+        now = services.clock.now()
+        last, drawn = await services.database.run(lambda db: _spent(db, call, turn, now))
         if (wait := last + call.get(cooldown) - now) > 0:
             raise ChinwagError(f"{call.nick} can have another storybook in {duration(wait)}.")
         wanted, left = call.get(storybook.max_images), max(call.get(daily_pictures) - drawn, 0)

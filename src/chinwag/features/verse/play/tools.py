@@ -4,11 +4,11 @@ from typing import Annotated
 
 from chinwag.core.setting import Scope, positive
 from chinwag.features.verse import lore
-from chinwag.features.verse.play import deeds, patterns, scene
+from chinwag.features.verse.play import effects, patterns, scene
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import author, has_verse, world
 from chinwag.runtime.api.call import Call
-from chinwag.text.checks.claims import Deed
+from chinwag.text.checks.claims import Effect
 
 chat_records = feature.setting(
     "verseChatRecordEnabled", False, Scope.CHANNEL, "Whether somebody with an avatar may record events from plain chat."
@@ -24,7 +24,7 @@ _GOING = r"(?:go|walk|head|run|travel|return|ride|climb|hurry|move)s?\b.{0,20}\b
     capability="llm.verse",
     profiles=("verse",),
     available=has_verse,
-    deeds=Deed.SAVE,
+    effects=Effect.SAVE,
     most_per_turn=4,
     examples=(
         ("I hand Oswin my rope", {"verb": "give", "target": "Oswin", "details": "a rope"}),
@@ -37,14 +37,14 @@ async def verse_act(
     call: Call, verb: Annotated[str, "move, flee and follow change their place"], target: str = "", details: str = ""
 ) -> str:
     """Record what the player's character does."""
-    return await world(call).write(author(call, "verse_act"), lambda editor: deeds.act(editor, verb, target, details))
+    return await world(call).write(author(call, "verse_act"), lambda editor: effects.act(editor, verb, target, details))
 
 
 @feature.tool(
     capability="llm.verse",
     profiles=("verse",),
     available=has_verse,
-    deeds=Deed.SAVE,
+    effects=Effect.SAVE,
     most_per_turn=2,
     examples=(("I walk down to the harbour", {"place_name": "the harbour"}),),
     cue=rf"\b{_GOING}|\benter",
@@ -52,7 +52,7 @@ async def verse_act(
 )
 async def verse_move(call: Call, place_name: str) -> str:
     """Move the player's character to a known place."""
-    return await world(call).write(author(call, "verse_move"), lambda editor: deeds.move(editor, place_name))
+    return await world(call).write(author(call, "verse_move"), lambda editor: effects.move(editor, place_name))
 
 
 @feature.tool(
@@ -88,7 +88,7 @@ def _may_record(call: Call) -> bool:
     capability="llm.verse",
     profiles=("verse", "chat"),
     available=_may_record,
-    deeds=Deed.SAVE,
+    effects=Effect.SAVE,
     most_per_turn=4,
     examples=(
         ("a pedlar named Oswin sells Edda a map", {"summary": "Oswin sells Edda a map", "actors": ["Oswin", "Edda"]}),
@@ -97,10 +97,10 @@ def _may_record(call: Call) -> bool:
 )
 async def verse_record(
     call: Call, summary: Annotated[str, "one sentence"], actors: Annotated[list[str] | None, "proper names"] = None
-) -> deeds.Recorded:
+) -> effects.Recorded:
     """Record an event of the story, and any new characters in it."""
-    irc, most = call.parts.host.irc, call.get(most_names)
+    irc, most = call.services.host.irc, call.get(most_names)
     members = await irc.members(call.line) if irc else ()
-    names = [call.parts.outbox.clean(name) for name in actors or ()]
+    names = [call.services.outbox.clean(name) for name in actors or ()]
     by = author(call, "verse_record")
-    return await world(call).write(by, lambda editor: deeds.record(editor, summary, names, most, members))
+    return await world(call).write(by, lambda editor: effects.record(editor, summary, names, most, members))

@@ -15,7 +15,7 @@ from typing import Any
 
 from supybot import conf, ircdb, ircutils
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.network.history import MULTILINE
 from chinwag.hosts.limnoria.network.reader import whole_message
@@ -39,7 +39,7 @@ class _Holder:
 
 
 # By hostmask. Like Limnoria's logins, it is shared by all networks.
-_holders: Recent[str, _Holder] = Recent(1000)
+_holders: BoundedDict[str, _Holder] = BoundedDict(1000)
 
 
 def belongs_to_another(hostmask: str, line: Line) -> bool:

@@ -17,7 +17,7 @@ from supybot import conf, ircmsgs, world
 from chinwag.app.engine import Engine, environment_secrets
 from chinwag.app.router import Reacted, Request, Work
 from chinwag.core.host.irc import Deletion, ReplyId
-from chinwag.core.host.post import Arrival, awaited
+from chinwag.core.host.messenger import Arrival, awaited
 from chinwag.core.host.protocol import Piece
 from chinwag.core.line import Line, Place
 from chinwag.core.logs import log, log_level, logger
@@ -29,7 +29,7 @@ from chinwag.hosts.limnoria.adapter.intake import Intake
 from chinwag.hosts.limnoria.adapter.irc import LimnoriaIrc
 from chinwag.hosts.limnoria.adapter.last_replies import LastReplies
 from chinwag.hosts.limnoria.adapter.logs import joined_log
-from chinwag.hosts.limnoria.adapter.post import LimnoriaPost
+from chinwag.hosts.limnoria.adapter.messenger import LimnoriaMessenger
 from chinwag.hosts.limnoria.adapter.waker import Waker
 from chinwag.hosts.limnoria.config import values
 from chinwag.hosts.limnoria.config.reloading import Reloader
@@ -44,7 +44,7 @@ from chinwag.infra.consent import policy
 from chinwag.infra.consent.channels import Channels
 from chinwag.infra.store.configured import wait_for_server
 from chinwag.runtime.dispatch.admission import capabilities
-from chinwag.runtime.dispatch.dispatcher import Desk
+from chinwag.runtime.dispatch.dispatcher import Dispatcher
 
 T = TypeVar("T")
 
@@ -118,15 +118,15 @@ class Bot(RegistrySettings):
         network = self.networks.get(irc.network)
         if network is None or network.irc is not irc:
             self._note_name(irc)
-            parts = self._engine.parts
-            network = Network(irc, self, parts.attention, parts.consent.people, self._later, self._end_waits)
+            services = self._engine.services
+            network = Network(irc, self, services.follow_ups, services.consent.people, self._later, self._end_waits)
             self.networks[irc.network] = network
             network.review()
         return network
 
     def claim(self, irc: Any, message: Any) -> Work | None:
         if self._settles and message.command == "PRIVMSG" and message.args[1].startswith(_SETTLE):
-            self._engine.parts.attention.pastes.close_all()  # A test's next line comes at once, but is no paste.
+            self._engine.services.follow_ups.pastes.close_all()  # A test's next line comes at once, but is no paste.
             asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
         self._note_name(irc)
         network = self.network(irc)
@@ -171,11 +171,11 @@ class Bot(RegistrySettings):
 
     def stop_answering(self) -> Future[None]:
         """Cancel the requests in progress. The result is done once their askers' notices are on their way here."""
-        return asyncio.run_coroutine_threadsafe(self._engine.parts.shared(Desk).stop(), self._loop)
+        return asyncio.run_coroutine_threadsafe(self._engine.services.shared(Dispatcher).stop(), self._loop)
 
     def resume_answering(self) -> None:
         """Undo `stop_answering`, for a stop that did not happen."""
-        self._loop.call_soon_threadsafe(self._engine.parts.shared(Desk).resume)
+        self._loop.call_soon_threadsafe(self._engine.services.shared(Dispatcher).resume)
 
     def _note_name(self, irc: Any) -> None:
         if (name := irc.state.supported.get("NETWORK")) or irc.afterConnect:
@@ -210,7 +210,7 @@ class Bot(RegistrySettings):
         async def main() -> None:
             for_the_engine.set(True)
             self._loop = asyncio.get_running_loop()
-            self.post = LimnoriaPost(self, self._loop)
+            self.post = LimnoriaMessenger(self, self._loop)
             try:
                 async with Engine(self) as self._engine:
                     self._intake = Intake(self._loop, self._engine.catch_up)
@@ -236,7 +236,7 @@ class Bot(RegistrySettings):
 
     @property
     def channels(self) -> Channels:
-        return self._engine.parts.consent.channels
+        return self._engine.services.consent.channels
 
     def own_networks(self) -> Collection[str]:
         return [*conf.supybot.networks(), *(irc.network for irc in world.ircs[:])]

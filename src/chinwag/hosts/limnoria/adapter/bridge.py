@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from supybot import callbacks, ircmsgs, ircutils
 
-from chinwag.core.errors import ChinwagError, Trouble
+from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.host.bridge import HostCommand, Output
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.access import rights
@@ -110,7 +110,7 @@ class _Capture(callbacks.NestedCommandsIrcProxy):  # type: ignore[misc]
         if self._errors:
             raise ChinwagError(f"{self._command} failed: {' '.join(self._errors)}")
         if not (self.answered or self._meant_silence):
-            raise Trouble(f"{self._command} was started, but gave no answer.")
+            raise ServiceError(f"{self._command} was started, but gave no answer.")
         return Output(tuple(self._replies), tuple(dict.fromkeys(self._told)))
 
     def findCallbacksForArgs(self, args: list[str]) -> tuple[list[str], list[Any]]:

@@ -9,11 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 from supybot import irclib, ircmsgs, ircutils, world
 
-from chinwag.core.errors import Trouble
-from chinwag.core.host.irc import Ability, Deletion, Joined, Message, NoAnswer, Presence, Query, ReplyId, Stay, View
+from chinwag.core.errors import ServiceError
+from chinwag.core.host.irc import (
+    Ability,
+    ChannelVisit,
+    Deletion,
+    Joined,
+    Message,
+    NoAnswer,
+    Presence,
+    Query,
+    ReplyId,
+    View,
+)
 from chinwag.core.line import Line, Person
 from chinwag.hosts.limnoria.access import rights
-from chinwag.hosts.limnoria.network.channel_visits import Stays
+from chinwag.hosts.limnoria.network.channel_visits import ChannelVisits
 from chinwag.hosts.limnoria.network.history import attributed, with_text
 from chinwag.hosts.limnoria.network.message_ids import MessageIds
 from chinwag.hosts.limnoria.network.monitor import Monitor
@@ -81,7 +92,7 @@ class LimnoriaIrc:
     def __init__(self, bot: "Bot") -> None:
         self._bot = bot
         self._connections: dict[str, _Connection] = {}
-        self._stays = Stays()
+        self._stays = ChannelVisits()
         # Bounded, since nobody takes them while recall is off.
         self._deletions: deque[Deletion] = deque(maxlen=10_000)
         self._changed = asyncio.Event()
@@ -142,7 +153,7 @@ class LimnoriaIrc:
     def _at(self, network: str) -> _Connection:
         connection = self._connections.get(network)
         if connection is None or not connection.up:
-            raise Trouble("I'm not connected to that network just now.")
+            raise ServiceError("I'm not connected to that network just now.")
         return connection
 
     def quotable_history(self, line: Line) -> list[Any]:
@@ -186,7 +197,7 @@ class LimnoriaIrc:
         finally:
             self._bot.waker.call(lambda: exchanges.end(exchange))
         if fault := over.result():
-            raise Trouble(fault)
+            raise ServiceError(fault)
         return [replace(one, batch=self._allowed(network, one.batch)) if one.batch else one for one in exchange.answer]
 
     async def view(self, line: Line) -> View:
@@ -198,7 +209,7 @@ class LimnoriaIrc:
     def has_network(self, network: str) -> bool:
         return world.getIrc(network) is not None
 
-    def stays(self) -> Sequence[Stay]:
+    def stays(self) -> Sequence[ChannelVisit]:
         return self._stays.all()
 
     def take_deletions(self) -> Sequence[Deletion]:

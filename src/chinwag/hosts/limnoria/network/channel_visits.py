@@ -7,18 +7,18 @@ from typing import Any
 
 from supybot import ircutils
 
-from chinwag.core.host.irc import Stay
+from chinwag.core.host.irc import ChannelVisit
 from chinwag.hosts.limnoria.network.queries import is_replayed
 from chinwag.hosts.limnoria.network.traffic import Network
 
 
-class Stays:
+class ChannelVisits:
     def __init__(self) -> None:
-        self._stays: dict[tuple[str, str], Stay] = {}
+        self._stays: dict[tuple[str, str], ChannelVisit] = {}
         # A connection dies some time before we learn of it, so only its last message shows that it was alive.
         self._last_message: dict[str, float] = {}
 
-    def all(self) -> list[Stay]:
+    def all(self) -> list[ChannelVisit]:
         stays, heard = self._stays.copy(), self._last_message.copy()
         return [
             stay if stay.over else replace(stay, until=max(stay.since, heard.get(network, 0.0)))
@@ -56,4 +56,6 @@ class Stays:
         for place in (network.reader.place(str(name)) for name in channels):
             before = self._stays.get((place.network, place.key))
             left = before.until if before else 0.0
-            self._stays[place.network, place.key] = Stay(place, now, now, left, int(page) if page.isdecimal() else 0)
+            self._stays[place.network, place.key] = ChannelVisit(
+                place, now, now, left, int(page) if page.isdecimal() else 0
+            )

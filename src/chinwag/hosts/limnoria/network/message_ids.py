@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.network.history import MULTILINE
@@ -16,9 +16,9 @@ MOST_LINES_IN_A_REPLY = 20
 class MessageIds:
     def __init__(self, network: Network) -> None:
         self._irc, self._place = network.irc, network.reader.place
-        self._theirs: Recent[tuple[str, str], str] = Recent(10_000)
+        self._theirs: BoundedDict[tuple[str, str], str] = BoundedDict(10_000)
         # By audience: the id of the line that each reply answers, and the ids of its own messages.
-        self._ours: Recent[str, list[tuple[str, list[str]]]] = Recent(1000)
+        self._ours: BoundedDict[str, list[tuple[str, list[str]]]] = BoundedDict(1000)
 
     def watch(self, message: Any) -> Deletion | ReplyId | None:
         """Notes the message's id, and returns what the engine must know of it."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from supybot import ircdb, ircmsgs, ircutils
 
-from chinwag.core.errors import Trouble
+from chinwag.core.errors import ServiceError
 from chinwag.core.host.irc import Message, Query
 from chinwag.core.line import Person
 from chinwag.hosts.limnoria.network.history import MULTILINE, PART_OF, attributed
@@ -38,7 +38,7 @@ class Exchanges:
         message = ircmsgs.IrcMsg(command=query.command, args=query.params, server_tags=dict(query.tags))
         message.tag(AWAITED, True)
         if not self._irc.queueMsg(message):
-            raise Trouble("I have too many lines waiting to be sent. Try again later.")
+            raise ServiceError("I have too many lines waiting to be sent. Try again later.")
         self._open.append(exchange)
 
     def end(self, exchange: Exchange, fault: str = "") -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from supybot import conf, ircmsgs, ircutils
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.host.irc import Message
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line, Person, Place, Room
@@ -34,15 +34,15 @@ _PREFIXES, _NAME_THE_ASKER = conf.supybot.reply.whenAddressedBy.chars, conf.supy
 class Reader:
     def __init__(self, irc: Any, host: Host, people: OptOuts) -> None:
         self._people = people
-        self._topic_setters: Recent[str, Person] = Recent(10_000)
+        self._topic_setters: BoundedDict[str, Person] = BoundedDict(10_000)
         self._irc = irc
         self._host = host
-        self._arrived: Recent[str, float] = Recent(1000)
-        self._spoke: Recent[str, float] = Recent(10_000)
-        self._our_lines: Recent[tuple[str, str], str] = Recent(2000)
-        self._bots: Recent[str, bool] = Recent(10_000)
+        self._arrived: BoundedDict[str, float] = BoundedDict(1000)
+        self._spoke: BoundedDict[str, float] = BoundedDict(10_000)
+        self._our_lines: BoundedDict[tuple[str, str], str] = BoundedDict(2000)
+        self._bots: BoundedDict[str, bool] = BoundedDict(10_000)
         # By their openings, our lines that `quotations` keeps from models. Of those before `_began`, nothing is known.
-        self._quotations: Recent[str, None] = Recent(10_000)
+        self._quotations: BoundedDict[str, None] = BoundedDict(10_000)
         self._began = time.time()
         # The latest message that had an id.
         self._with_id: Any = None

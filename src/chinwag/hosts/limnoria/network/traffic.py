@@ -15,13 +15,13 @@ from chinwag.hosts.limnoria.network.channel_entry import Forwards, JoinRetries
 from chinwag.hosts.limnoria.network.reader import Reader, whole_message
 from chinwag.hosts.limnoria.network.realname import Realname
 from chinwag.hosts.limnoria.network.supervision import Supervision
-from chinwag.hosts.limnoria.patches.departed_users import Leavers
+from chinwag.hosts.limnoria.patches.departed_users import DepartedUsers
 from chinwag.hosts.limnoria.patches.tool_joins import JoinGuard
 from chinwag.hosts.limnoria.sending.queue import PacedQueue
 from chinwag.hosts.limnoria.sending.writer import Writer
 from chinwag.infra.consent.optouts import OptOuts
 from chinwag.text.conversation import relays
-from chinwag.text.conversation.follow_ups import Attention
+from chinwag.text.conversation.follow_ups import FollowUps
 
 _FULL_WIDTH = str.maketrans("[]", "［］")
 
@@ -31,7 +31,7 @@ class Network:
         self,
         irc: Any,
         host: Host,
-        attention: Attention,
+        follow_ups: FollowUps,
         people: OptOuts,
         later: Callable[[float, Callable[[], None]], None],
         on_supervisor: Callable[[Place], None],
@@ -46,8 +46,8 @@ class Network:
         self._join_retries = JoinRetries(irc, later)
         self._forwards = Forwards(irc)
         self._logins = Logins(irc, self.reader.account)
-        self._leavers = Leavers(irc)
-        self._router = Router(host, attention, people.add_at_once)
+        self._departed_users = DepartedUsers(irc)
+        self._router = Router(host, follow_ups, people.add_at_once)
         self._people = people
         self._settings = host
 
@@ -71,7 +71,7 @@ class Network:
         """Decides what Limnoria may run of a message, and returns what it holds for us."""
         self.reader.watch(message)
         self.writer.watch(message)
-        self._leavers.watch(message)
+        self._departed_users.watch(message)
         self.supervision.watch(message)
         if message.command in ("376", "422"):
             self.realname.review()

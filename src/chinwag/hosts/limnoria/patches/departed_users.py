@@ -8,7 +8,7 @@ from typing import Any
 
 from supybot import callbacks, ircutils
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 
 MESSAGES_BETWEEN_SWEEPS = 2000
 MOST_WHISPERERS = 1000
@@ -16,12 +16,12 @@ MOST_WHISPERERS = 1000
 MOST_MORES = 100
 
 
-class Leavers:
+class DepartedUsers:
     def __init__(self, irc: Any) -> None:
         self._irc = irc
         self._messages = 0
         # They may share no channel with us, and a private reply goes only to the one who still holds the nick.
-        self._whisperers: Recent[str, None] = Recent(MOST_WHISPERERS)
+        self._whisperers: BoundedDict[str, None] = BoundedDict(MOST_WHISPERERS)
         self._old_rests: dict[str, Any] = {}
 
     def watch(self, message: Any) -> None:

@@ -12,7 +12,7 @@ from supybot import callbacks, conf, plugin, registry, world
 from chinwag.app.catalogue import COMMANDS
 from chinwag.app.router import Overheard, Request
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.post import Arrival
+from chinwag.core.host.messenger import Arrival
 from chinwag.features.ai import ai
 from chinwag.features.ask import help_url
 from chinwag.features.more import more

@@ -19,7 +19,7 @@ from typing import Any
 
 from supybot import ircutils
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Person
 from chinwag.core.names import fold
 
@@ -81,10 +81,10 @@ class Recipients:
 
     def __init__(self, irc: Any) -> None:
         self._irc = irc
-        self._changes: Recent[str, deque[_Change]] = Recent(5000)
-        self._answers: Recent[str, _Whois] = Recent(100)
+        self._changes: BoundedDict[str, deque[_Change]] = BoundedDict(5000)
+        self._answers: BoundedDict[str, _Whois] = BoundedDict(100)
         # When we joined each channel.
-        self._joined: Recent[str, float] = Recent(10_000)
+        self._joined: BoundedDict[str, float] = BoundedDict(10_000)
         # When we last connected, or joined or left any channel.
         self._moved_at = float("-inf")
 

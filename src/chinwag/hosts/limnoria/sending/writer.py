@@ -6,7 +6,7 @@ from typing import Any
 
 from supybot import conf, ircmsgs, ircutils
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.host.protocol import Piece
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.network.history import MULTILINE
@@ -26,9 +26,9 @@ class Writer:
     def __init__(self, irc: Any, queue: PacedQueue) -> None:
         self._irc = irc
         self._queue = queue
-        self._typing_at: Recent[str, bool] = Recent(1000)
+        self._typing_at: BoundedDict[str, bool] = BoundedDict(1000)
         # The lines that said `ai off` and have yet to be answered.
-        self._switching_off: Recent[Line, bool] = Recent(100)
+        self._switching_off: BoundedDict[Line, bool] = BoundedDict(100)
         self.receipts = Receipts(irc)
 
     def watch(self, message: Any) -> None:

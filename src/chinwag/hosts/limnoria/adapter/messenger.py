@@ -1,4 +1,4 @@
-"""`Post` on Limnoria."""
+"""`Messenger` on Limnoria."""
 
 import asyncio
 from collections.abc import Collection, Sequence
@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from supybot import world
 
-from chinwag.core.bounded_dict import Recent
+from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import person_in, whois
-from chinwag.core.host.post import Arrival, awaited
+from chinwag.core.host.messenger import Arrival, awaited
 from chinwag.core.host.protocol import Piece
 from chinwag.core.line import Line, Person, Place
 from chinwag.hosts.limnoria.access import rights
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
 LONGEST_WAIT, WHOIS_PATIENCE = 900, 60
 
 
-class LimnoriaPost:
+class LimnoriaMessenger:
     def __init__(self, bot: "Bot", loop: asyncio.AbstractEventLoop) -> None:
         self._bot = bot
         self._loop = loop
         self._arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
         # By network and a channel, nick or `$account`: the names whose waits end when that shows a sign of life.
-        self._watched: Recent[tuple[str, str], set[str]] = Recent(10_000)
+        self._watched: BoundedDict[tuple[str, str], set[str]] = BoundedDict(10_000)
         self._heard_from: set[str] = set()
 
     # On Limnoria's thread

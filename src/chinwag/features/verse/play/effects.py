@@ -67,8 +67,8 @@ def act(editor: Editor, verb: str, target: str, details: str) -> str:
     if moving == "follow" or (moving == "flee" and other and other.kind == "place"):
         place = _destination(editor, other) or place
         avatar = _put(editor, avatar, place) if place else avatar
-    deed = " ".join(filter(None, (verb, other.name if other else target.strip())))
-    summary = f"{avatar.name}: {deed}" + (f" ({details.strip()})" if details.strip() else "")
+    effect = " ".join(filter(None, (verb, other.name if other else target.strip())))
+    summary = f"{avatar.name}: {effect}" + (f" ({details.strip()})" if details.strip() else "")
     summary += f", at {place.name}" if place and place != other else ""
     return editor.add_event(summary, "avatar", (entity.id for entity in (avatar, other, place) if entity)).summary
 

@@ -24,7 +24,7 @@ def awaited(place: str, nick: str) -> str:
     return fold(name.lower(), "rfc1459")
 
 
-class Post(Protocol):
+class Messenger(Protocol):
     def networks(self) -> Collection[str]:
         """Those that the bot is connected to."""
 
@@ -50,7 +50,7 @@ class Post(Protocol):
         """The next reason to try again."""
 
 
-async def tell_owner_anywhere(post: Post | None, text: str, network: str = "") -> bool:
+async def tell_owner_anywhere(post: Messenger | None, text: str, network: str = "") -> bool:
     """On that network if they are there, or else on any other."""
     if not post:
         return False
