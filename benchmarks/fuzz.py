@@ -172,7 +172,7 @@ def server(data):
         micro._read(micro.network.members[0], raw + b"\r\n")
 
 
-@target("unit/test_addressing.py", "irc/test_relays.py")
+@target("test_addressing.py", "test_relays.py")
 def address(data):
     said = sanitise.plain(text(data))
     for channel, nick in (("#c", "alice"), ("", "alice"), ("#c", "relay")):
@@ -186,7 +186,7 @@ def address(data):
         assert addressing.listeners(said, "bob".__eq__) <= {"bob"}
 
 
-@target("unit/test_markdown.py", "unit/test_split.py", "irc/test_replies.py")
+@target("test_markdown.py", "test_split.py", "test_replies.py")
 def reply(data):
     raw, size = text(data), 60 + len(data) % 7 * 50
     list(loose_json.objects(raw))
@@ -205,7 +205,7 @@ def reply(data):
     assert re.sub(r"\s|\x01\d+$", "", "\n".join(sent), flags=re.M) == re.sub(r"\s", "", "".join(lines)), "lost text"
 
 
-@target("unit/test_times.py")
+@target("test_times.py")
 def phrase(data):
     with suppress(ChinwagError):
         reading = times.read(text(data), NOW, ZONES[len(data) % len(ZONES)])
@@ -227,14 +227,14 @@ def check_rule(stored, must_parse=False):
     assert (parsed.following(NOW) or datetime.max.replace(tzinfo=UTC)) > NOW, "in the past"
 
 
-@target("unit/test_times.py", "moving/test_import_vibebot.py")
+@target("test_times.py", "test_import_vibebot.py")
 def rule(data):
     check_rule(text(data))
     if stored := from_rrule(text(data), NOW.astimezone(ZONES[1]), 1):
         check_rule(stored, must_parse=True)
 
 
-@target("unit/test_log_files.py")
+@target("test_log_files.py")
 def log(data):
     FILE.write_bytes(data)
     with suppress(ChinwagError):
@@ -244,7 +244,7 @@ def log(data):
             datetime.fromtimestamp(entry.at, UTC)
 
 
-@target("unit/test_settings.py", more=[setting.show(setting.default)[:80] for setting in SETTINGS])
+@target("test_settings.py", more=[setting.show(setting.default)[:80] for setting in SETTINGS])
 def settings(data):
     for setting in {(type(one.default), one.check): one for one in SETTINGS}.values():
         try:
@@ -271,7 +271,7 @@ def verse(data):
     """What passes the check can be stored."""
     from chinwag.features.verse import dump
 
-    sample = json.loads((TESTS / "verse/dump-version-1.json").read_bytes())
+    sample = json.loads((TESTS / "features/verse/dump-version-1.json").read_bytes())
     with suppress(ChinwagError):
         found = loading.parse(json.dumps(spoiled(sample, data)).encode())
         put = dump.put(database(), found.network, found.channel, found.contents, FILE.parent, 1, replace=True)
@@ -341,7 +341,7 @@ def registry(data):
 
 
 def seeds(tests, more):
-    trees = (ast.parse((TESTS / name).read_text()) for name in tests)
+    trees = (ast.parse(next(TESTS.rglob(name)).read_text()) for name in tests)
     constants = (node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
     return {one.encode(errors="ignore") for one in (*more, *constants) if isinstance(one, str) and len(one) > 1}
 

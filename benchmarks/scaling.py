@@ -306,7 +306,7 @@ async def log_line(home, shape, size):
 @kind(1000, "entities")
 async def verse_dump(home, _, size):
     entities = [{"id": n, "kind": "npc", "name": f"N{n}", "summary": prose(80)} for n in range(1, size + 1)]
-    sample = json.loads(Path(__file__).parents[1].joinpath("tests/verse/dump-version-1.json").read_bytes())
+    sample = json.loads(Path(__file__).parents[1].joinpath("tests/features/verse/dump-version-1.json").read_bytes())
     events = [sample["events"][0] | {"id": one["id"]} for one in entities]
     entities = [one | {"created": 1, "updated": 1} for one in entities]
     (home / "dump").write_text(json.dumps(sample | {"entities": entities, "events": events, "changes": []}))

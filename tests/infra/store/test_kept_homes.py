@@ -26,7 +26,7 @@ def unpacked(kept, home):
 
 
 def test_there_is_one_of_the_present_format():
-    assert REVISION in [file.stem for file in KEPT], "Run: python tests/keeping/kept_home.py"
+    assert REVISION in [file.stem for file in KEPT], "Run: python tests/infra/store/kept_home.py"
 
 
 @each_home

@@ -12,7 +12,7 @@ import pytest
 from chinwag import tool
 from chinwag.testing.stage import OWNER, Stage
 
-PAGE = (Path(__file__).parents[2] / "docs/writing-tools.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs/writing-tools.md").read_text()
 DICE, ITS_TEST, HANDBOOK = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 PROJECT = tomllib.loads(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1])["project"]
 

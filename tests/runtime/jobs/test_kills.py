@@ -1,6 +1,6 @@
 """The real bot is killed again and again while it confirms and delivers reminders.
 
-For a longer run: CHINWAG_KILLS=200 CHINWAG_KILL_SEED=7 pytest -s tests/irc/test_kills.py
+For a longer run: CHINWAG_KILLS=200 CHINWAG_KILL_SEED=7 pytest -s tests/runtime/jobs/test_kills.py
 """
 
 import asyncio

@@ -233,7 +233,7 @@ def test_missing_programs_are_installed_and_no_service_is_left(tmp_path, status)
         (tmp_path / name).chmod(0o755)
     for name in ("env", "tee", "chmod", "rm", "true"):
         (tmp_path / name).symlink_to(shutil.which(name))
-    script = (Path(__file__).parents[2] / "scripts/test-programs").read_text()
+    script = (Path(__file__).parents[3] / "scripts/test-programs").read_text()
     script = script.replace(":/usr/sbin:/sbin", "").replace("/usr/sbin", str(tmp_path))
     done = subprocess.run(["/bin/sh", "-c", script], env={"PATH": tmp_path}, capture_output=True, text=True, check=True)
     log = (tmp_path / "log").read_text()

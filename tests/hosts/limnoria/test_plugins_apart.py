@@ -31,7 +31,7 @@ class Threads(callbacks.Plugin):
 Class = Threads
 """
 # The example in docs/webhooks.md.
-DEPLOYS = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/webhooks.md").read_text(), re.DOTALL)[1]
+DEPLOYS = re.search(r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs/webhooks.md").read_text(), re.DOTALL)[1]
 
 
 class Operator:
