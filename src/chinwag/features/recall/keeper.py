@@ -29,7 +29,7 @@ class Keeper:
         return Archive(self._services.database, place)
 
     def flush(self) -> None:
-        """Notes the redactions that have arrived. `runtime/context/redactions.py` deletes the lines that are stored already."""
+        """Notes the redactions that have arrived. `Redactions` deletes the lines that are stored already."""
         irc = self._services.host.irc
         for deletion in irc.take_deletions() if irc else ():
             self._deleted[deletion.place.network, deletion.msgid] = None

@@ -1,4 +1,4 @@
-"""The `SpendStore` of bots that share a database. Every decision is made there, so a cap holds for all of them exactly."""
+"""The `SpendStore` of bots that share a database. Every decision is made there, so a cap holds for all exactly."""
 
 import asyncio
 import secrets

@@ -46,7 +46,7 @@ AFTER_FAILURES = (15, 30, 60, 120)
 
 
 class Jobs:
-    """There is one: `services.shared(Jobs)`. Without a `Messenger`, as in `chinwag ask`, it stores jobs and runs none."""
+    """Runs jobs when they are due. Without a `Messenger`, as in `chinwag ask`, it stores jobs and runs none."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

@@ -63,7 +63,8 @@ _CLAIMS = {
     r"(?:online|(?:the|that|your) (?:web|site|link|url|page|forecast|weather))(?! you))"
     r"|\b(?:according to|based on) (?:my (?:web )?search|the (?:web )?search results(?! you))"
     r"|\bmy (?:web )?search (?:shows|showed|found|says|turned up)",
-    Effect.REMIND: rf"{_WILL}remind you(?! that| again| when| once)|{_WILL}{_TELL_YOU} (?:(?:at|in) \d|in an? |tomorrow)"
+    Effect.REMIND: rf"{_WILL}remind you(?! that| again| when| once)"
+    rf"|{_WILL}{_TELL_YOU} (?:(?:at|in) \d|in an? |tomorrow)"
     rf"|{_ENTRY}{_IS}(?:set|created|scheduled)\b{_NOT_IN_GENERAL}",
     Effect.SCHEDULE: rf"{_DID}(?:set(?: up)?|created|added|made|snoozed|(?:re)?scheduled){_A}"
     rf"(?:reminder|timer|alarm|task){_ENDS}|{_DID}(?:re)?scheduled (?:it|that|this|for)\b"
@@ -83,14 +84,16 @@ _CLAIMS = {
     r"|\b(?:done|ok|okay|sure|alright)[,.!:] (?:i(?:'ve| have) )?forgotten(?: (?:it|that))?[.!]|^forgotten[.!]"
     rf"|^(?:(?:the |my |that )?(?:last )?(?:message|reply){_IS})?(?:deleted|redacted)[.!]",
     Effect.REACT: rf"{_DID}(?:reacted|added an? {_SOON}reaction)",
-    Effect.SEND: rf"{_DID}(?:sent|emailed|messaged|pinged|notified|forwarded|posted|left (?:\w+ )?an? (?:note|message))\b"
+    Effect.SEND: rf"{_DID}(?:sent|emailed|messaged|pinged|notified|forwarded|posted"
+    r"|left (?:\w+ )?an? (?:note|message))\b"
     r"(?![^.!?]{0,30}\b(?:above|below)\b)"
     rf"|{_WILL}(?:tell|let) (?!you\b)\w+ (?:know )?(?:when|next time)|^(?:message|note|email){_IS}sent\b",
     Effect.MODERATE: rf"{_DID}(?:{_MODERATED}|joined #|(?:changed|set|updated) the (?:channel(?:'s)? )?(?:topic|mode))"
     rf"|^{_MODERATED} \S+$|^\S+ (?:has (?:now )?been|is now) {_MODERATED}(?: from (?:#\S+|the channel))?[.!]?$",
     Effect.DRAW: rf"{_DID}(?:generated|drawn|drew|rendered|created|made){_A}"
     rf"(?<!docker )(?<!container )(?<!disk )(?:image|picture|video|meme){_ENDS}",
-    Effect.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed|(?:ran|run|tested) (?:it(?! through the calc)"
+    Effect.RUN: rf"{_DID}(?:executed|restarted|rebooted|installed|deployed"
+    r"|(?:ran|run|tested) (?:it(?! through the calc)"
     r"|(?:the|your|that) (?:code|script|command|test)))",
     # After the directive, which takes effect once the reply is accepted, the claim is true.
     Effect.SLEEP: rf"\A(?!\[ ?sleep).*(?:{_WILL}|\bi(?:'m| am) going to |^going to )"

@@ -1,7 +1,7 @@
 """Takes the place of a network's send queue, so that Limnoria's lines and ours share one bucket.
 
 A line is judged when its turn comes, not when it is queued. A private one goes only to the person whom it is for
-(`hosts/limnoria/sending/recipients.py`); if that takes a WHOIS, the query goes in the line's turn and the line as soon as it is answered.
+(`recipients.py`); if that takes a WHOIS, the query goes in the line's turn and the line as soon as it is answered.
 Replies outlast a disconnect, and wait for the rejoin while they are fresh. Whatever is dropped is logged.
 """
 
