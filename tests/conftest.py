@@ -83,7 +83,7 @@ class Bench:
     def __init__(self, home, model, stack, database_url):
         self.home, self.model, self.clock, self._stack = home, model, SkippingClock(), stack
         self.defaults, self.database_url = {}, database_url
-        self.post = BenchMessenger(self.clock)
+        self.messenger = BenchMessenger(self.clock)
 
     async def start(self, **values):
         """Starts anew on the same database. Another plugin's setting is named in full: `plugins.When.x`."""
@@ -91,7 +91,7 @@ class Bench:
         values = {"databaseUrl": self.database_url, **values}
         pairs = [option.removeprefix("--set=").split("=", 1) for option in options(self.model, self.defaults | values)]
         host = Console(self.home, [(name, value) for name, value in pairs if setting_named(name)])
-        host.post, host.own_networks = self.post, lambda: self.post.networks()
+        host.messenger, host.own_networks = self.messenger, lambda: self.messenger.networks()
         self.engine = await self._stack.enter_async_context(Engine(host, self.clock))
 
     async def stop(self):
@@ -110,10 +110,10 @@ class Bench:
 
     async def skip(self, seconds):
         """Moves the clock, runs the jobs that are then due, and returns what they said."""
-        before = len(self.post.said)
+        before = len(self.messenger.said)
         self.clock.skipped += seconds
         await self.engine.idle()
-        return [text for _, text in self.post.said[before:]]
+        return [text for _, text in self.messenger.said[before:]]
 
     async def rows(self, table):
         return await self.engine.services.database.run(lambda db: db.execute(table.select()).all())

@@ -33,7 +33,7 @@ from chinwag.runtime.context.corrections import correct
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.context.redactions import Redactions
 from chinwag.runtime.dispatch.dispatcher import Dispatcher, log_crash
-from chinwag.runtime.dispatch.pasted_questions import Questions
+from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
 from chinwag.runtime.jobs.runner import Jobs
 from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
@@ -102,7 +102,7 @@ class Engine:
         self._dispatcher = self.services.shared(Dispatcher)
         self.services.site.server.add(*(route(self.services) for route in self.services.hooks.routes))
         # A host that can say nothing later is gone before anybody could open a link.
-        self._serves = host.post is not None
+        self._serves = host.messenger is not None
 
     async def __aenter__(self) -> "Engine":
         await self.services.consent.load()
@@ -155,9 +155,9 @@ class Engine:
                 # Said to the bot, a correction is also a question: the model answers the corrected line.
                 if work.prose and (correction := corrections.parse(work.arguments)):
                     correct(self.services, work.line, correction, overheard=False)
-                self.services.shared(Questions).ask(work, granted)
+                self.services.shared(PastedQuestions).ask(work, granted)
             case Pasted(_, lines):
-                self.services.shared(Questions).extend(lines)
+                self.services.shared(PastedQuestions).extend(lines)
             case Corrected(line, correction):
                 correct(self.services, line, correction, overheard=True)
             case Request():
@@ -190,7 +190,7 @@ class Engine:
 
     async def idle(self) -> None:
         """Returns once every request taken so far is answered and stored. A paste is answered as it stands."""
-        self.services.shared(Questions).hurry()
+        self.services.shared(PastedQuestions).hurry()
         await self._dispatcher.idle()
         await self.services.shared(Jobs).idle()
         await self._follow_http_listen()

@@ -34,7 +34,7 @@ async def keep_the_owner_told(services: Services) -> None:
         budget.has_news.clear()
         for news in list(budget.news):
             if news.until > services.clock.now() and not await tell_owner_anywhere(
-                services.host.post, news.text, news.network
+                services.host.messenger, news.text, news.network
             ):
                 break
             budget.news.pop(news, None)

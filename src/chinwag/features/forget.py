@@ -28,8 +28,8 @@ async def forget(call: Call, channel: str) -> str:
     here = not channel or line.place.fold(channel) == line.place.fold(line.place.channel)
     there = line if here else replace(line, place=replace(line.place, channel=channel, status=""))
     shared = here and not line.place.private
-    # Waiting for the floor means that an answer still being written is forgotten too.
-    async with services.floor.hold(there):
+    # Waiting for the lock means that an answer still being written is forgotten too.
+    async with services.conversation_locks.hold(there):
         services.outbox.drop_rest(there)
         await _forget(services, there, shared)
     if shared:

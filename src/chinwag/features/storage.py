@@ -13,7 +13,7 @@ LOOK_SECONDS, REPEAT_SECONDS = 30, 3600
 
 @feature.background
 async def keep_the_owner_told(services: Services) -> None:
-    while post := services.host.post:
+    while messenger := services.host.messenger:
         await asyncio.sleep(LOOK_SECONDS)
         try:
             if services.database.trouble:
@@ -23,16 +23,16 @@ async def keep_the_owner_told(services: Services) -> None:
                 f"I can't save anything: {error.cause}. I still answer, but set and deliver no reminders, and keep no "
                 "new memories or pages. Context, usage and spending wait in memory, and are lost if I stop."
             )
-            if await tell_owner_anywhere(post, text):
+            if await tell_owner_anywhere(messenger, text):
                 await asyncio.sleep(REPEAT_SECONDS)
 
 
 @feature.background
 async def watch_for_damage(services: Services) -> None:
     """Searches the database for damage soon after the start and then hourly, and tells the owner of any."""
-    while post := services.host.post:
+    while messenger := services.host.messenger:
         await asyncio.sleep(LOOK_SECONDS)
         await services.database.search_for_damage()
         damage = services.database.damage
-        if not damage or await tell_owner_anywhere(post, f"My database is damaged: {damage}. {RESTORE}"):
+        if not damage or await tell_owner_anywhere(messenger, f"My database is damaged: {damage}. {RESTORE}"):
             await asyncio.sleep(REPEAT_SECONDS)

@@ -21,7 +21,7 @@ TERMINAL = "(terminal)"
 class Console:
     irc = None
     bridge = None
-    post = None
+    messenger = None
     control = None
 
     def __init__(self, home: Home, overrides: Sequence[tuple[str, str]]) -> None:

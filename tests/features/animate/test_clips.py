@@ -332,7 +332,7 @@ async def test_a_failure_is_reported_and_the_server_drops_the_job(bench, studio,
 
 async def test_passing_faults_are_waited_out_and_the_result_waits_for_the_channel(bench, studio):
     await order(bench)
-    bench.post.away.add("#chan")
+    bench.messenger.away.add("#chan")
     for body, status in ((b"busy", 503), (b"[", 200), ([1], 200), ({"status": "paused"}, 200), (b"", 401)):
         studio.reports("v1", body, status)
         await bench.skip(30)
@@ -341,7 +341,7 @@ async def test_passing_faults_are_waited_out_and_the_result_waits_for_the_channe
     studio.finish("v1")
     assert await bench.skip(10) == []
     assert await bench.ask("", command=renders) == "No clips are in the queue."
-    bench.post.away.clear()
+    bench.messenger.away.clear()
     assert "is ready" in "".join(await bench.skip(4000))
 
 
@@ -397,7 +397,7 @@ async def test_people_cancel_their_own_clips_and_admins_any(bench, studio):
     assert studio.visits("DELETE") == ["/v1", "/v1"]
     assert await bench.ask("clear", "root", renders) == "Cancelled 2 clips."
     await bench.skip(60)
-    assert sorted(text[-3:] for _, text in bench.post.said if "An admin cancelled" in text) == ["#2.", "#3."]
+    assert sorted(text[-3:] for _, text in bench.messenger.said if "An admin cancelled" in text) == ["#2.", "#3."]
     assert (sorted(studio.visits("DELETE")[2:]), await bench.rows(tables.jobs)) == (["/v2", "/v3"], [])
 
 

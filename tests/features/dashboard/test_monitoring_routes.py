@@ -54,7 +54,7 @@ async def test_without_a_token_only_healthz_answers(bench):
 async def test_healthz_fails_without_irc_and_with_a_stuck_database(bench, monkeypatch):
     url, database = await start(bench), bench.engine.services.database
     with monkeypatch.context() as patch:
-        patch.setattr(bench.post, "networks", list)
+        patch.setattr(bench.messenger, "networks", list)
         assert (await fetch(f"{url}/healthz"))[::2] == (503, '{"status": "failing", "database": true, "irc": false}')
     with monkeypatch.context() as patch:
         patch.setattr(health, "PATIENCE_SECONDS", 0)

@@ -87,11 +87,11 @@ async def test_a_snoozed_series_keeps_the_time_that_its_owner_chose(bench, say):
 async def test_a_reminder_that_waits_for_its_channel_outlasts_a_jump_and_back(bench, say):
     await bench.start()
     await say("in 1 minute tea")
-    bench.post.away.add("#chan")
+    bench.messenger.away.add("#chan")
     await bench.skip(60)
     await step(bench, YEAR)
     await step(bench, -YEAR)
-    bench.post.away.clear()
+    bench.messenger.away.clear()
     assert await bench.skip(20) == ["alice: Reminder #1: tea"]
 
 

@@ -186,7 +186,7 @@ async def test_a_task_keeps_its_creators_books_without_their_standing(bench, say
     await schedule(bench, reply_target="alice")
     bench.model.will_call_together(("get_usage", {}), ("set_instruction", {"text": "be brief"}), ("forget_context", {}))
     await bench.skip(HOUR)
-    assert bench.post.said[-1][0] == "alice"
+    assert bench.messenger.said[-1][0] == "alice"
     assert bench.model.requests[-1].results[0]["result"].startswith("You this month")
     assert len(await bench.rows(tables.instructions)) == 1
     bench.model.will_call("clear_instruction")
@@ -276,7 +276,7 @@ async def test_a_listing_is_no_cancellation_and_a_vague_id_cancels_nothing(bench
 
 @pytest.mark.parametrize("way", ["setting", "host"])
 async def test_the_tools_can_be_absent(bench, way):
-    bench.post = None if way == "host" else bench.post
+    bench.messenger = None if way == "host" else bench.messenger
     await bench.start(pendingTasksEnabled=way == "host")
     await bench.ask()
     assert not [name for name in bench.model.requests[-1].tools if "task" in name or "remind" in name]
@@ -329,16 +329,16 @@ async def test_a_plain_series_ends_with_the_capability_but_a_single_reminder_arr
 
 async def test_a_series_does_not_pile_up_while_the_bot_is_muted(bench, say):
     await schedule(bench)
-    deliver = bench.post.deliver
+    deliver = bench.messenger.deliver
 
     async def refuse(answering, pieces):
         return False
 
-    bench.post.deliver = refuse
+    bench.messenger.deliver = refuse
     for _ in range(10):
         await bench.skip(HOUR)
     assert len(bench.model.requests) == 3  # Two of them scheduled it.
-    bench.post.deliver = deliver
+    bench.messenger.deliver = deliver
     assert len(await bench.skip(1800)) == 2
     assert await bench.skip(1800) == ["alice: Task #1: OK."]
 

@@ -74,10 +74,10 @@ both_shapes = pytest.mark.parametrize("hub", ["Statuspage", "incident.io"], indi
 
 async def poll(bench, seconds=121, places=(A,)):
     bench.clock.skipped += seconds
-    before = len(bench.post.said)
+    before = len(bench.messenger.said)
     await bench.engine.services.shared(Poller).tend(places)
     await bench.engine.idle()
-    return [text for _, text in bench.post.said[before:]]
+    return [text for _, text in bench.messenger.said[before:]]
 
 
 async def ask(bench, **arguments):
@@ -198,14 +198,14 @@ async def test_state_and_lines_are_stored_together_or_not_at_all(bench, hub, mon
     with monkeypatch.context() as patch, pytest.raises(DatabaseError):
         patch.setattr(told, "record", fail_for_the_second)
         await poll(bench, places=(A, B))
-    bench.post.away.add("#b")
+    bench.messenger.away.add("#b")
     await bench.start()
     await poll(bench, places=(A, B))
-    assert [target for target, _ in bench.post.said] == ["#a"]
-    bench.post.away.clear()
+    assert [target for target, _ in bench.messenger.said] == ["#a"]
+    bench.messenger.away.clear()
     await bench.start()
     await poll(bench, places=(A, B))
-    assert [target for target, _ in bench.post.said] == ["#a", "#b"]
+    assert [target for target, _ in bench.messenger.said] == ["#a", "#b"]
 
 
 async def test_a_channel_joined_late_catches_up_at_once(bench, hub):
@@ -214,7 +214,7 @@ async def test_a_channel_joined_late_catches_up_at_once(bench, hub):
     await bench.start()
     await poll(bench)
     await poll(bench, 1, (A, B))
-    assert [target for target, _ in bench.post.said] == ["#a", "#b"]
+    assert [target for target, _ in bench.messenger.said] == ["#a", "#b"]
 
 
 async def test_only_followed_pages_are_polled_and_only_every_two_minutes(bench, hub, service, caplog):
@@ -372,7 +372,7 @@ async def test_only_a_rewrite_is_marked_and_a_channel_that_is_off_gets_none(benc
     hub.open()
     bench.model.will_say("Hub is investigating delayed webhooks.")
     await poll(bench, places=(A, B))
-    said = dict(bench.post.said)
+    said = dict(bench.messenger.said)
     assert said[A.channel].startswith("[AI] ") and said[B.channel].startswith("[Hub] Incident")
     told = await bench.ask("", command=why, channel=A.channel)
     assert "because a status page had news | Model: openai/scripted, 1 call" in told

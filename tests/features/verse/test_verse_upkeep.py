@@ -177,12 +177,12 @@ async def test_a_skip_gives_its_reason(bench, settings, reason):
 
 async def test_after_downtime_it_runs_once_and_a_failure_is_silent(bench):
     await begin(bench, verseCompactionModel="openai/cheap")
-    bench.post.networks = list
+    bench.messenger.networks = list
     bench.clock.skipped += 9 * DAY
     await bench.start(verseCompactionModel="openai/cheap", verseCompactionDailyAt="4:30")
     await bench.engine.services.shared(Schedule).follow_setting()
     bench.model.will_send(*answer("", "stop"))
-    del bench.post.networks
+    del bench.messenger.networks
     assert await bench.skip(0) == []
     assert (len(bench.model.requests), await retired(bench), len(await timeline(bench))) == (1, ["Moth"], 25)
     assert [job.due for job in await bench.rows(jobs)] == [next_run(bench.clock.now(), "04:30")]

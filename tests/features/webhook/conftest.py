@@ -15,7 +15,7 @@ class Hooks:
 
     @property
     def said(self):
-        return [text for _, text in self.bench.post.said]
+        return [text for _, text in self.bench.messenger.said]
 
     async def start(self, **values):
         values = {"secrets": json.dumps(SECRETS), "announceChannel": "#dev"} | values

@@ -57,10 +57,10 @@ async def test_announcements_take_half_of_a_slow_networks_pace(hooks):
 async def test_it_says_why_nothing_was_announced(hooks):
     for body in (b"", {"text": 5}, {"text": " \x02"}, ["text"]):
         assert (await hooks.post("announce", body)).text.startswith("Send a field 'text'")
-    hooks.bench.post.away.add("#dev")
+    hooks.bench.messenger.away.add("#dev")
     answer = await hooks.post("announce", push("One"))
     assert (answer.status, answer.text, hooks.said) == (503, "I am not in #dev, or may not speak there.", [])
-    hooks.bench.post.away.clear()
+    hooks.bench.messenger.away.clear()
     assert (await hooks.post("announce", push("One"))).status == 202
     await hooks.start(announceChannel="")
     assert "set plugins.Webhook.announceChannel" in (await hooks.post("announce", {"text": "hi"})).text
@@ -132,13 +132,13 @@ def test_any_push_fits_its_lines(messages, changes, most):
 
 async def test_a_plugin_can_announce_to_one_network_or_all(hooks):
     sent = asyncio.Queue()
-    hooks.bench.post.networks = lambda: ["net", "other"]
+    hooks.bench.messenger.networks = lambda: ["net", "other"]
 
     async def deliver(line, pieces):
         sent.put_nowait((line.place.network, pieces[0].text))
         return True
 
-    hooks.bench.post.deliver = deliver
+    hooks.bench.messenger.deliver = deliver
     await hooks.bench.engine.idle()
     events.post("announce", text="unauthorised")
     events.post("announce", authorized=True, text="one", network="Other")
@@ -154,7 +154,7 @@ async def test_an_accepted_announcement_outlasts_a_disconnect_and_a_restart(hook
 
     monkeypatch.setattr(type(hooks.services.host), "loaded", lambda _, plugin: plugin in plugins)
     with monkeypatch.context() as patch:
-        patch.setattr(hooks.bench.post, "deliver", connection_lost)
+        patch.setattr(hooks.bench.messenger, "deliver", connection_lost)
         for text in ("Build 7 failed\n/me sighs", "Build 8 passed"):
             assert (await hooks.post("announce", {"text": text})).status == 202
         await hooks.bench.stop()

@@ -83,7 +83,7 @@ async def test_the_private_notice_comes_once_over_restarts(bench):
     for nick in ("alice", "alice_"):
         await bench.start(privateNotice=True)
         await bench.ask(nick=nick, account="alice", channel="")
-    assert str(bench.post.said).count("I'm an AI bot.") == 1
+    assert str(bench.messenger.said).count("I'm an AI bot.") == 1
     assert len(await bench.rows(private_notices)) == 1
 
 
@@ -96,7 +96,7 @@ async def test_no_private_line_reaches_a_model_until_the_server_has_taken_the_no
         asked_by_then.append(len(bench.model.requests))
         return outcomes.pop(0)
 
-    bench.post.deliver = deliver
+    bench.messenger.deliver = deliver
     assert await asyncio.gather(*(bench.ask(text, channel="") for text in "abc")) == [None, "OK.", "OK."]
     assert asked_by_then == [0, 0]
 
@@ -109,7 +109,7 @@ async def test_a_scheduled_answer_waits_while_off_and_arrives_marked(bench):
     assert await bench.skip(610) == []
     await bench.ask("on", command=ai)
     await bench.skip(0)
-    [(_, said)] = bench.post.said
+    [(_, said)] = bench.messenger.said
     assert said.startswith("alice: [AI] ")
     assert said.endswith(": Knock knock.")
 

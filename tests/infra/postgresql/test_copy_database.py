@@ -61,7 +61,7 @@ async def test_the_bot_goes_on_where_it_was(bench, cluster):
     assert "puppy" in await bench.ask("dog furniture", command=recall_command)
     await bench.engine.services.shared(Searcher).idle()
     runner, ann = bench.engine.services.shared(Jobs), Owner("net", "#chan", "$ann", "ann", "", "ann", "")
-    bench.post.away.add("#chan")
+    bench.messenger.away.add("#chan")
     ids = [await runner.add("say", ann, bench.clock.now(), {"text": "tea", "due": None}) for _ in range(2)]
     await runner.change(lambda db: rows.cancel(db, jobs.c.id == ids[1]))
     vectors = [row.vector for row in await bench.rows(recall_lines)]
@@ -77,7 +77,7 @@ async def test_the_bot_goes_on_where_it_was(bench, cluster):
     assert "my name is Alice" in bench.model.requests[-1].text
     assert len(await bench.rows(usage)) == 2
     assert await bench.engine.services.shared(Jobs).add("later", ann, 0, {}) == ids[1] + 1
-    bench.post.away.clear()
+    bench.messenger.away.clear()
     assert await bench.skip(100) == ["ann: tea"]
 
 

@@ -33,8 +33,8 @@ def at_noon(bench):
 async def beside(bench, network, **settings):
     settings |= {"databaseUrl": bench.database_url, "httpListen": ""}
     host = Console(Home(bench.home.root / "other"), [(f"plugins.LLM.{n}", str(v)) for n, v in settings.items()])
-    host.post = type(bench.post)(bench.clock)
-    host.own_networks = host.post.networks = lambda: [network]
+    host.messenger = type(bench.messenger)(bench.clock)
+    host.own_networks = host.messenger.networks = lambda: [network]
     async with Engine(host, bench.clock) as engine:
         yield engine
 
@@ -140,7 +140,7 @@ async def test_a_job_is_left_for_the_bot_that_has_its_network(bench):
         await engine.idle()
         assert [job.takes for job in await engine.services.database.run(rows.find)] == [0]
         await bench.skip(0)
-        assert (bench.post.said, engine.services.host.post.said, await bench.rows(jobs)) == (
+        assert (bench.messenger.said, engine.services.host.messenger.said, await bench.rows(jobs)) == (
             [("#chan", "ann: tea")],
             [],
             [],

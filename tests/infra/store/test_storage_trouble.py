@@ -130,7 +130,7 @@ async def test_the_owner_is_told(bench, trouble, monkeypatch):
         return True
 
     monkeypatch.setattr(storage, "LOOK_SECONDS", 0.01)
-    monkeypatch.setattr(bench.post, "tell_owner", tell_owner)
+    monkeypatch.setattr(bench.messenger, "tell_owner", tell_owner)
     await bench.start()
     async with trouble(bench) as cause:
         await bench.ask()

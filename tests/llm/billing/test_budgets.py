@@ -232,7 +232,7 @@ async def test_the_owner_is_told_once_when_they_can_be_reached(bench, caplog):
         tries.put_nowait(text)
         return reachable.pop(0)
 
-    bench.post.tell_owner = tell_owner
+    bench.messenger.tell_owner = tell_owner
     await bench.ask()
     first = await tries.get()
     await refusal(bench.ask())

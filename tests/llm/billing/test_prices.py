@@ -86,7 +86,7 @@ async def test_the_owner_hears_once_of_an_unlisted_model(bench, caplog):
         told.put_nowait(text)
         return True
 
-    bench.post.tell_owner = tell_owner
+    bench.messenger.tell_owner = tell_owner
     await complete(bench)
     assert "anthropic/unheard-of=IN/OUT" in await told.get()
     await complete(bench)

@@ -230,7 +230,7 @@ async def test_a_turn_past_its_deadline_is_stopped_and_frees_its_slot(bench):
         await bench.ask()
     bench.model.resume()
     services = bench.engine.services
-    assert (services.gateway.slots.running, services.floor.free.is_set()) == (0, True)
+    assert (services.gateway.slots.running, services.conversation_locks.free.is_set()) == (0, True)
 
 
 @pytest.mark.parametrize(

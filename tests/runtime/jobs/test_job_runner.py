@@ -68,17 +68,17 @@ async def test_waiting_does_not_count_as_failing(bench, given):
         return Outcome(f"{1 / (len(runs) - 1)}")
 
     jobs = await given(handler)
-    bench.post.away.add("#chan")
+    bench.messenger.away.add("#chan")
     await jobs.add("chore", ANN, bench.clock.now(), {})
     for _ in range(10):
         await bench.skip(1800)
-    bench.post.away.clear()
+    bench.messenger.away.clear()
     assert [await bench.skip(1800), await bench.skip(15)] == [[], ["ann: 1.0"]]
 
 
 async def test_a_job_that_cannot_be_delivered_for_a_month_is_dropped(bench, given):
     jobs = await given(echo)
-    bench.post.away.add("#chan")
+    bench.messenger.away.add("#chan")
     await jobs.add("chore", ANN, bench.clock.now() - 40 * 86400, {})
     await bench.skip(3600)
     assert await bench.rows(table), "the bot may have been down for all that time"
@@ -89,12 +89,12 @@ async def test_a_job_that_cannot_be_delivered_for_a_month_is_dropped(bench, give
 async def test_a_person_is_looked_for_again_after_a_slow_job(bench, given):
     async def handler(call, job):
         bench.clock.skipped += 5
-        bench.post.away.add("ann")
+        bench.messenger.away.add("ann")
         return Outcome("secret")
 
     await (await given(handler)).add("chore", Owner("net", "", "$ann", "ann", "a@host", "ann", ""), 0, {})
     assert await bench.skip(0) == []
-    bench.post.away.clear()
+    bench.messenger.away.clear()
     assert await bench.skip(15) == ["secret"]
 
 
@@ -126,7 +126,7 @@ async def test_a_slow_job_keeps_its_lease_and_one_that_is_cancelled_says_nothing
     await jobs.change(lambda db: rows.cancel(db, table.c.id == 1))
     go_on.set()
     await bench.skip(0)
-    assert (runs, bench.post.said) == ([1, 2], [("#chan", "ann: chore 2")])
+    assert (runs, bench.messenger.said) == ([1, 2], [("#chan", "ann: chore 2")])
 
 
 async def until_logged(caplog, text):
@@ -136,16 +136,16 @@ async def until_logged(caplog, text):
 
 
 async def test_a_locked_database_causes_no_repeat_and_no_stall(bench, given, caplog, monkeypatch):
-    jobs, deliver = await given(echo), bench.post.deliver
+    jobs, deliver = await given(echo), bench.messenger.deliver
     monkeypatch.setattr("chinwag.infra.store.backlog.PATIENCE", 0)
     with closing(sqlite3.connect(bench.engine.services.host.data_folder / "chinwag.db")) as other:
 
         async def deliver_and_lock(line, pieces):
-            monkeypatch.setattr(bench.post, "deliver", deliver)
+            monkeypatch.setattr(bench.messenger, "deliver", deliver)
             other.execute("BEGIN IMMEDIATE")
             return await deliver(line, pieces)
 
-        monkeypatch.setattr(bench.post, "deliver", deliver_and_lock)
+        monkeypatch.setattr(bench.messenger, "deliver", deliver_and_lock)
         await jobs.add("chore", ANN, bench.clock.now() + 300, {})
         await jobs.add("chore", ANN, bench.clock.now(), {})
         await until_logged(caplog, "A job is waiting for the database")
@@ -155,15 +155,15 @@ async def test_a_locked_database_causes_no_repeat_and_no_stall(bench, given, cap
         await until_logged(caplog, "Jobs were not looked at")
     await until_logged(caplog, "kind=chore id=1")
     await bench.skip(0)
-    assert [text for _, text in bench.post.said] == ["ann: chore 2", "ann: chore 1"]
+    assert [text for _, text in bench.messenger.said] == ["ann: chore 2", "ann: chore 1"]
 
 
-def beside(bench, tmp_path, post):
+def beside(bench, tmp_path, messenger):
     """Another engine, in another home, on the bench's database."""
     file = bench.engine.services.host.data_folder / "chinwag.db"
     where = [("plugins.LLM.databasePath", str(file)), ("plugins.LLM.databaseUrl", bench.database_url)]
     host = Console(Home(tmp_path / "other"), where)
-    host.post = post
+    host.messenger = messenger
     return engine.Engine(host, bench.clock)
 
 
@@ -181,11 +181,11 @@ async def test_two_runners_on_one_database_never_both_take_a_job(bench, given, t
     monkeypatch.setattr("chinwag.runtime.jobs.runner.MOST_RUNNING", 5)
     jobs, due = await given(handler), bench.clock.now() + 1000
     await jobs.change(lambda db: [rows.add(db, "chore", ANN, 0, due, {}) for _ in range(60)])
-    async with beside(bench, tmp_path, bench.post) as other:
+    async with beside(bench, tmp_path, bench.messenger) as other:
         bench.clock.skipped += 1000
         await asyncio.gather(other.idle(), bench.engine.idle())
     assert sorted(job for _, job in runs) == list(range(1, 61))
-    assert Counter(text for _, text in bench.post.said) == {f"ann: chore {number}": 1 for number in range(1, 61)}
+    assert Counter(text for _, text in bench.messenger.said) == {f"ann: chore {number}": 1 for number in range(1, 61)}
 
 
 @pytest.mark.databases("sqlite", "postgresql")
@@ -197,10 +197,10 @@ async def test_a_dead_runners_job_is_taken_when_its_lease_ends(bench, given):
 
 async def test_chinwag_ask_runs_no_job(bench, given, tmp_path):
     await given(echo)
-    bench.post.networks = list
+    bench.messenger.networks = list
     await bench.engine.services.shared(Jobs).add("chore", ANN, 0, {})
     before = await bench.rows(table)
-    async with beside(bench, tmp_path, Console.post) as asking:
+    async with beside(bench, tmp_path, Console.messenger) as asking:
         await asking.idle()
     assert await bench.rows(table) == before
 

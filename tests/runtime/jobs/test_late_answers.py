@@ -73,7 +73,7 @@ async def test_waits_double_to_five_minutes_until_the_expiry(bench, slow, caplog
         waits.append(rows[0].due - bench.clock.now())
         await bench.skip(waits[-1])
     assert waits == pytest.approx([30, 60, 120, 240, 300, 300], abs=10)
-    assert bench.post.said == [("#chan", EXPIRED)]
+    assert bench.messenger.said == [("#chan", EXPIRED)]
     assert caplog.text.count("op=pending_retry") == 6
 
 
@@ -110,7 +110,7 @@ async def test_an_expiry_of_zero_turns_retries_off(bench, slow):
 
 
 async def test_nothing_is_promised_where_nothing_can_be_delivered(bench, slow):
-    bench.post = None
+    bench.messenger = None
     await bench.start()
     assert "Try again" in await time_out(bench, slow)
     assert not await bench.rows(jobs)

@@ -50,11 +50,11 @@ class Messenger(Protocol):
         """The next reason to try again."""
 
 
-async def tell_owner_anywhere(post: Messenger | None, text: str, network: str = "") -> bool:
+async def tell_owner_anywhere(messenger: Messenger | None, text: str, network: str = "") -> bool:
     """On that network if they are there, or else on any other."""
-    if not post:
+    if not messenger:
         return False
-    for name in sorted(post.networks(), key=lambda name: name != network):
-        if await post.tell_owner(name, text):
+    for name in sorted(messenger.networks(), key=lambda name: name != network):
+        if await messenger.tell_owner(name, text):
             return True
     return False

@@ -43,7 +43,7 @@ class Host(Settings, Protocol):
         """None where the host has no commands of its own."""
 
     @property
-    def post(self) -> Messenger | None:
+    def messenger(self) -> Messenger | None:
         """None where nothing can be said later, and so no job runs."""
 
     @property

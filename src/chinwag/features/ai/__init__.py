@@ -63,8 +63,8 @@ async def ai(call: Call, arguments: str) -> str:
 @feature.gate
 async def give_notice(services: Services, request: Request) -> bool:
     line, host = request.line, services.host
-    # A terminal has no post, and whoever types there runs the bot.
-    if not (line.place.private and request.command.needs_consent and host.post) or line.replayed:
+    # A terminal has no messenger, and whoever types there runs the bot.
+    if not (line.place.private and request.command.needs_consent and host.messenger) or line.replayed:
         return True
     if not (policy.applies(host, policy.private_notice, line.place) and host.get(private_messages, line.place)):
         return True
@@ -73,7 +73,9 @@ async def give_notice(services: Services, request: Request) -> bool:
     async with services.shared(_queues).setdefault((line.place.network, line.sender_key), asyncio.Lock()):
         if await services.database.run(lambda db: db.execute(select(private_notices).filter_by(**who)).first()):
             return True
-        if not await host.post.deliver(line, services.outbox.whole(line, disclosure.private_notice(services, line))):
+        if not await host.messenger.deliver(
+            line, services.outbox.whole(line, disclosure.private_notice(services, line))
+        ):
             return False
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # `Messenger.deliver` held it back.

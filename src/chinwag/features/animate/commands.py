@@ -101,7 +101,7 @@ async def video(call: Call, request: str) -> str | None:
 def _is_available(call: Call) -> bool:
     configured = call.get(settings.api_url) and call.get(settings.enabled) and sharing.possible(call)
     # Without IRC nothing would fetch the clip, and a line that was only overheard orders none.
-    return bool(configured and call.services.host.post) and not call.unasked
+    return bool(configured and call.services.host.messenger) and not call.unasked
 
 
 feature.is_set_up = _is_available

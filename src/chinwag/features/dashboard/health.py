@@ -16,7 +16,7 @@ SEARCH_SECONDS = 1
 
 def networks(services: Services) -> list[str]:
     """Those that the bot is connected to now."""
-    return sorted(services.host.post.networks()) if services.host.post else []
+    return sorted(services.host.messenger.networks()) if services.host.messenger else []
 
 
 async def obstacle_to_saving(services: Services) -> str:

@@ -140,7 +140,7 @@ async def _tell_all(services: Services, rows: list[Row[Any]]) -> None:
     """A watch whose channel or asker can't be reached stays, and is tried again while its nick is online."""
     for row in rows if services.host.loaded(feature.plugin) else ():
         asker = Person(row.nick, row.userhost, row.person[1:] if row.person.startswith("$") else "")
-        line = await services.host.post.reach(row.network, row.place, asker) if services.host.post else None
+        line = await services.host.messenger.reach(row.network, row.place, asker) if services.host.messenger else None
         if line is None or not await _take(services, row):
             continue
         if services.host.get(notify_enabled, line.place) and (

@@ -42,8 +42,8 @@ async def memories(call: Call, arguments: str) -> str:
             return await _change(call, _id(id), everywhere=False, place=call.line.place.key)
         case "clear", [] | ["all"]:
             _own(call)
-            # Waiting for the floor means that nothing is learnt from a question still being answered.
-            async with call.services.floor.hold(call.line):
+            # Waiting for the lock means that nothing is learnt from a question still being answered.
+            async with call.services.conversation_locks.hold(call.line):
                 return await changes.clear(call)
         case "cleanup", [] | [_]:
             subject = await subject_named(call, rest.strip()) if rest else _own(call)

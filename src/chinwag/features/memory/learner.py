@@ -86,7 +86,7 @@ class Learner:
             for line, text in unread:
                 jobs.add(db, UNREAD, jobs.Owner.of(line), now, now, {"text": services.outbox.redact(text)})
 
-        if unread and services.host.post:  # Without a post, no job is ever run.
+        if unread and services.host.messenger:  # Without a messenger, no job is ever run.
             services.database.later(write, "lines to learn from")
 
     async def idle(self) -> None:

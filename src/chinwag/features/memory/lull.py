@@ -32,13 +32,13 @@ class Lull:
 
     async def _quiet(self) -> None:
         while True:
-            await self._services.floor.free.wait()
+            await self._services.conversation_locks.free.wait()
             slept = await self._unless_interrupted(self._services.clock.sleep(QUIET))
-            if not slept.cancelled() and self._services.floor.free.is_set():
+            if not slept.cancelled() and self._services.conversation_locks.free.is_set():
                 return
 
     async def _unless_interrupted(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
-        tasks = [asyncio.ensure_future(work), asyncio.ensure_future(self._services.floor.taken.wait())]
+        tasks = [asyncio.ensure_future(work), asyncio.ensure_future(self._services.conversation_locks.taken.wait())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:

@@ -35,7 +35,7 @@ async def send(services: Services, private: Line) -> None:
 
 async def _as_link(services: Services, private: Line, held: Held) -> str:
     """Empty if no file can be served."""
-    if not services.site.public or services.host.post is None:
+    if not services.site.public or services.host.messenger is None:
         return ""
 
     def encode() -> bytes:

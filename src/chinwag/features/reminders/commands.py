@@ -28,7 +28,7 @@ _BOOKKEEPING = rf"(?:(?:list|clear)(?:\s+all)?|(?:{'|'.join(_DELETE)})(?:{_IDS}|
 async def remind(call: Call, text: str) -> str:
     """Sets a reminder, as in "remind me at 6 to go" or "remind every weekday at 8:30 stand-up". The other forms
     list, cancel and put off your reminders and scheduled tasks; `admin` is for the bot's owner."""
-    if call.services.host.post is None:
+    if call.services.host.messenger is None:
         raise ChinwagError("Reminders work only on IRC.")
     words = text.replace(",", " ").split()
     match [word.lower() for word in words]:

@@ -23,7 +23,7 @@ _CANCEL_ALL = rf"\A(?=.*{_ALL}){CANCEL_REQUEST}"
 
 
 def _is_on(call: Call) -> bool:
-    return call.services.host.post is not None and (call.line.replayed or call.get(tools_enabled))
+    return call.services.host.messenger is not None and (call.line.replayed or call.get(tools_enabled))
 
 
 # A fired turn has neither tool that adds, so none can start another.

@@ -110,5 +110,5 @@ class Schedule:
 
 @feature.background
 async def keep_schedule(services: Services) -> None:
-    if services.host.post:
+    if services.host.messenger:
         await services.shared(Schedule).run()

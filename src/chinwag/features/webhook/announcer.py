@@ -69,15 +69,15 @@ class Announcer:
 
     async def _audience(self, only: str) -> list[Line]:
         host, lines = self._services.host, []
-        post = host.post
-        networks = [name for name in (post.networks() if post else ()) if only.lower() in ("", name.lower())]
-        if not post or not networks:
+        messenger = host.messenger
+        networks = [name for name in (messenger.networks() if messenger else ()) if only.lower() in ("", name.lower())]
+        if not messenger or not networks:
             raise Refusal(503, "I am not connected to IRC there.", 60)
         channels = {name: channel for name in networks if (channel := host.get(announce_channel, Place(name)))}
         if not channels:
             raise Refusal(409, "announce is off: set plugins.Webhook.announceChannel.")
         for network, channel in channels.items():
-            if (line := await post.reach(network, channel, Person(""))) and host.get(enabled, line.place):
+            if (line := await messenger.reach(network, channel, Person(""))) and host.get(enabled, line.place):
                 lines.append(line)
         if not lines:
             raise Refusal(503, f"I am not in {', '.join(sorted(set(channels.values())))}, or may not speak there.", 60)

@@ -84,10 +84,10 @@ class Updater:
 
     async def _tell(self, text: str) -> None:
         log.warning("%s", text)
-        if post := self._services.host.post:
+        if messenger := self._services.host.messenger:
             line = one_line(self._services.outbox.clean(text), 350).encode()[:350].decode(errors="ignore")
             with suppress(TimeoutError):
                 async with asyncio.timeout(TELLING_SECONDS):
-                    for network in post.networks():
-                        if await post.tell_owner(network, line):
+                    for network in messenger.networks():
+                        if await messenger.tell_owner(network, line):
                             return

@@ -29,7 +29,7 @@ from chinwag.ops.rehearsal.timeline import LoopClock, SkippingLoop, spread
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.hooks import Hooks
 from chinwag.runtime.dispatch.dispatcher import Dispatcher
-from chinwag.runtime.dispatch.pasted_questions import Questions
+from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
 from chinwag.text.conversation import relays
 from chinwag.text.conversation.follow_ups import ignored
 from chinwag.text.conversation.heard import Kind
@@ -144,10 +144,10 @@ class _Replay:
         match self._router.route(line, self._around):
             case Request(takes_paste=True) as request:
                 self._cues[line.msgid] = Cue(entry, _why(request))
-                services.shared(Questions).ask(request)
+                services.shared(PastedQuestions).ask(request)
             case Pasted(_, lines):
                 self._held[PASTED] += 1
-                services.shared(Questions).extend(lines)
+                services.shared(PastedQuestions).extend(lines)
             case Request(command=command) as request if command.talks:
                 self._cues[line.msgid] = Cue(entry, _why(request))
                 self._dispatcher.take(request)

@@ -51,7 +51,7 @@ async def answer(
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
     # The person's own next question must not wait for a turn that they didn't ask for.
     aside = call.unasked or retry or line.replayed
-    async with nullcontext() if aside else services.floor.hold(line):
+    async with nullcontext() if aside else services.conversation_locks.hold(line):
         with nullcontext() if aside else services.outbox.typing(line):
             tools = await offered(call, profile.route) if profile.tools and (profile.demands or not retry) else ()
             toolbox = Toolbox(call, profile.route, profile.fit_tools(tools))

@@ -47,7 +47,7 @@ class Services:
     follow_ups: FollowUps
     site: Site
     consent: Consent
-    floor: ConversationLocks = field(default_factory=ConversationLocks)
+    conversation_locks: ConversationLocks = field(default_factory=ConversationLocks)
     _shared: dict[Any, Any] = field(default_factory=dict)
 
     def shared(self, kind: Callable[["Services"], T]) -> T:

@@ -33,14 +33,14 @@ class Congestion:
         """
         host, task = self._host, asyncio.current_task()
         interval = policy.pace(host, line.place.network).interval
-        if host.post is None or not interval or task is None or task in self._writing:
+        if host.messenger is None or not interval or task is None or task in self._writing:
             return
         key = line.place.network, line.place.fold(line.target)
         answer_lines = max(1, host.get(max_lines, line.place))
         async with self._turns.setdefault(key, asyncio.Lock()):
             while True:
                 rivals = self._rivals(key)
-                queued = await host.post.lines_ahead(line, answer_lines) * interval
+                queued = await host.messenger.lines_ahead(line, answer_lines) * interval
                 if queued > LONGEST_QUEUE:
                     log.warning("send_queue_long %s", fields(target=line.target, seconds=round(queued)))
                     raise Denied(BUSY, "send queue")

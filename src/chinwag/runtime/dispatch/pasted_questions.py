@@ -44,8 +44,8 @@ class _Question:
     hurried: bool = False
 
 
-class Questions:
-    """Each person's latest question at each place. There is one: `services.shared(Questions)`."""
+class PastedQuestions:
+    """Each person's latest question at each place. There is one: `services.shared(PastedQuestions)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

@@ -36,9 +36,9 @@ FRESH = 0.5
 
 
 class DeliveryQueue:
-    def __init__(self, services: Services, post: Messenger, leases: Leases) -> None:
+    def __init__(self, services: Services, messenger: Messenger, leases: Leases) -> None:
         self._services = services
-        self._post = post
+        self._messenger = messenger
         self._leases = leases
         self._lanes: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         # Since when the clock has run without a step, and its offset meanwhile.
@@ -48,13 +48,13 @@ class DeliveryQueue:
 
     async def listen(self, wake: Callable[[], None]) -> None:
         while True:
-            arrival = await self._post.arrival()
+            arrival = await self._messenger.arrival()
             self.arrivals += 1
             await self._leases.record(partial(rows.end_waits, network=arrival.network, name=arrival.name))
             wake()
 
     async def reach(self, owner: Owner) -> Line | None:
-        line = await self._post.reach(owner.network, owner.place, owner.who)
+        line = await self._messenger.reach(owner.network, owner.place, owner.who)
         if line is None or not (line.place.private or self._services.host.get(enabled, line.place)):
             return None
         # An announcement holds nothing from the channel, so it needs no permission from it.
@@ -125,7 +125,7 @@ class DeliveryQueue:
             pieces, _ = verbatim.lay_out(services.outbox, line, text, most_lines)
         else:
             pieces = services.outbox.pieces(line, text)
-        if not await self._post.deliver(line, pieces):
+        if not await self._messenger.deliver(line, pieces):
             return False
 
         def delivered(db: Connection) -> None:

@@ -24,7 +24,7 @@ async def if_timed_out(
     except ModelError as error:
         line, services, seconds = call.line, call.services, call.get(expiry)
         wanted = not (call.unasked or line.maybe_aside or call.retry) and services.context.may_keep(line)
-        if error.kind is Failure.TIMEOUT and wanted and seconds > 0 and services.host.post:
+        if error.kind is Failure.TIMEOUT and wanted and seconds > 0 and services.host.messenger:
             now, redact = services.clock.now(), services.outbox.redact
             payload = {
                 "command": command,

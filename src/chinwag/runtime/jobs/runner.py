@@ -60,8 +60,8 @@ class Jobs:
         self._renewed = 0.0
         # The highest `Clock.offset` under which jobs may have got their times. Before the start, it is unknown.
         self._offset = math.inf
-        if post := services.host.post:
-            self._delivery_queue = DeliveryQueue(services, post, self._leases)
+        if messenger := services.host.messenger:
+            self._delivery_queue = DeliveryQueue(services, messenger, self._leases)
 
     async def change(self, work: Callable[[Connection], T]) -> T:
         """Runs a transaction that adds or moves jobs. Once it returns, they are safe to confirm."""
@@ -87,20 +87,20 @@ class Jobs:
 
     async def idle(self) -> None:
         """Returns once nothing is due or running."""
-        while post := self._services.host.post:
-            await self._look(post)
+        while messenger := self._services.host.messenger:
+            await self._look(messenger)
             if not self._running:
                 return
             await asyncio.wait(list(self._running))
 
     async def run(self) -> None:
-        if not (post := self._services.host.post):
+        if not (messenger := self._services.host.messenger):
             return
         listening = asyncio.create_task(self._delivery_queue.listen(self._wake))
         try:
             while True:
                 if self._next_look <= self._services.clock.now() or self._clock_was_set_back():
-                    await self._look(post)
+                    await self._look(messenger)
                 self._changed.clear()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(self._next_look - self._services.clock.now(), LONGEST_NAP)):
@@ -139,22 +139,22 @@ class Jobs:
         self._next_look = 0.0
         self._changed.set()
 
-    async def _look(self, post: Messenger) -> None:
+    async def _look(self, messenger: Messenger) -> None:
         async with self._looking:
             self._next_look = math.inf
             try:
                 await self._follow_clock()
-                soonest = await self._start_due(post)
+                soonest = await self._start_due(messenger)
             except DatabaseError as error:
                 log.error("Jobs were not looked at: %s", error)
                 soonest = self._services.clock.now() + AFTER_A_FAULT
             self._next_look = min(self._next_look, soonest)
             self._changed.set()
 
-    async def _start_due(self, post: Messenger) -> float:
+    async def _start_due(self, messenger: Messenger) -> float:
         """Returns when to look again."""
         leases, now, busy = self._leases, self._services.clock.now(), Counter(self._running.values())
-        networks = post.networks()
+        networks = messenger.networks()
         kept = leases.ids
         renewing = abs(now - self._renewed) >= RENEW_EVERY
         # A kind that a newer version wrote is left for that version.

@@ -75,8 +75,8 @@ class Outbox:
         return self.marked_for(answering.place, text)
 
     def marked_for(self, place: Place, text: str) -> str:
-        # A terminal, which has no post, prints the text itself.
-        return flagged(text) if self._host.post and policy.mark(self._host, place) else text
+        # A terminal, which has no messenger, prints the text itself.
+        return flagged(text) if self._host.messenger and policy.mark(self._host, place) else text
 
     def say(self, answering: Line, text: str) -> None:
         """Send a reply, unless its channel closed while a model was writing it."""

@@ -19,8 +19,8 @@ _MARGIN, _JOB_MARGIN = 45, 90
 def overflows(call: Call, reply: str) -> bool:
     """Whether the reply would end in a pointer to `more`, where a link could be given instead."""
     line, services = call.line, call.services
-    # A terminal, which has no post, shows the whole of any answer.
-    if services.host.post is None or not services.site.public:
+    # A terminal, which has no messenger, shows the whole of any answer.
+    if services.host.messenger is None or not services.site.public:
         return False
     # The channel has said no since the question, and the answer will be dropped.
     if services.consent.channels.closed(line.place):

@@ -7,7 +7,7 @@ inside each other, as in a README or a string. IRC lines and pages both take the
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from posixpath import commonprefix
+from os.path import commonprefix
 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\r)(?!\n))[^\r\n]*")
 _OPENING = re.compile(

@@ -131,7 +131,7 @@ class Bot(RegistrySettings):
         self._note_name(irc)
         network = self.network(irc)
         self.irc.watch(network, message)
-        self.post.watch(network, message)
+        self.messenger.watch(network, message)
         if (reaction := network.reader.read_reaction(message)) and not rights.is_ignored(reaction):
             self.take(Reacted(reaction))
         work = network.claim(message)
@@ -190,7 +190,7 @@ class Bot(RegistrySettings):
             log.warning("In %s: %s", place.channel, self.channels.closed(place))
 
     def _end_waits(self, place: Place) -> None:
-        self.post.announce(Arrival(place.network, awaited(place.channel, "")))
+        self.messenger.announce(Arrival(place.network, awaited(place.channel, "")))
 
     def _follow_log_level(self) -> None:
         if logging.getLevelName(logger.level) != (level := self.get(log_level)):
@@ -210,7 +210,7 @@ class Bot(RegistrySettings):
         async def main() -> None:
             for_the_engine.set(True)
             self._loop = asyncio.get_running_loop()
-            self.post = LimnoriaMessenger(self, self._loop)
+            self.messenger = LimnoriaMessenger(self, self._loop)
             try:
                 async with Engine(self) as self._engine:
                     self._intake = Intake(self._loop, self._engine.catch_up)

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 async def tell_owner(bot: "Bot", network: str, text: str) -> bool:
     """Whether it was delivered. The text must fit one line."""
     for person in await bot.on_limnorias_thread(lambda: _candidates(network)):
-        if (line := await bot.post.reach(network, "", person)) and await bot.post.deliver(line, [Piece(text)]):
+        if (line := await bot.messenger.reach(network, "", person)) and await bot.messenger.deliver(
+            line, [Piece(text)]
+        ):
             return True
     return False
 

@@ -50,7 +50,7 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         for name in stale:
             plugin.loadPluginClass(irc, plugin.loadPluginModule(name))
         self._become_default()
-        self.bot.post.announce(Arrival(irc.network))
+        self.bot.messenger.announce(Arrival(irc.network))
 
     def die(self) -> None:
         self._cleanup.close()
