@@ -25,7 +25,7 @@ from chinwag.app.catalogue import COMMANDS
 from chinwag.features.verse.editing import VERBS
 from chinwag.features.web.extract import extract
 from chinwag.hosts.limnoria.launch.options import Server as IrcServer
-from chinwag.infra.web.page import Order, Page
+from chinwag.infra.web.page import Page, RenderRequest
 from chinwag.infra.web.render import render
 from chinwag.ops.cli import main as chinwag
 from chinwag.testing.stage import BOT, OWNER, Stage
@@ -269,7 +269,9 @@ async def markdown_to_page(_, shape, size):
         finally:
             gc.enable()
 
-    return call(work, Order(Page("answer", "T", shaped(shape, size)), "name", "nick", 0, "http://127.0.0.1", ""))
+    return call(
+        work, RenderRequest(Page("answer", "T", shaped(shape, size)), "name", "nick", 0, "http://127.0.0.1", "")
+    )
 
 
 @kind(100_000, "bytes", shapes=["<p>{}</p>", "<div>{}", "<li><a href=x>{}</a>", "<table><tr><td>{}</table>"])

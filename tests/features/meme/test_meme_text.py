@@ -9,7 +9,7 @@ from PIL import Image, ImageChops
 from chinwag.core.errors import ChinwagError
 from chinwag.features.meme import captions, fonts
 from chinwag.features.meme.memegen import escape
-from chinwag.features.meme.order import Order, parse
+from chinwag.features.meme.request import MemeRequest, parse
 from chinwag.features.meme.templates import Template, resolve
 from chinwag.testing.easel import png
 
@@ -45,26 +45,26 @@ def test_the_server_reads_back_what_was_written(caption):
 
 
 @pytest.mark.parametrize(
-    ("text", "order"),
+    ("text", "request"),
     [
-        ("drake|a |  b  c |", Order("drake", ("a", "b c"))),
-        ("--FONT=Comic drake —top | | git push --force", Order("drake", ("", "git push --force"), "comic", True)),
-        ("<https://a.test/x.png> hi | there", Order("https://a.test/x.png", ("hi", "there"))),
-        ("git push --force on Friday", Order("git push --force on Friday")),
+        ("drake|a |  b  c |", MemeRequest("drake", ("a", "b c"))),
+        ("--FONT=Comic drake —top | | git push --force", MemeRequest("drake", ("", "git push --force"), "comic", True)),
+        ("<https://a.test/x.png> hi | there", MemeRequest("https://a.test/x.png", ("hi", "there"))),
+        ("git push --force on Friday", MemeRequest("git push --force on Friday")),
     ],
 )
-def test_the_commands_spellings(text, order):
-    assert parse(text) == order
+def test_the_commands_spellings(text, request):
+    assert parse(text) == request
 
 
 @given(st.lists(st.sampled_from(["--top", "--font", "thin", "|", " ", "--", "x", "=", "http://a", "\x02"])))
 def test_any_text_is_an_order_or_a_plain_error(pieces):
     try:
-        order = parse("".join(pieces))
+        request = parse("".join(pieces))
     except ChinwagError as error:
         assert "--font" in str(error)
     else:
-        assert "|" not in order.subject + "".join(order.captions) and order.captions[-1:] != ("",)
+        assert "|" not in request.subject + "".join(request.captions) and request.captions[-1:] != ("",)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_a_caption_fits_its_box_and_loses_nothing(text, font):
 
 
 def drawn(size, *words, **options):
-    return Image.open(io.BytesIO(captions.draw(png(*size, "gray"), Order("", words, **options)))).convert("L")
+    return Image.open(io.BytesIO(captions.draw(png(*size, "gray"), MemeRequest("", words, **options)))).convert("L")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (900, 700), (4000, 30), (30, 4000)])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from chinwag.core.errors import ChinwagError
 from chinwag.infra.web import markup, render
-from chinwag.infra.web.page import Order, Page
+from chinwag.infra.web.page import Page, RenderRequest
 from chinwag.infra.web.policy import picture_source
 from chinwag.infra.web.settings import listen
 from chinwag.text.reply import teaser
@@ -17,7 +17,7 @@ BITS += ["a.png", "//x.example/a.png", "https://x.example/a.png", "javascript:1"
 
 
 def page_of(markdown):
-    return render.render(Order(Page("answer", "Title", markdown), "p", "chinwag", 0, BASE, UPLOAD))["p.html"]
+    return render.render(RenderRequest(Page("answer", "Title", markdown), "p", "chinwag", 0, BASE, UPLOAD))["p.html"]
 
 
 @given(st.lists(st.sampled_from(BITS), max_size=25).map("".join), st.booleans())

@@ -18,7 +18,7 @@ from chinwag.infra.store import database, marker, schema
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.infra.store.tables import ai_switches
 from chinwag.ops.doctor import storage
-from chinwag.ops.doctor.home import Patient
+from chinwag.ops.doctor.home import CheckedHome
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.server import Server
@@ -45,8 +45,8 @@ async def is_healthy(bench):
 
 
 def faults(bench):
-    patient = Patient(bench.home, bench.engine.services.host, False, bench.engine.services.http)
-    return " ".join(str(finding) for finding in storage.check(patient) if finding.level.name == "FAULT")
+    checked = CheckedHome(bench.home, bench.engine.services.host, False, bench.engine.services.http)
+    return " ".join(str(finding) for finding in storage.check(checked) if finding.level.name == "FAULT")
 
 
 @pytest.mark.parametrize("state", ["empty", "missing"])

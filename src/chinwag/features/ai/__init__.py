@@ -37,7 +37,7 @@ async def ai(call: Call, arguments: str) -> str:
     line, services, word = call.line, call.services, word_of(arguments)
     if word in ("", "status"):
         statuses = [await status(call) for status in services.hooks.statuses]
-        return disclosure.account(services, line, list(filter(None, statuses)))
+        return disclosure.describe(services, line, list(filter(None, statuses)))
     if word not in ("on", "off"):
         raise WrongArguments
     if line.place.private:

@@ -27,7 +27,7 @@ _FALLBACKS = (workloads.refusal_fallback_model, caps.fallback_model)
 _LONGEST_MODEL_NAME = 60
 
 
-def account(services: Services, line: Line, statuses: Sequence[str]) -> str:
+def describe(services: Services, line: Line, statuses: Sequence[str]) -> str:
     place = line.place
     handling = _handling(services, line)
     if not services.consent.channels.is_on(place) and not place.private:

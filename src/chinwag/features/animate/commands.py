@@ -33,15 +33,15 @@ NO_SHOT = "Say what the clip should show. A link is used only if it ends like a 
 
 
 @dataclass
-class _Order:
+class _AdmittedClip:
     """A request that has been admitted and paid for."""
 
     frame: bytes | None
     confirmation: str = ""
 
 
-# Carries the command's order through the planner's turn to the tool.
-_ordered: ContextVar[_Order] = ContextVar("ordered")
+# Carries the command's clip through the planner's turn to the tool.
+_admitted: ContextVar[_AdmittedClip] = ContextVar("admitted")
 
 
 @feature.command(
@@ -59,11 +59,11 @@ async def animate(call: Call, request: str) -> str:
     subject = requests.without_links(request)
     if not (subject or _picture_link(call, request)):
         raise ChinwagError(NO_SHOT)
-    order = await _admit(call, request)
+    clip = await _admit(call, request)
     notes = [*await planning.notes(call, PLANNING, subject)]
-    if order.frame:
+    if clip.frame:
         notes.append("The linked picture is the opening frame. You cannot see it, so describe only what happens next")
-    sound = "Say what is heard." if order.frame or call.get(settings.audio) else "It has no sound."
+    sound = "Say what is heard." if clip.frame or call.get(settings.audio) else "It has no sound."
     profile = Profile(
         ROUTE,
         PLANNING,
@@ -76,14 +76,14 @@ async def animate(call: Call, request: str) -> str:
         hooks=False,
         oldest=call.get(context_age),
     )
-    token = _ordered.set(order)
+    token = _admitted.set(clip)
     try:
         said = requests.without_links(await turn.answer(call, profile, request) or "", 200)
     finally:
-        _ordered.reset(token)
-    if not order.confirmation:
+        _admitted.reset(token)
+    if not clip.confirmation:
         raise ServiceError(f'No clip was queued. The planner said: "{said}"')
-    return order.confirmation
+    return clip.confirmation
 
 
 @feature.command(
@@ -100,7 +100,7 @@ async def video(call: Call, request: str) -> str | None:
 
 def _is_available(call: Call) -> bool:
     configured = call.get(settings.api_url) and call.get(settings.enabled) and sharing.possible(call)
-    # Without IRC nothing would fetch the clip, and a line that was only overheard orders none.
+    # Without IRC nothing would fetch the clip, and a line that was only overheard asks for none.
     return bool(configured and call.services.host.messenger) and not call.unasked
 
 
@@ -126,11 +126,11 @@ async def generate_video(call: Call, prompt: Annotated[str, "One shot: subject, 
     """Make a short video, when asked."""
     shot = requests.shot(prompt, call.question)
     if call.route == ROUTE:
-        order, request = _ordered.get(), requests.without_links(call.question)
-        order.confirmation = await _place(call, order, request or shot, shot or request)
-        return Result("queued", final=True, receipt=order.confirmation)
+        clip, request = _admitted.get(), requests.without_links(call.question)
+        clip.confirmation = await _queue(call, clip, request or shot, shot or request)
+        return Result("queued", final=True, receipt=clip.confirmation)
     try:
-        receipt = await _place(call, await _admit(call, call.question), shot, shot)
+        receipt = await _queue(call, await _admit(call, call.question), shot, shot)
     except ChinwagError as error:
         # Code says it, since a model would be tempted to promise the clip anyway.
         return Result("not queued", final=True, receipt=str(error), effects=Effect(0))
@@ -150,19 +150,19 @@ def _picture_link(call: Call, request: str) -> str:
     return requests.picture_link(f"{request} {call.line.replies_to}")
 
 
-async def _admit(call: Call, request: str) -> _Order:
+async def _admit(call: Call, request: str) -> _AdmittedClip:
     await call.services.database.run(lambda db: queue.next_position(db, call))
     link = _picture_link(call, request)
     frame = await _opening_frame(call, link) if link else None
     await call.services.shared(Dispatcher).spend(call.line, ANIMATE)
-    return _Order(frame)
+    return _AdmittedClip(frame)
 
 
-async def _place(call: Call, order: _Order, title: str, shot: str) -> str:
-    if not (shot or order.frame):
+async def _queue(call: Call, clip: _AdmittedClip, title: str, shot: str) -> str:
+    if not (shot or clip.frame):
         raise ChinwagError(NO_SHOT)
     title = clipped(call.services.outbox.clean(title) or DEFAULT_SHOT, LONGEST_TITLE)
-    return await submit(call, title, call.services.outbox.clean(shot) or DEFAULT_SHOT, order.frame)
+    return await submit(call, title, call.services.outbox.clean(shot) or DEFAULT_SHOT, clip.frame)
 
 
 async def _opening_frame(call: Call, link: str) -> bytes:

@@ -12,7 +12,7 @@ feature = Feature("Calculator")
 
 
 @dataclass(frozen=True)
-class Sum:
+class Calculation:
     expression: str
     equals: str
 
@@ -28,9 +28,9 @@ class Sum:
         ("how many km is 5 miles?", {"expression": "5 miles in km"}),
     ),
 )
-async def calculator(call: Call, expression: str) -> Sum:
+async def calculator(call: Call, expression: str) -> Calculation:
     """Does arithmetic and converts units."""
-    return Sum(expression, await call.services.shared(Evaluator).evaluate(translate(expression)))
+    return Calculation(expression, await call.services.shared(Evaluator).evaluate(translate(expression)))
 
 
 @feature.command(

@@ -8,8 +8,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line, plural
 from chinwag.features.meme import maker
 from chinwag.features.meme.memegen import Memegen
-from chinwag.features.meme.order import Order, parse, tidy
 from chinwag.features.meme.picker import PICKING
+from chinwag.features.meme.request import MemeRequest, parse, tidy
 from chinwag.features.meme.settings import MEME, enabled, feature, server
 from chinwag.features.meme.templates import familiar_first, search
 from chinwag.llm.workloads import Workload
@@ -40,12 +40,12 @@ async def meme(call: Call, text: str) -> str:
         raise ChinwagError(f"Memes are turned off here ({enabled.name}).")
     if listing := _LIST.fullmatch(text.strip()):
         return await _list(call, listing[1] or "")
-    order = parse(text)
-    if not order.subject and not order.captions:
+    request = parse(text)
+    if not request.subject and not request.captions:
         raise WrongArguments
     if not call.account:
         raise Denied("You must be logged in to a network account for meme.", "account")
-    plan = await maker.plan(call, _without_secrets(call, order))
+    plan = await maker.plan(call, _without_secrets(call, request))
     if plan.only_a_name:
         return maker.describe(plan)
     # Only now, so that finding a template and learning its boxes doesn't use up the asker's memes.
@@ -86,10 +86,10 @@ async def make_meme(
     draw: Annotated[str, "what to paint in, if asked"] = "",
 ) -> Result:
     """Posts a meme."""
-    order = Order(template.strip(), tidy(lines), brief=brief.strip(), picture=draw.strip())
-    if not (order.subject or order.captions or order.brief):
+    request = MemeRequest(template.strip(), tidy(lines), brief=brief.strip(), picture=draw.strip())
+    if not (request.subject or request.captions or request.brief):
         raise ChinwagError("Give a template and lines, or a brief.")
-    plan = await maker.plan(call, _without_secrets(call, order))
+    plan = await maker.plan(call, _without_secrets(call, request))
     if plan.only_a_name:
         raise ChinwagError(f"Give lines or a brief too. {maker.describe(plan)}")
     reply = await maker.make(call, plan)
@@ -110,6 +110,6 @@ async def _list(call: Call, word: str) -> str:
     return f"{heading}: {', '.join(f'{one.id} ({one.name}, {one.boxes})' for one in found[:MOST_LISTED])}"
 
 
-def _without_secrets(call: Call, order: Order) -> Order:
+def _without_secrets(call: Call, request: MemeRequest) -> MemeRequest:
     """The outbox can't redact a picture."""
-    return replace(order, captions=tuple(map(call.services.outbox.redact, order.captions)))
+    return replace(request, captions=tuple(map(call.services.outbox.redact, request.captions)))

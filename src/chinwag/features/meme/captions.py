@@ -6,7 +6,7 @@ from functools import cache
 from PIL import Image, ImageDraw
 
 from chinwag.features.meme.fonts import Lettering, clusters, load
-from chinwag.features.meme.order import Order
+from chinwag.features.meme.request import MemeRequest
 from chinwag.runtime.media import pictures
 
 # Pixels of the longer side.
@@ -40,17 +40,17 @@ class Block:
         return len(self.lines) * self.pitch - LEADING * self.size
 
 
-def letterings(order: Order) -> list[Lettering]:
+def letterings(request: MemeRequest) -> list[Lettering]:
     """Raises `ChinwagError` if a caption can't be drawn."""
-    font = order.font or ("thin" if order.top else "thick")
-    written = [Lettering(caption, font) for caption in order.captions]
+    font = request.font or ("thin" if request.top else "thick")
+    written = [Lettering(caption, font) for caption in request.captions]
     return [one.capitals(font) for one in written] if font == "thick" else written
 
 
-def draw(data: bytes, order: Order) -> bytes:
+def draw(data: bytes, request: MemeRequest) -> bytes:
     """A JPEG. The first caption goes at the top and the second at the bottom, or all in a band above."""
     picture = _canvas(pictures.decode(data, LARGEST))
-    return pictures.encode((_under_a_band if order.top else _overlaid)(picture, letterings(order)))
+    return pictures.encode((_under_a_band if request.top else _overlaid)(picture, letterings(request)))
 
 
 def fit(lettering: Lettering, width: float, height: float, largest: float) -> Block:

@@ -1,4 +1,4 @@
-"""From an order to a link."""
+"""From a request to a link."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
@@ -10,7 +10,7 @@ from chinwag.core.logs import log
 from chinwag.core.text import one_line
 from chinwag.features.meme import memegen, picker
 from chinwag.features.meme.memegen import Memegen
-from chinwag.features.meme.order import Order, is_link
+from chinwag.features.meme.request import MemeRequest, is_link
 from chinwag.features.meme.settings import aliases, edit_model
 from chinwag.features.meme.templates import Template, key, resolve
 from chinwag.runtime.api.call import Call
@@ -23,112 +23,112 @@ _NO_PICTURE = "(I couldn't add the picture.)"
 
 @dataclass(frozen=True)
 class Plan:
-    order: Order
+    request: MemeRequest
     # A template, a picture's address, or None if the picker is to choose.
     base: Template | str | None
 
     @property
     def only_a_name(self) -> bool:
-        return self.base is not None and not (self.order.captions or self.order.brief or self.order.picture)
+        return self.base is not None and not (self.request.captions or self.request.brief or self.request.picture)
 
     @property
     def needs_the_picker(self) -> bool:
         return self.base is None or (
-            isinstance(self.base, Template) and bool(self.order.brief) and not self.order.captions
+            isinstance(self.base, Template) and bool(self.request.brief) and not self.request.captions
         )
 
 
-async def plan(call: Call, order: Order) -> Plan:
+async def plan(call: Call, request: MemeRequest) -> Plan:
     """Finds what the subject names, and refuses what could not be made. It calls no model."""
     named = {key(name): target for name, _, target in (alias.partition("=") for alias in call.get(aliases))}
-    subject = named.get(key(order.subject), order.subject)
+    subject = named.get(key(request.subject), request.subject)
     if is_link(subject):
-        if len(order.captions) > BOXES_ON_A_PICTURE:
-            raise ChinwagError(f"A picture takes 2 captions, top and bottom, and you gave {len(order.captions)}.")
+        if len(request.captions) > BOXES_ON_A_PICTURE:
+            raise ChinwagError(f"A picture takes 2 captions, top and bottom, and you gave {len(request.captions)}.")
         sharing.require(call)
-        await asyncio.to_thread(_check, order)
-        return Plan(order, subject)
-    template = resolve(subject, await call.services.shared(Memegen).templates(), loosely=bool(order.captions))
-    if template and len(order.captions) > template.boxes:
-        raise ChinwagError(f"{_title(template)} takes {template.box_count}, and you gave {len(order.captions)}.")
-    memegen.segments(order.captions)
-    if (planned := Plan(order, template)).needs_the_picker:
-        with _naming_the_miss(order):
+        await asyncio.to_thread(_check, request)
+        return Plan(request, subject)
+    template = resolve(subject, await call.services.shared(Memegen).templates(), loosely=bool(request.captions))
+    if template and len(request.captions) > template.boxes:
+        raise ChinwagError(f"{_title(template)} takes {template.box_count}, and you gave {len(request.captions)}.")
+    memegen.segments(request.captions)
+    if (planned := Plan(request, template)).needs_the_picker:
+        with _naming_the_miss(request):
             planning.require(call, picker.PICKING)
     return planned
 
 
 @contextmanager
-def _naming_the_miss(order: Order) -> Iterator[None]:
+def _naming_the_miss(request: MemeRequest) -> Iterator[None]:
     try:
         yield
     except ChinwagError as error:
-        if order.subject and order.captions:
-            raise retold(error, f"No one template is called '{one_line(order.subject, 60)}'. {error}") from error
+        if request.subject and request.captions:
+            raise retold(error, f"No one template is called '{one_line(request.subject, 60)}'. {error}") from error
         raise
 
 
 def describe(plan: Plan) -> str:
     if not isinstance(template := plan.base, Template):
-        return f"A picture takes 2 captions. Example: meme {plan.order.subject} | top text | bottom text"
+        return f"A picture takes 2 captions. Example: meme {plan.request.subject} | top text | bottom text"
     example = template.example if any(template.example) else [f"text {n + 1}" for n in range(min(template.boxes, 12))]
     return f"{_title(template)} takes {template.box_count}. Example: meme {' | '.join([template.id, *example])}"
 
 
 async def make(call: Call, plan: Plan) -> str:
     """The reply: a link, and whatever the asker didn't choose."""
-    order, base = plan.order, plan.base
+    request, base = plan.request, plan.base
     if isinstance(base, str):
-        return await _on_a_picture(call, base, order)
+        return await _on_a_picture(call, base, request)
     if base and not plan.needs_the_picker:
-        return " ".join(await _on_a_template(call, base, order))
+        return " ".join(await _on_a_template(call, base, request))
     choices = [base] if base else await call.services.shared(Memegen).templates()
-    with _naming_the_miss(order):
-        template, order = await picker.pick(call, order, choices)
-    link, *notes = await _on_a_template(call, template, order)
-    return " ".join([link, f"({' | '.join([template.id, *order.captions])})", *notes])
+    with _naming_the_miss(request):
+        template, request = await picker.pick(call, request, choices)
+    link, *notes = await _on_a_template(call, template, request)
+    return " ".join([link, f"({' | '.join([template.id, *request.captions])})", *notes])
 
 
-async def _on_a_picture(call: Call, url: str, order: Order) -> str:
-    if not order.captions and not order.picture:
+async def _on_a_picture(call: Call, url: str, request: MemeRequest) -> str:
+    if not request.captions and not request.picture:
         raise ChinwagError("Give that picture one or two captions.")
     original = await sharing.picture_at(call, url)
     painted = None
-    if order.picture:
+    if request.picture:
         jpeg = await asyncio.to_thread(pictures.as_jpeg, original, _SENT_TO_EDIT)
-        painted = await _if_possible(call, lambda: _edited(call, jpeg, order.picture))
-    link = await sharing.share(call, await asyncio.to_thread(_draw, painted or original, order), "jpg")
-    return f"{link} {_NO_PICTURE}" if order.picture and not painted else link
+        painted = await _if_possible(call, lambda: _edited(call, jpeg, request.picture))
+    link = await sharing.share(call, await asyncio.to_thread(_draw, painted or original, request), "jpg")
+    return f"{link} {_NO_PICTURE}" if request.picture and not painted else link
 
 
-def _check(order: Order) -> None:
+def _check(request: MemeRequest) -> None:
     from chinwag.features.meme.captions import letterings
 
-    letterings(order)
+    letterings(request)
 
 
-def _draw(data: bytes, order: Order) -> bytes:
+def _draw(data: bytes, request: MemeRequest) -> bytes:
     from chinwag.features.meme.captions import draw
 
-    return draw(data, order)
+    return draw(data, request)
 
 
-async def _on_a_template(call: Call, template: Template, order: Order) -> list[str]:
+async def _on_a_template(call: Call, template: Template, request: MemeRequest) -> list[str]:
     """The link, and then any notes."""
     server = call.services.shared(Memegen)
-    link = server.link(template, order)
+    link = server.link(template, request)
     jpeg = await _rendered(server, link)
 
     async def with_picture() -> bytes:
         sharing.require(call)
         if not template.slots:
-            return await _edited(call, jpeg, order.picture)
-        slot = await sharing.share(call, (await painter.paint(call, order.picture, reword=False)).jpeg, "jpg")
-        return await _rendered(server, server.link(template, order, slot))
+            return await _edited(call, jpeg, request.picture)
+        slot = await sharing.share(call, (await painter.paint(call, request.picture, reword=False)).jpeg, "jpg")
+        return await _rendered(server, server.link(template, request, slot))
 
-    painted = await _if_possible(call, with_picture) if order.picture else None
+    painted = await _if_possible(call, with_picture) if request.picture else None
     hosted = await _hosted(call, painted or jpeg)
-    return [hosted or link, _NO_PICTURE] if order.picture and not (painted and hosted) else [hosted or link]
+    return [hosted or link, _NO_PICTURE] if request.picture and not (painted and hosted) else [hosted or link]
 
 
 async def _hosted(call: Call, jpeg: bytes) -> str:

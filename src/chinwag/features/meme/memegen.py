@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
-from chinwag.features.meme.order import Order
+from chinwag.features.meme.request import MemeRequest
 from chinwag.features.meme.settings import server
 from chinwag.features.meme.templates import Template
 from chinwag.infra.http.client import Response, TooLarge, Unreachable
@@ -80,10 +80,10 @@ class Memegen:
                     self._fresh_until = clock.monotonic() + RETRY
             return self._listed
 
-    def link(self, template: Template, order: Order, slot: str = "") -> str:
+    def link(self, template: Template, request: MemeRequest, slot: str = "") -> str:
         """`slot` is the public address of a picture for the template's blank places."""
-        path = "/".join(quote(part, safe="") for part in (template.id, *segments(order.captions)))
-        options = {"font": order.font, "layout": "top" * order.top, "style": slot}
+        path = "/".join(quote(part, safe="") for part in (template.id, *segments(request.captions)))
+        options = {"font": request.font, "layout": "top" * request.top, "style": slot}
         query = urlencode({name: value for name, value in options.items() if value})
         return f"{self._base()}/images/{path}.jpg{'?' * bool(query)}{query}"
 

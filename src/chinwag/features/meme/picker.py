@@ -8,7 +8,7 @@ from importlib.resources import files
 from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.text import one_line
 from chinwag.features.meme import memegen
-from chinwag.features.meme.order import Order, tidy
+from chinwag.features.meme.request import MemeRequest, tidy
 from chinwag.features.meme.settings import picker_model
 from chinwag.features.meme.templates import Template, familiar_first, resolve, search
 from chinwag.llm.messages import Json, Message, Prompt
@@ -25,19 +25,19 @@ FAMILIAR_SHOWN, MATCHES_SHOWN, SEARCHES = 40, 20, 2
 MOST_TOKENS = 1500
 
 
-async def pick(call: Call, order: Order, templates: Sequence[Template]) -> tuple[Template, Order]:
-    """The order comes back with captions. An answer that can't be used gets one correction."""
-    if not (templates := [template for template in templates if template.boxes >= len(order.captions)]):
-        raise ChinwagError(f"No template takes {len(order.captions)} captions.")
+async def pick(call: Call, request: MemeRequest, templates: Sequence[Template]) -> tuple[Template, MemeRequest]:
+    """The request comes back with captions. An answer that can't be used gets one correction."""
+    if not (templates := [template for template in templates if template.boxes >= len(request.captions)]):
+        raise ChinwagError(f"No template takes {len(request.captions)} captions.")
     model = PICKING.model(call.services.host, call.line.place)
-    topic = call.services.outbox.clean(f"{order.subject} {order.brief}".strip())
-    matches = search(" ".join((topic, *order.captions)), templates)[:MATCHES_SHOWN]
+    topic = call.services.outbox.clean(f"{request.subject} {request.brief}".strip())
+    matches = search(" ".join((topic, *request.captions)), templates)[:MATCHES_SHOWN]
     shown = list(dict.fromkeys([*familiar_first(templates)[:FAMILIAR_SHOWN], *matches]))
     sections = (
         "\n".join(["Templates:", *map(_entry, shown)]),
         await research.dossier(call, topic) if topic else "",
         f"Request: {topic or 'a meme with these captions'}",
-        f"Its own captions: {' | '.join(order.captions)}" if order.captions else "",
+        f"Its own captions: {' | '.join(request.captions)}" if request.captions else "",
     )
     prompt = Prompt(SYSTEM, (Message("user", "\n\n".join(filter(None, sections))),), MOST_TOKENS)
     toolbox = Toolbox(call, "meme", [_searcher(templates)])
@@ -55,7 +55,7 @@ async def pick(call: Call, order: Order, templates: Sequence[Template]) -> tuple
             continue
         text = call.services.outbox.clean(answer.text)
         try:
-            return _read(text, order, templates)
+            return _read(text, request, templates)
         except ChinwagError as fault:
             if corrected:
                 break
@@ -90,7 +90,7 @@ def _schema(templates: Sequence[Template]) -> Json:
     return {"anyOf": [taking(boxes) for boxes in sorted({template.boxes for template in templates})]}
 
 
-def _read(text: str, order: Order, templates: Sequence[Template]) -> tuple[Template, Order]:
+def _read(text: str, request: MemeRequest, templates: Sequence[Template]) -> tuple[Template, MemeRequest]:
     try:
         choice, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
     except (ValueError, RecursionError):
@@ -98,10 +98,10 @@ def _read(text: str, order: Order, templates: Sequence[Template]) -> tuple[Templ
     if not (template := resolve(str(choice.get("template") or ""), templates, loosely=False)):
         raise ChinwagError("That is not the id of a template that fits.")
     written, picture = choice.get("captions"), choice.get("picture")
-    captions = order.captions or tidy(str(one or "") for one in (written if isinstance(written, list) else ()))
+    captions = request.captions or tidy(str(one or "") for one in (written if isinstance(written, list) else ()))
     if not 0 < len(captions) <= template.boxes:
         raise ChinwagError(f"{template.id} takes {template.box_count}.")
-    if not order.captions:
+    if not request.captions:
         memegen.segments(captions)
-    picture = order.picture or (one_line(picture, 1000) if isinstance(picture, str) else "")
-    return template, replace(order, captions=captions, picture=picture)
+    picture = request.picture or (one_line(picture, 1000) if isinstance(picture, str) else "")
+    return template, replace(request, captions=captions, picture=picture)

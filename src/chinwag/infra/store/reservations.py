@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, select, text
 
 from chinwag.infra.store.tables import reservations, spending
 
-# A period's name and an account.
+# A period's name and a spender, which the tables keep in their column `account`.
 Key = tuple[str, str]
 
 _row = reservations.c
@@ -28,27 +28,27 @@ class Totals(NamedTuple):
 
 
 def totals(db: Connection, keys: Collection[Key], now: float) -> Totals:
-    periods, accounts = {period for period, _ in keys}, {account for _, account in keys}
+    periods, spenders = {period for period, _ in keys}, {spender for _, spender in keys}
     found = Totals(Counter(), Counter())
-    settled = select(spending).where(spending.c.period.in_(periods), spending.c.account.in_(accounts))
+    settled = select(spending).where(spending.c.period.in_(periods), spending.c.account.in_(spenders))
     found.spent.update({(row.period, row.account): row.amount for row in db.execute(settled)})
     live = _row.expires > now
     sums = func.sum(_row.amount).filter(live), func.sum(_row.if_lost).filter(~live, _row.begun)
-    held = select(_row.period, _row.account, *sums).where(_row.period.in_(periods), _row.account.in_(accounts))
-    for period, account, reserved, lapsed in db.execute(held.group_by(_row.period, _row.account)):
-        found.reserved[period, account] += reserved or 0
-        found.spent[period, account] += lapsed or 0
+    held = select(_row.period, _row.account, *sums).where(_row.period.in_(periods), _row.account.in_(spenders))
+    for period, spender, reserved, lapsed in db.execute(held.group_by(_row.period, _row.account)):
+        found.reserved[period, spender] += reserved or 0
+        found.spent[period, spender] += lapsed or 0
     return found
 
 
 def add(db: Connection, call: str, keys: Collection[Key], amount: int, until: float) -> None:
     same = {"call": call, "amount": amount, "begun": False, "expires": until}
-    db.execute(reservations.insert(), [{"period": period, "account": account, **same} for period, account in keys])
+    db.execute(reservations.insert(), [{"period": period, "account": spender, **same} for period, spender in keys])
 
 
 def begin(db: Connection, call: str, if_lost: Mapping[Key, int]) -> None:
-    for (period, account), amount in if_lost.items():
-        row = reservations.update().filter_by(call=call, period=period, account=account)
+    for (period, spender), amount in if_lost.items():
+        row = reservations.update().filter_by(call=call, period=period, account=spender)
         db.execute(row.values(begun=True, if_lost=amount))
 
 
@@ -58,7 +58,7 @@ def renew(db: Connection, calls: Collection[str], until: float) -> None:
 
 def settle(db: Connection, call: str, cost: Mapping[Key, int]) -> None:
     gone = db.execute(reservations.delete().where(_row.call == call).returning(_row.period, _row.account))
-    spend(db, {(period, account): cost.get((period, account), 0) for period, account in gone})
+    spend(db, {(period, spender): cost.get((period, spender), 0) for period, spender in gone})
 
 
 def spend(db: Connection, amounts: Mapping[Key, int]) -> None:

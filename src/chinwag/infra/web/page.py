@@ -21,7 +21,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Order:
+class RenderRequest:
     """All that it takes to make a page's files."""
 
     page: Page

@@ -1,4 +1,4 @@
-"""Makes a page's files. It runs as a process of its own, reading an `Order` and printing the files, both as JSON.
+"""Makes a page's files, in a process of its own. It reads a `RenderRequest` and prints the files, both as JSON.
 
 Some texts take the parser or a lexer far longer than their length deserves. Each has an allowance of processor
 time, after which the text is shown plain.
@@ -22,7 +22,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from chinwag.infra.web import markup
-from chinwag.infra.web.page import Order, Page
+from chinwag.infra.web.page import Page, RenderRequest
 from chinwag.infra.web.policy import content_policy, picture_source, style_source
 
 SECONDS, SECONDS_PER_CHARACTER = 1.0, 1e-5
@@ -34,30 +34,31 @@ class _Overdue(BaseException):
     """Not an `Exception`, which a library might swallow."""
 
 
-def render(order: Order) -> dict[str, str]:
+def render(request: RenderRequest) -> dict[str, str]:
     """The files by name, the page first."""
-    page, raw = order.page, dict[str, str]()
+    page, raw = request.page, dict[str, str]()
     text = _without_title(page)
     try:
-        body = _body(order, text, raw, coloured=True)
+        body = _body(request, text, raw, coloured=True)
     except (_Overdue, RecursionError):
         try:
-            body = _body(order, text, raw, coloured=False)
+            body = _body(request, text, raw, coloured=False)
         except (_Overdue, RecursionError):
             raw.clear()
             body = f'<div class="plain">{html.escape(text)}</div>'
     style = (_HERE / "page.css").read_text("utf-8")
+    picture = partial(picture_source, base=request.base, upload_url=request.upload_url)
     document = Template((_HERE / "page.html").read_text("utf-8"), autoescape=True, trim_blocks=True).render(
         page=page,
         question=_beyond_title(page),
-        nick=order.nick,
-        made=datetime.fromtimestamp(order.at, UTC),
+        nick=request.nick,
+        made=datetime.fromtimestamp(request.at, UTC),
         style=style,
-        policy=content_policy(order.upload_url, style_source(style)),
+        policy=content_policy(request.upload_url, style_source(style)),
         sources=[url for url in dict.fromkeys(page.sources) if url.startswith(("http://", "https://"))],
-        body=markup.sanitise(body, list(raw), partial(picture_source, base=order.base, upload_url=order.upload_url)),
+        body=markup.sanitise(body, list(raw), picture),
     )
-    return {f"{order.name}.html": document, **raw}
+    return {f"{request.name}.html": document, **raw}
 
 
 def _beyond_title(page: Page) -> str:
@@ -74,11 +75,11 @@ def _without_title(page: Page) -> str:
     return rest if first.startswith("#") and first.strip("# ") == page.title else page.markdown
 
 
-def _body(order: Order, text: str, raw: dict[str, str], coloured: bool) -> str:
+def _body(request: RenderRequest, text: str, raw: dict[str, str], coloured: bool) -> str:
     def listing(code: str, language: str) -> str:
         link, shown = "", html.escape(code)
         if len(raw) < MOST_RAW_FILES:
-            raw[name := f"{order.name}-{len(raw) + 1}.txt"] = code
+            raw[name := f"{request.name}-{len(raw) + 1}.txt"] = code
             link = f'<a href="{name}">Raw</a>'
         if coloured and re.fullmatch(r"[\w+#.-]{1,30}", language):
             with suppress(Exception):  # An unknown language, or a lexer's own fault.
@@ -90,7 +91,7 @@ def _body(order: Order, text: str, raw: dict[str, str], coloured: bool) -> str:
 
     raw.clear()
     with _allowance(SECONDS + SECONDS_PER_CHARACTER * len(text)):
-        return markup.verbatim(text) if order.page.plain else markup.to_html(text, listing)
+        return markup.verbatim(text) if request.page.plain else markup.to_html(text, listing)
 
 
 @contextmanager
@@ -109,4 +110,4 @@ def _allowance(seconds: float) -> Iterator[None]:
 if __name__ == "__main__":
     gc.disable()  # Its passes over a long page's tokens would grow faster than the page.
     given = json.load(sys.stdin.buffer)
-    json.dump(render(Order(**given | {"page": Page(**given["page"])})), sys.stdout)
+    json.dump(render(RenderRequest(**given | {"page": Page(**given["page"])})), sys.stdout)

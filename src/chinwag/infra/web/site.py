@@ -22,7 +22,7 @@ from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.infra.store.database import Database
 from chinwag.infra.web.folder import Folder
-from chinwag.infra.web.page import Order, Page
+from chinwag.infra.web.page import Page, RenderRequest
 from chinwag.infra.web.policy import content_policy
 from chinwag.infra.web.server import Server
 from chinwag.infra.web.settings import listen, root, upload_url, url_base
@@ -110,9 +110,9 @@ class Site:
             raise ChinwagError(f"That is too long for a page, which holds {LONGEST_PAGE:,} characters.")
         name, redact = _unguessable(page.kind), self._redact
         page = replace(page, title=redact(page.title), question=redact(page.question), markdown=redact(page.markdown))
-        order = Order(page, name, line.room.nick, self._clock.now(), self.base, self._host.get(upload_url))
+        request = RenderRequest(page, name, line.room.nick, self._clock.now(), self.base, self._host.get(upload_url))
         # Half a surrogate pair can come out of a model's JSON, and has no UTF-8.
-        data = json.dumps(asdict(order), ensure_ascii=False).encode(errors="replace")
+        data = json.dumps(asdict(request), ensure_ascii=False).encode(errors="replace")
         try:
             files = await self._renderer.run(data, seconds=RENDER_SECONDS)
         except OSError as error:

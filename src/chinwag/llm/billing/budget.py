@@ -86,7 +86,7 @@ class Budget:
         self._said: BoundedDict[tuple[object, ...], str] = BoundedDict(10_000)
         # The exchanges whose tool steps are the fallback's. A request may hold several, each with its own instructions.
         self._diverted: BoundedDict[tuple[str, int], None] = BoundedDict(10_000)
-        # The dearest call that has beaten its quote, as one may where reasoning has no limit.
+        # The dearest call that has beaten its estimate, as one may where reasoning has no limit.
         self._surprises: BoundedDict[tuple[str, str], float] = BoundedDict(1000)
         # By model, price and workload, the dollars of the latest answers.
         self._answers: BoundedDict[tuple[str, str, str], deque[float]] = BoundedDict(1000)
@@ -104,12 +104,12 @@ class Budget:
         return await self.spend_store.standing(caps.of_a_person(self._settings, line, self._clock.now()))
 
     async def cheaper(
-        self, purpose: Purpose, model: Model, prompt: Prompt, quote: CostEstimate
+        self, purpose: Purpose, model: Model, prompt: Prompt, estimate: CostEstimate
     ) -> tuple[Model, Prompt, CostEstimate] | None:
         """`budgetFallbackModel`, with the prompt for it, if it is to take this call."""
         place, exchange = purpose.line.place, (request_id.get(), hash(prompt.system))
         name = self._settings.get(caps.fallback_model, place)
-        if not name or not quote.most or purpose.workload.unprompted:
+        if not name or not estimate.most or purpose.workload.unprompted:
             return None
         # One provider can't read another's signed steps, so a turn ends on the model that it began with.
         if not (exchange in self._diverted if prompt.steps else await self._near(purpose.line)):
@@ -126,23 +126,23 @@ class Budget:
         except ChinwagError as error:
             log.warning("budgetFallbackModel is not used: %s", str(error))
             return None
-        if not prompt.steps and (offer.most or 0) > quote.most:
+        if not prompt.steps and (offer.most or 0) > estimate.most:
             return None
         self._diverted[exchange] = None
         log.info("budget fallback %s", fields(model=other, instead_of=model))
         return other, prompt, offer
 
     @asynccontextmanager
-    async def charge(self, purpose: Purpose, quote: CostEstimate) -> AsyncIterator[Charge]:
+    async def charge(self, purpose: Purpose, estimate: CostEstimate) -> AsyncIterator[Charge]:
         """Surrounds one attempt. Raises `OverBudget`, or another `ChinwagError` if the price is needed and unknown."""
-        self._require_a_price(purpose, quote)
-        if quote.most is None:
-            self.report_uncounted(quote.model)
+        self._require_a_price(purpose, estimate)
+        if estimate.most is None:
+            self.report_uncounted(estimate.model)
         # What calls have cost says nothing once the price has changed.
-        priced = quote.model, repr(quote.price)
+        priced = estimate.model, repr(estimate.price)
         answers = self._answers.setdefault((*priced, purpose.workload.label), deque(maxlen=ANSWERS_KEPT))
-        most = max(quote.most or 0.0, self._surprises.get(priced, 0.0))
-        usual = min(fmean(answers or [quote.likely]), most)
+        most = max(estimate.most or 0.0, self._surprises.get(priced, 0.0))
+        usual = min(fmean(answers or [estimate.likely]), most)
         charge = Charge(self.spend_store, await self._reserve(purpose, most, usual) if most else None)
         try:
             yield charge
@@ -209,11 +209,11 @@ class Budget:
     async def _near(self, line: Line) -> Cap | None:
         return next((one.cap for one in await self.spend_store.standing(self._around(line)) if one.near), None)
 
-    def _require_a_price(self, purpose: Purpose, quote: CostEstimate) -> None:
-        if quote.most is None and (cap := next((cap for cap in self._around(purpose.line) if cap.by_owner), None)):
+    def _require_a_price(self, purpose: Purpose, estimate: CostEstimate) -> None:
+        if estimate.most is None and (cap := next((cap for cap in self._around(purpose.line) if cap.by_owner), None)):
             raise ServiceError(
-                f"I don't know what {quote.model} costs, so I can't keep to {cap.setting}: "
-                f"the bot's owner must add {quote.model}=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free)."
+                f"I don't know what {estimate.model} costs, so I can't keep to {cap.setting}: "
+                f"the bot's owner must add {estimate.model}=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free)."
             )
 
     async def _reserve(self, purpose: Purpose, dollars: float, if_lost: float) -> Reservation:
@@ -233,12 +233,12 @@ class Budget:
         line, request = purpose.line, request_id.get()
         if purpose.op.startswith(_TURN) and not purpose.background:
             audience = () if cap.personal else (line.place.network, line.place.key or line.limit_key)
-            key = (cap.account, cap.period.name, cap.dollars, *audience)
+            key = (cap.spender, cap.period.name, cap.dollars, *audience)
             if key in self._said and self._said[key] != request:
                 return ""
             self._said[key] = request
         whose = "Your" if cap.personal else "This channel's" if cap.holder else "My"
-        if cap.account.startswith(caps.RELAYED):
+        if cap.spender.startswith(caps.RELAYED):
             whose = "The relay's shared"
         wait = duration(max(cap.period.ends - self._clock.now(), 1))
         return (
@@ -247,7 +247,7 @@ class Budget:
         )
 
     def _report(self, cap: Cap, place: Place) -> None:
-        if (key := (cap.account, cap.period.name, cap.dollars)) in self._reported:
+        if (key := (cap.spender, cap.period.name, cap.dollars)) in self._reported:
             return
         self._reported[key] = None
         who = f"{cap.holder} on {place.network}" if cap.holder else "The bot"

@@ -71,7 +71,7 @@ class Period(NamedTuple):
 
 class Cap(NamedTuple):
     # Whose spending it counts. This is stored, so it holds no person's name.
-    account: str
+    spender: str
     period: Period
     # 0 for none. Spending is counted all the same, for a cap that is set later.
     dollars: float
@@ -82,7 +82,7 @@ class Cap(NamedTuple):
 
     @property
     def personal(self) -> bool:
-        return self.account.startswith(PERSON)
+        return self.spender.startswith(PERSON)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,19 +128,19 @@ def of_the_bot(settings: Settings, now: float) -> list[Cap]:
 def of_a_channel(settings: Settings, place: Place, now: float) -> list[Cap]:
     if place.private:
         return []
-    account, caps = f"{CHANNEL}{place.network} {place.fold(place.channel)}", []
+    spender, caps = f"{CHANNEL}{place.network} {place.fold(place.channel)}", []
     for setting, period in zip((daily, monthly), periods(now), strict=True):
         text = settings.get(setting, place)
         # A value that is only inherited adds nothing to the cap on the whole.
         caps.append(
-            _cap(account, period, setting, "0" if text in (AUTO, settings.get(setting)) else text, place.channel)
+            _cap(spender, period, setting, "0" if text in (AUTO, settings.get(setting)) else text, place.channel)
         )
     return caps
 
 
-def channel_of(account: str) -> Place:
+def channel_of(spender: str) -> Place:
     """The inverse of `of_a_channel`. The name is folded already, and ASCII's folding leaves it as it is."""
-    network, _, channel = account.removeprefix(CHANNEL).rpartition(" ")
+    network, _, channel = spender.removeprefix(CHANNEL).rpartition(" ")
     return Place(network, channel, casemapping="ascii")
 
 
@@ -156,10 +156,10 @@ def of_a_person(settings: Settings, line: Line, now: float) -> list[Cap]:
     own = _cap(PERSON + digest.hexdigest(), day, per_person, settings.get(per_person, place), line.person.nick)
     if not relays.is_relayed(line):
         return [own]
-    account, dollars = f"{RELAYED}{place.network} {place.fold(place.channel)}", own.dollars * relays.PEOPLE_IN_ALL
-    return [own, own._replace(account=account, dollars=dollars, holder=f"the relay in {place.channel}")]
+    spender, dollars = f"{RELAYED}{place.network} {place.fold(place.channel)}", own.dollars * relays.PEOPLE_IN_ALL
+    return [own, own._replace(spender=spender, dollars=dollars, holder=f"the relay in {place.channel}")]
 
 
-def _cap(account: str, period: Period, setting: Setting[str], text: str, holder: str = "") -> Cap:
+def _cap(spender: str, period: Period, setting: Setting[str], text: str, holder: str = "") -> Cap:
     dollars = _OUT_OF_THE_BOX.get(setting.name, 0.0) if text == AUTO else float(text)
-    return Cap(account, period, dollars, setting.name, text != AUTO and dollars > 0, holder)
+    return Cap(spender, period, dollars, setting.name, text != AUTO and dollars > 0, holder)

@@ -94,7 +94,7 @@ class CostEstimator:
         self._looked_up: BoundedDict[tuple[str, bool, bool], None] = BoundedDict(500)
 
     async def for_text(self, model: Model, prompt: Prompt, searches: bool = False) -> CostEstimate:
-        """Return the quote for a completion, with the provider's own searches if `searches`."""
+        """Return the estimate for a completion, with the provider's own searches if `searches`."""
         price = await self.price(model)
         if price is None:
             # A codex server is paid for by subscription.
@@ -111,7 +111,7 @@ class CostEstimator:
         return CostEstimate(str(model), most, price.rates.of(likely) or 0.0, price, size, searches)
 
     async def for_picture(self, model: Model, order: Order) -> CostEstimate:
-        """Return the quote for one picture."""
+        """Return the estimate for one picture."""
         price = await self.price(model, pictures=True)
         if price is None:
             return CostEstimate(str(model), None)

@@ -38,7 +38,7 @@ class SharedSpendStore:
         self._held: set[str] = set()
         self._owed: dict[str, Mapping[Key, int]] = {}
         self._changed = asyncio.Event()
-        self._teller: asyncio.Task[None] | None = None
+        self._decider: asyncio.Task[None] | None = None
 
     async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
         if len(self._waiting) >= MOST_WAITING:
@@ -92,9 +92,9 @@ class SharedSpendStore:
         self._database.later(partial(rows.delete_before, day=day.name, month=month.name))
 
     async def close(self) -> None:
-        if self._teller:
-            self._teller.cancel()
-            await asyncio.wait([self._teller])
+        if self._decider:
+            self._decider.cancel()
+            await asyncio.wait([self._decider])
         for call, cost in self._owed.items():
             self._database.later(partial(rows.settle, call=call, cost=cost))
 
@@ -109,8 +109,8 @@ class SharedSpendStore:
 
     def _wake(self) -> None:
         self._changed.set()
-        if not self._teller or self._teller.done():
-            self._teller = asyncio.create_task(self._serve())
+        if not self._decider or self._decider.done():
+            self._decider = asyncio.create_task(self._serve())
 
     async def _serve(self) -> None:
         while self._waiting or self._held or self._owed:

@@ -223,7 +223,7 @@ def verdict(wanted: Reservation, spent: Callable[[Key], int], reserved: Counter[
 
 
 def key_of(cap: Cap) -> Key:
-    return cap.period.name, cap.account
+    return cap.period.name, cap.spender
 
 
 def units(dollars: float) -> int:

@@ -15,7 +15,7 @@ from chinwag.core.text import plural
 from chinwag.hosts.console import saved_entries
 from chinwag.hosts.limnoria.config import registry_file
 from chinwag.ops.doctor.finding import Finding, fault, note, ok, warning
-from chinwag.ops.doctor.home import Patient, named, obstacle_to_writing
+from chinwag.ops.doctor.home import CheckedHome, named, obstacle_to_writing
 from chinwag.runtime.context.history import context_enabled, max_messages, timeout_minutes
 
 # For a conversation to be remembered. People take minutes to read an answer and write back.
@@ -73,9 +73,9 @@ def _entry(name: str, text: str) -> Finding | None:
     return None
 
 
-def check(patient: Patient) -> Iterator[Finding]:
-    home, settings = patient.home, patient.settings
-    if patient.running:
+def check(checked: CheckedHome) -> Iterator[Finding]:
+    home, settings = checked.home, checked.settings
+    if checked.running:
         yield note("A bot is running here. Changes made on IRC reach the file hourly, or when the owner says `flush`.")
     try:
         require_whole(home)
@@ -84,14 +84,14 @@ def check(patient: Patient) -> Iterator[Finding]:
     if obstacle := obstacle_to_writing(home.root):
         yield fault(f"The bot can't keep its files: {obstacle}.", "Run as the bot's own user, or give another --home.")
     if home.config.exists():
-        yield from _networks(patient)
+        yield from _networks(checked)
         if not (settings.value("plugins.LLM", True) or settings.value("plugins.Chat", True)):
             yield warning("Neither LLM nor Chat is loaded, so the bot answers no question.", "On IRC: load LLM")
-    yield from list(_context(patient)) or [ok("The bot remembers a conversation in every channel.")]
+    yield from list(_context(checked)) or [ok("The bot remembers a conversation in every channel.")]
 
 
-def _networks(patient: Patient) -> Iterator[Finding]:
-    words = patient.settings.words
+def _networks(checked: CheckedHome) -> Iterator[Finding]:
+    words = checked.settings.words
     if not words("networks"):
         yield fault("No IRC server is saved.", "chinwag run --server ircs://HOST")
     for network in words("networks"):
@@ -106,10 +106,10 @@ def _networks(patient: Patient) -> Iterator[Finding]:
             yield ok(f"{network}: {', '.join(servers)}, with {plural(len(channels), 'channel')}.")
 
 
-def _context(patient: Patient) -> Iterator[Finding]:
-    get = patient.settings.get
+def _context(checked: CheckedHome) -> Iterator[Finding]:
+    get = checked.settings.get
     for setting, least in _LEAST.items():
-        short = [place for place in (None, *patient.channels) if get(setting, place) < least]
+        short = [place for place in (None, *checked.channels) if get(setting, place) < least]
         for place in [None] if None in short else short:
             where, command = (f" in {named(place)}", f"config channel {place.channel}") if place else ("", "config")
             yield warning(

@@ -12,9 +12,9 @@ from chinwag.hosts.limnoria.config.saved import Saved
 from chinwag.infra.http.client import Http
 from chinwag.ops.doctor import configuration, keys, links, models, storage, symptoms
 from chinwag.ops.doctor.finding import Finding, Level, fault, note
-from chinwag.ops.doctor.home import Patient
+from chinwag.ops.doctor.home import CheckedHome
 
-_Check = Callable[[Patient], Iterator[Finding] | AsyncIterator[Finding]]
+_Check = Callable[[CheckedHome], Iterator[Finding] | AsyncIterator[Finding]]
 _FIRST = "Configuration"
 _SECTIONS: dict[str, _Check] = {
     _FIRST: configuration.check,
@@ -38,24 +38,24 @@ async def examine(
         yield note("The other checks need the settings, so they wait until that is mended.")
         return
     settings, http = Saved(home, overrides), Http()
-    patient = Patient(home, settings, is_running(home), None if offline else http)
+    checked = CheckedHome(home, settings, is_running(home), None if offline else http)
     redact = secrets.including(settings.private_values).redact
     try:
         for title, check in _SECTIONS.items():
             if title != _FIRST:
                 begin(title)
-            for finding in await _findings(check, patient):
+            for finding in await _findings(check, checked):
                 yield _shown(finding, redact)
     finally:
         await http.close()
 
 
-async def _findings(check: _Check, patient: Patient) -> list[Finding]:
+async def _findings(check: _Check, checked: CheckedHome) -> list[Finding]:
     try:
-        found = check(patient)
+        found = check(checked)
         return list(found) if isinstance(found, Iterator) else [finding async for finding in found]
     except ChinwagError as error:
-        return [fault(str(error), f"Correct it in {patient.home.config}.")]
+        return [fault(str(error), f"Correct it in {checked.home.config}.")]
     except OSError as error:
         return [fault(f"Can't read {error.filename}: {error.strerror}.", "Run the doctor as the bot's own user.")]
 

@@ -11,7 +11,7 @@ from chinwag.infra.http.client import Http
 
 
 @dataclass(frozen=True)
-class Patient:
+class CheckedHome:
     home: Home
     settings: Saved
     running: bool

@@ -12,7 +12,7 @@ from chinwag.features.web import brave, github_api
 from chinwag.features.words import datamuse
 from chinwag.llm.providers import KEY_VARIABLES, PROVIDERS, Provider
 from chinwag.ops.doctor.finding import Finding, fault, note, ok
-from chinwag.ops.doctor.home import Patient, named
+from chinwag.ops.doctor.home import CheckedHome, named
 
 _OF_SERVICES = (video.KEY, brave.VARIABLE, datamuse.KEY_VARIABLE, github_api.VARIABLE, openweathermap.KEY_VARIABLE)
 VARIABLES = (*sorted(KEY_VARIABLES), *_OF_SERVICES)
@@ -27,15 +27,15 @@ def issuer(key: str) -> Provider | None:
     return next((PROVIDERS[name] for start, name in _BEGINNINGS.items() if key.startswith(start)), None)
 
 
-def check(patient: Patient) -> Iterator[Finding]:
+def check(checked: CheckedHome) -> Iterator[Finding]:
     for name in VARIABLES:
         if key := os.environ.get(name, "").strip():
             yield _key(name, key)
     # Not tokens and passwords that people choose, which could be guessed from a hash.
     for setting in (setting for setting in SETTINGS if setting.private and setting.name.endswith("api_key")):
         seen = {""}
-        for place in patient.places:
-            if (key := str(patient.settings.get(setting, place)).strip()) not in seen:
+        for place in checked.places:
+            if (key := str(checked.settings.get(setting, place)).strip()) not in seen:
                 seen.add(key)
                 yield _key(f"plugins.{setting.plugin}.{setting.name}{f' in {named(place)}' if place else ''}", key)
     if unset := [name for name in VARIABLES if not os.environ.get(name, "").strip()]:

@@ -14,22 +14,22 @@ from chinwag.infra.web import folder as files
 from chinwag.infra.web.settings import host_and_port, listen, root, upload_url
 from chinwag.infra.web.site import NO_SUCH_PAGE, links_base
 from chinwag.ops.doctor.finding import Finding, fault, note, ok, warning
-from chinwag.ops.doctor.home import Patient, obstacle_to_writing
+from chinwag.ops.doctor.home import CheckedHome, obstacle_to_writing
 
 # The bot's own files have 128 random bits in their names.
 _OURS = f"*_{'[0-9a-f]' * 32}.*"
 
 
-async def check(patient: Patient) -> AsyncIterator[Finding]:
-    settings = patient.settings
-    base, listening, folder = links_base(settings), settings.get(listen), files.location(settings, patient.home.data)
+async def check(checked: CheckedHome) -> AsyncIterator[Finding]:
+    settings = checked.settings
+    base, listening, folder = links_base(settings), settings.get(listen), files.location(settings, checked.home.data)
     own_server = not settings.get(root)
-    if listening and not listening.endswith(":0") and (obstacle := await _obstacle_to_listening(patient, listening)):
+    if listening and not listening.endswith(":0") and (obstacle := await _obstacle_to_listening(checked, listening)):
         yield (fault if base and own_server else warning)(
             f"The bot can't serve at {listening}: {obstacle}.", "Set plugins.LLM.httpListen to a free HOST:PORT."
         )
     if not base:
-        yield _no_address(patient)
+        yield _no_address(checked)
         return
     try:
         address(base)
@@ -48,19 +48,19 @@ async def check(patient: Patient) -> AsyncIterator[Finding]:
         )
     if _is_loopback(urlsplit(base).hostname or ""):
         yield warning(f"Links to {base} open only on this machine.", "Set plugins.LLM.httpUrlBase to a public address.")
-    if not patient.http:
+    if not checked.http:
         yield ok(f"Links start with {base}, for files in {folder}. The address was not asked (--offline).")
-    elif own_server and listening and not patient.running:
+    elif own_server and listening and not checked.running:
         yield note(f"Links start with {base}. With the bot stopped, that can't be tried.", "Run the doctor beside it.")
     else:
-        yield await _follow(patient.http, base, folder, listening if own_server else "")
+        yield await _follow(checked.http, base, folder, listening if own_server else "")
 
 
-def _no_address(patient: Patient) -> Finding:
-    if patient.settings.get(listen).endswith(":0"):
+def _no_address(checked: CheckedHome) -> Finding:
+    if checked.settings.get(listen).endswith(":0"):
         text = "Links lead to a port that changes at each start."
     else:
-        without = "code and story give" if patient.settings.get(upload_url) else "code, draw and story give"
+        without = "code and story give" if checked.settings.get(upload_url) else "code, draw and story give"
         text = f"There is no public address, so {without} no link, and long answers wait behind `more`."
     return warning(
         text,
@@ -69,17 +69,17 @@ def _no_address(patient: Patient) -> Finding:
     )
 
 
-async def _obstacle_to_listening(patient: Patient, listening: str) -> str:
+async def _obstacle_to_listening(checked: CheckedHome, listening: str) -> str:
     host, port = host_and_port(listening)
-    if not patient.running:
+    if not checked.running:
         try:
             socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
         except (OSError, UnicodeError) as error:
             return str(getattr(error, "strerror", error)).partition(" (while")[0].lower()
-    elif patient.http:
+    elif checked.http:
         here = listening.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
         try:
-            if not _is_the_bots(await patient.http.get(f"http://{here}/llm/{_no_file()}")):
+            if not _is_the_bots(await checked.http.get(f"http://{here}/llm/{_no_file()}")):
                 return "another program answers there"
         except ChinwagError:
             return "it is running, and nothing answers there"

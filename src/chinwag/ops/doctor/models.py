@@ -28,7 +28,7 @@ from chinwag.llm.providers import CODEX, LOCAL, OPENAI_URL, Endpoint, Model
 from chinwag.llm.workloads import CHAT, Workload, image_model, model_name
 from chinwag.ops.doctor import keys
 from chinwag.ops.doctor.finding import Finding, fault, note, ok, warning
-from chinwag.ops.doctor.home import Patient, named
+from chinwag.ops.doctor.home import CheckedHome, named
 from chinwag.runtime.media.settings import OWN_SERVER
 
 PROMPT = Prompt("Answer in one word.", (Message("user", "Say OK."),), max_tokens=64)
@@ -63,13 +63,13 @@ class _Target:
     paints: bool
 
 
-async def check(patient: Patient) -> AsyncIterator[Finding]:
+async def check(checked: CheckedHome) -> AsyncIterator[Finding]:
     """A model at one address with one key is asked once, however many settings name it."""
     users: dict[_Target | Finding, dict[str, Place | None]] = defaultdict(dict)
-    for place in patient.places:
-        for name, found in _uses(patient, place):
+    for place in checked.places:
+        for name, found in _uses(checked, place):
             users[found].setdefault(name, place)
-    results = await asyncio.gather(*(_examine(patient, target) for target in users))
+    results = await asyncio.gather(*(_examine(checked, target) for target in users))
     findings = []
     for (first, *more), names in zip(results, users.values(), strict=True):
         who = ", ".join(f"{name} in {named(place)}" if place else name for name, place in names.items())
@@ -78,8 +78,8 @@ async def check(patient: Patient) -> AsyncIterator[Finding]:
         yield finding
 
 
-def _uses(patient: Patient, place: Place | None) -> Iterator[tuple[str, _Target | Finding]]:
-    settings = patient.settings
+def _uses(checked: CheckedHome, place: Place | None) -> Iterator[tuple[str, _Target | Finding]]:
+    settings = checked.settings
     work = [CHAT, *(Workload("", (setting,)) for setting in _WRITERS if settings.get(setting, place))]
     if settings.value("plugins.Chat", True):
         work.append(chat.workload(settings, place))
@@ -90,11 +90,11 @@ def _uses(patient: Patient, place: Place | None) -> Iterator[tuple[str, _Target 
     for workload in work:
         setting = workload.chain[0]
         name = setting.name if setting.plugin == "LLM" else f"{setting.plugin}.{setting.name}"
-        yield name, _target(patient, workload, place)
+        yield name, _target(checked, workload, place)
 
 
-def _target(patient: Patient, workload: Workload, place: Place | None) -> _Target | Finding:
-    settings, setting = patient.settings, workload.chain[0]
+def _target(checked: CheckedHome, workload: Workload, place: Place | None) -> _Target | Finding:
+    settings, setting = checked.settings, workload.chain[0]
     paints, full_name = setting in _PAINTERS, f"plugins.{setting.plugin}.{setting.name}"
     # Nobody chose it, so nobody need want it.
     failed = note if paints and settings.get(setting, place) in ("", setting.default) else fault
@@ -114,7 +114,7 @@ def _target(patient: Patient, workload: Workload, place: Place | None) -> _Targe
         return failed(f"{model} can't {'draw' if paints else 'be used'}. {error}", mend)
 
 
-async def _examine(patient: Patient, target: _Target | Finding) -> list[Finding]:
+async def _examine(checked: CheckedHome, target: _Target | Finding) -> list[Finding]:
     if isinstance(target, Finding):
         return [target]
     model, endpoint = target.model, target.endpoint
@@ -129,25 +129,25 @@ async def _examine(patient: Patient, target: _Target | Finding) -> list[Finding]
             f"Move it to {issuer.variable} and use a model named {issuer.name}/…, or set a key of the right provider."
         )
         return [fault(f"{model} can't be used: the key in {key} looks like one of {issuer.name}'s.", mend)]
-    if target.paints or not patient.http:
+    if target.paints or not checked.http:
         why = "a picture costs money" if target.paints else "--offline"
-        return [ok(f"{model} at {endpoint.base} is set up. It was not asked ({why})."), *_price(patient, model)]
+        return [ok(f"{model} at {endpoint.base} is set up. It was not asked ({why})."), *_price(checked, model)]
     try:
-        await _ask(patient, patient.http, model, endpoint)
+        await _ask(checked, checked.http, model, endpoint)
     except Fault as failure:
         return [_trouble(model, endpoint, failure)]
-    return [ok(f"{model} answers at {endpoint.base}."), *_price(patient, model)]
+    return [ok(f"{model} answers at {endpoint.base}."), *_price(checked, model)]
 
 
-async def _ask(patient: Patient, http: Http, model: Model, endpoint: Endpoint) -> None:
+async def _ask(checked: CheckedHome, http: Http, model: Model, endpoint: Endpoint) -> None:
     if model.provider is CODEX:
-        codex = Codex(patient.settings)
+        codex = Codex(checked.settings)
         try:
             await codex.attempt(model, endpoint, PROMPT, Place(""))
         finally:
             await codex.close()
     else:
-        wire, seconds = gateway.wire_for(model, endpoint), patient.settings.get(gateway.timeout)
+        wire, seconds = gateway.wire_for(model, endpoint), checked.settings.get(gateway.timeout)
         attempt = partial(gateway.attempt_once, http, Clock(), wire, model, endpoint)
         try:
             await attempt(PROMPT, seconds)
@@ -190,8 +190,8 @@ def _embedded(model: Model) -> Finding:
     return fault(f"{model} is neither on this disk nor a hub name.", "Give a GGUF file's path, or OWNER/REPOSITORY.")
 
 
-def _price(patient: Patient, model: Model) -> Iterator[Finding]:
-    if not model.provider.priced_as or prices.rates(model, patient.settings.get(prices.model_prices)):
+def _price(checked: CheckedHome, model: Model) -> Iterator[Finding]:
+    if not model.provider.priced_as or prices.rates(model, checked.settings.get(prices.model_prices)):
         return
     mend = f"Add {model}=IN/OUT, in dollars a million tokens, to plugins.LLM.modelPrices"
     if model.behind_api_base:

@@ -19,34 +19,34 @@ from chinwag.infra.store.database import RESTORE, database_url
 from chinwag.infra.store.schema import BEFORE_MIGRATION, REVISION, revision_of
 from chinwag.infra.store.tables import metadata
 from chinwag.ops.doctor.finding import Finding, fault, note, ok, warning
-from chinwag.ops.doctor.home import Patient, obstacle_to_writing
+from chinwag.ops.doctor.home import CheckedHome, obstacle_to_writing
 
 LITTLE_ROOM = 100 * 10**6
 
 
-def check(patient: Patient) -> Iterator[Finding]:
-    yield from _database(patient)
+def check(checked: CheckedHome) -> Iterator[Finding]:
+    yield from _database(checked)
     try:
-        choices.read(patient.home.data / choices.FILE)
+        choices.read(checked.home.data / choices.FILE)
     except ChinwagError as error:
         yield fault(f"The bot won't start. {error}", "Correct it, or move it away to go by the database's list.")
-    file = sqlite_file(patient.settings, patient.home.data)
+    file = sqlite_file(checked.settings, checked.home.data)
     migrated = file.parent.glob(f"{glob.escape(file.name)}{BEFORE_MIGRATION}*")
-    if old := sorted([*migrated, *patient.home.backups.glob("before-restore-*")]):
+    if old := sorted([*migrated, *checked.home.backups.glob("before-restore-*")]):
         yield note(
             f"`privacy erase` doesn't reach {plural(len(old), 'old snapshot')}: {', '.join(map(str, old))}.",
             "Delete each once you know that you won't go back to it.",
         )
 
 
-def _database(patient: Patient) -> Iterator[Finding]:
-    if not (url := patient.settings.get(database_url)):
-        yield from _sqlite(sqlite_file(patient.settings, patient.home.data), patient.home.data)
+def _database(checked: CheckedHome) -> Iterator[Finding]:
+    if not (url := checked.settings.get(database_url)):
+        yield from _sqlite(sqlite_file(checked.settings, checked.home.data), checked.home.data)
         return
     try:
         database = postgresql(url)
-        if patient.http:
-            yield database.look(lambda connection: _on_server(connection, str(database), patient.home.data))
+        if checked.http:
+            yield database.look(lambda connection: _on_server(connection, str(database), checked.home.data))
         else:
             yield ok(f"{database} is set. It was not asked (--offline).")
     except ChinwagError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from chinwag.core.text import plural
 from chinwag.ops.doctor.finding import Finding, note, ok, warning
-from chinwag.ops.doctor.home import Patient
+from chinwag.ops.doctor.home import CheckedHome
 
 MOST_BYTES = 2**23
 _LINE = re.compile(r"[A-Z]+ (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d) chinwag (?:\[\w+\] )?(.*)")
@@ -73,8 +73,8 @@ _SYMPTOMS = (
 )
 
 
-def check(patient: Patient) -> Iterator[Finding]:
-    if not (log := patient.home.log).exists():
+def check(checked: CheckedHome) -> Iterator[Finding]:
+    if not (log := checked.home.log).exists():
         yield note(f"There is no log yet in {log}.")
         return
     newest = _tail(log, MOST_BYTES)

@@ -17,7 +17,7 @@ _LINK = re.compile(r"<?(https?://[^\s>]+)>?(.*)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Order:
+class MemeRequest:
     # A template's name, a picture's address, or a topic.
     subject: str = ""
     captions: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ def tidy(captions: Iterable[str]) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def parse(text: str) -> Order:
+def parse(text: str) -> MemeRequest:
     """Options come before the first bar, so that a caption can hold `--force`."""
     head, *captions = text.split("|")
     font, top = "", False
@@ -60,4 +60,4 @@ def parse(text: str) -> Order:
     subject = " ".join(subject.split())
     if link := _LINK.match(subject):
         subject, captions = link[1], [*filter(None, [link[2].strip()]), *captions]
-    return Order(subject, tidy(captions), font, top)
+    return MemeRequest(subject, tidy(captions), font, top)
