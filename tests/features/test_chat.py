@@ -162,7 +162,7 @@ async def test_nor_is_one_that_was_written_while_the_bot_fell_asleep(bench, caps
     bench.model.pause()
     bench.engine.take(Overheard(line))
     await bench.model.until_asked()
-    await bench.engine.services.shared(Sleeps).set(line, 60)
+    await bench.engine.services.state(Sleeps).set(line, 60)
     bench.model.resume()
     await bench.engine.idle()
     assert (bench.clock.sleeps, capsys.readouterr().out) == ([4], "")

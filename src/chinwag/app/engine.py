@@ -32,11 +32,16 @@ from chinwag.runtime.api.hooks import joined
 from chinwag.runtime.context.corrections import correct
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.context.redactions import Redactions
+from chinwag.runtime.context.time_zones import TimeZones
+from chinwag.runtime.dispatch.conversation_locks import ConversationLocks
 from chinwag.runtime.dispatch.dispatcher import Dispatcher, log_crash
 from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
-from chinwag.runtime.jobs.runner import Jobs
+from chinwag.runtime.dispatch.task_registry import TaskRegistry
+from chinwag.runtime.jobs.queue import Jobs
+from chinwag.runtime.jobs.runner import JobRunner
 from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
+from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.follow_ups import FollowUps, ignored
 from chinwag.text.conversation.heard import Heard, Kind
@@ -72,19 +77,32 @@ def assemble(
     http, consent = Http(), Consent(host, database, clock)
     follow_ups = FollowUps(host)
     outbox = Outbox(host, environment_secrets(), clock, consent, follow_ups)
-    services = Services(
-        host,
-        clock,
-        database,
-        gateway(host, http, database, clock, consent),
-        Context(host, threads, clock, consent, tell),
-        outbox,
-        http,
-        features,
-        hooks,
-        follow_ups,
-        Site(host, database, clock, renderer, outbox.redact),
-        consent,
+    context = Context(host, threads, clock, consent, tell)
+    reply_traces, tasks = ReplyTraces(database, clock, consent), TaskRegistry()
+    dispatcher = Dispatcher(host, clock, consent, context, follow_ups, outbox, reply_traces, hooks, lambda: services)
+    redactions = Redactions(database, context, consent, dispatcher.spawn)
+    services: Services = Services(
+        host=host,
+        clock=clock,
+        database=database,
+        gateway=gateway(host, http, database, clock, consent),
+        context=context,
+        outbox=outbox,
+        http=http,
+        features=features,
+        hooks=hooks,
+        follow_ups=follow_ups,
+        site=Site(host, database, clock, renderer, outbox.redact),
+        consent=consent,
+        jobs=Jobs(database, clock, outbox),
+        reply_traces=reply_traces,
+        tasks=tasks,
+        redactions=redactions,
+        time_zones=TimeZones(database, clock),
+        approvals=PendingApprovals(clock),
+        dispatcher=dispatcher,
+        pasted_questions=PastedQuestions(host, dispatcher, context, follow_ups, tasks, redactions),
+        conversation_locks=ConversationLocks(),
     )
     return services
 
@@ -99,7 +117,8 @@ class Engine:
             RENDER_SCRIPT, 2, if_late="I am too busy to make the page.", if_stopped="I couldn't make the page."
         )
         self.services = assemble(host, clock or Clock(), database, self._threads, FEATURES, Gateway, self._renderer)
-        self._dispatcher = self.services.shared(Dispatcher)
+        self._dispatcher = self.services.dispatcher
+        self.job_runner = JobRunner(self.services)
         self.services.site.server.add(*(route(self.services) for route in self.services.hooks.routes))
         # A host that can say nothing later is gone before anybody could open a link.
         self._serves = host.messenger is not None
@@ -109,13 +128,13 @@ class Engine:
         await reapply_erasures(self.services)
         await self._threads.load(ours(self.services.host, self.services.database, context_lines))
         await self.services.context.sweep()
-        await self.services.shared(Redactions).load()
+        await self.services.redactions.load()
         await self._follow_http_listen()
         chores = [
             _warm_up(),
             self._sweep(),
             self.services.consent.people.follow(),
-            self.services.shared(Jobs).run(),
+            self.job_runner.run(),
             *(work(self.services) for work in self.services.hooks.backgrounds),
         ]
         if self._serves:
@@ -143,7 +162,8 @@ class Engine:
     async def _close(self) -> None:
         await self.services.site.server.close()
         await self._renderer.close()
-        await self.services.close_shared()
+        await self.services.close_states()
+        await self.services.approvals.close()
         await self.services.gateway.close()
         await self.services.http.close()
         self.services.database.close()
@@ -155,17 +175,17 @@ class Engine:
                 # Said to the bot, a correction is also a question: the model answers the corrected line.
                 if work.prose and (correction := corrections.parse(work.arguments)):
                     correct(self.services, work.line, correction, overheard=False)
-                self.services.shared(PastedQuestions).ask(work, granted)
+                self.services.pasted_questions.ask(work, granted)
             case Pasted(_, lines):
-                self.services.shared(PastedQuestions).extend(lines)
+                self.services.pasted_questions.extend(lines)
             case Corrected(line, correction):
                 correct(self.services, line, correction, overheard=True)
             case Request():
                 self._dispatcher.take(work, granted)
             case Notice(line, text):
-                self.services.shared(ReplyTraces).begin("I had to turn their line down")
+                self.services.reply_traces.begin("I had to turn their line down")
                 self.services.outbox.say(line, text)
-                self.services.shared(ReplyTraces).record(line)
+                self.services.reply_traces.record(line)
             case Overheard(line):
                 self.services.context.hear(Kind.OVERHEARD, line)
             case Reacted(line) if not ignored(line, self.services.host) and self.services.consent.allows(line):
@@ -174,11 +194,11 @@ class Engine:
 
     def take_back(self, deletion: Deletion) -> None:
         """Delete what is stored of a redacted message."""
-        self.services.shared(Redactions).take_back(deletion)
+        self.services.redactions.take_back(deletion)
 
     def note_reply(self, reply: ReplyId) -> None:
         """Keep the id of a message of the bot's, by which it may be redacted."""
-        self.services.shared(Redactions).note(reply)
+        self.services.redactions.note(reply)
 
     async def respond(self, request: Request) -> str | None:
         """The reply's text, not yet sent. Raises `ChinwagError`."""
@@ -190,9 +210,9 @@ class Engine:
 
     async def idle(self) -> None:
         """Returns once every request taken so far is answered and stored. A paste is answered as it stands."""
-        self.services.shared(PastedQuestions).hurry()
+        self.services.pasted_questions.hurry()
         await self._dispatcher.idle()
-        await self.services.shared(Jobs).idle()
+        await self.job_runner.idle()
         await self._follow_http_listen()
         await self.services.database.run(lambda _: None)
 
@@ -205,7 +225,7 @@ class Engine:
             await asyncio.sleep(SWEEP_SECONDS)
             try:
                 await self.services.context.sweep()
-                await self.services.shared(Redactions).sweep()
+                await self.services.redactions.sweep()
                 await self.services.site.folder.sweep()
             except DatabaseError as error:
                 log.error("Old context or files were not deleted: %s", error)

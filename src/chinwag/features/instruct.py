@@ -11,7 +11,7 @@ from chinwag.infra.store.ownership import of_sender
 from chinwag.infra.store.tables import instructions
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature
-from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.context.history import InHistory
 from chinwag.text.checks.claims import Effect
@@ -102,7 +102,7 @@ async def _save(call: Call, place: str, text: str) -> None:
             )
 
     with saving("your instruction"):
-        known = await call.services.shared(_Known).on(call.network)
+        known = await call.services.state(_Known).on(call.network)
         await call.services.database.run(save)
     known.pop(key := (call.network, line.person_key), None)
     if text:
@@ -138,8 +138,8 @@ class _Known:
 
 async def _stored(call: Call) -> tuple[str, str]:
     """Where the asker's instruction was set, and its text."""
-    known = await call.services.shared(_Known).on(call.network)
+    known = await call.services.state(_Known).on(call.network)
     return known.get((call.network, call.line.person_key), ("", ""))
 
 
-feature.holds("instruction", instructions, evict=lambda services, subject: services.shared(_Known).evict(subject))
+feature.holds("instruction", instructions, evict=lambda services, subject: services.state(_Known).evict(subject))

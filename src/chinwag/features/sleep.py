@@ -17,7 +17,7 @@ from chinwag.infra.store.tables import sleeps
 from chinwag.runtime.agent.tool_offer import is_chosen
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature, NotRun, Request, WrongArguments
-from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.safety.provenance import code_note
@@ -109,7 +109,7 @@ class Sleeps:
         return self._sleeps
 
 
-feature.holds("Sleeps", sleeps, erase=lambda services, subject: services.shared(Sleeps).drop_name(subject))
+feature.holds("Sleeps", sleeps, erase=lambda services, subject: services.state(Sleeps).drop_name(subject))
 
 
 def _key(place: Place) -> tuple[str, str]:
@@ -126,7 +126,7 @@ async def _fall_asleep(call: Call, seconds: int) -> str:
     seconds = min(seconds, max(LONGEST, usual)) if seconds > 0 else usual
     if seconds > usual and not await call.services.host.operates(line):
         seconds, shortened = usual, " (only an operator can ask for longer)"
-    await call.services.shared(Sleeps).set(line, seconds)
+    await call.services.state(Sleeps).set(line, seconds)
     log.warning("asleep %s", fields(channel=line.place.channel, nick=line.person.nick, seconds=seconds))
     return f"Asleep here for {duration(seconds)}{shortened}; {_how_to_wake(call)} wakes me."
 
@@ -187,7 +187,7 @@ async def follow_directive(call: Call, text: str) -> str:
 async def awake(services: Services, request: Request) -> bool:
     if not request.command.talks or not _can_be_woken(services):
         return True
-    if not (left := await services.shared(Sleeps).left(request.line.place)):
+    if not (left := await services.state(Sleeps).left(request.line.place)):
         return True
     if request.prose or request.unasked:
         return False
@@ -197,7 +197,7 @@ async def awake(services: Services, request: Request) -> bool:
 
 @feature.status
 async def tell_of_sleep(call: Call) -> str | None:
-    asleep, place = call.services.shared(Sleeps), call.line.place
+    asleep, place = call.services.state(Sleeps), call.line.place
     left = await asleep.left(place)
     if not left or not _can_be_woken(call.services):
         return None
@@ -217,7 +217,7 @@ async def wake(call: Call, rest: str) -> str:
         raise WrongArguments
     if call.line.place.private:
         raise ChinwagError("I sleep only in channels. Wake me there.")
-    asleep = call.services.shared(Sleeps)
+    asleep = call.services.state(Sleeps)
     if not await asleep.left(call.line.place):
         return "I wasn't asleep."
     await asleep.set(call.line, 0)

@@ -59,7 +59,7 @@ def started(monkeypatch):
 
 @on_linux
 async def test_a_long_sum_holds_up_nothing_has_no_secrets_and_is_killed(bench, started):
-    long = asyncio.create_task(bench.engine.services.shared(evaluator.Evaluator).evaluate(LONG_WORK))
+    long = asyncio.create_task(bench.engine.services.state(evaluator.Evaluator).evaluate(LONG_WORK))
     process, _ = await started.get()
     process.send_signal(signal.SIGSTOP)
     try:
@@ -80,7 +80,7 @@ async def test_a_burst_is_answered_by_a_bounded_number_of_children(bench, starte
 
 
 async def test_no_child_outlives_the_engine(bench, started):
-    long = asyncio.create_task(bench.engine.services.shared(evaluator.Evaluator).evaluate(LONG_WORK))
+    long = asyncio.create_task(bench.engine.services.state(evaluator.Evaluator).evaluate(LONG_WORK))
     process, _ = await started.get()
     await bench.start()
     assert process.returncode is not None

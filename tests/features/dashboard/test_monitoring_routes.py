@@ -17,7 +17,6 @@ from chinwag.infra.store import jobs, tables
 from chinwag.infra.store.jobs import Owner
 from chinwag.llm.billing.ledger import Attempt
 from chinwag.llm.messages import Tokens
-from chinwag.runtime.jobs.runner import Jobs
 from chinwag.testing.stage import KEYS
 
 NAVIGATION = {"Sec-Fetch-Dest": "document"}
@@ -145,7 +144,7 @@ async def test_metrics_count_what_happened_and_name_nobody(bench):
     with pytest.raises(ChinwagError):
         await bench.ask()
     owner = Owner("net", "#chan", "$alice", "alice", "", "alice", "")
-    await services.shared(Jobs).add("reminder", owner, bench.clock.now() + 3600, {})
+    await services.jobs.add("reminder", owner, bench.clock.now() + 3600, {})
     bench.model.pause()
     asking = [asyncio.create_task(bench.ask(nick=nick)) for nick in ("bob", "carol")]
     await bench.model.until_asked(3)

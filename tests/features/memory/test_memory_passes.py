@@ -251,7 +251,7 @@ async def test_on_the_embedded_model_a_question_interrupts_extraction(bench, mon
     await model.until_asked(3)  # The only slot is free again, though the model has not answered.
     model.resume()
     assert await asking == "Paris."
-    await bench.engine.services.shared(Learner).idle()
+    await bench.engine.services.state(Learner).idle()
     assert await texts(bench, memory_candidates) == ["keeps bees"]
 
 
@@ -273,7 +273,7 @@ async def test_a_line_that_is_unread_at_a_stop_is_read_once_after_the_start(benc
         await bench.start(memoryModel=model)
         await bench.engine.idle()
         await bench.engine.idle()
-        await bench.engine.services.shared(Learner).idle()
+        await bench.engine.services.state(Learner).idle()
         rows = await bench.rows(memory_candidates)
         assert [(row.place, row.person, row.text, row.mentions) for row in rows] == [
             ("#chan", "$alice", "keeps bees", 1)

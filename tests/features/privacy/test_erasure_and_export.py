@@ -14,7 +14,6 @@ from chinwag.features.privacy.command import privacy
 from chinwag.features.recall.archive import Archive
 from chinwag.infra.store import tables
 from chinwag.infra.store.jobs import Owner
-from chinwag.runtime.jobs.runner import Jobs
 from chinwag.text.conversation.said import Said
 
 ALICE, BOB = Person("alice", "a@host", "alice"), Person("bob", "b@host")
@@ -187,7 +186,7 @@ async def test_a_job_that_is_running_writes_nothing_back(bench, say):
     bench.model.pause()
     now = bench.clock.now()
     payload = {"command": "ask", "arguments": "qzxquestion", "replies_to": "", "expires": now + 600, "wait": 30}
-    await bench.engine.services.shared(Jobs).add("retry", Owner.of(line(ALICE)), now, payload)
+    await bench.engine.services.jobs.add("retry", Owner.of(line(ALICE)), now, payload)
     await bench.model.until_asked()
     await erase(say, ALICE)
     bench.model.resume()
@@ -200,7 +199,7 @@ async def test_the_video_server_is_told_to_drop_their_clip(bench, say, service):
     service.answer("/v1/videos/v7", {})
     await bench.start(animateApiUrl=service.url)
     clip = {"title": "qzxcat", "remote": "v7", "misses": 0}
-    await bench.engine.services.shared(Jobs).add("render", Owner.of(line(ALICE)), bench.clock.now() + 60, clip)
+    await bench.engine.services.jobs.add("render", Owner.of(line(ALICE)), bench.clock.now() + 60, clip)
     await erase(say, ALICE)
     await bench.engine.idle()
     assert [(visit.method, visit.path) for visit in service.visits] == [("DELETE", "/v1/videos/v7")]

@@ -25,7 +25,6 @@ from chinwag.features.verse.world import world
 from chinwag.infra.store import tables
 from chinwag.ops.cli import main
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.context.redactions import Redactions
 from chinwag.text.conversation.said import Said
 
 HERE = Place("net", "#chan")
@@ -167,12 +166,12 @@ async def test_redacted_lines_stay_gone_and_the_ids_of_answers_go_with_them(benc
         services.context.remember(replace(call(bench, "alice").line, msgid=id), question, answer)
         bench.engine.note_reply(ReplyId("net", f"reply-to-{id}", id))
     await Archive(services.database, HERE).add([Said(1.0, "$bob", "bob", "qzxold", msgid="old")])
-    await services.shared(Redactions).sweep()
+    await services.redactions.sweep()
     await back_up(bench, file)
     for id in ("q1", "reply-to-q2", "old", "never-stored"):
         bench.engine.take_back(Deletion(HERE, id))
     await bench.engine.idle()
-    await bench.engine.services.shared(Redactions).sweep()
+    await bench.engine.services.redactions.sweep()
     assert (len(await bench.rows(tables.erasures)), await bench.rows(tables.reply_ids)) == (3, [])
     await bench.stop()
     if bench.database_url:

@@ -74,5 +74,5 @@ async def test_erasures_that_wait_together_share_one_rebuild(bench, monkeypatch)
     database, rebuilds = bench.engine.services.database, []
     scrub = database._scrub
     monkeypatch.setattr(database, "_scrub", lambda rebuild: rebuilds.append(rebuild) or scrub(rebuild))
-    assert await asyncio.gather(*(bench.engine.services.shared(Eraser).scrub() for _ in range(9))) == [True] * 9
+    assert await asyncio.gather(*(bench.engine.services.state(Eraser).scrub() for _ in range(9))) == [True] * 9
     assert rebuilds.count(True) == 1

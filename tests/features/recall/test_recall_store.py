@@ -43,11 +43,11 @@ async def test_expired_lines_leave_nothing_in_the_files(bench):
     assert "xylophonist" in await recall(bench, "xylophonist")
     bench.clock.skipped += DAY + 1
     assert "found nothing" in await recall(bench, "xylophonist")
-    await bench.engine.services.shared(Keeper).expire()
+    await bench.engine.services.state(Keeper).expire()
     assert [row.text for row in await bench.rows(recall_lines)] == ["the drummer arrives"]
     assert not any(b"xylophon" in file.read_bytes() for file in bench.home.data.glob("chinwag.db*"))
     await bench.start(recallDays=0)
-    await bench.engine.services.shared(Keeper).expire()
+    await bench.engine.services.state(Keeper).expire()
     assert not await bench.rows(recall_lines)
 
 
@@ -68,7 +68,7 @@ async def test_indexing_resumes_after_a_restart_and_finds_by_meaning(bench):
         hear(bench, f"build {number} passed")
     assert "found nothing" in await recall(bench, "dog furniture")
     await bench.start(privacyOptInOnly=False, recallByMeaning=True)
-    searcher = bench.engine.services.shared(Searcher)
+    searcher = bench.engine.services.state(Searcher)
     await searcher.attend(HERE, embed=True)
     await searcher.idle()
     assert all(row.vector for row in await bench.rows(recall_lines))
@@ -82,7 +82,7 @@ async def test_without_the_model_words_still_work_and_the_log_says_so_once(bench
     hear(bench, "the kettle is broken")
     for _ in range(2):
         assert "kettle is broken" in await recall(bench, "kettles")
-        await bench.engine.services.shared(Searcher)._loading
+        await bench.engine.services.state(Searcher)._loading
         bench.clock.skipped += 4000
     assert caplog.text.count("by words only") == 1
 

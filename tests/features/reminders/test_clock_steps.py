@@ -111,7 +111,7 @@ async def test_a_rate_limit_lasts_its_window_whatever_the_date(bench, monkeypatc
 
 
 async def test_a_sleep_lasts_as_long_as_was_asked(bench):
-    sleeps, place = bench.engine.services.shared(Sleeps), Place("net", "#chan")
+    sleeps, place = bench.engine.services.state(Sleeps), Place("net", "#chan")
     await sleeps.set(Line(place, Person("ann"), "sleep", Room("chinwag")), 60)
     await step(bench, -DAY)
     assert 0 < await sleeps.left(place) <= 60

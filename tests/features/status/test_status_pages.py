@@ -75,7 +75,7 @@ both_shapes = pytest.mark.parametrize("hub", ["Statuspage", "incident.io"], indi
 async def poll(bench, seconds=121, places=(A,)):
     bench.clock.skipped += seconds
     before = len(bench.messenger.said)
-    await bench.engine.services.shared(Poller).tend(places)
+    await bench.engine.services.state(Poller).tend(places)
     await bench.engine.idle()
     return [text for _, text in bench.messenger.said[before:]]
 

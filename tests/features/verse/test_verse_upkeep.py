@@ -180,7 +180,7 @@ async def test_after_downtime_it_runs_once_and_a_failure_is_silent(bench):
     bench.messenger.networks = list
     bench.clock.skipped += 9 * DAY
     await bench.start(verseCompactionModel="openai/cheap", verseCompactionDailyAt="4:30")
-    await bench.engine.services.shared(Schedule).follow_setting()
+    await bench.engine.services.state(Schedule).follow_setting()
     bench.model.will_send(*answer("", "stop"))
     del bench.messenger.networks
     assert await bench.skip(0) == []
@@ -191,7 +191,7 @@ async def test_after_downtime_it_runs_once_and_a_failure_is_silent(bench):
 async def test_the_job_follows_the_setting(bench):
     await begin(bench)
     bench.engine.services.host._values[daily_at] = "17:45"
-    await bench.engine.services.shared(Schedule).follow_setting()
+    await bench.engine.services.state(Schedule).follow_setting()
     assert [time.localtime(job.due)[3:5] for job in await bench.rows(jobs)] == [(17, 45)]
     with pytest.raises(ChinwagError, match="time of day"):
         daily_at.parse("24:00")
@@ -199,14 +199,14 @@ async def test_the_job_follows_the_setting(bench):
 
 async def test_there_is_a_job_only_while_there_is_a_verse(bench):
     await bench.start(verseEnabled=True)
-    await bench.engine.services.shared(Schedule).include_stored()
+    await bench.engine.services.state(Schedule).include_stored()
     assert await bench.rows(jobs) == []
     await begin(bench)
     await bench.start(verseEnabled=False)
     await bench.skip(2 * DAY)
     assert (await bench.rows(jobs), await retired(bench)) == ([], [])
     await bench.start()
-    await bench.engine.services.shared(Schedule).include_stored()
+    await bench.engine.services.state(Schedule).include_stored()
     assert len(await bench.rows(jobs)) == 1
 
 

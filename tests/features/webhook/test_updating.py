@@ -56,7 +56,7 @@ async def updating(hooks, deployed):
 
 
 async def finished(hooks):
-    await hooks.services.shared(Updater).work
+    await hooks.services.state(Updater).work
 
 
 def test_a_shallow_clone_follows_its_branch(tmp_path):
@@ -118,7 +118,7 @@ async def test_only_a_push_to_the_branch_counts(updating):
     others = push(ref="refs/heads/trial"), push(ref="refs/tags/main"), push(deleted=True), {"zen": "hi"}
     assert [(await updating.post("update", body)).status for body in others] == [200] * 4
     assert (await updating.post("update", b'{"ref": "refs/heads/tri')).status == 400
-    assert updating.services.shared(Updater).work is None
+    assert updating.services.state(Updater).work is None
 
 
 @pytest.mark.parametrize(("requests", "waited"), [(3, 70), (40, 300)])
@@ -128,7 +128,7 @@ async def test_requests_put_the_update_off_but_not_for_ever(updating, deployed, 
     due = [20 * number for number in range(1, requests)]
 
     async def sleep(seconds):
-        if asyncio.current_task() is not updating.services.shared(Updater).work:
+        if asyncio.current_task() is not updating.services.state(Updater).work:
             await asyncio.Event().wait()
         end = now[0] + seconds
         while due and due[0] < end:

@@ -13,7 +13,7 @@ from chinwag.features.reminders.commands import remind
 from chinwag.hosts.console import Console
 from chinwag.infra.consent import policy
 from chinwag.infra.store.tables import ai_switches, private_notices
-from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.subject import Subject
 from chinwag.text.reply.pacing import Pace
 from chinwag.text.reply.split import Layout, page
 

@@ -13,7 +13,6 @@ from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Owner
 from chinwag.infra.store.tables import jobs, metadata, recall_lines, usage
 from chinwag.ops.cli import main
-from chinwag.runtime.jobs.runner import Jobs
 
 pytestmark = pytest.mark.databases("sqlite")
 HERE = Place("net", "#chan")
@@ -59,8 +58,8 @@ async def test_the_bot_goes_on_where_it_was(bench, cluster):
     await bench.ask("my name is Alice")
     hear(bench, "my puppy chewed\0 the sofa")
     assert "puppy" in await bench.ask("dog furniture", command=recall_command)
-    await bench.engine.services.shared(Searcher).idle()
-    runner, ann = bench.engine.services.shared(Jobs), Owner("net", "#chan", "$ann", "ann", "", "ann", "")
+    await bench.engine.services.state(Searcher).idle()
+    runner, ann = bench.engine.services.jobs, Owner("net", "#chan", "$ann", "ann", "", "ann", "")
     bench.messenger.away.add("#chan")
     ids = [await runner.add("say", ann, bench.clock.now(), {"text": "tea", "due": None}) for _ in range(2)]
     await runner.change(lambda db: rows.cancel(db, jobs.c.id == ids[1]))
@@ -76,7 +75,7 @@ async def test_the_bot_goes_on_where_it_was(bench, cluster):
     await bench.ask()
     assert "my name is Alice" in bench.model.requests[-1].text
     assert len(await bench.rows(usage)) == 2
-    assert await bench.engine.services.shared(Jobs).add("later", ann, 0, {}) == ids[1] + 1
+    assert await bench.engine.services.jobs.add("later", ann, 0, {}) == ids[1] + 1
     bench.messenger.away.clear()
     assert await bench.skip(100) == ["ann: tea"]
 

@@ -18,7 +18,7 @@ from chinwag.infra.store.reply_traces import add as add_reply
 from chinwag.infra.store.tables import context_lines, jobs, opt_outs, published_files, replies, reservations, usage
 from chinwag.llm.billing import caps, shared_spend_store
 from chinwag.llm.billing.shared_spend_store import LEASE, SharedSpendStore
-from chinwag.runtime.jobs.runner import SHARED_NAP, Jobs
+from chinwag.runtime.jobs.runner import SHARED_NAP
 
 pytestmark = pytest.mark.databases("postgresql")
 ANN = Line(Place("net", "#chan"), Person("ann", "a@host"), "hi", Room("chinwag"))
@@ -133,9 +133,9 @@ async def test_a_bot_sweeps_only_its_own_networks(bench):
 
 async def test_a_job_is_left_for_the_bot_that_has_its_network(bench):
     async with beside(bench, "other") as engine:
-        runner = engine.services.shared(Jobs)
+        runner = engine.services.jobs
         await bench.engine.idle()
-        assert bench.engine.services.shared(Jobs)._next_look <= bench.clock.now() + SHARED_NAP
+        assert bench.engine.job_runner._next_look <= bench.clock.now() + SHARED_NAP
         await runner.change(lambda db: runner.say(db, Owner.of(ANN), "tea"))
         await engine.idle()
         assert [job.takes for job in await engine.services.database.run(rows.find)] == [0]

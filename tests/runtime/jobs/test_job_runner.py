@@ -23,7 +23,6 @@ from chinwag.infra.store.tables import jobs as table
 from chinwag.infra.store.tables import metadata
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.hooks import Outcome
-from chinwag.runtime.jobs.runner import Jobs
 
 ANN = Owner("net", "#chan", "$ann", "ann", "a@host", "ann", "")
 
@@ -37,7 +36,7 @@ def given(bench, monkeypatch):
         feature.job("chore")(handler)
         monkeypatch.setattr(engine, "FEATURES", [*engine.FEATURES, feature])
         await bench.start()
-        return bench.engine.services.shared(Jobs)
+        return bench.engine.services.jobs
 
     return start
 
@@ -198,7 +197,7 @@ async def test_a_dead_runners_job_is_taken_when_its_lease_ends(bench, given):
 async def test_chinwag_ask_runs_no_job(bench, given, tmp_path):
     await given(echo)
     bench.messenger.networks = list
-    await bench.engine.services.shared(Jobs).add("chore", ANN, 0, {})
+    await bench.engine.services.jobs.add("chore", ANN, 0, {})
     before = await bench.rows(table)
     async with beside(bench, tmp_path, Console.messenger) as asking:
         await asking.idle()

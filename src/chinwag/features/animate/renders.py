@@ -14,8 +14,8 @@ from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.tables import jobs as table
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, WrongArguments
-from chinwag.runtime.api.personal_data import Subject
-from chinwag.runtime.jobs.runner import Jobs
+from chinwag.runtime.api.subject import Subject
+from chinwag.runtime.jobs.queue import Jobs
 
 EMPTY = "No clips are in the queue."
 
@@ -26,7 +26,7 @@ EMPTY = "No clips are in the queue."
 async def renders(call: Call, arguments: str) -> str:
     """Lists the clips in the video queue, oldest first, or cancels one of yours. An admin can cancel anybody's,
     or clear the queue."""
-    jobs = call.services.shared(Jobs)
+    jobs = call.services.jobs
     match arguments.lower().split():
         case [] | ["list"]:
             waiting = await call.services.database.run(queue.waiting)
@@ -77,7 +77,7 @@ async def _erase(services: Services, subject: Subject) -> None:
             nobody = Owner(job.owner.network, job.owner.place, "", "", "", "", "")
             queue.have_dropped(db, nobody, queue.Clip("", job.payload["remote"]), services.clock.now())
 
-    await services.shared(Jobs).change(disown)
+    await services.jobs.change(disown)
 
 
 feature.holds("clips on the video server", erase=_erase)

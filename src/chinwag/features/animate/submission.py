@@ -22,7 +22,6 @@ from chinwag.llm.billing.budget import Charge
 from chinwag.llm.billing.estimates import CostEstimate
 from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.jobs.runner import Jobs
 
 FIRST_POLL = 30
 # Seconds beyond the request's own deadline, for storing its answer.
@@ -40,7 +39,7 @@ async def submit(call: Call, title: str, prompt: str, frame: bytes | None) -> st
 
 
 async def _submit(call: Call, title: str, prompt: str, frame: bytes | None, charge: Charge) -> str:
-    jobs, now = call.services.shared(Jobs), call.services.clock.now
+    jobs, now = call.services.jobs, call.services.clock.now
     owner, clip, began = Owner.of(call.line), queue.Clip(title), now()
 
     def reserve(db: Connection) -> int:

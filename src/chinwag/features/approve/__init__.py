@@ -9,7 +9,6 @@ from chinwag.runtime.agent.tool_offer import offered
 from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
-from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.runtime.safety.provenance import texts_in
 
 feature = Feature("Approval")
@@ -22,7 +21,7 @@ async def approve(call: Call, rest: str) -> str:
     """Does what the bot last held back from doing for you here, if that was within two minutes."""
     if rest:
         raise WrongArguments
-    if call.line.replayed or not (waiting := call.services.shared(PendingApprovals).take(call.line)):
+    if call.line.replayed or not (waiting := call.services.approvals.take(call.line)):
         raise ChinwagError("Nothing is waiting for your approval here.")
     # With the rights and limits of this moment, not those of the turn.
     call = replace(call, route=waiting.call.route, question=waiting.call.question)

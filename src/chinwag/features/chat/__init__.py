@@ -10,4 +10,4 @@ __all__ = ["feature"]
 
 @feature.listener
 def overhear(services: Services, heard: Heard) -> None:
-    services.shared(Smart).hear(heard)
+    services.state(Smart).hear(heard)

@@ -14,7 +14,6 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Request
 from chinwag.runtime.context.history import MOST_CHANNELS
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK, Bucket
 from chinwag.text.conversation import cues
 from chinwag.text.conversation.bot_loops import LoopGuard, Verdict, is_flagged
@@ -31,7 +30,7 @@ def _log(line: Line, verdict: Why | Hold) -> None:
 
 
 class Smart:
-    """There is one: `services.shared(Smart)`."""
+    """There is one: `services.state(Smart)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -55,7 +54,7 @@ class Smart:
             outcome = Hold.LOOP
         if isinstance(outcome, Opening):
             self.tell(line, outcome.why)
-            services.shared(Dispatcher).spawn(self._take_up(channel, outcome))
+            services.dispatcher.spawn(self._take_up(channel, outcome))
         elif outcome:
             self.tell(line, outcome)
 
@@ -70,7 +69,7 @@ class Smart:
         if await self._is_wanted(channel, opening):
             command = replace(chat, run=partial(self._speak, channel, opening), bucket=UNASKED)
             cause = opening.why.value
-            self._services.shared(Dispatcher).take(Request(line, command, line.text, unasked=True, cause=cause))
+            self._services.dispatcher.take(Request(line, command, line.text, unasked=True, cause=cause))
 
     async def _speak(self, channel: Passive, opening: Opening, call: Call, text: str) -> str | None:
         wanted, reply = partial(self._is_wanted, channel, opening), None

@@ -9,8 +9,8 @@ from chinwag.features.dashboard.settings import feature
 
 __all__ = ["feature"]
 
-feature.route(lambda services: web.get("/healthz", services.shared(Health).serve))
-feature.route(lambda services: web.get("/metrics", services.shared(Metrics).serve))
-feature.route(lambda services: web.get("/dashboard", services.shared(Dashboard).serve))
-feature.route(lambda services: web.post("/dashboard", services.shared(Dashboard).log_in_or_out))
-feature.route(lambda services: web.get("/dashboard/", services.shared(Dashboard).drop_the_slash))
+feature.route(lambda services: web.get("/healthz", services.state(Health).serve))
+feature.route(lambda services: web.get("/metrics", services.state(Metrics).serve))
+feature.route(lambda services: web.get("/dashboard", services.state(Dashboard).serve))
+feature.route(lambda services: web.post("/dashboard", services.state(Dashboard).log_in_or_out))
+feature.route(lambda services: web.get("/dashboard/", services.state(Dashboard).drop_the_slash))

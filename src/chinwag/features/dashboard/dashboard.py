@@ -21,11 +21,11 @@ MOST_FORM_BYTES = 2048
 
 
 class Dashboard:
-    """There is one: `services.shared(Dashboard)`."""
+    """There is one: `services.state(Dashboard)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._door = services.shared(Door)
+        self._door = services.state(Door)
         self._redact = services.outbox.redact
 
     async def serve(self, request: web.Request) -> web.Response:

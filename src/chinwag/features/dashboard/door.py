@@ -59,7 +59,7 @@ class Login:
 
 
 class Door:
-    """There is one: `services.shared(Door)`."""
+    """There is one: `services.state(Door)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

@@ -30,7 +30,7 @@ async def obstacle_to_saving(services: Services) -> str:
 
 
 class Health:
-    """There is one: `services.shared(Health)`."""
+    """There is one: `services.state(Health)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

@@ -14,8 +14,7 @@ from chinwag.features.dashboard.present import JOB_STATES, count_jobs
 from chinwag.features.dashboard.tallies import BOUNDS, Counts, Labels, Tallies
 from chinwag.infra.store.database import DatabaseError
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.jobs.runner import SAY
-from chinwag.runtime.output.reply_traces import ReplyTraces
+from chinwag.runtime.jobs.queue import SAY
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -53,18 +52,18 @@ Readings = Mapping[str, Mapping[Labels, float]]
 
 
 class Metrics:
-    """There is one: `services.shared(Metrics)`. It counts from when it is made, whether or not there is a token."""
+    """There is one: `services.state(Metrics)`. It counts from when it is made, whether or not there is a token."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
         self._tallies = Tallies(services.outbox.redact)
         services.gateway.ledger.watchers.append(self._tallies.count_attempt)
-        services.shared(ReplyTraces).watchers.append(self._tallies.count_reply)
+        services.reply_traces.watchers.append(self._tallies.count_reply)
 
     async def serve(self, request: web.Request) -> web.Response:
         headers = headers_for(request)
         try:
-            self._services.shared(Door).admit(request)
+            self._services.state(Door).admit(request)
         except Refused as refusal:
             reason = refusal.reason or "Send the header `Authorization: Bearer` with plugins.LLM.adminToken."
             return web.Response(status=refusal.status, text=f"{reason}\n", headers=headers | refusal.headers)

@@ -15,7 +15,6 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import bucket
 from chinwag.runtime.jobs import retry
 from chinwag.runtime.media import painter, planning, settings, sharing
@@ -129,7 +128,7 @@ async def draw(call: Call, request: str) -> str | None:
     planning.require(call, PLANNING, feature.tools[0])
     # Only now, so that a request that could never have worked costs none of the asker's few pictures.
     if not call.retry:
-        await call.services.shared(Dispatcher).spend(call.line, DRAWINGS)
+        await call.services.dispatcher.spend(call.line, DRAWINGS)
 
     profile = Profile(
         "draw",

@@ -40,17 +40,17 @@ call_timeout = feature.setting("mcpTimeout", 20, Scope.GLOBAL, "Seconds that an 
 
 @feature.toolset
 async def package_tools(call: Call) -> Sequence[Tool]:
-    return await call.services.shared(PackageTools).tools()
+    return await call.services.state(PackageTools).tools()
 
 
 @feature.toolset
 async def plugin_tools(call: Call) -> Sequence[Tool]:
-    return await call.services.shared(PluginTools).tools()
+    return await call.services.state(PluginTools).tools()
 
 
 @feature.toolset
 async def mcp_tools(call: Call) -> Sequence[Tool]:
-    servers = call.services.shared(Servers)
+    servers = call.services.state(Servers)
     servers.define(call.get(defined_servers))
     if not (enabled := call.get(enabled_servers)):
         return ()

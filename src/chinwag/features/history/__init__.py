@@ -122,7 +122,7 @@ def _warned(_: Services) -> BoundedDict[tuple[str, str], None]:
 def _allowed(services: Services, place: Place) -> bool:
     if services.context.overhears(place):
         return True
-    if (key := (place.network, place.key)) not in (warned := services.shared(_warned)):
+    if (key := (place.network, place.key)) not in (warned := services.state(_warned)):
         warned[key] = None
         log.warning("history_service_url has no effect in %s while privacyOptInOnly is on there.", place.channel)
     return False

@@ -93,7 +93,7 @@ def _kept(_: Services) -> dict[tuple[str, bool], tuple[float, dict[str, Channel]
 
 
 async def _everything(call: Call, sight: Sight) -> dict[str, Channel]:
-    kept, key, now = call.services.shared(_kept), (call.network, sight.opered), call.services.clock.monotonic()
+    kept, key, now = call.services.state(_kept), (call.network, sight.opered), call.services.clock.monotonic()
     expires, channels = kept.get(key, (0.0, {}))
     if expires > now:
         return channels

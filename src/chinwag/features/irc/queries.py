@@ -56,7 +56,7 @@ class Server:
         self._services, self._place = services, place
 
     async def ask(self, query: Query) -> Sequence[Message]:
-        return await self._services.shared(_InFlight).ask(self._place, query)
+        return await self._services.state(_InFlight).ask(self._place, query)
 
     async def list(self, *channel: str) -> Sequence[Message]:
         return await self._numerics("LIST", channel, {"322"}, {"323"})

@@ -20,7 +20,6 @@ from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.admission import enabled
-from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.text.checks.claims import Effect
 
 LIFETIME = 7 * 86400
@@ -54,7 +53,7 @@ async def notify_when_online(
         return Result(await _list(call), effects=Effect(0))
     name = arguments.nick(nick)
     done = await (_cancel(call, name) if action == "cancel" else _watch(call, name))
-    call.services.shared(_edited).set()
+    call.services.state(_edited).set()
     return Result(done, receipt=f"Now {done}.", effects=Effect.DELETE if action == "cancel" else Effect.NOTIFY)
 
 
@@ -102,7 +101,7 @@ def _edited(_: Services) -> asyncio.Event:
 async def keep_watch(services: Services) -> None:
     if (irc := services.host.irc) is None:
         return
-    edited = services.shared(_edited)
+    edited = services.state(_edited)
     while True:
         edited.clear()
         try:
@@ -146,16 +145,16 @@ async def _tell_all(services: Services, rows: list[Row[Any]]) -> None:
         if services.host.get(notify_enabled, line.place) and (
             line.place.private or services.host.get(enabled, line.place)
         ):
-            services.shared(ReplyTraces).begin("a nick that they watched for came online")
+            services.reply_traces.begin("a nick that they watched for came online")
             services.outbox.say(line, f"{row.watched} is online now.")
-            services.shared(ReplyTraces).record(line)
+            services.reply_traces.record(line)
 
 
 async def _take(services: Services, row: Row[Any]) -> bool:
     """Whether the watch was still there, and is now ours alone to announce."""
     delete = table.delete().where(*(column == row._mapping[column] for column in table.primary_key))
-    services.shared(_edited).set()
+    services.state(_edited).set()
     return bool(await services.database.run(lambda db: db.execute(delete).rowcount))
 
 
-feature.holds("watched nicks", table, evict=lambda services, _: services.shared(_edited).set())
+feature.holds("watched nicks", table, evict=lambda services, _: services.state(_edited).set())

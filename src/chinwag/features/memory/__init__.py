@@ -30,7 +30,7 @@ def _is_known(call: Call) -> bool:
 
 @feature.attachments
 async def facts_about_the_asker(call: Call, question: str) -> list[str]:
-    if not _is_known(call) or not (facts := await call.services.shared(Facts).usable(Subject.of(call.line))):
+    if not _is_known(call) or not (facts := await call.services.state(Facts).usable(Subject.of(call.line))):
         return []
     embedded = call.is_embedded(CHAT)
     if not (chosen := relevance.bearing_on(question, facts, sparingly=embedded)):
@@ -50,7 +50,7 @@ async def facts_about_the_asker(call: Call, question: str) -> list[str]:
 
 async def all_memories(call: Call) -> list[str]:
     """All that you remember of the asker."""
-    facts = await call.services.shared(Facts).usable(Subject.of(call.line))
+    facts = await call.services.state(Facts).usable(Subject.of(call.line))
     note_memories(fact.id for fact in facts)
     return [fact.text for fact in facts]
 
@@ -63,7 +63,7 @@ async def way_to_the_other_facts(call: Call) -> list[Tool]:
     """Offers `all_memories` where not all facts fit beside the question, so that no choice by words hides one."""
     if not _is_known(call):
         return []
-    facts = await call.services.shared(Facts).usable(Subject.of(call.line))
+    facts = await call.services.state(Facts).usable(Subject.of(call.line))
     return [] if relevance.all_fit(facts) else [_READ_ALL]
 
 
@@ -76,19 +76,19 @@ async def keep_a_promise(call: Call, answer: str) -> str:
 @feature.after_turn
 def note_facts(call: Call, question: str, _answer: str) -> None:
     if call.route == "chat" and _is_known(call) and not call.line.person.bot and call.get(settings.enabled):
-        call.services.shared(Learner).consider(call, question)
+        call.services.state(Learner).consider(call, question)
 
 
 @feature.job(UNREAD, needs_listener=False)
 async def resume_noting_facts(call: Call, job: Job) -> Outcome:
     """Hands the learner a line that was still unread when the bot stopped."""
-    call.services.shared(Learner).consider(call, job.payload["text"])
+    call.services.state(Learner).consider(call, job.payload["text"])
     return Outcome()
 
 
 def _evict(services: Services, person: personal_data.Subject) -> None:
-    services.shared(Facts).evict(person)
-    services.shared(Learner).drop_waiting(Subject(person.network, "", person.person))
+    services.state(Facts).evict(person)
+    services.state(Learner).drop_waiting(Subject(person.network, "", person.person))
 
 
 feature.holds("memories", memories, evict=_evict)

@@ -18,15 +18,15 @@ def entry(fact: Fact) -> str:
 async def save(call: Call, subject: Subject, text: str, everywhere: bool, about: str = "") -> str:
     cap = call.get(settings.max_per_user)
     with saving("the memory"):
-        saved = await call.services.shared(Facts).edit(subject, lambda sheet: sheet.save(text, everywhere, cap))
-    call.services.shared(Learner).pass_over(call.line)
+        saved = await call.services.state(Facts).edit(subject, lambda sheet: sheet.save(text, everywhere, cap))
+    call.services.state(Learner).pass_over(call.line)
     where = "everywhere" if saved.everywhere else call.channel or "private messages"
     return f"Saved memory {saved.id}{f' about {about}' if about else ''}, for {where}: {saved.text}"
 
 
 async def delete(call: Call, ids: Collection[int]) -> str:
     subject = Subject.of(call.line)
-    facts = await call.services.shared(Facts).edit(subject, lambda sheet: sheet.delete(ids))
+    facts = await call.services.state(Facts).edit(subject, lambda sheet: sheet.delete(ids))
     for fact in facts:
         for id, created in fact.with_sources:
             await call.services.consent.erasures.record(Erased.MEMORY, subject.network, subject.person, id, created)
@@ -39,8 +39,8 @@ async def delete(call: Call, ids: Collection[int]) -> str:
 
 async def clear(call: Call) -> str:
     subject = Subject.of(call.line)
-    call.services.shared(Learner).drop_waiting(subject)
-    await call.services.shared(Facts).edit(subject, Sheet.clear)
+    call.services.state(Learner).drop_waiting(subject)
+    await call.services.state(Facts).edit(subject, Sheet.clear)
     await call.services.consent.erasures.record(Erased.ALL_MEMORIES, subject.network, subject.person)
     return "Cleared all my memories of you, here and everywhere else on this network."
 

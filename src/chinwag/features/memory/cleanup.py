@@ -31,7 +31,7 @@ def closed(**properties: Json) -> Json:
 
 
 async def clean_up(call: Call, subject: Subject, background: bool = False) -> Counts:
-    store = call.services.shared(Facts)
+    store = call.services.state(Facts)
 
     def begin(sheet: Sheet) -> Snapshot:
         sheet.count_promotions(0)  # Before the call, or a model that fails would be asked again at every pass.

@@ -47,7 +47,7 @@ async def memories(call: Call, arguments: str) -> str:
                 return await changes.clear(call)
         case "cleanup", [] | [_]:
             subject = await subject_named(call, rest.strip()) if rest else _own(call)
-            call.services.shared(_cleanups).spend(ASK, call.line, call.standing, call.services.clock.monotonic())
+            call.services.state(_cleanups).spend(ASK, call.line, call.standing, call.services.clock.monotonic())
             return str(await clean_up(call, subject))
         case word, [] if word not in ("del", "delete", "edit", "everywhere", "here"):
             return await _list(call, await subject_named(call, verb), verb)
@@ -72,12 +72,12 @@ def _id(word: str) -> int:
 
 
 async def _change(call: Call, id: int, **values: str | bool) -> str:
-    fact = await call.services.shared(Facts).edit(_own(call), lambda sheet: sheet.change(id, **values))
+    fact = await call.services.state(Facts).edit(_own(call), lambda sheet: sheet.change(id, **values))
     return f"Updated {changes.entry(fact)}"
 
 
 async def _list(call: Call, subject: Subject, whom: str = "you") -> str:
-    store = call.services.shared(Facts)
+    store = call.services.state(Facts)
     facts = " | ".join(map(changes.entry, await store.usable(subject)))
     listed = call.services.outbox.marked(call.line, facts) or f"I have no memories of {whom} here."
     return listed + _pointer(call.line, await store.other_places(subject))

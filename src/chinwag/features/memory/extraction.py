@@ -36,7 +36,7 @@ async def extract(
     if call.is_embedded(MEMORY):
         # A small model can list facts but not compare them, so code does. It also copies from its examples.
         # Given a question as well, it finds nothing.
-        answer = await services.shared(Lull).run(partial(ask, _small_prompt(patterns.statements(text))))
+        answer = await services.state(Lull).run(partial(ask, _small_prompt(patterns.statements(text))))
         added = verdicts.findings(services.outbox.redact(answer.text), 0).add
         theirs = [one for one in added if patterns.support(one, text) >= 0.5 and not patterns.loses_a_denial(one, text)]
         found = verdicts.Findings(theirs, set())

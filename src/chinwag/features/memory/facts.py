@@ -16,7 +16,6 @@ from chinwag.features.memory import patterns
 from chinwag.infra.store.tables import memories, memory_candidates, memory_states
 from chinwag.runtime.api import personal_data
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.dispatch.task_registry import TaskRegistry
 
 T = TypeVar("T")
 # `memoryMaxPerUser` doesn't bind those who ask, but something must.
@@ -198,7 +197,7 @@ def _usable(facts: Iterable[Fact], subject: Subject) -> list[Fact]:
 
 
 class Facts:
-    """There is one: `services.shared(Facts)`."""
+    """There is one: `services.state(Facts)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -215,7 +214,7 @@ class Facts:
 
     async def edit(self, subject: Subject, work: Callable[[Sheet], T]) -> T:
         # A pass over somebody's lines outlasts their request.
-        self._services.shared(TaskRegistry).enlist(subject.network, subject.person)
+        self._services.tasks.enlist(subject.network, subject.person)
         try:
             return await self._run(subject, work)
         finally:

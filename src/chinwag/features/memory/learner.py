@@ -19,7 +19,7 @@ from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.tables import memory_candidates
 from chinwag.llm.workloads import MEMORY
 from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.dispatch.dispatcher import Dispatcher, log_crash
+from chinwag.runtime.dispatch.dispatcher import log_crash
 
 # For one person at one place. The one longest unmentioned makes way.
 MOST_CANDIDATES = 30
@@ -30,7 +30,7 @@ UNREAD = "memory_line"
 
 
 class Learner:
-    """There is one: `services.shared(Learner)`. A person's lines are read in order, so no pass undoes another."""
+    """There is one: `services.state(Learner)`. A person's lines are read in order, so no pass undoes another."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -57,7 +57,7 @@ class Learner:
             task.add_done_callback(self._unhurried.discard)
             task.add_done_callback(log_crash)
         else:
-            self._services.shared(Dispatcher).spawn(self._work_through(key))
+            self._services.dispatcher.spawn(self._work_through(key))
 
     def pass_over(self, line: Line) -> None:
         """For a line whose fact has been saved already."""
@@ -130,7 +130,7 @@ async def _read_first(lines: deque[tuple[Call, str]]) -> None:
 async def _learn(call: Call, text: str) -> bool:
     """Records the facts in one line, and returns whether a cleanup is due."""
     services, subject = call.services, Subject.of(call.line)
-    store, cap = services.shared(Facts), call.get(settings.max_per_user)
+    store, cap = services.state(Facts), call.get(settings.max_per_user)
     if days := call.get(settings.candidate_days):
         which = ours(services.host, services.database, memory_candidates)
         services.database.later(

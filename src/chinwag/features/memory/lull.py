@@ -14,7 +14,7 @@ MOST_INTERRUPTIONS = 5
 
 
 class Lull:
-    """There is one: `services.shared(Lull)`."""
+    """There is one: `services.state(Lull)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

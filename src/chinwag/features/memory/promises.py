@@ -29,7 +29,7 @@ async def made_good(call: Call, answer: str) -> str:
     # A claim that got past the guards means that another tool has served the request.
     if not promised or not patterns.asks_to_save(call.question) or claimed(answer):
         return answer
-    if call.services.shared(Learner).saved_from(call.line):
+    if call.services.state(Learner).saved_from(call.line):
         return answer
     try:
         return f"{answer} {await _save(call)}"

@@ -62,7 +62,7 @@ async def save_memory(
 @feature.tool(account=True, profiles=FIRE, cue=_MEMORY, examples=(("list my memories", {}),))
 async def list_memories(call: Call) -> list[str]:
     """List the saved facts about the asker, with their ids."""
-    return [changes.entry(fact) for fact in await call.services.shared(Facts).usable(Subject.of(call.line))]
+    return [changes.entry(fact) for fact in await call.services.state(Facts).usable(Subject.of(call.line))]
 
 
 @feature.tool(
@@ -81,7 +81,7 @@ async def update_memory(call: Call, id: int, text: str) -> Result:
             raise ChinwagError("Only the command `memories edit` changes a memory that is used everywhere.")
         return sheet.change(id, text=fact)
 
-    return _done(f"Updated {changes.entry(await call.services.shared(Facts).edit(Subject.of(call.line), update))}")
+    return _done(f"Updated {changes.entry(await call.services.state(Facts).edit(Subject.of(call.line), update))}")
 
 
 @feature.tool(
@@ -89,7 +89,7 @@ async def update_memory(call: Call, id: int, text: str) -> Result:
 )
 async def delete_memory(call: Call, id: int) -> Result:
     """Delete one saved fact."""
-    await call.services.shared(Facts).edit(Subject.of(call.line), lambda sheet: sheet.find(id))
+    await call.services.state(Facts).edit(Subject.of(call.line), lambda sheet: sheet.find(id))
     return _done(await changes.delete(call, [id]))
 
 

@@ -46,7 +46,7 @@ async def privacy(call: Call, arguments: str) -> str | None:
         case "more":
             return None if call.services.outbox.more(_in_private(call.line)) else "There is no more."
         case "erase":
-            call.services.shared(Eraser).offer(call.line)
+            call.services.state(Eraser).offer(call.line)
             return (
                 "This deletes all that I hold on you on this network, reminders included, and can't be undone. "
                 f"To go on, say within {duration(CONFIRM_SECONDS)}: {_name(call)} erase confirm"
@@ -120,7 +120,7 @@ async def _opt_in(call: Call) -> str:
 
 
 async def _erase(call: Call) -> str:
-    eraser, name = call.services.shared(Eraser), _name(call)
+    eraser, name = call.services.state(Eraser), _name(call)
     if not eraser.accept(call.line):
         return f"Nothing is waiting for you to confirm. Say {name} erase first."
     report = await eraser.erase(call.line)

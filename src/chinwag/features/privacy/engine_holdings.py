@@ -9,7 +9,8 @@ from chinwag.infra.consent import choices
 from chinwag.infra.store.tables import context_lines, jobs, opt_outs, published_files, shared_choices, usage
 from chinwag.infra.web.folder import IS_EXPORT
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.api.personal_data import Record, Subject, read
+from chinwag.runtime.api.personal_data import Record, read
+from chinwag.runtime.api.subject import Subject
 
 
 async def _conversation(services: Services, subject: Subject) -> list[Record]:

@@ -13,8 +13,8 @@ from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.database import DatabaseError
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Request
-from chinwag.runtime.api.personal_data import PersonalData, Subject
-from chinwag.runtime.dispatch.task_registry import TaskRegistry
+from chinwag.runtime.api.personal_data import PersonalData
+from chinwag.runtime.api.subject import Subject
 
 CONFIRM_SECONDS = 120
 RETRY_SECONDS = 30
@@ -40,7 +40,7 @@ def all_holdings(services: Services) -> list[PersonalData]:
 
 
 class Eraser:
-    """There is one: `services.shared(Eraser)`."""
+    """There is one: `services.state(Eraser)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -69,7 +69,7 @@ class Eraser:
         services, subject, failed = self._services, Subject.of(line), []
         for key in subject.keys:
             self._erased[subject.network, key] = line.at
-        async with services.shared(TaskRegistry).halted(subject):
+        async with services.tasks.halted(subject):
             for holding in all_holdings(services):
                 try:
                     await holding.clear(services, subject)
@@ -119,16 +119,16 @@ feature.holds("long replies", evict=lambda services, subject: subject.evict(serv
 
 @feature.background
 async def finish_scrubs(services: Services) -> None:
-    await services.shared(Eraser).finish_scrubs()
+    await services.state(Eraser).finish_scrubs()
 
 
 @feature.gate
 async def after_any_erasure(services: Services, request: Request) -> bool:
     """A request waits while its asker is being erased. One that was made before that is dropped."""
-    line, underway = request.line, services.shared(TaskRegistry)
+    line, underway = request.line, services.tasks
     while halt := underway.halt_of(line.place.network, line.person_key):
         await halt.wait()
-    if services.shared(Eraser).predates(line):
+    if services.state(Eraser).predates(line):
         return False
     underway.enlist(line.place.network, line.person_key)
     return True

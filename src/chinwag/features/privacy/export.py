@@ -11,7 +11,8 @@ from chinwag.core.logs import log
 from chinwag.core.text import duration
 from chinwag.infra.web.folder import EXPORT, EXPORT_SECONDS
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.api.personal_data import Record, Subject
+from chinwag.runtime.api.personal_data import Record
+from chinwag.runtime.api.subject import Subject
 
 Held = Mapping[str, Sequence[Record]]
 

@@ -12,7 +12,8 @@ from chinwag.features.privacy.erasure import Eraser, all_holdings
 from chinwag.infra.consent.erasures import Erased, Erasure, digest
 from chinwag.infra.store import tables
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.api.personal_data import PersonalData, Subject
+from chinwag.runtime.api.personal_data import PersonalData
+from chinwag.runtime.api.subject import Subject
 
 # For each erasure of less than a whole person: a table, the columns that hold its names, and what else its rows have.
 _ROWS: Sequence[tuple[Erased, Table, str, dict[str, bool]]] = (
@@ -52,7 +53,7 @@ async def reapply_erasures(services: Services) -> None:
     await _erase_people(services, record.undone_in_files, [one for one in holdings if one.files and not one.tables])
     log.warning("erasures_reapplied %s", fields(count=len(record.undone) + len(record.undone_in_files)))
     await record.settle()
-    await services.shared(Eraser).scrub()
+    await services.state(Eraser).scrub()
 
 
 async def _erase_people(services: Services, erasures: Collection[Erasure], holdings: Collection[PersonalData]) -> None:

@@ -14,7 +14,8 @@ from chinwag.features.recall.settings import feature, is_on, keep_days
 from chinwag.infra.store.tables import recall_lines, recall_places
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, WrongArguments
-from chinwag.runtime.api.personal_data import Record, Subject
+from chinwag.runtime.api.personal_data import Record
+from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.text.conversation.corrections import Correction
 from chinwag.text.conversation.heard import Heard, Kind
@@ -51,7 +52,7 @@ def _require(call: Call) -> None:
 
 def _begin_tool(call: Call) -> None:
     _require(call)
-    call.services.shared(_Turns).recalled[call.line.conversation_key, call.line.at] = None
+    call.services.state(_Turns).recalled[call.line.conversation_key, call.line.at] = None
 
 
 @feature.listener
@@ -60,12 +61,12 @@ def keep(services: Services, heard: Heard) -> None:
     if heard.kind in (Kind.COMMAND, Kind.OUTPUT) or (heard.kind is not Kind.OVERHEARD and _CATCHUP.match(line.text)):
         return
     # A retelling would outlive the lines that it tells of.
-    if heard.kind is Kind.ANSWER and (line.conversation_key, line.at) in services.shared(_Turns).recalled:
+    if heard.kind is Kind.ANSWER and (line.conversation_key, line.at) in services.state(_Turns).recalled:
         return
     if services.host.get(keep_days, line.place):
         from chinwag.features.recall.keeper import Keeper
 
-        services.shared(Keeper).keep(line.place, heard.said)
+        services.state(Keeper).keep(line.place, heard.said)
 
 
 @feature.corrector
@@ -76,7 +77,7 @@ def correct(services: Services, line: Line, correction: Correction, in_context: 
         from chinwag.features.recall.keeper import Keeper
 
         since = (in_context.at if in_context else services.clock.now()) - REACH_SECONDS
-        archive = services.shared(Keeper).archive(line.place)
+        archive = services.state(Keeper).archive(line.place)
         archive.correct_later(line.person_key, since, partial(corrected, correction, in_context))
 
 
@@ -128,7 +129,7 @@ async def catchup_command(call: Call, span: str) -> str:
     from chinwag.features.recall import answers
 
     span = re.sub(r"(?i)^\W*(?:please\W*)?$", "", span)
-    return await answers.summary(call, span, call.services.shared(_Turns).logs)
+    return await answers.summary(call, span, call.services.state(_Turns).logs)
 
 
 @feature.tool(
@@ -166,14 +167,14 @@ async def catchup(call: Call, span: Annotated[str, "Such as 2h, if they name one
 
 @feature.note
 async def missed_log(call: Call) -> str | None:
-    return call.services.shared(_Turns).logs.get(call.line) if call.route == "catchup" else None
+    return call.services.state(_Turns).logs.get(call.line) if call.route == "catchup" else None
 
 
 @feature.rewrite
 async def spare_the_crowd(call: Call, text: str) -> str:
     if (
         call.route != "catchup"
-        and (call.line.conversation_key, call.line.at) not in call.services.shared(_Turns).recalled
+        and (call.line.conversation_key, call.line.at) not in call.services.state(_Turns).recalled
     ):
         return text
     from chinwag.features.recall import answers

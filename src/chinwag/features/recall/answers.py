@@ -87,15 +87,15 @@ async def quietened(call: Call, text: str) -> str:
 
 
 async def _search(call: Call, query: str, top: int) -> "list[Hit]":
-    await call.services.shared(Gaps).filled(call.line.place)
+    await call.services.state(Gaps).filled(call.line.place)
     hits = await (await searcher(call.services)).search(call.line, query, top)
     return [hit for hit in hits if not call.services.consent.people.withholds(call.line.place, hit.said)]
 
 
 async def _missed(call: Call, span: str) -> Missed:
     services, line = call.services, call.line
-    await services.shared(Gaps).filled(line.place)
-    archive = services.shared(Keeper).archive(line.place)
+    await services.state(Gaps).filled(line.place)
+    archive = services.state(Keeper).archive(line.place)
     missed = await missed_by(line, span, archive, kept_from(services, line.place), line.at or services.clock.now())
     lines = [said for said in missed.lines if not services.consent.people.withholds(line.place, said)]
     return replace(missed, count=missed.count - len(missed.lines) + len(lines), lines=lines)

@@ -38,7 +38,7 @@ class _Channel:
 
 
 class Gaps:
-    """There is one: `services.shared(Gaps)`."""
+    """There is one: `services.state(Gaps)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -136,7 +136,7 @@ class Gaps:
         # After a restore, the gap reaches back past erasures.
         erased = await services.consent.erasures.times(place.network, {said.person for said in kept})
         kept = [said for said in kept if said.at > erased.get(said.person, 0) and not people.withholds(place, said)]
-        keeper = services.shared(Keeper)
+        keeper = services.state(Keeper)
         if added := await Merge(keeper.archive(place)).add(keeper.undeleted(place, kept)):
             log.info("recall_filled %s", fields(channel=place.channel, lines=added))
 

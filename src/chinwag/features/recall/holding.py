@@ -7,13 +7,14 @@ from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.upkeep import searcher
 from chinwag.infra.store.tables import recall_lines
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.api.personal_data import Record, Subject, read
+from chinwag.runtime.api.personal_data import Record, read
+from chinwag.runtime.api.subject import Subject
 
 _line = recall_lines.c
 
 
 async def export(services: Services, subject: Subject) -> list[Record]:
-    services.shared(Keeper).flush()
+    services.state(Keeper).flush()
     return [*await read(services, recall_lines, _theirs(subject), "place at nick text by_bot")]
 
 
@@ -21,7 +22,7 @@ async def erase(services: Services, subject: Subject) -> None:
     def delete(db: Connection) -> set[str]:
         return set(db.scalars(recall_lines.delete().where(_theirs(subject)).returning(_line.place)))
 
-    services.shared(Keeper).flush()
+    services.state(Keeper).flush()
     if places := await services.database.run(delete, writes=True):
         (await searcher(services)).drop(subject.network, places)
     # The reply to somebody else's `recall` may quote them.

@@ -11,7 +11,7 @@ from chinwag.text.conversation.said import Said
 
 
 class Keeper:
-    """There is one: `services.shared(Keeper)`."""
+    """There is one: `services.state(Keeper)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

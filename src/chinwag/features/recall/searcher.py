@@ -22,7 +22,7 @@ PATIENCE, RETRY_AFTER = 5, 3600
 
 
 class Searcher:
-    """There is one: `services.shared(Searcher)`."""
+    """There is one: `services.state(Searcher)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -74,7 +74,7 @@ class Searcher:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _refreshed(self, place: Place) -> Finder:
-        archive = self._services.shared(Keeper).archive(place)
+        archive = self._services.state(Keeper).archive(place)
         _, finder = self._finders.setdefault((place.network, place.key), (place, Finder(archive)))
         await finder.refresh(kept_from(self._services, place))
         return finder

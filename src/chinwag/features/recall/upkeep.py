@@ -25,16 +25,16 @@ async def searcher(services: Services) -> "Searcher":
     await asyncio.to_thread(import_module, "chinwag.features.recall.searcher")
     from chinwag.features.recall.searcher import Searcher
 
-    return services.shared(Searcher)
+    return services.state(Searcher)
 
 
 async def run(services: Services, irc: IrcAccess) -> None:
-    gaps, searching = services.shared(Gaps), False
+    gaps, searching = services.state(Gaps), False
 
     async def tidy() -> None:
         nonlocal searching
         gaps.save()
-        await services.shared(Keeper).expire()
+        await services.state(Keeper).expire()
         allowed = [place for place in await known_places(services.host, services.database) if is_on(services, place)]
         if not (searching := searching or bool(allowed)):
             return

@@ -3,11 +3,8 @@
 from chinwag.features.reminders import commands, firing, tools
 from chinwag.features.reminders.settings import feature
 from chinwag.infra.store.tables import fired_reminders, time_zones
-from chinwag.runtime.context.time_zones import TimeZones
 
 __all__ = ["commands", "feature", "firing", "tools"]
 
-feature.holds(
-    "time zone", time_zones, evict=lambda services, subject: services.shared(TimeZones).invalidate(subject.network)
-)
+feature.holds("time zone", time_zones, evict=lambda services, subject: services.time_zones.invalidate(subject.network))
 feature.holds("reminders that can be snoozed", fired_reminders)

@@ -21,7 +21,6 @@ from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.ownership import under_same_limits
 from chinwag.infra.store.tables import fired_reminders, jobs
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.jobs.runner import Jobs
 from chinwag.text import times
 from chinwag.text.times import Reading
 
@@ -63,7 +62,7 @@ async def cancel(call: Call, whose: Condition, ids: Sequence[int] | None = None)
         return found
 
     with saving("the cancellation"):
-        return await call.services.shared(Jobs).change(write)
+        return await call.services.jobs.change(write)
 
 
 def cancelled(found: Sequence[Job]) -> str:
@@ -125,7 +124,7 @@ async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode
         return rows.add(db, KIND, owner, now, due, entry.payload), replaced, kept
 
     with saving("the task" if mode == Mode.TASK else "the reminder"):
-        id, replaced, kept = await call.services.shared(Jobs).change(write)
+        id, replaced, kept = await call.services.jobs.change(write)
     notes = [
         *(f"replacing #{old}" for old in replaced),
         *(f"#{old} stays too: {line.room.prefixes[:1]}remind del {old} cancels it" for old in kept[-1:]),

@@ -24,9 +24,7 @@ from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.api.hooks import Outcome
 from chinwag.runtime.api.profile import Profile
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK, Denied
-from chinwag.runtime.jobs.runner import Jobs
 from chinwag.text import times
 from chinwag.text.reply.marks import unflagged
 from chinwag.text.reply.model_markup import SILENT
@@ -89,15 +87,15 @@ async def fire(call: Call, job: Job) -> Outcome:
         aside, text, entry = _not_run(job, entry, obstacle), "", replace(entry, failing=True)
     elif entry.mode != Mode.PLAIN:
         text, entry = await _act(call, job, entry)
-        if text and job.id in services.shared(ended_by_a_fire):  # Its outcome will be thrown away.
-            await services.shared(Jobs).change(lambda db: services.shared(Jobs).say(db, job.owner, text))
+        if text and job.id in services.state(ended_by_a_fire):  # Its outcome will be thrown away.
+            await services.jobs.change(lambda db: services.jobs.say(db, job.owner, text))
             return Outcome()
     now = services.clock.now()
     # From now, so that all the times missed in a downtime make one fire.
     next_time = times.following(entry.rule, datetime.fromtimestamp(max(now, job.due), UTC)) if entry.rule else None
     also: Callable[[Connection], object] | None = None
     if aside:
-        also = partial(services.shared(Jobs).say, owner=replace(job.owner, place="", msgid=""), text=aside)
+        also = partial(services.jobs.say, owner=replace(job.owner, place="", msgid=""), text=aside)
     elif text and entry.mode != Mode.TASK:
         also = partial(snooze.note_fire, job=job, now=now)
     return Outcome(
@@ -129,7 +127,7 @@ async def _is_paused(call: Call) -> bool:
 async def _wait_for_room(call: Call) -> None:
     if call.line.place.private:
         return
-    busy, now = call.services.shared(_busy_until), call.services.clock.monotonic()
+    busy, now = call.services.state(_busy_until), call.services.clock.monotonic()
     busy.drop_oldest_while(lambda until: until < now)
     key = (call.network, call.line.place.key, call.line.limit_key)
     busy[key] = max(busy.get(key, 0), now) + GAP
@@ -183,4 +181,4 @@ async def _turn(call: Call, entry: Entry) -> str | None:
 
     question = f'{entry.text}\nYour last report was: "{entry.reported}"' if entry.reported else entry.text
     command = Command("LLM", "ask", "", "", run, "llm.ask", ASK, "", talks=True)
-    return await services.shared(Dispatcher).respond(Request(_replayed(call, entry), command, question))
+    return await services.dispatcher.respond(Request(_replayed(call, entry), command, question))

@@ -17,7 +17,6 @@ from chinwag.llm.workloads import CHAT, Workload
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.dispatch.admission import private_messages
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.text import times
 from chinwag.text.times import Reading, Unreadable
@@ -80,7 +79,7 @@ async def _reworded(call: Call, phrase: str) -> str:
         if call.route:  # The turn has been admitted as a question already.
             return await ask(call, phrase)
         command = Command("LLM", "remind", "", "", ask, "llm.ask", ASK, "")
-        return await call.services.shared(Dispatcher).respond(Request(call.line, command, phrase)) or ""
+        return await call.services.dispatcher.respond(Request(call.line, command, phrase)) or ""
     except ModelError as error:
         log.warning("reminder_parse failed: %s", error)
         return ""

@@ -15,7 +15,6 @@ from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.tables import fired_reminders as fired
 from chinwag.infra.store.tables import jobs
 from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.jobs.runner import Jobs
 
 USUAL = "10 minutes"
 # Seconds for which a reminder has just fired.
@@ -79,6 +78,6 @@ async def snooze(call: Call, arguments: str) -> str:
         rows.move(db, later, entry.payload, jobs.c.id == id)
         return id, entry, later
 
-    number, entry, at = await call.services.shared(Jobs).change(lambda db: again(db) or put_off(db))
+    number, entry, at = await call.services.jobs.change(lambda db: again(db) or put_off(db))
     caveat = zone.caveat(line) if time.used_zone else ""
     return f"{entry.name(number)} snoozed until {entry.when(at, now)}. {caveat}".strip()

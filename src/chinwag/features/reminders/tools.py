@@ -143,5 +143,5 @@ async def _cancel(call: Call, ids: list[int] | None) -> Result:
     if not (found := await agenda.cancel(call, agenda.own(call.line), ids)):
         raise ChinwagError("Nothing is pending, so nothing was cancelled.")
     if call.line.replayed:
-        call.services.shared(firing.ended_by_a_fire).update(dict.fromkeys(job.id for job in found))
+        call.services.state(firing.ended_by_a_fire).update(dict.fromkeys(job.id for job in found))
     return Result(agenda.cancelled(found), receipt=agenda.cancelled(found))

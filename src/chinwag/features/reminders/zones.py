@@ -13,7 +13,6 @@ from chinwag.infra.store.database import WriteFailed, saving
 from chinwag.infra.store.ownership import of_sender
 from chinwag.infra.store.tables import time_zones
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.context.time_zones import TimeZones
 from chinwag.text import times
 
 PATIENCE = 3
@@ -53,7 +52,7 @@ async def known(call: Call) -> Zone:
 async def choose(call: Call, zone: tzinfo | None) -> None:
     with saving("your time zone"):
         await call.services.database.run(lambda db: _store(db, call.line, None if zone is None else str(zone), None))
-    call.services.shared(TimeZones).invalidate(call.network)
+    call.services.time_zones.invalidate(call.network)
 
 
 async def ask_client(call: Call) -> Zone:
@@ -82,7 +81,7 @@ async def ask_client(call: Call) -> Zone:
         await call.services.database.run(keep)
     except WriteFailed:
         return Zone(offset or UTC, from_client=bool(offset), settled=True)
-    call.services.shared(TimeZones).invalidate(call.network)
+    call.services.time_zones.invalidate(call.network)
     return await known(call)
 
 

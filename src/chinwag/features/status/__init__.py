@@ -24,7 +24,7 @@ _CUE = (
 
 @feature.tool(
     profiles=("chat", "fire"),
-    available=lambda call: bool(call.services.shared(Board).sources),
+    available=lambda call: bool(call.services.state(Board).sources),
     cue=_CUE,
     examples=(
         ("is GitHub down?", {"service": "GitHub"}),
@@ -35,7 +35,7 @@ async def check_service_status(
     call: Call, service: Annotated[str, "Empty for the usual ones"] = "", include_history: bool = False
 ) -> Result:
     """Checks whether an online service is down."""
-    sources = call.services.shared(Board).sources
+    sources = call.services.state(Board).sources
     pages = named(list(sources), service)
     if not pages and not _ALL.fullmatch(service.strip()):
         raise ChinwagError(f"I have no status page for that. I have: {', '.join(page.name for page in sources)}.")
@@ -51,4 +51,4 @@ async def check_service_status(
 
 @feature.background
 async def poll(services: Services) -> None:
-    await services.shared(Poller).run()
+    await services.state(Poller).run()

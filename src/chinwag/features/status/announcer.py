@@ -23,8 +23,6 @@ from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.messages import Message, Prompt
 from chinwag.llm.workloads import Workload, assistant_model
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.jobs.runner import Jobs
-from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.text.reply.model_markup import for_people
 
 INSTRUCTIONS = files(__package__).joinpath("rewrite.txt").read_text("utf-8").strip()
@@ -40,9 +38,9 @@ MOST_LINES = 3
 
 async def announce(services: Services, page: Page, poll: Poll, audience: Callable[[], Sequence[Place]]) -> None:
     """`audience` is asked again at the end, since a channel may switch off while the model writes."""
-    jobs, rewrites = services.shared(Jobs), dict[News, str | None]()
+    jobs, rewrites = services.jobs, dict[News, str | None]()
     closed = services.consent.channels.closed
-    services.shared(ReplyTraces).begin("a status page had news")
+    services.reply_traces.begin("a status page had news")
     for place in (place for place in audience() if not closed(place)):
         knowledge = await services.database.run(partial(told.knowledge, place=place, url=page.url))
         loud = [one for one in news(knowledge, poll) if not one.quiet]
@@ -62,7 +60,7 @@ async def announce(services: Services, page: Page, poll: Poll, audience: Callabl
                 jobs.say(
                     db, owner := Owner(place.network, place.key, "", "", "", "", ""), line, due=services.clock.now()
                 )
-                services.shared(ReplyTraces).write(db, owner)
+                services.reply_traces.write(db, owner)
 
     await jobs.change(partial(store, places=audience()))
 

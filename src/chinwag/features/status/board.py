@@ -73,7 +73,7 @@ class Source:
 
 
 class Board:
-    """There is one: `services.shared(Board)`."""
+    """There is one: `services.state(Board)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

@@ -25,11 +25,11 @@ HISTORY_EVERY = 600
 
 
 class Poller:
-    """There is one: `services.shared(Poller)`."""
+    """There is one: `services.state(Poller)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._board = services.shared(Board)
+        self._board = services.state(Board)
         self._followed: dict[Place, list[Page]] = {}
         self._misnamed: set[str] = set()
         self._last_pass = 0.0

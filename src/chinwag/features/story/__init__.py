@@ -6,7 +6,6 @@ from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.hooks import Outcome
 from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.dispatch.rate_limits import Denied, bucket
-from chinwag.runtime.jobs.runner import Jobs
 from chinwag.runtime.media import storybook
 
 feature = Feature("Stories", is_set_up=lambda call: call.services.site.public)
@@ -36,7 +35,7 @@ async def story(call: Call, brief: str) -> str:
     services = call.services
     # A process that is killed can say nothing, so it leaves word for the next one.
     quote = one_line(services.outbox.clean(brief), 50)
-    id = await services.shared(Jobs).add(LOST, Owner.of(call.line), services.clock.now() + LOST_AFTER, {"brief": quote})
+    id = await services.jobs.add(LOST, Owner.of(call.line), services.clock.now() + LOST_AFTER, {"brief": quote})
     try:
         notes = [text for note in services.hooks.story_notes if (text := await note(call))]
         return (await storybook.make(call, brief, notes)).announcement

@@ -92,7 +92,7 @@ async def _dump(call: Call, rest: str) -> str:
 
 
 async def _purge(call: Call, token: str) -> str:
-    services, place, tokens = call.services, call.line.place, call.services.shared(Tokens)
+    services, place, tokens = call.services, call.line.place, call.services.state(Tokens)
     if not token:
         confirm = f"{call.line.room.prefixes[:1]}versepurge {call.channel} {tokens.issue(call)}"
         return f"This deletes the whole verse of {call.channel}. To go on, say within {TOKEN_SECONDS} s: {confirm}"
@@ -100,7 +100,7 @@ async def _purge(call: Call, token: str) -> str:
         raise WrongArguments
     tokens.spend(call, token)
     folder, now = services.host.data_folder, services.clock.now()
-    async with services.shared(atlas.Press).lock:
+    async with services.state(atlas.Press).lock:
         file = await dump.put(services.database, place.network, place.key, dump.Contents(), folder, now, replace=True)
     await services.site.folder.sweep()
     if not file:

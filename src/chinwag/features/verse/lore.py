@@ -39,7 +39,7 @@ async def lore(world: World, text: str, speaker: Entity | None) -> str:
     room, text = world.services.host.get(roster_max_chars, world.place), without_controls(text[:MOST_READ])
     written = await world.read(lambda canon: roster(_relevant(Finder(canon), text, speaker, room), room))
     if written:  # Another process may have loaded this verse.
-        await world.services.shared(Schedule).include(world.place)
+        await world.services.state(Schedule).include(world.place)
     return written
 
 

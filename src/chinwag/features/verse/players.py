@@ -21,7 +21,8 @@ from chinwag.features.verse.records import Author, Entity
 from chinwag.features.verse.settings import feature
 from chinwag.infra.store.tables import published_files, verse_changes, verse_entities, verse_names, verse_terms
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.api.personal_data import Record, Subject, read
+from chinwag.runtime.api.personal_data import Record, read
+from chinwag.runtime.api.subject import Subject
 
 _LOG = verse_changes.c
 _SIDES = ("before", "after")
@@ -84,7 +85,7 @@ async def _erase(services: Services, subject: Subject) -> None:
     ours = (files.network == subject.network) & files.name.startswith("verse_", autoescape=True)
     # A page is the channel's, so it must not go with the other files of the person who asked for it.
     disown = published_files.update().where(ours, files.name.endswith(".html"), subject.rows(published_files))
-    async with services.shared(atlas.Press).lock:
+    async with services.state(atlas.Press).lock:
         names = await services.database.run(lambda db: _erase_rows(db, subject), writes=True)
         for row in await read(services, published_files, ours & files.place.in_(names)):
             if await asyncio.to_thread(_shows, Path(row["folder"], row["name"]), subject, names[row["place"]]):
@@ -166,7 +167,7 @@ async def _erase_dumps(services: Services, subject: Subject) -> None:
             if states or changes:
                 rewrite(file, json.dumps(document, ensure_ascii=False, indent=0).encode())
 
-    async with services.shared(atlas.Press).lock:
+    async with services.state(atlas.Press).lock:
         await asyncio.to_thread(erase)
 
 

@@ -16,7 +16,6 @@ from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.tables import jobs, verse_counters
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.jobs.runner import Jobs
 
 KIND = "verse_upkeep"
 # Nothing announces that a setting has changed, so it is read this often, with no query.
@@ -45,7 +44,7 @@ def place_of(job: Job) -> Place:
 
 
 class Schedule:
-    """There is one: `services.shared(Schedule)`."""
+    """There is one: `services.state(Schedule)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -66,7 +65,7 @@ class Schedule:
                 rows.add(db, KIND, Owner(*key, "", "", "", "", ""), now, next_run(now, at), payload)
 
         try:
-            await self._services.shared(Jobs).change(add)
+            await self._services.jobs.change(add)
         except DatabaseError as error:
             log.error("The daily job of the verse in %s was not stored: %s", place.key, error)
             return
@@ -87,7 +86,7 @@ class Schedule:
                     rows.move(db, next_run(now, at), {**job.payload, "at": at}, rows.held(job))
 
         if at != self._followed:
-            await self._services.shared(Jobs).change(move)
+            await self._services.jobs.change(move)
             self._followed = at
 
     async def include_stored(self) -> None:
@@ -111,4 +110,4 @@ class Schedule:
 @feature.background
 async def keep_schedule(services: Services) -> None:
     if services.host.messenger:
-        await services.shared(Schedule).run()
+        await services.state(Schedule).run()

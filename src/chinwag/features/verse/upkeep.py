@@ -44,7 +44,7 @@ async def daily(call: Call, job: Job) -> Outcome:
     request_id.set("")  # Nobody asked.
     try:
         if not services.host.get(verse_enabled, place) or await verse.read(_is_empty):
-            return Outcome(also=lambda _: services.shared(Schedule).forget(place))
+            return Outcome(also=lambda _: services.state(Schedule).forget(place))
         await _tend(verse, replace(call.line, place=place))
     except Exception:  # A job that kept failing would end, and say so in the channel.
         log.exception("The daily job of the verse in %s failed", place.key)

@@ -29,7 +29,7 @@ class World:
         """One transaction: if `work` raises, nothing has changed."""
         where, now = (self.place.network, self.place.key), self.services.clock.now()
         done = await self.services.database.run(lambda db: work(Editor(db, *where, author, now)), writes=True)
-        await self.services.shared(Schedule).include(self.place)
+        await self.services.state(Schedule).include(self.place)
         return done
 
 

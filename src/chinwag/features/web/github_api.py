@@ -55,7 +55,7 @@ class Repository:
 
     async def _request(self, path: str, params: dict[str, str], token: str) -> Response:
         services = self._call.services
-        pause = services.shared(_Pause)
+        pause = services.state(_Pause)
         if pause.until <= services.clock.monotonic():
             headers = _HEADERS | ({"Authorization": f"Bearer {token}"} if token else {})
             url = f"{self._call.get(github_api_base)}/repos/{self._name}{path}"

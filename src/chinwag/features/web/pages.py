@@ -40,7 +40,7 @@ async def _download(call: Call, url: URL) -> Page:
     kind = next((kind for kind, types in _KINDS.items() if types.fullmatch(response.media_type)), None)
     if kind is None:
         raise ChinwagError(f"That link is {response.media_type[:60]}. I can read only web pages, plain text and JSON.")
-    title, text = await call.services.shared(Reader).read(response.body, kind, response.charset)
+    title, text = await call.services.state(Reader).read(response.body, kind, response.charset)
     if not text.strip():
         raise ChinwagError("That page has no readable text. It may need JavaScript or a login.")
     return Page(str(url), title, text)

@@ -23,5 +23,5 @@ def hooks(services: Services) -> web.AbstractRouteDef:
 async def obey_plugins(services: Services) -> None:
     with ExitStack() as stack:
         for name in ACTIONS:
-            stack.callback(events.listen(name, services.shared(Actions).hear))
+            stack.callback(events.listen(name, services.state(Actions).hear))
         await asyncio.Event().wait()

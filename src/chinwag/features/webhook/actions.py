@@ -21,8 +21,8 @@ class Actions:
         name = event.name.lower()
         try:
             if name == ANNOUNCE:
-                return await self._services.shared(Announcer).announce(event)
-            return self._services.shared(Updater).ask(event) if name == UPDATE else await self._reload()
+                return await self._services.state(Announcer).announce(event)
+            return self._services.state(Updater).ask(event) if name == UPDATE else await self._reload()
         except Refusal as refusal:
             log.warning("%s did nothing: %s", name, str(refusal))
             raise

@@ -18,7 +18,6 @@ from chinwag.infra.store.database import DatabaseError
 from chinwag.infra.store.jobs import Owner
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.admission import enabled
-from chinwag.runtime.jobs.runner import Jobs
 from chinwag.runtime.output import verbatim
 from chinwag.runtime.output.outbox import max_lines
 
@@ -85,7 +84,7 @@ class Announcer:
 
     async def _store(self, line: Line, news: str | github.Push) -> bool:
         """Stores the announcement as a job, and returns whether it is cut."""
-        host, outbox, jobs = self._services.host, self._services.outbox, self._services.shared(Jobs)
+        host, outbox, jobs = self._services.host, self._services.outbox, self._services.jobs
         network, most = line.place.network, max(1, host.get(max_lines, line.place))
         text = news if isinstance(news, str) else "\n".join(github.tell(news, most, outbox.clean))
         text = verbatim.shortened(text, most)

@@ -107,7 +107,7 @@ class Receiver(web.AbstractRouteDef):
             raise Refusal(401, "Posted, but not authorised, so nothing was done.")
         if not listed and hook != ANNOUNCE:
             raise Refusal(409, f"{hook} is off: it is not in plugins.Webhook.event_hooks.")
-        return await self._services.shared(Actions).run(events.Event(name=hook, network="", **attributes))
+        return await self._services.state(Actions).run(events.Event(name=hook, network="", **attributes))
 
 
 async def _read(request: web.Request) -> bytes:

@@ -54,7 +54,7 @@ async def when(call: Call, text: str) -> str:
     unlink it."""
     if call.line.place.private:
         raise ChinwagError("Schedules belong to channels, so ask me in one.")
-    links, place = call.services.shared(Links), call.line.place
+    links, place = call.services.state(Links), call.line.place
     match text.lower().split(None, 1):
         case []:
             link = await _linked(call)
@@ -74,7 +74,7 @@ async def when(call: Call, text: str) -> str:
 
 @feature.tool(
     capability="when",
-    available=lambda call: call.services.shared(Links).has(call.line.place),
+    available=lambda call: call.services.state(Links).has(call.line.place),
     examples=(("who is free to play right now?", {}),),
 )
 async def who_is_available(call: Call) -> Result:
@@ -85,7 +85,7 @@ async def who_is_available(call: Call) -> Result:
 
 @feature.background
 async def load_links(services: Services) -> None:
-    await services.shared(Links).load()
+    await services.state(Links).load()
 
 
 def _site(call: Call) -> str:
@@ -95,7 +95,7 @@ def _site(call: Call) -> str:
 
 
 async def _linked(call: Call) -> Link:
-    url = await call.services.shared(Links).get(call.line.place)
+    url = await call.services.state(Links).get(call.line.place)
     room = call.line.room
     how = f"{room.prefixes[:1] or room.nick + ': '}when ~link <url>"
     if not url:

@@ -15,7 +15,7 @@ from chinwag.infra.store.reply_traces import Reply
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.context.history import InHistory
-from chinwag.runtime.output.reply_traces import ReplyTraces, clock_time, tell
+from chinwag.runtime.output.reply_traces import clock_time, tell
 
 feature = Feature("Accounts of replies")
 kept_days = feature.setting(
@@ -42,7 +42,7 @@ async def why(call: Call, text: str) -> str:
     if text.strip(" ?") and not asked:
         raise WrongArguments
     reply = await _by_id(call, asked[1].lower()) if asked else await _last(call)
-    accounts, own = call.services.shared(ReplyTraces), reply.person == call.line.person_key
+    accounts, own = call.services.reply_traces, reply.person == call.line.person_key
     given = accounts.given(reply)
     told = tell(reply, call.services.clock.now(), given if own else (), own)
     if own and call.line.place.private:

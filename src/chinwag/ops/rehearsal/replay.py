@@ -28,8 +28,6 @@ from chinwag.ops.rehearsal.model import Tally
 from chinwag.ops.rehearsal.timeline import LoopClock, SkippingLoop, spread
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.hooks import Hooks
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
-from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
 from chinwag.text.conversation import relays
 from chinwag.text.conversation.follow_ups import ignored
 from chinwag.text.conversation.heard import Kind
@@ -109,7 +107,7 @@ class _Replay:
     def __init__(self, host: Understudy, services: Services, start: float, seed: int) -> None:
         self._host, self._services, self._start = host, services, start
         tally = cast(Tally, services.gateway)
-        self._dispatcher, self._smart = services.shared(Dispatcher), services.shared(Smart)
+        self._dispatcher, self._smart = services.dispatcher, services.state(Smart)
         self._router, self._around = Router(host, services.follow_ups), LogSurroundings(host)
         self._smart.random.seed(seed)
         self._smart.tell, tally.on_call, host.on_speech = self._on_verdict, self._on_call, self._on_speech
@@ -144,10 +142,10 @@ class _Replay:
         match self._router.route(line, self._around):
             case Request(takes_paste=True) as request:
                 self._cues[line.msgid] = Cue(entry, _why(request))
-                services.shared(PastedQuestions).ask(request)
+                services.pasted_questions.ask(request)
             case Pasted(_, lines):
                 self._held[PASTED] += 1
-                services.shared(PastedQuestions).extend(lines)
+                services.pasted_questions.extend(lines)
             case Request(command=command) as request if command.talks:
                 self._cues[line.msgid] = Cue(entry, _why(request))
                 self._dispatcher.take(request)

@@ -216,7 +216,7 @@ class Loop:
 
     def _lacks(self, what: Failure, model: Model) -> bool:
         services = self._call.services
-        return services.shared(_lacking).get(self._key(what, model), 0) > services.clock.monotonic()
+        return services.state(_lacking).get(self._key(what, model), 0) > services.clock.monotonic()
 
     def _key(self, what: Failure, model: Model) -> tuple[Failure, str, str, str]:
         return what, str(model), self._call.line.place.network, self._call.line.place.key
@@ -247,7 +247,7 @@ class Loop:
         except ModelError as error:
             sent = {Failure.NO_TOOLS: bool(prompt.tools), Failure.NO_TEMPERATURE: prompt.temperature is not None}
             if sent.get(error.kind):
-                services.shared(_lacking)[self._key(error.kind, model)] = services.clock.monotonic() + LACK_SECONDS
+                services.state(_lacking)[self._key(error.kind, model)] = services.clock.monotonic() + LACK_SECONDS
                 return await self._complete(model, prompt, longest)
             if error.kind is Failure.BAD_REQUEST and prompt.force:  # Not every server lets a tool be forced.
                 return await self._complete(

@@ -55,7 +55,7 @@ async def offered(call: Call, profile: str) -> list[Tool]:
         except Exception:
             log.exception("Some tools are not offered, because listing them failed")
     words = call.get(chosen_tools)
-    chosen, unknown = call.services.shared(_choosing)(tuple(theirs), profile, words)
+    chosen, unknown = call.services.state(_choosing)(tuple(theirs), profile, words)
     for word in unknown:
         log.warning("The setting tools has %s, which names no tool.", word)
     return _usable(chosen, call)

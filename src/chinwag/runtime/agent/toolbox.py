@@ -20,7 +20,6 @@ from chinwag.llm.messages import Completion, Json, Step, ToolCall
 from chinwag.runtime.agent.tool_offer import chosen_tools, is_offered, longest_result, max_steps, turn_timeout
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import NAME, BadArguments, Result, Tool
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.text.checks.claims import Effect
 from chinwag.text.reply.model_markup import SILENT, is_silence
 
@@ -182,7 +181,7 @@ class Toolbox:
         if tool.bucket:
             async with self._paying:
                 if tool.bucket not in self._paid:
-                    await call.services.shared(Dispatcher).spend(call.line, tool.bucket)
+                    await call.services.dispatcher.spend(call.line, tool.bucket)
                     self._paid.add(tool.bucket)
         # Waited for from outside, so that even a tool that ignores being cancelled cannot hold up the turn.
         running = asyncio.ensure_future(tool.run(call, arguments))

@@ -22,12 +22,10 @@ from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.profile import Profile
-from chinwag.runtime.context.time_zones import TimeZones
 from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.output import overflow
 from chinwag.runtime.output.outbox import max_lines
-from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.runtime.safety.injection import InjectionGuard
 from chinwag.runtime.safety.review import Review
 from chinwag.text.checks import history_filters
@@ -165,10 +163,10 @@ class _Turn:
     async def run(self) -> str:
         call = self._call
         model = self._profile.workload.model(call.services.host, call.line.place)
-        self._question = replace(self._question, zone=await call.services.shared(TimeZones).of(call.line))
+        self._question = replace(self._question, zone=await call.services.time_zones.of(call.line))
         history = self._clean_history(model)
         self._extras += self._profile.notes
-        for feature in call.services.shared(_with_extras) if self._profile.hooks else ():
+        for feature in call.services.state(_with_extras) if self._profile.hooks else ():
             await self._add_extras(feature)
         if call.unasked:
             self._extras.append(prompt.UNASKED)
@@ -215,7 +213,7 @@ class _Turn:
         if tuned:
             model, asked = parameters.turned(model, asked, call.services.host, call.line.place)
         self._model = str(model)
-        call.services.shared(ReplyTraces).note_prompt(call.line, history)
+        call.services.reply_traces.note_prompt(call.line, history)
         return await loop.run(model, asked, self._question, history)
 
     def _for_irc(self, text: str) -> str:

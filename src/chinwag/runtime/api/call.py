@@ -18,16 +18,24 @@ from chinwag.llm.messages import Json
 from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import Workload
 from chinwag.runtime.context.history import Context
+from chinwag.runtime.context.redactions import Redactions
+from chinwag.runtime.context.time_zones import TimeZones
 from chinwag.runtime.dispatch.attempt import Attempt
 from chinwag.runtime.dispatch.conversation_locks import ConversationLocks
 from chinwag.runtime.dispatch.rate_limits import Bucket
+from chinwag.runtime.dispatch.task_registry import TaskRegistry
+from chinwag.runtime.jobs.queue import Jobs
 from chinwag.runtime.output.outbox import Outbox
+from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.text.conversation.follow_ups import FollowUps
 
 if TYPE_CHECKING:
     from chinwag.runtime.api.feature import Feature
     from chinwag.runtime.api.hooks import Hooks
     from chinwag.runtime.api.tool import Tool
+    from chinwag.runtime.dispatch.dispatcher import Dispatcher
+    from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
+    from chinwag.runtime.safety.approvals import PendingApprovals
 
 T = TypeVar("T")
 
@@ -47,22 +55,35 @@ class Services:
     follow_ups: FollowUps
     site: Site
     consent: Consent
-    conversation_locks: ConversationLocks = field(default_factory=ConversationLocks)
-    _shared: dict[Any, Any] = field(default_factory=dict)
+    jobs: Jobs
+    reply_traces: ReplyTraces
+    tasks: TaskRegistry
+    redactions: Redactions
+    time_zones: TimeZones
+    approvals: "PendingApprovals"
+    dispatcher: "Dispatcher"
+    pasted_questions: "PastedQuestions"
+    conversation_locks: ConversationLocks
+    _states: dict[Any, Any] = field(default_factory=dict)
 
-    def shared(self, kind: Callable[["Services"], T]) -> T:
-        """The engine's one `kind(parts)`, made on first use. Its async `close`, if any, runs at the end."""
-        if kind not in self._shared:
-            self._shared[kind] = kind(self)
-        made: T = self._shared[kind]
+    def shared(self, kind: Callable[..., T]) -> T:
+        """Return `state(kind)`, or the core's service of that class, for the callers that don't name it yet."""
+        named: list[T] = [service for service in vars(self).values() if type(service) is kind]
+        return named[0] if named else self.state(kind)
+
+    def state(self, kind: Callable[["Services"], T]) -> T:
+        """Return a feature's own state, `kind(services)`, made on first use. Its async `close` runs at the end."""
+        if kind not in self._states:
+            self._states[kind] = kind(self)
+        made: T = self._states[kind]
         return made
 
     def setting(self, name: str) -> Setting[Any]:
         """Another feature's, which cannot be imported."""
         return next(setting for feature in self.features for setting in feature.settings if setting.name == name)
 
-    async def close_shared(self) -> None:
-        for made in reversed(self._shared.values()):
+    async def close_states(self) -> None:
+        for made in reversed(self._states.values()):
             if hasattr(made, "close"):
                 await made.close()
 

@@ -4,9 +4,6 @@ from dataclasses import replace
 
 from chinwag.core.line import Line
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
-from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
-from chinwag.runtime.dispatch.task_registry import TaskRegistry
 from chinwag.text.conversation.corrections import Correction
 from chinwag.text.conversation.heard import Kind
 
@@ -18,16 +15,16 @@ def correct(services: Services, line: Line, correction: Correction, overheard: b
     correction = replace(correction, new=services.outbox.clean(correction.new))
     if services.consent.people.are_quoted(line.place, correction.new):
         return
-    if services.shared(PastedQuestions).is_open(line):
-        services.shared(Dispatcher).spawn(_after_the_answer(services, line, correction))
+    if services.pasted_questions.is_open(line):
+        services.dispatcher.spawn(_after_the_answer(services, line, correction))
     elif not _apply(services, line, correction) and overheard:
         services.context.hear(Kind.OVERHEARD, line)
 
 
 async def _after_the_answer(services: Services, line: Line, correction: Correction) -> None:
     """A question joins the context only together with its answer."""
-    services.shared(TaskRegistry).enlist(line.place.network, line.person_key)
-    await services.shared(PastedQuestions).answered(line)
+    services.tasks.enlist(line.place.network, line.person_key)
+    await services.pasted_questions.answered(line)
     _apply(services, line, correction)
 
 

@@ -1,20 +1,21 @@
 """Takes a message that was deleted with REDACT out of the context, recall and retries, however long ago it was said."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.line import Line
+from chinwag.infra.consent.consent import Consent
 from chinwag.infra.consent.erasures import Erased
-from chinwag.infra.store.database import WriteFailed
+from chinwag.infra.store.database import Database, WriteFailed
 from chinwag.infra.store.tables import context_lines, jobs, recall_lines, reply_ids
-from chinwag.runtime.api.call import Services
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
-from chinwag.runtime.jobs import retry as late
+from chinwag.runtime.context.history import Context
+from chinwag.runtime.jobs.queue import RETRY
 
 # In `reply_ids`, this goes before the id of a later line of a pasted question. No id has a space.
 _PASTED = "pasted "
@@ -27,19 +28,28 @@ _IN_RECALL = (
 
 
 class Redactions:
-    """There is one: `services.shared(Redactions)`.
+    """Deletes what is stored of redacted messages, and keeps the ids by which they are found.
 
     An answer is stored before the server gives its messages their ids, so it is found by the id of its question.
     """
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(
+        self,
+        database: Database,
+        context: Context,
+        consent: Consent,
+        spawn: Callable[[Coroutine[Any, Any, None]], object],
+    ) -> None:
+        self._database = database
+        self._context = context
+        self._consent = consent
+        self._spawn = spawn
         # The part of `reply_ids` that the context may need, so that the very next turn lacks a deleted answer.
         self._questions: BoundedDict[tuple[str, str], str] = BoundedDict(10_000)
 
     async def load(self) -> None:
         """Read the ids of the answers that are in the context."""
-        for row in await self._services.database.run(lambda db: db.execute(select(reply_ids).where(_IN_CONTEXT)).all()):
+        for row in await self._database.run(lambda db: db.execute(select(reply_ids).where(_IN_CONTEXT)).all()):
             self._questions[row.network, row.msgid] = row.answers
 
     def note(self, reply: ReplyId) -> None:
@@ -50,7 +60,7 @@ class Redactions:
             db.execute(reply_ids.insert(), asdict(reply))
 
         self._questions[reply.network, reply.msgid] = reply.answers
-        self._services.database.later(write, "message ids")
+        self._database.later(write, "message ids")
 
     def note_paste(self, question: Line, later: Sequence[Line]) -> None:
         """Keep the ids of a paste's later lines. The context has them as one message, with the id of the first."""
@@ -67,27 +77,27 @@ class Redactions:
             deletion = replace(deletion, msgid=question, ours=True)
         else:
             self._cancel_retry(network, msgid)
-        was_in_context = self._services.context.take_back(deletion)
-        self._services.shared(Dispatcher).spawn(self._finish(network, msgid, was_in_context))
+        was_in_context = self._context.take_back(deletion)
+        self._spawn(self._finish(network, msgid, was_in_context))
 
     async def sweep(self) -> None:
         """Delete the ids of answers that are no longer stored."""
-        await self._services.database.run(lambda db: db.execute(reply_ids.delete().where(~_IN_CONTEXT, ~_IN_RECALL)))
+        await self._database.run(lambda db: db.execute(reply_ids.delete().where(~_IN_CONTEXT, ~_IN_RECALL)))
 
     def _cancel_retry(self, network: str, msgid: str) -> None:
-        retry = jobs.delete().filter_by(network=network, msgid=msgid, kind=late.KIND)
+        retry = jobs.delete().filter_by(network=network, msgid=msgid, kind=RETRY)
         if msgid:
-            self._services.database.later(lambda db: db.execute(retry), "cancelled retries")
+            self._database.later(lambda db: db.execute(retry), "cancelled retries")
 
     async def _finish(self, network: str, msgid: str, was_in_context: bool) -> None:
         """Delete it from recall. If it was stored anywhere, record that, so that no restore brings it back."""
         delete = partial(_delete_recalled, network, msgid)
         try:
-            kind, name, was_in_recall = await self._services.database.run_through(delete)
+            kind, name, was_in_recall = await self._database.run_through(delete)
             if was_in_context or was_in_recall:
-                await self._services.consent.erasures.record(kind, network, name)
+                await self._consent.erasures.record(kind, network, name)
         except WriteFailed:
-            self._services.database.later(delete, "deletions from recall")
+            self._database.later(delete, "deletions from recall")
 
 
 def _delete_recalled(network: str, msgid: str, db: Connection) -> tuple[Erased, str, bool]:

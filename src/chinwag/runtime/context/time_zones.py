@@ -5,17 +5,19 @@ from datetime import tzinfo
 
 from sqlalchemy import select
 
+from chinwag.core.clock import Clock
 from chinwag.core.line import Line
+from chinwag.infra.store.database import Database
 from chinwag.infra.store.tables import time_zones
-from chinwag.runtime.api.call import Services
 from chinwag.text import times
 
 
 class TimeZones:
     """The stored zones, read once for each network, so that a question does not wait for the database."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database = database
+        self._clock = clock
         self._reading = asyncio.Lock()
         # By network and then by person: the zone's name, and when it expires, if it was taken from a client's clock.
         self._known: dict[str, dict[str, tuple[str, float | None]]] = {}
@@ -26,10 +28,10 @@ class TimeZones:
             network = line.place.network
             if network not in self._known:
                 query = select(time_zones).where(time_zones.c.network == network)
-                rows = await self._services.database.run(lambda db: db.execute(query).all())
+                rows = await self._database.run(lambda db: db.execute(query).all())
                 self._known[network] = {row.person: (row.zone, row.expires) for row in rows}
             name, expires = self._known[network].get(line.person_key, ("", None))
-        has_expired = expires is not None and expires <= self._services.clock.now()
+        has_expired = expires is not None and expires <= self._clock.now()
         return times.zone_named(name) if name and not has_expired else None
 
     def invalidate(self, network: str) -> None:

@@ -1,22 +1,27 @@
 """Where every request is served: gates, admission, the command, and its reply or error."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from chinwag.core import trace
+from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError, ServiceError
+from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
-from chinwag.infra.consent.consent import NoConsent
+from chinwag.infra.consent.consent import Consent, NoConsent
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Request, WrongArguments
+from chinwag.runtime.api.hooks import Hooks
+from chinwag.runtime.context.history import Context
 from chinwag.runtime.dispatch.admission import Admission
 from chinwag.runtime.dispatch.attempt import Attempt
 from chinwag.runtime.dispatch.congestion import Congestion
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket, Denied
+from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
-from chinwag.text.conversation.follow_ups import ignored
+from chinwag.text.conversation.follow_ups import FollowUps, ignored
 from chinwag.text.conversation.heard import Kind
 from chinwag.text.reply.marks import unflagged
 
@@ -25,25 +30,44 @@ _STOPPED = "I was stopped before I could answer. Please ask again."
 
 
 class Dispatcher:
-    """There is one: `services.shared(Dispatcher)`."""
+    """Serves requests, and owns the tasks that do so."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._admission = Admission(services.host, services.clock)
-        self._accounts = services.shared(ReplyTraces)
+    def __init__(
+        self,
+        host: Host,
+        clock: Clock,
+        consent: Consent,
+        context: Context,
+        follow_ups: FollowUps,
+        outbox: Outbox,
+        reply_traces: ReplyTraces,
+        hooks: Hooks,
+        get_services: Callable[[], Services],
+    ) -> None:
+        self._host = host
+        self._clock = clock
+        self._consent = consent
+        self._context = context
+        self._follow_ups = follow_ups
+        self._outbox = outbox
+        self._reply_traces = reply_traces
+        self._hooks = hooks
+        # Returns what commands and hooks are handed. That includes this dispatcher, so it is made afterwards.
+        self._get_services = get_services
+        self._admission = Admission(host, clock)
         self._working: set[asyncio.Task[None]] = set()
         self._door = asyncio.Lock()
-        self._congestion = Congestion(services.host)
+        self._congestion = Congestion(host)
         self._stopped = False
 
     def take(self, request: Request, granted: frozenset[str] | None = None) -> None:
         """Starts the request and returns. `granted` is those of its command's `capabilities` that the asker has."""
         # Somebody who is ignored can still use `privacy`, and is answered in private.
         exempt = request.command.always and request.line.place.private
-        if ignored(request.line, self._services.host) and not exempt:
+        if ignored(request.line, self._host) and not exempt:
             return
         if not request.unasked:
-            self._services.context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
+            self._context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
         self.start(request, granted, Attempt())
 
     def start(self, request: Request, granted: frozenset[str] | None, attempt: Attempt) -> asyncio.Task[None]:
@@ -66,17 +90,17 @@ class Dispatcher:
         self, request: Request, granted: frozenset[str] | None = None, attempt: Attempt | None = None
     ) -> str | None:
         """The reply's text, not yet sent. Raises `ChinwagError`."""
-        line, command, services = request.line, request.command, self._services
+        line, command, services = request.line, request.command, self._get_services()
         attempt = attempt or Attempt()
         if not line.replayed:  # Its job has begun an account already.
-            self._accounts.begin(_cause(request))
+            self._reply_traces.begin(_cause(request))
         log.info("request command=%s nick=%s channel=%s", command.name, line.person.nick, line.place.key or "private")
         if command.needs_consent and not self._has_consent(request):
             return None
-        for gate in services.hooks.gates:
+        for gate in self._hooks.gates:
             if not await gate(services, request):
                 return None
-        for divert in services.hooks.diverters if request.prose else ():
+        for divert in self._hooks.diverters if request.prose else ():
             command = await divert(services, request) or command
         if command.account and not line.person.account:
             raise Denied(f"You must be logged in to a network account for {command.name}.", f"account {command.name}")
@@ -123,7 +147,7 @@ class Dispatcher:
 
     def _has_consent(self, request: Request) -> bool:
         """Where a channel has said no, only somebody who names a command is told so. Nor is a mere mention answered."""
-        consent = self._services.consent
+        consent = self._consent
         try:
             consent.check(request.line)
         except NoConsent as refusal:
@@ -140,7 +164,7 @@ class Dispatcher:
             if text := await self.respond(request, granted, attempt):
                 self._answer(request, f"{text} {attempt.postscript}" if attempt.postscript else text)
             elif request.command.talks and not request.unasked:
-                self._services.context.let_pass(request.line)
+                self._context.let_pass(request.line)
         except asyncio.CancelledError:
             if not attempt.superseded:
                 self.tell_stopped(request)
@@ -162,31 +186,28 @@ class Dispatcher:
             self._complain(request, "Something went wrong on my side; the bot's log has the details.")
 
     def _answer(self, request: Request, text: str) -> None:
-        line, services = request.line, self._services
+        line = request.line
         self._remember_command(request, text)
         if request.command.talks and not request.unasked:
-            services.follow_ups.answered(line, request.command.name, services.clock.now())
+            self._follow_ups.answered(line, request.command.name, self._clock.now())
         if (so_far := trace.current.get()) and so_far.written:
-            text = services.outbox.marked(line, text)
-        services.outbox.say(line, text)
+            text = self._outbox.marked(line, text)
+        self._outbox.say(line, text)
         self._account_for(request)
 
     def _remember_command(self, request: Request, reply: str) -> None:
         if reply and not request.command.talks:
-            services = self._services
-            services.context.remember_command(
-                request.line, services.outbox.clean(unflagged(reply)), request.command.history
-            )
+            self._context.remember_command(request.line, self._outbox.clean(unflagged(reply)), request.command.history)
 
     def _complain(self, request: Request, text: str, failed: bool = True) -> None:
         if text and not request.unasked:
-            self._services.outbox.say(request.line, text)
+            self._outbox.say(request.line, text)
             self._account_for(request, failed)
 
     def _account_for(self, request: Request, failed: bool = False) -> None:
         # After `why`, the last reply is still the one that it told of. And erasure must leave no new row.
         if request.command.name not in _UNACCOUNTED:
-            self._accounts.record(request.line, failed)
+            self._reply_traces.record(request.line, failed)
 
 
 def _cause(request: Request) -> str:

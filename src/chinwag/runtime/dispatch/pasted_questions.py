@@ -11,16 +11,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.text import plural
-from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Request
+from chinwag.runtime.context.history import Context
 from chinwag.runtime.context.redactions import Redactions
 from chinwag.runtime.dispatch.admission import max_prompt_length
 from chinwag.runtime.dispatch.attempt import Attempt
 from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.task_registry import TaskRegistry
 from chinwag.text.conversation import pastes
+from chinwag.text.conversation.follow_ups import FollowUps
 from chinwag.text.conversation.heard import Kind
 
 _CUT = "[the rest of this paste is left out]"
@@ -45,11 +47,23 @@ class _Question:
 
 
 class PastedQuestions:
-    """Each person's latest question at each place. There is one: `services.shared(PastedQuestions)`."""
+    """Starts each person's questions, and starts one again when more of its paste arrives."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._dispatcher = services.shared(Dispatcher)
+    def __init__(
+        self,
+        host: Host,
+        dispatcher: Dispatcher,
+        context: Context,
+        follow_ups: FollowUps,
+        tasks: TaskRegistry,
+        redactions: Redactions,
+    ) -> None:
+        self._host = host
+        self._dispatcher = dispatcher
+        self._context = context
+        self._follow_ups = follow_ups
+        self._tasks = tasks
+        self._redactions = redactions
         self._latest: dict[tuple[str, str, str], _Question] = {}
 
     def ask(self, request: Request, granted: frozenset[str] | None = None) -> None:
@@ -58,7 +72,7 @@ class PastedQuestions:
         if earlier := self._latest.get(key):
             _hurry(earlier)
         question = self._latest[key] = _Question(request, granted)
-        self._services.context.hear(Kind.QUESTION, request.line)
+        self._context.hear(Kind.QUESTION, request.line)
         if pastes.announces_more(request.arguments):
             self._wait_for_the_rest(question)
         else:
@@ -69,7 +83,7 @@ class PastedQuestions:
         question = self._latest.get(lines[-1].conversation_key)
         if not question:
             return
-        self._services.context.hear(Kind.QUESTION, lines[-1])
+        self._context.hear(Kind.QUESTION, lines[-1])
         if question.cut:
             return
         for line in lines:
@@ -103,7 +117,7 @@ class PastedQuestions:
 
     def _has_room(self, question: _Question, line: Line) -> bool:
         texts = [each.text for each in (question.request.line, *question.lines, line)]
-        most = min(pastes.MOST_CHARACTERS, self._services.host.get(max_prompt_length) - len(_CUT) - 1)
+        most = min(pastes.MOST_CHARACTERS, self._host.get(max_prompt_length) - len(_CUT) - 1)
         return len(texts) <= pastes.MOST_LINES and len("\n".join(texts)) <= most
 
     def _wait_for_the_rest(self, question: _Question) -> None:
@@ -112,7 +126,7 @@ class PastedQuestions:
 
     async def _ask_again(self, question: _Question) -> None:
         first = question.request.line
-        self._services.shared(TaskRegistry).enlist(first.place.network, first.person_key)
+        self._tasks.enlist(first.place.network, first.person_key)
         try:
             with suppress(TimeoutError):
                 while not (question.cut or question.hurried):
@@ -125,12 +139,12 @@ class PastedQuestions:
         self._start_whole(question)
 
     def _start_whole(self, question: _Question) -> None:
-        request, context = question.request, self._services.context
+        request, context = question.request, self._context
         first = request.line
         if context.was_deleted(first):
             return
         lines = [line for line in question.lines if not context.was_deleted(line)]
-        self._services.shared(Redactions).note_paste(first, lines)
+        self._redactions.note_paste(first, lines)
         later = [line.text for line in lines]
         attempt = Attempt(paid=question.attempt.paid)
         if question.cut:
@@ -156,7 +170,7 @@ class PastedQuestions:
 
         def ended(_: object) -> None:
             if question.task is task:
-                self._services.follow_ups.pastes.note_answer(line)
+                self._follow_ups.pastes.note_answer(line)
                 task.get_loop().call_later(_HELD_SECONDS, release)
 
         question.task = task

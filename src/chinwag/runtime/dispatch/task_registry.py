@@ -5,14 +5,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from chinwag.runtime.api.call import Services
-from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.subject import Subject
 
 
 class TaskRegistry:
-    """There is one: `services.shared(TaskRegistry)`."""
+    """Knows for whom each task works, and can cancel all the work for one person."""
 
-    def __init__(self, _: Services) -> None:
+    def __init__(self) -> None:
         self._tasks: dict[asyncio.Task[Any], tuple[str, str]] = {}
         self._halts: dict[asyncio.Event, Subject] = {}
 

@@ -11,22 +11,25 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import ColumnElement, Connection
 
-from chinwag.core.clock import SMALLEST_STEP
+from chinwag.core.clock import SMALLEST_STEP, Clock
 from chinwag.core.host.messenger import Messenger, awaited
+from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.text import duration
+from chinwag.infra.consent.consent import Consent
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.tables import jobs as table
-from chinwag.runtime.api.call import Services
+from chinwag.runtime.context.history import Context
 from chinwag.runtime.dispatch.admission import enabled
 from chinwag.runtime.jobs.leases import Leases
+from chinwag.runtime.jobs.queue import SAY
 from chinwag.runtime.output import verbatim
+from chinwag.runtime.output.outbox import Outbox
 from chinwag.text.conversation.follow_ups import ignored
 from chinwag.text.reply.marks import unflagged
 
-SAY = "say"
 LATE_AFTER = 60
 FIRST_WAIT, LONGEST_WAIT = 15, 1800
 DAY = 86400
@@ -36,13 +39,26 @@ FRESH = 0.5
 
 
 class DeliveryQueue:
-    def __init__(self, services: Services, messenger: Messenger, leases: Leases) -> None:
-        self._services = services
+    def __init__(
+        self,
+        host: Host,
+        clock: Clock,
+        consent: Consent,
+        context: Context,
+        outbox: Outbox,
+        messenger: Messenger,
+        leases: Leases,
+    ) -> None:
+        self._host = host
+        self._clock = clock
+        self._consent = consent
+        self._context = context
+        self._outbox = outbox
         self._messenger = messenger
         self._leases = leases
         self._lanes: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         # Since when the clock has run without a step, and its offset meanwhile.
-        self._started, self._offset = services.clock.now(), services.clock.offset()
+        self._started, self._offset = self._clock.now(), self._clock.offset()
         # Counted, so that a job can tell whether any came while it was looking for its owner.
         self.arrivals = 0
 
@@ -55,17 +71,15 @@ class DeliveryQueue:
 
     async def reach(self, owner: Owner) -> Line | None:
         line = await self._messenger.reach(owner.network, owner.place, owner.who)
-        if line is None or not (line.place.private or self._services.host.get(enabled, line.place)):
+        if line is None or not (line.place.private or self._host.get(enabled, line.place)):
             return None
         # An announcement holds nothing from the channel, so it needs no permission from it.
-        if owner.nick and self._services.consent.channels.closed(line.place):
+        if owner.nick and self._consent.channels.closed(line.place):
             return None
         # An ignore may last only minutes, so their jobs wait. An announcement is nobody's.
-        if owner.nick and any(
-            ignored(replace(line, person=who), self._services.host) for who in (owner.who, line.person)
-        ):
+        if owner.nick and any(ignored(replace(line, person=who), self._host) for who in (owner.who, line.person)):
             return None
-        return replace(line, msgid=owner.msgid, at=self._services.clock.now())
+        return replace(line, msgid=owner.msgid, at=self._clock.now())
 
     async def deliver(self, job: Job, line: Line | None = None) -> None:
         """Delivers it after whatever older lines its owner is owed there. `line` is where they were last found."""
@@ -82,7 +96,7 @@ class DeliveryQueue:
 
     async def caught_up(self, owner: Owner) -> bool:
         """Tries the lines that have long been owed to them there. Until those go, more would only pile up."""
-        old = *_owed_to(owner), table.c.created < self._services.clock.now() - FIRST_WAIT
+        old = *_owed_to(owner), table.c.created < self._clock.now() - FIRST_WAIT
         if not (owed := await self._leases.record(lambda db: rows.find(db, *old))):
             return True
         await self.deliver(owed[-1])
@@ -90,9 +104,9 @@ class DeliveryQueue:
 
     async def wait(self, job: Job, arrivals: int) -> None:
         """Puts the job back until its owner turns up. `arrivals` is the count from before it looked for them."""
-        now, name = self._services.clock.now(), _awaited(job)
-        if abs(self._services.clock.offset() - self._offset) > SMALLEST_STEP:
-            self._started, self._offset = now, self._services.clock.offset()
+        now, name = self._clock.now(), _awaited(job)
+        if abs(self._clock.offset() - self._offset) > SMALLEST_STEP:
+            self._started, self._offset = now, self._clock.offset()
         # A bot that was down for a month, or whose clock has jumped, still gives each job a day.
         if now - job.due > GIVE_UP_AFTER and now - self._started > DAY:
             log.warning("Job %s was dropped: %s could not be reached for %s.", job.id, name, duration(now - job.due))
@@ -104,27 +118,26 @@ class DeliveryQueue:
         await self._leases.record(lambda db: rows.put_back(db, job, now + pause * (arrivals == self.arrivals), name))
 
     def _take_oldest(self, job: Job, db: Connection) -> Job | None:
-        now = self._services.clock.now()
+        now = self._clock.now()
         free = table.c.holder.in_(("", self._leases.holder)) | (table.c.next_at <= now)
         for owed in rows.find(db, *_owed_to(job.owner), table.c.id <= job.id, free)[:1]:
             return next(iter(self._leases.take(db, 1, rows.held(owed))), None)
         return None
 
     async def _send(self, job: Job, line: Line | None) -> bool:
-        services = self._services
-        if line is None or line.msgid != job.owner.msgid or abs(services.clock.now() - line.at) > FRESH:
+        if line is None or line.msgid != job.owner.msgid or abs(self._clock.now() - line.at) > FRESH:
             line = await self.reach(job.owner)
         if line is None:
             return False
         text, most_lines = job.payload["text"], job.payload.get("most_lines")
         if not most_lines:
             text = " ".join(filter(None, map(str.strip, text.splitlines())))
-        if job.payload["due"] and (late := services.clock.now() - job.payload["due"]) > LATE_AFTER:
+        if job.payload["due"] and (late := self._clock.now() - job.payload["due"]) > LATE_AFTER:
             text = f"({duration(late)} late) {text}"
         if most_lines:
-            pieces, _ = verbatim.lay_out(services.outbox, line, text, most_lines)
+            pieces, _ = verbatim.lay_out(self._outbox, line, text, most_lines)
         else:
-            pieces = services.outbox.pieces(line, text)
+            pieces = self._outbox.pieces(line, text)
         if not await self._messenger.deliver(line, pieces):
             return False
 
@@ -134,7 +147,7 @@ class DeliveryQueue:
 
         await self._leases.record(delivered)
         if not most_lines:
-            services.context.output(line, unflagged(text))
+            self._context.output(line, unflagged(text))
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # `Messenger.deliver` held it back so that the line could be struck off.
         return True

@@ -6,15 +6,16 @@ import socket
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Connection
 
+from chinwag.core.clock import Clock
 from chinwag.core.logs import log
 from chinwag.infra.store import jobs as rows
-from chinwag.infra.store.database import DatabaseError
+from chinwag.infra.store.database import Database, DatabaseError
 from chinwag.infra.store.jobs import Job
-from chinwag.runtime.api.call import Services
 
 T = TypeVar("T")
 
@@ -24,10 +25,11 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15
 
 
 class Leases:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, database: Database, clock: Clock, data_folder: Path) -> None:
+        self._database = database
+        self._clock = clock
         # The same after a restart, so that a bot needn't wait out its own old leases.
-        self.holder = hashlib.sha256(f"{socket.gethostname()} {services.host.data_folder}".encode()).hexdigest()[:16]
+        self.holder = hashlib.sha256(f"{socket.gethostname()} {data_folder}".encode()).hexdigest()[:16]
         self._kept: Counter[int] = Counter()
 
     @property
@@ -46,14 +48,14 @@ class Leases:
                 del self._kept[job.id]
 
     def take(self, db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[Job]:
-        return rows.take(db, self.holder, self._services.clock.now() + LEASE, most, *conditions)
+        return rows.take(db, self.holder, self._clock.now() + LEASE, most, *conditions)
 
     async def record(self, work: Callable[[Connection], T]) -> T:
         """For what has happened and would otherwise happen again: it outlasts a locked or full database, and a stop."""
         pause = FIRST_PAUSE
         while True:
             try:
-                return await self._services.database.run_through(work)
+                return await self._database.run_through(work)
             except DatabaseError as error:
                 if (task := asyncio.current_task()) and task.cancelling():
                     raise
@@ -61,6 +63,6 @@ class Leases:
             try:
                 await asyncio.sleep(pause)
             except asyncio.CancelledError:
-                self._services.database.later(work, "jobs' outcomes")
+                self._database.later(work, "jobs' outcomes")
                 raise
             pause = min(2 * pause, LONGEST_PAUSE)

@@ -7,9 +7,9 @@ from chinwag.core.text import duration
 from chinwag.infra.store.jobs import Owner
 from chinwag.llm.failures import Failure, ModelError
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.jobs.runner import Jobs
+from chinwag.runtime.jobs.queue import RETRY
 
-KIND = "retry"
+KIND = RETRY
 # The op of a retry's calls to models.
 OP = "pending_retry"
 FIRST_WAIT = 30
@@ -33,7 +33,7 @@ async def if_timed_out(
                 "expires": now + seconds,
                 "wait": FIRST_WAIT,
             }
-            await services.shared(Jobs).add(KIND, Owner.of(line), now + min(FIRST_WAIT, seconds / 2), payload)
+            await services.jobs.add(KIND, Owner.of(line), now + min(FIRST_WAIT, seconds / 2), payload)
             cause = str(error).partition(". ")[0]
             error.args = (f"{cause}. I'll keep trying for {duration(seconds)}, and answer here.",)
         raise

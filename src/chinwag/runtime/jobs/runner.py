@@ -7,9 +7,7 @@ loses nothing, and never has two results for one run.
 import asyncio
 import math
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Connection
 
@@ -21,18 +19,14 @@ from chinwag.core.logs import fields, log
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store import ownership
 from chinwag.infra.store.database import DatabaseError
-from chinwag.infra.store.jobs import Job, Owner, Payload
+from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.tables import jobs as table
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.hooks import JobKind, Outcome
-from chinwag.runtime.dispatch.task_registry import TaskRegistry
-from chinwag.runtime.jobs.delivery_queue import SAY, DeliveryQueue
+from chinwag.runtime.jobs.delivery_queue import DeliveryQueue
 from chinwag.runtime.jobs.leases import LEASE, RENEW_EVERY, Leases
-from chinwag.runtime.output.reply_traces import ReplyTraces
-
-__all__ = ["SAY", "Jobs"]
-
-T = TypeVar("T")
+from chinwag.runtime.jobs.queue import SAY
+from chinwag.runtime.jobs.queue import Jobs as Jobs
 
 MOST_RUNNING = 500  # For each network.
 # Seconds. Timers don't follow the wall clock over a suspend or a correction, so it is read this often, with no query.
@@ -45,13 +39,13 @@ AFTER_A_FAULT = 2
 AFTER_FAILURES = (15, 30, 60, 120)
 
 
-class Jobs:
-    """Runs jobs when they are due. Without a `Messenger`, as in `chinwag ask`, it stores jobs and runs none."""
+class JobRunner:
+    """Runs jobs when they are due. Without a `Messenger`, as in `chinwag ask`, it runs none."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
         self._kinds = {kind.name: kind for kind in services.hooks.jobs}
-        self._leases = Leases(services)
+        self._leases = Leases(services.database, services.clock, services.host.data_folder)
         self._running: dict[asyncio.Task[None], str] = {}  # With their networks.
         self._changed = asyncio.Event()
         self._looking = asyncio.Lock()
@@ -60,30 +54,17 @@ class Jobs:
         self._renewed = 0.0
         # The highest `Clock.offset` under which jobs may have got their times. Before the start, it is unknown.
         self._offset = math.inf
+        services.jobs.watchers.append(self._wake)
         if messenger := services.host.messenger:
-            self._delivery_queue = DeliveryQueue(services, messenger, self._leases)
-
-    async def change(self, work: Callable[[Connection], T]) -> T:
-        """Runs a transaction that adds or moves jobs. Once it returns, they are safe to confirm."""
-        try:
-            return await self._services.database.run(work, writes=True)
-        finally:
-            self._wake()  # A caller that was cancelled may have made its change all the same.
-
-    async def add(self, kind: str, owner: Owner, due: float, payload: Payload) -> int:
-        now = self._services.clock.now()
-        return await self.change(lambda db: rows.add(db, kind, owner, now, due, payload))
-
-    def say(self, db: Connection, owner: Owner, text: str, due: float | None = None) -> int:
-        """For use within `change`: stores a line to be delivered. If it comes well after `due`, it says so."""
-        now = self._services.clock.now()
-        text = self._services.outbox.clean(" ".join(text.splitlines()))
-        return rows.add(db, SAY, owner, now, now, {"text": text, "due": due})
-
-    def say_verbatim(self, db: Connection, owner: Owner, text: str, most_lines: int) -> int:
-        """As `say`, for an outside sender's text. It keeps its line breaks, and stays out of the context."""
-        now = self._services.clock.now()
-        return rows.add(db, SAY, owner, now, now, {"text": text, "due": now, "most_lines": most_lines})
+            self._delivery_queue = DeliveryQueue(
+                services.host,
+                services.clock,
+                services.consent,
+                services.context,
+                services.outbox,
+                messenger,
+                self._leases,
+            )
 
     async def idle(self) -> None:
         """Returns once nothing is due or running."""
@@ -201,8 +182,8 @@ class Jobs:
             log.error("A job will be tried again when its lease ends", exc_info=error)
 
     async def _work(self, job: Job) -> None:
-        self._services.shared(ReplyTraces).begin(f"their {job.kind.replace('_', ' ')} #{job.id} was due")
-        underway = self._services.shared(TaskRegistry)
+        self._services.reply_traces.begin(f"their {job.kind.replace('_', ' ')} #{job.id} was due")
+        underway = self._services.tasks
         if underway.halt_of(job.owner.network, job.owner.person):
             return None  # Its row is about to be erased.
         underway.enlist(job.owner.network, job.owner.person)
@@ -252,8 +233,8 @@ class Jobs:
                 outcome.also(db)
             if not ours or not outcome.text:
                 return None
-            result = self.say(db, job.owner, outcome.text, job.due if outcome.timed else None)
-            self._services.shared(ReplyTraces).write(db, job.owner)
+            result = self._services.jobs.say(db, job.owner, outcome.text, job.due if outcome.timed else None)
+            self._services.reply_traces.write(db, job.owner)
             return self._leases.take(db, 1, table.c.id == result)[0]
 
         return await self._leases.record(write)

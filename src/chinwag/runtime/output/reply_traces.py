@@ -10,22 +10,26 @@ from sqlalchemy import Connection
 
 from chinwag.core import trace
 from chinwag.core.bounded_dict import BoundedDict
+from chinwag.core.clock import Clock
 from chinwag.core.line import Line, Place, Room
 from chinwag.core.logs import begin_request, request_id
 from chinwag.core.text import duration, plural
 from chinwag.core.trace import Trace
+from chinwag.infra.consent.consent import Consent
 from chinwag.infra.store import reply_traces
+from chinwag.infra.store.database import Database
 from chinwag.infra.store.jobs import Owner
 from chinwag.infra.store.reply_traces import Calls, Reply
-from chinwag.runtime.api.call import Services
 from chinwag.text.conversation.said import Said
 
 
 class ReplyTraces:
-    """There is one: `services.shared(ReplyTraces)`."""
+    """Stores a trace of each reply: its cause, and the models, tools and guards that took part."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, database: Database, clock: Clock, consent: Consent) -> None:
+        self._database = database
+        self._clock = clock
+        self._consent = consent
         # Weakly held, so that a line is gone from here as soon as the context drops it.
         self._given: BoundedDict[str, list[ref[Said]]] = BoundedDict(500)
         # They are told of each account that is kept, some of them on the database's thread.
@@ -34,7 +38,7 @@ class ReplyTraces:
     def begin(self, cause: str) -> None:
         """Gives the running task a new request id and trace."""
         begin_request()
-        trace.current.set(Trace(self._services.clock.now(), cause))
+        trace.current.set(Trace(self._clock.now(), cause))
 
     def note_prompt(self, line: Line, history: Sequence[Said]) -> None:
         if so_far := trace.current.get():
@@ -47,15 +51,15 @@ class ReplyTraces:
 
     def record(self, line: Line, failed: bool = False) -> None:
         """For a reply that has just been sent."""
-        if self._services.consent.allows(line):
+        if self._consent.allows(line):
             reply = self._so_far(*line.conversation_key, line.person.nick)
             reply.trace.failed = failed
-            self._services.database.later(lambda db: reply_traces.add(db, reply), "accounts of replies")
+            self._database.later(lambda db: reply_traces.add(db, reply), "accounts of replies")
             self._tell_watchers(reply)
 
     def write(self, db: Connection, owner: Owner) -> None:
         """For a job's result, in the transaction that stores it."""
-        if self._services.consent.allows(Line(Place(owner.network, owner.place), owner.who, "", Room(""), 0)):
+        if self._consent.allows(Line(Place(owner.network, owner.place), owner.who, "", Room(""), 0)):
             reply = self._so_far(owner.network, owner.place, owner.person, owner.nick)
             reply_traces.add(db, reply)
             self._tell_watchers(reply)
@@ -65,7 +69,7 @@ class ReplyTraces:
             watcher(reply)
 
     def _so_far(self, network: str, place: str, person: str, nick: str) -> Reply:
-        now = self._services.clock.now()
+        now = self._clock.now()
         known = copy(trace.current.get()) or Trace(now, "it was due")
         return Reply(request_id.get(), now, network, place, person, nick, known)
 

@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass
 from string import Formatter
 
+from chinwag.core.clock import Clock
 from chinwag.core.line import Line
 from chinwag.llm.messages import Json
-from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Tool
 
 SECONDS = 120
@@ -81,10 +82,10 @@ def _in_words(value: object) -> str:
 
 
 class PendingApprovals:
-    """Holds for each person in a place the last call that they were shown. Get it with `services.shared`."""
+    """Holds for each person in a place the last call that they were shown."""
 
-    def __init__(self, services: Services) -> None:
-        self._clock = services.clock
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
         self._pending: dict[tuple[str, str, str], tuple[Pending, asyncio.TimerHandle]] = {}
 
     def keep(self, call: Call, tool: Tool, arguments: Json) -> str:

@@ -18,7 +18,6 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import BadArguments, Tool
 from chinwag.runtime.safety import approvals, decision, provenance
-from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.runtime.safety.authorizer import Grant, Question, WriteAuthorizer
 from chinwag.runtime.safety.guards import OWN_ADDRESSES
 from chinwag.runtime.safety.leaks import ArgumentLinks, ReplyLinks, has_a_link, hosts_in
@@ -106,7 +105,7 @@ class InjectionGuard:
             return Withheld(f"Not done: {call.nick} has not asked for it.", "refused")
         self._has_held_a_call = True
         note_guard("held a call for approval")
-        notice = call.services.shared(PendingApprovals).keep(call, tool, arguments)
+        notice = call.services.approvals.keep(call, tool, arguments)
         reason = f"Not done: {call.nick} has not asked for it. They are being asked about it, so don't mention it."
         return Withheld(reason, "held", notice)
 

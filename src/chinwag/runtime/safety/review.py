@@ -9,7 +9,6 @@ from chinwag.runtime.agent import prompt
 from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.context.history import timeout_minutes
-from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
 from chinwag.text.checks.claims import Effect
 from chinwag.text.checks.history_filters import Reply
@@ -82,7 +81,7 @@ class Review:
         if not self._toolbox.steps:
             return
         call = self._call
-        now, earlier = call.services.clock.monotonic(), call.services.shared(_earlier)
+        now, earlier = call.services.clock.monotonic(), call.services.state(_earlier)
         earlier.drop_oldest_while(lambda one: one.until < now)
         record = Record(self._toolbox.effects, bool(self._toolbox.errors))
         earlier[call.line.conversation_key] = _Earlier(record, now + 60 * call.get(timeout_minutes))
@@ -96,7 +95,7 @@ class Review:
         if self.saw_an_image:
             effects |= Effect.LOOK_UP
         results = [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results]
-        pending = call.services.shared(PendingApprovals).peek(call.line)
+        pending = call.services.approvals.peek(call.line)
         return Facts(
             now=Record(effects, bool(toolbox.errors), results),
             earlier=self._earlier_record(),
@@ -112,7 +111,7 @@ class Review:
     def _earlier_record(self) -> Record:
         line, services = self._call.line, self._call.services
         said = [one.text for one in self.history if one.by_bot and one.person == line.person_key]
-        earlier = services.shared(_earlier).get(line.conversation_key)
+        earlier = services.state(_earlier).get(line.conversation_key)
         if earlier is None or earlier.until < services.clock.monotonic():
             return replace(_NOTHING, texts=said)
         return replace(earlier.record, texts=said)

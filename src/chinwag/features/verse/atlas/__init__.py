@@ -21,7 +21,7 @@ async def publish(call: Call) -> str:
     """The reply to `verse page`."""
     verse, site = world(call), call.services.site
     site.require()
-    async with call.services.shared(Press).lock:
+    async with call.services.state(Press).lock:
         found = await verse.read(survey)
         if not found.entities and not found.events:
             return "This verse is empty, so there is nothing to publish yet. Join it with: verseopt in"

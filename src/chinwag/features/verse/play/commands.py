@@ -26,7 +26,7 @@ async def verseopt(call: Call, way: str) -> str:
         welcome = await here.write(by, lambda editor: effects.join(editor, persona or ""))
         return f"{welcome} {personas.WITHHELD}" if persona is None else welcome
     if way.lower() == "out":
-        call.services.shared(Sticky).end(call)
+        call.services.state(Sticky).end(call)
         return await here.write(by, effects.leave)
     raise WrongArguments
 

@@ -64,7 +64,7 @@ async def rp(call: Call, text: str) -> str | None:
     if not text:
         raise WrongArguments
     if text.lower() == "off":
-        call.services.shared(Sticky).end(call)
+        call.services.state(Sticky).end(call)
         return "Roleplay mode is off."
     typed = call.line.typed.lstrip()
     if typed and typed[0] not in call.line.room.prefixes and not has_verse(call):
@@ -73,7 +73,7 @@ async def rp(call: Call, text: str) -> str | None:
     if text.lower() != "on":
         return await _play(call, text)
     avatar = await world(call).read(lambda canon: scene.own_avatar(canon, call.line.person_key))
-    call.services.shared(Sticky).renew(call)
+    call.services.state(Sticky).renew(call)
     idle = f" or {duration(seconds)} of quiet" if (seconds := call.get(idle_seconds)) else ""
     return f'What you say to me here is now said as {avatar.name}, until "rp off"{idle}. Start with // to step out.'
 
@@ -83,7 +83,7 @@ async def in_character(services: Services, request: Request) -> Command | None:
     call, text = Call(request.line, services), request.arguments
     if request.unasked or request.command.name != "ask" or not has_verse(call):
         return None
-    sticky = services.shared(Sticky).holds(call)
+    sticky = services.state(Sticky).holds(call)
     # In a scene, "ask the guard his name" is a move.
     if patterns.out_of_character(text) or (text.lower().startswith("ask ") and not sticky):
         return None
@@ -115,7 +115,7 @@ async def _play(call: Call, text: str) -> str | None:
     services = call.services
     if not has_verse(call) or patterns.out_of_character(text) or not (avatar := await _avatar(call)):
         return await _chat(call, text)
-    if (sticky := services.shared(Sticky)).holds(call):
+    if (sticky := services.state(Sticky)).holds(call):
         sticky.renew(call)
     here = world(call)
     canon = await lore.lore(here, text, avatar)
@@ -139,7 +139,7 @@ async def _play(call: Call, text: str) -> str | None:
         call, rp.name, text, services.setting("askExpiry"), turn.answer(call, profile, text)
     )
     if reply:
-        services.shared(Reactions).narrated(call.line, reply)
+        services.state(Reactions).narrated(call.line, reply)
     return reply
 
 

@@ -15,8 +15,8 @@ from chinwag.features.verse.records import folded
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import has_verse
 from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.api.personal_data import Record, Subject
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
+from chinwag.runtime.api.personal_data import Record
+from chinwag.runtime.api.subject import Subject
 
 enabled = feature.setting(
     "verseReactionCaptureEnabled",
@@ -58,7 +58,7 @@ class Reactions:
         row |= {"nick": line.person.nick, "reaction": emoji, "line": one_line(line.replies_to, LONGEST_LINE)}
         self._waiting.append(self._services.outbox.redact(json.dumps(row, ensure_ascii=False)) + "\n")
         if len(self._waiting) == 1:
-            self._services.shared(Dispatcher).spawn(self._drain())
+            self._services.dispatcher.spawn(self._drain())
 
     async def sift(self, subject: Subject, *, erase: bool) -> list[Record]:
         """Their reactions, with those that were still waiting to be written."""
@@ -113,12 +113,12 @@ class Reactions:
 @feature.reaction
 def capture(services: Services, line: Line) -> None:
     if has_verse(call := Call(line, services)) and call.get(enabled):
-        services.shared(Reactions).take(line)
+        services.state(Reactions).take(line)
 
 
 feature.holds(
     "verse reactions",
-    export=lambda services, subject: services.shared(Reactions).sift(subject, erase=False),
-    erase=lambda services, subject: services.shared(Reactions).sift(subject, erase=True),
+    export=lambda services, subject: services.state(Reactions).sift(subject, erase=False),
+    erase=lambda services, subject: services.state(Reactions).sift(subject, erase=True),
     files=(f"{FILE}*",),
 )

@@ -2,7 +2,7 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.setting import Scope
 from chinwag.features.verse.settings import feature
 from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.subject import Subject
 
 idle_seconds = feature.setting(
     "verseRoleplayStickyTtlSeconds", 900, Scope.CHANNEL, "Seconds without a turn after which `rp on` ends; 0 for never."
@@ -30,4 +30,4 @@ class Sticky:
         return played is not None and (not limit or self._clock.monotonic() - played < limit)
 
 
-feature.holds("roleplay mode", evict=lambda services, subject: services.shared(Sticky).evict(subject))
+feature.holds("roleplay mode", evict=lambda services, subject: services.state(Sticky).evict(subject))

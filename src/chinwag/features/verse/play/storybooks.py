@@ -65,7 +65,7 @@ async def verse_storybook(call: Call, brief: Annotated[str, "what the tale is ab
     """Make an illustrated tale of the story and post its link, when asked for one."""
     here, services, turn = world(call), call.services, request_id.get()
     avatar = await here.read(lambda canon: scene.own_avatar(canon, call.line.person_key))
-    async with services.shared(_presses)[call.network, call.line.place.key]:
+    async with services.state(_presses)[call.network, call.line.place.key]:
         now = services.clock.now()
         last, drawn = await services.database.run(lambda db: _spent(db, call, turn, now))
         if (wait := last + call.get(cooldown) - now) > 0:

@@ -44,7 +44,6 @@ from chinwag.infra.consent import policy
 from chinwag.infra.consent.channels import Channels
 from chinwag.infra.store.configured import wait_for_server
 from chinwag.runtime.dispatch.admission import capabilities
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 
 T = TypeVar("T")
 
@@ -171,11 +170,11 @@ class Bot(RegistrySettings):
 
     def stop_answering(self) -> Future[None]:
         """Cancel the requests in progress. The result is done once their askers' notices are on their way here."""
-        return asyncio.run_coroutine_threadsafe(self._engine.services.shared(Dispatcher).stop(), self._loop)
+        return asyncio.run_coroutine_threadsafe(self._engine.services.dispatcher.stop(), self._loop)
 
     def resume_answering(self) -> None:
         """Undo `stop_answering`, for a stop that did not happen."""
-        self._loop.call_soon_threadsafe(self._engine.services.shared(Dispatcher).resume)
+        self._loop.call_soon_threadsafe(self._engine.services.dispatcher.resume)
 
     def _note_name(self, irc: Any) -> None:
         if (name := irc.state.supported.get("NETWORK")) or irc.afterConnect:
