@@ -11,7 +11,7 @@ import chinwag
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features import FEATURES
 from chinwag.infra.store.tables import metadata, personas
-from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.subject import Subject
 
 HOLDINGS = [holding for feature in FEATURES for holding in feature.holdings]
 DECLARED = {table.name for holding in HOLDINGS for table in holding.tables}

@@ -40,7 +40,7 @@ def file_of(bench):
 
 
 async def is_healthy(bench):
-    response = await bench.engine.services.shared(Health).serve(make_mocked_request("GET", "/healthz"))
+    response = await bench.engine.services.state(Health).serve(make_mocked_request("GET", "/healthz"))
     return '"database": true' in response.text
 
 

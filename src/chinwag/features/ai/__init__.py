@@ -17,9 +17,9 @@ from chinwag.infra.store.database import WriteFailed
 from chinwag.infra.store.tables import ai_switches, private_notices
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, Request, WrongArguments
-from chinwag.runtime.api.personal_data import Subject
+from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.dispatch.admission import private_messages
-from chinwag.runtime.jobs.runner import Jobs
+from chinwag.runtime.jobs.queue import Jobs
 
 feature = Feature("The switch")
 
@@ -56,7 +56,7 @@ async def ai(call: Call, arguments: str) -> str:
     if not services.consent.channels.is_on(line.place):
         return "AI is off here: from now on, nothing from this channel is stored or sent to a model."
     name = awaited(line.place.channel, "")
-    await services.shared(Jobs).change(partial(jobs.end_waits, network=line.place.network, name=name))
+    await services.jobs.change(partial(jobs.end_waits, network=line.place.network, name=name))
     return disclosure.switched_on(services, line)
 
 
@@ -70,7 +70,7 @@ async def give_notice(services: Services, request: Request) -> bool:
         return True
     who = {"network": line.place.network, "person": line.sender_key}
     # Pacing can hold the notice back for seconds, and none of their lines may reach a model before it has gone.
-    async with services.shared(_queues).setdefault((line.place.network, line.sender_key), asyncio.Lock()):
+    async with services.state(_queues).setdefault((line.place.network, line.sender_key), asyncio.Lock()):
         if await services.database.run(lambda db: db.execute(select(private_notices).filter_by(**who)).first()):
             return True
         if not await host.messenger.deliver(

@@ -17,7 +17,6 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.profile import Profile
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.media import pictures, planning, sharing
 from chinwag.runtime.media.settings import context_age
 from chinwag.text.checks.claims import Effect
@@ -154,7 +153,7 @@ async def _admit(call: Call, request: str) -> _AdmittedClip:
     await call.services.database.run(lambda db: queue.next_position(db, call))
     link = _picture_link(call, request)
     frame = await _opening_frame(call, link) if link else None
-    await call.services.shared(Dispatcher).spend(call.line, ANIMATE)
+    await call.services.dispatcher.spend(call.line, ANIMATE)
     return _AdmittedClip(frame)
 
 

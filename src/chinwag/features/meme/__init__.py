@@ -49,7 +49,7 @@ async def meme(call: Call, text: str) -> str:
     if plan.only_a_name:
         return maker.describe(plan)
     # Only now, so that finding a template and learning its boxes doesn't use up the asker's memes.
-    await call.services.shared(Dispatcher).spend(call.line, MEME)
+    await call.services.dispatcher.spend(call.line, MEME)
     return await maker.make(call, plan)
 
 
@@ -102,7 +102,7 @@ def pickers_model(call: Call) -> Workload | None:
 
 
 async def _list(call: Call, word: str) -> str:
-    templates = familiar_first(await call.services.shared(Memegen).templates())
+    templates = familiar_first(await call.services.state(Memegen).templates())
     if not (found := search(word, templates) if word else templates):
         return f"None of the {plural(len(templates), 'template')} matches '{one_line(word, 60)}'."
     count = plural(len(found), "template")

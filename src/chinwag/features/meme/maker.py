@@ -48,7 +48,7 @@ async def plan(call: Call, request: MemeRequest) -> Plan:
         sharing.require(call)
         await asyncio.to_thread(_check, request)
         return Plan(request, subject)
-    template = resolve(subject, await call.services.shared(Memegen).templates(), loosely=bool(request.captions))
+    template = resolve(subject, await call.services.state(Memegen).templates(), loosely=bool(request.captions))
     if template and len(request.captions) > template.boxes:
         raise ChinwagError(f"{_title(template)} takes {template.box_count}, and you gave {len(request.captions)}.")
     memegen.segments(request.captions)
@@ -82,7 +82,7 @@ async def make(call: Call, plan: Plan) -> str:
         return await _on_a_picture(call, base, request)
     if base and not plan.needs_the_picker:
         return " ".join(await _on_a_template(call, base, request))
-    choices = [base] if base else await call.services.shared(Memegen).templates()
+    choices = [base] if base else await call.services.state(Memegen).templates()
     with _naming_the_miss(request):
         template, request = await picker.pick(call, request, choices)
     link, *notes = await _on_a_template(call, template, request)
@@ -115,7 +115,7 @@ def _draw(data: bytes, request: MemeRequest) -> bytes:
 
 async def _on_a_template(call: Call, template: Template, request: MemeRequest) -> list[str]:
     """The link, and then any notes."""
-    server = call.services.shared(Memegen)
+    server = call.services.state(Memegen)
     link = server.link(template, request)
     jpeg = await _rendered(server, link)
 

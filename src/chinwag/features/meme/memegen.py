@@ -57,7 +57,7 @@ def segments(captions: Sequence[str]) -> list[str]:
 
 
 class Memegen:
-    """There is one: `services.shared(Memegen)`."""
+    """There is one: `services.state(Memegen)`."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
