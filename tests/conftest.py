@@ -20,7 +20,6 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.logs import logger
 from chinwag.features.ask import ask
 from chinwag.hosts.console import Console
-from chinwag.hosts.limnoria.launch import haste
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import KEYS, environment, options
@@ -122,13 +121,6 @@ class Bench:
 def pytest_sessionstart(session):
     """Where PYTHONDONTWRITEBYTECODE is set, each bot would otherwise spend a second compiling the source."""
     compileall.compile_dir(session.config.rootpath / "src", quiet=2)
-    haste.few_collections()
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collection():
-    with haste.no_collections():
-        return (yield)
 
 
 def pytest_collection_modifyitems(items):

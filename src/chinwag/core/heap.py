@@ -11,8 +11,6 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 def confine() -> None:
     """For a bot's own process, before it starts a thread."""
-    # At Python's own rate, the collector would go through a crowd's requests three times while they wait.
-    gc.set_threshold(10_000)
     if _GLIBC:
         # Each thread would get a heap, and keep spare in it twice the largest block that the process has ever freed.
         _GLIBC.mallopt(_ARENA_MAX, 1)

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from chinwag.core.errors import ChinwagError
-from chinwag.hosts.limnoria.launch import haste
 from chinwag.hosts.limnoria.launch.options import WrongConfiguration, WrongOption
 from chinwag.ops.cli.ask import ask
 from chinwag.ops.cli.backup import backup, restore
@@ -76,5 +75,3 @@ class _Group(click.Group):
 @set_option
 def main() -> None:
     """An AI member of an IRC channel. Start with `chinwag try`."""
-    if click.get_current_context().invoked_subcommand != run.name:
-        haste.few_collections()

@@ -21,7 +21,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.setting import OperatorLimit, Scope, Setting, no_more
 from chinwag.hosts.limnoria.config.values import entry_of
-from chinwag.hosts.limnoria.patches.shortcuts import wrapped
+from chinwag.hosts.limnoria.patches.patching import wrapped
 from chinwag.runtime.context.history import opt_in_only
 
 

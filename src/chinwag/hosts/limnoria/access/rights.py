@@ -8,7 +8,6 @@ from supybot import callbacks, conf, ircdb, ircutils
 
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.access import logins
-from chinwag.hosts.limnoria.patches.shortcuts import one_search_for_a_user
 
 # Limnoria allows whatever nobody denies, so a `capabilities` list without `-admin` makes everyone an admin.
 ONLY_IF_GRANTED = frozenset(("owner", "admin", "trusted"))
@@ -28,8 +27,8 @@ def hostmask(line: Line) -> str:
 
 
 def granted(line: Line, capabilities: Collection[str]) -> frozenset[str]:
-    with one_search_for_a_user():
-        return frozenset([capability for capability in set(capabilities) if has(line, capability)])
+    """Return those of the capabilities that the line's sender has."""
+    return frozenset(capability for capability in set(capabilities) if has(line, capability))
 
 
 def has(line: Line, capability: str) -> bool:

@@ -38,7 +38,7 @@ from chinwag.hosts.limnoria.config.settings import RegistrySettings, guarded_con
 from chinwag.hosts.limnoria.launch.owner import NAME as FIRST_OWNER
 from chinwag.hosts.limnoria.network import quotations
 from chinwag.hosts.limnoria.network.traffic import Network
-from chinwag.hosts.limnoria.patches import clock_steps, shortcuts, standard_library
+from chinwag.hosts.limnoria.patches import clock_steps, standard_library
 from chinwag.hosts.limnoria.patches.tool_joins import for_the_engine
 from chinwag.infra.consent import policy
 from chinwag.infra.consent.channels import Channels
@@ -87,7 +87,6 @@ class Bot(RegistrySettings):
         self.plugins: set[str] = set()
         with ExitStack() as stack:
             stack.enter_context(standard_library.standard_library())
-            stack.enter_context(shortcuts.taken())
             stack.enter_context(values.remembered())
             stack.enter_context(guarded_config())
             stack.enter_context(quotations.watched())

@@ -17,7 +17,7 @@ from chinwag.core.logs import log_megabytes, logger, unquoted
 from chinwag.core.secrets import Secrets
 from chinwag.hosts.limnoria.config.settings import PRIVATE, RegistrySettings
 from chinwag.hosts.limnoria.launch.console_stream import never_blocking
-from chinwag.hosts.limnoria.patches.shortcuts import wrapped
+from chinwag.hosts.limnoria.patches.patching import wrapped
 
 OLDER_FILES = 4
 # At DEBUG, Limnoria logs every line that it sends, and this one holds the password in base64.

@@ -22,7 +22,7 @@ from chinwag.core.logs import log
 from chinwag.hosts.limnoria.config import access_files
 from chinwag.hosts.limnoria.config.access_files import AccessFile
 from chinwag.hosts.limnoria.config.edits import Edits, lines_of
-from chinwag.hosts.limnoria.patches.shortcuts import wrapped
+from chinwag.hosts.limnoria.patches.patching import wrapped
 
 # The plugin whose command is running.
 _running: ContextVar[Any] = ContextVar("running", default=None)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from supybot import callbacks, conf, ircdb, log, registry
 
@@ -21,7 +20,6 @@ from chinwag.text.conversation.follow_ups import max_followups
 T = TypeVar("T")
 
 PRIVATE = tuple(setting for setting in SETTINGS if setting.private)
-_SO_FAR = attrgetter("values_so_far")
 
 
 def _entry(setting: Setting[Any]) -> Any:
@@ -129,18 +127,14 @@ def _refuse_search(plugin: Any, command: list[str], irc: Any, msg: Any, *_: obje
     return True
 
 
-@cache
-def _private_entries() -> list[Any]:
-    return [entry_of(setting) for setting in PRIVATE]
-
-
 class RegistrySettings:
-    if TYPE_CHECKING:
+    """Reads our settings from Limnoria's registry, on any thread."""
 
-        def get(self, setting: Setting[T], place: Place | None = None) -> T: ...
-
-    else:
-        get = staticmethod(at)  # A turn calls it some 200 times.
+    def get(self, setting: Setting[T], place: Place | None = None) -> T:
+        """Return the setting's value at a place, or its global value."""
+        value: T = at(setting, place)
+        return value
 
     def private_values(self) -> frozenset[str]:
-        return frozenset().union(*map(_SO_FAR, _private_entries()))
+        """Return every secret that a private setting has held since the start."""
+        return frozenset(secret for setting in PRIVATE for secret in entry_of(setting).values_so_far)

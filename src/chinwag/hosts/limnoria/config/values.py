@@ -9,7 +9,7 @@ from supybot import conf, registry, world
 
 from chinwag.core.line import Place
 from chinwag.core.setting import Setting
-from chinwag.hosts.limnoria.patches.shortcuts import wrapped
+from chinwag.hosts.limnoria.patches.patching import wrapped
 
 _MOST = 20_000
 

@@ -1,6 +1,5 @@
 """Limnoria in a process of our own: `chinwag run`."""
 
-import logging
 import os
 import signal
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from chinwag.core import heap
 from chinwag.core.errors import ChinwagError, SetupError
 from chinwag.core.setting import Settings
 from chinwag.hosts.limnoria.config import loading
-from chinwag.hosts.limnoria.launch import console_stream, haste
+from chinwag.hosts.limnoria.launch import console_stream
 from chinwag.hosts.limnoria.launch.options import Options, WrongConfiguration
 
 
@@ -24,7 +23,7 @@ def run(home: Home, options: Options, before_connecting: Callable[[Settings], No
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     heap.confine()
-    with haste.no_collections(), _refusing_bad_files():
+    with _refusing_bad_files():
         loading.load(home)
 
     from supybot import conf, registry, world
@@ -84,7 +83,7 @@ def _serve(named_network: str) -> None:
     with ExitStack() as cleanup:
         world.starting = True
         # Starting the engine first turns its faults into our exit status, not a plugin that failed to load.
-        with haste.no_collections(), haste.one_search_for_plugins(), Bot.shared() as bot:
+        with Bot.shared() as bot:
             Owner.Class()
             cleanup.callback(quit_irc, "Shutting down")
             bot.waker.run_jobs()  # One of them takes SIGHUP back from Config.
@@ -93,9 +92,7 @@ def _serve(named_network: str) -> None:
         cleanup.callback(httpserver.stopServer)
         world.flush()
         schedule.addPeriodicEvent(world.upkeep, conf.supybot.upkeepInterval(), name="upkeep", now=False)
-        logger = logging.getLogger("supybot")
         while world.ircs and not signals:
-            _skip_unwritten_log_lines(logger)
             drivers.run()
             _require_drivers()
             connections.check()
@@ -116,12 +113,6 @@ def _send_last_replies() -> None:
     from chinwag.hosts.limnoria.adapter.last_replies import send_last_replies
 
     send_last_replies()
-
-
-def _skip_unwritten_log_lines(logger: logging.Logger) -> None:
-    """Limnoria formats several debugging lines for each message, and leaves it to its handlers to drop them."""
-    if (lowest := min([handler.level for handler in logger.handlers])) != logger.level:
-        logger.setLevel(lowest)
 
 
 def quit_irc(reason: str) -> None:

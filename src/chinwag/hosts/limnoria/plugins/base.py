@@ -1,6 +1,5 @@
 """Makes a Limnoria plugin out of the commands that features declare for it."""
 
-import gc
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
@@ -64,10 +63,6 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
                 return None
             msg.tag(_WORK, self.bot.claim(irc, msg))
         return msg
-
-    def __call__(self, irc: Any, msg: Any) -> None:
-        if msg.tags.get(_WORK):  # Most lines hold none, and Limnoria's dispatch is dear.
-            super().__call__(irc, msg)
 
     def doPrivmsg(self, irc: Any, msg: Any) -> None:
         """Work starts only here, so another plugin's filter can still drop the line."""
@@ -149,7 +144,6 @@ def plugin_class(name: str, module: str, help: str) -> type:
 def reload(state: str | None = None) -> str:
     """Limnoria calls this on the old module and then on the new one. Left alone, it would import nothing anew."""
     if state != _PURGED:
-        gc.unfreeze()  # `chinwag run` has hidden the old code from the collector.
         for name in [name for name in sys.modules if name.partition(".")[0] == "chinwag"]:
             if name != "chinwag.events":  # It holds other plugins' listeners.
                 del sys.modules[name]
