@@ -16,7 +16,7 @@ import supybot.log
 from supybot import conf
 from chinwag.core.logs import log
 from chinwag.app.engine import environment_secrets
-from chinwag.hosts.limnoria.adapter.logs import joined_log
+from chinwag.hosts.limnoria.patches.log_handlers import joined_log
 joined = joined_log(environment_secrets())
 joined.__enter__()
 """

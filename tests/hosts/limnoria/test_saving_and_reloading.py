@@ -307,7 +307,7 @@ import os, pathlib
 from chinwag.hosts.limnoria import configure, home
 configure.load(home.Home(pathlib.Path.cwd()))
 from supybot import conf, ircdb, world
-from chinwag.hosts.limnoria.config.saving import Saver
+from chinwag.hosts.limnoria.patches.saving import Saver
 world.registryFilename = os.path.abspath("chinwag.conf")
 os.fsync = lambda descriptor: print("synced", os.path.basename(os.readlink(f"/proc/self/fd/{descriptor}")))
 with Saver().installed() as saver:

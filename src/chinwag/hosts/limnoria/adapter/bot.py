@@ -28,18 +28,18 @@ from chinwag.hosts.limnoria.adapter.control import LimnoriaControl
 from chinwag.hosts.limnoria.adapter.intake import Intake
 from chinwag.hosts.limnoria.adapter.irc import LimnoriaIrc
 from chinwag.hosts.limnoria.adapter.last_replies import LastReplies
-from chinwag.hosts.limnoria.adapter.logs import joined_log
 from chinwag.hosts.limnoria.adapter.messenger import LimnoriaMessenger
-from chinwag.hosts.limnoria.adapter.waker import Waker
 from chinwag.hosts.limnoria.config import values
-from chinwag.hosts.limnoria.config.reloading import Reloader
-from chinwag.hosts.limnoria.config.saving import Saver
 from chinwag.hosts.limnoria.config.settings import RegistrySettings, guarded_config
 from chinwag.hosts.limnoria.launch.owner import NAME as FIRST_OWNER
 from chinwag.hosts.limnoria.network import quotations
 from chinwag.hosts.limnoria.network.traffic import Network
 from chinwag.hosts.limnoria.patches import clock_steps, standard_library
+from chinwag.hosts.limnoria.patches.log_handlers import joined_log
+from chinwag.hosts.limnoria.patches.reloading import Reloader
+from chinwag.hosts.limnoria.patches.saving import Saver
 from chinwag.hosts.limnoria.patches.tool_joins import for_the_engine
+from chinwag.hosts.limnoria.patches.waker import Waker
 from chinwag.infra.consent import policy
 from chinwag.infra.consent.channels import Channels
 from chinwag.infra.store.configured import wait_for_server

@@ -6,8 +6,8 @@ from supybot import conf, ircdb, ircutils
 
 from chinwag.app.home import Home
 from chinwag.core.files import rewrite
-from chinwag.hosts.limnoria.launch.connection import wanted_nick
 from chinwag.hosts.limnoria.launch.options import WrongOption
+from chinwag.hosts.limnoria.patches.connection import wanted_nick
 
 NAME = "owner"
 

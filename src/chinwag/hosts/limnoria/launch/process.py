@@ -11,8 +11,8 @@ from chinwag.core import heap
 from chinwag.core.errors import ChinwagError, SetupError
 from chinwag.core.setting import Settings
 from chinwag.hosts.limnoria.config import loading
-from chinwag.hosts.limnoria.launch import console_stream
 from chinwag.hosts.limnoria.launch.options import Options, WrongConfiguration
+from chinwag.hosts.limnoria.patches import console_stream
 
 
 def run(home: Home, options: Options, before_connecting: Callable[[Settings], None]) -> None:
@@ -66,9 +66,9 @@ def _serve(named_network: str) -> None:
     from supybot.plugins import Owner
 
     from chinwag.hosts.limnoria.adapter.bot import Bot
-    from chinwag.hosts.limnoria.adapter.waker import wake
-    from chinwag.hosts.limnoria.launch.connection import Connections
-    from chinwag.hosts.limnoria.launch.sasl import Passwords, require_logins
+    from chinwag.hosts.limnoria.patches.connection import Connections
+    from chinwag.hosts.limnoria.patches.sasl import Passwords, require_logins
+    from chinwag.hosts.limnoria.patches.waker import wake
 
     connections = Connections()
     require_logins(Passwords(os.environ, named_network), connections)

@@ -16,7 +16,7 @@ import supybot.log
 from chinwag.core.logs import log_megabytes, logger, unquoted
 from chinwag.core.secrets import Secrets
 from chinwag.hosts.limnoria.config.settings import PRIVATE, RegistrySettings
-from chinwag.hosts.limnoria.launch.console_stream import never_blocking
+from chinwag.hosts.limnoria.patches.console_stream import never_blocking
 from chinwag.hosts.limnoria.patches.patching import wrapped
 
 OLDER_FILES = 4

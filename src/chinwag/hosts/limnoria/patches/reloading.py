@@ -15,8 +15,8 @@ from supybot import callbacks, ircdb, world
 
 from chinwag.core.errors import SetupError
 from chinwag.core.logs import log
-from chinwag.hosts.limnoria.adapter.waker import Waker
-from chinwag.hosts.limnoria.config.saving import Saver
+from chinwag.hosts.limnoria.patches.saving import Saver
+from chinwag.hosts.limnoria.patches.waker import Waker
 
 
 class Reloader:

@@ -8,8 +8,8 @@ from supybot import conf, irclib, ircutils, log, registry
 
 from chinwag.app.engine import SASL_PASSWORD
 from chinwag.core.errors import ChinwagError
-from chinwag.hosts.limnoria.launch.connection import Connections
 from chinwag.hosts.limnoria.launch.options import WrongConfiguration
+from chinwag.hosts.limnoria.patches.connection import Connections
 
 _WELCOME, _ACCOUNT_LOCKED = "001", "902"
 _REFUSALS = (_ACCOUNT_LOCKED, "904", "905")
