@@ -1,7 +1,5 @@
 """A network's rules. Each measure is a setting whose default, `auto`, follows `networkPolicy`."""
 
-from functools import lru_cache
-
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Section, Setting, Words, one_of
@@ -17,7 +15,6 @@ LONGEST_MARK = 24
 STRICT_INTERVAL = 2.1
 
 section = Section("A network's rules")
-_whole = lru_cache(100)(Place)
 _FALSE, _TRUE = ("false", "off", "no", "none", "0"), ("true", "on", "yes", "1")
 
 
@@ -80,12 +77,12 @@ forbid_tool_joins = _measure("forbidToolJoins", "Whether a JOIN that a tool caus
 
 def is_undecided(host: Host, network: str) -> bool:
     """The policy depends on the network's name, and the server has yet to give it."""
-    return host.get(network_policy, _whole(network)) == AUTO and host.network_name(network) is None
+    return host.get(network_policy, Place(network)) == AUTO and host.network_name(network) is None
 
 
 def is_strict(host: Host, network: str) -> bool:
     """Whether Libera's rules apply. They do until the server has shown that it is another's."""
-    if (chosen := host.get(network_policy, _whole(network))) != AUTO:
+    if (chosen := host.get(network_policy, Place(network))) != AUTO:
         return chosen == LIBERA
     name = host.network_name(network)
     return name is None or name.lower() == LIBERAS_NAME
@@ -105,7 +102,7 @@ def mark(host: Host, place: Place) -> str:
 
 
 def pace(host: Host, network: str) -> Pace:
-    place = _whole(network)
+    place = Place(network)
     interval = host.get(send_interval, place)
     if applies(host, strict_pacing, place):
         return Pace(1, max(interval, STRICT_INTERVAL))
@@ -126,4 +123,4 @@ def is_quiet(host: Host, place: Place) -> bool:
 
 def runner(host: Host, network: str) -> str:
     """Who runs the bot, or empty if nothing says."""
-    return host.get(run_by, _whole(network)) or host.owner_name(network)
+    return host.get(run_by, Place(network)) or host.owner_name(network)

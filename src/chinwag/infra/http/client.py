@@ -4,6 +4,7 @@ The two sides share no connection and no DNS answer. Every request has one deadl
 """
 
 import asyncio
+import json
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext
@@ -15,7 +16,6 @@ from urllib.parse import urljoin
 import aiohttp
 from yarl import URL
 
-from chinwag.infra.http.bodies import encoded
 from chinwag.infra.http.errors import Refused, TooLarge, Unreachable
 from chinwag.infra.http.guard import Guard
 from chinwag.infra.http.urls import checked
@@ -84,7 +84,7 @@ class Http:
     ) -> Response:
         """`body` is sent as JSON. A redirect is returned, not followed."""
         headers = {"Content-Type": "application/json", **(headers or {})}
-        return await self.send("POST", url, encoded(body), headers, timeout, most)
+        return await self.send("POST", url, json.dumps(body).encode(), headers, timeout, most)
 
     async def send(
         self,

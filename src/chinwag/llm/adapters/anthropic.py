@@ -1,6 +1,6 @@
 """Anthropic's Messages API."""
 
-from chinwag.llm.adapters.base import Request, Tools, count, encoded_once, in_place
+from chinwag.llm.adapters.base import Request, Tools, count, in_place
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import Endpoint, Model
@@ -44,7 +44,6 @@ def read(body: Json) -> Completion:
     )
 
 
-@encoded_once
 def _tools(tools: Tools) -> list[Json]:
     return [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools]
 

@@ -1,9 +1,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Protocol
 
-from chinwag.infra.http.bodies import Fixed
 from chinwag.llm.messages import Completion, Json, Prompt, ToolSpec
 from chinwag.llm.providers import Endpoint, Model
 
@@ -24,11 +22,6 @@ class Adapter(Protocol):
 
     def read(self, body: Json) -> Completion:
         """Raises `Fault` for a refusal, and whatever Python raises for a body of the wrong shape."""
-
-
-def encoded_once(describe: Callable[[Tools], list[Json]]) -> Callable[[Tools], list[Json]]:
-    """For the function that puts a prompt's tools in a wire's format."""
-    return lru_cache(32)(lambda tools: Fixed(describe(tools)))
 
 
 def count(fields: object, name: str) -> int:

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from chinwag.llm.adapters.base import Request, Tools, count, encoded_once
+from chinwag.llm.adapters.base import Request, Tools, count
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import Endpoint, Model
@@ -53,7 +53,6 @@ def read(body: Json) -> Completion:
     return Completion(text, tokens, calls, cut=candidate.get("finishReason") in ("MAX_TOKENS", "CONTINUATION"))
 
 
-@encoded_once
 def _tools(tools: Tools) -> list[Json]:
     functions = [{"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in tools]
     return [{"functionDeclarations": functions}]

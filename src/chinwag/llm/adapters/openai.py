@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from chinwag.llm.adapters.base import Request, Tools, charged, count, encoded_once
+from chinwag.llm.adapters.base import Request, Tools, charged, count
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import OPENAI_URL, Endpoint, Model
@@ -56,7 +56,6 @@ def read(body: Json) -> Completion:
     return Completion(text, tokens, tuple(map(_call, listed)), reasoning, cut=cut, dollars=charged(body))
 
 
-@encoded_once
 def _tools(tools: Tools) -> list[Json]:
     functions = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in tools]
     return [{"type": "function", "function": function} for function in functions]

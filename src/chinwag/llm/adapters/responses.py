@@ -3,7 +3,7 @@
 import json
 import re
 
-from chinwag.llm.adapters.base import Request, Tools, charged, count, encoded_once, in_place
+from chinwag.llm.adapters.base import Request, Tools, charged, count, in_place
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import OPENAI, OPENAI_URL, Endpoint, Model
@@ -72,7 +72,6 @@ def read(body: Json) -> Completion:
     )
 
 
-@encoded_once
 def _tools(tools: Tools) -> list[Json]:
     # A strict tool, which is the default, has no optional arguments.
     return [

@@ -4,7 +4,7 @@ import asyncio
 import json
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
@@ -148,7 +148,6 @@ def _size(prompt: Prompt) -> int:
     return _bytes("".join(texts)) + _size_of_tools(prompt.tools)
 
 
-@lru_cache(32)
 def _size_of_tools(tools: tuple[ToolSpec, ...]) -> int:
     return sum(len(json.dumps([tool.name, tool.description, tool.parameters])) for tool in tools)
 

@@ -7,7 +7,6 @@ import re
 import time
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
 
 from chinwag.core.setting import Scope, Section, Words
 from chinwag.core.text import one_line
@@ -139,7 +138,6 @@ def _plain(model: str) -> str:
     return re.sub(r"^gemini/models/", "gemini/", model.lower())
 
 
-@lru_cache(256)
 def _own(model: str, own_prices: Words) -> Rates | None:
     for entry in filter(None, map(_ENTRY.fullmatch, own_prices)):
         name, first, second = entry.groups()

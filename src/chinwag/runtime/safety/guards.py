@@ -10,7 +10,6 @@ A turn's profile names its guards. `GUARDS` are those of ordinary chat.
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from chinwag.infra.web.settings import upload_url, url_base
 from chinwag.runtime.safety import own_links
@@ -247,7 +246,6 @@ def _record(reply: Reply, facts: Facts) -> Record:
     return Record(effects, now.a_tool_failed or earlier.a_tool_failed)
 
 
-@lru_cache(1)
 def _sentences(rules: str) -> list[str]:
     return [_words(rule) for rule in rules.split(". ") if len(rule) > 60]
 
