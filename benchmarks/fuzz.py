@@ -26,6 +26,8 @@ from zoneinfo import ZoneInfo
 
 import atheris
 
+from chinwag.app.catalogue import TABLES
+
 with atheris.instrument_imports(include=["chinwag"], enable_loader_override=False):
     from chinwag.app.catalogue import SETTINGS
     from chinwag.app.home import Home
@@ -288,7 +290,7 @@ def verse(data):
 def database():
     from chinwag.infra.store.sqlite import Sqlite
 
-    (opened := Sqlite(FILE.with_name("verse.db"))).open()
+    (opened := Sqlite(FILE.with_name("verse.db"))).open(TABLES)
     return opened
 
 

@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.trace import Trace
 from chinwag.features.dashboard import past
 from chinwag.features.dashboard.tallies import Tallies
@@ -33,7 +34,7 @@ def counting():
 
 async def reading(folder):
     database, now, chance = Sqlite(folder / "bot.db"), time.time(), random.Random(1)
-    database.open()
+    database.open(TABLES)
     alike = {"request_id": "id", "network": "net", "person": "$a", "nick": "a", "workload": "ask", "status": "success"}
     alike |= {"prompt_tokens": 2000, "cached_tokens": 1000, "completion_tokens": 50, "cost": 0.001}
     rows = [

@@ -22,6 +22,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.line import Place
 from chinwag.features.recall.archive import PAGE, Archive
 from chinwag.features.recall.finder import Finder
@@ -96,7 +97,7 @@ def main():
         return
     with TemporaryDirectory() as folder:
         database = Sqlite(file := Path(folder, "big.db"))
-        database.open()
+        database.open(TABLES)
         asyncio.run(speed(database, logs, arguments.lines))
         database.close()
         print(f"database: {file.stat().st_size / 2**20:.0f} MB")

@@ -8,13 +8,14 @@ from collections.abc import Awaitable
 from pathlib import Path
 from typing import TypeVar
 
+from chinwag.app.catalogue import TABLES
 from chinwag.features.verse import dump, loading
 from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.editor import change_row, rows_of
 from chinwag.features.verse.records import Author, Change, Entity, Event, Record
+from chinwag.features.verse.tables import verse_changes
 from chinwag.infra.store.database import Database
 from chinwag.infra.store.sqlite import Sqlite
-from chinwag.infra.store.tables import verse_changes
 
 T = TypeVar("T")
 ENTITIES, EVENTS, TICK = 10_000, 100_000, 0.005
@@ -55,7 +56,7 @@ async def measure(database: Database, folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir=sys.argv[1]) as scratch:
         database = Sqlite(Path(scratch, "verse.db"))
-        database.open()
+        database.open(TABLES)
         try:
             asyncio.run(measure(database, Path(scratch)))
         finally:

@@ -14,8 +14,8 @@ from pathlib import Path
 import psycopg
 from aiohttp.test_utils import unused_port
 
+from chinwag.app.catalogue import TABLES
 from chinwag.infra.store.postgresql import Postgresql
-from chinwag.infra.store.tables import metadata
 
 PASSWORD = "test-only-db-password"
 
@@ -47,7 +47,7 @@ class Cluster:
             try:
                 cluster.run(cluster.url("postgres"), "CREATE DATABASE migrated")
                 database = Postgresql(cluster.url("migrated"))
-                database.open()
+                database.open(TABLES)
                 database.close()
                 yield cluster
             finally:
@@ -65,7 +65,7 @@ class Cluster:
     def emptied(self):
         """The address of one with tables and no rows. It is the same each time, which is far quicker."""
         restart = "SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'"
-        self.run(url := self.url("migrated"), "".join(f"DELETE FROM {name};" for name in metadata.tables) + restart)
+        self.run(url := self.url("migrated"), "".join(f"DELETE FROM {table.name};" for table in TABLES) + restart)
         return url
 
     @staticmethod

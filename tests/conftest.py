@@ -11,7 +11,7 @@ import quick_sql
 from cluster import Cluster, programs
 from hypothesis import HealthCheck, settings
 
-from chinwag.app.catalogue import setting_named
+from chinwag.app.catalogue import TABLES, setting_named
 from chinwag.app.engine import Engine
 from chinwag.app.home import Home
 from chinwag.app.router import Request
@@ -167,7 +167,7 @@ def database_url(request):
 @pytest.fixture(scope="session")
 def new_database(tmp_path_factory):
     """A copy of this file is far quicker than making the tables for each test."""
-    (database := Sqlite(tmp_path_factory.mktemp("new") / "chinwag.db")).open()
+    (database := Sqlite(tmp_path_factory.mktemp("new") / "chinwag.db")).open(TABLES)
     database.close()
     return database.file
 

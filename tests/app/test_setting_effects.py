@@ -14,6 +14,7 @@ from chinwag.features.animate.settings import ANIMATE
 from chinwag.features.code.settings import REQUESTS
 from chinwag.features.draw import DRAWINGS
 from chinwag.features.meme.settings import MEME
+from chinwag.features.memory.tables import memories
 from chinwag.features.story import STORIES
 from chinwag.hosts.console import Console
 from chinwag.infra.store import tables
@@ -145,7 +146,7 @@ async def test_the_life_of_a_candidate(bench, days, quiet, facts):
         await bench.ask("I have a cat")
         await bench.engine.idle()
         await bench.skip(quiet * DAY)
-    assert len(await bench.rows(tables.memories)) == facts
+    assert len(await bench.rows(memories)) == facts
 
 
 async def test_each_kind_of_call_has_its_own_timeout_and_expiry(bench, service, monkeypatch):

@@ -1,10 +1,11 @@
-"""Everything that has been declared: settings, in the order of the reference, and commands."""
+"""Everything that has been declared: settings, in the order of the reference, commands, tools and tables."""
 
 from chinwag.core import logs
 from chinwag.core.setting import Section, Setting
 from chinwag.features import FEATURES
 from chinwag.infra.consent import policy
 from chinwag.infra.store import database
+from chinwag.infra.store.tables import CORE_TABLES
 from chinwag.infra.web import settings as pages
 from chinwag.llm import gateway, providers, workloads
 from chinwag.llm.billing import budget, prices
@@ -42,6 +43,7 @@ SECTIONS: tuple[Section, ...] = (
 SETTINGS = tuple(setting for section in SECTIONS for setting in section.settings)
 COMMANDS = tuple(command for feature in FEATURES for command in feature.commands)
 TOOLS = tuple(tool for feature in FEATURES for tool in feature.tools)
+TABLES = (*CORE_TABLES, *(table for feature in FEATURES for table in feature.tables if table not in CORE_TABLES))
 _BY_NAME = {f"plugins.{setting.plugin}.{setting.name}".lower(): setting for setting in SETTINGS}
 
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 
+from chinwag.app.catalogue import TABLES
 from chinwag.app.router import Corrected, Notice, Overheard, Pasted, Reacted, Request, Work
 from chinwag.core import heap
 from chinwag.core.clock import Clock
@@ -80,7 +81,8 @@ def assemble(
     context = Context(host, threads, clock, consent, tell)
     reply_traces, tasks = ReplyTraces(database, clock, consent), TaskRegistry()
     dispatcher = Dispatcher(host, clock, consent, context, follow_ups, outbox, reply_traces, hooks, lambda: services)
-    redactions = Redactions(database, context, consent, dispatcher.spawn)
+    erasable = [rows for feature in features for rows in feature.erasable_rows]
+    redactions = Redactions(database, context, consent, dispatcher.spawn, erasable)
     services: Services = Services(
         host=host,
         clock=clock,
@@ -111,7 +113,7 @@ class Engine:
     """Use it as an asynchronous context manager."""
 
     def __init__(self, host: Host, clock: Clock | None = None) -> None:
-        database = open_database(host, host.data_folder)
+        database = open_database(host, host.data_folder, TABLES)
         self._threads = Conversations(database)
         self._renderer = ChildProcesses(
             RENDER_SCRIPT, 2, if_late="I am too busy to make the page.", if_stopped="I couldn't make the page."

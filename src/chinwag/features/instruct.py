@@ -1,6 +1,6 @@
 import asyncio
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Column, Connection, MetaData, Table, Text, select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import EVERYWHERE, Place
@@ -8,13 +8,21 @@ from chinwag.core.text import one_line
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.database import saving
 from chinwag.infra.store.ownership import of_sender
-from chinwag.infra.store.tables import instructions
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature
 from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.context.history import InHistory
 from chinwag.text.checks.claims import Effect
+
+instructions = Table(
+    "instructions",
+    MetaData(),
+    Column("network", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("place", Text, nullable=False),
+    Column("text", Text, nullable=False),
+)
 
 feature = Feature("Standing instructions")
 LONGEST = 500
@@ -143,3 +151,4 @@ async def _stored(call: Call) -> tuple[str, str]:
 
 
 feature.holds("instruction", instructions, evict=lambda services, subject: services.state(_Known).evict(subject))
+feature.erases(Erased.INSTRUCTION, instructions, "person")

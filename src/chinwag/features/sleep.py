@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Annotated
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Column, Connection, Double, MetaData, Table, Text, select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Place
@@ -13,7 +13,6 @@ from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration
 from chinwag.core.trace import note_guard
 from chinwag.infra.store.database import WriteFailed
-from chinwag.infra.store.tables import sleeps
 from chinwag.runtime.agent.tool_offer import is_chosen
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature, NotRun, Request, WrongArguments
@@ -22,6 +21,17 @@ from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.safety.provenance import code_note
 from chinwag.text.checks.claims import Effect
+
+sleeps = Table(
+    "sleeps",
+    MetaData(),
+    Column("network", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+    # Who asked for it.
+    Column("person", Text, nullable=False, server_default=""),
+    Column("nick", Text, nullable=False, server_default=""),
+)
 
 feature = Feature("Sleep")
 sleep_time = feature.setting(

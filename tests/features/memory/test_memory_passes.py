@@ -11,7 +11,7 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import PROFILE, ask
 from chinwag.features.memory.command import memories as command
 from chinwag.features.memory.learner import Learner
-from chinwag.infra.store.tables import memories, memory_candidates
+from chinwag.features.memory.tables import memories, memory_candidates
 from chinwag.llm.local.runtime import LocalModels
 from chinwag.llm.providers import Endpoint
 from chinwag.runtime.agent import turn

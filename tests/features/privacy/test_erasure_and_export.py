@@ -8,11 +8,11 @@ from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
-from chinwag.features.instruct import instruct
+from chinwag.features.instruct import instruct, instructions
 from chinwag.features.privacy import erasure
 from chinwag.features.privacy.command import privacy
 from chinwag.features.recall.archive import Archive
-from chinwag.infra.store import tables
+from chinwag.features.recall.tables import recall_lines
 from chinwag.infra.store.jobs import Owner
 from chinwag.text.conversation.said import Said
 
@@ -80,7 +80,7 @@ async def test_erasure_reaches_the_time_before_a_login_but_no_other_nick(bench, 
         await say(who, "be terse", instruct)
     await erase(say, Person("alice", "c@host"))
     await erase(say, ALICE)
-    left = {row.person for row in await bench.rows(tables.instructions)}
+    left = {row.person for row in await bench.rows(instructions)}
     assert left == {"al!a@host", "bob!b@host", "alice!", "c!c@host"}
 
 
@@ -120,7 +120,7 @@ async def test_a_relayed_person_can_erase_but_has_no_private_way_to_get_an_expor
     with pytest.raises(ChinwagError, match="relay"):
         await say(Person("bob/tg"), "export")
     await erase(say, Person("bob/tg"))
-    assert await bench.rows(tables.instructions) == []
+    assert await bench.rows(instructions) == []
 
 
 async def test_thousands_of_lines_are_paged_whole_and_leave_no_byte_behind(bench, say):
@@ -137,7 +137,7 @@ async def test_thousands_of_lines_are_paged_whole_and_leave_no_byte_behind(bench
     await erase(say, ALICE)
     assert "no more" in await say(ALICE, "more")
     assert not on_disk(bench, "aqzx")
-    assert len(await bench.rows(tables.recall_lines)) == 1000
+    assert len(await bench.rows(recall_lines)) == 1000
 
 
 @pytest.mark.databases("sqlite", "postgresql")

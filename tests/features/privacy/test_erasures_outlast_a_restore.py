@@ -7,15 +7,17 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from chinwag.app.catalogue import TABLES
 from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.forget import forget
-from chinwag.features.instruct import instruct
+from chinwag.features.instruct import instruct, instructions
 from chinwag.features.memory import changes
-from chinwag.features.memory.command import memories
+from chinwag.features.memory.command import memories as memories_command
 from chinwag.features.memory.facts import Subject
+from chinwag.features.memory.tables import memories
 from chinwag.features.privacy.command import privacy
 from chinwag.features.recall.archive import Archive
 from chinwag.features.verse import dump
@@ -77,7 +79,7 @@ def files_with(bench, word):
 
 
 async def tables_with(bench, word):
-    return {name for name, table in tables.metadata.tables.items() if word in str(await bench.rows(table))}
+    return {table.name for table in TABLES if word in str(await bench.rows(table))}
 
 
 @pytest.fixture
@@ -154,8 +156,8 @@ async def test_what_was_forgotten_deleted_or_cleared_stays_so(bench, file):
     await bench.ask("", command=forget)
     await chinwag(bench, "restore", file)
     await bench.start(**SETTINGS)
-    assert [row.text for row in await bench.rows(tables.memories)] == ["keeps bees"]
-    assert [row.text for row in await bench.rows(tables.instructions)] == ["bobword"]
+    assert [row.text for row in await bench.rows(memories)] == ["keeps bees"]
+    assert [row.text for row in await bench.rows(instructions)] == ["bobword"]
     assert {row.thread for row in await bench.rows(tables.context_lines)} == {"$bob"}
 
 
@@ -213,9 +215,9 @@ async def test_deleting_a_merged_memory_keeps_its_sources_from_coming_back(bench
     for merged in ("has a qzxold cat", "has a qzxold cat and a dog"):
         indices = [1, 3] if "dog" in merged else [1, 2]
         bench.model.will_say(json.dumps({"merge": [{"indices": indices, "text": merged}]}))
-        assert "2 merged" in await bench.ask("cleanup", command=memories)
-    (last,) = [row.id for row in await bench.rows(tables.memories) if "dog" in row.text]
+        assert "2 merged" in await bench.ask("cleanup", command=memories_command)
+    (last,) = [row.id for row in await bench.rows(memories) if "dog" in row.text]
     await changes.delete(call(bench, "alice"), [last])
     await chinwag(bench, "restore", file)
     await bench.start(**SETTINGS)
-    assert sorted(row.text for row in await bench.rows(tables.memories)) == ["bobword", "keeps bees"]
+    assert sorted(row.text for row in await bench.rows(memories)) == ["bobword", "keeps bees"]

@@ -1,4 +1,4 @@
-"""Whoever adds a table, or writes a file, must declare it with `feature.holds` or say here that it names nobody."""
+"""Every table, and every file that is written, is declared as holding personal data or as naming nobody."""
 
 from pathlib import Path
 
@@ -8,19 +8,16 @@ from quick_sql import create_engine
 from sqlalchemy import select
 
 import chinwag
+from chinwag.app.catalogue import TABLES
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features import FEATURES
-from chinwag.infra.store.tables import metadata, personas
+from chinwag.features.verse.tables import personas
 from chinwag.runtime.api.subject import Subject
 
 HOLDINGS = [holding for feature in FEATURES for holding in feature.holdings]
 DECLARED = {table.name for holding in HOLDINGS for table in holding.tables}
 NAMING = {"person", "nick", "account", "userhost", "hostmask", "sender", "user", "author", "owner", "asker", "thread"}
-# A channel's, and not a person's. `privacy` says that a verse's shared events stay.
-IMPERSONAL_TABLES = {
-    *("recall_places", "schedule_links", "status_incidents", "status_rewrites", "status_watches"),
-    *("imported", "reply_ids", "verse_actors", "verse_counters", "verse_events", "verse_relations"),
-}
+IMPERSONAL_TABLES = {table for feature in FEATURES for table in feature.impersonal_tables}
 # A person's spending is under a digest that lasts a day. If it were erased, they would get a new allowance.
 # An erasure is recorded under a digest, so that a restore can't undo it.
 KEPT_TABLES = {"spending", "reservations", "erasures"}
@@ -28,7 +25,7 @@ KEPT_TABLES = {"spending", "reservations", "erasures"}
 FOLDER_USERS = {
     "core/host/protocol.py": None,
     "ops/doctor/storage.py": None,
-    "engine.py": None,
+    "app/engine.py": None,
     "hosts/limnoria/adapter/bot.py": None,
     "hosts/console.py": None,
     "ops/rehearsal/replay.py": None,
@@ -37,6 +34,7 @@ FOLDER_USERS = {
     "infra/store/postgresql.py": None,
     "infra/consent/consent.py": "opt-outs.json",
     "runtime/jobs/leases.py": None,
+    "runtime/jobs/runner.py": None,
     "infra/web/folder.py": "web/llm/*",
     "features/privacy/old_copies.py": None,
     "features/verse/dump.py": "verse-dumps/*.json",
@@ -47,12 +45,16 @@ FOLDER_USERS = {
 
 
 def test_every_table_is_declared_or_impersonal():
-    assert set(metadata.tables) - DECLARED == IMPERSONAL_TABLES | KEPT_TABLES
+    assert {table.name for table in set(TABLES) - IMPERSONAL_TABLES} - DECLARED == KEPT_TABLES
+
+
+def test_no_table_is_declared_twice():
+    assert len({table.name for table in TABLES}) == len(TABLES)
 
 
 def test_no_impersonal_table_can_name_a_person():
-    for name in IMPERSONAL_TABLES:
-        assert not NAMING & {word for column in metadata.tables[name].c for word in column.name.split("_")}, name
+    for table in IMPERSONAL_TABLES:
+        assert not NAMING & {word for column in table.c for word in column.name.split("_")}, table.name
 
 
 def test_a_holding_without_its_own_export_and_erasure_has_the_columns_for_the_usual_ones():

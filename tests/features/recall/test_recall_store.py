@@ -18,7 +18,7 @@ from chinwag.features.recall.keeper import Keeper
 from chinwag.features.recall.quotes import quote_in_bytes
 from chinwag.features.recall.searcher import Searcher
 from chinwag.features.recall.spans import start_of
-from chinwag.infra.store.tables import recall_lines
+from chinwag.features.recall.tables import recall_lines
 from chinwag.text.conversation.said import Said
 
 HERE = Place("net", "#chan")

@@ -8,6 +8,7 @@ import pytest
 
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.reminders.commands import remind
+from chinwag.features.reminders.tables import fired_reminders
 from chinwag.features.sleep import Sleeps
 from chinwag.features.usage import remove_old_names
 from chinwag.hosts.console import Console
@@ -77,7 +78,7 @@ async def test_a_snoozed_series_keeps_the_time_that_its_owner_chose(bench, say):
     await say("every day at 9:00 stand-up")
     await step(bench, YEAR)
     await step(bench, -YEAR)
-    await bench.engine.services.database.run(lambda db: db.execute(tables.fired_reminders.delete()))
+    await bench.engine.services.database.run(lambda db: db.execute(fired_reminders.delete()))
     await say("snooze #1 3 days")
     await bench.start()
     await bench.skip(0)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from chinwag.core.errors import ChinwagError
+from chinwag.features.instruct import instructions
 from chinwag.features.reminders.commands import remind, tz
 from chinwag.infra.store import tables
 
@@ -188,10 +189,10 @@ async def test_a_task_keeps_its_creators_books_without_their_standing(bench, say
     await bench.skip(HOUR)
     assert bench.messenger.said[-1][0] == "alice"
     assert bench.model.requests[-1].results[0]["result"].startswith("You this month")
-    assert len(await bench.rows(tables.instructions)) == 1
+    assert len(await bench.rows(instructions)) == 1
     bench.model.will_call("clear_instruction")
     await bench.skip(HOUR)
-    assert not await bench.rows(tables.instructions)
+    assert not await bench.rows(instructions)
 
 
 async def test_a_task_that_cancels_itself_still_reports(bench, say):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from quick_sql import create_engine
 from sqlalchemy import select
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 from chinwag.features.verse import dump, loading, undoing
@@ -20,9 +21,9 @@ from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.keeping import versedump, versepurge
 from chinwag.features.verse.play.commands import verse as verse_command
 from chinwag.features.verse.records import Author, Entity, Event, Relation, folded, mentions
+from chinwag.features.verse.tables import verse_actors, verse_counters, verse_names, verse_terms
 from chinwag.features.verse.world import World
 from chinwag.infra.store.sqlite import Sqlite
-from chinwag.infra.store.tables import metadata, verse_actors, verse_counters, verse_names, verse_terms
 from chinwag.ops.cli import main
 from chinwag.testing.bot import FREE_PORT
 
@@ -40,7 +41,9 @@ class Verse:
 
     def __init__(self, *commands):
         self.engine, self.turns = create_engine("sqlite://"), itertools.count(1)
-        metadata.create_all(self.engine, [t for name, t in metadata.tables.items() if name.startswith("verse_")])
+        for table in TABLES:
+            if table.name.startswith("verse_"):
+                table.create(self.engine)
         for command in commands:
             self.do(command)
 
@@ -135,7 +138,7 @@ def test_any_turns_leave_a_sound_verse_and_undoing_them_in_reverse_gives_back_th
 @pytest.fixture
 def database(tmp_path):
     database = Sqlite(tmp_path / "verses.db")
-    database.open()
+    database.open(TABLES)
     yield database
     database.close()
 

@@ -8,10 +8,10 @@ from chinwag.core.line import Place
 from chinwag.features.verse.lore import lore, recall, signals
 from chinwag.features.verse.records import ON, Author, Entity, Event, Relation
 from chinwag.features.verse.roster import Relevant, roster
+from chinwag.features.verse.tables import verse_terms
 from chinwag.features.verse.terms import stems
 from chinwag.features.verse.trigger import triggered
 from chinwag.features.verse.world import World
-from chinwag.infra.store.tables import verse_terms
 
 GM = Author("test", "turn")
 

@@ -16,8 +16,9 @@ from chinwag.features.verse.play.narration import rp
 from chinwag.features.verse.play.personas import avatar
 from chinwag.features.verse.records import RESERVED, Author, Entity
 from chinwag.features.verse.settings import feature
+from chinwag.features.verse.tables import verse_changes
 from chinwag.features.verse.world import World
-from chinwag.infra.store.tables import usage, verse_changes
+from chinwag.infra.store.tables import usage
 
 PICTURES = [{"id": n, "caption": "Mist", "image_prompt": f"mist {n}"} for n in (1, 2)]
 TEXT = "Dusk.\n\n[[illustration:1]]\n\nDawn.\n\n[[illustration:2]]"

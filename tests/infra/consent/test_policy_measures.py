@@ -9,10 +9,11 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.host.protocol import Piece
 from chinwag.core.line import Place
 from chinwag.features.ai import ai, feature
+from chinwag.features.ai.tables import private_notices
 from chinwag.features.reminders.commands import remind
 from chinwag.hosts.console import Console
 from chinwag.infra.consent import policy
-from chinwag.infra.store.tables import ai_switches, private_notices
+from chinwag.infra.store.tables import ai_switches
 from chinwag.runtime.api.subject import Subject
 from chinwag.text.reply.pacing import Pace
 from chinwag.text.reply.split import Layout, page

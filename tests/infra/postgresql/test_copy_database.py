@@ -5,13 +5,15 @@ from click.testing import CliRunner
 from cluster import PASSWORD
 from sqlalchemy import Boolean, Double, Integer, LargeBinary, Text
 
+from chinwag.app.catalogue import TABLES
 from chinwag.app.router import Overheard
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.recall import recall_command
 from chinwag.features.recall.searcher import Searcher
+from chinwag.features.recall.tables import recall_lines
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Owner
-from chinwag.infra.store.tables import jobs, metadata, recall_lines, usage
+from chinwag.infra.store.tables import jobs, usage
 from chinwag.ops.cli import main
 
 pytestmark = pytest.mark.databases("sqlite")
@@ -39,7 +41,7 @@ def awkward(table):
 
 async def test_every_value_of_every_table_arrives_and_a_second_copy_is_refused(bench, cluster):
     await bench.engine.idle()
-    tables, url = metadata.sorted_tables, cluster.emptied()
+    tables, url = TABLES, cluster.emptied()
     await bench.engine.services.database.run(
         lambda db: [db.execute(table.insert(), awkward(table)) for table in tables]
     )

@@ -7,13 +7,14 @@ from click.testing import CliRunner
 from cluster import PASSWORD
 from sqlalchemy import create_engine
 
+from chinwag.app.catalogue import TABLES
 from chinwag.app.home import Home
 from chinwag.core.line import Line, Person, Place, Room
+from chinwag.features.memory.tables import memories
 from chinwag.hosts.console import Console
 from chinwag.infra.store import dialect
 from chinwag.infra.store.database import database_url as setting
 from chinwag.infra.store.schema import migrate
-from chinwag.infra.store.tables import memories, metadata
 from chinwag.ops.cli import main
 
 pytestmark = pytest.mark.databases("postgresql")
@@ -29,7 +30,7 @@ async def chinwag(*arguments, home, url=None):
 
 async def everything(bench):
     await bench.engine.idle()
-    return {name: set(await bench.rows(table)) for name, table in metadata.tables.items() if name != "published_files"}
+    return {table.name: set(await bench.rows(table)) for table in TABLES if table.name != "published_files"}
 
 
 @pytest.fixture

@@ -8,19 +8,21 @@ from aiohttp.test_utils import unused_port
 from cluster import PASSWORD
 from sqlalchemy import func, select
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.errors import ChinwagError
+from chinwag.features.instruct import instructions
 from chinwag.infra.store import schema
 from chinwag.infra.store.database import DatabaseError, database_url
 from chinwag.infra.store.postgresql import Postgresql
 from chinwag.infra.store.schema import REVISION
-from chinwag.infra.store.tables import instructions, jobs, metadata, spending, usage
+from chinwag.infra.store.tables import jobs, spending, usage
 
 BOTH = pytest.mark.databases("sqlite", "postgresql")
 
 
 def opened(url):
     database = Postgresql(url)
-    database.open()
+    database.open(TABLES)
     return closing(database)
 
 
@@ -39,7 +41,7 @@ def test_a_migration_that_died_leaves_nothing_and_several_may_then_start_at_once
         for database in threads.map(opened, [url] * 4):
             database.thing.close()
     assert cluster.run(url, "SELECT * FROM alembic_version") == [(REVISION,)]
-    assert {name for (name,) in cluster.run(url, tables)} == {*metadata.tables, "alembic_version"}
+    assert {name for (name,) in cluster.run(url, tables)} == {*(table.name for table in TABLES), "alembic_version"}
 
 
 def test_a_database_that_is_not_ours_is_refused_and_left_alone(cluster):

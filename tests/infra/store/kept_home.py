@@ -12,8 +12,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy import create_engine, select
 
+from chinwag.app.catalogue import TABLES
 from chinwag.infra.store.schema import REVISION
-from chinwag.infra.store.tables import jobs, metadata
+from chinwag.infra.store.tables import jobs
 from chinwag.testing.bot import FREE_PORT
 from chinwag.testing.stage import Channel, Stage
 
@@ -98,7 +99,7 @@ async def live(home):
 def complete(file, home):
     with (engine := create_engine(f"sqlite:///{file}")).begin() as db:
         by_hand = rows_by_hand(time.time(), db.scalar(select(jobs.c.payload).where(jobs.c.payload.contains("ferns"))))
-        empty = [table for table in metadata.sorted_tables if not db.execute(select(table)).first()]
+        empty = [table for table in TABLES if not db.execute(select(table)).first()]
         if unknown := [table.name for table in empty if table.name not in by_hand]:
             sys.exit(f"Give these tables a row: {', '.join(unknown)}")
         for table in empty:

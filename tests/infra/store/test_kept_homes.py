@@ -9,6 +9,7 @@ from aiohttp import ClientSession
 from aiohttp.test_utils import unused_port
 from kept_home import HOMES, ROOT, move_pages
 
+from chinwag.app.catalogue import TABLES
 from chinwag.infra.store.schema import REVISION
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.stage import Channel, Stage
@@ -39,7 +40,7 @@ def test_every_row_outlasts_the_migrations(kept, tmp_path):
         queries = [f"SELECT {', '.join(columns[name])} FROM {name}" for name in tables]
         before = {query: set(db.execute(query)) for query in queries}
     assert before and all(before.values())
-    (database := Sqlite(file)).open()
+    (database := Sqlite(file)).open(TABLES)
     database.close()
     with closing(sqlite3.connect(file)) as db:
         assert {query: set(db.execute(query)) for query in queries} == before

@@ -12,6 +12,7 @@ from aiohttp.test_utils import make_mocked_request
 from kept_home import HOMES
 from test_kept_homes import unpacked
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.errors import ChinwagError
 from chinwag.features.dashboard.health import Health
 from chinwag.infra.store import database, marker, schema
@@ -31,7 +32,8 @@ from sqlalchemy import event
 from chinwag.infra.store import sqlite, tables
 
 event.listen(tables.jobs, "after_create", lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
-sqlite.Sqlite(Path(sys.argv[1])).open()
+from chinwag.app.catalogue import TABLES
+sqlite.Sqlite(Path(sys.argv[1])).open(TABLES)
 """
 
 
@@ -92,7 +94,7 @@ def test_a_crash_during_the_first_start_leaves_a_home_that_starts(tmp_path):
     assert crashed.returncode == -signal.SIGKILL
     marker.require_file(file.parent, file)
     with closing(Sqlite(file)) as opened:
-        opened.open()
+        opened.open(TABLES)
         assert opened.run_here(schema.revision_of) == schema.REVISION
 
 

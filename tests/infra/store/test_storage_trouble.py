@@ -10,14 +10,16 @@ import aiohttp
 import pytest
 from old_databases import database_at
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.errors import ChinwagError
 from chinwag.features import storage
-from chinwag.features.instruct import instruct
+from chinwag.features.instruct import instruct, instructions
+from chinwag.features.memory.tables import memories
 from chinwag.features.privacy.command import privacy
 from chinwag.features.reminders.commands import remind
 from chinwag.infra.store import backlog, schema
 from chinwag.infra.store.sqlite import Sqlite
-from chinwag.infra.store.tables import context_lines, instructions, jobs, memories, opt_outs, usage
+from chinwag.infra.store.tables import context_lines, jobs, opt_outs, usage
 from chinwag.testing.bot import FREE_PORT
 
 LOCKED, FULL = "another program has locked my database", "the disk is full"
@@ -230,12 +232,12 @@ def test_a_migration_waits_for_a_private_copy(tmp_path, caplog):
     old_database(file := tmp_path / "chinwag.db")
     (copy := tmp_path / "chinwag.db.revision-0008").mkdir()
     with pytest.raises(ChinwagError, match="waits until there is a copy"):
-        Sqlite(file).open()
+        Sqlite(file).open(TABLES)
     assert contents(file) == [("0008", "be brief")]
 
     copy.rmdir()
     for _ in range(2):
-        (database := Sqlite(file)).open()
+        (database := Sqlite(file)).open(TABLES)
         database.close()
     assert sorted(tmp_path.iterdir()) == [file, copy]
     assert copy.stat().st_mode & 0o777 == 0o600

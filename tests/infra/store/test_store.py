@@ -10,10 +10,11 @@ from alembic.script import ScriptDirectory
 from old_databases import database_at
 from sqlalchemy import NullPool, TextClause, create_engine, inspect
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.errors import ChinwagError
-from chinwag.infra.store.schema import MIGRATIONS, REVISION, migrate, revision_of
+from chinwag.infra.store.schema import MIGRATIONS, REVISION, create, migrate, revision_of
 from chinwag.infra.store.sqlite import Sqlite
-from chinwag.infra.store.tables import context_lines, metadata
+from chinwag.infra.store.tables import context_lines
 
 
 def described(part):
@@ -40,14 +41,13 @@ def test_a_new_database_is_the_same_as_one_that_went_through_every_migration(kin
     url = "sqlite://" if kind == "sqlite" else request.getfixturevalue("cluster").database()
     engine = create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
     with engine.connect() as db:  # It is rolled back.
-        migrate(db)
+        create(db, TABLES)
         new = shape(db)
     with engine.connect() as db:
         assert not revision_of(db)
-        migrate(db, "0001")
         migrate(db)
         assert shape(db) == new
-        assert compare_metadata(MigrationContext.configure(db), metadata) == []
+        assert compare_metadata(MigrationContext.configure(db), [*{table.metadata for table in TABLES}]) == []
     assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == new["revision"] == REVISION
 
 
@@ -55,9 +55,9 @@ def test_a_migration_that_dies_half_way_is_completed_at_the_next_start(tmp_path,
     database_at(tmp_path / "db", "0001")
     with monkeypatch.context() as patch, pytest.raises(ChinwagError, match="power cut"):
         patch.setattr(op, "create_index", lambda *_: (_ for _ in ()).throw(OSError("power cut")))
-        Sqlite(tmp_path / "db").open()
+        Sqlite(tmp_path / "db").open(TABLES)
     database = Sqlite(tmp_path / "db")
-    database.open()
+    database.open(TABLES)
     database.close()
     with closing(sqlite3.connect(tmp_path / "db")) as db:
         assert db.execute("SELECT count(*) FROM usage").fetchall() == [(0,)]
@@ -80,7 +80,7 @@ def test_a_file_that_is_not_ours_is_refused_and_left_alone(tmp_path, script, cau
         file.write_text("some notes\n" * 100)
     before = file.read_bytes()
     with pytest.raises(ChinwagError, match=cause):
-        Sqlite(file).open()
+        Sqlite(file).open(TABLES)
     assert file.read_bytes() == before
 
 

@@ -11,6 +11,7 @@ from old_databases import database_at
 from sqlalchemy import event
 
 from chinwag.app import engine
+from chinwag.app.catalogue import TABLES
 from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
 from chinwag.hosts.console import Console
@@ -20,7 +21,6 @@ from chinwag.infra.store.jobs import Owner
 from chinwag.infra.store.schema import REVISION
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.infra.store.tables import jobs as table
-from chinwag.infra.store.tables import metadata
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.hooks import Outcome
 
@@ -227,7 +227,8 @@ def die(connection, cursor, statement, *_):
     if "CREATE INDEX jobs_by_time" in statement:
         os.kill(os.getpid(), signal.SIGKILL)
 
-Sqlite(Path(sys.argv[1])).open()
+from chinwag.app.catalogue import TABLES
+Sqlite(Path(sys.argv[1])).open(TABLES)
 """
 
 
@@ -237,8 +238,11 @@ def test_a_migration_that_is_killed_half_way_is_completed_at_the_next_start(tmp_
         database_at(tmp_path / "db", revision)
     killed = subprocess.run([sys.executable, "-c", _KILLED_WHILE_MIGRATING, tmp_path / "db"], check=False)
     assert killed.returncode == -signal.SIGKILL
-    (database := Sqlite(tmp_path / "db")).open()
+    (database := Sqlite(tmp_path / "db")).open(TABLES)
     database.close()
     with closing(sqlite3.connect(tmp_path / "db")) as db:
         assert db.execute("SELECT * FROM alembic_version").fetchall() == [(REVISION,)]
-        assert {name for (name,) in db.execute("SELECT name FROM sqlite_master")} >= {*metadata.tables, "jobs_by_wait"}
+        assert {name for (name,) in db.execute("SELECT name FROM sqlite_master")} >= {
+            *(table.name for table in TABLES),
+            "jobs_by_wait",
+        }

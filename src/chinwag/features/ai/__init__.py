@@ -11,15 +11,15 @@ from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.host.messenger import awaited
 from chinwag.core.logs import fields, log
 from chinwag.features.ai import disclosure
+from chinwag.features.ai.tables import private_notices
 from chinwag.infra.consent import policy
 from chinwag.infra.store import jobs
 from chinwag.infra.store.database import WriteFailed
-from chinwag.infra.store.tables import ai_switches, private_notices
+from chinwag.infra.store.tables import ai_switches
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, Request, WrongArguments
 from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.dispatch.admission import private_messages
-from chinwag.runtime.jobs.queue import Jobs
 
 feature = Feature("The switch")
 

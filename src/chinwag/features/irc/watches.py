@@ -14,8 +14,8 @@ from chinwag.core.text import duration
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import Server
 from chinwag.features.irc.settings import feature, notify_enabled
+from chinwag.features.irc.tables import nick_watches as table
 from chinwag.infra.store.ownership import of_sender, under_same_limits
-from chinwag.infra.store.tables import nick_watches as table
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Result

@@ -8,8 +8,9 @@ from chinwag.features.memory import command, promises, relevance, settings, tool
 from chinwag.features.memory.facts import Facts, Subject
 from chinwag.features.memory.learner import UNREAD, Learner
 from chinwag.features.memory.settings import feature
+from chinwag.features.memory.tables import memories, memory_candidates, memory_states
+from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.jobs import Job
-from chinwag.infra.store.tables import memories, memory_candidates, memory_states
 from chinwag.llm.workloads import CHAT
 from chinwag.runtime.api import personal_data
 from chinwag.runtime.api.call import Call, Services
@@ -94,3 +95,6 @@ def _evict(services: Services, person: personal_data.Subject) -> None:
 feature.holds("memories", memories, evict=_evict)
 feature.holds("facts not yet remembered", memory_candidates)
 feature.holds("memory upkeep", memory_states)
+feature.erases(Erased.MEMORY, memories, "person", "id", "created")
+feature.erases(Erased.ALL_MEMORIES, memories, "person")
+feature.erases(Erased.ALL_MEMORIES, memory_candidates, "person")

@@ -13,7 +13,7 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.features.memory import patterns
-from chinwag.infra.store.tables import memories, memory_candidates, memory_states
+from chinwag.features.memory.tables import memories, memory_candidates, memory_states
 from chinwag.runtime.api import personal_data
 from chinwag.runtime.api.call import Services
 

@@ -14,9 +14,9 @@ from chinwag.features.memory import patterns, settings
 from chinwag.features.memory.cleanup import CLEANUP, clean_up
 from chinwag.features.memory.extraction import extract
 from chinwag.features.memory.facts import Changed, Facts, Sheet, Subject, drop_stale_candidates
+from chinwag.features.memory.tables import memory_candidates
 from chinwag.infra.store import jobs
 from chinwag.infra.store.ownership import ours
-from chinwag.infra.store.tables import memory_candidates
 from chinwag.llm.workloads import MEMORY
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.dispatch.dispatcher import log_crash

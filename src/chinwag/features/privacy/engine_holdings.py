@@ -6,7 +6,17 @@ from chinwag.core.errors import ServiceError
 from chinwag.core.line import Place
 from chinwag.features.privacy.settings import feature
 from chinwag.infra.consent import choices
-from chinwag.infra.store.tables import context_lines, jobs, opt_outs, published_files, shared_choices, usage
+from chinwag.infra.consent.erasures import Erased
+from chinwag.infra.store.tables import (
+    context_lines,
+    imported,
+    jobs,
+    opt_outs,
+    published_files,
+    reply_ids,
+    shared_choices,
+    usage,
+)
 from chinwag.infra.web.folder import IS_EXPORT
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Record, read
@@ -71,3 +81,8 @@ feature.holds("reminders, tasks and waiting requests", jobs, export=_jobs)
 feature.holds("pages and pictures", published_files, export=_files, erase=_erase_files, files=("web/llm/*",))
 feature.holds("usage", usage, erase=_unname_costs)
 feature.holds("opt-out", opt_outs, shared_choices, export=_opt_outs, erase=_keep, files=(choices.FILE,))
+feature.holds_impersonal(imported, reply_ids)
+feature.erases(Erased.CONVERSATION, context_lines, "place", "thread")
+feature.erases(Erased.LINE, context_lines, "msgid")
+feature.erases(Erased.LINE, context_lines, "answers")
+feature.erases(Erased.ANSWER, context_lines, "answers")

@@ -10,26 +10,9 @@ from chinwag.core.errors import ServiceError
 from chinwag.core.logs import fields, log
 from chinwag.features.privacy.erasure import Eraser, all_holdings
 from chinwag.infra.consent.erasures import Erased, Erasure, digest
-from chinwag.infra.store import tables
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import PersonalData
 from chinwag.runtime.api.subject import Subject
-
-# For each erasure of less than a whole person: a table, the columns that hold its names, and what else its rows have.
-_ROWS: Sequence[tuple[Erased, Table, str, dict[str, bool]]] = (
-    (Erased.CONVERSATION, tables.context_lines, "place thread", {}),
-    (Erased.MEMORY, tables.memories, "person id created", {}),
-    (Erased.ALL_MEMORIES, tables.memories, "person", {}),
-    (Erased.ALL_MEMORIES, tables.memory_candidates, "person", {}),
-    (Erased.INSTRUCTION, tables.instructions, "person", {}),
-    (Erased.PERSONA, tables.personas, "person", {}),
-    (Erased.SAVED_PLACE, tables.saved_places, "person", {}),
-    (Erased.LINE, tables.context_lines, "msgid", {}),
-    (Erased.LINE, tables.context_lines, "answers", {}),
-    (Erased.LINE, tables.recall_lines, "msgid", {}),
-    (Erased.ANSWER, tables.context_lines, "answers", {}),
-    (Erased.ANSWER, tables.recall_lines, "msgid", {"by_bot": True}),
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +31,7 @@ async def reapply_erasures(services: Services) -> None:
     if not (record.undone or record.undone_in_files):
         return
     holdings = all_holdings(services)
-    await services.database.run(partial(_delete_rows, record.undone), writes=True)
+    await services.database.run(partial(_delete_rows, services, record.undone), writes=True)
     await _erase_people(services, record.undone, holdings)
     await _erase_people(services, record.undone_in_files, [one for one in holdings if one.files and not one.tables])
     log.warning("erasures_reapplied %s", fields(count=len(record.undone) + len(record.undone_in_files)))
@@ -60,7 +43,7 @@ async def _erase_people(services: Services, erasures: Collection[Erasure], holdi
     people = [erasure for erasure in erasures if erasure.kind == Erased.PERSON]
     if not people:
         return
-    keys = await services.database.run(_keys_by_digest)
+    keys = await services.database.run(partial(_keys_by_digest, services.database.tables))
     for erasure in people:
         key = keys.get(erasure.digest, "")
         subject = _ErasedPerson(erasure.network, key, senders=(key,), digest=erasure.digest)
@@ -74,10 +57,10 @@ async def _erase_people(services: Services, erasures: Collection[Erasure], holdi
                 ) from error
 
 
-def _keys_by_digest(db: Connection) -> dict[str, str]:
+def _keys_by_digest(tables: Sequence[Table], db: Connection) -> dict[str, str]:
     """Return the key of everybody whom the database names."""
     found = set[tuple[str, str]]()
-    for table in tables.metadata.sorted_tables:
+    for table in tables:
         if "person" in table.c:
             found.update(map(tuple, db.execute(select(table.c.network, table.c.person).distinct())))
     # Imported lines are under `nick!`, and belong to the account of that name.
@@ -85,12 +68,13 @@ def _keys_by_digest(db: Connection) -> dict[str, str]:
     return {digest(Erased.PERSON, network, key): key for network, key in found}
 
 
-def _delete_rows(erasures: Collection[Erasure], db: Connection) -> None:
-    for kind, table, names, others in _ROWS:
-        digests = {erasure.digest for erasure in erasures if erasure.kind == kind}
+def _delete_rows(services: Services, erasures: Collection[Erasure], db: Connection) -> None:
+    declared = [rows for feature in services.features for rows in feature.erasable_rows]
+    for rows in declared:
+        digests = {erasure.digest for erasure in erasures if erasure.kind == rows.kind}
         if not digests:
             continue
-        columns = [table.c[name] for name in ("network", *names.split())]
-        erased = [row for row in db.execute(select(*columns).distinct()) if digest(kind, *row) in digests]
-        for row in erased:
-            db.execute(table.delete().filter_by(**row._asdict(), **others))
+        columns = [rows.table.c[name] for name in ("network", *rows.names)]
+        erased = [names for names in db.execute(select(*columns).distinct()) if digest(rows.kind, *names) in digests]
+        for names in erased:
+            db.execute(rows.table.delete().where(*rows.matching(*names)))

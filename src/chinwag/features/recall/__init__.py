@@ -11,7 +11,8 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.features.recall.settings import feature, is_on, keep_days
-from chinwag.infra.store.tables import recall_lines, recall_places
+from chinwag.features.recall.tables import recall_lines, recall_places
+from chinwag.infra.consent.erasures import Erased
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.personal_data import Record
@@ -195,3 +196,6 @@ async def _erase(services: Services, subject: Subject) -> None:
 
 
 feature.holds("recalled lines", recall_lines, export=_export, erase=_erase)
+feature.holds_impersonal(recall_places)
+feature.erases(Erased.LINE, recall_lines, "msgid")
+feature.erases(Erased.ANSWER, recall_lines, "msgid", by_bot=True)

@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, select
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Place
 from chinwag.features.recall import terms
+from chinwag.features.recall.tables import recall_lines, recall_places
 from chinwag.infra.store.database import Database
 from chinwag.infra.store.ownership import ours
-from chinwag.infra.store.tables import recall_lines, recall_places
 from chinwag.text.conversation.said import Said
 
 # Rows in one piece of work, so that nobody waits long for the database's one thread.

@@ -4,8 +4,8 @@ from sqlalchemy import ColumnElement, Connection
 
 from chinwag.core.line import Place
 from chinwag.features.recall.keeper import Keeper
+from chinwag.features.recall.tables import recall_lines
 from chinwag.features.recall.upkeep import searcher
-from chinwag.infra.store.tables import recall_lines
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Record, read
 from chinwag.runtime.api.subject import Subject

@@ -14,6 +14,7 @@ from chinwag.core.text import without_controls
 from chinwag.features.recall.archive import PAGE, Archive
 from chinwag.features.recall.finder import Finder
 from chinwag.features.recall.meaning import Embedder
+from chinwag.features.recall.tables import recall_lines, recall_places
 from chinwag.infra.logfiles import read_log
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.runtime.context.history import LONGEST_KEPT
@@ -28,7 +29,7 @@ class LogSearch:
     def open(cls) -> Iterator[Self]:
         with TemporaryDirectory(prefix="chinwag-") as folder:
             database = Sqlite(Path(folder, "search.db"))
-            database.open()
+            database.open([recall_lines, recall_places])
             try:
                 yield cls(Archive(database, Place("log", "#log")))
             finally:

@@ -2,7 +2,8 @@
 
 from chinwag.features.reminders import commands, firing, tools
 from chinwag.features.reminders.settings import feature
-from chinwag.infra.store.tables import fired_reminders, time_zones
+from chinwag.features.reminders.tables import fired_reminders
+from chinwag.infra.store.tables import time_zones
 
 __all__ = ["commands", "feature", "firing", "tools"]
 

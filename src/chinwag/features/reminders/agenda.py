@@ -14,12 +14,13 @@ from chinwag.features.reminders import reading as reader
 from chinwag.features.reminders.entry import KIND, Entry, Mode
 from chinwag.features.reminders.modes import mode_of
 from chinwag.features.reminders.settings import repeats_per_hour, task_limit
+from chinwag.features.reminders.tables import fired_reminders
 from chinwag.features.reminders.zones import Zone
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.database import saving
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.ownership import under_same_limits
-from chinwag.infra.store.tables import fired_reminders, jobs
+from chinwag.infra.store.tables import jobs
 from chinwag.runtime.api.call import Call
 from chinwag.text import times
 from chinwag.text.times import Reading

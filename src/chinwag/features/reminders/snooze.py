@@ -10,9 +10,9 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.reminders import agenda, reading
 from chinwag.features.reminders.entry import KIND, Entry
 from chinwag.features.reminders.modes import UNIT
+from chinwag.features.reminders.tables import fired_reminders as fired
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Job, Owner
-from chinwag.infra.store.tables import fired_reminders as fired
 from chinwag.infra.store.tables import jobs
 from chinwag.runtime.api.call import Call, Services
 

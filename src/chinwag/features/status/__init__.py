@@ -10,6 +10,7 @@ from chinwag.features.status.pages import MOST_POLLED, named
 from chinwag.features.status.poller import Poller
 from chinwag.features.status.report import report
 from chinwag.features.status.settings import feature
+from chinwag.features.status.tables import status_incidents, status_rewrites, status_watches
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Result
 
@@ -52,3 +53,6 @@ async def check_service_status(
 @feature.background
 async def poll(services: Services) -> None:
     await services.state(Poller).run()
+
+
+feature.holds_impersonal(status_watches, status_incidents, status_rewrites)

@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, func, select
 
 from chinwag.core.line import Place
 from chinwag.features.status.news import Knowledge, Known, News
-from chinwag.infra.store.tables import status_incidents as incidents
-from chinwag.infra.store.tables import status_rewrites as rewrites
-from chinwag.infra.store.tables import status_watches as watches
+from chinwag.features.status.tables import status_incidents as incidents
+from chinwag.features.status.tables import status_rewrites as rewrites
+from chinwag.features.status.tables import status_watches as watches
 
 ENDED_KEPT = 30 * 86_400
 REWRITES_AN_HOUR = 6

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Table, select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.verse.records import Author, Change, Entity, Event, Record, Relation, folded
-from chinwag.infra.store.tables import (
+from chinwag.features.verse.tables import (
     verse_actors,
     verse_changes,
     verse_entities,

@@ -17,8 +17,8 @@ from chinwag.features.verse.editor import LONGEST_TEXT, Editor
 from chinwag.features.verse.finder import Finder
 from chinwag.features.verse.records import Author, Entity, Event
 from chinwag.features.verse.settings import feature
+from chinwag.features.verse.tables import verse_events
 from chinwag.features.verse.world import World
-from chinwag.infra.store.tables import verse_events
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.local.runtime import MOST_TOKENS, local_context

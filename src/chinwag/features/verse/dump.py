@@ -19,15 +19,9 @@ from chinwag.core.files import make_folder, sync
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, from_row
 from chinwag.features.verse.editor import Editor, Rows, rows_of
 from chinwag.features.verse.records import Author
+from chinwag.features.verse.tables import verse_changes, verse_counters, verse_entities, verse_events, verse_relations
 from chinwag.infra.store.database import Database
-from chinwag.infra.store.tables import (
-    published_files,
-    verse_changes,
-    verse_counters,
-    verse_entities,
-    verse_events,
-    verse_relations,
-)
+from chinwag.infra.store.tables import published_files
 
 FORMAT, VERSION = "chinwag-verse", 1
 FOLDER = "verse-dumps"

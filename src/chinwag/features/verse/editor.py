@@ -11,8 +11,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, to_row
 from chinwag.features.verse.records import KINDS, RESERVED, Author, Change, Entity, Event, Record, Relation, folded
-from chinwag.features.verse.terms import terms_of
-from chinwag.infra.store.tables import (
+from chinwag.features.verse.tables import (
     verse_actors,
     verse_changes,
     verse_counters,
@@ -20,6 +19,7 @@ from chinwag.infra.store.tables import (
     verse_names,
     verse_terms,
 )
+from chinwag.features.verse.terms import terms_of
 
 # Characters.
 LONGEST_NAME, LONGEST_TEXT = 80, 2000

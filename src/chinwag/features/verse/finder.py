@@ -14,8 +14,7 @@ from sqlalchemy import BindParameter, CursorResult, FromClause, Select, bindpara
 from chinwag.features.verse.canon import NOUNS, TABLES, Canon, R, from_row
 from chinwag.features.verse.editor import LONGEST_NAME
 from chinwag.features.verse.records import Entity, Event, Relation, folded
-from chinwag.features.verse.terms import PIECE
-from chinwag.infra.store.tables import (
+from chinwag.features.verse.tables import (
     verse_actors,
     verse_entities,
     verse_events,
@@ -23,6 +22,7 @@ from chinwag.infra.store.tables import (
     verse_relations,
     verse_terms,
 )
+from chinwag.features.verse.terms import PIECE
 
 SHORTEST_NAME = 3
 MOST_WORDS_IN_A_NAME = 20

@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, or_
 from chinwag.core.text import clipped, duration
 from chinwag.features.verse.canon import NOUNS, Canon
 from chinwag.features.verse.records import Change, Entity, Event, Record
+from chinwag.features.verse.tables import verse_changes
 from chinwag.features.verse.undoing import ATTRIBUTE, differences, facets, undone
-from chinwag.infra.store.tables import verse_changes
 
 TURNS_SHOWN, CHANGES_SHOWN = 5, 3
 # Enough for a whole compaction and the turns around it.

@@ -16,7 +16,7 @@ from chinwag.features.verse.canon import NOUNS
 from chinwag.features.verse.dump import EPOCH, FORMAT, KINDS_BY_NOUN, SECTIONS, VERSION, Contents
 from chinwag.features.verse.editor import LONGEST_NAME, LONGEST_TEXT, MOST_ALIASES, MOST_ATTRIBUTES, change_row, rows_of
 from chinwag.features.verse.records import KINDS, Author, Change, Entity, Event, Record, Relation, folded, mentions
-from chinwag.infra.store.tables import verse_changes
+from chinwag.features.verse.tables import verse_changes
 
 T = TypeVar("T")
 

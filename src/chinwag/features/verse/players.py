@@ -19,7 +19,17 @@ from chinwag.features.verse.canon import Canon, to_row
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.records import Author, Entity
 from chinwag.features.verse.settings import feature
-from chinwag.infra.store.tables import published_files, verse_changes, verse_entities, verse_names, verse_terms
+from chinwag.features.verse.tables import (
+    verse_actors,
+    verse_changes,
+    verse_counters,
+    verse_entities,
+    verse_events,
+    verse_names,
+    verse_relations,
+    verse_terms,
+)
+from chinwag.infra.store.tables import published_files
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import Record, read
 from chinwag.runtime.api.subject import Subject
@@ -175,3 +185,5 @@ feature.holds(
     "verse avatars and edits", verse_entities, verse_changes, verse_names, verse_terms, export=_export, erase=_erase
 )
 feature.holds("verse dumps", export=_export_dumps, erase=_erase_dumps, files=(f"{dump.FOLDER}/*.json",))
+# `privacy` tells people that a verse's shared events stay.
+feature.holds_impersonal(verse_actors, verse_counters, verse_events, verse_relations)

@@ -10,11 +10,12 @@ from chinwag.core.line import Place
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope
 from chinwag.features.verse.settings import feature, verse_enabled
+from chinwag.features.verse.tables import verse_counters
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.database import DatabaseError
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.infra.store.ownership import ours
-from chinwag.infra.store.tables import jobs, verse_counters
+from chinwag.infra.store.tables import jobs
 from chinwag.runtime.api.call import Services
 
 KIND = "verse_upkeep"

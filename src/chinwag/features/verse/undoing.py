@@ -10,7 +10,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.verse.canon import NOUNS, Canon
 from chinwag.features.verse.editor import MOST_ALIASES, MOST_ATTRIBUTES, Editor
 from chinwag.features.verse.records import Change, Entity, Record, Relation, folded, mentions
-from chinwag.infra.store.tables import verse_changes, verse_entities
+from chinwag.features.verse.tables import verse_changes, verse_entities
 
 _LOG = verse_changes.c
 # The start of an attribute's name among the facets. No field's name has a space.

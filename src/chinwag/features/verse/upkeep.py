@@ -19,9 +19,9 @@ from chinwag.features.verse.operators import GM, operate
 from chinwag.features.verse.records import ON, Author, Entity, Event
 from chinwag.features.verse.schedule import KIND, Schedule, daily_at, next_run, place_of
 from chinwag.features.verse.settings import feature, verse_enabled
+from chinwag.features.verse.tables import verse_entities
 from chinwag.features.verse.world import World, author, world
 from chinwag.infra.store.jobs import Job
-from chinwag.infra.store.tables import verse_entities
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import NotRun, WrongArguments
 from chinwag.runtime.api.hooks import Outcome

@@ -8,7 +8,8 @@ from chinwag.features.weather.forecast import Report, report
 from chinwag.features.weather.openmeteo import OpenMeteo
 from chinwag.features.weather.openweathermap import KEY_VARIABLE, OpenWeatherMap
 from chinwag.features.weather.places import locate
-from chinwag.infra.store.tables import saved_places
+from chinwag.features.weather.tables import saved_places
+from chinwag.infra.consent.erasures import Erased
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
@@ -18,6 +19,7 @@ from chinwag.text.checks.claims import Effect
 
 feature = Feature("Weather")
 feature.holds("saved place", saved_places)
+feature.erases(Erased.SAVED_PLACE, saved_places, "person")
 units = feature.setting(
     "weatherUnits",
     "metric",

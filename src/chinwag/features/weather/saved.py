@@ -5,9 +5,9 @@ from dataclasses import asdict
 from sqlalchemy import Connection
 
 from chinwag.features.weather.places import Spot
+from chinwag.features.weather.tables import saved_places
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.ownership import of_sender
-from chinwag.infra.store.tables import saved_places
 from chinwag.runtime.api.call import Call
 
 UNNAMED = "Your saved place"

@@ -9,6 +9,7 @@ from chinwag.features.when.availability import hours_and_minutes, runs
 from chinwag.features.when.client import Link, fetch, read_link
 from chinwag.features.when.links import Links
 from chinwag.features.when.schedule import MOST_SELECTIONS, Schedule
+from chinwag.features.when.tables import schedule_links
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.tool import Result
@@ -23,6 +24,7 @@ def _at_most_a_week(hours: float) -> float:
 
 
 feature = Feature("When schedules", plugin="When")
+feature.holds_impersonal(schedule_links)
 lookahead = feature.setting(
     "lookahead_hours",
     1.7,

@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, Connection, select
 
 from chinwag.core.line import Place
-from chinwag.infra.store.tables import schedule_links
+from chinwag.features.when.tables import schedule_links
 from chinwag.runtime.api.call import Services
 
 

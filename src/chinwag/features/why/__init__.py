@@ -9,6 +9,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, positive
 from chinwag.core.text import one_line
+from chinwag.features.memory.tables import memories
 from chinwag.infra.store import reply_traces, tables
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.reply_traces import Reply
@@ -103,7 +104,7 @@ async def _may_see(call: Call, reply: Reply) -> bool:
 
 
 def _memories(db: Connection, reply: Reply) -> list[str]:
-    rows = tables.memories.c
+    rows = memories.c
     theirs = rows.network == reply.network, rows.person == reply.person, rows.id.in_(reply.trace.memories)
     found = db.execute(select(rows.id, rows.text).where(*theirs))
     return [f'#{id} "{one_line(text, LONGEST_QUOTE)}"' for id, text in found]

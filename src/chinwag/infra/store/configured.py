@@ -1,10 +1,13 @@
 """The database that the settings name."""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from sqlalchemy import Table
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.extras import install_command
@@ -34,17 +37,17 @@ def postgresql(url: str) -> "Postgresql":
     return Postgresql(url)
 
 
-def open_database(settings: Settings, data_folder: Path) -> Database:
+def open_database(settings: Settings, data_folder: Path, tables: Sequence[Table]) -> Database:
     """Created or migrated, and the caller's to close. It blocks."""
     url, file = settings.get(database_url), sqlite_file(settings, data_folder)
     database: Database
     if url:
         database = server = postgresql(url)
-        server.open(file, data_folder)
+        server.open(tables, file, data_folder)
     else:
         marker.require_file(data_folder, file)
         database = Sqlite(file)
-        database.open()
+        database.open(tables)
     try:
         marker.note(data_folder, str(database) if url else "a SQLite file")
     except OSError as error:  # On a full disk the bot can still answer.

@@ -1,6 +1,6 @@
 """Copies every row from SQLite into an empty PostgreSQL database, and from PostgreSQL into a new SQLite file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -10,26 +10,25 @@ from sqlalchemy.exc import DBAPIError
 from chinwag.core.errors import ChinwagError
 from chinwag.infra.store.database import DatabaseError
 from chinwag.infra.store.schema import migrate, revision_of
-from chinwag.infra.store.tables import metadata
 
 BATCH = 2000
 # Or the server would give up on us while SQLite waits for a slow disk.
 _PATIENTLY = "SET LOCAL idle_in_transaction_session_timeout = 0"
 _LAST_ID = text("SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id')::regclass)")
+_NEVER_REUSES_IDS = text("SELECT sql LIKE '%AUTOINCREMENT%' FROM sqlite_master WHERE name = :table")
 
 # Is told a table's name, the rows copied so far, and how many there are in all.
 Progress = Callable[[str, int, int], None]
 
 
-def in_use(db: Connection) -> list[str]:
+def in_use(db: Connection, tables: Sequence[Table]) -> list[str]:
     """The tables that have rows."""
-    return [table.name for table in metadata.sorted_tables if db.execute(select(table).limit(1)).first()]
+    return sorted(table.name for table in tables if db.execute(select(table).limit(1)).first())
 
 
-def copy(source: Connection, target: Connection, progress: Progress) -> int:
+def copy(source: Connection, target: Connection, tables: Sequence[Table], progress: Progress) -> int:
     """Inside the caller's two transactions. Returns the number of rows."""
-    tables = metadata.sorted_tables
-    if used := in_use(target):
+    if used := in_use(target, tables):
         raise ChinwagError(
             f"The target isn't empty: it has rows in {', '.join(used)}. Nothing was copied. Give a new database."
         )
@@ -45,7 +44,7 @@ def copy(source: Connection, target: Connection, progress: Progress) -> int:
                     stream.write_row(row)
                 progress(table.name, done := done + len(batch), total)
         _continue_ids(source, target, table)
-    target.exec_driver_sql(f"ANALYZE {', '.join(metadata.tables)}")
+    target.exec_driver_sql(f"ANALYZE {', '.join(table.name for table in tables)}")
     return done
 
 
@@ -77,8 +76,7 @@ def _dump_table(source: Connection, target: Connection, table: Table) -> None:
     with source.execute(select(table), execution_options={"yield_per": BATCH}) as rows:
         for batch in rows.mappings().partitions():
             target.execute(table.insert(), [*map(dict, batch)])
-    declared = metadata.tables.get(table.name)
-    if declared is not None and declared.kwargs.get("sqlite_autoincrement"):
+    if target.scalar(_NEVER_REUSES_IDS, {"table": table.name}):
         values = {"name": table.name, "last": source.scalar(_LAST_ID, {"table": table.name}) or 0}
         target.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), values)
         target.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), values)

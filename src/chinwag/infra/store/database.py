@@ -8,13 +8,13 @@ import contextvars
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, Table
 
 from chinwag.core.errors import ServiceError
 from chinwag.core.logs import log
@@ -87,6 +87,8 @@ class Database(ABC):
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        # As given to `open`.
+        self.tables: Sequence[Table] = ()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="chinwag-database")
         # What a transaction has run into, which a search may not find, and what the last search found.
         self._damage_met = self._damage_found = ""
@@ -96,8 +98,11 @@ class Database(ABC):
         self._next_search = 0.0
 
     @abstractmethod
-    def open(self) -> None:
-        """Creates or migrates the tables. It blocks. After a `ChinwagError` the database is closed."""
+    def open(self, tables: Sequence[Table]) -> None:
+        """Create or migrate the database, which is to have `tables`: for the bot's own, the catalogue's `TABLES`.
+
+        It blocks. After a `ChinwagError` the database is closed.
+        """
 
     @property
     def trouble(self) -> str:

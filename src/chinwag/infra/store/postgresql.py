@@ -6,14 +6,14 @@ at a time. So what a writer has read still holds when it commits, and ids appear
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from sqlalchemy import Connection, create_engine, event
+from sqlalchemy import Connection, Table, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from chinwag.core.errors import ChinwagError
@@ -21,8 +21,7 @@ from chinwag.core.logs import log
 from chinwag.infra.store import copying, damage, dialect, marker
 from chinwag.infra.store.backlog import Backlogged, Locked
 from chinwag.infra.store.database import DatabaseError, WriteFailed
-from chinwag.infra.store.schema import REVISION, copy_before_migration, migrate, revision_of
-from chinwag.infra.store.tables import metadata
+from chinwag.infra.store.schema import REVISION, copy_before_migration, create, migrate, revision_of
 
 T = TypeVar("T")
 
@@ -95,12 +94,13 @@ class Postgresql(Backlogged):
         status = psycopg.pq.PGconn.ping(make_conninfo(**self._options).encode())
         return status not in (psycopg.pq.Ping.NO_RESPONSE, psycopg.pq.Ping.REJECT)
 
-    def open(self, copy_beside: Path | None = None, data_folder: Path | None = None) -> None:
+    def open(self, tables: Sequence[Table], copy_beside: Path | None = None, data_folder: Path | None = None) -> None:
         """Creates or migrates the tables. It blocks.
 
         Older tables are first copied into a SQLite file beside `copy_beside`, and are refused without it. With a
         home's `data_folder`, a database that the home has used and that has since been emptied is refused.
         """
+        self.tables = tables
         try:
             self._thread.submit(self._migrate, copy_beside, data_folder).result()
         except (DBAPIError, ChinwagError) as error:
@@ -136,12 +136,15 @@ class Postgresql(Backlogged):
                     raise ChinwagError("It needs a migration. Start the bot on it first, which makes a copy.")
                 connection.exec_driver_sql(_WRITE_LOCK)  # A bot of the older version may still be writing.
                 copy_before_migration(copy_beside, f"{revision}-postgresql", partial(copying.dump, connection))
-            migrate(connection)
+            if revision:
+                migrate(connection)
+            else:
+                create(connection, self.tables)
 
     def _find_damage(self) -> str:
         try:
             with self._engine.connect() as connection:
-                return damage.find(connection)
+                return damage.find(connection, self.tables)
         except (DBAPIError, psycopg.Error) as error:
             raise DatabaseError(_cause(error)) from None
 
@@ -205,9 +208,10 @@ class Postgresql(Backlogged):
     def _scrub(self, rebuild: bool) -> bool:
         """Frees deleted rows for reuse, and renews the planner's samples. The server's files are beyond a client."""
         if rebuild:
+            names = ", ".join(table.name for table in self.tables)
             try:
                 with self._engine.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
-                    connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {', '.join(metadata.tables)}")
+                    connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {names}")
             except DBAPIError as error:
                 raise self._failure(error) from None
         return True

@@ -1,7 +1,7 @@
 """Which version of the tables a database has, and the way to the newest."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, String, Table, inspect, text
@@ -9,11 +9,11 @@ from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, Strin
 from chinwag.core.errors import ChinwagError
 from chinwag.core.files import make_folder, replacing
 from chinwag.core.logs import log
-from chinwag.infra.store.tables import metadata
 
-# The newest migration. Knowing it here saves importing Alembic at every start.
-REVISION = "0015"
 MIGRATIONS = Path(__file__).parent / "migrations"
+# A migration's file name starts with its revision. Reading the names saves importing Alembic at every start.
+_REVISIONS = sorted(file.name[:4] for file in MIGRATIONS.glob("versions/[0-9][0-9][0-9][0-9]_*.py"))
+REVISION = _REVISIONS[-1]
 # After the SQLite file's name, and before a revision, in the name of the copy that is made before a migration.
 BEFORE_MIGRATION = ".revision-"
 # As Alembic makes it.
@@ -53,18 +53,23 @@ def copy_before_migration(beside: Path, label: str, write: Callable[[Path], None
     log.warning("Migrating the database to revision %s. A copy of it as it was is in %s.", REVISION, copy)
 
 
-def migrate(connection: Connection, revision: str = "") -> None:
-    """To that revision, or else the newest."""
-    revision = revision or REVISION
-    found = revision_of(connection)
-    if not found and revision == REVISION:  # The migrations would come to the same, in ten times as long.
-        metadata.create_all(connection, checkfirst=False)
-        _VERSION.create(connection)
-        connection.execute(_VERSION.insert().values(version_num=revision))
-    elif found < revision:
-        from alembic import command
-        from alembic.config import Config
+def create(connection: Connection, tables: Sequence[Table]) -> None:
+    """Give an empty database those tables, at the newest revision.
 
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(config, revision)
+    The migrations come to the same, but Alembic would stay in the bot's memory.
+    """
+    for table in (*tables, _VERSION):
+        table.create(connection)
+    connection.execute(_VERSION.insert().values(version_num=REVISION))
+
+
+def migrate(connection: Connection, revision: str = REVISION) -> None:
+    """Run the migrations that the database lacks, up to `revision`."""
+    if revision_of(connection) >= revision:
+        return
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, revision)

@@ -3,13 +3,13 @@
 import fcntl
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, NullPool, create_engine, event
+from sqlalchemy import URL, Connection, NullPool, Table, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from chinwag.core.errors import ChinwagError
@@ -17,7 +17,7 @@ from chinwag.core.files import make_folder, replacing
 from chinwag.infra.store import damage, snapshots
 from chinwag.infra.store.backlog import Backlogged, Locked
 from chinwag.infra.store.database import RESTORE, DatabaseError, WriteFailed
-from chinwag.infra.store.schema import REVISION, copy_before_migration, migrate, revision_of
+from chinwag.infra.store.schema import REVISION, copy_before_migration, create, migrate, revision_of
 
 T = TypeVar("T")
 
@@ -36,10 +36,11 @@ class Sqlite(Backlogged):
         self.file = file
         event.listen(self._engine, "connect", _configure)
 
-    def open(self, back_up: bool = True) -> None:
+    def open(self, tables: Sequence[Table], back_up: bool = True) -> None:
+        self.tables = tables
         try:
             if not self.file.exists():
-                _create(Path(os.path.realpath(self.file)))
+                _create(Path(os.path.realpath(self.file)), tables)
             revision = self._submit(revision_of).result()
             if not revision:
                 raise ChinwagError(f"It has no tables. {RESTORE}")
@@ -55,7 +56,7 @@ class Sqlite(Backlogged):
 
     def _find_damage(self) -> str:
         # The usual connection would answer from its cache.
-        return snapshots.peek(self.file, damage.find)
+        return snapshots.peek(self.file, partial(damage.find, tables=self.tables))
 
     @contextmanager
     def _cursor(self, patience_ms: int) -> Iterator[Any]:
@@ -128,7 +129,7 @@ class Sqlite(Backlogged):
             raise DatabaseError(f"The database failed: {cause}.") from error
 
 
-def _create(file: Path) -> None:
+def _create(file: Path, tables: Sequence[Table]) -> None:
     """Makes a new database under another name and then renames it, so that a crash never leaves an empty file."""
     make_folder(file.parent)
     folder = os.open(file.parent, os.O_RDONLY)
@@ -145,7 +146,7 @@ def _create(file: Path) -> None:
                 # The draft is thrown away after a crash, and synced whole before it is renamed.
                 db.exec_driver_sql("PRAGMA journal_mode=OFF")
                 db.exec_driver_sql("PRAGMA synchronous=OFF")
-                migrate(db)
+                create(db, tables)
     except DBAPIError as error:
         raise DatabaseError(f"It can't be made: {error.orig}.") from error
     finally:

@@ -13,6 +13,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from chinwag.app import home_locks
+from chinwag.app.catalogue import TABLES
 from chinwag.app.engine import Engine
 from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
@@ -23,7 +24,7 @@ from chinwag.infra.consent import choices, erasures
 from chinwag.infra.store import snapshots, sqlite
 from chinwag.infra.store.configured import postgresql, sqlite_file
 from chinwag.infra.store.database import DatabaseError, database_url
-from chinwag.infra.store.tables import metadata, published_files
+from chinwag.infra.store.tables import published_files
 from chinwag.infra.web import folder as pages
 from chinwag.ops.backups import archive, places, server
 from chinwag.ops.backups.archive import DATABASE, HOME, PAGES, Manifest
@@ -125,14 +126,14 @@ class _Restore:
         self._merge_erasures(used, presents)
 
         def change(db: Connection) -> None:
-            if missing := set(metadata.tables) - set(inspect(db).get_table_names()):
+            if missing := {table.name for table in TABLES} - set(inspect(db).get_table_names()):
                 raise ChinwagError(f"The backup's database lacks tables: {', '.join(sorted(missing))}.")
             for present in presents:
                 present.carry_into(db)
             if not self._url:
                 db.execute(published_files.update().values(folder=str(self._pages)))
 
-        (database := sqlite.Sqlite(self._staging / DATABASE)).open(back_up=False)
+        (database := sqlite.Sqlite(self._staging / DATABASE)).open(TABLES, back_up=False)
         with closing(database):
             asyncio.run(database.run(change, writes=True))
         return [home.root for home in used]

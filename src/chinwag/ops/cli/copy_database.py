@@ -19,6 +19,7 @@ def copy_database(url: str) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
+    from chinwag.app.catalogue import TABLES
     from chinwag.hosts.limnoria.config.saved import Saved
     from chinwag.infra.store.configured import postgresql, sqlite_file
     from chinwag.infra.store.copying import copy
@@ -37,8 +38,8 @@ def copy_database(url: str) -> None:
 
     source, target, terminal = Sqlite(file), postgresql(url), Console(stderr=True)
     with closing(source), closing(target):
-        source.open()
-        target.open(file)
+        source.open(TABLES)
+        target.open(TABLES, file)
         click.echo(f"Copying {file}", err=True)
         with Progress(console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
             task = bar.add_task("Counting", total=None)
@@ -46,7 +47,7 @@ def copy_database(url: str) -> None:
             def show(table: str, done: int, total: int) -> None:
                 bar.update(task, description=table, completed=done, total=total)
 
-            count = source.run_here(lambda old: target.run_here(lambda new: copy(old, new, show), writes=True))
+            count = source.run_here(lambda old: target.run_here(lambda new: copy(old, new, TABLES, show), writes=True))
     click.echo(f"Copied {count:,} rows to {target}.")
     click.echo("To use it, stop the bot if it is running, and start it with: --set plugins.LLM.databaseUrl=URL")
     click.echo(f"Once that works, delete {file}: `privacy erase` will no longer reach it.")

@@ -35,6 +35,7 @@ def import_logs(logs: tuple[Path, ...], network: str | None, channel: str | None
     import time
     from zoneinfo import ZoneInfo, available_timezones
 
+    from chinwag.app.catalogue import TABLES
     from chinwag.core.clock import Clock
     from chinwag.features.recall.archive import Archive
     from chinwag.features.recall.importing import Import, Tally
@@ -57,7 +58,7 @@ def import_logs(logs: tuple[Path, ...], network: str | None, channel: str | None
         by_place.setdefault(place.key, (place, []))[1].append(log)
 
     home.prepare()
-    database = open_database(saved, home.data)
+    database = open_database(saved, home.data, TABLES)
     now, stored = time.time(), 0
     try:
         consent = Consent(saved, database, Clock())

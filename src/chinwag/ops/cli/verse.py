@@ -30,6 +30,7 @@ def load(file: Path, network: str | None, channel: str | None, replace: bool) ->
     import asyncio
     import time
 
+    from chinwag.app.catalogue import TABLES
     from chinwag.features.verse import dump, loading
     from chinwag.features.verse.settings import verse_enabled
     from chinwag.hosts.limnoria.config.saved import Saved
@@ -49,7 +50,7 @@ def load(file: Path, network: str | None, channel: str | None, replace: bool) ->
     if large:
         click.echo(f"Writing to {place.channel}", err=True)
     home.prepare()
-    database = open_database(saved, home.data)
+    database = open_database(saved, home.data, TABLES)
     try:
         old = asyncio.run(
             dump.put(database, network, place.key, found.contents, home.data, time.time(), replace=replace)

@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection, NullPool, create_engine, inspect, text
 from sqlalchemy.exc import DBAPIError
 
+from chinwag.app.catalogue import TABLES
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import plural
 from chinwag.infra.consent import choices
@@ -17,7 +18,6 @@ from chinwag.infra.store import damage, marker
 from chinwag.infra.store.configured import postgresql, sqlite_file
 from chinwag.infra.store.database import RESTORE, database_url
 from chinwag.infra.store.schema import BEFORE_MIGRATION, REVISION, revision_of
-from chinwag.infra.store.tables import metadata
 from chinwag.ops.doctor.finding import Finding, fault, note, ok, warning
 from chinwag.ops.doctor.home import CheckedHome, obstacle_to_writing
 
@@ -60,7 +60,8 @@ def _on_server(connection: Connection, name: str, data_folder: Path) -> Finding:
     writable = text("SELECT has_table_privilege(:table, 'INSERT')")
     tables = inspect(connection).get_table_names()
     if tables:
-        allowed = all(connection.scalar(writable, {"table": table}) for table in tables if table in metadata.tables)
+        ours = [table.name for table in TABLES if table.name in tables]
+        allowed = all(connection.scalar(writable, {"table": name}) for name in ours)
     else:
         marker.require_unused(data_folder, name)
         allowed = connection.scalar(text("SELECT has_schema_privilege(current_schema(), 'CREATE')"))
@@ -114,6 +115,6 @@ def _tables(connection: Connection, name: str, setting: str) -> Finding:
         return note(f"{name} is empty, and gets its tables at the first start.")
     if revision < REVISION:
         return note(f"{name} is at revision {revision}, and will be migrated to {REVISION} at the next start.")
-    if found := damage.find(connection):
+    if found := damage.find(connection, TABLES):
         return fault(f"{name} is damaged: {found}.", RESTORE)
     return ok(f"{name} has all its tables, at revision {revision}.")

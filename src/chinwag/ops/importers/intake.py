@@ -17,9 +17,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, select
 
+from chinwag.app.catalogue import TABLES
 from chinwag.app.home import Home
 from chinwag.core.clock import Clock
 from chinwag.core.files import rewrite
+from chinwag.features.recall.tables import recall_lines
 from chinwag.hosts.limnoria.config.saved import Saved
 from chinwag.hosts.limnoria.launch.process import only_bot_in
 from chinwag.infra.consent.optouts import OptOuts
@@ -27,7 +29,7 @@ from chinwag.infra.store.configured import open_database, postgresql, sqlite_fil
 from chinwag.infra.store.database import Database, database_url
 from chinwag.infra.store.schema import revision_of
 from chinwag.infra.store.sqlite import Sqlite
-from chinwag.infra.store.tables import context_lines, imported, metadata, recall_lines, replies, usage
+from chinwag.infra.store.tables import context_lines, imported, replies, usage
 from chinwag.ops.importers.report import Report
 from chinwag.ops.importers.snapshots import copy_database
 
@@ -102,7 +104,7 @@ def run(home: Home, saved: Saved, carry: Callable[[Intake], None], *, dry_run: b
             home.prepare()
             # A running bot would write its own settings over ours, and go on with the memories that it has cached.
             stack.enter_context(only_bot_in(home))
-            database = open_database(saved, home.data)
+            database = open_database(saved, home.data, TABLES)
         stack.callback(database.close)
         asyncio.run(work(database))
     return report
@@ -114,7 +116,7 @@ def _stand_in(home: Home, saved: Saved, folder: Path) -> Database:
     if not url and file.exists():
         copy_database(file, copy.file)
     rows = _rows_on(postgresql(url)) if url else {}
-    copy.open()
+    copy.open(TABLES)
     for table, some in rows.items():
         copy.later(partial(Connection.execute, statement=table.insert(), parameters=some))
     return copy
@@ -122,7 +124,7 @@ def _stand_in(home: Home, saved: Saved, folder: Path) -> Database:
 
 def _rows_on(server: Database) -> dict[Table, list[dict[str, Any]]]:
     def read(db: Connection) -> dict[Table, list[dict[str, Any]]]:
-        tables = (table for table in metadata.tables.values() if table not in _NEVER_READ) if revision_of(db) else ()
+        tables = (table for table in TABLES if table not in _NEVER_READ) if revision_of(db) else ()
         return {table: rows for table in tables if (rows := list(map(dict, db.execute(select(table)).mappings())))}
 
     with closing(server):

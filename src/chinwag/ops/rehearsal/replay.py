@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 from sqlalchemy import Connection
 
+from chinwag.app.catalogue import TABLES
 from chinwag.app.engine import assemble
 from chinwag.app.router import Corrected, Notice, Overheard, Pasted, Request, Router
 from chinwag.core.errors import ChinwagError
@@ -90,7 +91,7 @@ def rehearse(entries: Iterable[Entry], host: Understudy, seed: int) -> Report:
     if (first := next(moments, None)) is None:
         raise ChinwagError("Nobody says anything in that log, or it is in a format that I don't know.")
     database = _Scratch(host.data_folder / "scratch.db")
-    database.open()
+    database.open(TABLES)
 
     async def replay() -> Report:
         services = assemble(host, LoopClock(first[0]), database, Conversations(database), _QUIET_FEATURES, Tally)

@@ -12,6 +12,8 @@ from sqlalchemy import Table
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.core.setting import Section, Setting
+from chinwag.infra.consent.erasable_rows import ErasableRows
+from chinwag.infra.consent.erasures import Erased
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.hooks import (
     AfterTurn,
@@ -129,6 +131,8 @@ class Feature(Section):
     tools: list[Tool] = field(default_factory=list)
     hooks: Hooks = field(default_factory=Hooks)
     holdings: list[PersonalData] = field(default_factory=list)
+    impersonal_tables: list[Table] = field(default_factory=list)
+    erasable_rows: list[ErasableRows] = field(default_factory=list)
     # Whether its commands can work at the call's place. Where they can't, the model is not told of them.
     is_set_up: Callable[[Call], bool] = lambda _: True
 
@@ -195,6 +199,19 @@ class Feature(Section):
     ) -> None:
         """Declares data on people, for `privacy export` and `privacy erase`."""
         self.holdings.append(PersonalData(title, tables, export, erase, evict, files))
+
+    def holds_impersonal(self, *tables: Table) -> None:
+        """Declare tables that name no person, which `privacy export` and `privacy erase` therefore pass over."""
+        self.impersonal_tables.extend(tables)
+
+    def erases(self, kind: Erased, table: Table, *names: str, **others: object) -> None:
+        """Declare which rows an erasure of that kind deletes. See `ErasableRows`."""
+        self.erasable_rows.append(ErasableRows(kind, table, names, others))
+
+    @property
+    def tables(self) -> list[Table]:
+        """The tables that were declared with `holds` and `holds_impersonal`. No others are made."""
+        return [*(table for holding in self.holdings for table in holding.tables), *self.impersonal_tables]
 
     def toolset(self, toolset: Toolset) -> Toolset:
         self.hooks.toolsets.append(toolset)

@@ -7,10 +7,7 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement, Table
 
 from chinwag.core.line import Line
-from chinwag.infra.store.tables import opt_outs, private_notices, shared_choices
-
-# These name people by `Line.sender_key`, since they are about a `user@host` whatever its nick.
-_BY_SENDER = (opt_outs, shared_choices, private_notices)
+from chinwag.infra.store.tables import BY_SENDER
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Subject:
 
     def rows(self, table: Table) -> ColumnElement[bool]:
         """Select their rows of a table that has the columns `network` and `person`."""
-        keys = self.senders if table in _BY_SENDER else self.keys
+        keys = self.senders if table.info.get(BY_SENDER) else self.keys
         return (table.c.network == self.network) & table.c.person.in_(keys)
 
     def evict(self, cache: MutableMapping[Any, Any]) -> None:

@@ -11,20 +11,16 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.line import Line
 from chinwag.infra.consent.consent import Consent
+from chinwag.infra.consent.erasable_rows import ErasableRows
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.database import Database, WriteFailed
-from chinwag.infra.store.tables import context_lines, jobs, recall_lines, reply_ids
+from chinwag.infra.store.tables import context_lines, jobs, reply_ids
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.jobs.queue import RETRY
 
 # In `reply_ids`, this goes before the id of a later line of a pasted question. No id has a space.
 _PASTED = "pasted "
 _IN_CONTEXT = reply_ids.c.answers.in_(select(context_lines.c.answers))
-_IN_RECALL = (
-    select(recall_lines.c.id)
-    .where(recall_lines.c.network == reply_ids.c.network, recall_lines.c.msgid == reply_ids.c.answers)
-    .exists()
-)
 
 
 class Redactions:
@@ -39,11 +35,13 @@ class Redactions:
         context: Context,
         consent: Consent,
         spawn: Callable[[Coroutine[Any, Any, None]], object],
+        erasable: Sequence[ErasableRows],
     ) -> None:
         self._database = database
         self._context = context
         self._consent = consent
         self._spawn = spawn
+        self._erasable = erasable
         # The part of `reply_ids` that the context may need, so that the very next turn lacks a deleted answer.
         self._questions: BoundedDict[tuple[str, str], str] = BoundedDict(10_000)
 
@@ -82,7 +80,11 @@ class Redactions:
 
     async def sweep(self) -> None:
         """Delete the ids of answers that are no longer stored."""
-        await self._database.run(lambda db: db.execute(reply_ids.delete().where(~_IN_CONTEXT, ~_IN_RECALL)))
+        unused = reply_ids.delete().where(~_IN_CONTEXT)
+        for rows in self._copies(Erased.LINE):
+            copies = select(rows.table).where(*rows.matching(reply_ids.c.network, reply_ids.c.answers))
+            unused = unused.where(~copies.exists())
+        await self._database.run(lambda db: db.execute(unused))
 
     def _cancel_retry(self, network: str, msgid: str) -> None:
         retry = jobs.delete().filter_by(network=network, msgid=msgid, kind=RETRY)
@@ -90,19 +92,25 @@ class Redactions:
             self._database.later(lambda db: db.execute(retry), "cancelled retries")
 
     async def _finish(self, network: str, msgid: str, was_in_context: bool) -> None:
-        """Delete it from recall. If it was stored anywhere, record that, so that no restore brings it back."""
-        delete = partial(_delete_recalled, network, msgid)
+        """Delete the features' copies. If it was stored anywhere, record that, so that no restore brings it back."""
+        delete = partial(self._delete_copies, network, msgid)
         try:
-            kind, name, was_in_recall = await self._database.run_through(delete)
-            if was_in_context or was_in_recall:
+            kind, name, was_copied = await self._database.run_through(delete)
+            if was_in_context or was_copied:
                 await self._consent.erasures.record(kind, network, name)
         except WriteFailed:
             self._database.later(delete, "deletions from recall")
 
+    def _delete_copies(self, network: str, msgid: str, db: Connection) -> tuple[Erased, str, bool]:
+        """Delete the features' copies. Return what the message is, the id it is stored under, and if any had it."""
+        kind, name = Erased.LINE, msgid
+        if question := db.scalar(select(reply_ids.c.answers).filter_by(network=network, msgid=msgid)):
+            kind, name = Erased.ANSWER, question
+        deleted = 0
+        for rows in self._copies(kind):
+            deleted += db.execute(rows.table.delete().where(*rows.matching(network, name))).rowcount
+        return kind, name, deleted > 0
 
-def _delete_recalled(network: str, msgid: str, db: Connection) -> tuple[Erased, str, bool]:
-    """Return what the message is, the id under which it is stored, and whether recall had it."""
-    delete = recall_lines.delete().filter_by(network=network)
-    if question := db.scalar(select(reply_ids.c.answers).filter_by(network=network, msgid=msgid)):
-        return Erased.ANSWER, question, db.execute(delete.filter_by(msgid=question, by_bot=True)).rowcount > 0
-    return Erased.LINE, msgid, db.execute(delete.filter_by(msgid=msgid)).rowcount > 0
+    def _copies(self, kind: Erased) -> list[ErasableRows]:
+        """Return where such messages are kept apart from the context, which deletes its own."""
+        return [rows for rows in self._erasable if rows.kind == kind and rows.table is not context_lines]

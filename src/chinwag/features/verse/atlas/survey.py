@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from chinwag.features.verse.canon import TABLES, Canon, R, from_row
 from chinwag.features.verse.records import ON, RESERVED, Entity, Event, Relation
-from chinwag.infra.store.tables import verse_changes, verse_entities, verse_events, verse_relations
+from chinwag.features.verse.tables import verse_changes, verse_entities, verse_events, verse_relations
 
 SECTIONS = {"people": ("avatar", "npc"), "places": ("place",), "factions": ("faction",), "things": ("item",)}
 # In each section.

@@ -11,7 +11,7 @@ from chinwag.core.text import one_line
 from chinwag.features.verse.editor import LONGEST_NAME, Editor
 from chinwag.features.verse.play import scene
 from chinwag.features.verse.records import ON, Entity, folded
-from chinwag.infra.store.tables import verse_entities
+from chinwag.features.verse.tables import verse_entities
 
 FIRST_PLACE = "The Clearing", "Open grass among old trees, where every path begins."
 _THE_PLAYER = ("i", "me", "myself", "you")

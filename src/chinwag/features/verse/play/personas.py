@@ -10,10 +10,10 @@ from chinwag.core.text import one_line
 from chinwag.features.verse.editor import Editor
 from chinwag.features.verse.play import scene
 from chinwag.features.verse.settings import feature, verse_enabled
+from chinwag.features.verse.tables import personas
 from chinwag.features.verse.world import author, has_verse, world
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.ownership import of_sender
-from chinwag.infra.store.tables import personas
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example
 from chinwag.runtime.context.history import InHistory
@@ -90,3 +90,4 @@ async def persona_in_a_story(call: Call) -> str | None:
 
 
 feature.holds("persona", personas)
+feature.erases(Erased.PERSONA, personas, "person")

@@ -6,7 +6,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.features.verse.canon import Canon
 from chinwag.features.verse.records import Entity
-from chinwag.infra.store.tables import verse_entities
+from chinwag.features.verse.tables import verse_entities
 
 MOST_LISTED = 20
 LONGEST_SUMMARY = 300

@@ -6,8 +6,11 @@ from sqlalchemy import Table, select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import EVERYWHERE, Line, Person
+from chinwag.features.instruct import instructions
 from chinwag.features.memory.patterns import gist
-from chinwag.infra.store.tables import instructions, memories, memory_candidates, personas, time_zones, usage
+from chinwag.features.memory.tables import memories, memory_candidates
+from chinwag.features.verse.tables import personas
+from chinwag.infra.store.tables import time_zones, usage
 from chinwag.ops.importers.vibebot.move import Declined, Move
 from chinwag.ops.importers.vibebot.source import Row, Tables, Unfit
 from chinwag.text import times

@@ -10,11 +10,11 @@ from sqlalchemy import select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place
+from chinwag.features.irc.tables import nick_watches
 from chinwag.features.irc.watches import LIFETIME
 from chinwag.features.reminders.agenda import fires_in_an_hour
 from chinwag.features.reminders.entry import KIND, Entry, Mode
 from chinwag.infra.store import jobs
-from chinwag.infra.store.tables import nick_watches
 from chinwag.ops.importers.vibebot import recurrence
 from chinwag.ops.importers.vibebot.move import Declined, Move, label
 from chinwag.ops.importers.vibebot.source import Row, Tables, Unfit

@@ -11,7 +11,7 @@ from chinwag.features.verse import dump
 from chinwag.features.verse.canon import NOUNS, Canon
 from chinwag.features.verse.editor import rows_of
 from chinwag.features.verse.records import Entity, Record
-from chinwag.infra.store.tables import verse_counters, verse_entities
+from chinwag.features.verse.tables import verse_counters, verse_entities
 from chinwag.ops.importers.vibebot.canon import Conversion
 from chinwag.ops.importers.vibebot.move import Move
 from chinwag.ops.importers.vibebot.source import Tables, opened
