@@ -17,7 +17,7 @@ import optax
 from chinwag.text.threads import REACH
 from chinwag.text.threads.line_features import CUES
 from chinwag.text.threads.ranker import Ranker
-from chinwag.text.threads.tangle import CANDIDATES, Tangle
+from chinwag.text.threads.reply_graph import CANDIDATES, ReplyGraph
 
 TRAITS, PAIRS = 60, 87
 SUMMARY, FIRST, HIDDEN = 32, 96, 48
@@ -59,7 +59,7 @@ def loss(weights, batch):
 
 def untangle(lines, ranker):
     """Returns a log's arrays for training, and the counts for link F1 and ancestor recall."""
-    tangle, ancestors = Tangle(ranker), corpus.ancestors(lines)
+    tangle, ancestors = ReplyGraph(ranker), corpus.ancestors(lines)
     numbers, counts = np.array([line.number for line in lines]), np.zeros(4)
     roots = corpus.roots(lines)
     kin = np.array([roots.get(line.number, -1) for line in lines])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from chinwag.text.threads import REACH, Untangler
 from chinwag.text.threads.line_features import name_key, read
-from chinwag.text.threads.roll import Roll
+from chinwag.text.threads.line_sets import LineIndex
 
 TWO_TALKS = [
     ("ana", "how do I get a red wine stain out of a carpet?"),
@@ -154,7 +154,7 @@ def test_the_ways_in_which_people_name_each_other(text, names):
 @settings(max_examples=20, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(1, 150)), max_size=8))
 def test_a_roll_holds_exactly_the_lines_within_reach(runs):
-    roll, keys = Roll(), [key for key, count in runs for _ in range(count)]
+    roll, keys = LineIndex(), [key for key, count in runs for _ in range(count)]
     for key in keys:
         roll.enter(key)
     for wanted in "abc":

@@ -1,49 +1,11 @@
-"""Untangles a channel into its conversations, a line at a time, with no later line and in bounded memory."""
+"""Splits a channel's lines into conversations.
 
-from bisect import bisect_left
+`untangler` is the entry point. For each new line, `line_features` reads its text and `speakers` finds the earlier lines
+by or to the people concerned. `reply_graph` turns both into inputs for the trained `ranker`, which scores each earlier
+line as the one that the new line answers. A change to any of those inputs needs new weights from training/threads.py.
+"""
 
-# Spoken lines that an untangler holds. Older ones are forgotten.
-REACH = 200
+from chinwag.text.threads.line_sets import REACH
+from chinwag.text.threads.untangler import Untangler
 
-
-class Untangler:
-    """One channel. Lines are numbered from 0 in the order in which they are added."""
-
-    def __init__(self) -> None:
-        # These load numpy, which a bot that overhears no channel never needs.
-        from chinwag.text.threads.ranker import trained
-        from chinwag.text.threads.tangle import Tangle
-
-        self._tangle = Tangle(trained())
-        self._count = 0
-        self._spoken: list[int] = []
-
-    def add(self, at: float, nick: str, text: str, action: bool = False, parent: int | None = None) -> tuple[int, int]:
-        """Returns the line's number and that of the line it answers: its own, if it starts a thread.
-
-        A system line has no nick, and answers nothing. A `parent` that is known, as from a reply tag, wins, unless no
-        line has that number. If it is out of reach, the related lines are found as if it were not known.
-        """
-        number, self._count = self._count, self._count + 1
-        if not nick:
-            return number, number
-        self._spoken.append(number)
-        del self._spoken[:-REACH]
-        if parent is not None and 0 <= parent <= number:
-            self._tangle.add(at, nick, text, action, self._age(parent))
-            return number, parent
-        return number, self._spoken[-1 - self._tangle.add(at, nick, text, action).parent_age]
-
-    def related(self, number: int) -> list[int]:
-        """The earlier spoken lines within reach, those most likely to be of that line's conversation first.
-
-        A system line has none, nor has a line that is itself out of reach.
-        """
-        if (age := self._age(number)) is None:
-            return []
-        latest_first = self._spoken[::-1]
-        return [latest_first[other] for other in self._tangle.related(age).tolist()]
-
-    def _age(self, number: int) -> int | None:
-        index = bisect_left(self._spoken, number)
-        return len(self._spoken) - 1 - index if self._spoken[index : index + 1] == [number] else None
+__all__ = ["REACH", "Untangler"]

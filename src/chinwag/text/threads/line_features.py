@@ -39,7 +39,7 @@ _UNSPACED = re.compile(rf"[{UNSPACED}]{{2,}}")
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class LineFeatures:
     # Those it names, as `name_key` gives them, with the one it is addressed to first.
     names: list[str]
     # Its first and last words, either of which may be the nick of somebody who has yet to speak.
@@ -58,7 +58,7 @@ def name_key(nick: str) -> str:
     return _NOT_A_NAME.sub("", nick) or nick
 
 
-def read(text: str, speaker: str, present: Mapping[str, object], action: bool) -> Wording:
+def read(text: str, speaker: str, present: Mapping[str, object], action: bool) -> LineFeatures:
     """`present` has the keys of those who spoke lately, the latest last."""
     typed = without_controls(text[:LONGEST]).strip()
     text = typed.casefold()
@@ -118,7 +118,7 @@ def read(text: str, speaker: str, present: Mapping[str, object], action: bool) -
         typed[:1].isupper(),
         typed.isupper(),
     ]
-    return Wording(names, first, last, stems, cues, command, shape)
+    return LineFeatures(names, first, last, stems, cues, command, shape)
 
 
 def _meant(word: str, nicks: dict[str, object], called: bool) -> str:

@@ -10,7 +10,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.text.times.clocks import clock
 from chinwag.text.times.moment import TWO_TIMES
 from chinwag.text.times.pieces import Piece
-from chinwag.text.times.said import BOUND_SLOTS, CLOCK_SLOTS, DAY_SLOTS, Said, Unreadable, Weight
+from chinwag.text.times.spec import BOUND_SLOTS, CLOCK_SLOTS, DAY_SLOTS, TimeSpec, Unreadable, Weight
 from chinwag.text.times.zones import is_abbreviation
 
 NO_TIME = 'I can\'t find a time in that. Try "in 20 min" or "tomorrow 9am".'
@@ -118,15 +118,15 @@ def _in_company(piece: Piece, group: list[Piece]) -> Piece:
         return piece
     dated = any(other.said.slots & {*DAY_SLOTS, "zone", "recurs"} or _is_daily(other.said) for other in group)
     if dated or digits[3] or (digits[2] and (int(digits[1]) > 12 or digits[1][0] == "0")):
-        return replace(piece, said=Said(clocks=(found,)))
+        return replace(piece, said=TimeSpec(clocks=(found,)))
     if digits[2] and int(digits[1]) > 6:
         return replace(
-            piece, said=piece.said | Said(fault=f'"{piece.words}" is ambiguous: put "at" or "in" before it.')
+            piece, said=piece.said | TimeSpec(fault=f'"{piece.words}" is ambiguous: put "at" or "in" before it.')
         )
     return piece
 
 
-def _is_daily(said: Said) -> bool:
+def _is_daily(said: TimeSpec) -> bool:
     return bool(said.every and not said.every.seconds)
 
 
@@ -165,7 +165,7 @@ def _leads_astray(group: list[Piece], phrase: str, low: str, recurs: bool) -> bo
 def _trails_astray(group: list[Piece], low: str, recurs: bool) -> bool:
     tail, rest = group[-1], group[:-1]
     if tail.said.slots & BOUND_SLOTS and not tail.said.every:
-        return not recurs or Said() in (tail.said.until, tail.said.starting)
+        return not recurs or TimeSpec() in (tail.said.until, tail.said.starting)
     if tail.said.slots == {"zone"}:
         # A bare place needs a clock time: "tomorrow Paris" is a trip.
         named = "time" in tail.words or "/" in tail.words or is_abbreviation(tail.words)
@@ -231,26 +231,26 @@ def _is_name(run: Run, phrase: str, before: str) -> bool:
     return bool(titled or _DETERMINED.search(before))
 
 
-def combine(runs: list[Run]) -> Said:
-    said = Said()
+def combine(runs: list[Run]) -> TimeSpec:
+    said = TimeSpec()
     for run in runs:
         bound: str | None = None
         for piece in run.pieces:
             if piece.said.fault:
                 raise ChinwagError(piece.said.fault)
-            inner: Said = getattr(said, bound) if bound else Said()
-            if piece.said in (Said(until=Said()), Said(starting=Said())):
+            inner: TimeSpec = getattr(said, bound) if bound else TimeSpec()
+            if piece.said in (TimeSpec(until=TimeSpec()), TimeSpec(starting=TimeSpec())):
                 (bound,) = piece.said.slots
                 said = _joined(said, piece.said)
             elif bound and _belongs(piece.said, inner, said):
                 inner = _joined(inner, piece.said)
-                said |= Said(until=inner) if bound == "until" else Said(starting=inner)
+                said |= TimeSpec(until=inner) if bound == "until" else TimeSpec(starting=inner)
             else:
                 bound, said = None, _joined(said, piece.said)
     return said
 
 
-def _belongs(piece: Said, bound: Said, outer: Said) -> bool:
+def _belongs(piece: TimeSpec, bound: TimeSpec, outer: TimeSpec) -> bool:
     """Whether it goes on from "until" or "starting". In "daily until Friday at 9", the 9 does not."""
     if piece.repeats or piece.slots & {"zone", *BOUND_SLOTS} == piece.slots:
         return False
@@ -258,14 +258,14 @@ def _belongs(piece: Said, bound: Said, outer: Said) -> bool:
     return bool(not bound.slots or not piece.slots <= CLOCK_SLOTS or timed)
 
 
-def _joined(said: Said, more: Said) -> Said:
+def _joined(said: TimeSpec, more: TimeSpec) -> TimeSpec:
     if said.recurs and more.recurs and said.weekdays and more.weekdays:
-        return said | more | Said(weekdays=tuple(sorted({*said.weekdays, *more.weekdays})))
+        return said | more | TimeSpec(weekdays=tuple(sorted({*said.weekdays, *more.weekdays})))
     if said.clashes(more):
         # "In two weeks on Friday" and "every morning and evening" are not contradictions.
         raise (Unreadable if _is_sayable(said | more) else ChinwagError)(TWO_TIMES)
     return said | more
 
 
-def _is_sayable(said: Said) -> bool:
+def _is_sayable(said: TimeSpec) -> bool:
     return said.repeats or bool(said.span and said.weekdays and not said.span.seconds)

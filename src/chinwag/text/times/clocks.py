@@ -3,7 +3,7 @@
 import re
 
 from chinwag.text.times.durations import DAY, LONG_UNIT
-from chinwag.text.times.said import Clock, Forms, Said, Weight
+from chinwag.text.times.spec import Forms, TimeOfDay, TimeSpec, Weight
 from chinwag.text.times.vocabulary import AND, MONTH, SPELLED, any_of, number
 
 forms = Forms()
@@ -32,10 +32,10 @@ _BARE = (
 CLOCK = rf"(?:{_MARKED}|{_BARE})"
 
 
-def clock(words: str) -> Clock | None:
+def clock(words: str) -> TimeOfDay | None:
     """Of words that match CLOCK. None if no clock shows it."""
     if re.search("noon|day|night", words):
-        return Clock(DAY if "night" in words else NOON, True)
+        return TimeOfDay(DAY if "night" in words else NOON, True)
     half = re.search(r"(?:([ap])\.?m\.?|(?<=\d)([ap]))$", words)
     if digits := re.findall(r"\d+", words):
         military = len(digits[0]) == 4 or "h" in words or digits[0][0] == "0"
@@ -52,20 +52,20 @@ def clock(words: str) -> Clock | None:
         late = "p" in half.groups()
         if (hour > 12 and not late) or (hour in (0, 24) and late):
             return None
-        return Clock(seconds % NOON + NOON * late, True)
-    return Clock(seconds, True) if military or hour > 12 else Clock(seconds % NOON, False)
+        return TimeOfDay(seconds % NOON + NOON * late, True)
+    return TimeOfDay(seconds, True) if military or hour > 12 else TimeOfDay(seconds % NOON, False)
 
 
-def _impossible(words: str) -> Said:
-    return Said(clocks=(), fault=f'"{words}" is not a time of day.')
+def _impossible(words: str) -> TimeSpec:
+    return TimeSpec(clocks=(), fault=f'"{words}" is not a time of day.')
 
 
 @forms.add(rf"(?P<clock>{_MARKED}){_TAIL}", Weight.PLAIN, _AT)
 @forms.add(rf"(?P<clock>{_DIGITS}|{_HOUR})(?:-| ?)ish", Weight.PLAIN, _AT)
 @forms.add(rf"(?P<clock>{_BARE}){_TAIL}", Weight.WEAK, _AT)
-def _one(match: re.Match[str]) -> Said:
+def _one(match: re.Match[str]) -> TimeSpec:
     found = clock(match["clock"])
-    return Said(clocks=(found,)) if found else _impossible(match["clock"])
+    return TimeSpec(clocks=(found,)) if found else _impossible(match["clock"])
 
 
 @forms.add(
@@ -74,17 +74,17 @@ def _one(match: re.Match[str]) -> Said:
     Weight.PLAIN,
     _AT,
 )
-def _with_zone(match: re.Match[str]) -> Said:
-    return (_one(match) or Said()) | Said(zone=match["zone"] or match["offset"])
+def _with_zone(match: re.Match[str]) -> TimeSpec:
+    return (_one(match) or TimeSpec()) | TimeSpec(zone=match["zone"] or match["offset"])
 
 
 @forms.add(rf"(?P<all>{CLOCK}(?:(?: ?, ?(?:and )?| and | & )(?:at )?{CLOCK}(?! {MONTH}\b)){{1,11}})", Weight.WEAK, _AT)
-def _several(match: re.Match[str]) -> Said | None:
+def _several(match: re.Match[str]) -> TimeSpec | None:
     found = [clock(words) for words in re.split(AND + "(?:at )?", " ".join(match["all"].split()))]
     clocks = tuple(one for one in found if one)
     # In "at 5pm, 2 eggs" the list is over before the 2.
     counted = not clocks or (not clocks[-1].sure and re.match(r"\s+(?!to\b|every|on\b)\w", match.string[match.end() :]))
-    return None if len(clocks) < len(found) or (counted and ":" not in match["all"][-3:]) else Said(clocks=clocks)
+    return None if len(clocks) < len(found) or (counted and ":" not in match["all"][-3:]) else TimeSpec(clocks=clocks)
 
 
 @forms.add(
@@ -93,7 +93,7 @@ def _several(match: re.Match[str]) -> Said | None:
     Weight.PLAIN,
     _AT,
 )
-def _past_or_to(match: re.Match[str]) -> Said | None:
+def _past_or_to(match: re.Match[str]) -> TimeSpec | None:
     by = match["by"] or "half"
     minutes = {"half": 30, "quarter": 15}.get(by) or number(by)
     back = match["way"] in ("to", "til", "till", "before")
@@ -103,29 +103,33 @@ def _past_or_to(match: re.Match[str]) -> Said | None:
     if back and by.isdigit() and not match["lead"] and "min" not in match[0]:
         return None  # "5 to 6" is as likely a range.
     seconds = hour.seconds + minutes * (-60 if back else 60)
-    return Said(clocks=(Clock(seconds if hour.seconds == DAY else seconds % (DAY if hour.sure else NOON), hour.sure),))
+    return TimeSpec(
+        clocks=(TimeOfDay(seconds if hour.seconds == DAY else seconds % (DAY if hour.sure else NOON), hour.sure),)
+    )
 
 
 @forms.add(rf"(?P<part>{PART})", Weight.WEAK)
 @forms.add(r"(?P<part>lunch(?:-| ?)time)", Weight.PLAIN, _AT)
 @forms.add(rf"(?:in the|at) (?P<part>{PART}|lunch(?! with))", Weight.FIRM)
 @forms.add(r"(?P<part>eod|cob|(?:the )?end of (?:the )?(?:work ?)?day|close of business)", Weight.PLAIN, "(?:at|by) ")
-def _part(match: re.Match[str]) -> Said:
+def _part(match: re.Match[str]) -> TimeSpec:
     part = match["part"]
-    return Said(part=part if part in PARTS else "lunchtime" if "lunch" in part else "end of day")
+    return TimeSpec(part=part if part in PARTS else "lunchtime" if "lunch" in part else "end of day")
 
 
 @forms.add(r"eve|pm|arvo|aft|nite|morn|am", Weight.WEAK)
-def _short_part(match: re.Match[str]) -> Said:
-    return Said(part={"eve": "evening", "nite": "night", "morn": "morning", "am": "morning"}.get(match[0], "afternoon"))
+def _short_part(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(
+        part={"eve": "evening", "nite": "night", "morn": "morning", "am": "morning"}.get(match[0], "afternoon")
+    )
 
 
 @forms.add(r"first thing(?: in the morning)?", Weight.WEAK)
 @forms.add(r"in the a\.?m\.?", Weight.PLAIN)
-def _first_thing(match: re.Match[str]) -> Said:
-    return Said(part="morning")
+def _first_thing(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(part="morning")
 
 
 @forms.add(rf"(?:later )?(?:this (?P<part>{PART})|toni(?:ght|te)|2nite)", Weight.FIRM)
-def _part_of_today(match: re.Match[str]) -> Said:
-    return Said(part=match["part"] or "night", days_ahead=0)
+def _part_of_today(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(part=match["part"] or "night", days_ahead=0)

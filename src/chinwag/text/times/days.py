@@ -5,7 +5,7 @@ from calendar import monthrange
 
 from chinwag.text.times.clocks import clock
 from chinwag.text.times.durations import LONG_UNIT
-from chinwag.text.times.said import Clock, Date, Forms, Said, Weight
+from chinwag.text.times.spec import Date, Forms, TimeOfDay, TimeSpec, Weight
 from chinwag.text.times.vocabulary import (
     AND,
     MONTH,
@@ -46,9 +46,9 @@ def weekdays(words: str) -> tuple[int, ...]:
     return tuple(sorted(days))
 
 
-def _dated(words: str, day: int, month: int, year: int | None) -> Said:
+def _dated(words: str, day: int, month: int, year: int | None) -> TimeSpec:
     possible = 1 <= month <= 12 and year != 0 and 1 <= day <= monthrange(year or 2000, month)[1]
-    return Said(date=Date((day,), month, year), fault=None if possible else f'There is no such date as "{words}".')
+    return TimeSpec(date=Date((day,), month, year), fault=None if possible else f'There is no such date as "{words}".')
 
 
 def _year(match: re.Match[str]) -> int | None:
@@ -61,24 +61,26 @@ def _words(match: re.Match[str]) -> str:
 
 
 @forms.add(rf"(?:later )?today|(?P<after>(?:the )?day after )?{TOMORROW}|overmorrow", Weight.FIRM)
-def _near(match: re.Match[str]) -> Said:
-    return Said(days_ahead=0 if "today" in match[0] else 2 if match["after"] or "over" in match[0] else 1)
+def _near(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(days_ahead=0 if "today" in match[0] else 2 if match["after"] or "over" in match[0] else 1)
 
 
 @forms.add(r"(?:at|around|about) this time(?! of)", Weight.WEAK)
 @forms.add(rf"(?:this|the) same time|same time|this time(?= (?:{TOMORROW}|next|on|{WEEKDAY}))", Weight.WEAK, "at ")
-def _same_time(match: re.Match[str]) -> Said:
-    return Said(part="now")
+def _same_time(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(part="now")
 
 
 @forms.add(rf"yesterday|last (?:night|week|month|year|{WEEKDAY})", Weight.PLAIN)
-def _gone(match: re.Match[str]) -> Said:
-    return Said(days_ahead=-1, fault=f'"{match[0]}" is in the past.')
+def _gone(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(days_ahead=-1, fault=f'"{match[0]}" is in the past.')
 
 
 @forms.add(rf"(?P<days>{DAY_LIST})(?<!'s)(?:(?<!day)\.(?= \d))?", Weight.PLAIN, _ON)
-def _weekdays(match: re.Match[str]) -> Said:
-    return Said(weekdays=weekdays(match["days"]), recurs=bool(re.search(r"days\b|-|thr(?:u|ough)\b", match[0])) or None)
+def _weekdays(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(
+        weekdays=weekdays(match["days"]), recurs=bool(re.search(r"days\b|-|thr(?:u|ough)\b", match[0])) or None
+    )
 
 
 @forms.add(
@@ -87,32 +89,32 @@ def _weekdays(match: re.Match[str]) -> Said:
     Weight.FIRM,
     _ON,
 )
-def _this_or_next(match: re.Match[str]) -> Said:
-    return Said(weekdays=(WEEKDAYS.get(match["day"], 5),), which="next" if match["next"] else "this")
+def _this_or_next(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(weekdays=(WEEKDAYS.get(match["day"], 5),), which="next" if match["next"] else "this")
 
 
 @forms.add(r"(?:of )?(?:(?:(?P<next>next)|this) (?P<unit>week|month|year)|(?:the )?week after next)", Weight.FIRM)
-def _period(match: re.Match[str]) -> Said:
+def _period(match: re.Match[str]) -> TimeSpec:
     ahead = 2 if not match["unit"] else 1 if match["next"] else 0
     if match["unit"] == "year":
-        return Said(years_ahead=ahead)
-    return Said(months_ahead=ahead) if match["unit"] == "month" else Said(weeks_ahead=ahead)
+        return TimeSpec(years_ahead=ahead)
+    return TimeSpec(months_ahead=ahead) if match["unit"] == "month" else TimeSpec(weeks_ahead=ahead)
 
 
 @forms.add(r"(?:the )?(?P<end>end|start|beginning) of (?:the |this |(?P<next>next ))?week", Weight.PLAIN, "(?:at|by) ")
-def _edge_of_week(match: re.Match[str]) -> Said:
-    return Said(weekdays=(4 if match["end"] == "end" else 0,), weeks_ahead=1 if match["next"] else None)
+def _edge_of_week(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(weekdays=(4 if match["end"] == "end" else 0,), weeks_ahead=1 if match["next"] else None)
 
 
 @forms.add(r"(?:the )?end of (?:the |this )?year", Weight.PLAIN, "(?:at|by) ")
-def _end_of_year(match: re.Match[str]) -> Said:
-    return Said(date=Date((31,), 12))
+def _end_of_year(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(date=Date((31,), 12))
 
 
 @forms.add(rf"(?:the )?{_DAY}(?: of |\.? ?|-|/)(?P<month>{MONTH}){_YEAR}", Weight.PLAIN, _ON)
 @forms.add(rf"(?P<month>{MONTH})(?:\.? ?(?:the )?|-|/){_DAY}(?! ?(?:[ap]m\b|{LONG_UNIT})){_YEAR}", Weight.PLAIN, _ON)
 @forms.add(rf"(?P<year>20\d\d)(?:-| )(?P<month>{MONTH})(?:-| ){_DAY}", Weight.PLAIN, _ON)
-def _named_month(match: re.Match[str]) -> Said:
+def _named_month(match: re.Match[str]) -> TimeSpec:
     return _dated(_words(match), number(match["day"]), MONTHS[match["month"]], _year(match))
 
 
@@ -128,13 +130,15 @@ def _named_month(match: re.Match[str]) -> Said:
     Weight.PLAIN,
     "(?:on|at) ",
 )
-def _iso(match: re.Match[str]) -> Said:
+def _iso(match: re.Match[str]) -> TimeSpec:
     said = _dated(_words(match), int(match["day"]), int(match["month"]), _year(match))
     if not match["clock"]:
         return said
     if (found := clock(match["clock"])) is None:
-        return said | Said(fault=f'"{match["clock"]}" is not a time of day.')
-    return said | Said(clocks=(found if found.sure else Clock(_as_written(match["clock"]), True),), zone=match["zone"])
+        return said | TimeSpec(fault=f'"{match["clock"]}" is not a time of day.')
+    return said | TimeSpec(
+        clocks=(found if found.sure else TimeOfDay(_as_written(match["clock"]), True),), zone=match["zone"]
+    )
 
 
 def _as_written(digits: str) -> int:
@@ -146,19 +150,21 @@ def _as_written(digits: str) -> int:
 @forms.add(r"(?P<one>\d\d?)\.(?P<two>0?[1-9]|1[0-2])\.(?:(?P<year>[23]\d)|(?= (?:at|\d)))", Weight.PLAIN, _ON)
 @forms.add(r"(?P<one>\d\d?)\.(?P<two>0[1-9]|1[0-2])(?P<year>)(?= (?:at )?\d\d?:\d\d)", Weight.PLAIN, _ON)
 @forms.add(r"on (?P<one>\d\d?)[.-](?P<two>\d\d?)(?P<year>)", Weight.FIRM)
-def _in_digits(match: re.Match[str]) -> Said:
+def _in_digits(match: re.Match[str]) -> TimeSpec:
     one, two = int(match["one"]), int(match["two"])
     said = _dated(_words(match), max(one, two), min(one, two), _year(match))
     if said.fault or one == two or max(one, two) > 12:
         return said
-    return said | Said(fault=f'"{_words(match)}" is ambiguous: the day or the month may come first. Name the month.')
+    return said | TimeSpec(
+        fault=f'"{_words(match)}" is ambiguous: the day or the month may come first. Name the month.'
+    )
 
 
 @forms.add(rf"the (?P<days>{ORDINAL}(?:{AND}(?:the )?{ORDINAL}){{0,9}})", Weight.PLAIN, _ON)
 @forms.add(rf"(?P<days>(?=\d){ORDINAL}(?:{AND}{ORDINAL}){{0,9}})", Weight.WEAK, _ON)
-def _day_of_month(match: re.Match[str]) -> Said:
+def _day_of_month(match: re.Match[str]) -> TimeSpec:
     days = tuple(number(day) for day in re.findall(ORDINAL.replace(" ", r"\s+"), match["days"]))
-    return Said(date=Date(days), fault=None if all(0 < day < 32 for day in days) else "No month has such a day.")
+    return TimeSpec(date=Date(days), fault=None if all(0 < day < 32 for day in days) else "No month has such a day.")
 
 
 @forms.add(
@@ -167,12 +173,12 @@ def _day_of_month(match: re.Match[str]) -> Said:
     Weight.PLAIN,
     "(?:on|at|by) |(?P<each>every|each) ",
 )
-def _within_month(match: re.Match[str]) -> Said:
+def _within_month(match: re.Match[str]) -> TimeSpec:
     words = match["days"].replace("end", "last").replace("start", "1st").replace("beginning", "1st")
     days = tuple(number(day) for day in re.findall(ORDINAL.replace(" ", r"\s+") + "|last|final", words))
     date = Date(days, MONTHS.get(match["month"]), _year(match), WEEKDAYS.get(match["weekday"]))
     most = 5 if match["weekday"] else monthrange(date.year or 2000, date.month or 1)[1]
-    return Said(
+    return TimeSpec(
         date=date,
         months_ahead=1 if match["next"] else 0 if "this" in match[0] else None,
         recurs=bool(match["every"] or match["each"]) or None,
@@ -181,12 +187,12 @@ def _within_month(match: re.Match[str]) -> Said:
 
 
 @forms.add(r"on the last day(?! of)", Weight.WEAK)
-def _last_day(match: re.Match[str]) -> Said:
-    return Said(date=Date((-1,)))
+def _last_day(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(date=Date((-1,)))
 
 
 @forms.add("|".join(sorted(_FEASTS, key=len, reverse=True)), Weight.WEAK, _ON)
-def _feast(match: re.Match[str]) -> Said:
+def _feast(match: re.Match[str]) -> TimeSpec:
     words = " ".join(_words(match).split())
     month, day = next(date for name, date in _FEASTS.items() if re.fullmatch(name, words))
-    return Said(date=Date((day,), month))
+    return TimeSpec(date=Date((day,), month))

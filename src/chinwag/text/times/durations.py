@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from chinwag.text.times.said import Forms, Said, Span, Weight
+from chinwag.text.times.spec import Forms, Span, TimeSpec, Weight
 from chinwag.text.times.vocabulary import MONTH, SPELLED, TOMORROW, WEEKDAY, any_of, number
 
 forms = Forms()
@@ -77,22 +77,22 @@ def length(words: str) -> Span | None:
 
 @forms.add(rf"(?P<length>{LENGTH})(?:'?s?'? time(?! to ))?(?: from now| or so|(?<=[nrsc])\.(?= ))?", Weight.PLAIN, _IN)
 @forms.add(rf"(?P<length>{LENGTH}) (?:from (?:right )?now|later|hence)", Weight.FIRM, _IN)
-def _ahead(match: re.Match[str]) -> Said | None:
+def _ahead(match: re.Match[str]) -> TimeSpec | None:
     span = length(match["length"])
-    return Said(span=span) if span else None
+    return TimeSpec(span=span) if span else None
 
 
 @forms.add(rf"in (?P<hours>{_ANY_TERM})(?<=[hrs]) (?:and )?(?P<minutes>[1-5]\d)(?= to | that | about |$)", Weight.FIRM)
-def _hours_and_bare_minutes(match: re.Match[str]) -> Said | None:
+def _hours_and_bare_minutes(match: re.Match[str]) -> TimeSpec | None:
     span = length(match["hours"])
     if not span or not span.seconds or span.seconds % 3600:
         return None
-    return Said(span=Span(seconds=span.seconds + 60 * int(match["minutes"])))
+    return TimeSpec(span=Span(seconds=span.seconds + 60 * int(match["minutes"])))
 
 
 @forms.add(r"in (\d\d?):([0-5]\d)(?::([0-5]\d)| ?(?:h|hrs?|hours?))", Weight.FIRM)
-def _stopwatch(match: re.Match[str]) -> Said:
-    return Said(span=Span(seconds=int(match[2]) * 3600 + int(match[3]) * 60 + int(match[4] or 0)))
+def _stopwatch(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(span=Span(seconds=int(match[2]) * 3600 + int(match[3]) * 60 + int(match[4] or 0)))
 
 
 @forms.add(
@@ -101,11 +101,11 @@ def _stopwatch(match: re.Match[str]) -> Said:
     Weight.FIRM,
     _IN,
 )
-def _from_a_day(match: re.Match[str]) -> Said | None:
+def _from_a_day(match: re.Match[str]) -> TimeSpec | None:
     span = length(match["length"])
-    return Said(shift=span) if span and not span.seconds else None
+    return TimeSpec(shift=span) if span and not span.seconds else None
 
 
 @forms.add(rf"{LENGTH} ago|in -{LENGTH}", Weight.PLAIN)
-def _ago(match: re.Match[str]) -> Said:
-    return Said(span=Span(), fault=f'"{match[0]}" is in the past.')
+def _ago(match: re.Match[str]) -> TimeSpec:
+    return TimeSpec(span=Span(), fault=f'"{match[0]}" is in the past.')

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from chinwag.text.times.choice import Run
 from chinwag.text.times.display import DAY_NAMES
 from chinwag.text.times.durations import LONG_UNIT
-from chinwag.text.times.said import CLOCK_SLOTS, DAY_SLOTS, Unreadable
+from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Unreadable
 from chinwag.text.times.vocabulary import MONTH, WEEKDAY
 from chinwag.text.times.zones import ALSO_WORDS, is_zone
 

@@ -7,7 +7,7 @@ from chinwag.text.times.clocks import NOON, PARTS
 from chinwag.text.times.display import DAY_NAMES
 from chinwag.text.times.durations import DAY
 from chinwag.text.times.rule import clock_text, day_of, month_after, on_the_wall, weekdays_of
-from chinwag.text.times.said import CLOCK_SLOTS, DAY_SLOTS, Clock, Date, Said, Span, Unreadable
+from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Date, Span, TimeOfDay, TimeSpec, Unreadable
 
 HOUR = 3600
 _LATE = ("afternoon", "evening", "night")
@@ -28,7 +28,7 @@ def later(now: datetime, span: Span) -> datetime:
     return now.astimezone(UTC) + timedelta(seconds=span.seconds)
 
 
-def settle(clock: Clock, part: str | None) -> int:
+def settle(clock: TimeOfDay, part: str | None) -> int:
     """Seconds from the start of the day that was named. The small hours of its night are past 86,400."""
     seconds = clock.seconds
     if part == "night" and seconds < 5 * HOUR:
@@ -44,13 +44,13 @@ def settle(clock: Clock, part: str | None) -> int:
     return seconds + NOON * (seconds < 7 * HOUR)
 
 
-def times_of_day(said: Said, now: datetime) -> list[int]:
+def times_of_day(said: TimeSpec, now: datetime) -> list[int]:
     if said.clocks:
         return [settle(clock, said.part) for clock in said.clocks]
     return [seconds_of(now) if said.part == "now" else PARTS[said.part or "morning"] * HOUR]
 
 
-def moment(said: Said, now: datetime, zone: tzinfo) -> datetime:
+def moment(said: TimeSpec, now: datetime, zone: tzinfo) -> datetime:
     """In UTC. It may be in the past. `now` is in `zone`."""
     if len(said.clocks or ()) > 1 or len(said.weekdays or ()) > 1 or (said.date and len(said.date.days) > 1):
         raise ChinwagError(TWO_TIMES + ' To repeat it, say "every".')
@@ -66,7 +66,7 @@ def moment(said: Said, now: datetime, zone: tzinfo) -> datetime:
     return at
 
 
-def _options(said: Said, day: date, now: datetime) -> list[int]:
+def _options(said: TimeSpec, day: date, now: datetime) -> list[int]:
     (usual,) = times_of_day(said, now)
     clock = said.clocks[0] if said.clocks else None
     if clock and usual >= DAY and said.days_ahead in (0, None) and not said.slots & DAY_SLOTS - {"days_ahead"}:
@@ -79,7 +79,7 @@ def _options(said: Said, day: date, now: datetime) -> list[int]:
     return [clock.seconds] * awake + [clock.seconds + NOON]
 
 
-def days(said: Said, now: datetime) -> list[date]:
+def days(said: TimeSpec, now: datetime) -> list[date]:
     """The days that may be meant, the likeliest first."""
     today = now.date()
     periods = said.slots & {"days_ahead", "weeks_ahead", "months_ahead", "years_ahead"}
@@ -110,7 +110,7 @@ def days(said: Said, now: datetime) -> list[date]:
     return [step(day, said.shift) for day in found] if said.shift else found
 
 
-def _weekdays(said: Said, weekday: int, today: date) -> list[date]:
+def _weekdays(said: TimeSpec, weekday: int, today: date) -> list[date]:
     if said.weeks_ahead is not None:
         return [today + timedelta(days=weekday - today.weekday(), weeks=said.weeks_ahead)]
     coming = today + timedelta(days=(weekday - today.weekday()) % 7)
@@ -122,7 +122,7 @@ def _weekdays(said: Said, weekday: int, today: date) -> list[date]:
     return [coming]
 
 
-def _dates(said: Said, named: Date, today: date) -> list[date]:
+def _dates(said: TimeSpec, named: Date, today: date) -> list[date]:
     if said.weeks_ahead is not None or (said.years_ahead is not None and not named.month):
         raise Unreadable("I can't tell which day that is.")
     if named.month:

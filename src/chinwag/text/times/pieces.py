@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from chinwag.text.times import clocks, days, durations, repeats
-from chinwag.text.times.said import Said, Weight
+from chinwag.text.times.spec import TimeSpec, Weight
 from chinwag.text.times.zones import ALSO_WORDS, is_abbreviation, is_zone
 
 _FORMS = [*durations.forms, *days.forms, *clocks.forms, *repeats.forms]
@@ -33,7 +33,7 @@ _AFTER_ZONE = re.compile(r"\s*(?:$|[,:;)\]]|[.!?]+$|-\s|(?:to|that|about|on|at|e
 class Piece:
     start: int
     end: int
-    said: Said
+    said: TimeSpec
     weight: Weight
     words: str
 
@@ -66,9 +66,9 @@ def pieces(phrase: str, low: str) -> list[Piece]:
 
 def _zone(phrase: str, low: str, start: int) -> Piece | None:
     if match := _OWN_ZONE.match(low, start):
-        return Piece(start, match.end(), Said(zone=""), Weight.WEAK, match[0])
+        return Piece(start, match.end(), TimeSpec(zone=""), Weight.WEAK, match[0])
     if match := _OFFSET.match(low, start):
-        return Piece(start, match.end(), Said(zone=match[0]), Weight.WEAK, match[0])
+        return Piece(start, match.end(), TimeSpec(zone=match[0]), Weight.WEAK, match[0])
     for pattern in _PLACES:
         if not (match := pattern.match(low, start)) or not is_zone(name := match["name"]):
             continue
@@ -79,5 +79,5 @@ def _zone(phrase: str, low: str, start: int) -> Piece | None:
             only_a_zone = "/" in name or is_abbreviation(name) or name in ("eastern", "pacific")
             sure = bool(only_a_zone or match["time"] or match["in"] or _AFTER_ZONE.match(low, match.end()))
         if sure:
-            return Piece(start, match.end(), Said(zone=name), Weight.WEAK, match[0])
+            return Piece(start, match.end(), TimeSpec(zone=name), Weight.WEAK, match[0])
     return None

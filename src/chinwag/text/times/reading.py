@@ -11,7 +11,7 @@ from chinwag.text.times.leftovers import refuse_doubts, text_of, without_courtes
 from chinwag.text.times.moment import moment
 from chinwag.text.times.pieces import folded, pieces
 from chinwag.text.times.recurrence import recurrence
-from chinwag.text.times.said import BOUND_SLOTS, Said, Unreadable
+from chinwag.text.times.spec import BOUND_SLOTS, TimeSpec, Unreadable
 from chinwag.text.times.zones import zone_meant
 
 LONGEST = 1000
@@ -55,7 +55,7 @@ def read(phrase: str, now: datetime, zone: tzinfo) -> Reading:
     return Reading(at.astimezone(zone), text_of(phrase, runs), rule, not said.zone and _needs_zone(said))
 
 
-def _first_and_rule(said: Said, now: datetime, zone: tzinfo) -> tuple[datetime, str]:
+def _first_and_rule(said: TimeSpec, now: datetime, zone: tzinfo) -> tuple[datetime, str]:
     if said.repeats:
         rule = recurrence(said, now, zone)
         return rule.start, str(rule)
@@ -64,7 +64,7 @@ def _first_and_rule(said: Said, now: datetime, zone: tzinfo) -> tuple[datetime, 
     return moment(said, now, zone), ""
 
 
-def _with_hint(said: Said, low: str) -> Said:
+def _with_hint(said: TimeSpec, low: str) -> TimeSpec:
     """The 6 of "tomorrow at 6 wake up" is in the morning."""
     if said.part or len(said.clocks or ()) != 1 or not said.clocks or said.clocks[0].sure:
         return said
@@ -85,7 +85,7 @@ def _check_range(at: datetime, now: datetime, zone: tzinfo) -> None:
         raise ChinwagError(_TOO_FAR)
 
 
-def _needs_zone(said: Said) -> bool:
+def _needs_zone(said: TimeSpec) -> bool:
     if said.every and not said.every.seconds:
         return True
     elapsed = {"span", "every", "count", "lasting", "until", "starting"}

@@ -8,7 +8,7 @@ from chinwag.text.times.clocks import NOON
 from chinwag.text.times.durations import DAY
 from chinwag.text.times.moment import days, later, moment, seconds_of, settle, times_of_day
 from chinwag.text.times.rule import Rule, on_the_wall
-from chinwag.text.times.said import CLOCK_SLOTS, DAY_SLOTS, Said, Span, Unreadable
+from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Span, TimeSpec, Unreadable
 
 MOST_TIMES = 1000
 MOST_IN_A_DAY = 96
@@ -16,7 +16,7 @@ _TANGLED = "I can't work out how that repeats."
 _TICK = timedelta(seconds=1)
 
 
-def recurrence(said: Said, now: datetime, zone: tzinfo) -> Rule:
+def recurrence(said: TimeSpec, now: datetime, zone: tzinfo) -> Rule:
     """Its start is its first time, and its end its last if it was given as a count. `now` is in `zone`."""
     if said.slots & {"shift", "months_ahead", "years_ahead", "weeks_ahead", "which"}:
         raise Unreadable(_TANGLED)
@@ -29,13 +29,13 @@ def recurrence(said: Said, now: datetime, zone: tzinfo) -> Rule:
         # "Tomorrow at 9 and every week" starts tomorrow.
         if said.starting or (said.days_ahead is not None and every.seconds and not said.clocks):
             raise Unreadable(_TANGLED)
-        said = replace(said, starting=Said(span=said.span, days_ahead=said.days_ahead), span=None, days_ahead=None)
+        said = replace(said, starting=TimeSpec(span=said.span, days_ahead=said.days_ahead), span=None, days_ahead=None)
     plain = every.seconds and not said.slots & {"weekdays", "hours"}
     rule = _by_interval(said, every, now, zone) if plain else _by_calendar(said, every, now, zone)
     return replace(rule, until=_end(said, rule, now))
 
 
-def _implied(said: Said) -> Span:
+def _implied(said: TimeSpec) -> Span:
     if said.date:
         return Span(months=12 if said.date.month else 1)
     if not said.slots & {"weekdays", "part"}:
@@ -43,23 +43,23 @@ def _implied(said: Said) -> Span:
     return Span(days=7 if said.weekdays else 1)
 
 
-def _by_interval(said: Said, every: Span, now: datetime, zone: tzinfo) -> Rule:
+def _by_interval(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Rule:
     if said.date or (said.part and not said.clocks):
         raise Unreadable(_TANGLED)
     seconds = every.days * DAY + every.seconds
-    begins = Said(clocks=said.clocks, part=said.part) | (said.starting or Said())
+    begins = TimeSpec(clocks=said.clocks, part=said.part) | (said.starting or TimeSpec())
     start = moment(begins, now, zone) if begins.slots else later(now, Span(seconds=seconds))
     return Rule("SECONDLY", seconds, zone, start)
 
 
-def _by_calendar(said: Said, every: Span, now: datetime, zone: tzinfo) -> Rule:
-    begins = said.starting or Said()
+def _by_calendar(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Rule:
+    begins = said.starting or TimeSpec()
     if begins.span and begins.span.seconds:
         raise Unreadable(_TANGLED)
     if begins.slots & CLOCK_SLOTS:
         if said.clocks and begins.clocks and said.clocks != begins.clocks:
             raise Unreadable(_TANGLED)
-        said |= Said(clocks=begins.clocks, part=begins.part)
+        said |= TimeSpec(clocks=begins.clocks, part=begins.part)
     weekly = every.days % 7 == 0 or (every.days == 1 and said.weekdays)
     if said.date and not every.months:
         raise Unreadable(_TANGLED)
@@ -69,7 +69,7 @@ def _by_calendar(said: Said, every: Span, now: datetime, zone: tzinfo) -> Rule:
     # "Every 3 days" counts from now, as "every 3 hours" does.
     from_now = every != Span(days=1) and not said.slots & {*CLOCK_SLOTS, *DAY_SLOTS, "starting", "hours"}
     if from_now:
-        said, now = said | Said(part="now"), now.replace(second=0, microsecond=0)
+        said, now = said | TimeSpec(part="now"), now.replace(second=0, microsecond=0)
     times = _through_the_day(said, every) if every.seconds else times_of_day(said, now)
     if said.hours and not every.seconds:
         raise Unreadable(_TANGLED)
@@ -94,7 +94,7 @@ def _by_calendar(said: Said, every: Span, now: datetime, zone: tzinfo) -> Rule:
     return replace(rule, start=found.astimezone(UTC))
 
 
-def _monthly(said: Said, months: int, rule: Rule) -> Rule:
+def _monthly(said: TimeSpec, months: int, rule: Rule) -> Rule:
     first, date = rule.start.astimezone(rule.zone), said.date
     yearly = months % 12 == 0
     if said.weekdays or (date and (date.year or bool(date.month) != yearly)):
@@ -107,7 +107,7 @@ def _monthly(said: Said, months: int, rule: Rule) -> Rule:
     return replace(rule, monthdays=date.days if date else (first.day,))
 
 
-def _through_the_day(said: Said, every: Span) -> list[int]:
+def _through_the_day(said: TimeSpec, every: Span) -> list[int]:
     if every.days or said.slots & CLOCK_SLOTS or (not said.hours and DAY % every.seconds):
         raise Unreadable(_TANGLED)
     first, last = 0, DAY - 1
@@ -122,7 +122,7 @@ def _through_the_day(said: Said, every: Span) -> list[int]:
     return times
 
 
-def _end(said: Said, rule: Rule, now: datetime) -> datetime | None:
+def _end(said: TimeSpec, rule: Rule, now: datetime) -> datetime | None:
     if len(said.slots & {"count", "lasting", "until"}) > 1:
         raise Unreadable(_TANGLED)
     start = rule.start.astimezone(rule.zone)

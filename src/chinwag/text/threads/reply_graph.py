@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chinwag.text.threads import REACH, line_features, roll
-from chinwag.text.threads.people import People
+from chinwag.text.threads.line_features import name_key, read
+from chinwag.text.threads.line_sets import REACH, LineIndex, latest_age
 from chinwag.text.threads.ranker import Floats, Ranker
+from chinwag.text.threads.speakers import Speakers
 
 Indexes = NDArray[np.intp]
 
@@ -34,7 +35,7 @@ _AGES = np.arange(REACH)
 _RECENCY = np.exp(-_AGES / 20).astype(np.float32)
 _BY_AGE = np.array([_AGES == 0, _AGES == 1, _AGES == 2, np.log1p(_AGES) / 3, _RECENCY], np.float32)
 _GAPS = (np.log1p(np.arange(_LONGEST_GAP + 1)) / 3).astype(np.float32)
-# Of the ties that `People` gives, those whose links with each candidate count: the lines by and to the speaker, and
+# Of the ties that `Speakers` gives, those whose links with each candidate count: the lines by and to the speaker, and
 # the latest by and to the speaker and the addressee.
 _MARKED = np.array([0, 1, 14, 15, 16, 17])
 
@@ -49,11 +50,11 @@ class Step(NamedTuple):
     pairs: Floats
 
 
-class Tangle:
+class ReplyGraph:
     def __init__(self, ranker: Ranker) -> None:
         self._ranker = ranker
-        self._people = People()
-        self._stems = roll.Roll()
+        self._speakers = Speakers()
+        self._stems = LineIndex()
         self._count = 0
         size = REACH + _SPARE
         self._minutes = np.zeros(size, np.int64)
@@ -68,9 +69,9 @@ class Tangle:
     def add(self, at: float, nick: str, text: str, action: bool, parent_age: int | None = None) -> Step:
         """A known `parent_age` must be within reach; 0 starts a thread."""
         front = self._make_room()
-        speaker = line_features.name_key(nick)
-        words = line_features.read(text, speaker, self._people.present, action)
-        ties, standing = self._people.add(speaker, words)
+        speaker = name_key(nick)
+        words = read(text, speaker, self._speakers.present, action)
+        ties, standing = self._speakers.add(speaker, words)
         # The corpus has only minutes, so seconds would be a signal that the ranker never saw.
         self._minutes[front] = minute = int(at // 60)
         self._tallies[4, front] = len(words.stems) / 8
@@ -146,7 +147,7 @@ class Tangle:
         """How much there is of each main tie and how long ago, and the channel's pace."""
         history = [gaps.item(min(1, self._count - 1)), gaps.item(min(10, self._count - 1))]
         for lines in ties[:6]:
-            age = roll.age(lines)
+            age = latest_age(lines)
             history += (1, log1p(lines.bit_count()) / 3, 1 - log1p(age) / 5, gaps.item(age)) if lines else (0, 0, 0, 0)
         return history
 
@@ -159,7 +160,7 @@ class Tangle:
         marks[:2] *= _RECENCY
         onward = (marks @ links.transpose(1, 2, 0)).reshape(-1, CANDIDATES)
         # The links of the latest lines by the speaker, to them and by the addressee. The new line has none yet.
-        back = self._links.take([front + roll.age(lines) for lines in ties[:3]], 0)[:, :_TOGETHER].reshape(6, -1)
+        back = self._links.take([front + latest_age(lines) for lines in ties[:3]], 0)[:, :_TOGETHER].reshape(6, -1)
         amounts = np.concatenate((self._tallies, back)).take(ages + front, 1)
         amounts = np.log1p(np.concatenate((amounts, onward, shared.take(ages, 1))))
         return np.concatenate((np.concatenate((rows[: len(ties)], _BY_AGE, gaps[None])).take(ages, 1), amounts)).T

@@ -3,23 +3,22 @@
 from collections import deque
 from math import log1p
 
-from chinwag.text.threads import REACH
-from chinwag.text.threads.line_features import Wording
-from chinwag.text.threads.roll import EVERY, Roll, age, latest
+from chinwag.text.threads.line_features import LineFeatures
+from chinwag.text.threads.line_sets import EVERY, REACH, LineIndex, latest, latest_age
 
 
-class People:
+class Speakers:
     def __init__(self) -> None:
         self._count = 0
         # Each speaker's latest place among spoken lines, the latest last.
         self.present: dict[str, int] = {}
-        self._by, self._to, self._naming, self._with = Roll(), Roll(), Roll(), Roll()
+        self._by, self._to, self._naming, self._with = LineIndex(), LineIndex(), LineIndex(), LineIndex()
         # Who spoke and to whom, the latest first.
         self._lines: deque[tuple[str, str]] = deque(maxlen=REACH)
         # Lines with an addressee; after a command; whose speaker has spoken again; or been addressed since.
         self._addressed = self._prompted = self._superseded = self._answered = 0
 
-    def add(self, me: str, words: Wording) -> tuple[list[int], list[float]]:
+    def add(self, me: str, words: LineFeatures) -> tuple[list[int], list[float]]:
         """Returns the sets of lines that are tied to the new one, and where its speaker stands.
 
         The first six sets are the lines by the speaker, to them, by the addressee, to the addressee, and between the
@@ -29,8 +28,8 @@ class People:
         you, also = [*words.names, "", ""][:2]
         by_me, to_me, by_you, to_you = by[me], to[me], by[you], to[you]
         to_anyone = by_me & self._addressed
-        partner = lines[age(to_anyone) - 1][1] if to_anyone else ""
-        caller = lines[age(to_me) - 1][0] if to_me else ""
+        partner = lines[latest_age(to_anyone) - 1][1] if to_anyone else ""
+        caller = lines[latest_age(to_me) - 1][0] if to_me else ""
         ties = [
             *(by_me, to_me, by_you, to_you, by_you & to_me, by_me & to_you),
             *(by[also], by[partner], by[caller], to[partner], self._naming[me], self._with[me], by_me ^ to_anyone),
@@ -74,6 +73,6 @@ class People:
         """All lines by the speakers (role 0) or the addressees (1) of the latest few of these."""
         found = 0
         for _ in range(min(lines.bit_count(), 4)):
-            found |= self._by[self._lines[age(lines) - 1][role]]
+            found |= self._by[self._lines[latest_age(lines) - 1][role]]
             lines &= lines - 1
         return found

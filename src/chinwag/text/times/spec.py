@@ -23,7 +23,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeOfDay:
     # Since midnight. The midnight that ends a day is 86,400.
     seconds: int
     # False if it may as well be twelve hours later.
@@ -40,11 +40,11 @@ class Date:
 
 
 @dataclass(frozen=True)
-class Said:
+class TimeSpec:
     span: Span | None = None
     # A span that counts from the day named: "a week from" tomorrow.
     shift: Span | None = None
-    clocks: tuple[Clock, ...] | None = None
+    clocks: tuple[TimeOfDay, ...] | None = None
     part: str | None = None
     zone: str | None = None
     date: Date | None = None
@@ -58,11 +58,11 @@ class Said:
     every: Span | None = None
     # "Mondays" recurs weekly, unless `every` says otherwise.
     recurs: bool | None = None
-    hours: tuple[Clock, Clock] | None = None
+    hours: tuple[TimeOfDay, TimeOfDay] | None = None
     count: int | None = None
     lasting: Span | None = None
-    until: "Said | None" = None
-    starting: "Said | None" = None
+    until: "TimeSpec | None" = None
+    starting: "TimeSpec | None" = None
     # Why these words are no time. It is raised only if they are taken for the time, since "3/4" may be a cupful.
     fault: str | None = None
 
@@ -74,12 +74,12 @@ class Said:
     def repeats(self) -> bool:
         return bool(self.every or self.recurs)
 
-    def clashes(self, other: "Said") -> bool:
+    def clashes(self, other: "TimeSpec") -> bool:
         if any(getattr(self, slot) != getattr(other, slot) for slot in self.slots & other.slots):
             return True
         return any(_excludes(one, two) for one, two in ((self, other), (other, self)))
 
-    def __or__(self, other: "Said") -> "Said":
+    def __or__(self, other: "TimeSpec") -> "TimeSpec":
         return replace(self, **{slot: getattr(other, slot) for slot in other.slots})
 
 
@@ -88,7 +88,7 @@ CLOCK_SLOTS = frozenset({"clocks", "part"})
 BOUND_SLOTS = frozenset({"hours", "count", "lasting", "until", "starting"})
 
 
-def _excludes(one: Said, other: Said) -> bool:
+def _excludes(one: TimeSpec, other: TimeSpec) -> bool:
     if one.span is None:
         return False
     return bool(other.slots & (DAY_SLOTS | CLOCK_SLOTS if one.span.seconds else DAY_SLOTS))
@@ -102,7 +102,7 @@ class Weight(IntEnum):
     FIRM = 2  # Anywhere: "on friday", "at 5pm", "tomorrow".
 
 
-Reader = Callable[[re.Match[str]], Said | None]
+Reader = Callable[[re.Match[str]], TimeSpec | None]
 
 
 @dataclass(frozen=True)

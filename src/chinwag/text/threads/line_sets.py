@@ -3,8 +3,8 @@
 Each line needs dozens of such sets, and an operation on an integer costs far less than a call of numpy.
 """
 
-from chinwag.text.threads import REACH
-
+# Spoken lines that an untangler holds. Older ones are forgotten.
+REACH = 200
 EVERY = (1 << REACH) - 1
 
 
@@ -13,12 +13,12 @@ def latest(lines: int) -> int:
     return lines & -lines
 
 
-def age(lines: int) -> int:
+def latest_age(lines: int) -> int:
     """The age of the latest of them, or 0 if there are none."""
     return (lines & -lines).bit_length() - 1 if lines else 0
 
 
-class Roll:
+class LineIndex:
     """For each key, such as a nick or a word, the earlier lines within reach that were entered under it."""
 
     def __init__(self) -> None:
