@@ -1,4 +1,4 @@
-"""Runs `features/calculator/arithmetic/child.py`, once for each sum."""
+"""Evaluates each expression in a child process of its own."""
 
 import json
 from pathlib import Path
@@ -7,13 +7,15 @@ from chinwag.features.calculator import arithmetic
 from chinwag.infra.child_processes import ChildProcesses
 from chinwag.runtime.api.call import Services
 
-SCRIPT = Path(arithmetic.__file__).with_name("child.py")
+SCRIPT = Path(arithmetic.__file__).with_name("start.py")
 MOST_AT_ONCE = 4
 # The child limits its own CPU time. This is for the wait in line, and a machine too busy to run it.
 DEADLINE = 15
 
 
 class Evaluator(ChildProcesses):
+    """Runs the calculator's child processes, a few at a time."""
+
     def __init__(self, _: Services) -> None:
         super().__init__(
             SCRIPT,
@@ -23,5 +25,5 @@ class Evaluator(ChildProcesses):
         )
 
     async def evaluate(self, source: str) -> str:
-        """The value of what `notation.translate` wrote, as text."""
+        """Return, as text, the value of an expression that `notation.translate` wrote."""
         return (await self.run(json.dumps(source).encode(), seconds=DEADLINE))["value"]

@@ -1,4 +1,4 @@
-"""Reads a sum as people write it, and writes the Python expression that `child.py` evaluates.
+"""Reads arithmetic as people write it, and writes the Python expression that `child.py` evaluates.
 
 Nothing typed is copied through: a number or a unit becomes a quoted argument, and the rest comes from tables.
 """

@@ -1,4 +1,4 @@
-"""The many ways to write a sum, reduced to one row of tokens."""
+"""The many ways to write arithmetic, reduced to one row of tokens."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""A script that works out one sum: JSON on standard input, JSON on standard output.
+"""Evaluates one expression in a child process: JSON on standard input, JSON on standard output.
 
 The limits on the process are for whatever long work the operators and functions fail to refuse.
 """
@@ -9,11 +9,11 @@ import sys
 
 from simpleeval import SimpleEval
 
-from chinwag.features.calculator.arithmetic.display import show
-from chinwag.features.calculator.arithmetic.functions import CONSTANTS, FUNCTIONS
-from chinwag.features.calculator.arithmetic.operators import COMPARISONS, OPERATORS
-from chinwag.features.calculator.arithmetic.units import simplified
-from chinwag.features.calculator.arithmetic.values import TOO_LARGE, Refusal, checked
+from .display import show
+from .functions import CONSTANTS, FUNCTIONS
+from .operators import COMPARISONS, OPERATORS
+from .units import simplified
+from .values import TOO_LARGE, Refusal, checked
 
 CPU_SECONDS = 2
 MEMORY_BYTES = 512 * 1024 * 1024
@@ -48,7 +48,3 @@ def main() -> None:
     # pint would load numpy, which is slow and reserves memory for each core.
     sys.modules["numpy"] = None  # type: ignore[assignment]
     json.dump(answer(json.load(sys.stdin)), sys.stdout)
-
-
-if __name__ == "__main__":
-    main()

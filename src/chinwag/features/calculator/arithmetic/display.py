@@ -4,8 +4,8 @@ from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from chinwag.features.calculator.arithmetic.units import unit_name
-from chinwag.features.calculator.arithmetic.values import Refusal, Value, is_plain
+from .units import unit_name
+from .values import Refusal, Value, is_plain
 
 MOST_DIGITS_SHOWN = 1000
 SIGNIFICANT_DIGITS = 12

@@ -1,4 +1,4 @@
-"""The functions and constants that a sum may name."""
+"""The functions and constants that an expression may name."""
 
 import math
 import operator
@@ -6,10 +6,10 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial, reduce
 
-from chinwag.features.calculator.arithmetic.display import in_base, show
-from chinwag.features.calculator.arithmetic.operators import cancelling, exact, of_whole_numbers, plain, power, whole
-from chinwag.features.calculator.arithmetic.units import kind, quantity, registry, unit, unit_name
-from chinwag.features.calculator.arithmetic.values import (
+from .display import in_base, show
+from .operators import cancelling, exact, of_whole_numbers, plain, power, whole
+from .units import kind, quantity, registry, unit, unit_name
+from .values import (
     MOST_DIGITS,
     NOISE,
     Refusal,

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from chinwag.features.calculator.arithmetic.display import show
-from chinwag.features.calculator.arithmetic.units import kind, quantity, registry, simplified, unit_name
-from chinwag.features.calculator.arithmetic.values import (
+from .display import show
+from .units import kind, quantity, registry, simplified, unit_name
+from .values import (
     HIGHEST_UNIT_POWER,
     MOST_DIGITS,
     NOISE,

@@ -1,10 +1,10 @@
-"""Units by the names that people type. pint is imported only for a sum that has one."""
+"""Units by the names that people type. pint is imported only for an expression that has one."""
 
 import re
 from functools import cache
 from typing import Any
 
-from chinwag.features.calculator.arithmetic.values import Refusal, Value, is_plain
+from .values import Refusal, Value, is_plain
 
 # In any letter case, these mean what they do in daily life, and not the farad, the millibarn or the megagauss.
 EVERYDAY_UNITS = {
