@@ -15,7 +15,8 @@ from chinwag.features.webhook.checkout import Checkout
 from chinwag.features.webhook.updater import Updater
 from chinwag.testing.stage import BOT, Stage
 
-CODE, MAIN = "src/chinwag/hosts/limnoria/plugins/webhook.py", "src/chinwag/__main__.py"
+CODE, MAIN = "src/chinwag/plugin.py", "src/chinwag/__main__.py"
+PROJECT = '[project.entry-points."limnoria.plugins"]\nWebhook = "chinwag.plugin"\n'
 
 
 class Deployment:
@@ -25,9 +26,8 @@ class Deployment:
         self.origin, self.clone, self.relaunches, self.fault = folder / "origin", folder / "clone", 0, ""
         self.origin.mkdir(exist_ok=True)
         git(self.origin, "init", "--quiet", "--initial-branch=main")
-        small = dict.fromkeys(
-            ["src/chinwag/__init__.py", "src/chinwag/ops/cli/run.py", CODE, MAIN, "requirements.lock"], ""
-        )
+        small = dict.fromkeys(["src/chinwag/__init__.py", CODE, MAIN, "requirements.lock"], "")
+        small["pyproject.toml"] = PROJECT
         self.first = commit(self.origin, {} if (self.origin / "src").exists() else small)
         git(folder, "clone", "--quiet", *clone_options, self.origin.as_uri(), "clone")
         self.source = self.clone / "src/chinwag"
@@ -66,6 +66,15 @@ def test_a_shallow_clone_follows_its_branch(tmp_path):
     assert deployed.update() == new == head(deployed.clone)
 
 
+def test_new_code_is_tried_with_its_own_entry_points_and_not_the_installed_ones(deployed):
+    trial = """
+from importlib.metadata import entry_points
+assert [plugin.value for plugin in entry_points(group="limnoria.plugins", name="Webhook")] == ["chinwag.plugin"]
+"""
+    new = commit(deployed.origin, {MAIN: trial})
+    assert deployed.update() == new
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
@@ -73,6 +82,8 @@ def test_a_shallow_clone_follows_its_branch(tmp_path):
         ({"src/chinwag/used_late.py": "def ("}, "SyntaxError"),
         ({MAIN: "raise SystemExit('Error: No such table.')"}, "Starting the new code failed: No such table"),
         ({MAIN: "print('!! calc: no reply'); raise SystemExit('Keys: none.')"}, "new code failed: calc: no reply"),
+        ({"pyproject.toml": PROJECT.replace("chinwag.plugin", "chinwag.gone")}, "No module named 'chinwag.gone'"),
+        ({"pyproject.toml": "[project"}, "Reading the new pyproject.toml failed"),
         ({"notes": "theirs"}, "git merge failed"),
         ({"requirements.lock": "--no-index\n./missing.whl\n"}, "pip install failed"),
     ],
@@ -166,6 +177,7 @@ async def test_only_a_good_update_relaunches(updating, deployed, caplog):
 async def test_the_real_bot_comes_back_with_the_new_code(tmp_path, monkeypatch):
     package, caches = Path(chinwag.__file__).parent, shutil.ignore_patterns("__pycache__")
     shutil.copytree(package, tmp_path / "origin/src/chinwag", ignore=caches)
+    shutil.copy(package.parents[1] / "pyproject.toml", tmp_path / "origin")
     code = tmp_path / "origin/src/chinwag/features/webhook/settings.py"
     code.write_text(code.read_text().replace("The branch of", "Old help for the branch of"))
     deployed, address = Deployment(tmp_path), f"127.0.0.1:{unused_port()}"

@@ -6,6 +6,7 @@ New code is tried in a copy, since the running bot imports some modules only on 
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,20 +15,25 @@ from chinwag.core.text import one_line
 
 LOCK, PROJECT = "requirements.lock", "pyproject.toml"
 STEP_SECONDS = 600
+# The old code checks the new, so this names no module: the new project's entry points say what to import.
 _CHECK = """
-import pathlib, py_compile, sys
+import importlib.metadata, pathlib, py_compile, sys
 sys.path.insert(0, sys.argv[1])
 for file in pathlib.Path(sys.argv[1]).rglob("*.py"):
     py_compile.compile(file, doraise=True)
-import chinwag.ops.cli.run, chinwag.hosts.limnoria.plugins.webhook
+import chinwag
 if not chinwag.__file__.startswith(sys.argv[1]):
     sys.exit("the package chinwag is missing")
+for entry_point in importlib.metadata.distribution("chinwag").entry_points:
+    entry_point.load()
 """
 # A bot with a home, a server and a model of its own must load its plugins, join and answer.
 _TRIAL = "smoke", "--local", "--no-secrets", "--strict", "--command=calc 1+1"
 
 
 class Checkout:
+    """Updates the bot's own checkout, and goes back to the old commit if a step fails."""
+
     def __init__(self, source: Path) -> None:
         """`source` is the package's folder. An environment that merely lies inside some repository doesn't count."""
         self._root = source.parents[1]
@@ -35,7 +41,10 @@ class Checkout:
             raise SetupError("This bot doesn't run from a git checkout, so it can't update itself.")
 
     def update(self, branch: str) -> str:
-        """The new commit's short id, or empty if there is none. Raises `SetupError` and leaves the old code."""
+        """Fast-forward to origin's branch, and return the new commit's short id, or "" if there is none.
+
+        If a step fails, it raises `SetupError` and leaves the old code in place.
+        """
         if (current := self._git("branch", "--show-current")) != branch:
             raise SetupError(f"The checkout is on {current or 'no branch'}, and git_branch is {branch}.")
         if self._git("status", "--porcelain", "--untracked-files=no"):
@@ -67,6 +76,7 @@ class Checkout:
             # A clone of a shallow repository has only what its branches reach.
             _run("git fetch", copy, "git", "fetch", "--quiet", "--update-shallow", "origin", commit)
             _run("git checkout", copy, "git", "checkout", "--quiet", "--detach", commit)
+            _declare_entry_points(copy)
             self._install_requirements(copy, changed)
             # Importing Limnoria makes folders in the working directory.
             python, source = (sys.executable, "-P"), str(copy / "src")
@@ -84,6 +94,25 @@ class Checkout:
 
     def _git(self, *arguments: str) -> str:
         return _run(f"git {arguments[0]}", self._root, "git", *arguments)
+
+
+def _declare_entry_points(copy: Path) -> None:
+    """Write the copy's entry points beside its source, where they hide those of the installed package.
+
+    Limnoria finds our plugins through them, and the installed ones may name modules that the new code has moved.
+    """
+    try:
+        project = tomllib.loads((copy / PROJECT).read_text("utf-8"))["project"]
+        groups = {"console_scripts": project.get("scripts", {}), **project.get("entry-points", {})}
+        lines = []
+        for group, entries in groups.items():
+            lines += [f"[{group}]", *(f"{name} = {target}" for name, target in entries.items())]
+        metadata = copy / "src" / "chinwag.dist-info"
+        metadata.mkdir()
+        (metadata / "METADATA").write_text(f"Name: chinwag\nVersion: {project.get('version', 0)}\n", "utf-8")
+        (metadata / "entry_points.txt").write_text("\n".join(lines), "utf-8")
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise SetupError(f"Reading the new {PROJECT} failed: {one_line(str(error), 200)}.") from None
 
 
 def _pip(folder: Path, *arguments: str) -> None:
