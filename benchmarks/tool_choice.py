@@ -17,7 +17,7 @@ from chinwag.hosts.console import Console
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.local import runtime
 from chinwag.llm.workloads import CHAT, local_model
-from chinwag.runtime.agent import tool_choice
+from chinwag.runtime.tools import tool_choice
 
 # What chat is offered on a server with every IRCv3 feature, once a search engine is set.
 NEED_MORE = ("recall", "catchup", "generate_code", "generate_image", "generate_video", "make_meme")

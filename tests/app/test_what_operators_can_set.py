@@ -7,7 +7,7 @@ import pytest
 from chinwag.app.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
 from chinwag.core.setting import Scope
-from chinwag.runtime.agent import tool_offer
+from chinwag.runtime.tools import tool_offer
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.stage import BOT, Stage, environment, private

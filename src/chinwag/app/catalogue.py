@@ -10,11 +10,11 @@ from chinwag.infra.web import settings as pages
 from chinwag.llm import gateway, providers, workloads
 from chinwag.llm.billing import budget, prices
 from chinwag.llm.local import runtime
-from chinwag.runtime.agent import tool_offer
 from chinwag.runtime.context import history
 from chinwag.runtime.dispatch import admission, rate_limits
 from chinwag.runtime.media import storybook
 from chinwag.runtime.output import outbox
+from chinwag.runtime.tools import tool_offer
 from chinwag.text.conversation import bot_loops, follow_ups
 from chinwag.text.reply import pacing
 

@@ -5,7 +5,7 @@ from chinwag.llm.workloads import CHAT
 from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.runtime.jobs import retry
 
@@ -25,7 +25,7 @@ ask_expiry = feature.setting(
 help_url = feature.setting(
     "helpUrl", "", Scope.GLOBAL, "A page about your bot, for `plugin help LLM` to name. That needs `load Plugin`."
 )
-PROFILE = Profile("chat", CHAT, system_prompt)
+PROFILE = TurnProfile("chat", CHAT, system_prompt)
 
 
 # "ask me a riddle" is talk, and reaches the model whole.

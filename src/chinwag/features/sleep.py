@@ -13,13 +13,13 @@ from chinwag.core.setting import Scope, positive
 from chinwag.core.text import duration
 from chinwag.core.trace import note_guard
 from chinwag.infra.store.database import WriteFailed
-from chinwag.runtime.agent.tool_offer import is_chosen
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature, NotRun, Request, WrongArguments
 from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.safety.provenance import code_note
+from chinwag.runtime.tools.tool_offer import is_chosen
 from chinwag.text.checks.claims import Effect
 
 sleeps = Table(

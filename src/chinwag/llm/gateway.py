@@ -24,7 +24,7 @@ from chinwag.infra.store.database import Database
 from chinwag.llm import parameters, providers
 from chinwag.llm.adapters import anthropic, gemini, images, openai, responses
 from chinwag.llm.adapters.base import Adapter, Request, charged
-from chinwag.llm.adapters.images import Order, Picture
+from chinwag.llm.adapters.images import Picture, PictureRequest
 from chinwag.llm.billing.budget import Budget
 from chinwag.llm.billing.estimates import CostEstimate
 from chinwag.llm.billing.ledger import Ledger, Purpose
@@ -43,7 +43,7 @@ max_concurrent_calls = section.setting(
 )
 timeout = section.setting("timeout", 30, Scope.GLOBAL, "Seconds that a call to a hosted model may take.", positive)
 
-_WIRES: dict[str, Adapter] = {"openai": openai, "anthropic": anthropic, "gemini": gemini}
+_ADAPTERS: dict[str, Adapter] = {"openai": openai, "anthropic": anthropic, "gemini": gemini}
 ATTEMPTS = 3
 # Seconds. Where a provider asks for a longer pause than this, the asker is told instead of kept waiting.
 LONGEST_PAUSE = 30
@@ -76,7 +76,7 @@ class Gateway:
         self.slots = Slots(lambda: settings.get(max_concurrent_calls), clock)
 
     async def complete(
-        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, wire: Adapter | None = None
+        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, adapter: Adapter | None = None
     ) -> Completion:
         """Asks the workload's model, or the one given, in its provider's usual format or the one given.
 
@@ -84,8 +84,8 @@ class Gateway:
         """
         place = purpose.line.place
         model = model or purpose.workload.model(self._settings, place)
-        quote = await self.budget.quotes.for_text(model, prompt, searches=wire is not None)
-        if wire is None and (cheaper := await self.budget.cheaper(purpose, model, prompt, quote)):
+        quote = await self.budget.quotes.for_text(model, prompt, searches=adapter is not None)
+        if adapter is None and (cheaper := await self.budget.cheaper(purpose, model, prompt, quote)):
             model, prompt, quote = cheaper
         if model.provider is LOCAL:
             endpoint, prompt = await self._local.endpoint(model.name), for_small_model(prompt)
@@ -93,8 +93,8 @@ class Gateway:
             endpoint = providers.endpoint(model.provider, self._settings, place, model.key)
 
         if model.provider is not CODEX:
-            send = partial(self._attempt, wire or wire_for(model, endpoint), model, endpoint, prompt)
-        elif wire is None:
+            send = partial(self._attempt, adapter or adapter_for(model, endpoint), model, endpoint, prompt)
+        elif adapter is None:
             send = partial(self._codex.attempt, model, endpoint, prompt, place)
         else:
             raise ServiceError(f"{model} only chats: this needs a model of another provider.")
@@ -103,11 +103,13 @@ class Gateway:
         trace.note_writing()
         return completion
 
-    async def paint(self, order: Order, purpose: Purpose, model: Model, endpoint: Endpoint, seconds: float) -> Picture:
+    async def paint(
+        self, wanted: PictureRequest, purpose: Purpose, model: Model, endpoint: Endpoint, seconds: float
+    ) -> Picture:
         """Asks for one picture. Raises `ModelError` or another `ChinwagError`."""
-        send = partial(self._attempt_picture, order, model, endpoint, seconds)
-        record = partial(self.ledger.record_picture, purpose, model, order)
-        quote = await self.budget.quotes.for_picture(model, order)
+        send = partial(self._attempt_picture, wanted, model, endpoint, seconds)
+        record = partial(self.ledger.record_picture, purpose, model, wanted)
+        quote = await self.budget.quotes.for_picture(model, wanted)
         return await self._persist(send, model, endpoint, purpose, quote, record)
 
     async def close(self) -> None:
@@ -175,9 +177,9 @@ class Gateway:
                 record(outcome, quote.cost(outcome), began, self._clock.now())
                 return outcome
 
-    async def _attempt(self, wire: Adapter, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
+    async def _attempt(self, adapter: Adapter, model: Model, endpoint: Endpoint, prompt: Prompt) -> Completion:
         seconds = self._settings.get(local_timeout if model.provider is LOCAL else timeout)
-        attempt = partial(attempt_once, self._http, self._clock, wire, model, endpoint)
+        attempt = partial(attempt_once, self._http, self._clock, adapter, model, endpoint)
         if (endpoint.base, model.name) not in self._without_system_role:
             try:
                 return await attempt(prompt, seconds)
@@ -188,14 +190,16 @@ class Gateway:
         self._without_system_role.add((endpoint.base, model.name))
         return completion
 
-    async def _attempt_picture(self, order: Order, model: Model, endpoint: Endpoint, seconds: float) -> Picture:
-        request = images.request(model, endpoint, order)
+    async def _attempt_picture(
+        self, wanted: PictureRequest, model: Model, endpoint: Endpoint, seconds: float
+    ) -> Picture:
+        request = images.request(model, endpoint, wanted)
         async with _as_faults(seconds):
-            response = await self._order(request)
+            response = await self._post_picture(request)
             picture = await asyncio.to_thread(_read, partial(images.read, model), response, self._clock)
             return await self._downloaded(picture, endpoint, seconds) if picture.url else picture
 
-    async def _order(self, request: Request) -> Response:
+    async def _post_picture(self, request: Request) -> Response:
         """An answer that was lost on the way may be a picture that is paid for, so it is not a passing fault."""
         try:
             response = await self._http.post(request.url, request.body, request.headers, None, MOST_PICTURE_BYTES)
@@ -223,18 +227,18 @@ class Gateway:
         return replace(picture, data=response.body)
 
 
-def wire_for(model: Model, endpoint: Endpoint) -> Adapter:
-    return responses if responses.is_needed(model, endpoint) else _WIRES[model.provider.wire]
+def adapter_for(model: Model, endpoint: Endpoint) -> Adapter:
+    return responses if responses.is_needed(model, endpoint) else _ADAPTERS[model.provider.api]
 
 
 async def attempt_once(
-    http: Http, clock: Clock, wire: Adapter, model: Model, endpoint: Endpoint, prompt: Prompt, seconds: float
+    http: Http, clock: Clock, adapter: Adapter, model: Model, endpoint: Endpoint, prompt: Prompt, seconds: float
 ) -> Completion:
     """With no budget, slot or record, so besides the gateway it is only for `chinwag doctor`. Raises `Fault`."""
-    request = wire.request(model, endpoint, prompt)
-    sent = parameters.merged(request.body, responses.translated(prompt.extra) if wire is responses else prompt.extra)
+    request = adapter.request(model, endpoint, prompt)
+    sent = parameters.merged(request.body, responses.translated(prompt.extra) if adapter is responses else prompt.extra)
     async with _as_faults(seconds):
-        return _read(wire.read, await http.post(request.url, sent, request.headers, timeout=None), clock)
+        return _read(adapter.read, await http.post(request.url, sent, request.headers, timeout=None), clock)
 
 
 def _read(read: Callable[[Json], T], response: Response, clock: Clock) -> T:

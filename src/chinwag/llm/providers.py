@@ -14,7 +14,7 @@ section = Section("Providers")
 @dataclass(frozen=True)
 class Provider:
     name: str
-    wire: Literal["openai", "anthropic", "gemini", "codex"]
+    api: Literal["openai", "anthropic", "gemini", "codex"]
     # The environment variable with its key.
     variable: str = ""
     base: Setting[str] | None = None

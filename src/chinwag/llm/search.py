@@ -6,7 +6,7 @@ from chinwag.core.errors import ServiceError
 from chinwag.core.line import Place
 from chinwag.core.setting import Settings
 from chinwag.llm import providers
-from chinwag.llm.adapters.grounding import WIRES, is_grounded_at
+from chinwag.llm.adapters.grounding import SEARCH_ADAPTERS, is_grounded_at
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.gateway import Gateway
 from chinwag.llm.messages import Completion, Prompt, Step
@@ -17,16 +17,18 @@ MOST_REQUESTS = 4
 
 def can_search(model: Model, settings: Settings, place: Place) -> bool:
     """Raises `ChinwagError` if only a key is missing."""
-    return model.provider.name in WIRES and is_grounded_at(model, providers.endpoint(model.provider, settings, place))
+    return model.provider.name in SEARCH_ADAPTERS and is_grounded_at(
+        model, providers.endpoint(model.provider, settings, place)
+    )
 
 
 async def search(gateway: Gateway, model: Model, prompt: Prompt, purpose: Purpose) -> list[Completion]:
-    """The answer, in several parts if the search paused. The purpose's `op` is logged after the wire's name."""
+    """The answer, in several parts if the search paused. The purpose's `op` is logged after the adapter's name."""
     provider = model.provider.name
     purpose = replace(purpose, op=f"{'xai_responses' if provider == 'xai' else 'grounded'}_{purpose.op}")
     parts = []
     for _ in range(MOST_REQUESTS):
-        parts.append(latest := await gateway.complete(prompt, purpose, model, WIRES[provider]))
+        parts.append(latest := await gateway.complete(prompt, purpose, model, SEARCH_ADAPTERS[provider]))
         if not latest.native:
             return parts
         prompt = replace(prompt, steps=(*prompt.steps, Step(latest.text, (), (), latest.native)))

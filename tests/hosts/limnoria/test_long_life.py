@@ -19,10 +19,10 @@ from chinwag.features.recall import index
 from chinwag.hosts.console import Console
 from chinwag.hosts.limnoria.adapter import intake
 from chinwag.llm.messages import Prompt
-from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK, RateLimits
 from chinwag.runtime.safety.injection import InjectionGuard
+from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.conversation.bot_loops import LoopGuard
 
 # Limnoria's tables, as its Debug plugin finds them.

@@ -372,7 +372,7 @@ async def test_a_frame_of_the_wrong_shape_is_a_plain_line(bench, codex, frame):
 
 async def test_work_in_another_providers_format_is_refused(bench, codex):
     with pytest.raises(ChinwagError, match="only chats"):
-        await complete(bench, PROMPT, wire=openai)
+        await complete(bench, PROMPT, adapter=openai)
 
 
 @pytest.mark.parametrize(

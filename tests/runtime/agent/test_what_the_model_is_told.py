@@ -6,7 +6,7 @@ import pytest
 
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.reminders.commands import tz
-from chinwag.runtime.agent import prompt
+from chinwag.runtime.context import prompt
 from chinwag.testing.stage import KEYS, OWNER, Stage
 from chinwag.text.conversation.said import Said
 

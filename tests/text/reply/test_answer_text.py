@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.infra.web import markup
-from chinwag.runtime.agent.written_calls import written_calls
+from chinwag.runtime.tools.written_calls import written_calls
 from chinwag.text.reply import teaser
 from chinwag.text.reply.markdown import to_lines
 from chinwag.text.reply.model_markup import for_people, is_silence, without_label

@@ -15,7 +15,7 @@ from chinwag.llm.workloads import Workload, assistant_model
 from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.media import pictures, planning, sharing
 from chinwag.runtime.media.settings import context_age
@@ -63,7 +63,7 @@ async def animate(call: Call, request: str) -> str:
     if clip.frame:
         notes.append("The linked picture is the opening frame. You cannot see it, so describe only what happens next")
     sound = "Say what is heard." if clip.frame or call.get(settings.audio) else "It has no sound."
-    profile = Profile(
+    profile = TurnProfile(
         ROUTE,
         PLANNING,
         call.services.setting("assistantSystemPrompt"),

@@ -5,11 +5,11 @@ from dataclasses import replace
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import one_line
 from chinwag.llm.messages import Completion, ToolCall
-from chinwag.runtime.agent.tool_offer import offered
-from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.safety.provenance import texts_in
+from chinwag.runtime.tools.tool_offer import offered
+from chinwag.runtime.tools.toolbox import Toolbox
 
 feature = Feature("Approval")
 

@@ -14,7 +14,7 @@ from chinwag.llm.workloads import Workload, assistant_model
 from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.context.history import opt_in_only
 from chinwag.runtime.dispatch.rate_limits import ASK
 
@@ -30,8 +30,8 @@ def workload(values: Settings, place: Place | None) -> Workload:
     return _USUAL_MODEL if untouched and keyless else _OWN_MODEL
 
 
-def profile(call: Call, passive: bool) -> Profile:
-    return Profile(
+def profile(call: Call, passive: bool) -> TurnProfile:
+    return TurnProfile(
         ROUTE,
         workload(call.services.host, call.line.place),
         settings.system_prompt,

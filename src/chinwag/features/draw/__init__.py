@@ -13,7 +13,7 @@ from chinwag.llm.workloads import CHAT, IMAGE, Workload
 from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.rate_limits import bucket
 from chinwag.runtime.jobs import retry
@@ -130,7 +130,7 @@ async def draw(call: Call, request: str) -> str | None:
     if not call.retry:
         await call.services.dispatcher.spend(call.line, DRAWINGS)
 
-    profile = Profile(
+    profile = TurnProfile(
         "draw",
         PLANNING,
         call.services.setting("assistantSystemPrompt"),

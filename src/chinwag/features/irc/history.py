@@ -10,9 +10,9 @@ from chinwag.core.text import one_line, without_controls
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import access
 from chinwag.features.irc.sight import Sight
-from chinwag.runtime.agent.tool_offer import longest_result
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.context.history import opt_in_only
+from chinwag.runtime.tools.tool_offer import longest_result
 from chinwag.text.conversation.relays import unwrapped
 
 USUAL, MOST = 30, 100

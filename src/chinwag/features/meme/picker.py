@@ -14,10 +14,10 @@ from chinwag.features.meme.templates import Template, familiar_first, resolve, s
 from chinwag.llm.messages import Json, Message, Prompt
 from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import Workload, assistant_model
-from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Tool, from_function
 from chinwag.runtime.media import research
+from chinwag.runtime.tools.toolbox import Toolbox
 
 SYSTEM = files(__package__).joinpath("picker.txt").read_text("utf-8").strip()
 PICKING = Workload("meme", (picker_model, assistant_model))

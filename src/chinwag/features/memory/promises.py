@@ -9,8 +9,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.features.memory import changes, patterns
 from chinwag.features.memory.facts import Subject
 from chinwag.features.memory.learner import Learner
-from chinwag.runtime.agent.tool_offer import offered
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.tools.tool_offer import offered
 from chinwag.text.checks.claims import claimed
 
 _PROMISE = re.compile(

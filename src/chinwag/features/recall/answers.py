@@ -17,16 +17,16 @@ from chinwag.features.recall.settings import catchup_prompt, keep_days, kept_fro
 from chinwag.features.recall.upkeep import searcher
 from chinwag.llm.workloads import CHAT
 from chinwag.runtime.agent import turn
-from chinwag.runtime.agent.tool_offer import longest_result
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.output.outbox import max_lines
+from chinwag.runtime.tools.tool_offer import longest_result
 from chinwag.text.conversation.said import Said
 
 if TYPE_CHECKING:
     from chinwag.features.recall.ranking import Hit
 
-PROFILE = Profile("catchup", CHAT, catchup_prompt)
+PROFILE = TurnProfile("catchup", CHAT, catchup_prompt)
 QUOTED, GIVEN_TO_THE_MODEL = 3, 10
 # Characters of log for a summary, which the embedded model's context holds too.
 LONGEST_LOG = 6000

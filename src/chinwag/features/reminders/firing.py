@@ -23,7 +23,7 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.api.hooks import Outcome
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.dispatch.rate_limits import ASK, Denied
 from chinwag.text import times
 from chinwag.text.reply.marks import unflagged
@@ -174,7 +174,7 @@ async def _turn(call: Call, entry: Entry) -> str | None:
     addendum = f"{DUE} {WATCH}" if entry.mode == Mode.WATCH else DUE
     personality = services.setting("assistantSystemPrompt")
     # Without the channel's talk, which nobody is there to vet, and which could steer the creator's tools.
-    profile = Profile("fire", SCHEDULED, personality, addendum=addendum, scrollback=0, remembered=False)
+    profile = TurnProfile("fire", SCHEDULED, personality, addendum=addendum, scrollback=0, remembered=False)
 
     async def run(admitted: Call, question: str) -> str | None:
         return await turn.answer(replace(admitted, standing=frozenset()), profile, question)

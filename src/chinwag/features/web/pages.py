@@ -10,8 +10,8 @@ from chinwag.features.web import github, github_links
 from chinwag.features.web.page import Page
 from chinwag.features.web.reader import Reader
 from chinwag.infra.http.urls import checked
-from chinwag.runtime.agent.tool_offer import longest_result
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.tools.tool_offer import longest_result
 
 ACCEPT = "text/html,application/xhtml+xml,text/plain;q=0.9,application/json;q=0.9,*/*;q=0.1"
 # Digits after the colon are a port.

@@ -60,7 +60,7 @@ class GoogleSearch:
         return replace(completion, tokens=tokens, sources=tuple(page["uri"] for page in pages if "uri" in page))
 
 
-WIRES: dict[str, Adapter] = {
+SEARCH_ADAPTERS: dict[str, Adapter] = {
     "openai": Responses(),
     "xai": Responses(),
     "anthropic": AnthropicSearch(),

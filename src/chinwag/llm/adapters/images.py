@@ -24,7 +24,7 @@ _DALL_E_3_SIZES = {"square": "1024x1024", "portrait": "1024x1792", "landscape": 
 
 
 @dataclass(frozen=True)
-class Order:
+class PictureRequest:
     prompt: str
     aspect: Aspect = "square"
     # The picture to change, instead of making a new one.
@@ -53,22 +53,22 @@ def check(model: Model, setting: str, *, editing: bool = False) -> None:
         raise ServiceError(f"I have no model for pictures: set {setting} to an openai/, xai/ or gemini/ one.")
 
 
-def request(model: Model, endpoint: Endpoint, order: Order) -> Request:
-    if model.provider.wire == "gemini":
-        return _google_request(model, endpoint, order)
-    body: Json = {"model": model.name, "prompt": order.prompt, "n": 1}
+def request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request:
+    if model.provider.api == "gemini":
+        return _google_request(model, endpoint, wanted)
+    body: Json = {"model": model.name, "prompt": wanted.prompt, "n": 1}
     if model.provider is OWN:
-        body |= {"response_format": "b64_json", "size": _own_size(order), "num_inference_steps": order.steps}
+        body |= {"response_format": "b64_json", "size": _own_size(wanted), "num_inference_steps": wanted.steps}
         body = {name: value for name, value in body.items() if value and (name, value) != ("model", UNNAMED)}
-    elif order.original:
-        body |= {"response_format": "b64_json", "image": {"type": "image_url", "url": order.original.url}}
+    elif wanted.original:
+        body |= {"response_format": "b64_json", "image": {"type": "image_url", "url": wanted.original.url}}
     elif model.provider.name == "xai":
-        body |= {"response_format": "b64_json", "aspect_ratio": _RATIOS[order.aspect]}
+        body |= {"response_format": "b64_json", "aspect_ratio": _RATIOS[wanted.aspect]}
     else:  # OpenAI's GPT image models refuse `response_format`.
         sizes = {"dall-e-2": {}, "dall-e-3": _DALL_E_3_SIZES}.get(model.name, _SIZES)
-        body["size"] = sizes.get(order.aspect, _SIZES["square"])
+        body["size"] = sizes.get(wanted.aspect, _SIZES["square"])
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-    return Request(f"{endpoint.base}/images/{'edits' if order.original else 'generations'}", headers, body)
+    return Request(f"{endpoint.base}/images/{'edits' if wanted.original else 'generations'}", headers, body)
 
 
 def read(model: Model, body: Json) -> Picture:
@@ -77,7 +77,7 @@ def read(model: Model, body: Json) -> Picture:
     if _is_imagen(model):
         first = (body.get("predictions") or [{}])[0]
         encoded, reason = first.get("bytesBase64Encoded"), first.get("raiFilteredReason")
-    elif model.provider.wire == "gemini":
+    elif model.provider.api == "gemini":
         said, candidate = gemini.read(body), body["candidates"][0]
         parts = [part for part in candidate.get("content", {}).get("parts", []) if not part.get("thought")]
         encoded = next((part["inlineData"]["data"] for part in parts if "inlineData" in part), None)
@@ -100,28 +100,28 @@ def read(model: Model, body: Json) -> Picture:
 
 
 def _is_imagen(model: Model) -> bool:
-    return model.provider.wire == "gemini" and "imagen" in model.name.lower()
+    return model.provider.api == "gemini" and "imagen" in model.name.lower()
 
 
-def _google_request(model: Model, endpoint: Endpoint, order: Order) -> Request:
-    ratio = {"aspectRatio": _RATIOS[order.aspect]}
+def _google_request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request:
+    ratio = {"aspectRatio": _RATIOS[wanted.aspect]}
     body: Json
     if _is_imagen(model):
-        body = {"instances": [{"prompt": order.prompt}], "parameters": {"sampleCount": 1, **ratio}}
+        body = {"instances": [{"prompt": wanted.prompt}], "parameters": {"sampleCount": 1, **ratio}}
         return Request(f"{gemini.address(model, endpoint)}:predict", {"x-goog-api-key": endpoint.key}, body)
-    parts: list[Json] = [{"text": order.prompt}]
+    parts: list[Json] = [{"text": wanted.prompt}]
     config: Json = {"responseModalities": ["TEXT", "IMAGE"]}
-    if order.original:
-        parts.append({"inlineData": {"mimeType": order.original.media_type, "data": order.original.base64}})
+    if wanted.original:
+        parts.append({"inlineData": {"mimeType": wanted.original.media_type, "data": wanted.original.base64}})
     else:
         config["imageConfig"] = ratio
     body = {"contents": [{"role": "user", "parts": parts}], "generationConfig": config}
     return Request(f"{gemini.address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
 
 
-def _own_size(order: Order) -> str:
+def _own_size(wanted: PictureRequest) -> str:
     """The owner's size is what the server can bear, so an aspect may only turn it on its side."""
-    if not order.size or order.aspect == "square":
-        return order.size
-    sides = sorted(map(int, order.size.split("x")), reverse=order.aspect == "landscape")
+    if not wanted.size or wanted.aspect == "square":
+        return wanted.size
+    sides = sorted(map(int, wanted.size.split("x")), reverse=wanted.aspect == "landscape")
     return "x".join(map(str, sides))

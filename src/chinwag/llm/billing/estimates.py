@@ -9,7 +9,7 @@ from functools import partial
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
 from chinwag.core.setting import Settings
-from chinwag.llm.adapters.images import Order, Picture
+from chinwag.llm.adapters.images import Picture, PictureRequest
 from chinwag.llm.billing import prices
 from chinwag.llm.billing.prices import Price, Source
 from chinwag.llm.failures import Failure, Fault
@@ -110,13 +110,13 @@ class CostEstimator:
         most = max(price.rates.of(tokens) or 0.0 for tokens in (worst, replace(worst, cache_written=worst.prompt)))
         return CostEstimate(str(model), most, price.rates.of(likely) or 0.0, price, size, searches)
 
-    async def for_picture(self, model: Model, order: Order) -> CostEstimate:
+    async def for_picture(self, model: Model, wanted: PictureRequest) -> CostEstimate:
         """Return the estimate for one picture."""
         price = await self.price(model, pictures=True)
         if price is None:
             return CostEstimate(str(model), None)
-        size = _bytes(order.prompt)
-        worst = Tokens(size + AROUND_A_PROMPT + IMAGE * bool(order.original), IMAGE, image=IMAGE)
+        size = _bytes(wanted.prompt)
+        worst = Tokens(size + AROUND_A_PROMPT + IMAGE * bool(wanted.original), IMAGE, image=IMAGE)
         likely = Tokens(size // BYTES_IN_A_TOKEN, LIKELY_PICTURE, image=LIKELY_PICTURE)
         return CostEstimate(str(model), price.rates.of(worst), price.rates.of(likely) or 0.0, price)
 

@@ -9,7 +9,7 @@ from chinwag.core.line import Line
 from chinwag.core.logs import fields, log, request_id
 from chinwag.infra.store.database import Database
 from chinwag.infra.store.tables import usage
-from chinwag.llm.adapters.images import Order, Picture
+from chinwag.llm.adapters.images import Picture, PictureRequest
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Prompt, Tokens
 from chinwag.llm.providers import Model
@@ -88,17 +88,17 @@ class Ledger:
         self,
         purpose: Purpose,
         model: Model,
-        order: Order,
+        wanted: PictureRequest,
         outcome: Picture | Fault,
         dollars: float | None,
         began: float,
         ended: float,
     ) -> None:
         elapsed_ms = round((ended - began) * 1000)
-        call = fields(op=purpose.op, model=model, prompt_chars=len(order.prompt), elapsed_ms=elapsed_ms)
+        call = fields(op=purpose.op, model=model, prompt_chars=len(wanted.prompt), elapsed_ms=elapsed_ms)
         log.warning("completion_timing %s", f"{call} {_error(outcome)}" if isinstance(outcome, Fault) else call)
         refused = isinstance(outcome, Fault) and outcome.kind is Failure.CONTENT_BLOCKED
-        self._book(purpose, model, outcome, dollars, began, ended, order.prompt if refused else None)
+        self._book(purpose, model, outcome, dollars, began, ended, wanted.prompt if refused else None)
 
     def _book(
         self,

@@ -147,8 +147,8 @@ async def _ask(checked: CheckedHome, http: Http, model: Model, endpoint: Endpoin
         finally:
             await codex.close()
     else:
-        wire, seconds = gateway.wire_for(model, endpoint), checked.settings.get(gateway.timeout)
-        attempt = partial(gateway.attempt_once, http, Clock(), wire, model, endpoint)
+        adapter, seconds = gateway.adapter_for(model, endpoint), checked.settings.get(gateway.timeout)
+        attempt = partial(gateway.attempt_once, http, Clock(), adapter, model, endpoint)
         try:
             await attempt(PROMPT, seconds)
         except Fault as fault:

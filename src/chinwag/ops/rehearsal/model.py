@@ -13,7 +13,7 @@ from chinwag.llm.gateway import Gateway
 from chinwag.llm.local.runtime import for_small_model
 from chinwag.llm.messages import Completion, Prompt, Tokens
 from chinwag.llm.providers import LOCAL, Model
-from chinwag.runtime.agent.tool_choice import NONE
+from chinwag.runtime.tools.tool_choice import NONE
 
 # What is assumed of every model.
 CHARACTERS_IN_A_TOKEN = 4
@@ -26,7 +26,7 @@ class Tally(Gateway):
     on_call: Callable[[Line, Model, Tokens], None]
 
     async def complete(
-        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, wire: Adapter | None = None
+        self, prompt: Prompt, purpose: Purpose, model: Model | None = None, adapter: Adapter | None = None
     ) -> Completion:
         model = model or purpose.workload.model(self._settings, purpose.line.place)
         prompt = for_small_model(prompt) if model.provider is LOCAL else prompt

@@ -11,19 +11,19 @@ from chinwag.core.trace import note_guard
 from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.messages import Completion, Prompt, ToolCall
 from chinwag.llm.providers import CODEX, LOCAL, Model
-from chinwag.runtime.agent import tool_choice
-from chinwag.runtime.agent.prompt import with_aside, without_tools
-from chinwag.runtime.agent.tool_offer import longest_result
-from chinwag.runtime.agent.toolbox import Toolbox, Withheld
-from chinwag.runtime.agent.written_calls import written_calls
 from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import BadArguments
+from chinwag.runtime.context.prompt import with_aside, without_tools
 from chinwag.runtime.jobs import retry
 from chinwag.runtime.safety.guards import Objection
 from chinwag.runtime.safety.injection import InjectionGuard
 from chinwag.runtime.safety.provenance import as_typed
 from chinwag.runtime.safety.review import Doubted, Review
+from chinwag.runtime.tools import tool_choice
+from chinwag.runtime.tools.tool_offer import longest_result
+from chinwag.runtime.tools.toolbox import Toolbox, Withheld
+from chinwag.runtime.tools.written_calls import written_calls
 from chinwag.text.checks import history_filters
 from chinwag.text.checks.claims import Effect
 from chinwag.text.conversation.said import Said
@@ -48,7 +48,7 @@ class Loop:
     def __init__(
         self,
         call: Call,
-        profile: Profile,
+        profile: TurnProfile,
         toolbox: Toolbox,
         for_irc: Callable[[str], str],
         review: Review,

@@ -15,19 +15,20 @@ from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.messages import Image
 from chinwag.llm.providers import Model, parse_model
 from chinwag.llm.workloads import CHAT, refusal_fallback_model
-from chinwag.runtime.agent import about, prompt
+from chinwag.runtime.agent import about
 from chinwag.runtime.agent.loop import Loop
-from chinwag.runtime.agent.tool_offer import offered, turn_timeout
-from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Feature
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.context import prompt
 from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.output import overflow
 from chinwag.runtime.output.outbox import max_lines
 from chinwag.runtime.safety.injection import InjectionGuard
 from chinwag.runtime.safety.review import Review
+from chinwag.runtime.tools.tool_offer import offered, turn_timeout
+from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.checks import history_filters
 from chinwag.text.checks.claims import Effect
 from chinwag.text.conversation.said import Said
@@ -36,7 +37,7 @@ from chinwag.text.reply.sources import with_sources
 
 
 async def answer(
-    call: Call, profile: Profile, question: str, still_wanted: Callable[[], Awaitable[bool]] | None = None
+    call: Call, profile: TurnProfile, question: str, still_wanted: Callable[[], Awaitable[bool]] | None = None
 ) -> str | None:
     """Plain text, or None if the model chose silence. A turn that fails leaves no trace in the context.
 
@@ -115,7 +116,7 @@ def _with_extras(services: Services) -> list[Feature]:
 
 
 class _Turn:
-    def __init__(self, call: Call, profile: Profile, question: str, toolbox: Toolbox) -> None:
+    def __init__(self, call: Call, profile: TurnProfile, question: str, toolbox: Toolbox) -> None:
         self._call = call
         self._profile = profile
         self._question = Said(call.services.clock.now(), call.line.person_key, call.line.person.nick, question)

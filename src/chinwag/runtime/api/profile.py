@@ -10,7 +10,7 @@ from chinwag.text.checks.history_filters import FILTERS, Filter
 
 
 @dataclass(frozen=True)
-class Profile:
+class TurnProfile:
     """What makes one kind of turn differ from another."""
 
     # Its name in the log.

@@ -9,7 +9,7 @@ from chinwag.core.logs import log
 from chinwag.core.setting import Setting
 from chinwag.llm import gateway, providers
 from chinwag.llm.adapters import images
-from chinwag.llm.adapters.images import OWN, UNNAMED, Aspect, Order
+from chinwag.llm.adapters.images import OWN, UNNAMED, Aspect, PictureRequest
 from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.messages import Image
 from chinwag.llm.providers import Endpoint, Model
@@ -47,12 +47,12 @@ async def paint(
     call: Call, prompt: str, aspect: Aspect = "square", *, reword: bool = True, seconds: float | None = None
 ) -> Painting:
     """Raises `ChinwagError`. `seconds` takes the place of `drawTimeout`."""
-    server, order = _first_choice(call), Order(_checked(call, prompt), aspect)
+    server, wanted = _first_choice(call), PictureRequest(_checked(call, prompt), aspect)
     rewordings = min(call.get(settings.most_rewordings), MOST_REWORDINGS) if reword else 0
-    tried = [order.prompt]
+    tried = [wanted.prompt]
     while True:
         try:
-            return Painting(await _jpeg(call, server, replace(order, prompt=tried[-1]), seconds), len(tried) > 1)
+            return Painting(await _jpeg(call, server, replace(wanted, prompt=tried[-1]), seconds), len(tried) > 1)
         except ModelError as error:
             failure, refused = error, error.kind is Failure.CONTENT_BLOCKED
         if not refused and len(tried) == 1:
@@ -63,7 +63,7 @@ async def paint(
         tried.append(milder)
     try:
         if fallback := _own(call, settings.FALLBACK_SERVER, call.get(settings.fallback_model)):
-            return Painting(await _jpeg(call, fallback, order, seconds))
+            return Painting(await _jpeg(call, fallback, wanted, seconds))
     except ChinwagError as error:
         log.warning("The fallback image server failed too: %s", error)
     raise failure
@@ -73,8 +73,8 @@ async def edit(call: Call, model: str, jpeg: bytes, prompt: str) -> Painting:
     """Has that model change a picture. Raises `ChinwagError`."""
     editor = providers.parse_model(model, call.services.host, call.line.place)
     images.check(editor, "plugins.LLM.memeEditModel", editing=True)
-    order = Order(_checked(call, prompt), original=Image("image/jpeg", jpeg))
-    return Painting(await _jpeg(call, _hosted(call, editor), order, None))
+    wanted = PictureRequest(_checked(call, prompt), original=Image("image/jpeg", jpeg))
+    return Painting(await _jpeg(call, _hosted(call, editor), wanted, None))
 
 
 def _checked(call: Call, prompt: str) -> str:
@@ -106,10 +106,10 @@ def _own(call: Call, server: tuple[Setting[str], Setting[int], Setting[str]], na
     return _Server(Model(OWN, name.removeprefix("openai/") or UNNAMED), endpoint, call.get(steps), call.get(size))
 
 
-async def _jpeg(call: Call, server: _Server, order: Order, seconds: float | None) -> bytes:
+async def _jpeg(call: Call, server: _Server, wanted: PictureRequest, seconds: float | None) -> bytes:
     picture = await call.services.gateway.paint(
-        replace(order, steps=server.steps, size=server.size),
-        call.purpose(IMAGE, "image_edit" if order.original else "image_generation"),
+        replace(wanted, steps=server.steps, size=server.size),
+        call.purpose(IMAGE, "image_edit" if wanted.original else "image_generation"),
         server.model,
         server.endpoint,
         seconds or call.get(settings.draw_timeout) or call.get(gateway.timeout),

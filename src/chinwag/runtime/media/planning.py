@@ -3,11 +3,11 @@
 from chinwag.core.errors import ChinwagError
 from chinwag.llm import providers
 from chinwag.llm.workloads import Workload
-from chinwag.runtime.agent.tool_offer import is_chosen
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Tool
 from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.media import research
+from chinwag.runtime.tools.tool_offer import is_chosen
 
 
 def require(call: Call, planner: Workload, tool: Tool | None = None) -> None:

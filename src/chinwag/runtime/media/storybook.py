@@ -12,8 +12,8 @@ from chinwag.core.text import plural
 from chinwag.infra.web.page import Page
 from chinwag.llm.messages import Json, Message, Prompt
 from chinwag.llm.workloads import Workload, assistant_model
-from chinwag.runtime.agent.prompt import with_aside
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.context.prompt import with_aside
 from chinwag.runtime.media import manuscript, painter, sharing, writing
 from chinwag.runtime.media.manuscript import Illustration, Manuscript
 from chinwag.text.checks import history_filters

@@ -23,7 +23,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from chinwag.llm.messages import Json
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import Tool
 from chinwag.runtime.safety.provenance import Provenance, texts_in
 
@@ -69,7 +69,7 @@ Decide = Callable[[Question], Awaitable[list[Grant]]]
 class WriteAuthorizer:
     """Holds the grants of one turn."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: TurnProfile) -> None:
         self._profile = profile
         self._grants: list[Grant] = []
         # Each call that was let through: its grant, and the arguments as they were proposed.

@@ -10,14 +10,14 @@ from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.messages import Json, Prompt, ToolCall
 from chinwag.llm.providers import LOCAL, Model
 from chinwag.llm.workloads import Workload
-from chinwag.runtime.agent import tool_choice
-from chinwag.runtime.agent.prompt import with_aside
-from chinwag.runtime.agent.written_calls import written_calls
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import NEVER, Tool
+from chinwag.runtime.context.prompt import with_aside
 from chinwag.runtime.jobs import retry
 from chinwag.runtime.safety.authorizer import ACCEPT_OFFER, Question
 from chinwag.runtime.safety.provenance import Provenance
+from chinwag.runtime.tools import tool_choice
+from chinwag.runtime.tools.written_calls import written_calls
 
 INSTRUCTIONS = files(__package__).joinpath("own_lines.txt").read_text("utf-8").strip()
 DONE = "Call only what is left, if anything. Done already:"

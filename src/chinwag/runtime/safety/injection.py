@@ -13,15 +13,15 @@ from chinwag.core.logs import log
 from chinwag.core.trace import note_guard
 from chinwag.llm.messages import Json, Prompt
 from chinwag.llm.providers import Model
-from chinwag.runtime.agent.toolbox import Cleared, Toolbox, Withheld
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import BadArguments, Tool
 from chinwag.runtime.safety import approvals, decision, provenance
 from chinwag.runtime.safety.authorizer import Grant, Question, WriteAuthorizer
 from chinwag.runtime.safety.guards import OWN_ADDRESSES
 from chinwag.runtime.safety.leaks import ArgumentLinks, ReplyLinks, has_a_link, hosts_in
 from chinwag.runtime.safety.provenance import Provenance
+from chinwag.runtime.tools.toolbox import Cleared, Toolbox, Withheld
 from chinwag.text.conversation.said import Said
 
 _AN_ADDRESS = re.compile(r"url|uri|link|host|domain", re.IGNORECASE)
@@ -30,7 +30,7 @@ _AN_ADDRESS = re.compile(r"url|uri|link|host|domain", re.IGNORECASE)
 class InjectionGuard:
     """Checks one turn's tool calls and the links in its reply."""
 
-    def __init__(self, call: Call, profile: Profile, toolbox: Toolbox) -> None:
+    def __init__(self, call: Call, profile: TurnProfile, toolbox: Toolbox) -> None:
         self._call = call
         self._toolbox = toolbox
         self._authorizer = WriteAuthorizer(profile)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from chinwag.core.line import Line
 from chinwag.llm.messages import Message, Prompt, Step
-from chinwag.runtime.agent import prompt
 from chinwag.runtime.api.tool import Tool
+from chinwag.runtime.context import prompt
 from chinwag.text.conversation.said import Said
 
 # Characters. Of a longer line, the asker may have seen only the start.

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.infra.web.settings import upload_url
-from chinwag.runtime.agent import prompt
-from chinwag.runtime.agent.toolbox import Toolbox
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.context import prompt
 from chinwag.runtime.context.history import timeout_minutes
 from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
+from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.checks.claims import Effect
 from chinwag.text.checks.history_filters import Reply
 from chinwag.text.conversation.said import Said

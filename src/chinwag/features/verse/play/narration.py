@@ -18,7 +18,7 @@ from chinwag.llm.workloads import VERSE
 from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Command, Example, Request, WrongArguments
-from chinwag.runtime.api.profile import Profile
+from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import NEVER, Tool
 from chinwag.runtime.dispatch.rate_limits import ASK, Denied
 from chinwag.runtime.jobs import retry
@@ -122,7 +122,7 @@ async def _play(call: Call, text: str) -> str | None:
     around = await here.read(lambda canon: scene.around(canon, avatar))
     playing = f"{call.nick} plays {avatar.name}" + (f', "{avatar.summary}"' if avatar.summary else "")
     edits = bool(await services.host.granted(call.line, ["llm.verse.edit"]))
-    profile = Profile(
+    profile = TurnProfile(
         "verse",
         VERSE,
         services.setting("assistantSystemPrompt"),
