@@ -15,6 +15,9 @@ from urllib.parse import SplitResult, urlsplit
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
 
+# The plugin that has every setting, command and tool which names no other.
+MAIN_PLUGIN = "LLM"
+
 T = TypeVar("T")
 Words = tuple[str, ...]
 
@@ -58,7 +61,7 @@ class Setting(Generic[T]):
     help: str
     # Returns the value to keep, or raises ValueError with what was expected.
     check: Callable[[T], T] | None = None
-    plugin: str = "LLM"
+    plugin: str = MAIN_PLUGIN
     # Only the owner may read it.
     private: bool = False
     # It can start a program, so the host's ban on doing that from IRC applies.
@@ -108,7 +111,7 @@ class Section:
     """Settings that share a heading in the reference."""
 
     title: str
-    plugin: str = "LLM"
+    plugin: str = MAIN_PLUGIN
     settings: list[Setting[object]] = field(default_factory=list)
 
     def setting(

@@ -22,7 +22,7 @@ def correct(services: Services, line: Line, correction: Correction, overheard: b
 
 
 async def _after_the_answer(services: Services, line: Line, correction: Correction) -> None:
-    """A question joins the context only together with its answer."""
+    """Apply the correction once the open question is answered, since only then does that join the context."""
     services.tasks.enlist(line.place.network, line.person_key)
     await services.pasted_questions.answered(line)
     _apply(services, line, correction)

@@ -1,4 +1,9 @@
-"""What a turn is told of the conversation so far: the asker's own thread and the channel's shared one."""
+"""Keeps the conversation that a turn is given.
+
+Each person has a thread of their own exchanges with the bot at a place, and each channel has a shared one. Both are
+stored, and expire after some minutes of quiet. Where the bot may overhear, the channel also has a window in memory: its
+latest lines, untangled into conversations, of which a turn is given the asker's.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -68,6 +73,8 @@ class InHistory(Enum):
 
 
 class Context:
+    """Records lines as consent allows, and picks those that a turn is given."""
+
     def __init__(
         self, settings: Settings, threads: Conversations, clock: Clock, consent: Consent, tell: Callable[[Heard], None]
     ) -> None:
@@ -82,13 +89,17 @@ class Context:
         self._deleted: BoundedDict[tuple[str, str], None] = BoundedDict(1000)
 
     def history(self, line: Line, most: int | None = None) -> list[Said]:
-        """Both threads as one, oldest first. With `most`, only that many lines of the place's conversation."""
+        """Return the asker's and the channel's threads as one, oldest first.
+
+        With `most`, return only that many lines of the place's conversation.
+        """
         now, lines, overhears = self._clock.now(), list[Said](), self.overhears(line.place)
         for key, keep in self._kept(line):
             if key.thread != SHARED and most is not None and not line.place.private:
                 continue
             keep = keep if most is None else most
-            if overhears and (window := self._windows.get(key)) and self._is_live(window):
+            window = self._windows.get(key)
+            if overhears and window and self._is_live(window):
                 lines += window.conversation(line, keep)
             elif keep:
                 lines += self._threads.read(key, now)[-keep:]
@@ -101,7 +112,7 @@ class Context:
         return [once[key] for key in sorted(once)]
 
     def own_history(self, line: Line, most: int) -> list[Said]:
-        """The end of the asker's own thread."""
+        """Return the last `most` messages of the asker's own thread, without any that were overheard."""
         own = (
             said
             for key, keep in self._kept(line)
@@ -118,10 +129,11 @@ class Context:
         return settings.get(enabled, place) and not self._consent.channels.closed(place)
 
     def own_messages(self, line: Line) -> int:
+        """Return how many messages the sender's own thread has at that place."""
         return len(self._threads.read(_key(line.place, line.person_key), self._clock.now()))
 
     def remember(self, line: Line, question: str, answer: str, unasked: bool = False) -> None:
-        """With `unasked`, the question is a line that was overheard, and is in the context already."""
+        """Add a question and its answer. With `unasked`, the question was overheard, and is there already."""
         if not self.may_keep(line):
             return
         # Both get the same time, so that answers written at once stay beside their questions.
@@ -144,20 +156,20 @@ class Context:
             self._add(line.place, key, [answered] if unasked else [asked, answered], keep)
 
     def hear(self, kind: Kind, line: Line) -> None:
-        """For each line of somebody else's, as it arrives."""
+        """Record somebody's line as it arrives, if the bot overhears that channel."""
         self._overhear(kind, line, self._as_overheard(line))
 
     def let_pass(self, line: Line) -> None:
-        """For a question that was met with silence, which makes it a line of the channel like any other."""
+        """Record a question that got no answer as a line of the channel like any other."""
         if self.may_keep(line) and (window := self._window(line.place)):
             window.show(line, self._as_overheard(line))
 
     def output(self, line: Line, text: str) -> None:
-        """Adds a line that the bot has delivered, such as a reminder, to a channel that it overhears."""
+        """Add a line that the bot has delivered, such as a reminder, to a channel that it overhears."""
         self._overhear(Kind.OUTPUT, line, self._as_output(line, text))
 
     def remember_command(self, line: Line, reply: str, history: InHistory) -> None:
-        """Adds a command and its reply to the asker's own thread, and the reply to a channel that the bot overhears."""
+        """Add a command and its reply to the asker's own thread, and the reply to a channel that the bot overhears."""
         place = line.place
         asked = self._as_overheard(line)
         answered = replace(self._as_output(line, reply), by_bot=history is InHistory.OWN_WORDS)
@@ -175,16 +187,19 @@ class Context:
                 self._add(place, key, lines, keep)
 
     async def forget(self, place: Place, person: str, shared: bool) -> None:
+        """Delete a person's thread at the place and, with `shared`, the channel's too."""
+        keys = [_key(place, person)]
         if shared:
+            keys.append(_key(place, SHARED))
             self._windows.pop(_key(place, SHARED), None)
             # People's own threads have copies of the commands that were overheard, whose replies may quote anybody.
             self._threads.remove(
                 lambda key: key == _key(place, key.thread) and key.thread != SHARED, attrgetter("overheard")
             )
-        await self._threads.clear([_key(place, thread) for thread in (person, *[SHARED] * shared)])
+        await self._threads.clear(keys)
 
     def correct(self, line: Line, correction: Correction) -> Said | None:
-        """Corrects the sender's latest line here that matches, and returns it as it was."""
+        """Correct the sender's latest line here that matches, and return it as it was."""
         keys = [key for key, _ in self._kept(line)]
         window = self._windows.get(_key(line.place, SHARED))
         lines = [said for key in keys for said in self._threads.read(key, self._clock.now())]
@@ -213,7 +228,7 @@ class Context:
         return (line.place.network, line.msgid) in self._deleted
 
     def take_back(self, deletion: Deletion) -> bool:
-        """Removes a redacted line, with any answer to it, and returns whether a thread had either."""
+        """Remove a redacted line, with any answer to it, and return whether a thread had either."""
         place, id = deletion.place, deletion.msgid
 
         def is_here(key: ThreadKey) -> bool:
@@ -230,6 +245,7 @@ class Context:
         return self._threads.remove(is_here, is_gone)
 
     async def sweep(self) -> None:
+        """Delete the threads and windows that have expired."""
         for key in [key for key, window in self._windows.items() if not self._is_live(window)]:
             del self._windows[key]
         await self._threads.sweep(self._clock.now())
@@ -253,7 +269,10 @@ class Context:
         return Said(now, line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True, answers=line.msgid)
 
     def _overhear(self, kind: Kind, line: Line, said: Said) -> None:
-        if not self.may_keep(line) or not (window := self._window(line.place)):
+        if not self.may_keep(line):
+            return
+        window = self._window(line.place)
+        if not window:
             return
         if kind is not Kind.QUESTION and self._consent.people.are_quoted(line.place, said.text):
             return
@@ -282,14 +301,15 @@ class Context:
         return window
 
     def _kept(self, line: Line) -> list[tuple[ThreadKey, int]]:
-        """The threads that a line belongs to, with their sizes."""
+        """Return the threads that a line belongs to, with their sizes."""
         place = line.place
         if not self._settings.get(context_enabled, place):
             return []
         sizes: dict[str, Setting[int]] = {line.person_key: max_messages}
         if not place.private:
             sizes[SHARED] = channel_max_messages
-        return [(_key(place, thread), n) for thread, size in sizes.items() if (n := self._settings.get(size, place))]
+        threads = [(_key(place, thread), self._settings.get(size, place)) for thread, size in sizes.items()]
+        return [(key, size) for key, size in threads if size]
 
     def _add(self, place: Place, key: ThreadKey, lines: Sequence[Said], keep: int) -> None:
         now = self._clock.now()

@@ -23,7 +23,7 @@ class TimeZones:
         self._known: dict[str, dict[str, tuple[str, float | None]]] = {}
 
     async def of(self, line: Line) -> tzinfo | None:
-        """Returns the zone of the line's sender, or None if it is unknown."""
+        """Return the zone of the line's sender, or None if it is unknown."""
         async with self._reading:
             network = line.place.network
             if network not in self._known:
@@ -35,5 +35,5 @@ class TimeZones:
         return times.zone_named(name) if name and not has_expired else None
 
     def invalidate(self, network: str) -> None:
-        """Has the network's zones read again. Call it after changing or erasing one."""
+        """Have the network's zones read again. Call it after changing or erasing one."""
         self._known.pop(network, None)

@@ -1,4 +1,4 @@
-"""May this person run this command here, now? Every request is asked this, once."""
+"""Checks a request's capabilities, rate limit and length. Every request passes through here once."""
 
 from typing import TYPE_CHECKING
 
@@ -29,18 +29,25 @@ max_prompt_length = section.setting(
 
 
 def capabilities(command: "Command") -> list[str]:
-    """All that bear on whether somebody is admitted."""
+    """Return every capability that bears on admitting a request for the command."""
     return [*needed(command), *TIER_CAPABILITIES]
 
 
 def needed(command: "Command") -> list[str]:
-    """Returns the capabilities that somebody must have to run the command."""
+    """Return the capabilities that somebody must have to run the command."""
+    if command.always:
+        return []
     # Limnoria lets an operator deny a plugin, a command's name, or the two together.
-    names = command.plugin.lower(), command.name
-    return [] if command.always else [*filter(None, [command.capability]), ".".join(names), *names]
+    plugin = command.plugin.lower()
+    deniable = [f"{plugin}.{command.name}", plugin, command.name]
+    if command.capability:
+        return [command.capability, *deniable]
+    return deniable
 
 
 class Admission:
+    """Decides whether a person may run a command here and now."""
+
     def __init__(self, host: Host, clock: Clock) -> None:
         self._host = host
         self._clock = clock
@@ -50,24 +57,28 @@ class Admission:
     async def admit(
         self, line: Line, command: "Command", granted: frozenset[str] | None = None, paid: bool = False
     ) -> frozenset[str]:
-        """Returns those of owner, admin and trusted that the person has.
+        """Admit a request, and return those of owner, admin and trusted that its sender has.
 
-        `granted` saves asking the host. A `paid` request has spent its rate limit already.
+        `granted` saves asking the host. A `paid` request has spent its rate limit already. A refusal is raised.
         """
         if granted is None:
             granted = await self._host.granted(line, capabilities(command))
-        if missing := next((name for name in needed(command) if name not in granted), None):
-            raise Denied(f"You don't have the {missing} capability.", missing)
+        for name in needed(command):
+            if name not in granted:
+                raise Denied(f"You don't have the {name} capability.", name)
         if not paid:
             self._limits.spend(command.bucket, line, granted, self._clock.monotonic())
-        if len(line.text) > (longest := self._host.get(max_prompt_length)):
+        longest = self._host.get(max_prompt_length)
+        if len(line.text) > longest:
             raise ChinwagError(f"That is too long: {len(line.text):,} characters, and my limit is {longest:,}.")
         return granted.intersection(TIER_CAPABILITIES)
 
     async def spend(self, line: Line, bucket: Bucket) -> None:
+        """Count one use against the sender's rate limit, or raise `Denied`."""
         self._limits.spend(bucket, line, await self._host.granted(line, TIER_CAPABILITIES), self._clock.monotonic())
 
     def should_tell(self, line: Line, denial: Denied) -> bool:
+        """Return whether to tell the sender of a refusal. One that they were told lately is not repeated."""
         key, now = (line.place.network, line.limit_key, denial.cause), self._clock.monotonic()
         if now < self._told_until.get(key, 0):
             return False

@@ -1,4 +1,4 @@
-"""What the parts that serve a request record, so that a paste can start it again safely."""
+"""Records how far a request has got, so that a paste can start it again safely."""
 
 from dataclasses import dataclass
 

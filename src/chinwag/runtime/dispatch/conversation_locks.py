@@ -1,3 +1,5 @@
+"""Keeps the turns of one conversation in order."""
+
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
@@ -10,7 +12,7 @@ MOST_WAITING = 30
 
 
 class ConversationLocks:
-    """One person's turns at one place run in order, so each sees the last and none hogs the slots."""
+    """Runs one person's turns at one place in order, so that each sees the last and nobody takes every model slot."""
 
     def __init__(self) -> None:
         self._locks: defaultdict[tuple[str, str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -21,6 +23,7 @@ class ConversationLocks:
 
     @asynccontextmanager
     async def hold(self, line: Line) -> AsyncIterator[None]:
+        """Wait for the sender's earlier turns here, and keep later ones waiting. Raise `Denied` if too many wait."""
         key = line.conversation_key
         if self._holders[key] > MOST_WAITING:
             raise Denied("I'm still working through your earlier questions.", "backlog")

@@ -94,7 +94,8 @@ class PastedQuestions:
         if question.waiting:
             return
         attempt = question.attempt
-        if question.task and not (attempt.wrote or attempt.answering):
+        must_finish = attempt.wrote or attempt.answering
+        if question.task and not must_finish:
             attempt.superseded = True
             question.task.cancel()
         self._wait_for_the_rest(question)

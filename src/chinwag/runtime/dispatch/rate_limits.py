@@ -1,4 +1,4 @@
-"""Rate limits: a moving window for each sender and bucket, sized by the sender's tier."""
+"""Limits how often somebody may ask, with a moving window for each sender and bucket."""
 
 from bisect import bisect_right
 from collections.abc import Set
@@ -23,7 +23,7 @@ TIER_CAPABILITIES = ("owner", "admin", "trusted")
 
 
 class Tier(Enum):
-    """The values are the parts of the settings' names."""
+    """How far a sender is known, which sets the size of their limits. The values go into the settings' names."""
 
     REGISTERED = ""
     TRUSTED = "Trusted"
@@ -41,12 +41,14 @@ class Denied(ChinwagError):
 
 @dataclass(frozen=True, eq=False)
 class Bucket:
+    """A kind of request that is counted by itself, with the settings for its count and window in each tier."""
+
     name: str
     sizes: dict[Tier, tuple[Setting[int], Setting[int]]]
 
 
 def bucket(name: str, what: str, *defaults: tuple[int, int]) -> Bucket:
-    """Declares a bucket's six settings. The defaults are (count, seconds), in the order of `Tier`."""
+    """Declare a bucket's six settings. The defaults are (count, seconds), in the order of `Tier`."""
     sizes = {}
     for tier, (count, seconds) in zip(Tier, defaults, strict=True):
         stem, who = f"{name}{tier.value}RateLimit", tier.name.lower()
@@ -66,16 +68,26 @@ class _Window(NamedTuple):
     seconds: int
 
 
+def _tier(line: Line, granted: Set[str]) -> Tier:
+    if "trusted" in granted:
+        return Tier.TRUSTED
+    if line.person.account:
+        return Tier.REGISTERED
+    return Tier.UNREGISTERED
+
+
 class RateLimits:
+    """Counts each sender's recent requests, in memory."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._times: BoundedDict[tuple[str, str, str], _Window] = BoundedDict(50_000)
 
     def spend(self, bucket: Bucket, line: Line, granted: Set[str], now: float) -> None:
-        """Counts a request, or raises `Denied`."""
+        """Count a request, or raise `Denied`. Owners and admins have no limit."""
         if "owner" in granted or "admin" in granted:
             return
-        tier = Tier.TRUSTED if "trusted" in granted else Tier.REGISTERED if line.person.account else Tier.UNREGISTERED
+        tier = _tier(line, granted)
         count, seconds = (self._settings.get(setting) for setting in bucket.sizes[tier])
         if not count:
             return

@@ -1,4 +1,4 @@
-"""The tasks that are working for each person, so that an erasure can stop them before they write anything back."""
+"""Tracks the tasks that work for each person, so that an erasure can stop them before they write anything back."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -16,20 +16,21 @@ class TaskRegistry:
         self._halts: dict[asyncio.Event, Subject] = {}
 
     def enlist(self, network: str, person: str) -> None:
-        """The current task works for that `person_key` until it ends."""
+        """Record that the current task works for that `person_key` until it ends."""
         if task := asyncio.current_task():
             if task not in self._tasks:
                 task.add_done_callback(self._tasks.pop)
             self._tasks[task] = network, person
 
     def halt_of(self, network: str, person: str) -> asyncio.Event | None:
-        """While the person's work is halted, what is set when it may go on."""
+        """Return the event that is set when the person's work may go on, or None if it is not halted."""
         return next((over for over, who in self._halts.items() if who.network == network and who.owns(person)), None)
 
     @asynccontextmanager
     async def halted(self, subject: Subject) -> AsyncIterator[None]:
-        """On entry, all their other tasks have been cancelled and have ended."""
-        self._halts[over := asyncio.Event()] = subject
+        """Cancel the person's other tasks, wait for them to end, and mark their work as halted meanwhile."""
+        over = asyncio.Event()
+        self._halts[over] = subject
         try:
             while theirs := self._others_of(subject):
                 for task in theirs:

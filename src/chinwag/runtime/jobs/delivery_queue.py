@@ -1,6 +1,9 @@
-"""Delivers stored lines, the jobs of the kind SAY, and keeps jobs waiting until their owners can be reached.
+"""Delivers stored lines, which are the jobs of the kind SAY.
 
-A line is deleted once the server has taken it. Each target gets one at a time, so only one is in doubt after a crash.
+The host is first asked where the line's owner is now. If they can't be reached, the job is put back, for a wait that
+doubles from 15 seconds to half an hour; it ends at once when the host reports that their nick or channel has turned up.
+After 30 days the job is dropped. Lines for one owner go out oldest first, and each target gets one at a time. A line is
+deleted only when the server has taken it, so a crash loses none, and can repeat at most one for each target.
 """
 
 import asyncio
@@ -39,6 +42,8 @@ FRESH = 0.5
 
 
 class DeliveryQueue:
+    """Sends stored lines in order, and keeps jobs waiting until their owners can be reached."""
+
     def __init__(
         self,
         host: Host,
@@ -56,13 +61,14 @@ class DeliveryQueue:
         self._outbox = outbox
         self._messenger = messenger
         self._leases = leases
-        self._lanes: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        self._target_locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         # Since when the clock has run without a step, and its offset meanwhile.
         self._started, self._offset = self._clock.now(), self._clock.offset()
         # Counted, so that a job can tell whether any came while it was looking for its owner.
         self.arrivals = 0
 
     async def listen(self, wake: Callable[[], None]) -> None:
+        """End the waits for each nick or channel that turns up, and then call `wake`. It runs until it is cancelled."""
         while True:
             arrival = await self._messenger.arrival()
             self.arrivals += 1
@@ -70,8 +76,11 @@ class DeliveryQueue:
             wake()
 
     async def reach(self, owner: Owner) -> Line | None:
+        """Return an empty line to answer the owner with, or None if the bot can't or mustn't speak to them now."""
         line = await self._messenger.reach(owner.network, owner.place, owner.who)
-        if line is None or not (line.place.private or self._host.get(enabled, line.place)):
+        if line is None:
+            return None
+        if not line.place.private and not self._host.get(enabled, line.place):
             return None
         # An announcement holds nothing from the channel, so it needs no permission from it.
         if owner.nick and self._consent.channels.closed(line.place):
@@ -82,8 +91,8 @@ class DeliveryQueue:
         return replace(line, msgid=owner.msgid, at=self._clock.now())
 
     async def deliver(self, job: Job, line: Line | None = None) -> None:
-        """Delivers it after whatever older lines its owner is owed there. `line` is where they were last found."""
-        async with self._lanes.setdefault((job.owner.network, _awaited(job)), asyncio.Lock()):
+        """Deliver the job after any older lines for its owner there. `line` is where they were last found."""
+        async with self._target_locks.setdefault((job.owner.network, _awaited(job)), asyncio.Lock()):
             while oldest := await self._leases.record(partial(self._take_oldest, job)):
                 arrivals = self.arrivals
                 with self._leases.keeping(oldest):
@@ -95,15 +104,16 @@ class DeliveryQueue:
                     return
 
     async def caught_up(self, owner: Owner) -> bool:
-        """Tries the lines that have long been owed to them there. Until those go, more would only pile up."""
+        """Try the owner's overdue lines there, and return whether none is left. Until then, more would only pile up."""
         old = *_owed_to(owner), table.c.created < self._clock.now() - FIRST_WAIT
-        if not (owed := await self._leases.record(lambda db: rows.find(db, *old))):
+        owed = await self._leases.record(lambda db: rows.find(db, *old))
+        if not owed:
             return True
         await self.deliver(owed[-1])
         return not await self._leases.record(lambda db: rows.find(db, *old))
 
     async def wait(self, job: Job, arrivals: int) -> None:
-        """Puts the job back until its owner turns up. `arrivals` is the count from before it looked for them."""
+        """Put the job back until its owner turns up. `arrivals` is the count from before they were looked for."""
         now, name = self._clock.now(), _awaited(job)
         if abs(self._clock.offset() - self._offset) > SMALLEST_STEP:
             self._started, self._offset = now, self._clock.offset()
@@ -114,8 +124,13 @@ class DeliveryQueue:
             return
         # Waiting for as long again as it has waited so far doubles the wait each time.
         pause = min(max(now - max(job.due, self._started), FIRST_WAIT), LONGEST_WAIT)
-        # The count is read inside the transaction: an arrival after that ends the wait by itself.
-        await self._leases.record(lambda db: rows.put_back(db, job, now + pause * (arrivals == self.arrivals), name))
+
+        def put_back(db: Connection) -> None:
+            # The count is read inside the transaction: an arrival after that ends the wait by itself.
+            somebody_arrived = arrivals != self.arrivals
+            rows.put_back(db, job, now if somebody_arrived else now + pause, name)
+
+        await self._leases.record(put_back)
 
     def _take_oldest(self, job: Job, db: Connection) -> Job | None:
         now = self._clock.now()
@@ -125,15 +140,14 @@ class DeliveryQueue:
         return None
 
     async def _send(self, job: Job, line: Line | None) -> bool:
-        if line is None or line.msgid != job.owner.msgid or abs(self._clock.now() - line.at) > FRESH:
+        if line is None or self._is_stale(line, job):
             line = await self.reach(job.owner)
         if line is None:
             return False
         text, most_lines = job.payload["text"], job.payload.get("most_lines")
         if not most_lines:
             text = " ".join(filter(None, map(str.strip, text.splitlines())))
-        if job.payload["due"] and (late := self._clock.now() - job.payload["due"]) > LATE_AFTER:
-            text = f"({duration(late)} late) {text}"
+        text = self._marked_if_late(text, job.payload["due"])
         if most_lines:
             pieces, _ = verbatim.lay_out(self._outbox, line, text, most_lines)
         else:
@@ -148,9 +162,19 @@ class DeliveryQueue:
         await self._leases.record(delivered)
         if not most_lines:
             self._context.output(line, unflagged(text))
-        if (task := asyncio.current_task()) and task.cancelling():
-            raise asyncio.CancelledError  # `Messenger.deliver` held it back so that the line could be struck off.
+        task = asyncio.current_task()
+        if task and task.cancelling():
+            raise asyncio.CancelledError  # `Messenger.deliver` held it back so that the line could be deleted.
         return True
+
+    def _is_stale(self, line: Line, job: Job) -> bool:
+        return line.msgid != job.owner.msgid or abs(self._clock.now() - line.at) > FRESH
+
+    def _marked_if_late(self, text: str, due: float | None) -> str:
+        now = self._clock.now()
+        if due and now - due > LATE_AFTER:
+            return f"({duration(now - due)} late) {text}"
+        return text
 
 
 def _owed_to(owner: Owner) -> tuple[ColumnElement[bool], ...]:

@@ -1,4 +1,4 @@
-"""One process's hold on the jobs that it is working on."""
+"""Marks the jobs that this process is working on, so that no other process runs them."""
 
 import asyncio
 import hashlib
@@ -25,6 +25,8 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15
 
 
 class Leases:
+    """This process's leases. A lease lasts a minute unless it is renewed, so a dead process's jobs become free."""
+
     def __init__(self, database: Database, clock: Clock, data_folder: Path) -> None:
         self._database = database
         self._clock = clock
@@ -34,11 +36,12 @@ class Leases:
 
     @property
     def ids(self) -> list[int]:
-        """Of the jobs whose leases must be renewed."""
+        """The ids of the jobs whose leases must be renewed."""
         return list(self._kept)
 
     @contextmanager
     def keeping(self, job: Job) -> Iterator[None]:
+        """Have the job's lease renewed for as long as the block runs."""
         self._kept[job.id] += 1
         try:
             yield
@@ -48,10 +51,14 @@ class Leases:
                 del self._kept[job.id]
 
     def take(self, db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[Job]:
+        """Lease up to `most` of the jobs that meet the conditions, and return them."""
         return rows.take(db, self.holder, self._clock.now() + LEASE, most, *conditions)
 
     async def record(self, work: Callable[[Connection], T]) -> T:
-        """For what has happened and would otherwise happen again: it outlasts a locked or full database, and a stop."""
+        """Run a transaction that must not be lost, trying again for as long as the database is locked or full.
+
+        It records what has happened and would otherwise happen again, so it is also queued if the bot stops meanwhile.
+        """
         pause = FIRST_PAUSE
         while True:
             try:

@@ -18,7 +18,7 @@ FIRST_WAIT = 30
 async def if_timed_out(
     call: Call, command: str, arguments: str, expiry: Setting[int], attempt: Awaitable[str | None]
 ) -> str | None:
-    """What `attempt` gives. If its model times out, the error says that the command will be tried again."""
+    """Return the result of `attempt`. If its model times out, store a retry, and say so in the error."""
     try:
         return await attempt
     except ModelError as error:

@@ -1,7 +1,9 @@
-"""Runs durable jobs when they are due.
+"""Runs jobs when they are due.
 
-A job's outcome and its result, a line for the courier, are written in one transaction. So a process that is killed
-loses nothing, and never has two results for one run.
+The runner sleeps until the earliest job is due, or until the jobs change. It then leases the due jobs of the networks
+that are connected, and runs each in a task of its own. A job's outcome and the line that reports it are written in one
+transaction, so a process that is killed loses nothing, and never has two results for one run. A handler that fails is
+tried four more times, and then its owner is told.
 """
 
 import asyncio
@@ -16,6 +18,7 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.host.messenger import Messenger
 from chinwag.core.line import Line, Place, Room
 from chinwag.core.logs import fields, log
+from chinwag.core.setting import MAIN_PLUGIN
 from chinwag.infra.store import jobs as rows
 from chinwag.infra.store import ownership
 from chinwag.infra.store.database import DatabaseError
@@ -67,7 +70,7 @@ class JobRunner:
             )
 
     async def idle(self) -> None:
-        """Returns once nothing is due or running."""
+        """Return once nothing is due or running."""
         while messenger := self._services.host.messenger:
             await self._look(messenger)
             if not self._running:
@@ -75,7 +78,9 @@ class JobRunner:
             await asyncio.wait(list(self._running))
 
     async def run(self) -> None:
-        if not (messenger := self._services.host.messenger):
+        """Start each job when it is due, until this is cancelled."""
+        messenger = self._services.host.messenger
+        if not messenger:
             return
         listening = asyncio.create_task(self._delivery_queue.listen(self._wake))
         try:
@@ -96,7 +101,7 @@ class JobRunner:
         return self._offset - self._services.clock.offset() > SMALLEST_STEP
 
     async def _follow_clock(self) -> None:
-        """Brings forward the jobs that got their times from a clock which has been set back since."""
+        """Bring forward the jobs that got their times from a clock which has been set back since."""
         services, offset = self._services, self._services.clock.offset()
         if not self._clock_was_set_back():
             self._offset = max(self._offset, offset)
@@ -109,7 +114,8 @@ class JobRunner:
                 if not kind.latest_due:
                     continue
                 for job in rows.find(db, ours, table.c.kind == kind.name, table.c.due > now):
-                    if (latest := kind.latest_due(job, now)) < job.due:
+                    latest = kind.latest_due(job, now)
+                    if latest < job.due:
                         rows.bring_forward(db, latest, table.c.id == job.id)
             rows.pull_in(db, ours, now, LEASE)
 
@@ -133,47 +139,65 @@ class JobRunner:
             self._changed.set()
 
     async def _start_due(self, messenger: Messenger) -> float:
-        """Returns when to look again."""
+        """Start the jobs that are due, renew the leases of those that run, and return when to look again."""
         leases, now, busy = self._leases, self._services.clock.now(), Counter(self._running.values())
         networks = messenger.networks()
         kept = leases.ids
         renewing = abs(now - self._renewed) >= RENEW_EVERY
-        # A kind that a newer version wrote is left for that version.
-        known: ColumnElement[bool] = table.c.kind.in_([SAY, *self._kinds])
-        if not self._services.host.loaded("LLM"):
-            # People's jobs wait for LLM. Announcements, which are nobody's, also come from the plugin Webhook.
-            known = (table.c.kind == SAY) & (table.c.person == "")
+        known = self._runnable()
 
         def look(db: Connection) -> tuple[list[Job], float]:
             if not self._recovered:
                 rows.recover(db, leases.holder, ownership.ours(self._services.host, self._services.database, table))
             if renewing and kept:
                 rows.renew(db, leases.holder, kept, now + LEASE)
-            taken, times = [], [math.inf]
+            taken, soonest = list[Job](), math.inf
             for network in networks:
-                ours, room = (table.c.network == network, known), max(MOST_RUNNING - busy[network], 0)
-                at = rows.soonest(db, *ours)
-                if at <= now:
-                    taken += (some := leases.take(db, room, *ours, table.c.next_at <= now))
-                    at = rows.soonest(db, *ours) if len(some) < room else math.inf
-                times.append(at)
-            return taken, min(times)
+                room = max(MOST_RUNNING - busy[network], 0)
+                some, next_due = self._take_due(db, now, room, (table.c.network == network) & known)
+                taken += some
+                soonest = min(soonest, next_due)
+            return taken, soonest
 
         def first(db: Connection) -> float:
             return min((rows.soonest(db, table.c.network == network, known) for network in networks), default=math.inf)
 
         # Reading first means that no write lock is needed while nothing is due.
         taken, soonest = list[Job](), await self._services.database.run(first)
-        if soonest <= now or (renewing and kept) or not self._recovered:
+        must_write = soonest <= now or (renewing and kept) or not self._recovered
+        if must_write:
             taken, soonest = await self._services.database.run(look, writes=True)
-        self._recovered, self._renewed = True, now if renewing else self._renewed
+        self._recovered = True
+        if renewing:
+            self._renewed = now
         for job in taken:
             task = asyncio.create_task(self._work(job))
             self._running[task] = job.owner.network
             task.add_done_callback(self._finished)
         await asyncio.sleep(0)  # They begin to keep their leases before anybody looks again.
-        soonest = min(soonest, now + SHARED_NAP) if self._services.database.shared else soonest
-        return min(soonest, self._renewed + RENEW_EVERY if self._running else math.inf)
+        if self._services.database.shared:
+            soonest = min(soonest, now + SHARED_NAP)
+        if self._running:
+            soonest = min(soonest, self._renewed + RENEW_EVERY)
+        return soonest
+
+    def _runnable(self) -> ColumnElement[bool]:
+        """Return the condition for the jobs that this process can run now."""
+        if not self._services.host.loaded(MAIN_PLUGIN):
+            # People's jobs wait for that plugin. Announcements, which are nobody's, also come from others.
+            return (table.c.kind == SAY) & (table.c.person == "")
+        # A kind that a newer version wrote is left for that version.
+        return table.c.kind.in_([SAY, *self._kinds])
+
+    def _take_due(self, db: Connection, now: float, room: int, which: ColumnElement[bool]) -> tuple[list[Job], float]:
+        """Lease up to `room` due jobs, and return them with the time when the next can be started."""
+        soonest = rows.soonest(db, which)
+        if soonest > now:
+            return [], soonest
+        taken = self._leases.take(db, room, which, table.c.next_at <= now)
+        if len(taken) >= room:
+            return taken, math.inf  # The next job to finish wakes the runner.
+        return taken, rows.soonest(db, which)
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         del self._running[task]
@@ -183,30 +207,27 @@ class JobRunner:
 
     async def _work(self, job: Job) -> None:
         self._services.reply_traces.begin(f"their {job.kind.replace('_', ' ')} #{job.id} was due")
-        underway = self._services.tasks
-        if underway.halt_of(job.owner.network, job.owner.person):
+        tasks = self._services.tasks
+        if tasks.halt_of(job.owner.network, job.owner.person):
             return None  # Its row is about to be erased.
-        underway.enlist(job.owner.network, job.owner.person)
+        tasks.enlist(job.owner.network, job.owner.person)
         with self._leases.keeping(job):
             if job.kind == SAY:
                 return await self._delivery_queue.deliver(job)
             kind, line, arrivals = self._kinds[job.kind], None, self._delivery_queue.arrivals
             if kind.needs_listener:
-                line = (
-                    await self._delivery_queue.reach(job.owner)
-                    if await self._delivery_queue.caught_up(job.owner)
-                    else None
-                )
+                if await self._delivery_queue.caught_up(job.owner):
+                    line = await self._delivery_queue.reach(job.owner)
                 if line is None:
                     return await self._delivery_queue.wait(job, arrivals)
-            result = await self._attempt(kind, job, line or self._stand_in(job.owner))
+            result = await self._attempt(kind, job, line or self._empty_line(job.owner))
         if result:
             with self._leases.keeping(result):
                 await self._delivery_queue.deliver(result, line)
         return None
 
     async def _attempt(self, kind: JobKind, job: Job, line: Line) -> Job | None:
-        """Returns the result to deliver, under our lease."""
+        """Run the job's handler, and return the leased line to deliver, if there is one."""
         log.info("job %s", fields(kind=job.kind, id=job.id, late_s=round(self._services.clock.now() - job.due, 3)))
         try:
             async with asyncio.timeout(LONGEST_RUN):
@@ -239,5 +260,5 @@ class JobRunner:
 
         return await self._leases.record(write)
 
-    def _stand_in(self, owner: Owner) -> Line:
+    def _empty_line(self, owner: Owner) -> Line:
         return Line(Place(owner.network, owner.place), owner.who, "", Room(""), self._services.clock.now())

@@ -1,4 +1,4 @@
-"""The only way from text to IRC: redacted, sanitised, split, with the rest kept for `more`."""
+"""Turns text into IRC messages: redacted, sanitised and split, with the rest kept for `more`."""
 
 import asyncio
 import sys
@@ -48,6 +48,8 @@ TYPING_AFTER, TYPING_EVERY = 0.15, 4.0
 
 
 class Outbox:
+    """The only way by which the bot's text reaches the host."""
+
     def __init__(self, host: Host, secrets: Secrets, clock: Clock, consent: Consent, follow_ups: FollowUps) -> None:
         self._follow_ups = follow_ups
         self._channels = consent.channels
@@ -57,40 +59,46 @@ class Outbox:
         # By `conversation_key`, what waits behind `more`.
         self.rests: BoundedDict[tuple[str, str, str], tuple[Line, float, list[Piece], bool]] = BoundedDict(1000)
         # The hashes of lines whose channels closed while a model was answering them.
-        self._overtaken: BoundedDict[int, bool] = BoundedDict(1000)
+        self._to_drop: BoundedDict[int, bool] = BoundedDict(1000)
         self._writers: Counter[tuple[str, str]] = Counter()
         # By target, the timer for the next notice, and whether one has been sent.
         self._typing: dict[tuple[str, str], tuple[asyncio.TimerHandle, bool]] = {}
 
     def clean(self, text: str) -> str:
+        """Return the text without secrets or unsafe control characters."""
         return self.redact(plain(text))
 
     def redact(self, text: str) -> str:
+        """Return the text with its secrets masked."""
         return self._secrets.redact(text)
 
     def marked(self, answering: Line, text: str) -> str:
-        """For text that a model wrote. Every message of a reply that holds it is sent with `aiMark`."""
+        """Flag a reply as a model's, so that each of its messages is sent with `aiMark`.
+
+        If the channel has turned AI off since the question, `say` will drop the reply.
+        """
         if self._channels.closed(answering.place):
-            self._overtaken[hash(answering)] = True
+            self._to_drop[hash(answering)] = True
         return self.marked_for(answering.place, text)
 
     def marked_for(self, place: Place, text: str) -> str:
+        """Flag text as a model's, if the place has an `aiMark`."""
         # A terminal, which has no messenger, prints the text itself.
         return flagged(text) if self._host.messenger and policy.mark(self._host, place) else text
 
     def say(self, answering: Line, text: str) -> None:
         """Send a reply, unless its channel closed while a model was writing it."""
-        if self._overtaken.pop(hash(answering), False):
+        if self._to_drop.pop(hash(answering), False):
             log.info("A reply to %s was dropped: AI was turned off while it was written.", answering.target)
         elif pieces := self.pieces(answering, text):
             self._host.send(answering, pieces)
 
     def whole(self, answering: Line, text: str) -> list[Piece]:
-        """For a short text of our own, of which no part may wait behind `more`."""
+        """Return all the messages of a short text, of which no part may wait behind `more`."""
         return self._page(answering, [Piece(self.clean(text))], False, sys.maxsize)
 
     def pieces(self, answering: Line, text: str) -> list[Piece]:
-        """What `say` would send. The rest is kept for `more`."""
+        """Return the messages that `say` would send, and keep the rest for `more`."""
         marked, room, so_far = is_flagged(text), answering.room, trace.current.get()
         by_model = marked or (so_far is not None and so_far.written)
         lines = [Piece(line, by_model=by_model) for line in self.clean(unflagged(text)).split("\n") if line.strip()]
@@ -101,7 +109,7 @@ class Outbox:
         return self._page(answering, lines, marked) if lines else []
 
     def more(self, asking: Line, nick: str = "") -> bool:
-        """Sends the next page of the last long reply here to the asker, or to `nick`, if there is one."""
+        """Send the next page of the asker's last long reply here, or of `nick`'s. Return whether there was one."""
         key = asking.conversation_key
         if nick and not asking.place.private:
             fold = asking.place.fold
@@ -117,12 +125,13 @@ class Outbox:
         return True
 
     def drop_rest(self, line: Line) -> None:
+        """Forget what waits behind `more` for the line's sender there."""
         self.rests.pop(line.conversation_key, None)
         self._follow_ups.note_rest(line, waits=False)
 
     @contextmanager
     def typing(self, answering: Line) -> Iterator[None]:
-        """Shows the bot as typing for as long as any request at that target is inside."""
+        """Show the bot as typing for as long as any request at that target is inside the block."""
         key = (answering.place.network, answering.place.fold(answering.target))
         self._writers[key] += 1
         if key not in self._typing:

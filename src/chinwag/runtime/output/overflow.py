@@ -1,4 +1,4 @@
-"""An answer that is too long for IRC becomes a page, and a teaser with its link."""
+"""Publishes an answer that is too long for IRC as a page, and makes a teaser with its link."""
 
 from collections.abc import Sequence
 
@@ -25,8 +25,9 @@ def overflows(call: Call, reply: str) -> bool:
     # The channel has said no since the question, and the answer will be dropped.
     if services.consent.channels.closed(line.place):
         return False
-    named = line.room.name_the_asker and not line.place.private
-    lead = f"{line.person.nick}: " * named
+    lead = ""
+    if line.room.name_the_asker and not line.place.private:
+        lead = f"{line.person.nick}: "
     if _by_a_job(call):  # It is delivered as one paragraph.
         reply, lead = " ".join(reply.split()), lead + "-" * _JOB_MARGIN
     return not teaser.fits(reply, max(1, call.get(max_lines)), line.room.line_bytes, lead)
@@ -35,7 +36,7 @@ def overflows(call: Call, reply: str) -> bool:
 async def as_link(
     call: Call, markdown: str, model: str, sources: Sequence[str], notes: Sequence[str], *, plain: bool
 ) -> str | None:
-    """The teaser and the link, or None if the page couldn't be saved."""
+    """Publish the answer, and return its teaser and link, or None if the page couldn't be saved."""
     clean, markdown = call.services.outbox.clean, markdown.removeprefix(ACTION)
     opening = clean(teaser.opening(markdown))
     title, question = heading(call, opening)
@@ -46,21 +47,32 @@ async def as_link(
     except ChinwagError as error:
         log.warning("A long answer was not published, and waits behind more: %s", error)
         return None
-    room = call.line.room.line_bytes - len(link.encode()) - _MARGIN - _JOB_MARGIN * _by_a_job(call) - 1
-    room -= len(f"{ICON} ".encode()) * bool(sources)
-    if call.get(max_lines) <= 1:  # The notes share the line.
-        room -= len(" | ".join(["", *notes, f"Sources: {' '.join(sources[:3])}" * bool(sources)]).encode())
+    room = _room_for_teaser(call, link, sources, notes)
     return f"{teaser.shortened(opening, call.get(teaser_length), room)} {link}".strip()
 
 
+def _room_for_teaser(call: Call, link: str, sources: Sequence[str], notes: Sequence[str]) -> int:
+    """Return the bytes that are left of a line beside the link and all else that must fit in it."""
+    room = call.line.room.line_bytes - len(f" {link}".encode()) - _MARGIN
+    if _by_a_job(call):
+        room -= _JOB_MARGIN
+    listed = ""
+    if sources:
+        room -= len(f"{ICON} ".encode())
+        listed = f"Sources: {' '.join(sources[:3])}"
+    notes_share_the_line = call.get(max_lines) <= 1
+    if notes_share_the_line:
+        room -= len(" | ".join(["", *notes, listed]).encode())
+    return room
+
+
 def heading(call: Call, otherwise: str) -> tuple[str, str]:
-    """A page's title and question. Without a question, the title is made of `otherwise`."""
+    """Return a page's title and question. Without a question, the title is made of `otherwise`."""
     clean = call.services.outbox.clean
     # An overheard line was not offered for publishing, and a scheduled one may have been given somewhere else.
     question = "" if call.unasked or call.line.replayed else clean(call.question)
-    return teaser.shortened(
-        " ".join((question or clean(otherwise)).split()), LONGEST_TITLE, 4 * LONGEST_TITLE
-    ), question
+    title = " ".join((question or clean(otherwise)).split())
+    return teaser.shortened(title, LONGEST_TITLE, 4 * LONGEST_TITLE), question
 
 
 def _by_a_job(call: Call) -> bool:

@@ -1,4 +1,4 @@
-"""Keeps an account of each reply, and puts it into words."""
+"""Keeps a trace of how each reply came about, and puts it into words."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -32,35 +32,36 @@ class ReplyTraces:
         self._consent = consent
         # Weakly held, so that a line is gone from here as soon as the context drops it.
         self._given: BoundedDict[str, list[ref[Said]]] = BoundedDict(500)
-        # They are told of each account that is kept, some of them on the database's thread.
+        # They are told of each trace that is kept, some of them on the database's thread.
         self.watchers: list[Callable[[Reply], None]] = []
 
     def begin(self, cause: str) -> None:
-        """Gives the running task a new request id and trace."""
+        """Give the running task a new request id and trace."""
         begin_request()
         trace.current.set(Trace(self._clock.now(), cause))
 
     def note_prompt(self, line: Line, history: Sequence[Said]) -> None:
+        """Add to the running trace which earlier lines the model is given."""
         if so_far := trace.current.get():
             so_far.turn, so_far.topic, so_far.lines = True, bool(line.room.topic), [said.at for said in history]
             self._given[request_id.get()] = [ref(said) for said in history]
 
     def given(self, reply: Reply) -> list[Said]:
-        """Those of the reply's lines that are still in the context."""
+        """Return the lines that the reply's model was given, as far as they are still in the context."""
         return [said for held in self._given.get(reply.request_id, ()) if (said := held())]
 
     def record(self, line: Line, failed: bool = False) -> None:
-        """For a reply that has just been sent."""
+        """Store the running trace for a reply that has just been sent."""
         if self._consent.allows(line):
-            reply = self._so_far(*line.conversation_key, line.person.nick)
+            reply = self._reply(*line.conversation_key, line.person.nick)
             reply.trace.failed = failed
             self._database.later(lambda db: reply_traces.add(db, reply), "accounts of replies")
             self._tell_watchers(reply)
 
     def write(self, db: Connection, owner: Owner) -> None:
-        """For a job's result, in the transaction that stores it."""
+        """Store the running trace for a job's result, in the transaction that stores the result."""
         if self._consent.allows(Line(Place(owner.network, owner.place), owner.who, "", Room(""), 0)):
-            reply = self._so_far(owner.network, owner.place, owner.person, owner.nick)
+            reply = self._reply(owner.network, owner.place, owner.person, owner.nick)
             reply_traces.add(db, reply)
             self._tell_watchers(reply)
 
@@ -68,29 +69,33 @@ class ReplyTraces:
         for watcher in self.watchers:
             watcher(reply)
 
-    def _so_far(self, network: str, place: str, person: str, nick: str) -> Reply:
+    def _reply(self, network: str, place: str, person: str, nick: str) -> Reply:
         now = self._clock.now()
         known = copy(trace.current.get()) or Trace(now, "it was due")
         return Reply(request_id.get(), now, network, place, person, nick, known)
 
 
 def tell(reply: Reply, now: float, given: Sequence[Said] = (), own: bool = False) -> str:
-    """It quotes nothing. With `own`, it is for the person who was answered, and has their memories' ids."""
+    """Describe how a reply came about, without quoting anybody.
+
+    With `own`, it is for the person who was answered, and has their memories' ids.
+    """
     known = reply.trace
     kind = "Error" if known.failed else "Reply"
     head = " ".join(filter(None, [kind, reply.request_id, reply.nick and f"to {reply.nick}"]))
-    parts = [f"{head}, {duration(now - reply.at)} ago, because {known.cause}"]
-    parts.append(f"Model: {'; '.join(map(_calls, reply.calls))}" if reply.calls else "No model was called")
+    sections = [f"{head}, {duration(now - reply.at)} ago, because {known.cause}"]
+    sections.append(f"Model: {'; '.join(map(_calls, reply.calls))}" if reply.calls else "No model was called")
     if known.turn and reply.calls:
-        parts.append(f"Given: {_given(known, given, own)}")
-        parts.append(f"Tools: {_counted(f'{name} ({status})' for name, status in known.tools)}")
-        parts.append(f"Guards: {_counted(known.guards)}")
-    parts.append(f"Time: {reply.at - known.began:.1f} s")
-    parts.append(f"Cost: {cost(sum(c.dollars for c in reply.calls), sum(c.unpriced for c in reply.calls))}")
-    return " | ".join(parts)
+        sections.append(f"Given: {_given(known, given, own)}")
+        sections.append(f"Tools: {_counted(f'{name} ({status})' for name, status in known.tools)}")
+        sections.append(f"Guards: {_counted(known.guards)}")
+    sections.append(f"Time: {reply.at - known.began:.1f} s")
+    sections.append(f"Cost: {cost(sum(c.dollars for c in reply.calls), sum(c.unpriced for c in reply.calls))}")
+    return " | ".join(sections)
 
 
 def cost(dollars: float, unpriced: int) -> str:
+    """Put a cost into words. `unpriced` is the number of calls whose price is unknown."""
     if unpriced and not dollars:
         return "price unknown"
     known = "under $0.0001" if 0 < dollars < 0.0001 else f"${dollars:.4f}"
@@ -98,13 +103,17 @@ def cost(dollars: float, unpriced: int) -> str:
 
 
 def clock_time(at: float) -> str:
+    """Return a timestamp's time of day in UTC."""
     return f"{datetime.fromtimestamp(at, UTC):%H:%M:%S}"
 
 
 def _calls(calls: Calls) -> str:
-    failed = f" ({calls.failed} failed)" * bool(calls.failed)
-    tokens = f", {calls.prompt_tokens:,} tokens in and {calls.completion_tokens:,} out" * bool(calls.prompt_tokens)
-    return f"{calls.model}, {plural(calls.count, 'call')}{failed}{tokens}"
+    text = f"{calls.model}, {plural(calls.count, 'call')}"
+    if calls.failed:
+        text += f" ({calls.failed} failed)"
+    if calls.prompt_tokens:
+        text += f", {calls.prompt_tokens:,} tokens in and {calls.completion_tokens:,} out"
+    return text
 
 
 def _given(known: Trace, given: Sequence[Said], own: bool) -> str:
@@ -117,7 +126,9 @@ def _given(known: Trace, given: Sequence[Said], own: bool) -> str:
     if own and known.memories:
         memories += f" ({', '.join(f'#{id}' for id in known.memories)})"
     notes = [f"a note from {title}" for title in dict.fromkeys(known.notes)]
-    return ", ".join([lines, memories, *["the topic"] * known.topic, *notes])
+    if known.topic:
+        notes.insert(0, "the topic")
+    return ", ".join([lines, memories, *notes])
 
 
 def _counted(items: Iterable[str]) -> str:

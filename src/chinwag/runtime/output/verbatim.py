@@ -12,13 +12,13 @@ _CUT = " […]"
 
 
 def shortened(text: str, most_lines: int) -> str:
-    """Returns enough of the text to fill that many lines, and to show whether there is more."""
+    """Return enough of the text to fill that many lines, and to show whether there is more."""
     lines = [line for line in text.split("\n") if line.strip()]
     return "\n".join(line[: most_lines * _ENOUGH] for line in lines[: most_lines + 1])
 
 
 def lay_out(outbox: Outbox, to: Line, text: str, most_lines: int) -> tuple[list[Piece], bool]:
-    """Returns the text's messages, and whether it was cut. Nobody asked, so there is nobody to keep the rest for."""
+    """Return the text's messages, and whether it was cut. Nobody asked, so there is nobody to keep the rest for."""
     pieces = [piece for line in text.split("\n") for piece in outbox.whole(to, line)]
     if len(pieces) <= most_lines:
         return pieces, False
