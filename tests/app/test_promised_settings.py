@@ -1,4 +1,4 @@
-"""Holds the running bot's registry, and the manual, to `promised.txt`."""
+"""Holds the running bot's registry to the released settings in `promised.txt`, and the manual to the declared ones."""
 
 import re
 from pathlib import Path
@@ -26,6 +26,7 @@ def read_promises():
 
 
 PROMISED = dict(read_promises())
+DECLARED = {f"plugins.{setting.plugin}.{setting.name}" for setting in SETTINGS}
 
 
 async def answers(person, command):
@@ -38,8 +39,8 @@ async def answers(person, command):
     return dict(zip(PROMISED, said[:-1], strict=True))
 
 
-def test_no_setting_lacks_a_promise():
-    assert sorted(f"plugins.{setting.plugin}.{setting.name}" for setting in SETTINGS) == sorted(PROMISED)
+def test_no_promised_setting_is_gone():
+    assert set(PROMISED) - DECLARED == set()
 
 
 async def test_limnoria_gives_each_setting_its_default_scope_and_privacy(channel, stage):
@@ -71,4 +72,4 @@ async def test_limnoria_gives_each_setting_its_default_scope_and_privacy(channel
 def test_the_manual_names_no_setting_that_is_not_there():
     ours = re.compile(r"plugins\.(?:LLM|Chat|When|Words|Webhook)\.\w+")
     named = {name for page in DOCS.glob("*.md") for name in ours.findall(page.read_text())}
-    assert named - set(PROMISED) == {"plugins.LLM.NAME"}
+    assert named - DECLARED == {"plugins.LLM.NAME"}

@@ -416,8 +416,8 @@ async def test_a_backup_replaces_no_other_file(bench, file):
 
 
 async def test_an_older_versions_backup_is_migrated(tmp_path, elsewhere):
-    database_at(tmp_path / "data" / "chinwag.db", "0003")
+    database_at(tmp_path / "data" / "chinwag.db", "0014")
     file = elsewhere / "old.zip"
-    assert (await back_up(Home(tmp_path), file)).revision == "0003"
+    assert (await back_up(Home(tmp_path), file)).revision == "0014"
     await restore(Home(tmp_path), file)
     assert column(tmp_path / "data" / "chinwag.db", "SELECT * FROM alembic_version") == [schema.REVISION]

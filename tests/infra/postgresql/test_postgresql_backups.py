@@ -87,12 +87,12 @@ async def test_a_database_with_rows_keeps_them_and_an_unreachable_one_changes_no
 async def test_an_older_database_is_backed_up_without_being_migrated(cluster, tmp_path):
     url, home = cluster.database(), Home(tmp_path / "home")
     with (engine := create_engine(url.replace("postgresql://", dialect.URL))).begin() as db:
-        migrate(db, "0008")
+        migrate(db, "0014")
         db.execute(memories.insert(), FACT)
     engine.dispose()
     home.prepare()
     assert (await chinwag("backup", tmp_path / "bot.zip", home=home.root, url=url))[0] == 0
-    assert cluster.run(url, "SELECT * FROM alembic_version") == [("0008",)]
+    assert cluster.run(url, "SELECT * FROM alembic_version") == [("0014",)]
     url = cluster.emptied()
     assert (await chinwag("restore", tmp_path / "bot.zip", home=home.root, url=url))[0] == 0
     assert cluster.run(url, "SELECT text FROM memories") == [("likes tea",)]

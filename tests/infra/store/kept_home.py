@@ -1,4 +1,4 @@
-"""Makes a home with the real bot, for later versions to open: `python tests/infra/store/kept_home.py`."""
+"""Makes a release's home with the real bot, for later ones to open: `python tests/infra/store/kept_home.py`."""
 
 import asyncio
 import re

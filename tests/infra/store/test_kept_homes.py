@@ -1,4 +1,4 @@
-"""Homes that earlier versions made, opened by this one."""
+"""Homes that earlier releases made, opened by this one."""
 
 import sqlite3
 from contextlib import AsyncExitStack, closing
@@ -8,9 +8,11 @@ import pytest
 from aiohttp import ClientSession
 from aiohttp.test_utils import unused_port
 from kept_home import HOMES, ROOT, move_pages
+from old_databases import database_at, shape
+from sqlalchemy import NullPool, create_engine
 
 from chinwag.app.catalogue import TABLES
-from chinwag.infra.store.schema import REVISION
+from chinwag.infra.store.schema import FIRST_REVISION
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.stage import Channel, Stage
 
@@ -26,8 +28,14 @@ def unpacked(kept, home):
     return home
 
 
-def test_there_is_one_of_the_present_format():
-    assert REVISION in [file.stem for file in KEPT], "Run: python tests/infra/store/kept_home.py"
+def test_the_first_migration_makes_the_tables_of_the_first_release(tmp_path):
+    released = unpacked(HOMES / f"{FIRST_REVISION}.zip", tmp_path) / "data/chinwag.db"
+    database_at(tmp_path / "made.db", FIRST_REVISION)
+    shapes = []
+    for file in (released, tmp_path / "made.db"):
+        with create_engine(f"sqlite:///{file}", poolclass=NullPool).connect() as db:
+            shapes.append(shape(db))
+    assert shapes[0] == shapes[1]
 
 
 @each_home

@@ -217,7 +217,7 @@ async def test_a_real_bot_that_can_write_no_byte_answers_and_recovers(channel, m
 
 
 def old_database(file):
-    database_at(file, "0008")
+    database_at(file, "0014")
     with closing(sqlite3.connect(file)) as db, db:
         db.execute("INSERT INTO instructions VALUES ('n', 'p', '', 'be brief')")
 
@@ -230,10 +230,10 @@ def contents(file):
 def test_a_migration_waits_for_a_private_copy(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     old_database(file := tmp_path / "chinwag.db")
-    (copy := tmp_path / "chinwag.db.revision-0008").mkdir()
+    (copy := tmp_path / "chinwag.db.revision-0014").mkdir()
     with pytest.raises(ChinwagError, match="waits until there is a copy"):
         Sqlite(file).open(TABLES)
-    assert contents(file) == [("0008", "be brief")]
+    assert contents(file) == [("0014", "be brief")]
 
     copy.rmdir()
     for _ in range(2):
@@ -241,5 +241,5 @@ def test_a_migration_waits_for_a_private_copy(tmp_path, caplog):
         database.close()
     assert sorted(tmp_path.iterdir()) == [file, copy]
     assert copy.stat().st_mode & 0o777 == 0o600
-    assert (contents(copy), contents(file)) == ([("0008", "be brief")], [(schema.REVISION, "be brief")])
+    assert (contents(copy), contents(file)) == ([("0014", "be brief")], [(schema.REVISION, "be brief")])
     assert caplog.text.count(str(copy)) == 1

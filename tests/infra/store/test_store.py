@@ -1,4 +1,3 @@
-import json
 import sqlite3
 from contextlib import closing
 
@@ -7,33 +6,14 @@ from alembic import op
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from old_databases import database_at
-from sqlalchemy import NullPool, TextClause, create_engine, inspect
+from old_databases import database_at, shape
+from sqlalchemy import NullPool, create_engine
 
 from chinwag.app.catalogue import TABLES
 from chinwag.core.errors import ChinwagError
 from chinwag.infra.store.schema import MIGRATIONS, REVISION, create, migrate, revision_of
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.infra.store.tables import context_lines
-
-
-def described(part):
-    """The `repr` of an index's condition is only its address."""
-    return json.dumps(part, default=lambda value: str(value) if isinstance(value, TextClause) else repr(value))
-
-
-def shape(db):
-    """All that the database says of its tables, but for the order of their columns."""
-    seen = inspect(db)
-    found = {
-        (kind, table): sorted(map(described, parts)) if isinstance(parts, list) else parts
-        for kind in ("columns", "pk_constraint", "foreign_keys", "indexes", "unique_constraints", "check_constraints")
-        for (_, table), parts in getattr(seen, f"get_multi_{kind}")().items()
-    }
-    if db.dialect.name == "sqlite":
-        counted = db.exec_driver_sql("SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'")
-        found["never reused"] = set(counted.scalars())
-    return found | {"revision": revision_of(db)}
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
@@ -52,7 +32,7 @@ def test_a_new_database_is_the_same_as_one_that_went_through_every_migration(kin
 
 
 def test_a_migration_that_dies_half_way_is_completed_at_the_next_start(tmp_path, monkeypatch):
-    database_at(tmp_path / "db", "0001")
+    database_at(tmp_path / "db", "0014")
     with monkeypatch.context() as patch, pytest.raises(ChinwagError, match="power cut"):
         patch.setattr(op, "create_index", lambda *_: (_ for _ in ()).throw(OSError("power cut")))
         Sqlite(tmp_path / "db").open(TABLES)
@@ -67,6 +47,7 @@ def test_a_migration_that_dies_half_way_is_completed_at_the_next_start(tmp_path,
     ("script", "cause"),
     [
         ("CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('9999')", "newer version"),
+        ("CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('0013')", "first release"),
         ("CREATE TABLE usage (nick)", "another program"),
         (None, "not a database"),
     ],

@@ -224,7 +224,7 @@ from chinwag.infra.store.sqlite import Sqlite
 
 @event.listens_for(Engine, "after_cursor_execute")
 def die(connection, cursor, statement, *_):
-    if "CREATE INDEX jobs_by_time" in statement:
+    if "CREATE INDEX usage_by_person" in statement:
         os.kill(os.getpid(), signal.SIGKILL)
 
 from chinwag.app.catalogue import TABLES
@@ -232,7 +232,7 @@ Sqlite(Path(sys.argv[1])).open(TABLES)
 """
 
 
-@pytest.mark.parametrize("revision", [None, "0005"])
+@pytest.mark.parametrize("revision", [None, "0014"])
 def test_a_migration_that_is_killed_half_way_is_completed_at_the_next_start(tmp_path, revision):
     if revision:
         database_at(tmp_path / "db", revision)
@@ -244,5 +244,5 @@ def test_a_migration_that_is_killed_half_way_is_completed_at_the_next_start(tmp_
         assert db.execute("SELECT * FROM alembic_version").fetchall() == [(REVISION,)]
         assert {name for (name,) in db.execute("SELECT name FROM sqlite_master")} >= {
             *(table.name for table in TABLES),
-            "jobs_by_wait",
+            "usage_named",
         }

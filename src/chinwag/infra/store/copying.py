@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from chinwag.core.errors import ChinwagError
 from chinwag.infra.store.database import DatabaseError
-from chinwag.infra.store.schema import migrate, revision_of
+from chinwag.infra.store.schema import REVISION, migrate, revision_of
 
 BATCH = 2000
 # Or the server would give up on us while SQLite waits for a slow disk.
@@ -64,7 +64,7 @@ def dump(source: Connection, file: Path) -> None:
     engine = create_engine(URL.create("sqlite", database=str(file)), poolclass=NullPool, hide_parameters=True)
     try:
         with engine.begin() as target:
-            migrate(target, revision)
+            migrate(target, revision or REVISION)
             (shape := MetaData()).reflect(target, only=lambda name, _: name != "alembic_version")
             for table in shape.sorted_tables if revision else ():
                 _dump_table(source, target, table)

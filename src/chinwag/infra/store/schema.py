@@ -13,7 +13,7 @@ from chinwag.core.logs import log
 MIGRATIONS = Path(__file__).parent / "migrations"
 # A migration's file name starts with its revision. Reading the names saves importing Alembic at every start.
 _REVISIONS = sorted(file.name[:4] for file in MIGRATIONS.glob("versions/[0-9][0-9][0-9][0-9]_*.py"))
-REVISION = _REVISIONS[-1]
+FIRST_REVISION, REVISION = _REVISIONS[0], _REVISIONS[-1]
 # After the SQLite file's name, and before a revision, in the name of the copy that is made before a migration.
 BEFORE_MIGRATION = ".revision-"
 # As Alembic makes it.
@@ -37,6 +37,11 @@ def revision_of(connection: Connection) -> str:
         raise ChinwagError(
             f"A newer version of chinwag wrote it: its tables are at revision {found}, and this version knows "
             f"{REVISION}. Upgrade chinwag, or go back to a backup from before the upgrade. Nothing was changed."
+        )
+    if found and found < FIRST_REVISION:
+        raise ChinwagError(
+            f"Its tables are at revision {found}, from before chinwag's first release. Start that release (commit "
+            f"9123b6b) on it once, which migrates it to {FIRST_REVISION}, and then this version. Nothing was changed."
         )
     return found
 

@@ -16,7 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.files import replacing
-from chinwag.infra.store.schema import REVISION
+from chinwag.infra.store.schema import FIRST_REVISION, REVISION
 from chinwag.infra.store.snapshots import COMPANIONS
 
 FORMAT = 1
@@ -119,6 +119,11 @@ def _manifest(archive: ZipFile, file: Path) -> Manifest:
         entries = json.loads(member.read(_LONGEST_MANIFEST))
     if entries["format"] > FORMAT or entries["revision"] > REVISION:
         raise ChinwagError(f"A newer version of chinwag ({entries['version']}) made {file}. Upgrade to restore it.")
+    if entries["revision"] and entries["revision"] < FIRST_REVISION:
+        raise ChinwagError(
+            f"{file} is from before chinwag's first release. Restore it with that release (commit 9123b6b), "
+            "and then upgrade. Nothing was changed."
+        )
     manifest = Manifest(
         str(entries["home"]),
         dict(entries["places"]),

@@ -1,6 +1,7 @@
 """Who asked the bot to sleep, the ids of stored messages, and the record of erasures.
 
-A merged memory names its sources, a reservation says what a lost call counts as, and usage can be found by person.
+A merged memory names its sources, and a reservation says what a lost call counts as. Two indexes find a person's
+usage, and the usage rows that still name somebody.
 """
 
 from alembic import op
