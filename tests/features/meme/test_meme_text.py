@@ -45,7 +45,7 @@ def test_the_server_reads_back_what_was_written(caption):
 
 
 @pytest.mark.parametrize(
-    ("text", "request"),
+    ("text", "parsed"),
     [
         ("drake|a |  b  c |", MemeRequest("drake", ("a", "b c"))),
         ("--FONT=Comic drake —top | | git push --force", MemeRequest("drake", ("", "git push --force"), "comic", True)),
@@ -53,8 +53,8 @@ def test_the_server_reads_back_what_was_written(caption):
         ("git push --force on Friday", MemeRequest("git push --force on Friday")),
     ],
 )
-def test_the_commands_spellings(text, request):
-    assert parse(text) == request
+def test_the_commands_spellings(text, parsed):
+    assert parse(text) == parsed
 
 
 @given(st.lists(st.sampled_from(["--top", "--font", "thin", "|", " ", "--", "x", "=", "http://a", "\x02"])))
