@@ -1,13 +1,15 @@
-"""What the features that match words have in common. Stored indexes are made with both, so neither can change."""
+"""The stemmer for words that are compared on the spot.
 
-import re
+Stems that are stored or trained on must not come from here, since a new release of Snowball may change them.
+"""
 
-# For a pattern's [...]: Thai, kana and Chinese characters, which put no spaces between words.
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ie[sd]|e[sd]?|(?<!s)s|y)$")
-_DOUBLED = re.compile(r"(?<=\w\w)([a-z])\1$")
+from functools import lru_cache
+
+from Stemmer import Stemmer
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
-    """For a word in lower case. "stopped" and "stopping" have the same."""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
+    """Return the Snowball stem of a lower-case English word, so that "stopped" and "stopping" both give "stop"."""
+    # Threads can't share a stemmer, and a new one without a cache of its own costs next to nothing.
+    return str(Stemmer("english", 0).stemWord(word))

@@ -2,6 +2,9 @@
 
 import re
 
+# For a pattern's [...]: Thai, kana and Chinese characters, which put no spaces between words. Stored indexes and the
+# thread ranker's weights were made with exactly these ranges.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _COLOURS = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
 _TERMINAL_ESCAPES = r"\x1b\[[0-9;]{0,30}[A-Za-z]"
 _CONTROLS = re.compile(rf"{_COLOURS}|{_TERMINAL_ESCAPES}|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 from itertools import chain, islice
 
 from chinwag.core.names import fold
+from chinwag.core.stemming import stem
 from chinwag.features.history.folder import Folder
 from chinwag.features.history.tail import Tail
 from chinwag.features.history.wire import Answer, Logged, Query
@@ -22,8 +23,9 @@ LONGEST_TEXT = 500
 _REPLIES, _REPLY_SECONDS = 2, 300
 _WORD = re.compile(r"[^\W_]+")
 _RECAP = re.compile(r"\b(?:recap|summar|catch\s*(?:\w+\s+)?up)", re.IGNORECASE)
-# It cuts less than `core.words.stem`, since what is left is sought at the start of any word: "tim" would find "timber".
-_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|ies|es|e|y)$|(?<=\w{3})s$")
+# The forms of a word differ in a stem's last vowel: "library" and "libraries", "update" and "updating". A short stem
+# keeps it, since "tim" would find "timber".
+_LAST_VOWEL = re.compile(r"(?<=\w{4})[eiy]$")
 _FILLER = frozenset(
     """about again ago all am an and any anybody anyone anything are as at be been before but by can catch channel chat
     could did didn discuss discussed do does don earlier for from get give had happen happened has have he her here hey
@@ -41,10 +43,16 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower())
 
 
+def _beginning(word: str) -> str:
+    """Return the letters with which the word's forms start, or the word itself if its stem is spelt otherwise."""
+    beginning = _LAST_VOWEL.sub("", stem(word))
+    return beginning if word.startswith(beginning) else word
+
+
 def stems(text: str) -> list[str]:
     """The beginnings of the words that say what a question is about."""
     words = [word for word in _WORD.findall(_folded(text)) if word not in _FILLER]
-    words = [_ENDING.sub("", word) for word in words if len(word) > 1 or not word.isascii()]
+    words = [_beginning(word) for word in words if len(word) > 1 or not word.isascii()]
     # Long words tend to be the rare ones, so they are kept, and sought first.
     return sorted(dict.fromkeys(words), key=len, reverse=True)[:MOST_WORDS]
 

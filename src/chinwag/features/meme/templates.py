@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from chinwag.core.stemming import stem
 from chinwag.core.text import plural
 
 # The server says nothing of popularity. Ids that it lacks are passed over.
@@ -82,4 +83,4 @@ def _candidates(name: str, templates: Sequence[Template], loosely: bool) -> Iter
 
 
 def _telling(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") or word for word in plain(text).split() if word not in _FILLER)
+    return frozenset(stem(word) for word in plain(text).split() if word not in _FILLER)

@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.stemming import UNSPACED, stem
-from chinwag.core.text import one_line
+from chinwag.core.stemming import stem
+from chinwag.core.text import UNSPACED, one_line
 
 LONGEST_FACT = 200
 # Characters of a line that are read for facts.
@@ -137,7 +137,10 @@ def faithful(fact: str, line: str) -> str:
 
 
 def stems(text: str) -> frozenset[str]:
-    """The words that carry its meaning, cut so that "cats" meets "cat"."""
+    """Return the stems of the words that carry the text's meaning, so that "cats" matches "cat".
+
+    Only six letters of each count, which also matches "allergic" with "allergy", and many forms in other languages.
+    """
     words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("doesn", "don"))
     return frozenset(stem(word)[:6] for word in words if word not in _EMPTY)
 

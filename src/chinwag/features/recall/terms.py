@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import lru_cache
 from zlib import crc32
 
-from chinwag.core.stemming import UNSPACED
+from chinwag.core.text import UNSPACED
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be been before being but by can could d did do does doing
@@ -47,7 +47,10 @@ def term(word: str) -> int:
 
 
 class _Porter:
-    """SQLite's stemmer, on a table in memory that stays empty."""
+    """SQLite's Porter stemmer, run on a table in memory that stays empty.
+
+    Hashes of its stems are stored with every line, so it can't be replaced by the Snowball stemmer, whose stems differ.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
-from chinwag.core.stemming import UNSPACED
+from chinwag.core.text import UNSPACED
 from chinwag.features.reminders import zones
 from chinwag.features.reminders.zones import Zone
 from chinwag.llm.failures import ModelError

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from chinwag.core.stemming import UNSPACED, stem
+from chinwag.core.text import UNSPACED
 from chinwag.features.verse.records import Entity, Event, Record, folded
 
 KEPT = "!kept"
@@ -13,6 +13,8 @@ _FILLER = re.compile(
     r"[a-z]|the|an|and|or|but|of|to|in|on|at|by|for|from|with|about|as|is|are|was|were|be|been|has|had|have|do|did|does"
     r"|it|its|he|she|his|her|him|they|them|their|we|you|me|my|that|this|there|who|what|when|where|why|how|not|into"
 )
+_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ie[sd]|e[sd]?|(?<!s)s|y)$")
+_DOUBLED = re.compile(r"(?<=\w\w)([a-z])\1$")
 
 
 def stems(text: str) -> list[str]:
@@ -22,9 +24,13 @@ def stems(text: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
+    """Return the word's stem as `verse_terms` stores it, or nothing for a filler word.
+
+    This is not the Snowball stemmer and must never change: a search would no longer find what is already stored.
+    """
     if _FILLER.fullmatch(word) or not word[0].isalnum():
         return ""
-    return stem(word)[:40]
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))[:40]
 
 
 def present_at(place: object, *, avatars: bool) -> str:

@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
 
-from chinwag.core.stemming import UNSPACED
+from chinwag.core.text import UNSPACED
 
 REMOVED = "[link removed: it could pass details of this conversation to that site]"
 # Nobody who could plant an order can read these sites' logs.

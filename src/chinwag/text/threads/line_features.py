@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from math import log1p
 
-from chinwag.core.stemming import UNSPACED
-from chinwag.core.text import without_controls
+from chinwag.core.text import UNSPACED, without_controls
 
 # More of a line adds nothing to the choice, and would make its cost unbounded.
 LONGEST = 400
@@ -135,7 +134,10 @@ def _meant(word: str, nicks: dict[str, object], called: bool) -> str:
 
 
 def _stems(words: list[str]) -> list[str]:
-    """Five letters stand in for a stemmer in any language, and pairs of characters for words where none are marked."""
+    """Return the first five letters of each word, and pairs of characters for scripts without spaces.
+
+    This works in any language. The ranker was trained on it, so it can't be replaced by the Snowball stemmer.
+    """
     stems = [word[:5] for word in words if word not in CUES]
     for run in _UNSPACED.findall(" ".join(words)):
         stems += [run[at : at + 2] for at in range(len(run) - 1)]
