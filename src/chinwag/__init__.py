@@ -13,7 +13,7 @@ __all__ = ["Call", "Result", "ToolError", "tool"]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 # Imported on first use: they bring in the database and the HTTP client, which `chinwag --help` must not wait for.
-_HOMES = {
+_LAZY_NAMES = {
     "Call": ("chinwag.runtime.api.call", "Call"),
     "Result": ("chinwag.runtime.api.tool", "Result"),
     "ToolError": ("chinwag.core.errors", "ChinwagError"),
@@ -23,9 +23,9 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "events":  # It outlives a reload, which makes this module anew without it.
         return import_module("chinwag.events")
-    if name not in _HOMES:
+    if name not in _LAZY_NAMES:
         raise AttributeError(f"module 'chinwag' has no attribute {name!r}")
-    module, attribute = _HOMES[name]
+    module, attribute = _LAZY_NAMES[name]
     return getattr(import_module(module), attribute)
 
 
@@ -44,7 +44,10 @@ def tool(
     timeout: float = 20,
     writes: bool = True,
 ) -> Any:
-    """Says who may use a tool, for how many seconds, and whether it changes anything. The function stays as it is."""
+    """Declare who may use a tool, for how many seconds, and whether it changes anything.
+
+    The function is returned as it is, with those options attached.
+    """
     if function is not None and not callable(function):
         raise TypeError('tool takes its options by name, as in @tool(capability="trusted")')
     if not isinstance(capability, str) or capability.split() != [capability]:

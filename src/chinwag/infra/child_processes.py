@@ -1,4 +1,4 @@
-"""A process for each piece of work that could hold up the bot or exhaust its memory: only a process can be stopped."""
+"""Runs work that could hold up the bot or exhaust its memory in child processes, which can be stopped."""
 
 import asyncio
 import json
@@ -27,7 +27,10 @@ class ChildProcesses:
         self._tasks: set[asyncio.Task[dict[str, str]]] = set()
 
     async def run(self, data: bytes, *arguments: str, seconds: float) -> dict[str, str]:
-        """`data` is the standard input. `seconds` includes the wait in line."""
+        """Run the script with `data` as its standard input, and return its answer.
+
+        `seconds` includes the wait in line. An `error` in the answer is raised as a `ChinwagError`.
+        """
         task = asyncio.create_task(self._run(data, arguments))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -37,6 +40,7 @@ class ChildProcesses:
             raise ServiceError(self._if_late) from None
 
     async def close(self) -> None:
+        """Kill the running processes, and cancel those that wait."""
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)

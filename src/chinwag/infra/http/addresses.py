@@ -25,6 +25,7 @@ _ISATAP = (b"\x00\x00\x5e\xfe", b"\x02\x00\x5e\xfe")
 
 
 def is_public(address: Address) -> bool:
+    """Return whether the address belongs to the public internet."""
     if isinstance(address, IPv6Address):
         # A host without IPv4 gets NAT64 answers for most sites, so those are judged by what they lead to.
         if address.ipv4_mapped or address in _NAT64:

@@ -1,6 +1,7 @@
-"""`get`, `post` and `send` are for addresses that the owner set, which may be private. `fetch` is for all others.
+"""The bot's HTTP client.
 
-The two sides share no connection and no DNS answer. Every request has one deadline and one ceiling on its size.
+`get`, `post` and `send` are for addresses that the owner set, which may be private. `fetch` is for all others. The two
+sides share no connection and no DNS answer. Every request has one deadline and one ceiling on its size.
 """
 
 import asyncio
@@ -38,6 +39,8 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Response:
+    """An HTTP response whose body has been read."""
+
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -46,7 +49,7 @@ class Response:
     redirected: bool = False
 
     def retry_after(self, now: float) -> float | None:
-        """The seconds that `Retry-After` asks for, as a number or a date. None if it says neither."""
+        """Return the seconds that `Retry-After` asks for, or None if it holds neither a number nor a date."""
         after = self.headers.get("Retry-After", "").strip()
         if re.fullmatch(r"\d+(\.\d+)?", after):
             return float(after)
@@ -57,6 +60,8 @@ class Response:
 
 
 class Http:
+    """Makes HTTP requests. They raise `Unreachable` if no response comes, and `TooLarge` if it is too long."""
+
     def __init__(self) -> None:
         self.guard = Guard()
         # The callers bound the number of requests.
@@ -70,7 +75,10 @@ class Http:
         headers: Mapping[str, str] | None = None,
         timeout: float | None = DEADLINE,
     ) -> Response:
-        """The owner did not choose where a redirect to another origin leads, so that must be public."""
+        """GET an address that the owner set, and follow redirects.
+
+        The owner did not choose where a redirect to another origin leads, so that must be public.
+        """
         async with _within(timeout):
             return await self._follow(self._trusted, URL(url).extend_query(params), headers or {})
 
@@ -82,7 +90,7 @@ class Http:
         timeout: float | None = DEADLINE,
         most: int = MOST_BYTES,
     ) -> Response:
-        """`body` is sent as JSON. A redirect is returned, not followed."""
+        """POST `body` as JSON to an address that the owner set. A redirect is returned, not followed."""
         headers = {"Content-Type": "application/json", **(headers or {})}
         return await self.send("POST", url, json.dumps(body).encode(), headers, timeout, most)
 
@@ -95,7 +103,7 @@ class Http:
         timeout: float | None = DEADLINE,
         most: int = MOST_BYTES,
     ) -> Response:
-        """A redirect is returned, not followed."""
+        """Send a request to an address that the owner set. A redirect is returned, not followed."""
         async with (
             _within(timeout),
             self._trusted.request(method, url, data=data, headers=headers, allow_redirects=False) as reply,
@@ -105,7 +113,10 @@ class Http:
     async def fetch(
         self, url: str, headers: Mapping[str, str] | None = None, timeout: float = DEADLINE, most: int = MOST_BYTES
     ) -> Response:
-        """Gets an address that a person or a model gave. The text of its errors is fit for them to read."""
+        """GET an address that a person or a model gave, if it is public.
+
+        The text of its errors is fit for them to read.
+        """
         try:
             async with _within(timeout):
                 return await self._follow(self._guarded, checked(url), headers or {}, most)
@@ -116,6 +127,7 @@ class Http:
             raise Unreachable(next(reasons, "The site's reply was broken.")) from error
 
     async def close(self) -> None:
+        """Close every connection, and stop the resolver's threads."""
         await self._trusted.close()
         await self._guarded.close()
         await self.guard.close()
@@ -157,7 +169,8 @@ async def _read(reply: aiohttp.ClientResponse, most: int, redirected: bool = Fal
     body = bytearray()
     # aiohttp inflates only as fast as we read, so a bomb is dropped once it reaches the ceiling.
     while max(len(body), reply.content_length or 0) <= most:
-        if not (chunk := await reply.content.readany()):
+        chunk = await reply.content.readany()
+        if not chunk:
             charset = reply.charset or ""
             return Response(reply.status, reply.headers, bytes(body), reply.content_type, charset, redirected)
         body += chunk
@@ -165,6 +178,7 @@ async def _read(reply: aiohttp.ClientResponse, most: int, redirected: bool = Fal
 
 
 def _same_origin(old: URL, new: URL) -> bool:
-    """A host's move from plain HTTP to HTTPS counts as the same."""
+    """Return whether a redirect stays with its origin. A host's move from plain HTTP to HTTPS does."""
     before, after = (old.scheme, old.port), (new.scheme, new.port)
-    return old.raw_host == new.raw_host and (before == after or (before, after) == (("http", 80), ("https", 443)))
+    moves_to_https = before == ("http", 80) and after == ("https", 443)
+    return old.raw_host == new.raw_host and (before == after or moves_to_https)

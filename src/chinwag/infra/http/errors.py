@@ -1,3 +1,5 @@
+"""The errors that the HTTP client raises."""
+
 from chinwag.core.errors import ChinwagError, ServiceError
 
 
@@ -6,8 +8,9 @@ class Unreachable(ServiceError):
 
 
 class Refused(Unreachable):
-    """We would not go there."""
+    """The client would not open the link, for its form, its address or its redirects."""
 
 
 class TooLarge(ChinwagError):
-    pass
+    """The response is longer than the request allowed."""
+

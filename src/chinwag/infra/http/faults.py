@@ -13,6 +13,8 @@ from chinwag.infra.http.client import Response, TooLarge, Unreachable
 
 
 class Unavailable(ServiceError):
+    """An outside service failed. The message names the service and the kind of fault, and nothing else."""
+
     quotes_nobody = True
 
     def __init__(self, service: str, why: str = "I can't read its reply") -> None:
@@ -21,7 +23,7 @@ class Unavailable(ServiceError):
 
 @contextmanager
 def talking_to(service: str) -> Iterator[None]:
-    """Goes round a request, and round the code that picks its reply apart."""
+    """Turn any failure of a request, or of the code that reads its reply, into `Unavailable`."""
     try:
         yield
     except Unreachable as error:
@@ -36,6 +38,7 @@ def talking_to(service: str) -> Iterator[None]:
 
 
 def check_status(service: str, response: Response, *also_accepted: int) -> None:
+    """Raise `Unavailable` unless the status is 200 or one of `also_accepted`."""
     if response.status not in (200, *also_accepted):
         log.warning("%s answered HTTP %d.", service, response.status)
         why = "it has had too many requests" if response.status == 429 else f"it answered HTTP {response.status}"

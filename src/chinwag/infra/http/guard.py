@@ -18,6 +18,8 @@ from chinwag.infra.http.errors import Refused
 
 
 class Guard(AbstractResolver):
+    """A resolver and socket factory for aiohttp that refuses every address that is not public."""
+
     def __init__(self) -> None:
         # A test in the same process replaces these two, to have loopback play the internet.
         self.look_up: Callable[[str], Awaitable[Sequence[str]]] = self._ask_the_system
@@ -26,10 +28,11 @@ class Guard(AbstractResolver):
         self._threads = ThreadPoolExecutor(4, "chinwag-dns")
 
     def connector(self) -> TCPConnector:
-        """It keeps neither answers nor connections, so every request is checked afresh."""
+        """Return a guarded connector. It keeps neither answers nor connections, so every request is checked afresh."""
         return TCPConnector(limit=0, resolver=self, socket_factory=self._socket, use_dns_cache=False, force_close=True)
 
     async def resolve(self, host: str, port: int = 0, family: int = socket.AF_UNSPEC) -> list[ResolveResult]:
+        """Return a name's addresses, or raise `Refused` if any one of them is not public."""
         answers = await self.look_up(host)
         if not answers:
             raise socket.gaierror(socket.EAI_NONAME, "No address")
@@ -48,6 +51,7 @@ class Guard(AbstractResolver):
         ]
 
     async def close(self) -> None:
+        """Stop the threads that look names up."""
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
 
     def _socket(self, target: AddrInfoType) -> socket.socket:

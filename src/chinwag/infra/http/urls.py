@@ -18,7 +18,7 @@ _NUMERIC = re.compile(r":|(?:^|\.)(?:\d+|0x[0-9a-f]*)\.?$")
 
 
 def checked(text: str) -> URL:
-    """Raises `Refused`."""
+    """Parse a link that a stranger gave, or raise `Refused` if its form is not allowed."""
     if len(text) > LONGEST:
         raise Refused(f"That link is longer than {LONGEST} characters.")
     if _AMBIGUOUS.search(text):
@@ -35,7 +35,9 @@ def checked(text: str) -> URL:
     if ".." in unquote(written.path).split("/"):
         raise Refused("I don't open links with .. in their path.")
     port = url.explicit_port
-    if port is not None and port not in (80, 443) and (port < 1024 or port in _IRC_PORTS):
+    is_usual_port = port is None or port in (80, 443)
+    is_for_another_service = port in range(1024) or port in _IRC_PORTS
+    if is_for_another_service and not is_usual_port:
         raise Refused(f"Port {port} is not for the web, so I don't open it.")
     return url
 

@@ -17,7 +17,10 @@ _IN_A_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 
 @lru_cache(256)
 def midnight(year: str, month: str, day: str) -> int | None:
-    """Seconds since the epoch, or None if there is no such day. The month is a number or an English name."""
+    """Return a day's start in seconds since the epoch, or None if there is no such day.
+
+    The month is a number or an English name.
+    """
     if int(year) not in _YEARS:
         return None
     try:
@@ -28,11 +31,12 @@ def midnight(year: str, month: str, day: str) -> int | None:
 
 
 def named_day(path: PurePath) -> int | None:
-    """The midnight of the date in a file's name, or in folders such as `2024/03/09/`."""
+    """Return the midnight of the date in a file's name, or in folders such as `2024/03/09/`, if there is one."""
     folders = [part for part in path.parts[-4:-1] if part.isdigit()]
     for name in (path.name, "/".join([*folders, path.name])):
         for year, _, month, day in reversed(_IN_A_NAME.findall(name)):
-            if (found := midnight(year, month, day)) is not None:
+            found = midnight(year, month, day)
+            if found is not None:
                 return found
     return None
 
@@ -45,10 +49,16 @@ class Calendar:
         self._may_be_twelve_hour = True
 
     def set(self, day: int, seconds: int) -> None:
+        """Move to a stated time: `seconds` after the midnight `day`."""
         self._base, self.now = day, day + seconds
         self._may_be_twelve_hour = False
 
     def advance(self, seconds: int, may_be_twelve_hour: bool) -> None:
+        """Move on to a time of day that came with no date.
+
+        One that lies well before `now` starts the next day, or the next half day while the log may have a 12-hour
+        clock.
+        """
         if self._may_be_twelve_hour and (seconds >= 13 * 3600 or not may_be_twelve_hour):
             self._may_be_twelve_hour = False
             self._base += self._base % DAY

@@ -1,3 +1,5 @@
+"""The record that a line of any log format is read into."""
+
 from dataclasses import dataclass
 
 

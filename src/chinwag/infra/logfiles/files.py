@@ -1,3 +1,5 @@
+"""Opens a log file, plain or gzipped, and refuses one that is no log."""
+
 import gzip
 import io
 import zlib
@@ -16,7 +18,7 @@ _MOST_STRAY_NULS = 3
 
 
 def read_log(path: Path) -> Iterator[Entry]:
-    """An entry for each line of the file, in order. A fault is raised when the reading comes to it."""
+    """Yield an entry for each line of the file, in order. A fault is raised when the reading comes to it."""
     reader, spoken, blank = Reader(named_day(path) or 0), False, True
     for number, line in enumerate(_lines(path), 1):
         if not spoken:
@@ -35,7 +37,7 @@ def read_log(path: Path) -> Iterator[Entry]:
 
 
 def check_form(path: Path, number: int, line: str) -> None:
-    """For a line at the start of the file."""
+    """Raise `ChinwagError` if a line at the file's start shows binary data, or lines that end in CR alone."""
     # A crash can leave a run of NULs before a line, which is no sign of a binary file.
     if line.lstrip("\0").count("\0") > _MOST_STRAY_NULS:
         raise ChinwagError(f"{path} is not a log in UTF-8 or gzip: line {number} holds binary data.")

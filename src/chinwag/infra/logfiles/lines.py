@@ -31,30 +31,37 @@ _WITHHELD = "-= THIS MESSAGE NOT LOGGED =-"
 
 
 class Reader:
-    """Takes a log's lines in order. `day` is the midnight on which it starts."""
+    """Parses a log's lines, which it must be given in order. `day` is the midnight on which the log starts."""
 
     def __init__(self, day: int = 0) -> None:
         self._calendar = Calendar(day)
         self._speech_is_unstamped = False
 
     def read(self, number: int, line: str) -> Entry:
+        """Parse the next line. One that nobody said gives an entry with no nick."""
         line = line.rstrip("\r\n")
         if not line.isprintable():
             line = without_controls(line).lstrip("\ufeff").replace("\xa0", " ")
         line = line.strip()
-        if (stamp := _STAMP.match(line)) and self._keep_time(stamp):
+        stamp = _STAMP.match(line)
+        if stamp and self._keep_time(stamp):
             start = stamp.end()
             said = _MESSAGE.match(line, start) or _WEECHAT_MESSAGE.match(line, start) or _ACTION.match(line, start)
         else:
             start, said = 0, self._unstamped(line)
         at = float(self._calendar.now)
-        if not said or (text := line[said.end() :]) == _WITHHELD:
+        if not said or line[said.end() :] == _WITHHELD:
             return Entry(number, at, "", line[start:].strip().replace("\t", " "))
-        return Entry(number, at, said[1].replace(" ", ""), text, said.re is _ACTION or said.re is _ARCHIVE_ACTION)
+        is_action = said.re is _ACTION or said.re is _ARCHIVE_ACTION
+        return Entry(number, at, said[1].replace(" ", ""), line[said.end() :], is_action)
 
     def _keep_time(self, stamp: re.Match[str]) -> bool:
         bracket, year, month, day, hour, minute, second, half = stamp.groups()
-        hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+        hours = int(hour)
+        if half:
+            hours %= 12
+            if half in "Pp":
+                hours += 12
         seconds = hours * 3600 + int(minute) * 60 + int(second or 0)
         if not year:
             self._calendar.advance(seconds, may_be_twelve_hour=bool(bracket and not second and not half))
@@ -73,7 +80,8 @@ class Reader:
                 self._calendar.set(start, int(hour) * 3600 + int(minute) * 60 + int(second))
             return None
         # Without a time, a lone `<word>` or a `* bullet` is more likely markup than speech.
-        if (said := _MESSAGE.match(line)) and said.end() < len(line):
+        said = _MESSAGE.match(line)
+        if said and said.end() < len(line):
             self._speech_is_unstamped = True
             return said
         return _ACTION.match(line) if self._speech_is_unstamped else None

@@ -27,6 +27,8 @@ IS_EXPORT = table.c.name.startswith(f"{EXPORT}_", autoescape=True)
 
 
 class Folder:
+    """Saves published files, records whose they are, and deletes them when they expire."""
+
     def __init__(self, host: Host, database: Database, clock: Clock) -> None:
         self._host = host
         self._database = database
@@ -36,10 +38,14 @@ class Folder:
 
     @property
     def path(self) -> Path:
+        """The folder in which new files are saved."""
         return location(self._host, self._host.data_folder)
 
     async def add(self, line: Line, files: Mapping[str, bytes], shown: Collection[str] = ()) -> None:
-        """Saves all of them or none. They will be deleted in the order given, and before the older files `shown`."""
+        """Save all of the files or none, as belonging to the line's speaker.
+
+        They will be deleted in the order given, and before the older files that they show, which `shown` names.
+        """
         folder, (network, place, person) = self.path, line.conversation_key
         shared = {"network": network, "place": place, "person": person, "folder": str(folder), "at": self._clock.now()}
         rows = [{"name": name, **shared} for name in files]
@@ -67,25 +73,30 @@ class Folder:
             await self._delete(self._expired() & table.c.name.not_in([*files, *shown]))
 
     async def sweep(self) -> None:
+        """Delete the files that are too old or too many."""
         async with self._changing:
             await self._delete(self._expired())
 
     async def erase(self, which: ColumnElement[bool]) -> int:
-        """Deletes the files of those rows, and returns how many that was."""
+        """Delete the files of the rows that match, and return how many that was."""
         async with self._changing:
             return await self._delete(which)
 
     async def withdraw_exports(self, network: str, person: str) -> None:
+        """Delete the exports of a person's data."""
         await self.erase((table.c.network == network) & (table.c.person == person) & IS_EXPORT)
 
     def _expired(self) -> ColumnElement[bool]:
         hours, most, now = self._host.get(cleanup_age), min(self._host.get(cleanup_max), sys.maxsize), self._clock.now()
         # An export that is dated ahead was made before the clock was set back.
         old_export = IS_EXPORT & ~table.c.at.between(now - EXPORT_SECONDS, now + EXPORT_SECONDS)
-        old = (table.c.at < (self._clock.now_for_deleting() - 3600 * hours if hours else 0)) | old_export
+        oldest_kept = self._clock.now_for_deleting() - 3600 * hours if hours else 0
+        old = (table.c.at < oldest_kept) | old_export
         here = ours(self._host, self._database, table)
+        if not most:
+            return here & old
         surplus = select(table.c.id).where(here, ~IS_EXPORT).order_by(table.c.id.desc()).offset(most)
-        return here & (old | table.c.id.in_(surplus) if most else old)
+        return here & (old | table.c.id.in_(surplus))
 
     async def _delete(self, which: ColumnElement[bool]) -> int:
         rows = await self._database.run(lambda db: db.execute(table.select().where(which).order_by(table.c.id)).all())
@@ -103,11 +114,13 @@ def _draft(file: Path) -> Path:
 
 
 def location(settings: Settings, data_folder: Path) -> Path:
+    """Return the folder for published files: `httpRoot`, or else `web/llm` in the data folder."""
     # Unlike `Path`'s, this leaves a `~name` that is no user's as it is.
     return data_folder / os.path.expanduser(settings.get(root) or "web/llm")  # noqa: PTH111
 
 
 def make_readable(folder: Path) -> None:
+    """Create the folder and any missing parents, so that every user can read those that are new."""
     # The modes are set outright, since nginx runs as another user and the bot's umask may be strict.
     for missing in [path for path in (*reversed(folder.parents), folder) if not path.exists()]:
         missing.mkdir(exist_ok=True)

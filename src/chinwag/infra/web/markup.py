@@ -29,7 +29,10 @@ _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 
 def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
-    """Not yet sanitised. `listing` gives the HTML for a block of code and its language."""
+    """Convert Markdown to HTML that is not yet sanitised.
+
+    `listing` gives the HTML for a block of code and its language.
+    """
     tokens = parsing.parse(markdown)
     for at, token in enumerate(tokens):
         match token.type:
@@ -44,23 +47,20 @@ def to_html(markdown: str, listing: Callable[[str, str], str]) -> str:
             case "table_close":
                 token.type, token.content = "html_block", "</table></div>"
             case "inline" if token.children:
-                token.children = list(_linked(token.children))
-                if tokens[at - 1].tag in ("th", "td"):  # A cell has no other way to break a line.
-                    for child in (child for child in token.children if child.type == "html_inline"):
-                        child.content = _BREAK.sub("<br>", child.content)
-                if tokens[at - 1].tag == "p" and [child.type for child in token.children] == ["image"]:
-                    tokens[at - 1].tag = tokens[at + 1].tag = "figure"
-                    caption = html.escape("".join(part.content for part in token.children[0].children or ()))
-                    token.children.append(_raw(f"<figcaption>{caption}</figcaption>"))
+                token.children = _inline(token.children, opening=tokens[at - 1], closing=tokens[at + 1])
     return str(parsing.PARSER.renderer.render(tokens, parsing.PARSER.options, {}))
 
 
 def verbatim(text: str) -> str:
+    """Return HTML that shows the text as it is, with its links clickable."""
     return f'<div class="plain">{_with_links(text)}</div>'
 
 
 def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str | None]) -> str:
-    """`picture` gives the source to use for a picture's address, or None to show only a link to it."""
+    """Keep only the known tags, links to the web or to `own_files`, and the pictures that `picture` allows.
+
+    `picture` gives the source to use for a picture's address, or None to show only a link to it.
+    """
 
     def attribute(_tag: str, name: str, value: str) -> str | None:
         return value if name != "href" or value in own_files or _LINK.match(value) else None
@@ -86,6 +86,20 @@ def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str
         link_rel=_REL,
     )
     return _TAG.sub(judge, allowed)
+
+
+def _inline(children: list[Token], opening: Token, closing: Token) -> list[Token]:
+    """Return a block's text with its bare links made clickable. A paragraph of one picture becomes a figure."""
+    children = list(_linked(children))
+    if opening.tag in ("th", "td"):  # A cell has no other way to break a line.
+        for child in children:
+            if child.type == "html_inline":
+                child.content = _BREAK.sub("<br>", child.content)
+    if opening.tag == "p" and [child.type for child in children] == ["image"]:
+        opening.tag = closing.tag = "figure"
+        caption = html.escape("".join(part.content for part in children[0].children or ()))
+        children.append(_raw(f"<figcaption>{caption}</figcaption>"))
+    return children
 
 
 def _raw(markup: str) -> Token:

@@ -1,3 +1,5 @@
+"""The records that describe a page to be published."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -5,7 +7,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Page:
-    """Every field is untrusted text."""
+    """The content of a page. Every field is untrusted text."""
 
     kind: Literal["answer", "code", "story"]
     title: str

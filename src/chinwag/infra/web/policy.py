@@ -10,18 +10,20 @@ _PICTURE = rf"[\w-][\w.-]*{_ENDING}"
 
 
 def style_source(style: str) -> str:
-    """What a policy calls that one inline style sheet."""
+    """Return the hash by which a Content-Security-Policy allows one inline style sheet."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}'"
 
 
 def content_policy(upload_url: str, style: str) -> str:
+    """Return a page's Content-Security-Policy. `style` is the source that it allows for styles."""
     pictures = f"'self' data: {_origin(upload_url)}".strip()
     return f"default-src 'none'; style-src {style}; img-src {pictures}; base-uri 'none'; form-action 'none'"
 
 
 def picture_source(url: str, base: str, upload_url: str) -> str | None:
-    """What to give as the `src` of a picture at `url`, if a page may show it."""
-    if re.fullmatch(_PICTURE, name := url.removeprefix(f"{base}/") if base else url, re.ASCII | re.IGNORECASE):
+    """Return the `src` for the picture at `url`, or None if a page may not show it."""
+    name = url.removeprefix(f"{base}/") if base else url
+    if re.fullmatch(_PICTURE, name, re.ASCII | re.IGNORECASE):
         return name
     # The setting names the host's upload form, and its files lie elsewhere on that host.
     uploaded = rf"{re.escape(_origin(upload_url))}/[\w.~%:/+=@-]+{_ENDING}"

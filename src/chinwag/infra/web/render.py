@@ -31,11 +31,11 @@ _HERE = Path(__file__).parent
 
 
 class _Overdue(BaseException):
-    """Not an `Exception`, which a library might swallow."""
+    """The allowance of processor time is used up. It is no `Exception`, which a library might swallow."""
 
 
 def render(request: RenderRequest) -> dict[str, str]:
-    """The files by name, the page first."""
+    """Return the text of a page's files by name: the page first, and then its blocks of code."""
     page, raw = request.page, dict[str, str]()
     text = _without_title(page)
     try:
@@ -62,12 +62,15 @@ def render(request: RenderRequest) -> dict[str, str]:
 
 
 def _beyond_title(page: Page) -> str:
-    """The question, less a start that is the title. Said twice, it would fill a phone's screen."""
+    """Return the question, less a start that is the title. Said twice, that would fill a phone's screen."""
     start = page.title.removesuffix("…")
     rest = page.question.removeprefix(start)
     if page.kind == "story" or rest == page.question:
         return "" if page.question == page.title else page.question
-    return "…" * (start != page.title and bool(rest)) + rest.lstrip()
+    title_is_cut = start != page.title
+    if title_is_cut and rest:
+        return f"…{rest.lstrip()}"
+    return rest.lstrip()
 
 
 def _without_title(page: Page) -> str:
@@ -79,7 +82,8 @@ def _body(request: RenderRequest, text: str, raw: dict[str, str], coloured: bool
     def listing(code: str, language: str) -> str:
         link, shown = "", html.escape(code)
         if len(raw) < MOST_RAW_FILES:
-            raw[name := f"{request.name}-{len(raw) + 1}.txt"] = code
+            name = f"{request.name}-{len(raw) + 1}.txt"
+            raw[name] = code
             link = f'<a href="{name}">Raw</a>'
         if coloured and re.fullmatch(r"[\w+#.-]{1,30}", language):
             with suppress(Exception):  # An unknown language, or a lexer's own fault.

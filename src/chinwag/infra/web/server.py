@@ -16,6 +16,8 @@ MOST_CONNECTIONS = 400
 
 
 class Server:
+    """Serves the routes that the site and the features add."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._routes: list[web.AbstractRouteDef] = []
@@ -32,19 +34,22 @@ class Server:
         return bool(self._complaint)
 
     def add(self, *routes: web.AbstractRouteDef) -> None:
-        """Such as `web.post("/hooks/{name}", handler)`. They are served from the next `follow`."""
+        """Add routes, such as `web.post("/hooks/{name}", handler)`. They are served from the next `follow`."""
         self._routes += routes
 
     async def run(self) -> None:
+        """Follow `httpListen` until cancelled."""
         while True:
             await asyncio.sleep(FOLLOW_SECONDS)
             await self.follow()
 
     async def follow(self) -> None:
-        """Starts, moves or stops to match the setting. An address that couldn't be had is tried again."""
+        """Start, move or stop the server to match `httpListen`. An address that couldn't be had is tried again."""
         async with self._following:
             address = self._settings.get(listen)
-            if (wanted := (address, len(self._routes))) == self._wanted and (self._running or not address):
+            wanted = address, len(self._routes)
+            failed_to_start = bool(address) and not self._running
+            if wanted == self._wanted and not failed_to_start:
                 return
             await self.close()
             self._wanted = wanted
@@ -58,8 +63,10 @@ class Server:
                 self._complaint = address
 
     async def close(self) -> None:
+        """Stop listening, and drop every connection."""
         if self._running:
-            (listener, runner), self._running, self.url = self._running, None, ""
+            listener, runner = self._running
+            self._running, self.url = None, ""
             listener.close()
             assert runner.server
             for connection in runner.server.connections:
@@ -92,7 +99,10 @@ class _Connection(web.RequestHandler):
     def handle_error(
         self, request: web.BaseRequest, status: int = 500, exc: BaseException | None = None, message: str | None = None
     ) -> web.StreamResponse:
-        """aiohttp's own answer to a malformed request names its version, and logs a traceback for any stranger."""
+        """Answer a malformed request with a bare 400.
+
+        aiohttp's own answer names its version, and logs a traceback for any stranger.
+        """
         if status != 400:
             return super().handle_error(request, status, exc, message)
         response = web.Response(status=400, text="400: Bad Request", headers={"Server": ""})

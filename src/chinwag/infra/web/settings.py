@@ -1,9 +1,12 @@
+"""The settings for the HTTP server and the files that it publishes."""
+
 import re
 
 from chinwag.core.setting import Scope, Section, address, positive
 
 
 def host_and_port(text: str) -> tuple[str, int]:
+    """Split `HOST:PORT` or `[IPv6]:PORT`, or raise `ValueError`."""
     match = re.fullmatch(r"(?:\[([\w:.%]+)\]|([\w.-]+)):(\d{1,5})", text, re.ASCII)
     if not match or int(match[3]) > 65535:
         raise ValueError("HOST:PORT, such as 127.0.0.1:8642 or [::1]:8642, or empty")

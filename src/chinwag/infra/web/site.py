@@ -51,10 +51,13 @@ _TYPES = {
 class Renderer(Protocol):
     """Runs `RENDER_SCRIPT` in a process of its own."""
 
-    async def run(self, data: bytes, *, seconds: float) -> dict[str, str]: ...
+    async def run(self, data: bytes, *, seconds: float) -> dict[str, str]:
+        """Give the script `data`, and return the files that it prints."""
 
 
 class Site:
+    """Publishes files and pages under unguessable names, and serves them at `/llm/`."""
+
     def __init__(
         self,
         host: Host,
@@ -85,24 +88,28 @@ class Site:
 
     @property
     def _unserved(self) -> bool:
-        """With `httpRoot`, the operator's own server has the files."""
+        """Whether nothing serves the files. With `httpRoot`, the operator's own server does."""
         return self.server.failed and not self._host.get(root)
 
     def require(self) -> None:
+        """Raise a `ServiceError` that names the setting, if no link can be given."""
         if self._unserved:
             raise ServiceError("I can't give links while my HTTP port won't open: the owner must check httpListen.")
         if not self.base:
             raise ServiceError("I have no public address for links: the owner must set plugins.LLM.httpUrlBase.")
 
     async def save(self, line: Line, prefix: str, suffix: Suffix, data: bytes) -> str:
-        """Returns the file's address. `line` says whose it is."""
+        """Publish a file as belonging to the line's speaker, and return its address."""
         self.require()
         name = f"{_unguessable(prefix)}.{suffix}"
         await self.folder.add(line, {name: data})
         return f"{self.base}/{name}"
 
     async def publish(self, line: Line, page: Page) -> str:
-        """Returns the page's address. The pictures that it shows are kept for as long as it is."""
+        """Render and publish a page, and return its address.
+
+        The pictures that it shows are kept for as long as it is.
+        """
         self.require()
         if not self._renderer:
             raise ServiceError("No pages are made here.")
@@ -148,12 +155,13 @@ class Site:
 
 
 def links_base(host: Host, own_url: str = "") -> str:
+    """Return what links start with: `httpUrlBase`, or else `/llm` under the host's public address or `own_url`."""
     origin = host.public_url.rstrip("/") or own_url
     return host.get(url_base) or (origin and f"{origin}/llm")
 
 
 def _as_read(document: str) -> tuple[str, set[str]]:
-    """The words and addresses in a page's text, and the names of the pictures beside it that it shows."""
+    """Return the words and addresses in a page's text, and the names of the pictures beside it that it shows."""
     text = document.partition("<main")[2].rpartition("</main>")[0]
     words = [re.sub(r"<[^>]*>", "", text), *re.findall(r' (?:href|src|alt)="([^"]*)"', text)]
     return html.unescape("\n".join(words)), set(re.findall(r'<img src="([\w.-]+)"', text)[:MOST_PICTURES_KEPT])

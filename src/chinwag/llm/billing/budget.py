@@ -1,8 +1,17 @@
-"""What may be spent: every attempt at a call reserves its worst case first, and settles afterwards.
+"""Keeps calls to models within the budgets.
+
+A cap (`caps.py`) limits what one spender may cost in a day or a month. The spenders are the whole bot, each channel and
+each person, so several caps apply to one call. Its cost is known only afterwards, and many calls run at once. So the
+gateway wraps each attempt in `Budget.charge`, which first reserves the most that the call could cost (`estimates.py`)
+under every cap. The call is refused if a cap is used up, and waits if only other calls' reservations are in the way
+(`spend_store.py`). When it ends, it is settled: its real cost replaces the reservation.
 
 A call is lost if it times out, is cancelled, comes back unreadable or is in flight when the bot is killed. The provider
 may have billed it, so it counts as much as an answered one usually does. The asker got nothing, so their own allowance
 is spared.
+
+Once a cap is near, unprompted talk is dropped and `budgetFallbackModel` takes new turns. The owner is told once when a
+cap is reached.
 """
 
 import asyncio
@@ -39,7 +48,7 @@ ANSWERS_KEPT = 20
 
 
 class OverBudget(SetupError):
-    """Its text is empty where the same has been said already."""
+    """A cap refuses the call. The message is empty if the same listeners have been told already."""
 
     def __init__(self, message: str, until: float) -> None:
         super().__init__(message)
@@ -49,7 +58,7 @@ class OverBudget(SetupError):
 
 @dataclass
 class Charge:
-    """One attempt's claim on the caps. Whoever makes the call fills in how it ended."""
+    """One attempt's reservation under the caps. Whoever makes the call fills in how it ended."""
 
     spend_store: SpendStore
     reservation: Reservation | None
@@ -58,14 +67,14 @@ class Charge:
     answered: bool = False
 
     async def begin(self) -> None:
-        """Call it just before the request leaves."""
+        """Record that the request is about to leave, after which the provider may bill it."""
         if self.reservation:
             await self.spend_store.begin(self.reservation)
 
 
 @dataclass(frozen=True)
 class News:
-    """For the owner."""
+    """A message about the budgets for the owner, which is worth telling until `until`."""
 
     network: str
     text: str
@@ -73,6 +82,8 @@ class News:
 
 
 class Budget:
+    """Decides whether each call to a model may go ahead, and counts what it cost."""
+
     def __init__(self, settings: Settings, spend_store: SpendStore, clock: Clock) -> None:
         self._settings = settings
         self._clock = clock
@@ -94,27 +105,31 @@ class Budget:
         self._unpriced: BoundedDict[tuple[str, bool], None] = BoundedDict(1000)
 
     async def of_the_bot(self) -> list[Standing]:
-        """Spending against the day's cap and the month's. One of 0 dollars is no cap."""
+        """Return the whole bot's spending against the day's cap and the month's. A cap of 0 dollars is no cap."""
         return await self.spend_store.standing(caps.of_the_bot(self._settings, self._clock.now()))
 
     async def of_a_channel(self, place: Place) -> list[Standing]:
+        """Return a channel's spending against its caps for the day and the month."""
         return await self.spend_store.standing(caps.of_a_channel(self._settings, place, self._clock.now()))
 
     async def of_a_person(self, line: Line) -> list[Standing]:
+        """Return the speaker's spending against their daily cap, and their relay's if they came through one."""
         return await self.spend_store.standing(caps.of_a_person(self._settings, line, self._clock.now()))
 
     async def cheaper(
         self, purpose: Purpose, model: Model, prompt: Prompt, estimate: CostEstimate
     ) -> tuple[Model, Prompt, CostEstimate] | None:
-        """`budgetFallbackModel`, with the prompt for it, if it is to take this call."""
+        """Return `budgetFallbackModel` with its prompt and estimate, or None if the usual model keeps this call."""
         place, exchange = purpose.line.place, (request_id.get(), hash(prompt.system))
         name = self._settings.get(caps.fallback_model, place)
         if not name or not estimate.most or purpose.workload.unprompted:
             return None
         # One provider can't read another's signed steps, so a turn ends on the model that it began with.
-        if not (exchange in self._diverted if prompt.steps else await self._near(purpose.line)):
+        if prompt.steps and exchange not in self._diverted:
             return None
-        # The owner's knobs are set with the usual model in mind.
+        if not prompt.steps and not await self._near(purpose.line):
+            return None
+        # The owner's parameters are set with the usual model in mind.
         prompt = replace(prompt, extra={}, temperature=None)
         try:
             other = self._reachable(name, model, place)
@@ -126,7 +141,8 @@ class Budget:
         except ChinwagError as error:
             log.warning("budgetFallbackModel is not used: %s", str(error))
             return None
-        if not prompt.steps and (offer.most or 0) > estimate.most:
+        is_dearer = (offer.most or 0) > estimate.most
+        if is_dearer and not prompt.steps:
             return None
         self._diverted[exchange] = None
         log.info("budget fallback %s", fields(model=other, instead_of=model))
@@ -134,7 +150,10 @@ class Budget:
 
     @asynccontextmanager
     async def charge(self, purpose: Purpose, estimate: CostEstimate) -> AsyncIterator[Charge]:
-        """Surrounds one attempt. Raises `OverBudget`, or another `ChinwagError` if the price is needed and unknown."""
+        """Reserve the cost of one attempt, and settle it when the block ends.
+
+        It raises `OverBudget`, or another `ChinwagError` if the price is needed and unknown.
+        """
         self._require_a_price(purpose, estimate)
         if estimate.most is None:
             self.report_uncounted(estimate.model)
@@ -143,7 +162,9 @@ class Budget:
         answers = self._answers.setdefault((*priced, purpose.workload.label), deque(maxlen=ANSWERS_KEPT))
         most = max(estimate.most or 0.0, self._surprises.get(priced, 0.0))
         usual = min(fmean(answers or [estimate.likely]), most)
-        charge = Charge(self.spend_store, await self._reserve(purpose, most, usual) if most else None)
+        charge = Charge(self.spend_store, reservation=None)
+        if most:
+            charge.reservation = await self._reserve(purpose, most, usual)
         try:
             yield charge
         finally:
@@ -187,6 +208,7 @@ class Budget:
                 self._report(standing.cap, purpose.line.place)
 
     async def close(self) -> None:
+        """Finish the spend store's work."""
         await self.spend_store.close()
 
     def _reachable(self, name: str, usual: Model, place: Place) -> Model:
@@ -198,19 +220,24 @@ class Budget:
         return model
 
     def _caps(self, purpose: Purpose) -> list[Cap]:
-        """Nobody pays from their own allowance for talk that they didn't ask for."""
-        return self._around(purpose.line, personal=not purpose.workload.unprompted)
+        """Return the caps that a call counts against. Unprompted talk comes out of nobody's own allowance."""
+        return self._caps_for(purpose.line, personal=not purpose.workload.unprompted)
 
-    def _around(self, line: Line, personal: bool = True) -> list[Cap]:
+    def _caps_for(self, line: Line, personal: bool = True) -> list[Cap]:
         settings, now = self._settings, self._clock.now()
         shared = caps.of_the_bot(settings, now) + caps.of_a_channel(settings, line.place, now)
-        return shared + caps.of_a_person(settings, line, now) if personal else shared
+        if not personal:
+            return shared
+        return shared + caps.of_a_person(settings, line, now)
 
     async def _near(self, line: Line) -> Cap | None:
-        return next((one.cap for one in await self.spend_store.standing(self._around(line)) if one.near), None)
+        return next((one.cap for one in await self.spend_store.standing(self._caps_for(line)) if one.near), None)
 
     def _require_a_price(self, purpose: Purpose, estimate: CostEstimate) -> None:
-        if estimate.most is None and (cap := next((cap for cap in self._around(purpose.line) if cap.by_owner), None)):
+        if estimate.most is not None:
+            return
+        cap = next((cap for cap in self._caps_for(purpose.line) if cap.by_owner), None)
+        if cap:
             raise ServiceError(
                 f"I don't know what {estimate.model} costs, so I can't keep to {cap.setting}: "
                 f"the bot's owner must add {estimate.model}=IN/OUT to plugins.LLM.modelPrices (0/0 if it is free)."
@@ -229,7 +256,10 @@ class Budget:
                 raise OverBudget(self._refusal(outcome, purpose), outcome.period.ends)
 
     def _refusal(self, cap: Cap, purpose: Purpose) -> str:
-        """Only a turn is hushed. A tool, a job or a chore needs the cause, and may never pass it on."""
+        """Return the words of a refusal, or "" for a turn whose listeners have heard them.
+
+        A tool or a job always gets the cause, since it may never pass it on.
+        """
         line, request = purpose.line, request_id.get()
         if purpose.op.startswith(_TURN) and not purpose.background:
             audience = () if cap.personal else (line.place.network, line.place.key or line.limit_key)
@@ -237,17 +267,15 @@ class Budget:
             if key in self._said and self._said[key] != request:
                 return ""
             self._said[key] = request
-        whose = "Your" if cap.personal else "This channel's" if cap.holder else "My"
-        if cap.spender.startswith(caps.RELAYED):
-            whose = "The relay's shared"
         wait = duration(max(cap.period.ends - self._clock.now(), 1))
         return (
-            f"{whose} budget of {money(cap.dollars)} for {cap.period.words} is used up ({cap.setting}). "
+            f"{_whose(cap)} budget of {money(cap.dollars)} for {cap.period.words} is used up ({cap.setting}). "
             f"It starts again in {wait}; commands that need no model still work."
         )
 
     def _report(self, cap: Cap, place: Place) -> None:
-        if (key := (cap.spender, cap.period.name, cap.dollars)) in self._reported:
+        key = cap.spender, cap.period.name, cap.dollars
+        if key in self._reported:
             return
         self._reported[key] = None
         who = f"{cap.holder} on {place.network}" if cap.holder else "The bot"
@@ -261,3 +289,13 @@ class Budget:
     def _tell_owner(self, news: News) -> None:
         self.news[news] = None
         self.has_news.set()
+
+
+def _whose(cap: Cap) -> str:
+    if cap.spender.startswith(caps.RELAYED):
+        return "The relay's shared"
+    if cap.personal:
+        return "Your"
+    if cap.holder:
+        return "This channel's"
+    return "My"

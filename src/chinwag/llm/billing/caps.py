@@ -58,10 +58,12 @@ fallback_model = section.setting(
     f"A cheaper model for text, used once {NEAR:.0%} of a cap is spent. Empty for none.",
     model_name,
 )
-_OUT_OF_THE_BOX = {daily.name: 10.0, per_person.name: 1.0}
+_AUTO_DOLLARS = {daily.name: 10.0, per_person.name: 1.0}
 
 
 class Period(NamedTuple):
+    """A UTC day or month, over which spending is counted."""
+
     # Such as 2026-03-14 or 2026-03.
     name: str
     ends: float
@@ -69,7 +71,9 @@ class Period(NamedTuple):
 
 
 class Cap(NamedTuple):
-    # Whose spending it counts. This is stored, so it holds no person's name.
+    """The most that one spender may cost in one period."""
+
+    # Whose spending it counts. This is stored, in the column `account`, so it holds no person's name.
     spender: str
     period: Period
     # 0 for none. Spending is counted all the same, for a cap that is set later.
@@ -81,31 +85,39 @@ class Cap(NamedTuple):
 
     @property
     def personal(self) -> bool:
+        """Whether the spender is one person."""
         return self.spender.startswith(PERSON)
 
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """A cap, and the dollars spent against it."""
+
     cap: Cap
     spent: float
 
     @property
     def near(self) -> bool:
+        """Whether the share `NEAR` of the cap is spent."""
         return 0 < round(self.cap.dollars * NEAR, 12) <= self.spent
 
     @property
     def reached(self) -> bool:
+        """Whether all of the cap is spent."""
         return 0 < self.cap.dollars <= self.spent
 
 
 def money(dollars: float) -> str:
-    return (
-        f"${dollars:.2f}" if round(dollars, 2) == round(dollars, 4) and not 0 < dollars < 0.005 else f"${dollars:.4f}"
-    )
+    """Format dollars with two decimals, or with four where two would lose something."""
+    is_whole_cents = round(dollars, 2) == round(dollars, 4)
+    would_show_as_zero = 0 < dollars < 0.005
+    if is_whole_cents and not would_show_as_zero:
+        return f"${dollars:.2f}"
+    return f"${dollars:.4f}"
 
 
 def periods(now: float) -> tuple[Period, Period]:
-    """The day and the month."""
+    """Return the day and the month in which `now` lies."""
     return _periods(int(now // DAY))
 
 
@@ -119,32 +131,40 @@ def _periods(days: int) -> tuple[Period, Period]:
 
 
 def of_the_bot(settings: Settings, now: float) -> list[Cap]:
+    """Return the whole bot's caps for the day and the month."""
     pairs = zip((daily, monthly), periods(now), strict=True)
     return [_cap(EVERYBODY, period, setting, settings.get(setting)) for setting, period in pairs]
 
 
 def of_a_channel(settings: Settings, place: Place, now: float) -> list[Cap]:
+    """Return a channel's caps for the day and the month. A private chat has none."""
     if place.private:
         return []
     spender, caps = f"{CHANNEL}{place.network} {place.fold(place.channel)}", []
     for setting, period in zip((daily, monthly), periods(now), strict=True):
         text = settings.get(setting, place)
         # A value that is only inherited adds nothing to the cap on the whole.
-        caps.append(
-            _cap(spender, period, setting, "0" if text in (AUTO, settings.get(setting)) else text, place.channel)
-        )
+        if text in (AUTO, settings.get(setting)):
+            text = "0"
+        caps.append(_cap(spender, period, setting, text, place.channel))
     return caps
 
 
 def channel_of(spender: str) -> Place:
-    """The inverse of `of_a_channel`. The name is folded already, and ASCII's folding leaves it as it is."""
+    """Return the channel that a spender from `of_a_channel` stands for.
+
+    The name is folded already, and ASCII's folding leaves it as it is.
+    """
     network, _, channel = spender.removeprefix(CHANNEL).rpartition(" ")
     return Place(network, channel, casemapping="ascii")
 
 
 def of_a_person(settings: Settings, line: Line, now: float) -> list[Cap]:
-    if not line.person.nick or (line.person.nick.startswith("(") and not line.room.nick):
-        return []  # The bot's own chores, such as the verse's upkeep or "(status)".
+    """Return the speaker's daily cap and, for a relayed line, the cap that all of the relay's people share."""
+    # Such as the verse's upkeep, or "(status)".
+    is_the_bots_own_work = not line.person.nick or (line.person.nick.startswith("(") and not line.room.nick)
+    if is_the_bots_own_work:
+        return []
     day, _ = periods(now)
     # It outlasts `privacy erase`, which would otherwise hand out a new allowance. It is deleted after its day.
     digest = hashlib.blake2b(
@@ -159,5 +179,5 @@ def of_a_person(settings: Settings, line: Line, now: float) -> list[Cap]:
 
 
 def _cap(spender: str, period: Period, setting: Setting[str], text: str, holder: str = "") -> Cap:
-    dollars = _OUT_OF_THE_BOX.get(setting.name, 0.0) if text == AUTO else float(text)
+    dollars = _AUTO_DOLLARS.get(setting.name, 0.0) if text == AUTO else float(text)
     return Cap(spender, period, dollars, setting.name, text != AUTO and dollars > 0, holder)

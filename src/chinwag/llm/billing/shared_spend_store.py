@@ -28,7 +28,10 @@ _Answer = asyncio.Future[Reservation | Cap]
 
 
 class SharedSpendStore:
-    """One task decides for all calls that wait, in their order and in one transaction, and renews what is held."""
+    """Keeps reservations and totals in the database.
+
+    One task decides for all calls that wait, in their order and in one transaction, and renews the reservations.
+    """
 
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
@@ -41,6 +44,7 @@ class SharedSpendStore:
         self._decider: asyncio.Task[None] | None = None
 
     async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
+        """Wait for the deciding task to store a reservation, or to name the cap that is used up."""
         if len(self._waiting) >= MOST_WAITING:
             raise ServiceError(TOO_MANY)
         answer: _Answer = asyncio.get_running_loop().create_future()
@@ -56,10 +60,12 @@ class SharedSpendStore:
             del self._waiting[answer]
 
     async def begin(self, reservation: Reservation) -> None:
+        """Store that the call has left, and what it counts as if its reservation lapses."""
         await self._database.run(partial(rows.begin, call=reservation.call, if_lost=reservation.lost()), writes=True)
         reservation.begun = True
 
     async def settle(self, reservation: Reservation, dollars: float | None) -> list[Standing]:
+        """Store the real cost. If that fails, the deciding task tries again."""
         call, caps, cost = reservation.call, reservation.caps, reservation.costs(dollars)
 
         def write(db: Connection) -> list[Standing]:
@@ -85,13 +91,16 @@ class SharedSpendStore:
         return standing
 
     async def standing(self, caps: Sequence[Cap]) -> list[Standing]:
+        """Return what all the bots have spent against each cap."""
         return await self._database.run(partial(self._standing, caps))
 
     async def refresh(self) -> None:
+        """Delete the totals of past periods. Nothing is cached, so there is nothing to read again."""
         day, month = periods(self._clock.now())
         self._database.later(partial(rows.delete_before, day=day.name, month=month.name))
 
     async def close(self) -> None:
+        """Stop the deciding task, and queue the settlements that are not yet stored."""
         if self._decider:
             self._decider.cancel()
             await asyncio.wait([self._decider])
@@ -121,7 +130,7 @@ class SharedSpendStore:
                     await self._changed.wait()
 
     async def _round(self) -> bool:
-        """Returns whether a call is left waiting."""
+        """Settle, renew and decide in one transaction. Return whether a call is left waiting."""
         asked = {answer: wanted for answer, wanted in self._waiting.items() if not answer.done()}
         held, owed = set(self._held), dict(self._owed)
 
@@ -155,7 +164,8 @@ class SharedSpendStore:
         now, outcomes = self._clock.now(), list[Reservation | Cap | None]()
         spent, reserved = rows.totals(db, {key_of(cap) for wanted in asked for cap in wanted.caps}, now)
         for wanted in asked:
-            outcomes.append(outcome := verdict(wanted, spent.__getitem__, reserved))
+            outcome = verdict(wanted, spent.__getitem__, reserved)
+            outcomes.append(outcome)
             if outcome is wanted:
                 rows.add(db, wanted.call, [*map(key_of, wanted.caps)], units(wanted.dollars), now + LEASE)
         return outcomes

@@ -56,35 +56,40 @@ class Reservation:
 
 
 class SpendStore(Protocol):
-    """All that `Budget` knows of stored money. No method needs more than one transaction, unless it waits."""
+    """Keeps the totals of spending for `Budget`. No method needs more than one transaction, unless it waits."""
 
     async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
-        """Checks every cap and sets the money aside under each, as one step. A cap of 0 counts and never refuses.
+        """Check every cap and set the money aside under each, as one step.
 
-        Gives the cap that is used up, if one is. It waits while only other reservations are in the way.
+        It returns the cap that is used up, if one is, and waits while only other reservations are in the way. A cap of
+        0 counts and never refuses.
         """
 
     async def begin(self, reservation: Reservation) -> None:
-        """From now on, a process that is killed leaves the call counted as lost."""
+        """Mark the call as sent, so that it counts as lost if the process is killed."""
 
     async def settle(self, reservation: Reservation, dollars: float | None) -> list[Standing]:
-        """Puts the cost in the reservation's place, even if the caller is cancelled, and gives its caps' standing.
+        """Replace the reservation with the cost, even if the caller is cancelled, and return its caps' standing.
 
-        `dollars` is None if no outcome is known.
-        A reservation of 0 dollars didn't come from `reserve`: it is for a charge that nobody foresaw.
+        `dollars` is None if no outcome is known. A reservation of 0 dollars didn't come from `reserve`: it is for a
+        charge that nobody foresaw.
         """
 
     async def standing(self, caps: Sequence[Cap]) -> list[Standing]:
-        """What is spent against each, without reservations."""
+        """Return what is spent against each cap, without reservations."""
 
     async def refresh(self) -> None:
-        """Learns what other processes have spent, and deletes the totals of past periods."""
+        """Learn what other processes have spent, and delete the totals of past periods."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Finish or stop the work that runs in the background."""
 
 
 class MemorySpendStore:
-    """It decides from memory and writes behind, so it learns one call late what another process has spent."""
+    """The `SpendStore` of a bot with a database of its own.
+
+    It decides from memory and writes behind, so it learns one call late what another process has spent.
+    """
 
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
@@ -102,16 +107,19 @@ class MemorySpendStore:
         self._day = ""
 
     async def reserve(self, caps: Sequence[Cap], dollars: float, if_lost: float = 0.0) -> Reservation | Cap:
+        """Set the money aside in memory, or return the cap that is used up."""
         await self._load()
         while not (outcome := verdict(Reservation(caps, dollars, if_lost), self._spent, self._reserved)):
             await self._next_settlement()
         return outcome
 
     async def begin(self, reservation: Reservation) -> None:
+        """Write the call's cost as if it were lost. `settle` corrects that."""
         reservation.begun = True
         self._write(reservation.lost())
 
     async def settle(self, reservation: Reservation, dollars: float | None) -> list[Standing]:
+        """Count the real cost, and wake the calls that wait for room."""
         costs = reservation.costs(dollars)
         self._settled.update(costs)
         for key in map(key_of, reservation.caps):
@@ -127,15 +135,18 @@ class MemorySpendStore:
         return self._standing(reservation.caps)
 
     async def standing(self, caps: Sequence[Cap]) -> list[Standing]:
+        """Return what is spent against each cap, from memory."""
         await self._load()
         return self._standing(caps)
 
     async def refresh(self) -> None:
+        """Read the stored totals again."""
         if self._reading:  # It may have looked already.
             await asyncio.wait([self._reading])
         await asyncio.wait([self._begin_reading()])
 
     async def close(self) -> None:
+        """Wait for a read that is under way."""
         if self._reading:
             await asyncio.wait([self._reading])
 
@@ -162,7 +173,7 @@ class MemorySpendStore:
         self._database.later(partial(rows.spend, amounts=amounts), "spending")
 
     async def _load(self) -> None:
-        """Only a process's first call can wait. Later reads run beside the call."""
+        """Read the stored totals if they are stale. Only a process's first call waits for that."""
         if not self._day:
             await asyncio.wait([self._begin_reading()])
         elif abs(self._clock.now() - self._read_at) >= FRESH_SECONDS:
@@ -177,8 +188,8 @@ class MemorySpendStore:
         return self._reading
 
     async def _read(self, now: float) -> None:
-        day, month = names = [period.name for period in periods(now)]
-        current, whole = spending.c.period.in_(names), (month, EVERYBODY)
+        day, month = (period.name for period in periods(now))
+        current, whole = spending.c.period.in_([day, month]), (month, EVERYBODY)
         # The database works in order, so the read sees exactly these writes of ours.
         written = self._written.copy()
         known = written[whole] + self._others[whole] if day == self._day else None
@@ -212,7 +223,10 @@ class MemorySpendStore:
 
 
 def verdict(wanted: Reservation, spent: Callable[[Key], int], reserved: Counter[Key]) -> Reservation | Cap | None:
-    """The reservation, now added to `reserved`; or the cap that is used up; or None if it must wait."""
+    """Decide whether a reservation fits under its caps.
+
+    It returns the reservation, now added to `reserved`; or the cap that is used up; or None if the call must wait.
+    """
     limits = [(cap, key_of(cap), max(units(cap.dollars), 1)) for cap in wanted.caps if cap.dollars]
     if used_up := [cap for cap, key, limit in limits if spent(key) >= limit]:
         return max(used_up, key=lambda cap: cap.period.ends)
@@ -223,8 +237,10 @@ def verdict(wanted: Reservation, spent: Callable[[Key], int], reserved: Counter[
 
 
 def key_of(cap: Cap) -> Key:
+    """Return the key of the total that a cap limits."""
     return cap.period.name, cap.spender
 
 
 def units(dollars: float) -> int:
+    """Convert dollars to the whole units in which totals are kept."""
     return round(min(max(dollars, 0), MOST_DOLLARS) * UNITS)

@@ -1,4 +1,4 @@
-"""A story as a model wrote it, put in order: its passages, and the place of each picture among them."""
+"""Reads a story as a model wrote it, into passages with each picture in its place among them."""
 
 import re
 from collections.abc import Mapping
@@ -17,12 +17,16 @@ _SENTENCES = re.compile(r""".*(?:[.!?…]["”’'*_]*(?=\s)|[。！？])""", re
 
 @dataclass(frozen=True, eq=False)
 class Illustration:
+    """A picture that a story calls for: its caption, and the prompt to draw it from."""
+
     caption: str
     prompt: str
 
 
 @dataclass(frozen=True)
 class Manuscript:
+    """A story whose pictures are not yet drawn."""
+
     title: str
     style: str
     # Markdown in which nothing is a picture, and the pictures.
@@ -31,16 +35,18 @@ class Manuscript:
 
     @property
     def illustrations(self) -> list[Illustration]:
+        """The story's pictures, in order."""
         return [part for part in self.flow if isinstance(part, Illustration)]
 
     def markdown(self, links: Mapping[Illustration, str]) -> str:
-        """An illustration without a link is left out, caption and all."""
+        """Return the story as Markdown. An illustration without a link is left out, caption and all."""
         shown = {one: f"![{_literal(one.caption)}]({link})" for one, link in links.items()}
-        return "\n\n".join(filter(None, (part if isinstance(part, str) else shown.get(part) for part in self.flow)))
+        parts = (part if isinstance(part, str) else shown.get(part) for part in self.flow)
+        return "\n\n".join(filter(None, parts))
 
 
 def read(answer: str, most_pictures: int, most_characters: int) -> Manuscript | None:
-    """None if the answer holds no story."""
+    """Return the story in a model's answer, cut to the limits, or None if the answer holds none."""
     for found in loose_json.objects(answer):
         title = one_line(_text(found, "title"), LONGEST_TITLE).strip('#*_"“” ')
         passages = _passages(plain(_text(found, "story_markdown", "story", "markdown", "text")), title)
@@ -96,13 +102,16 @@ def _passages(story: str, title: str) -> list[_Passage]:
             text = _OWN_PICTURE.sub("", _MARKER.sub("", paragraph)).strip()
             ids = [_id(id) for id in _MARKER.findall(paragraph)]
             # The page has the title already.
-            repeats = not passages and text.strip("#*_ ").lower() == title.lower()
-            passages.append(("" if repeats or not text.strip("*_`>") else _inert(text, story), ids))
+            repeats_title = not passages and text.strip("#*_ ").lower() == title.lower()
+            is_only_marks = not text.strip("*_`>")
+            if repeats_title or is_only_marks:
+                text = ""
+            passages.append((_inert(text, story), ids))
     return passages
 
 
 def _inert(text: str, story: str) -> str:
-    """Prose that can neither show a picture nor open a fence that would swallow ours."""
+    """Escape prose so that it can neither show a picture nor open a fence that would swallow ours."""
     # With no address anywhere, `vec![1]` is no picture, and in a code span the backslash would show.
     if re.search(r"\]\s*[(:\[!<]", story):
         text = text.replace("![", "!\\[")
@@ -127,7 +136,7 @@ def _within(passages: list[_Passage], room: int) -> list[_Passage]:
 
 
 def _placed(passages: list[_Passage], pictures: dict[str, Illustration], most: int) -> tuple[str | Illustration, ...]:
-    """A picture goes at its first marker. Those that have none are spread over the story."""
+    """Put each picture at its first marker, and spread those that have none over the story."""
     after: dict[str, int] = {}
     for at, (_, ids) in enumerate(passages):
         for id in ids:
@@ -138,7 +147,9 @@ def _placed(passages: list[_Passage], pictures: dict[str, Illustration], most: i
         after[id] = (2 * number + 1) * (len(passages) - 1) // (2 * len(unmarked))
     flow: list[str | Illustration] = []
     for at, (text, _) in enumerate(passages):
-        flow += [text] * bool(text) + [pictures[id] for id, place in after.items() if place == at]
+        if text:
+            flow.append(text)
+        flow += [pictures[id] for id, place in after.items() if place == at]
     return tuple(flow)
 
 

@@ -25,7 +25,10 @@ _TURNS = {
 
 
 def decode(data: bytes, within: int = 4096) -> "Image":
-    """Upright, opaque RGB, and at most `within` pixels a side. Of an animation, the first frame."""
+    """Decode a picture to upright, opaque RGB of at most `within` pixels a side.
+
+    Of an animation it takes the first frame. It raises `ChinwagError` for a file that is too large or unreadable.
+    """
     from PIL import ExifTags, Image
 
     if len(data) > MOST_BYTES:
@@ -39,7 +42,9 @@ def decode(data: bytes, within: int = 4096) -> "Image":
             # `convert` would clip 16-bit greys to white.
             picture = file.point(lambda grey: grey / 257).convert("L") if file.mode == "I;16" else file
             picture.thumbnail((within, within))
-            picture = (picture.transpose(Image.Transpose[turn]) if turn else picture).convert("RGBA")
+            if turn:
+                picture = picture.transpose(Image.Transpose[turn])
+            picture = picture.convert("RGBA")
     except Image.DecompressionBombError:
         raise too_many from None
     except (OSError, ValueError, SyntaxError, struct.error):
@@ -48,11 +53,12 @@ def decode(data: bytes, within: int = 4096) -> "Image":
 
 
 def encode(picture: "Image") -> bytes:
-    """JPEG, with no metadata."""
+    """Encode a picture as JPEG, with no metadata."""
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=90)
     return file.getvalue()
 
 
 def as_jpeg(data: bytes, within: int = 4096) -> bytes:
+    """Convert a picture in any of `FORMATS` to a JPEG of at most `within` pixels a side."""
     return encode(decode(data, within))

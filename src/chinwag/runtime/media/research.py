@@ -19,14 +19,15 @@ _SOURCE = re.compile(r"\(source: *[^\s)]", re.IGNORECASE)
 
 
 async def dossier(call: Call, request: str) -> str:
-    """A note for a planner, as data. Empty if research is off, finds nothing or fails."""
+    """Search the web, and return a note for a planner. It is "" if research is off, finds nothing or fails."""
     if not call.get(research_enabled):
         return ""
     services, place = call.services, call.line.place
     system = INSTRUCTIONS.format(today=datetime.fromtimestamp(services.clock.now(), UTC).date())
     prompt = Prompt(system, (Message("user", services.outbox.redact(request)),))
     try:
-        if not can_search(model := RESEARCH.model(services.host, place), services.host, place):
+        model = RESEARCH.model(services.host, place)
+        if not can_search(model, services.host, place):
             return ""
         answers = await search(services.gateway, model, prompt, call.purpose(RESEARCH, "dossier"))
     except ChinwagError as error:
@@ -37,9 +38,13 @@ async def dossier(call: Call, request: str) -> str:
 
 
 def findings(answer: str) -> list[str]:
-    """Only dash-led lines that end in a source, without it. The rest is the model's guesswork or chatter."""
+    """Return the answer's dash-led lines that end in a source, without that source.
+
+    The other lines are the model's guesswork or chatter.
+    """
     found = []
     for line in map(str.strip, answer.splitlines()):
-        if line.startswith("-") and line.rstrip(".").endswith(")") and (source := _SOURCE.search(line)):
+        source = _SOURCE.search(line)
+        if source and line.startswith("-") and line.rstrip(".").endswith(")"):
             found.append(one_line(line[1 : source.start()], LONGEST_FINDING).strip())
     return [finding for finding in found if finding][:MOST_FINDINGS]

@@ -19,7 +19,10 @@ PADDED_RATIO, PADDED_CHARACTERS = 1.2, 40
 
 
 async def milder(call: Call, refused: Sequence[str]) -> str:
-    """`refused` starts with the original. Empty if the model has nothing new to offer, or fails."""
+    """Return a milder wording of a prompt, or "" if the model fails or has nothing new to offer.
+
+    `refused` holds the wordings that were tried, the original first.
+    """
     original, *others = refused
     request = original + "".join(f"\n\n(This rewording was refused too: {other})" for other in others)
     try:

@@ -1,3 +1,5 @@
+"""The settings for drawing pictures, which several features share."""
+
 import re
 
 from chinwag.core.setting import Scope, Section, Setting, address

@@ -31,16 +31,18 @@ _PLAIN_PATH = re.compile(r"[\w.~%:/+=@-]{1,300}", re.ASCII)
 
 
 def possible(call: Call) -> bool:
+    """Return whether there is anywhere to put a picture or a clip."""
     return call.services.site.public or bool(call.get(upload_url))
 
 
 def require(call: Call) -> None:
-    """Raises a `ChinwagError` that names the setting, if there is nowhere to put one."""
+    """Raise a `ChinwagError` that names the setting, if there is nowhere to put a picture or a clip."""
     if not call.get(upload_url):
         call.services.site.require()
 
 
 async def share(call: Call, data: bytes, suffix: Suffix) -> str:
+    """Publish a file and return its link. If the upload host fails, our own site takes it."""
     prefix = "vid" if suffix == "mp4" else "img"
     if host := call.get(upload_url):
         try:
@@ -53,7 +55,10 @@ async def share(call: Call, data: bytes, suffix: Suffix) -> str:
 
 
 async def picture_at(call: Call, url: str) -> bytes:
-    """Ours are read from the folder, since our public address is often private or closed from where we run."""
+    """Return the bytes of the picture at a link.
+
+    Our own are read from the folder, since our public address is often private or closed from where we run.
+    """
     site = call.services.site
     if site.base and (own := re.fullmatch(rf"{re.escape(site.base)}/(img_[0-9a-f]{{32}}\.jpg)", url)):
         try:
@@ -67,7 +72,10 @@ async def picture_at(call: Call, url: str) -> bytes:
 
 
 def link(host: str, path: str, suffix: Suffix) -> str:
-    """The address of the file at the path that the host gave. The bot will say it, so it is not taken on trust."""
+    """Return the address of an uploaded file, from the path that the host gave.
+
+    The bot will say it, so a path that is not plain, leads elsewhere or names another kind of file raises `ValueError`.
+    """
     if not _PLAIN_PATH.fullmatch(path) or ".." in unquote(path):
         raise ValueError(f"{path!r} is not a plain path")
     base = URL(host)

@@ -12,7 +12,7 @@ EMBEDDED_TOKENS = 900
 
 
 async def write(call: Call, workload: Workload, op: str, prompt: Prompt) -> Completion:
-    """No secret goes to the model, and none comes back."""
+    """Ask the workload's model for a long text. Secrets are redacted from the prompt and from the answer."""
     redact = call.services.outbox.redact
     extra = {"max_tokens": EMBEDDED_TOKENS} if call.is_embedded(workload) else {}
     prompt = replace(prompt.redacted(redact), extra=extra)
