@@ -21,7 +21,7 @@ FREE_PORT = "127.0.0.1:0"
 
 
 class BotProcess:
-    """Use it as an asynchronous context manager. The bot answers `Client.settle`."""
+    """Runs the bot for as long as its `async with` block lasts. The bot answers `Client.settle`."""
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
         self._command = command
@@ -31,7 +31,7 @@ class BotProcess:
 
     @classmethod
     def run(cls, home: Path, options: Sequence[str], environment: Mapping[str, str] | None = None) -> Self:
-        """`chinwag run` with those options."""
+        """Return a bot that will be started by `chinwag run` with those options."""
         return cls([sys.executable, "-P", "-m", "chinwag", "run", "--home", str(home), *options], environment)
 
     @property
@@ -50,7 +50,7 @@ class BotProcess:
         await self.stop()
 
     async def stop(self) -> int:
-        """Sends SIGTERM, and returns the exit status."""
+        """Send SIGTERM, and return the exit status. A bot that is still there after 20 seconds is killed."""
         if self.process.returncode is None:
             self.process.terminate()
             if not (await asyncio.wait([self._ended], timeout=20))[0]:
@@ -58,18 +58,19 @@ class BotProcess:
         return await self._ended
 
     async def kill(self) -> None:
-        """SIGKILL: it gets no chance to tidy up."""
+        """Send SIGKILL, so that the bot gets no chance to tidy up."""
         self.process.kill()
         await self._ended
 
     async def until_it_prints(self, text: str) -> None:
+        """Wait until the bot's output holds the text."""
         async with asyncio.timeout(60):
             while text not in self.output:
                 self._printed.clear()
                 await self._printed.wait()
 
     async def unless_it_ends(self, work: Coroutine[Any, Any, T]) -> T:
-        """The work's result. If the bot ends first, that is an error with its last words."""
+        """Return the work's result. If the bot ends first, raise an error with the last line that it printed."""
         task = asyncio.create_task(work)
         try:
             await asyncio.wait([task, self._ended], return_when=asyncio.FIRST_COMPLETED)

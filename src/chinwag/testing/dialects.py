@@ -23,6 +23,8 @@ class Invalid(Exception):
 
 @dataclass
 class Conversation:
+    """What a request tells the model, in the same form for every provider. Its methods raise `Invalid`."""
+
     system: str
     # The schemas of the offered tools' arguments, by name.
     tools: dict[str, Json]
@@ -34,11 +36,13 @@ class Conversation:
     _unanswered: list[str] = field(default_factory=list)
 
     def say(self, role: str, text: str) -> None:
+        """Add a message of the user's or the assistant's."""
         _require(role == ("user", "assistant")[len(self.messages) % 2], "roles must alternate, from the user's")
         _require(text.strip() and not self._ids, "a message is empty, or follows a tool's result")
         self.messages.append((role, text))
 
     def call(self, calls: Calls) -> None:
+        """Add one step's calls to tools."""
         _require(self.tools and not self._unanswered, "calls need tools, and results for the earlier calls")
         for id, name, arguments in calls:
             _require(_NAME.fullmatch(id) and id not in self._ids, "a call needs an id of its own")
@@ -47,22 +51,28 @@ class Conversation:
             self._unanswered.append(id)
 
     def result(self, id: str | None, text: str) -> None:
+        """Add the result of the first call that has none yet."""
         _require(self._unanswered and id in (None, self._unanswered[0]), "a result answers no call")
         del self._unanswered[0]
         self.results.append(json.loads(text))
 
     def checked(self) -> "Conversation":
+        """Return the conversation, if it is complete and its tools are well formed."""
         _require(len(self.messages) % 2 and not self._unanswered, "it must end with a user's message or results")
         _require(all(_NAME.fullmatch(n) and s["type"] == "object" for n, s in self.tools.items()), "invalid tool")
         return self
 
 
 class Dialect(Protocol):
+    """One provider's wire format."""
+
     key_header: str
 
-    def read(self, body: Json) -> Conversation: ...
+    def read(self, body: Json) -> Conversation:
+        """Parse a request's body, and raise `Invalid` if it breaks one of the provider's rules."""
 
-    def answer(self, text: str, calls: Calls) -> Json: ...
+    def answer(self, text: str, calls: Calls) -> Json:
+        """Return the body of a response with that text, or those calls to tools."""
 
 
 def _require(condition: object, rule: str) -> None:
@@ -75,9 +85,12 @@ def _text(content: str | list[Json]) -> str:
 
 
 class ChatCompletions:
+    """OpenAI's Chat Completions format, which most other servers copy."""
+
     key_header = "Authorization"
 
     def read(self, body: Json) -> Conversation:
+        """Parse and check a request's `messages` and `tools`."""
         system, *messages = body["messages"]
         if system["role"] == "user" and NO_SYSTEM_ROLE.match(body["model"]):
             system, messages = {"role": "system", "content": ""}, body["messages"]
@@ -97,6 +110,7 @@ class ChatCompletions:
         return said.checked()
 
     def answer(self, text: str, calls: Calls) -> Json:
+        """Return a completion with one choice."""
         message: Json = {"role": "assistant", "content": text if not calls else text or None}
         if calls:
             message["tool_calls"] = [
@@ -117,6 +131,8 @@ class ChatCompletions:
 
 
 class Responses:
+    """OpenAI's Responses format."""
+
     key_header = "Authorization"
     _FIELDS = re.compile(
         "model|input|tools|tool_choice|max_output_tokens|max_tool_calls|store|include|reasoning|text|temperature|top_p"
@@ -124,6 +140,7 @@ class Responses:
     )
 
     def read(self, body: Json) -> Conversation:
+        """Parse and check a request's `input`, in which calls must come back with their reasoning."""
         system, *items = body["input"]
         _require(all(map(self._FIELDS.fullmatch, body)), "unknown parameter")
         _require(body.get("max_output_tokens", 16) >= 16, "max_output_tokens is too low")
@@ -149,6 +166,7 @@ class Responses:
         return said.checked()
 
     def answer(self, text: str, calls: Calls) -> Json:
+        """Return a response whose output starts with encrypted reasoning."""
         uses: list[Json] = [
             {"type": "function_call", "id": f"fc_{id}", "call_id": id, "name": name, "arguments": json.dumps(arguments)}
             for id, name, arguments in calls
@@ -170,9 +188,12 @@ class Responses:
 
 
 class Messages:
+    """Anthropic's Messages format."""
+
     key_header = "x-api-key"
 
     def read(self, body: Json) -> Conversation:
+        """Parse and check a request's content blocks."""
         _require(body["model"] and body["max_tokens"] > 0, "model and max_tokens are required")
         own = [tool for tool in body.get("tools", []) if not tool.get("type", "").startswith("web_search_")]
         said = Conversation(_text(body["system"]), {tool["name"]: tool["input_schema"] for tool in own})
@@ -189,6 +210,7 @@ class Messages:
         return said.checked()
 
     def answer(self, text: str, calls: Calls) -> Json:
+        """Return a message of one text block, or of `tool_use` blocks."""
         uses = [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
         return {
             "id": "msg_1",
@@ -206,9 +228,12 @@ class Messages:
 
 
 class GenerateContent:
+    """Gemini's generateContent format."""
+
     key_header = "x-goog-api-key"
 
     def read(self, body: Json) -> Conversation:
+        """Parse and check a request's `contents`, in which calls must come back with their signature."""
         declared = [function for tool in body.get("tools", []) for function in tool.get("functionDeclarations", [])]
         tools = {function["name"]: function["parametersJsonSchema"] for function in declared}
         said = Conversation(_text(body.get("systemInstruction", {}).get("parts", "")), tools)
@@ -228,6 +253,7 @@ class GenerateContent:
         return said.checked()
 
     def answer(self, text: str, calls: Calls) -> Json:
+        """Return one candidate, with a thought signature on its first call."""
         uses: list[Json] = [{"functionCall": {"id": id, "name": name, "args": args}} for id, name, args in calls]
         for first in uses[:1]:
             first["thoughtSignature"] = "c2lnbmVk"

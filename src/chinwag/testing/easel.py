@@ -10,7 +10,7 @@ ROUTES = ("/v1/images/generations", "/v1/images/edits", "/v1beta/models/{model}:
 
 
 @dataclass(frozen=True)
-class Ordered:
+class PictureRequest:
     """A request for a picture that the model received."""
 
     path: str
@@ -23,6 +23,7 @@ class Ordered:
 
 
 def png(width: int = 64, height: int = 64, colour: str = "teal") -> bytes:
+    """Return a PNG file of one colour."""
     from PIL import Image
 
     file = io.BytesIO()
@@ -31,11 +32,12 @@ def png(width: int = 64, height: int = 64, colour: str = "teal") -> bytes:
 
 
 def wants_a_picture(body: Json) -> bool:
-    """Gemini's image models share the address of its chat models."""
+    """Return whether a Gemini request asks for a picture. Its image models share the address of its chat models."""
     return "IMAGE" in body.get("generationConfig", {}).get("responseModalities", ())
 
 
-def read(path: str, model: str, key: str, body: Json) -> Ordered:
+def read(path: str, model: str, key: str, body: Json) -> PictureRequest:
+    """Parse a request for a picture, and raise `Invalid` if the provider would refuse it."""
     original = ""
     if path.endswith(":predict"):
         prompt = body["instances"][0]["prompt"]
@@ -50,10 +52,11 @@ def read(path: str, model: str, key: str, body: Json) -> Ordered:
             raise Invalid("this model doesn't take that parameter")
     if not prompt.strip():
         raise Invalid("the prompt is empty")
-    return Ordered(path, model, key, body, prompt, base64.b64decode(original, validate=True))
+    return PictureRequest(path, model, key, body, prompt, base64.b64decode(original, validate=True))
 
 
 def answer(path: str, picture: bytes) -> Json:
+    """Return the body of a response that holds the picture, in the format of that path."""
     data = base64.b64encode(picture).decode()
     if path.endswith(":predict"):
         return {"predictions": [{"bytesBase64Encoded": data, "mimeType": "image/png"}]}
@@ -67,7 +70,10 @@ def answer(path: str, picture: bytes) -> Json:
 
 
 def refusal(path: str, model: str) -> tuple[Json, int]:
-    """A body and a status. Each names the category "violence" where the real one can name any."""
+    """Return the body and status with which a content filter refuses a prompt.
+
+    Each names the category "violence" where the real one can name any.
+    """
     if path.endswith(":predict"):
         return {"predictions": [{"raiFilteredReason": "Filtered for violence."}]}, 200
     if path.endswith(":generateContent"):

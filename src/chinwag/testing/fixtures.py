@@ -16,12 +16,14 @@ _numbers = itertools.count(1)
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def stage(tmp_path_factory: pytest.TempPathFactory) -> AsyncIterator[Stage]:
+    """Start the bot, its IRC server and its scripted model, once for the session."""
     async with Stage.open(tmp_path_factory.mktemp("home")) as stage:
         yield stage
 
 
 @pytest_asyncio.fixture(loop_scope="session")
 async def model(stage: Stage) -> AsyncIterator[ScriptedModel]:
+    """Give the scripted model with an empty script. The test fails if the bot sent it a malformed request."""
     stage.model.reset()
     yield stage.model
     stage.model.resume()
@@ -30,6 +32,7 @@ async def model(stage: Stage) -> AsyncIterator[ScriptedModel]:
 
 @pytest_asyncio.fixture(loop_scope="session")
 async def channel(stage: Stage, model: ScriptedModel) -> AsyncIterator[Channel]:
+    """Give a new channel that the bot has joined."""
     async with stage.channel(f"#chan{next(_numbers)}") as channel:
         yield channel
         model.resume()
@@ -46,5 +49,6 @@ async def pages(channel: Channel) -> str:
 
 @pytest_asyncio.fixture(loop_scope="session")
 async def service() -> AsyncIterator[Service]:
+    """Give a stand-in for an outside HTTP service."""
     async with Service() as service:
         yield service

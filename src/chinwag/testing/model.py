@@ -34,6 +34,7 @@ class Asked:
 
     @property
     def question(self) -> str:
+        """The text of the last message."""
         return self.messages[-1][1]
 
     @property
@@ -50,7 +51,9 @@ class _Raw:
 
 
 class ScriptedModel:
-    """Use it as an asynchronous context manager. Once its script runs out, it says "OK.".
+    """A server that answers as any provider's model would, from a script.
+
+    Use it as an asynchronous context manager. Once its script runs out, it says "OK.".
 
     Pictures have a script of their own. Once that runs out, each is a small PNG.
 
@@ -61,7 +64,7 @@ class ScriptedModel:
     def __init__(self) -> None:
         self.requests: list[Asked] = []
         self.decisions: list[Asked] = []
-        self.images: list[easel.Ordered] = []
+        self.images: list[easel.PictureRequest] = []
         # Why it refused each request that a strict server would.
         self.complaints: list[str] = []
         # Its errors for well-formed requests that the model which they name doesn't take.
@@ -98,12 +101,15 @@ class ScriptedModel:
         return dict.fromkeys(compatible, self.url) | {"geminiApiBase": self.url.removesuffix("/v1")}
 
     def will_say(self, *texts: str) -> None:
+        """Script an answer for each text."""
         self._script.extend(texts)
 
     def will_call(self, tool: str, /, **arguments: Any) -> None:
+        """Script an answer that calls one tool."""
         self.will_call_together((tool, arguments))
 
     def will_call_together(self, *calls: tuple[str, Any]) -> None:
+        """Script one answer that calls several tools, each given as its name and its arguments."""
         self._script.append([(f"call_{next(self._ids)}", tool, arguments) for tool, arguments in calls])
 
     def will_decide(self, *calls: tuple[str, Any]) -> None:
@@ -123,9 +129,11 @@ class ScriptedModel:
         self._script.append(_Raw(status, body, headers or {}))
 
     def will_draw(self, *pictures: bytes) -> None:
+        """Script the answers to the next requests for pictures."""
         self._pictures.extend(pictures)
 
     def will_refuse_image(self, times: int = 1) -> None:
+        """Script a content filter's refusal for the next requests for pictures."""
         self._pictures.extend([None] * times)
 
     def refuses_images_of(self, word: str) -> None:
@@ -141,15 +149,18 @@ class ScriptedModel:
         self._open.clear()
 
     def resume(self) -> None:
+        """Let the answers go that `pause` held back."""
         self._open.set()
 
     async def until_asked(self, times: int = 1) -> None:
+        """Wait until `requests` holds that many."""
         async with asyncio.timeout(60):
             while len(self.requests) < times:
                 self._asked.clear()
                 await self._asked.wait()
 
     def reset(self) -> None:
+        """Empty the scripts and the records of requests, and end any pause or delay."""
         self.requests, self.complaints, self.delay = [], [], 0.0
         self.images, self._refused = [], []
         self.decisions, self.refusals = [], []
@@ -207,18 +218,23 @@ class ScriptedModel:
         body, headers = await request.json(), request.headers
         key = headers.get("x-goog-api-key") or headers.get("Authorization", "").removeprefix("Bearer ")
         try:
-            order = easel.read(request.path, request.match_info.get("model") or body.get("model", ""), key, body)
+            wanted = easel.read(request.path, request.match_info.get("model") or body.get("model", ""), key, body)
         except (Invalid, LookupError, TypeError, ValueError) as error:
             return self._complain(error)
-        self.images.append(order)
-        refused = any(word in order.prompt for word in self._refused)
-        step = None if refused else self._pictures.popleft() if self._pictures else easel.png()
+        self.images.append(wanted)
+        refused = any(word in wanted.prompt for word in self._refused)
+        if refused:
+            step = None
+        elif self._pictures:
+            step = self._pictures.popleft()
+        else:
+            step = easel.png()
         await self._open.wait()
         if isinstance(step, _Raw):
             return response(step.body, step.status, step.headers)
         if step is None:
-            return response(*easel.refusal(order.path, order.model))
-        return response(easel.answer(order.path, step))
+            return response(*easel.refusal(wanted.path, wanted.model))
+        return response(easel.answer(wanted.path, step))
 
     def _complain(self, error: Exception) -> web.Response:
         self.complaints.append(repr(error))

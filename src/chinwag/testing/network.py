@@ -35,6 +35,8 @@ _BEFORE_REGISTRATION = ("CAP", "NICK", "USER", "PASS", "AUTHENTICATE", "PING", "
 
 @dataclass
 class Network:
+    """The micro server's clients and channels, and the dispatch of their commands."""
+
     capabilities: dict[str, str]
     passwords: dict[str, str]
     everyone_has_account: bool
@@ -53,12 +55,15 @@ class Network:
     departed: deque[tuple[Member, str, str]] = field(default_factory=lambda: deque(maxlen=1000))
 
     def member(self, nick: str) -> Member | None:
+        """Return the client with that nick, if there is one."""
         return self.nicks.get(fold(nick, "rfc1459"))
 
     def room(self, name: str) -> Room | None:
+        """Return the channel of that name, if there is one."""
         return self.rooms.get(fold(name, "rfc1459"))
 
     def handle(self, member: Member, line: Line) -> None:
+        """Run a client's command, or answer with the error numeric that it deserves."""
         least, handler = _HANDLERS.get(line.command, (0, None))
         if line.command in self.ignores:
             return
@@ -75,11 +80,13 @@ class Network:
                 member.reply(*refusal.args)
 
     def tell_neighbours(self, member: Member, line: Line) -> None:
+        """Send a line to everybody else who shares a channel with the member."""
         for other in {other for room in self.rooms.values() if member in room.members for other in room.members}:
             if other is not member:
                 other.send(line)
 
     def leave(self, member: Member, reason: str) -> None:
+        """Disconnect a client, and tell its channels that it has quit."""
         self.tell_neighbours(member, build("QUIT", [reason], member.mask))
         for room in self.rooms.values():
             if member in room.members:
@@ -90,9 +97,11 @@ class Network:
         member.writer.close()
 
     def note_arrival(self, member: Member) -> None:
+        """Tell those who monitor the member's nick that it is online."""
         self._tell_monitors(member, "730", member.mask)
 
     def note_departure(self, member: Member) -> None:
+        """Record the member's nick for WHOWAS, and tell those who monitor it that it is offline."""
         if member.registered:
             self.departed.appendleft((member, member.nick, now()))
             self._tell_monitors(member, "731", member.nick)
@@ -104,6 +113,7 @@ class Network:
                 other.reply(numeric, name)
 
     def joined_room(self, member: Member, name: str) -> Room:
+        """Return the channel of that name, or raise `Refused` if the member is not in it."""
         room = self.room(name)
         if room is None or member not in room.members:
             raise Refused("442", name.split(" ")[0] or "*", "You're not on that channel")
@@ -111,7 +121,7 @@ class Network:
 
 
 class Refused(Exception):
-    """Its arguments are an error numeric and that numeric's parameters."""
+    """The server refuses a command. The arguments are an error numeric and that numeric's parameters."""
 
 
 Handler = Callable[[Network, Member, Line], None]
@@ -119,6 +129,8 @@ _HANDLERS: dict[str, tuple[int, Handler]] = {}
 
 
 def handles(*commands: str, least: int = 0) -> Callable[[Handler], Handler]:
+    """Register a function as the handler of those commands, which need at least `least` parameters."""
+
     def register(handler: Handler) -> Handler:
         _HANDLERS.update(dict.fromkeys(commands, (least, handler)))
         return handler
@@ -127,9 +139,10 @@ def handles(*commands: str, least: int = 0) -> Callable[[Handler], Handler]:
 
 
 def word(text: str) -> str:
-    """A client's text, fit to be a parameter in the middle of a reply."""
+    """Return a client's text, cut to be a parameter in the middle of a reply."""
     return text.split(" ")[0].lstrip(":") or "*"
 
 
 def now() -> str:
+    """Return the present time in the format of the server-time tag."""
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -12,7 +12,7 @@ _THINKING_CLAUDE = re.compile(r"claude-(?:sonnet|opus)-5-[5-9]")
 
 
 def refusal(path: str, model: str, body: Json) -> Json | None:
-    """The body of a 400."""
+    """Return the body of the 400 with which that model refuses the request, or None if it takes it."""
     if path == "/v1/messages":
         why = _claude(model, body)
         return {"type": "error", "error": {"type": "invalid_request_error", "message": why}} if why else None
@@ -21,7 +21,7 @@ def refusal(path: str, model: str, body: Json) -> Json | None:
 
 
 def with_thinking(model: str, body: Json, answer: Json) -> Json:
-    """A Claude that always thinks does so before each call, and signs for the conversation so far."""
+    """Add a signed thinking block before each call to a tool, for a Claude that always thinks."""
     if not _THINKING_CLAUDE.match(model) or answer.get("stop_reason") != "tool_use":
         return answer
     thought = {"type": "thinking", "thinking": "", "signature": _signature(body, len(body["messages"]))}

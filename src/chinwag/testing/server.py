@@ -30,10 +30,10 @@ async def _next_line(reader: asyncio.StreamReader) -> bytes:
 
 
 class Server:
-    """Use it as an asynchronous context manager.
+    """An IRC server on loopback. Use it as an asynchronous context manager.
 
-    `passwords` are the accounts that SASL and OPER accept. `without` names capabilities and commands to lack.
-    `name` is its NETWORK.
+    `passwords` are the accounts that SASL and OPER accept. `without` names capabilities and commands to lack. `name` is
+    its NETWORK.
     """
 
     def __init__(
@@ -58,6 +58,7 @@ class Server:
 
     @property
     def url(self) -> str:
+        """The server's address, as `chinwag run --server` takes it."""
         return f"irc{'s' if self._tls else ''}://127.0.0.1:{self.port}"
 
     async def __aenter__(self) -> Self:
@@ -80,6 +81,7 @@ class Server:
             self._member(nick).send_raw(line)
 
     def drop(self, nick: str) -> None:
+        """Cut a client's connection without warning."""
         self._member(nick).writer.transport.abort()
 
     async def until(self, condition: Callable[[], object], timeout: float | None = 60) -> None:
@@ -90,6 +92,7 @@ class Server:
                 await self._changed.wait()
 
     async def until_joined(self, nick: str, channel: str) -> None:
+        """Wait until that nick is in the channel."""
         await self.until(lambda: (room := self.network.room(channel)) and self.network.member(nick) in room.members)
 
     def _member(self, nick: str) -> Member:

@@ -10,6 +10,8 @@ from aiohttp import web
 
 @dataclass(frozen=True)
 class Visit:
+    """A request that the service received."""
+
     method: str
     path: str
     query: Mapping[str, str]
@@ -18,7 +20,10 @@ class Visit:
 
 
 class Service:
-    """Use it as an asynchronous context manager. A path with no answer gets 404."""
+    """An HTTP server with scripted answers.
+
+    Use it as an asynchronous context manager. A path with no answer gets 404.
+    """
 
     def __init__(self) -> None:
         self.visits: list[Visit] = []
@@ -38,11 +43,11 @@ class Service:
         await self._runner.cleanup()
 
     def answer(self, path: str, body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
-        """`body` is JSON, or bytes to send as they are."""
+        """Answer every request for the path with `body`: JSON, or bytes to send as they are."""
         self.answer_with(path, lambda _: response(body, status, headers))
 
     def answer_with(self, path: str, handler: Callable[[Visit], Any]) -> None:
-        """`handler` returns a `response`, and may be async."""
+        """Answer requests for the path with a handler, which returns a `response` and may be async."""
         self._answers[path] = handler
 
     async def _serve(self, request: web.Request) -> Any:
@@ -55,6 +60,7 @@ class Service:
 
 
 def response(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+    """Return an HTTP response. `body` is JSON, or bytes to send as they are."""
     if isinstance(body, bytes):
         return web.Response(body=body, status=status, headers=headers)
     return web.json_response(body, status=status, headers=headers)

@@ -26,12 +26,12 @@ _ADDRESS = re.compile(r"\b(?P<scheme>http|ws)s?://(?P<host>[\w.-]+)\S*")
 
 
 def environment(**extra: str) -> dict[str, str]:
-    """This process's, with made-up keys in place of any real secrets."""
+    """Return this process's environment, with made-up keys in place of any real secrets."""
     return {name: value for name, value in os.environ.items() if not name.endswith(SUFFIXES)} | KEYS | extra
 
 
 def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) -> list[str]:
-    """The `--set` options for a bot that reaches nothing but that model, and doesn't pace itself.
+    """Return the `--set` options for a bot that reaches nothing but that model, and doesn't pace itself.
 
     It loads the embedding model only if `settings` turn `recallByMeaning` on, and calls the model to note facts only
     if they turn `memoryEnabled` on. It serves no pages, unless they set `httpListen` to `FREE_PORT`.
@@ -55,7 +55,7 @@ def options(model: ScriptedModel, settings: Mapping[str, object] | None = None) 
 
 
 def addresses_under(url: str) -> dict[str, str]:
-    """Each setting whose default holds an address, with `url/HOST` in that address's place."""
+    """Return each setting whose default holds an address, with `url/HOST` in that address's place."""
     loopback = rf"\g<scheme>{url.removeprefix('http')}/\g<host>"
     return {
         f"plugins.{setting.plugin}.{setting.name}": _ADDRESS.sub(loopback, default)
@@ -70,6 +70,8 @@ def _full_name(setting: str) -> str:
 
 @dataclass
 class Stage:
+    """A running bot, with its IRC server, its scripted model and its owner's client."""
+
     home: Path
     server: Server
     model: ScriptedModel
@@ -83,7 +85,10 @@ class Stage:
     async def open(
         cls, home: Path, settings: Mapping[str, object] | None = None, without: Sequence[str] = ()
     ) -> AsyncIterator["Stage"]:
-        """`without` names the IRCv3 capabilities that the server should lack."""
+        """Start everything, and stop it when the block ends.
+
+        `without` names the IRCv3 capabilities that the server should lack.
+        """
         async with (
             Server(passwords={OWNER: PASSWORD}, without=without) as server,
             ScriptedModel() as model,
@@ -116,7 +121,10 @@ class Stage:
 
     @asynccontextmanager
     async def channel(self, name: str) -> AsyncIterator["Channel"]:
-        """Its people leave, and its changes to global settings are undone, when it closes."""
+        """Open a channel with the bot and its owner in it.
+
+        Its people leave, and its changes to global settings are undone, when it closes.
+        """
         async with AsyncExitStack() as stack:
             await self.owner.join(name)
             await self.command(f"admin join {name}")
@@ -141,6 +149,8 @@ def _is_speech(line: Line, target: str) -> bool:
 
 @dataclass
 class Channel:
+    """A channel in which a test's people talk to the bot."""
+
     stage: Stage
     name: str
     _stack: AsyncExitStack
@@ -157,7 +167,10 @@ class Channel:
         return [line.params[1] for line in self.sent if _is_speech(line, self.name)]
 
     async def person(self, nick: str, *, account: bool = False) -> Client:
-        """That member, who joins if need be. Each channel's people have a `user@host` of their own."""
+        """Return that member's client, which joins if need be.
+
+        Each channel's people have a `user@host` of their own.
+        """
         if nick == OWNER:
             return self.stage.owner
         if nick not in self._people:
@@ -176,6 +189,7 @@ class Channel:
         return self.heard[before:]
 
     async def whisper(self, nick: str, text: str) -> list[str]:
+        """Have that person say it to the bot in private, and return the lines of the answer."""
         return await private(await self.person(nick), text)
 
     async def use(self, nick: str, tool: str, /, **arguments: Any) -> Any:
@@ -197,6 +211,7 @@ class Channel:
             await self._configure(f"channel {self.name} plugins.{plugin}.{name}", value)
 
     async def set_globally(self, name: str, value: object) -> None:
+        """Change a global setting until the channel closes."""
         name = _full_name(name)
         old = (await self.stage.command(f"config {name}")).removeprefix("Global: ").split(";")[0]
         self._stack.push_async_callback(self._configure, name, old.strip())

@@ -85,7 +85,10 @@ def _mode(network: Network, member: Member, line: Line) -> None:
 
 def _change_modes(network: Network, room: Room, change: list[str]) -> None:
     if change[0] in ("+o", "-o") and (other := network.member(change[-1])) and other in room.members:
-        (room.operators.add if change[0] == "+o" else room.operators.discard)(other)
+        if change[0] == "+o":
+            room.operators.add(other)
+        else:
+            room.operators.discard(other)
     elif re.fullmatch(r"[+-][msp]+", change[0]):
         _apply(change[0], room.modes, "msp")
     else:
@@ -93,7 +96,11 @@ def _change_modes(network: Network, room: Room, change: list[str]) -> None:
 
 
 def _apply(change: str, modes: set[str], allowed: str) -> None:
-    (modes.difference_update if change.startswith("-") else modes.update)(set(change) & set(allowed))
+    named = set(change) & set(allowed)
+    if change.startswith("-"):
+        modes -= named
+    else:
+        modes |= named
 
 
 def _run_by(network: Network, member: Member, name: str) -> Room:

@@ -12,9 +12,15 @@ REAL_HOST = "uncloaked.test"
 
 @handles("NAMES", least=1)
 def names(network: Network, member: Member, line: Line) -> None:
+    """Answer NAMES with the members of a channel whom the asker may see."""
     if room := network.room(line.params[0]):
         shown = [room.status(other) + other.nick for other in room.seen_by(member)]
-        kind = "@" if "s" in room.modes else "*" if "p" in room.modes else "="
+        if "s" in room.modes:
+            kind = "@"
+        elif "p" in room.modes:
+            kind = "*"
+        else:
+            kind = "="
         for start in range(0, len(shown), 12):
             member.reply("353", kind, room.name, " ".join(shown[start : start + 12]))
     member.reply("366", word(line.params[0]), "End of NAMES")
@@ -24,7 +30,10 @@ def names(network: Network, member: Member, line: Line) -> None:
 def _who(network: Network, member: Member, line: Line) -> None:
     if room := network.room(line.params[0]):
         for other in room.seen_by(member):
-            flags = ("G" if other.away else "H") + "B" * ("B" in other.modes) + room.status(other)
+            flags = "G" if other.away else "H"
+            if "B" in other.modes:
+                flags += "B"
+            flags += room.status(other)
             where = (other.user, _host(other, member), SERVER_NAME)
             member.reply("352", room.name, *where, other.nick, flags, f"0 {other.realname}")
     member.reply("315", word(line.params[0]), "End of WHO")
@@ -95,7 +104,10 @@ def _monitor(network: Network, member: Member, line: Line) -> None:
             member.reply("734", str(MOST_MONITORED), nick, "The monitor list is full")
         else:
             member.monitored.add(fold(nick, "rfc1459"))
-            member.reply(*(("730", other.mask) if (other := _online(network, nick)) else ("731", nick)))
+            if other := _online(network, nick):
+                member.reply("730", other.mask)
+            else:
+                member.reply("731", nick)
 
 
 def _online(network: Network, nick: str) -> Member | None:

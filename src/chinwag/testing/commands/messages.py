@@ -44,9 +44,10 @@ def _relay(network: Network, sender: Member, target: str, lines: list[Line]) -> 
     first, sent = lines[0], lines[0].tags or {}
     tags = {name: value for name, value in sent.items() if name.startswith("+")}
     tags |= {"msgid": f"m{next(network.ids)}", "time": now()}
-    tags |= {name: "" for name in ("bot",) if "B" in sender.modes} | (
-        {"account": sender.account} if sender.account else {}
-    )
+    if "B" in sender.modes:
+        tags["bot"] = ""
+    if sender.account:
+        tags["account"] = sender.account
     for listener in listeners:
         if listener is not sender and (first.command != "TAGMSG" or "message-tags" in listener.capabilities):
             _deliver(listener, lines, tags)

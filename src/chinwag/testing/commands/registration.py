@@ -45,8 +45,12 @@ def _cap(network: Network, member: Member, line: Line) -> None:
         member.reply("CAP", "LS", " ".join(offers))
     elif verb == "REQ":
         known = {name.removeprefix("-") for name in wanted} <= set(network.capabilities)
-        for name in wanted if known else ():
-            (member.capabilities.discard if name.startswith("-") else member.capabilities.add)(name.removeprefix("-"))
+        if known:
+            for name in wanted:
+                if name.startswith("-"):
+                    member.capabilities.discard(name.removeprefix("-"))
+                else:
+                    member.capabilities.add(name)
         member.reply("CAP", "ACK" if known else "NAK", line.params[-1])
     _welcome(network, member)
 
