@@ -27,7 +27,7 @@ _inboxes: dict[object, tuple[str, str, Callable[["Event"], None]]] = {}
 
 
 class Event(SimpleNamespace):
-    """It also has whatever attributes it was posted with. Every listener gets the same one, so it is read-only."""
+    """A posted event, with whatever attributes it was given. Every listener gets the same one, so it is read-only."""
 
     name: str
     # Empty if it was posted to all.
@@ -48,7 +48,10 @@ class Event(SimpleNamespace):
 
 
 def post(name: str, /, *, network: str = "", authorized: bool = False, **attributes: Any) -> None:
-    """To one network, or to all. Set `authorized` only if the source acts for the bot's owner."""
+    """Send an event to the listeners of one network, or of all.
+
+    Set `authorized` only if the source acts for the bot's owner.
+    """
     if not isinstance(authorized, bool):
         raise TypeError("authorized must be True or False")
     event = Event(name=name, network=network, authorized=authorized, **attributes)
@@ -56,14 +59,16 @@ def post(name: str, /, *, network: str = "", authorized: bool = False, **attribu
     with _lock:
         inboxes = list(_inboxes.values())
     for its_name, its_network, put in inboxes:
-        if its_name == wanted and (not where or its_network in ("", where)):
+        on_its_network = not where or its_network in ("", where)
+        if its_name == wanted and on_its_network:
             put(event)
 
 
 def listen(name: str, handler: Callable[[Event], object], *, network: str = "") -> Callable[[], None]:
-    """Returns the function that stops it. The handler gets events in order, on a thread of its own.
+    """Call the handler for each event of that name, and return a function that stops it.
 
-    An `async` handler runs on the loop from which `listen` was called.
+    The handler gets events in order, on a thread of its own. An `async` handler runs on the loop from which `listen`
+    was called.
     """
     listener = _Listener(handler)
     leave = _enter(name, network, listener.put)
@@ -76,18 +81,25 @@ def listen(name: str, handler: Callable[[Event], object], *, network: str = "") 
 
 
 def wait(name: str, timeout: float, *, network: str = "", where: Callable[[Event], object] = bool) -> Future[Event]:
-    """The next such event for which `where` is true, or `TimeoutError` after so many seconds."""
+    """Return a future for the next event of that name for which `where` is true.
+
+    It fails with `TimeoutError` after `timeout` seconds.
+    """
     if not 0 <= timeout <= threading.TIMEOUT_MAX:
         raise ValueError("timeout must be a finite number of seconds, 0 or more")
-    inbox, outcome, deadline = SimpleQueue[Event | None](), _Awaited(), time.monotonic() + timeout
+    inbox = SimpleQueue[Event | None]()
+    outcome = _Awaited()
+    deadline = time.monotonic() + timeout
     leave = _enter(name, network, inbox.put)
     outcome.add_done_callback(lambda _: leave())
     outcome.add_done_callback(lambda _: inbox.put(None))
 
     def watch() -> None:
         try:
-            while (event := inbox.get(timeout=max(deadline - time.monotonic(), 0))) and not where(event):
-                pass
+            while True:
+                event = inbox.get(timeout=max(deadline - time.monotonic(), 0))
+                if event is None or where(event):  # None comes when the future is cancelled.
+                    break
         except Exception as error:
             late = TimeoutError(f"No event '{name}' came in {timeout:g} s.")
             if outcome.set_running_or_notify_cancel():
@@ -126,7 +138,7 @@ class _Awaited(Future[Event]):
 
 
 class _Listener:
-    """It has a thread, or a task, only while events wait for it."""
+    """Passes events to one handler, in order. It has a thread, or a task, only while events wait for it."""
 
     def __init__(self, handler: Callable[[Event], Any]) -> None:
         self._handler = handler
@@ -136,7 +148,9 @@ class _Listener:
 
     def put(self, event: Event) -> None:
         with _lock:
-            if not (full := sum(one.authorized == event.authorized for one in self._backlog) >= _LONGEST_BACKLOG):
+            waiting = [one for one in self._backlog if one.authorized == event.authorized]
+            full = len(waiting) >= _LONGEST_BACKLOG
+            if not full:
                 self._backlog.append(event)
             idle, self._busy = not self._busy, True
         if full:

@@ -1,1 +1,1 @@
-"""The nouns that every other part shares."""
+"""What every other part shares: lines, people, places, settings, errors and the protocols of a host."""

@@ -1,3 +1,5 @@
+"""A dictionary with a size limit."""
+
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import TypeVar
@@ -20,5 +22,6 @@ class BoundedDict(OrderedDict[K, V]):
             self.popitem(last=False)
 
     def drop_oldest_while(self, stale: Callable[[V], bool]) -> None:
+        """Remove entries, oldest first, up to the first whose value is not stale."""
         while self and stale(next(iter(self.values()))):
             self.popitem(last=False)

@@ -1,3 +1,6 @@
+"""The errors whose text may be shown to people."""
+
+
 class ChinwagError(Exception):
     """A refusal, or a foreseeable failure. Its text is one plain line that is safe to show to whoever asked."""
 
@@ -6,16 +9,16 @@ class ChinwagError(Exception):
 
 
 class ServiceError(ChinwagError):
-    """The request was in order, but the bot or something that it relies on failed. The operator is warned of it."""
+    """A failure of the bot or of something that it relies on, not of the request. The operator is warned of it."""
 
 
 class SetupError(ServiceError):
-    """It is about the bot's setup, which the operator needs to read in the log."""
+    """A fault in the bot's setup. Its text is logged, since the operator needs to read it."""
 
     quotes_nobody = True
 
 
 def retold(error: Exception, text: str) -> ChinwagError:
-    """In other words, and no longer of its own class. A refusal stays one, and all else is trouble."""
+    """Return an error with the new text: a plain refusal if `error` was one, and otherwise a `ServiceError`."""
     refusal = isinstance(error, ChinwagError) and not isinstance(error, ServiceError)
     return ChinwagError(text) if refusal else ServiceError(text)

@@ -41,7 +41,7 @@ def make_folder(folder: Path, mode: int = 0o777) -> None:
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """An empty draft that only this user can read. It takes the file's place if the block ends well."""
+    """Yield an empty draft that takes the file's place if the block ends well. Only this user can read it."""
     draft = file.with_name(f".{file.name}.part")
     draft.unlink(missing_ok=True)
     draft.touch(0o600, exist_ok=False)
@@ -55,6 +55,6 @@ def replacing(file: Path) -> Iterator[Path]:
 
 
 def rewrite(file: Path, data: bytes) -> None:
-    """Replaces the file's contents."""
+    """Replace the file's contents, whole or not at all."""
     with replacing(file) as draft:
         draft.write_bytes(data)

@@ -20,19 +20,23 @@ class Place:
 
     @property
     def private(self) -> bool:
+        """Whether this stands for private messages rather than a channel."""
         return not self.channel
 
     @property
     def key(self) -> str:
-        """Names the audience. What is said under one key is never shown under another."""
+        """The name of the audience, for storing things by. What is said under one key is never shown under another."""
         return self.status + fold(self.channel, self.casemapping)
 
     def fold(self, name: str) -> str:
+        """Return a nick or channel name in the lower case of this network, for comparing."""
         return fold(name, self.casemapping)
 
 
 @dataclass(frozen=True, slots=True)
 class Person:
+    """The sender of a line, as the server identifies them."""
+
     nick: str
     # Empty for a sender whom the server relays from elsewhere, such as `bob/tg`.
     userhost: str = ""
@@ -62,6 +66,8 @@ class Room:
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """One message, with its sender, its place and what the bot knows about how it arrived."""
+
     place: Place
     person: Person
     text: str
@@ -90,20 +96,24 @@ class Line:
 
     @property
     def person_key(self) -> str:
-        """Whose data this is. Nicks cannot start with `$`, so no nick reaches an account's."""
+        """The key of the sender's data: `$account`, or else `nick!user@host`. No nick can start with `$`."""
         person = self.person
-        return self.place.fold(f"${person.account}" if person.account else f"{person.nick}!{person.userhost}")
+        if person.account:
+            return self.place.fold(f"${person.account}")
+        return self.place.fold(f"{person.nick}!{person.userhost}")
 
     @property
     def conversation_key(self) -> tuple[str, str, str]:
-        """This person at this place: the network, the place's key and the person's."""
+        """The key of this person's conversation at this place: the network, the place's key and the person's."""
         return self.place.network, self.place.key, self.person_key
 
     @property
     def sender_key(self) -> str:
         """The account, or else the `user@host`. Unlike `person_key`, it survives a change of nick."""
         person = self.person
-        return self.place.fold(f"${person.account}" if person.account else person.userhost or person.nick)
+        if person.account:
+            return self.place.fold(f"${person.account}")
+        return self.place.fold(person.userhost or person.nick)
 
     @property
     def limit_key(self) -> str:
@@ -117,9 +127,10 @@ class Line:
 
     @property
     def target(self) -> str:
-        """Where an answer goes."""
+        """The channel or nick to which an answer goes."""
         return self.person.nick if self.place.private else self.place.status + self.place.channel
 
 
 def is_channel(name: str) -> bool:
+    """Return whether the name has the form of a channel's."""
     return len(name) > 1 and name[0] in "#&+!" and not set(name) & set(" ,")

@@ -30,21 +30,28 @@ request_id: ContextVar[str] = ContextVar("request_id", default="")
 
 
 def begin_request() -> None:
+    """Give the current task a new request id, with which its log lines start."""
     request_id.set(secrets.token_hex(4))
 
 
 def fields(**values: object) -> str:
+    """Format values for a log line, as `name=value` pairs."""
     return " ".join([f"{name}={value}" for name, value in values.items()])
 
 
 class _WithRequestId(logging.LoggerAdapter[logging.Logger]):
     def process(self, msg: Any, kwargs: MutableMapping[str, Any]) -> tuple[Any, MutableMapping[str, Any]]:
         current = request_id.get()
-        return (f"[{current}] {msg}" if current else msg), kwargs
+        if current:
+            msg = f"[{current}] {msg}"
+        return msg, kwargs
 
 
 def unquoted(error: BaseException) -> str:
-    """An error's words may quote what somebody said, so above DEBUG most are logged by class and place."""
+    """Describe an error for the log without quoting anybody.
+
+    An error's words may hold what somebody said, so above DEBUG most errors are given only by class and place.
+    """
     harmless = error.quotes_nobody if isinstance(error, ChinwagError) else isinstance(error, OSError | ImportError)
     if harmless or logger.isEnabledFor(logging.DEBUG):
         return str(error)
@@ -55,7 +62,10 @@ def unquoted(error: BaseException) -> str:
 
 
 def _unquote_errors(record: logging.LogRecord) -> bool:
-    """Within a request or a job. To log an error that can be only about the bot's setup, pass `str(error)`."""
+    """Pass the errors among a log record's arguments through `unquoted`, within a request or a job.
+
+    To log the words of an error that can be only about the bot's setup, pass `str(error)`.
+    """
     if request_id.get() and isinstance(record.args, tuple):
         record.args = tuple(unquoted(arg) if isinstance(arg, Exception) else arg for arg in record.args)
     return True

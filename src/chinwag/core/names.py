@@ -4,7 +4,7 @@ from string import ascii_lowercase, ascii_uppercase
 
 
 def _table(upper: str, lower: str) -> bytes:
-    """For bytes, which are translated several times as fast as text."""
+    """Return a translation table that lowers the ASCII letters and these other characters."""
     return bytes.maketrans((ascii_uppercase + upper).encode(), (ascii_lowercase + lower).encode())
 
 
@@ -18,6 +18,8 @@ _TABLES = {
 
 
 def fold(name: str, casemapping: str) -> str:
-    if table := _TABLES.get(casemapping):
+    """Return a name in lower case by the server's CASEMAPPING. An unknown mapping uses Unicode's rules."""
+    table = _TABLES.get(casemapping)
+    if table:
         return name.encode("utf-8", "surrogatepass").translate(table).decode("utf-8", "surrogatepass")
     return name.casefold()

@@ -27,6 +27,8 @@ _SWITCH = dict.fromkeys(("true", "on", "yes", "enable", "enabled", "1"), True) |
 
 
 class Scope(Enum):
+    """Where a setting can have a value of its own, and who may set it there."""
+
     GLOBAL = "global"
     NETWORK = "network"
     CHANNEL = "channel"
@@ -55,6 +57,8 @@ def no_more(value: int, limit: int) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Setting(Generic[T]):
+    """The declaration of one setting. Its value is read with `Settings.get`."""
+
     name: str
     default: T
     scope: Scope
@@ -74,14 +78,20 @@ class Setting(Generic[T]):
     operator_limit: OperatorLimit[T] | None = None
 
     def secrets(self, value: T) -> frozenset[str]:
-        """What must be kept out of replies and logs."""
-        listed = json.loads(str(value) or "{}").values() if self.lists_secrets else ()
-        return frozenset((str(value), *listed) if self.private else ())
+        """Return the parts of a value that must be kept out of replies and logs."""
+        if not self.private:
+            return frozenset()
+        found = {str(value)}
+        if self.lists_secrets:
+            found.update(json.loads(str(value) or "{}").values())
+        return frozenset(found)
 
     def parse(self, text: str) -> T:
+        """Return the value that the text stands for, or raise `ChinwagError` with what was expected."""
         try:
             value = cast(T, _parse(_unquote(text.strip()), self.default))
-            value = self.check(value) if self.check else value
+            if self.check:
+                value = self.check(value)
         except ValueError as error:
             raise ChinwagError(f"{self.name} must be {error}.") from None
         if self.most is not None and _as_number(value) > self.most:
@@ -96,14 +106,16 @@ class Setting(Generic[T]):
             return self.parse(str(self.most))
 
     def show(self, value: T) -> str:
-        """The inverse of `parse`."""
+        """Return the value as text that `parse` reads back."""
         text = " ".join(value) if isinstance(value, tuple) else str(value)
         return text if text == _unquote(text.strip()) else repr(text)
 
 
 class Settings(Protocol):
+    """The source of settings' current values."""
+
     def get(self, setting: Setting[T], place: Place | None = None) -> T:
-        """The value now, at that place. Any thread may ask."""
+        """Return the setting's current value at that place. Any thread may ask."""
 
 
 @dataclass
@@ -126,6 +138,7 @@ class Section:
         operator_limit: OperatorLimit[T] | None = None,
         **marks: bool,
     ) -> Setting[T]:
+        """Declare a setting in this section, and return it. `marks` are `Setting`'s switches, such as `private`."""
         setting = Setting(
             name, default, scope, help, check, self.plugin, most=most, operator_limit=operator_limit, **marks
         )
@@ -134,12 +147,15 @@ class Section:
 
 
 def positive(number: int) -> int:
+    """Check that a setting's number is at least 1."""
     if number < 1:
         raise ValueError("at least 1")
     return number
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
+    """Return a check that a setting is one of the choices, in any letter case."""
+
     def check(text: str) -> str:
         for choice in choices:
             if choice.lower() == text.lower():
@@ -150,23 +166,26 @@ def one_of(*choices: str) -> Callable[[str], str]:
 
 
 def parts_of(url: str) -> SplitResult:
-    """Empty for an address that can't be taken apart, so that a check refuses it in its own words."""
+    """Split a URL. A malformed one gives empty parts, so that a check can refuse it in its own words."""
     try:
-        _ = (parts := urlsplit(url)).port
+        parts = urlsplit(url)
+        _ = parts.port  # The port is checked only when it is read.
     except ValueError:
         return urlsplit("")
     return parts
 
 
 def address(url: str) -> str:
+    """Check that a setting is empty or a web address, and return it without a final slash."""
     parts = parts_of(url)
-    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.username):
+    is_web_address = parts.scheme in ("http", "https") and parts.hostname
+    if url and (not is_web_address or parts.username):
         raise ValueError("an http:// or https:// address with no password in it")
     return url.rstrip("/")
 
 
 def _as_number(value: object) -> float:
-    """A setting that also takes a word, such as `auto`, keeps its numbers as text."""
+    """Return a value's number, or 0. A setting that also takes a word, such as `auto`, keeps its numbers as text."""
     if isinstance(value, int | float):
         return value
     return int(value) if isinstance(value, str) and value.isdecimal() else 0
@@ -194,7 +213,8 @@ def _parse(text: str, like: object) -> object:
             except ValueError:
                 number = -1
             if not 0 <= number < math.inf:
-                raise ValueError(f"a {'whole ' * isinstance(like, int)}number, 0 or more")
+                kind = "a whole number" if isinstance(like, int) else "a number"
+                raise ValueError(f"{kind}, 0 or more")
             return number
         case tuple():
             # A comma after a word separates; a lone comma is a word.

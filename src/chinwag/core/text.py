@@ -1,4 +1,4 @@
-"""IRC's control characters, which nobody's text may carry to a model or back."""
+"""Small helpers that clean, shorten and word plain text."""
 
 import re
 
@@ -11,24 +11,30 @@ _CONTROLS = re.compile(rf"{_COLOURS}|{_TERMINAL_ESCAPES}|[\x00-\x08\x0b-\x1f\x7f
 
 
 def without_controls(text: str) -> str:
-    """Drops control characters, with the digits of colour codes. Tabs and line feeds stay."""
+    """Remove control characters, with the digits of colour codes. Tabs and line feeds stay.
+
+    Nobody's text may carry IRC's control characters to a model or back.
+    """
     return _CONTROLS.sub("", text)
 
 
 def one_line(text: str, limit: int) -> str:
+    """Return the text on one line, without control characters, and cut to `limit` characters."""
     return " ".join(without_controls(" ".join(text.splitlines())).split())[:limit]
 
 
 def clipped(text: str, limit: int) -> str:
-    """At most `limit` characters, of which the last is … if any are left out."""
+    """Shorten the text to at most `limit` characters, of which the last is … if any are left out."""
     return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
 
 
 def plural(count: int, noun: str) -> str:
+    """Return the count with its noun, as in "1 line" and "2 lines"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
+    """Return a length of time in rounded words, such as "90 seconds" or "3 hours"."""
     for size, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
         if seconds >= 2 * size:
             return plural(round(seconds / size), unit)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Trace:
-    """It is stored, so it holds nobody's words."""
+    """The record of one request, for `why`. It is stored, so it holds nobody's words."""
 
     began: float
     # Why the bot spoke.
@@ -32,30 +32,36 @@ current: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
 
 def note_tool(name: str, status: str) -> None:
+    """Record a tool call, and how it ended, in the current request's trace."""
     if trace := current.get():
         trace.tools.append((name, status))
 
 
 def note_writing() -> None:
+    """Record that a model has written something for the current request."""
     if trace := current.get():
         trace.written = True
 
 
 def note_guard(name: str) -> None:
-    """`name` is one of a fixed few, and holds nobody's words."""
+    """Record that a guard acted on the current request. `name` is one of a fixed few, and holds nobody's words."""
     if trace := current.get():
         trace.guards.append(name)
 
 
 def note_memories(ids: Iterable[int]) -> None:
+    """Record which memories the model was given for the current request."""
     if trace := current.get():
         trace.memories = list(ids)
 
 
 def memories_noted() -> int:
-    return len(trace.memories) if (trace := current.get()) else 0
+    """Return how many memories the model was given for the current request."""
+    trace = current.get()
+    return len(trace.memories) if trace else 0
 
 
 def note_addition(title: str) -> None:
+    """Record that the feature with this title added something to the current request's prompt."""
     if trace := current.get():
         trace.notes.append(title)

@@ -5,6 +5,8 @@ from typing import Protocol
 
 
 class Control(Protocol):
+    """Reloads, checks and restarts the running bot."""
+
     @property
     def source(self) -> Path:
         """The folder of the package that is running."""

@@ -31,11 +31,14 @@ class Message:
     msgid: str = ""
 
     def param(self, index: int) -> str:
+        """Return the parameter at that index, or nothing if there are too few."""
         return self.params[index] if index < len(self.params) else ""
 
 
 @dataclass(frozen=True)
 class Query:
+    """A command for the server, with the means to recognise its answer."""
+
     command: str
     params: tuple[str, ...]
     # Whether a message is part of the answer. It runs on the host's thread.
@@ -46,7 +49,7 @@ class Query:
 
 
 def about(place: Place, command: str, subject: str, parts: Mapping[str, int], ends: Collection[str]) -> Query:
-    """A query on one nick or channel. `parts` gives the parameter in which each numeric names its subject."""
+    """Build a query on one nick or channel. `parts` gives the parameter in which each numeric names its subject."""
     fold, where = place.fold, {**dict.fromkeys(ends, 1), **parts}
 
     def takes(message: Message) -> bool:
@@ -56,20 +59,25 @@ def about(place: Place, command: str, subject: str, parts: Mapping[str, int], en
 
 
 def whois(place: Place, nick: str) -> Query:
+    """Build a WHOIS query that takes only the public parts of the answer."""
     # Real hosts, addresses, modes and certificates come under other numerics, which are never read.
     parts = dict.fromkeys(("301", "311", "312", "313", "317", "319", "330", "335"), 1)
     return about(place, "WHOIS", nick, parts, {"318", "401"})
 
 
 def person_in(answer: Sequence[Message]) -> Person | None:
-    """For the answer to `whois`. None if nobody has the nick."""
+    """Return the person whom the answer to `whois` describes, or None if nobody has the nick."""
     said = {message.command: message for message in answer}
-    if not (user := said.get("311")):
+    user, login = said.get("311"), said.get("330")
+    if not user:
         return None
-    return Person(user.param(1), f"{user.param(2)}@{user.param(3)}", said["330"].param(2) if "330" in said else "")
+    account = login.param(2) if login else ""
+    return Person(user.param(1), f"{user.param(2)}@{user.param(3)}", account)
 
 
 class Ability(Enum):
+    """An IRCv3 extension that a network may or may not offer."""
+
     REACT = auto()
     REDACT = auto()
     HISTORY = auto()
@@ -104,6 +112,8 @@ class View:
 
 @dataclass(frozen=True, slots=True)
 class Presence:
+    """Which of the monitored nicks are online on one network."""
+
     # Nicks that are online, or have been since we last asked.
     online: frozenset[str]
     # Nicks that the server will not tell us about by itself.
@@ -119,7 +129,7 @@ class ChannelVisit:
     since: float
     # The last moment at which it is known to have been there.
     until: float
-    # When the stay before this one ended; 0 if that was before we were loaded.
+    # When the visit before this one ended; 0 if that was before we were loaded.
     left_before: float
     # The most lines of history that the server gives at once; 0 if it names no limit.
     history_page: int
@@ -146,42 +156,55 @@ class ReplyId:
 
 
 class IrcAccess(Protocol):
-    def can(self, network: str, ability: Ability) -> bool: ...
+    """Lets the engine query the IRC server, and read what the host knows of it."""
+
+    def can(self, network: str, ability: Ability) -> bool:
+        """Return whether the network offers the ability."""
 
     async def ask(self, network: str, query: Query, patience: float) -> Sequence[Message]:
-        """Sends it through the paced queue. Raises `NoAnswer` after `patience` seconds with no part of the answer."""
+        """Send a query through the paced queue, and return the messages of its answer.
 
-    async def view(self, line: Line) -> View: ...
+        Raises `NoAnswer` after `patience` seconds with no part of the answer.
+        """
+
+    async def view(self, line: Line) -> View:
+        """Return what the bot already knows of the line's network."""
 
     async def user_of(self, line: Line) -> str:
-        """The host's own user that the sender has identified as, or empty."""
+        """Return the host's own user that the sender has identified as, or nothing."""
 
     def has_network(self, network: str) -> bool:
-        """Whether the host is connected to it, or trying. Only then do that network's own settings apply."""
+        """Return whether the host is connected to the network, or trying.
+
+        Only then do that network's own settings apply.
+        """
 
     def stays(self) -> Sequence[ChannelVisit]:
-        """One for each channel that the bot is in, or has left since we were loaded."""
+        """Return the latest visit to each channel that the bot is in, or has left since we were loaded."""
 
     def take_deletions(self) -> Sequence[Deletion]:
-        """Those in channels since the last call."""
+        """Return the messages that were deleted in channels since the last call."""
 
     async def members(self, line: Line) -> Collection[str]:
-        """The nicks in the line's channel."""
+        """Return the nicks in the line's channel."""
 
     async def scrollback(self, line: Line) -> Sequence[Message]:
-        """What the host still holds of the talk in the line's channel, oldest first."""
+        """Return what the host still holds of the talk in the line's channel, oldest first."""
 
     async def last_message_id(self, line: Line, nick: str) -> str:
-        """Of that nick's latest line at the line's place, or empty."""
+        """Return the id of that nick's latest message at the line's place, or nothing."""
 
     async def last_reply_ids(self, line: Line) -> Sequence[str]:
-        """Of the messages of the bot's latest reply at the line's place that are not yet deleted."""
+        """Return the ids of the messages of the bot's latest reply at the line's place that are not yet deleted."""
 
     async def monitor(self, nicks: Mapping[str, Collection[str]]) -> Mapping[str, Presence]:
-        """Follows just these folded nicks, by network. Networks that are down are left out of the result."""
+        """Watch just these folded nicks, by network, and return who is online. Networks that are down are left out."""
 
     async def until_presence_changes(self) -> None:
         """Returns once `monitor` or `line_from` may give something new."""
 
     async def line_from(self, network: str, place: str, person: Person) -> Line | None:
-        """An empty line from that person at that `Place.key`, to be answered. None if the bot can't speak there."""
+        """Make an empty line from that person at that `Place.key`, for the bot to answer.
+
+        Returns None if the bot can't speak there.
+        """
