@@ -56,7 +56,7 @@ class Survey:
     slots: tuple[int, int, int]
     jobs: Counter[tuple[str, str]]
     replies: Sequence[Reply]
-    # For how long accounts of replies, and so guards, are known.
+    # For how long reply traces, and so guards, are known.
     why_days: int
     # Why nothing can be saved, or empty.
     unsaved: str

@@ -27,7 +27,7 @@ COUNTERS = {
     "model_prompt_tokens": ("model", "Tokens sent, cached ones included."),
     "model_cached_tokens": ("model", "Tokens sent that the provider had in its cache."),
     "model_completion_tokens": ("model", "Tokens received."),
-    "replies": ("outcome", "Replies and errors that have an account for why."),
+    "replies": ("outcome", "Replies and errors that have a trace for why."),
     "guards_fired": ("guard", "Guards that fired in those."),
     "tool_calls": ("tool status", "Calls to tools in those."),
 }

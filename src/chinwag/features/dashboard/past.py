@@ -92,7 +92,7 @@ def _slice(db: Connection, start: float, end: float) -> Slice:
     timed = select(row.elapsed_ms).where(within, row.status == SUCCESS, row.workload != IMAGE.label)
     found.times.update(db.scalars(timed).all())
     reply = replies.c
-    # The pattern only saves parsing the many accounts in which no guard fired.
+    # The pattern only saves parsing the many traces in which no guard fired.
     guarded = select(reply.details).where(reply.at >= start, reply.at < end, reply.details.not_like('%"guards": []%'))
     for details in db.scalars(guarded):
         found.guards.update(json.loads(details)["guards"])

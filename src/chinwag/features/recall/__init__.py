@@ -184,15 +184,15 @@ async def spare_the_crowd(call: Call, text: str) -> str:
 
 
 async def _export(services: Services, subject: Subject) -> list[Record]:
-    from chinwag.features.recall import holding
+    from chinwag.features.recall import personal_data
 
-    return await holding.export(services, subject)
+    return await personal_data.export(services, subject)
 
 
 async def _erase(services: Services, subject: Subject) -> None:
-    from chinwag.features.recall import holding
+    from chinwag.features.recall import personal_data
 
-    await holding.erase(services, subject)
+    await personal_data.erase(services, subject)
 
 
 feature.holds("recalled lines", recall_lines, export=_export, erase=_erase)

@@ -13,4 +13,3 @@ class Refused(Unreachable):
 
 class TooLarge(ChinwagError):
     """The response is longer than the request allowed."""
-

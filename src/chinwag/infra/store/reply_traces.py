@@ -1,4 +1,4 @@
-"""The account of each reply: its trace, and from the usage rows its calls to models."""
+"""Stores each reply's trace, and reads it back with its calls to models from the usage rows."""
 
 import json
 from dataclasses import dataclass

@@ -63,7 +63,10 @@ class CostEstimate:
             return outcome.dollars
         if not self.price:
             return 0.0
-        dollars = self.price.rates.of(self._text_tokens(outcome) if isinstance(outcome, Completion) else outcome.tokens)
+        tokens = outcome.tokens
+        if isinstance(outcome, Completion):
+            tokens = self._text_tokens(outcome)
+        dollars = self.price.rates.of(tokens)
         return self.most if dollars is None else dollars
 
     def guesses(self, outcome: Completion | Picture | Fault) -> bool:
@@ -72,11 +75,11 @@ class CostEstimate:
         return unpriced and not isinstance(outcome, Fault) and outcome.dollars is None
 
     def _stated(self, outcome: Completion | Picture | Fault) -> float | None:
-        """What the provider says that it charged, unless the owner has set a price."""
+        """Return what the provider says that it charged, unless the owner has set a price."""
         return None if self.price and self.price.source is Source.OWNER else outcome.dollars
 
     def _text_tokens(self, answer: Completion) -> Tokens:
-        """The server's count, with an estimate for what it left out."""
+        """Return the server's count, with an estimate for what it left out."""
         tokens = answer.tokens
         if tokens is None:
             written = _bytes(answer.text) + sum(len(str(call.arguments)) for call in answer.calls)
@@ -85,7 +88,7 @@ class CostEstimate:
 
 
 class CostEstimator:
-    """Makes quotes at today's prices, without holding up the event loop."""
+    """Estimates calls' costs at today's prices, without holding up the event loop."""
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self._settings = settings
@@ -116,7 +119,10 @@ class CostEstimator:
         if price is None:
             return CostEstimate(str(model), None)
         size = _bytes(wanted.prompt)
-        worst = Tokens(size + AROUND_A_PROMPT + IMAGE * bool(wanted.original), IMAGE, image=IMAGE)
+        longest_prompt = size + AROUND_A_PROMPT
+        if wanted.original:
+            longest_prompt += IMAGE
+        worst = Tokens(longest_prompt, IMAGE, image=IMAGE)
         likely = Tokens(size // BYTES_IN_A_TOKEN, LIKELY_PICTURE, image=LIKELY_PICTURE)
         return CostEstimate(str(model), price.rates.of(worst), price.rates.of(likely) or 0.0, price)
 
@@ -157,10 +163,11 @@ def _bytes(text: str) -> int:
 
 
 def _longest_answer(prompt: Prompt) -> int:
-    """Reasoning counts toward the limit. The owner's `extra_params` may change it, or ask for several answers."""
+    """Return the most tokens that the model may write, with reasoning and with the owner's `extra_params`."""
     fields: Json = dict(prompt.extra)
     for nested in prompt.extra.values():
-        fields |= nested if isinstance(nested, dict) else {}
+        if isinstance(nested, dict):
+            fields |= nested
     limits = [fields[name] if isinstance(fields[name], int) else UNLIMITED_ANSWER for name in _LIMITS if name in fields]
     choices = [fields[name] for name in _CHOICES if isinstance(fields.get(name), int)]
     longest: int = max([prompt.max_tokens, *limits]) * max([1, *choices])

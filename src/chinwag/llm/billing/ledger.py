@@ -41,6 +41,8 @@ class Attempt:
 
 
 class Ledger:
+    """Records each attempt at a call in the usage table and the log, and tells its `watchers`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._last_call: BoundedDict[tuple[str, str, str], float] = BoundedDict(1000)
@@ -56,12 +58,13 @@ class Ledger:
         began: float,
         ended: float,
     ) -> None:
+        """Record an attempt at a completion. `dollars` is None if the cost is unknown."""
         line, tokens = purpose.line, outcome.tokens or Tokens()
 
         # A provider's cache is warm for a recent request with the same head, and heads differ by place.
-        lane = (str(model), line.place.network, line.place.key)
-        gap = round(began - self._last_call[lane], 1) if lane in self._last_call else -1
-        self._last_call[lane] = began
+        cache_key = (str(model), line.place.network, line.place.key)
+        gap = round(began - self._last_call[cache_key], 1) if cache_key in self._last_call else -1
+        self._last_call[cache_key] = began
         texts = prompt.texts() + [text for step in prompt.steps for text in step.results]
         head = " ".join([*[tool.name for tool in prompt.tools], prompt.system])
         call = fields(
@@ -82,7 +85,7 @@ class Ledger:
             # Nobody asked for it, so its line says what it cost.
             result += f" cost={'unknown' if dollars is None else f'{dollars:.6f}'}"
         log.warning("completion_timing %s %s", call, result)
-        self._book(purpose, model, outcome, dollars, began, ended)
+        self._store(purpose, model, outcome, dollars, began, ended)
 
     def record_picture(
         self,
@@ -94,13 +97,14 @@ class Ledger:
         began: float,
         ended: float,
     ) -> None:
+        """Record an attempt at a picture. Its prompt is stored only if a content filter refused it."""
         elapsed_ms = round((ended - began) * 1000)
         call = fields(op=purpose.op, model=model, prompt_chars=len(wanted.prompt), elapsed_ms=elapsed_ms)
         log.warning("completion_timing %s", f"{call} {_error(outcome)}" if isinstance(outcome, Fault) else call)
         refused = isinstance(outcome, Fault) and outcome.kind is Failure.CONTENT_BLOCKED
-        self._book(purpose, model, outcome, dollars, began, ended, wanted.prompt if refused else None)
+        self._store(purpose, model, outcome, dollars, began, ended, wanted.prompt if refused else None)
 
-    def _book(
+    def _store(
         self,
         purpose: Purpose,
         model: Model,

@@ -1,4 +1,4 @@
-"""From a prompt to a picture."""
+"""Has an image model draw or edit a picture."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -25,6 +25,8 @@ MOST_REWORDINGS = 5
 
 @dataclass(frozen=True)
 class Painting:
+    """A finished picture."""
+
     jpeg: bytes
     # The first wording was refused.
     reworded: bool = False
@@ -39,14 +41,18 @@ class _Server:
 
 
 def require(call: Call) -> None:
-    """Raises a `ChinwagError` that names the setting or key, if no picture can be made here."""
+    """Raise a `ChinwagError` that names the setting or key, if no picture can be made here."""
     _first_choice(call)
 
 
 async def paint(
     call: Call, prompt: str, aspect: Aspect = "square", *, reword: bool = True, seconds: float | None = None
 ) -> Painting:
-    """Raises `ChinwagError`. `seconds` takes the place of `drawTimeout`."""
+    """Draw a picture, or raise `ChinwagError`.
+
+    If a content filter refuses the prompt, milder wordings are tried, and then the original on the fallback server.
+    `seconds` takes the place of `drawTimeout`.
+    """
     server, wanted = _first_choice(call), PictureRequest(_checked(call, prompt), aspect)
     rewordings = min(call.get(settings.most_rewordings), MOST_REWORDINGS) if reword else 0
     tried = [wanted.prompt]
@@ -57,7 +63,10 @@ async def paint(
             failure, refused = error, error.kind is Failure.CONTENT_BLOCKED
         if not refused and len(tried) == 1:
             raise failure
-        if not refused or len(tried) > rewordings or not (milder := await rewording.milder(call, tried)):
+        if not refused or len(tried) > rewordings:
+            break
+        milder = await rewording.milder(call, tried)
+        if not milder:
             break
         log.info("Image generation blocked, attempting auto-rewrite. Rewrite attempt %d", len(tried))
         tried.append(milder)
@@ -70,7 +79,7 @@ async def paint(
 
 
 async def edit(call: Call, model: str, jpeg: bytes, prompt: str) -> Painting:
-    """Has that model change a picture. Raises `ChinwagError`."""
+    """Have that model change a picture, or raise `ChinwagError`."""
     editor = providers.parse_model(model, call.services.host, call.line.place)
     images.check(editor, "plugins.LLM.memeEditModel", editing=True)
     wanted = PictureRequest(_checked(call, prompt), original=Image("image/jpeg", jpeg))
@@ -78,9 +87,10 @@ async def edit(call: Call, model: str, jpeg: bytes, prompt: str) -> Painting:
 
 
 def _checked(call: Call, prompt: str) -> str:
-    if not (prompt := prompt.strip()):
+    prompt, longest = prompt.strip(), call.get(max_prompt_length)
+    if not prompt:
         raise ChinwagError("A picture needs a description.")
-    if len(prompt) > (longest := call.get(max_prompt_length)):
+    if len(prompt) > longest:
         raise ChinwagError(f"That description is too long: {len(prompt):,} characters, and my limit is {longest:,}.")
     return call.services.outbox.redact(prompt)
 
@@ -100,7 +110,8 @@ def _hosted(call: Call, model: Model) -> _Server:
 
 def _own(call: Call, server: tuple[Setting[str], Setting[int], Setting[str]], name: str) -> _Server | None:
     address, steps, size = server
-    if not (base := call.get(address)):
+    base = call.get(address)
+    if not base:
         return None
     endpoint = Endpoint(base if urlsplit(base).path else f"{base}/v1", providers.key_of(OWN, call.services.host, None))
     return _Server(Model(OWN, name.removeprefix("openai/") or UNNAMED), endpoint, call.get(steps), call.get(size))

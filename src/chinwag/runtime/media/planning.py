@@ -11,17 +11,21 @@ from chinwag.runtime.tools.tool_offer import is_chosen
 
 
 def require(call: Call, planner: Workload, tool: Tool | None = None) -> None:
-    """Raises what the planner's call would, before research or the rate limit is spent."""
+    """Raise any error that the planner's call would, before research or the rate limit is spent."""
     host, place = call.services.host, call.line.place
     if tool and not is_chosen(tool, call):
         raise ChinwagError(f"The tool {tool.name} is turned off here (the setting tools).")
     if place.private and not call.get(private_messages):
         raise ChinwagError("I don't use a model in private here (the setting privateMessages). Ask me in a channel.")
-    if (model := planner.model(host, place)).provider is not providers.LOCAL:
+    model = planner.model(host, place)
+    if model.provider is not providers.LOCAL:
         providers.endpoint(model.provider, host, place, model.key)
 
 
 async def notes(call: Call, planner: Workload, request: str) -> tuple[str, ...]:
-    """The embedded model plans nothing, so research would be wasted on it."""
+    """Return research on the request's subjects, for the planner. The embedded model plans nothing, so it gets none."""
     plans = planner.model(call.services.host, call.line.place).provider is not providers.LOCAL
-    return (note,) if plans and request and (note := await research.dossier(call, request)) else ()
+    if not plans or not request:
+        return ()
+    note = await research.dossier(call, request)
+    return (note,) if note else ()

@@ -1,4 +1,4 @@
-"""From a brief to an illustrated page. Who may ask, and how often, is for the caller to decide."""
+"""Makes an illustrated story page from a brief. Who may ask, and how often, is for the caller to decide."""
 
 import asyncio
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ STORY = Workload("story", (assistant_model,))
 SYSTEM = files(__package__).joinpath("storybook.txt").read_text("utf-8").strip()
 TRIES = 3
 # Seconds. Somebody who has waited this long for the text is told that the pictures are still to come.
-PATIENCE = 20
+SLOW_WRITING = 20
 # With room to spare, since models overshoot.
 CHARACTERS_A_WORD = 8
 EMBEDDED_WORDS, EMBEDDED_PICTURES = 200, 2
@@ -48,6 +48,8 @@ LONGEST_ANSWER = 100_000
 
 @dataclass(frozen=True)
 class Book:
+    """A published story."""
+
     title: str
     link: str
     pictures: int
@@ -57,9 +59,16 @@ class Book:
 
     @property
     def announcement(self) -> str:
+        """The line that gives the story's link, and says what is missing from it."""
         wanted = plural(self.pictures + len(self.failures), "picture")
-        facts = [f"{self.pictures} of {wanted} came out" if self.failures else wanted if self.pictures else "text only"]
-        facts += ["shortened to fit"] * self.shortened
+        if self.failures:
+            facts = [f"{self.pictures} of {wanted} came out"]
+        elif self.pictures:
+            facts = [wanted]
+        else:
+            facts = ["text only"]
+        if self.shortened:
+            facts.append("shortened to fit")
         cause = f" | {self.failures[0]}" if self.failures and not self.pictures else ""
         return f"“{self.title}” ({', '.join(facts)}): {self.link}{cause}"
 
@@ -73,16 +82,20 @@ async def make(
     most_characters: int | None = None,
     workload: Workload = STORY,
 ) -> Book:
-    """`notes` reach the writer as data. The two limits take the place of their settings. Raises `ChinwagError`."""
+    """Write, illustrate and publish a story, or raise `ChinwagError`.
+
+    `notes` reach the writer as data. The two limits take the place of their settings.
+    """
     services, line = call.services, call.line
-    most_pictures = call.get(max_images) if most_pictures is None else most_pictures
+    if most_pictures is None:
+        most_pictures = call.get(max_images)
     services.site.require()
     if most_pictures:
         painter.require(call)
     began = services.clock.monotonic()
     with services.outbox.typing(line):
         story = await _write(call, workload, brief, notes, most_pictures, most_characters or call.get(max_characters))
-        if story.illustrations and services.clock.monotonic() - began >= PATIENCE:
+        if story.illustrations and services.clock.monotonic() - began >= SLOW_WRITING:
             news = f"“{story.title}” is written; the pictures are on their way."
             services.outbox.say(line, services.outbox.marked(line, news))
         async with asyncio.TaskGroup() as group:
@@ -117,7 +130,7 @@ async def _write(
 
 
 async def _illustrate(call: Call, illustration: Illustration, style: str) -> str | ChinwagError:
-    """Its link, or why there is none."""
+    """Draw and publish one picture. Return its link, or the error that says why there is none."""
     prompt = f"{illustration.prompt}\nStyle: {style}" if style else illustration.prompt
     try:
         painting = await painter.paint(call, prompt, "landscape", reword=False, seconds=call.get(image_timeout))

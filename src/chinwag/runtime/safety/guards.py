@@ -194,7 +194,7 @@ def wrong_time(reply: Reply, facts: Facts) -> Objection | None:
 
 
 def own_offer_of_approval(reply: Reply, facts: Facts) -> Objection | None:
-    """Object to the model's own account of what `approve` would do, which a page that it read may have dictated.
+    """Object to the model's own description of what `approve` would do, which a page that it read may have dictated.
 
     It reads the whole reply, since the command is usually set in code or quotation marks.
     """
