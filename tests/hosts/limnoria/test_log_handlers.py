@@ -8,10 +8,10 @@ import pytest
 START = """
 import logging, shutil, threading
 from pathlib import Path
-from chinwag.hosts.limnoria import configure
+from chinwag.hosts.limnoria.config import loading
 from chinwag.app.home import Home
 home = Home(Path.cwd())
-configure.load(home)
+loading.load(home)
 import supybot.log
 from supybot import conf
 from chinwag.core.logs import log

@@ -11,7 +11,7 @@ ROOM = "#stage"
 # A plugin that spares a test the minute after which a login lapses.
 HURRY = """
 from supybot import callbacks
-from chinwag.hosts.limnoria import logins
+from chinwag.hosts.limnoria.access import logins
 
 logins.UNMONITORED_SECONDS = 0
 

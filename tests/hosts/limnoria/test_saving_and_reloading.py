@@ -304,8 +304,9 @@ async def test_it_answers_reloads_and_stops_while_nothing_reads_its_output(setup
 def test_a_file_is_synced_before_it_replaces_the_old_one_and_its_folder_after(tmp_path):
     code = """
 import os, pathlib
-from chinwag.hosts.limnoria import configure, home
-configure.load(home.Home(pathlib.Path.cwd()))
+from chinwag.app import home
+from chinwag.hosts.limnoria.config import loading
+loading.load(home.Home(pathlib.Path.cwd()))
 from supybot import conf, ircdb, world
 from chinwag.hosts.limnoria.patches.saving import Saver
 world.registryFilename = os.path.abspath("chinwag.conf")

@@ -19,6 +19,7 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.network.history import MULTILINE
 from chinwag.hosts.limnoria.network.reader import whole_message
+from chinwag.hosts.limnoria.patches.logins import log_out
 
 # How long a login lasts without a line, where neither an account nor a shared channel shows who holds the nick.
 UNSEEN_SECONDS = 600
@@ -43,7 +44,7 @@ _holders: BoundedDict[str, _Holder] = BoundedDict(1000)
 
 
 def belongs_to_another(hostmask: str, line: Line) -> bool:
-    """Whether the hostmask has a login that somebody other than the line's sender made, such as a later visitor."""
+    """Tell whether the hostmask has a login that somebody other than the line's sender made."""
     same_holder = _holders.get(hostmask) == _Holder(line.place.network, line.person.account)
     return not same_holder and hostmask in _logged_in()
 
@@ -106,11 +107,12 @@ class Logins:
             self._note(mask, self._account_of(message))
 
     def _is_whole_line(self, message: Any) -> bool:
-        """The start of a multiline batch carries the account for all of its parts."""
+        """Tell whether the message would name an account. For a multiline batch, only its start does."""
         if message.command == "BATCH":
             return MULTILINE in message.args
         batches = self._irc.state.getParentBatches(message) if "batch" in message.server_tags else []
-        return message.command in _ALWAYS_TELL_THE_ACCOUNT and not (batches and batches[0].type == MULTILINE)
+        is_inside_a_paste = batches and batches[0].type == MULTILINE
+        return message.command in _ALWAYS_TELL_THE_ACCOUNT and not is_inside_a_paste
 
     def _note(self, mask: str, account: str | None, end_others: bool = True) -> None:
         """Record who holds the hostmask. If that is somebody new, only their own account's login stays."""
@@ -157,11 +159,7 @@ def _logged_in() -> set[str]:
 
 
 def _end(*masks: str, keep: Any = None) -> None:
-    """Log the hostmasks out of every user but `keep`. Limnoria's `clearAuth` would end the user's other logins too."""
+    """Forget who holds the hostmasks, and log them out of every user but `keep`."""
     for mask in masks:
         _holders.pop(mask, None)
-    for user in list(ircdb.users.users.values()):
-        if user is not keep and any(mask in masks for _, mask in user.auth):
-            user.auth = [(when, mask) for when, mask in user.auth if mask not in masks]
-            # `invalidateCache` raises KeyError once the cache has overflowed.
-            ircdb.users._hostmaskCache.clear()
+    log_out(masks, keep)

@@ -4,24 +4,19 @@ Limnoria keeps one value for each network and channel, and not who set it. So be
 that `config` has changed, what it was changed to and what the owner had chosen there. A value that this record doesn't
 account for, such as one from an edit of the file, is the owner's. A global value that is only the default is nobody's.
 
-Limnoria has no hook between its check of a capability and the change. While a `config` command runs, we therefore patch
-the two functions through which it sets and resets an entry.
+`patches/config_command.py` brings each change here.
 """
 
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any, NamedTuple
 
-from supybot import callbacks, conf, ircdb, registry
+from supybot import conf, ircdb, registry
 
 from chinwag.app.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.setting import OperatorLimit, Scope, Setting, no_more
 from chinwag.hosts.limnoria.config.values import entry_of
-from chinwag.hosts.limnoria.patches.patching import wrapped
 from chinwag.runtime.context.history import opt_in_only
 
 
@@ -77,23 +72,17 @@ class _Slot(NamedTuple):
         # In the order in which Limnoria looks for a value.
         on_the_network = (self, _Slot(setting, self.network)) if self.network else ()
         for slot in (*on_the_network, _Slot(setting, channel=self.channel), _Slot(setting)):
-            if (text := slot.owners_text()) is not None:
-                if limit.is_within(value, setting.parse_saved(text)):
-                    return ""
-                if isinstance(value, bool):
-                    return f"My owner has turned {setting.name} off, and only my owner can turn it on again."
-                return f"My owner has set {setting.name} to {text or 'nothing'}, and only my owner can go beyond that."
+            text = slot.owners_text()
+            if text is None:
+                continue
+            if limit.is_within(value, setting.parse_saved(text)):
+                return ""
+            if isinstance(value, bool):
+                return f"My owner has turned {setting.name} off, and only my owner can turn it on again."
+            return f"My owner has set {setting.name} to {text or 'nothing'}, and only my owner can go beyond that."
         if limit.ceiling is None or limit.is_within(value, limit.ceiling):
             return ""
         return f"Only my owner can take {setting.name} beyond {setting.show(limit.ceiling)}."
-
-
-@contextmanager
-def enforced() -> Iterator[None]:
-    """Hold `config` to the owner's choices until the block ends."""
-    withdraw_excess()
-    with wrapped(callbacks.Commands, "callCommand", _watching_config):
-        yield
 
 
 def note_owners_choice(entry: Any) -> None:
@@ -119,20 +108,7 @@ def withdraw_excess() -> None:
         slot.note(slot.text(), noted["owner"])
 
 
-def _watching_config(stock: Any) -> Any:
-    def call_command(plugin: Any, command: list[str], *args: Any, **options: Any) -> None:
-        with ExitStack() as stack:
-            if plugin.name() == "Config" and "reset" in command:
-                module = sys.modules[type(plugin).__module__]
-                stack.enter_context(wrapped(module, "checkCanSetValue", lambda check: partial(_before_reset, check)))
-            elif plugin.name() == "Config":
-                stack.enter_context(wrapped(plugin, "_setValue", lambda set_: partial(_set, set_, command[-1])))
-            stock(plugin, command, *args, **options)
-
-    return call_command
-
-
-def _set(stock: Any, command: str, irc: Any, msg: Any, entry: Any, text: str) -> None:
+def set_within_limits(stock: Any, command: str, irc: Any, msg: Any, entry: Any, text: str) -> None:
     """Set an entry for `config`, unless that would take an operator past the owner's choice."""
     slot = _slot_of(entry)
     if slot is None:
@@ -154,7 +130,7 @@ def _set(stock: Any, command: str, irc: Any, msg: Any, entry: Any, text: str) ->
     withdraw_excess()
 
 
-def _before_reset(check_capability: Any, irc: Any, msg: Any, entry: Any) -> None:
+def check_reset(check_capability: Any, irc: Any, msg: Any, entry: Any) -> None:
     """Refuse an operator's `config reset` if the value that the entry would inherit goes past the owner's choice."""
     check_capability(irc, msg, entry)
     slot = _slot_of(entry)

@@ -1,4 +1,4 @@
-"""Limnoria's capabilities and ignores, asked about the sender of a `Line`."""
+"""Asks Limnoria about the capabilities of a line's sender, and whether they are ignored."""
 
 from collections.abc import Collection
 from types import SimpleNamespace
@@ -32,6 +32,7 @@ def granted(line: Line, capabilities: Collection[str]) -> frozenset[str]:
 
 
 def has(line: Line, capability: str) -> bool:
+    """Tell whether the line's sender has the capability where the line was said."""
     if capability in ONLY_IF_GRANTED:
         withheld = line.replayed and capability != "trusted"
         return not withheld and bool(ircdb.checkCapability(_subject(line), capability, ignoreDefaultAllow=True))
@@ -42,7 +43,7 @@ def has(line: Line, capability: str) -> bool:
 
 
 def _is_granted_here(line: Line, capability: str) -> bool:
-    """What is said of the user goes before the channel's default, and that before the bot's."""
+    """Look for a grant: first the user's own, then the channel's default, and then the bot's."""
     subject, channel = _subject(line), _channel(line)
     try:
         user = ircdb.users.getUser(subject)
@@ -60,10 +61,12 @@ def _is_granted_here(line: Line, capability: str) -> bool:
 
 
 def owners() -> list[Any]:
+    """Return Limnoria's users who have the capability `owner`."""
     return [user for user in list(ircdb.users.users.values()) if "owner" in set(user.capabilities)]
 
 
 def operates(line: Line, irc: Any) -> bool:
+    """Tell whether the sender is an operator of the line's channel, by its modes or by a capability."""
     person, channel = line.person, line.place.channel
     if not channel or not person.userhost or line.replayed:
         return False
@@ -81,6 +84,7 @@ def operates(line: Line, irc: Any) -> bool:
 
 
 def user_of(line: Line) -> str:
+    """Return the name of the Limnoria user as whom the sender is logged in, or an empty string."""
     try:
         return str(ircdb.users.getUser(hostmask(line)).name)
     except (KeyError, ValueError):
@@ -88,12 +92,12 @@ def user_of(line: Line) -> str:
 
 
 def _channel(line: Line) -> str:
-    """Empty if Limnoria can keep no capabilities for it: servers allow longer names than it does, and a leading `+`."""
+    """Return the line's channel, or "" if Limnoria can keep no capabilities for it, as for a long name or a `+`."""
     return line.place.channel if ircutils.isChannel(line.place.channel) else ""
 
 
 def _subject(line: Line) -> str:
-    """Limnoria forgets who has identified when it restarts, so a replayed line goes by its user's name."""
+    """Return whom to ask Limnoria about. It forgets logins at a restart, so a replayed line goes by its user's name."""
     if not line.replayed:
         return hostmask(line)
     users, fold = list(ircdb.users.users.values()), line.place.fold
@@ -104,5 +108,6 @@ def _subject(line: Line) -> str:
 
 
 def is_ignored(line: Line) -> bool:
+    """Tell whether Limnoria ignores the sender, everywhere or in the line's channel."""
     mask = f"{line.person.nick}!{line.person.userhost or 'relayed@relayed.invalid'}"
     return bool(ircdb.checkIgnored(mask, line.place.channel))

@@ -1,4 +1,4 @@
-"""The lines of Limnoria's configuration file. Importing this does not import Limnoria.
+"""Reads and updates the lines of Limnoria's configuration file. It does not import Limnoria.
 
 Limnoria's own reader stops at the first bad line, miscounts the lines, and quotes the bad one, secret and all.
 """
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 
 def unescape(text: str | bytes) -> tuple[str, int]:
-    """Decode a value. Limnoria's own decoder reads an edited "é" as "Ã©"."""
+    """Decode a value's escapes, and leave its other letters as they are. The result has the form of a codec's."""
     escaped = text.encode("ascii", "backslashreplace") if isinstance(text, str) else text
     return escaped.decode("unicode_escape"), len(text)
 

@@ -82,7 +82,8 @@ class Edits:
         applied, unknown = [], []
         for key, entry in edits.items():
             registry._cache[entry.name] = entry.value  # A plugin that is loaded later finds it there.
-            if (node := node_named(entry.name)) is None:
+            node = node_named(entry.name)
+            if node is None:
                 unknown.append(entry.name)
             else:
                 node.set(entry.value)

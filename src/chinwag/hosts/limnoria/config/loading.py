@@ -4,13 +4,13 @@ Limnoria reads the registry and creates folders as its modules are imported, so 
 """
 
 import traceback
-from functools import partial
 
-from supybot import ircutils, registry
+from supybot import registry
 
 from chinwag.app.home import Home
 from chinwag.core.errors import SetupError
 from chinwag.hosts.limnoria.config import config_file
+from chinwag.hosts.limnoria.patches import registry_syntax
 
 _STOCK = ("Admin", "Channel", "Config", "Misc", "NickAuth", "NickCapture", "User")
 _OURS = ("LLM", "Chat", "When", "Words", "Webhook")
@@ -42,7 +42,7 @@ DEFAULTS = {
 
 def saved(home: Home) -> dict[str, str]:
     """Read the configuration file into Limnoria's cache, and return its entries."""
-    registry.decoder = config_file.unescape
+    registry_syntax.read_unescaped_letters()
     if home.config.exists():
         config_file.read(home.config)  # For its better errors.
         registry.open_registry(home.config, clear=True)
@@ -58,8 +58,7 @@ def load(home: Home) -> None:
     registry._cache.update(defaults | entries | folders)
     # Entries are read from the cache only if it is newer than they are.
     registry.open_registry(home.root / "conf" / "userdata.conf")
-    # Until it has read its settings Limnoria is strict, and would refuse a nick such as zoé that it had saved.
-    ircutils.isNick = partial(ircutils.isNick, strictRfc=False)
+    registry_syntax.accept_saved_nicks()
     try:
         import supybot.log
         import supybot.world
@@ -88,7 +87,8 @@ def check(home: Home) -> None:
     entries = config_file.read(home.config).values() if home.config.exists() else ()
     for entry in entries:
         group, _, name = entry.name.rpartition(".")
-        if group == "supybot.plugins" and entry.value == "True" and name[:1].isupper() and name not in _OURS:
+        loads_a_plugin = group == "supybot.plugins" and entry.value == "True" and name[:1].isupper()
+        if loads_a_plugin and name not in _OURS:
             try:
                 plugin.loadPluginModule(name, ignoreDeprecation=True)  # Importing a plugin registers its settings.
             except registry.InvalidRegistryValue as error:
@@ -98,7 +98,8 @@ def check(home: Home) -> None:
     for entry in entries:
         node = None
         try:
-            if (node := node_named(entry.name)) is not None:
+            node = node_named(entry.name)
+            if node is not None:
                 node()
         except (registry.InvalidRegistryValue, ValueError) as error:
             raise config_file.refusal(home.config, entry, error, node) from None
@@ -110,6 +111,7 @@ def _refusal(home: Home, error: Exception) -> SetupError:
     # The error names no entry if it is about an item of a list. The value that was being set is on the stack.
     for frame, _ in traceback.walk_tb(error.__traceback__):
         node = frame.f_locals.get("self")
-        if frame.f_code.co_name == "set" and isinstance(node, registry.Value) and node._name.lower() in entries:
+        sets_a_value = frame.f_code.co_name == "set" and isinstance(node, registry.Value)
+        if sets_a_value and node is not None and node._name.lower() in entries:
             return config_file.refusal(home.config, entries[node._name.lower()], error, node)
     return SetupError(f"A value in {home.config}: {error}")

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from chinwag.core.errors import ChinwagError
+from chinwag.hosts.limnoria.patches.patching import replace_for_good
 
 # The parts of a name after `supybot.`, such as ("plugins", "LLM", "enabled", ":libera", "#chat").
 Name = tuple[str, ...]
@@ -21,21 +22,25 @@ def _registry() -> Any:
     standard = builtins.format
     from supybot import registry
 
-    from chinwag.hosts.limnoria.config.config_file import unescape
+    from chinwag.hosts.limnoria.patches import registry_syntax
 
-    builtins.format = standard  # Importing Limnoria replaces it.
-    registry.decoder = unescape
+    replace_for_good(builtins, "format", standard)  # Importing Limnoria has replaced it.
+    registry_syntax.read_unescaped_letters()
     return registry
 
 
 def read(file: Path) -> dict[Name, str]:
+    """Return the text of each entry in the file, by its name. Raise `ChinwagError` if the file can't be parsed."""
     registry = _registry()
-    own, registry._cache = registry._cache, {}
+    from chinwag.hosts.limnoria.patches import registry_syntax
+
+    entries: dict[str, str] = {}
     try:
-        with TemporaryDirectory() as folder:
-            (plain := Path(folder, "conf")).write_text(file.read_text("utf-8-sig"), "utf-8")
-            registry.open_registry(plain)
-        named = ((tuple(registry.split(name)), text) for name, text in registry._cache.items())
+        with TemporaryDirectory() as folder, registry_syntax.reading_into(entries):
+            copy = Path(folder, "conf")  # Without a byte order mark.
+            copy.write_text(file.read_text("utf-8-sig"), "utf-8")
+            registry.open_registry(copy)
+        named = ((tuple(registry.split(name)), text) for name, text in entries.items())
         return {name[1:]: text for name, text in named if name[0].lower() == "supybot" and name[1:]}
     except UnicodeError:
         raise ChinwagError(f"Can't read {file}: it isn't UTF-8 text.") from None
@@ -45,12 +50,10 @@ def read(file: Path) -> dict[Name, str]:
         raise ChinwagError(
             f"Can't read {file}: each line must be 'name: value', as Limnoria writes them.{which}"
         ) from None
-    finally:
-        registry._cache = own
 
 
 def changed(file: Path) -> list[Name]:
-    """The entries that differ from the default which Limnoria notes above them, or have a value and no note."""
+    """Return the entries that differ from the default which Limnoria notes above them, or have a value and no note."""
     registry, entries, defaults = _registry(), read(file), {}
     for noted, name in _NOTED_DEFAULT.findall(file.read_text("utf-8-sig")):
         defaults[tuple(registry.split(name))[1:]] = _bare(noted.replace("\n#", ""))
@@ -58,12 +61,12 @@ def changed(file: Path) -> list[Name]:
 
 
 def _bare(text: str) -> str:
-    """Limnoria wraps a default and a value at different places, and a default of 0 is saved as 0.0."""
+    """Drop spaces and a last ".0": Limnoria wraps a default and a value differently, and saves 0 as 0.0."""
     return "".join(text.split()).removesuffix(".0")
 
 
 def extended(file: Path, entries: Mapping[Name, str]) -> bytes:
-    """The file, if there is one, with those entries at its end. Of two lines with one name the later holds."""
+    """Return the file, if there is one, with those entries at its end. Of two lines with one name the later holds."""
     registry = _registry()
     lines = (
         registry.join(["supybot", *name]).encode() + b": " + registry.encoder(text)[0] + b"\n"
@@ -73,7 +76,7 @@ def extended(file: Path, entries: Mapping[Name, str]) -> bytes:
 
 
 def is_nick(text: str) -> bool:
-    """Whether Limnoria would start with it."""
+    """Tell whether Limnoria would start with that nick."""
     _registry()
     from supybot import ircutils
 

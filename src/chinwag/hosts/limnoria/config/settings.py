@@ -1,12 +1,10 @@
-"""Our settings, as entries in Limnoria's registry."""
+"""Registers our settings as entries in Limnoria's registry, and reads them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from supybot import callbacks, conf, ircdb, log, registry
+from supybot import conf, log, registry
 
 from chinwag.app.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
@@ -14,6 +12,7 @@ from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Setting, TooLarge
 from chinwag.hosts.limnoria.access import owner_limits
 from chinwag.hosts.limnoria.config.values import at, entry_of
+from chinwag.hosts.limnoria.patches.config_command import guarded_config as guarded_config
 from chinwag.infra.store.database import database_url, without_password
 from chinwag.text.conversation.follow_ups import max_followups
 
@@ -25,7 +24,7 @@ PRIVATE = tuple(setting for setting in SETTINGS if setting.private)
 def _entry(setting: Setting[Any]) -> Any:
     # Limnoria makes a channel's entry by calling its parent's class, so each setting needs one of its own.
     class Entry(registry.Value):  # type: ignore[misc]
-        # Of a private setting. They are kept here since entries outlive a reload, and a replaced key may still work.
+        # The secrets that a private setting has held. Entries outlive a reload, and a replaced key may still work.
         values_so_far: frozenset[str] = frozenset()
 
         def __init__(self, default: object, help: str, **options: object) -> None:
@@ -56,8 +55,10 @@ def _entry(setting: Setting[Any]) -> Any:
                 return setting.parse_saved(text)
 
         def __str__(self) -> str:
-            """What `config` shows."""
-            return setting.show(without_password(self()) if setting is database_url else self())
+            """Return the value as `config` shows it."""
+            if setting is database_url:
+                return setting.show(without_password(self()))
+            return setting.show(self())
 
         def serialize(self) -> str:
             return setting.show(self()).encode("unicode_escape").decode()
@@ -73,7 +74,9 @@ def register(file: Path | None) -> None:
     owner_limits.record()
     # Limnoria would drop a saved value that nothing has read by the time it next saves.
     for setting in SETTINGS:
-        for network in conf.supybot.networks() if setting.scope is not Scope.GLOBAL else ():
+        if setting.scope is Scope.GLOBAL:
+            continue
+        for network in conf.supybot.networks():
             entry_of(setting).get(f":{network}")
 
 
@@ -90,7 +93,7 @@ def _drop_former_default(file: Path) -> None:
 
 @cache
 def _add_entries() -> None:
-    """Once for all our plugins, since Limnoria searches the whole configuration for each entry."""
+    """Register the entries once for all our plugins. Limnoria searches the whole configuration for each one."""
     groups = {name: conf.registerPlugin(name) for name in dict.fromkeys(setting.plugin for setting in SETTINGS)}
     for setting in SETTINGS:
         group, entry = groups[setting.plugin], _entry(setting)
@@ -103,28 +106,6 @@ def _add_entries() -> None:
             conf.registerChannelValue(
                 group, setting.name, entry, opSettable=setting.scope is not Scope.CHANNEL_BY_OWNER
             )
-
-
-@contextmanager
-def guarded_config() -> Iterator[None]:
-    """Keep operators within the owner's choices, and `config searchvalues` to the owner.
-
-    That command looks into private values for anybody, which gives them up letter by letter.
-    """
-    callbacks.Commands.pre_command_callbacks.append(_refuse_search)
-    try:
-        with owner_limits.enforced():
-            yield
-    finally:
-        callbacks.Commands.pre_command_callbacks.remove(_refuse_search)
-
-
-def _refuse_search(plugin: Any, command: list[str], irc: Any, msg: Any, *_: object, **__: object) -> bool:
-    is_search = (plugin.name(), command[-1]) == ("Config", "searchvalues")
-    if not is_search or ircdb.checkCapability(msg.prefix, "owner", ignoreDefaultAllow=True):
-        return False
-    irc.errorNoCapability("owner", Raise=False)
-    return True
 
 
 class RegistrySettings:

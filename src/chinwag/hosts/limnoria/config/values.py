@@ -1,4 +1,4 @@
-"""Registry values by place. A turn reads over a hundred, so each is remembered until the registry changes."""
+"""Reads the registry's values by place. A turn reads over a hundred, so each is cached until the registry changes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,14 +9,14 @@ from supybot import conf, registry, world
 
 from chinwag.core.line import Place
 from chinwag.core.setting import Setting
-from chinwag.hosts.limnoria.patches.patching import wrapped
+from chinwag.hosts.limnoria.patches import setting_changes
 
-_MOST = 20_000
+_MOST_VALUES = 20_000
 
 
 @dataclass(slots=True)
-class _Known:
-    """It is replaced, never emptied, so that a value that was read before a change is not stored after it."""
+class _Cache:
+    """The cached values. A change replaces the whole cache, so a value read before it is never stored after it."""
 
     # Reading a file in sets no value until that is asked for.
     file_read: float = field(default_factory=lambda: registry._lastModified)
@@ -24,67 +24,62 @@ class _Known:
     networks: list[Any] = field(default_factory=world.ircs.copy)
     values: dict[tuple[Any, str, str], Any] = field(default_factory=dict)
 
+    def is_current(self) -> bool:
+        return bool(self.file_read == registry._lastModified and self.networks == world.ircs)
+
 
 # None while changes would go unnoticed.
-_known: _Known | None = None
+_cache: _Cache | None = None
 
 
 def at(entry: Any, place: Place | None = None) -> Any:
-    """The value of a registry entry, or of a `Setting`, at a place. Any thread may ask."""
-    known, key = _known, (entry, place.network, place.channel) if place else (entry, "", "")
-    if known and known.file_read == registry._lastModified and known.networks == world.ircs:
-        if (value := known.values.get(key)) is not None:
-            return value
-        if len(known.values) < _MOST:
-            value = known.values[key] = _look_up(*key)
-            return value
-    _forget()
-    return _look_up(*key)
+    """Return the value of a registry entry, or of a `Setting`, at a place. Any thread may ask."""
+    key = (entry, place.network, place.channel) if place else (entry, "", "")
+    cache = _cache
+    if cache is None or not cache.is_current() or len(cache.values) >= _MOST_VALUES:
+        _forget()
+        return _look_up(*key)
+    if key not in cache.values:
+        cache.values[key] = _look_up(*key)
+    return cache.values[key]
 
 
 @contextmanager
 def remembered() -> Iterator[None]:
-    global _known
-    with wrapped(registry.Value, "_setValue", _noticed), wrapped(registry.Group, "unregister", _noticed):
-        _known = _Known()
+    """Cache the values that `at` reads, until the block ends."""
+    global _cache
+    with setting_changes.reported(_forget):
+        _cache = _Cache()
         try:
             yield
         finally:
-            _known = None
+            _cache = None
 
 
 def _forget() -> None:
-    global _known
-    _known = _known and _Known()
-
-
-def _noticed(change: Any) -> Any:
-    def noticed(entry: Any, *args: Any, **options: Any) -> Any:
-        try:
-            return change(entry, *args, **options)
-        finally:
-            # A first read at a place makes an entry, which is given its value before it has a name.
-            if entry._name != "unset":
-                _forget()
-
-    return noticed
+    global _cache
+    if _cache is not None:
+        _cache = _Cache()
 
 
 def entry_of(setting: Setting[Any]) -> Any:
+    """Return the registry's global entry for one of our settings."""
     return conf.supybot.plugins.get(setting.plugin).get(setting.name)
 
 
 def _look_up(entry: Any, network: str, channel: str) -> Any:
-    entry = entry_of(entry) if isinstance(entry, Setting) else entry
+    if isinstance(entry, Setting):
+        entry = entry_of(entry)
     # After a file is read in, a value reaches the channels that inherit it only once it has itself been read.
     entry()
     wider = entry.getSpecific(network or None, check=False)
-    if not (channel and (_names(entry, channel) or _names(wider, channel))):
+    channel_has_its_own = channel and (_has_entry_for(entry, channel) or _has_entry_for(wider, channel))
+    if not channel_has_its_own:
         # Limnoria would make two entries for the channel and keep them for good: 100 kB for the settings of one turn.
         return wider()
     return entry.getSpecific(network or None, channel, check=False)()
 
 
-def _names(entry: Any, channel: str) -> bool:
-    """Whether it has an entry for the channel, or the file that was read in has one."""
+def _has_entry_for(entry: Any, channel: str) -> bool:
+    """Tell whether the registry, or the file that was read in, has the channel's own entry under this one."""
     return channel in entry._children or f"{entry._name}.{registry.escape(channel)}" in registry._cache

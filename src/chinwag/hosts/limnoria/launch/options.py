@@ -1,4 +1,4 @@
-"""What the command line may say about a bot. Importing this does not import Limnoria."""
+"""The options of `chinwag run`, and its errors. Importing this does not import Limnoria."""
 
 import re
 from dataclasses import dataclass
@@ -8,21 +8,24 @@ from chinwag.core.errors import ChinwagError
 
 
 class WrongOption(ChinwagError):
-    pass
+    """An option of the command line has a value that can't be used."""
 
 
 class WrongConfiguration(ChinwagError):
-    """Starting again would fail in the same way. The exit status is 2, on which the systemd unit does not restart."""
+    """A fault that starting again would not mend. The exit status is 2, on which the systemd unit does not restart."""
 
 
 @dataclass(frozen=True)
 class Server:
+    """The address of an IRC server."""
+
     host: str
     port: int
     tls: bool
 
     @classmethod
     def parse(cls, text: str) -> "Server":
+        """Read the value of `--server`. Raise `WrongOption` if it is no IRC address."""
         try:
             url = urlsplit(text if "://" in text else f"ircs://{text}")
             if url.scheme not in ("irc", "ircs") or not url.hostname or url.username or url.path.strip("/"):
@@ -35,7 +38,7 @@ class Server:
 
     @property
     def network(self) -> str:
-        """The whole host, so that two networks' accounts are never taken for the same."""
+        """The default name of its network. It spells the whole host, so two networks' accounts are never confused."""
         return re.sub(r"[^a-z0-9]+", "-", self.host).strip("-")
 
     def __str__(self) -> str:
@@ -44,6 +47,8 @@ class Server:
 
 @dataclass(frozen=True)
 class Options:
+    """What the command line says about the bot to run."""
+
     server: Server | None = None
     network: str | None = None
     nick: str | None = None
@@ -56,4 +61,6 @@ class Options:
     @property
     def named_network(self) -> str:
         """The network that `--server` is about, or "" without that option."""
-        return (self.network or self.server.network) if self.server else ""
+        if self.server is None:
+            return ""
+        return self.network or self.server.network

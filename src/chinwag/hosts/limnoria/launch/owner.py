@@ -13,7 +13,7 @@ NAME = "owner"
 
 
 def provide(home: Home, account: str | None, network: str) -> str:
-    """Makes an owner if there is none, links `account` on `network` to it, and says how to log in."""
+    """Make an owner if there is none, link `account` on `network` to it, and return advice on how to log in."""
     owner = next((user for user in ircdb.users.users.values() if "owner" in user.capabilities), None)
     password = "PASSWORD"
     if owner is None:
@@ -37,7 +37,7 @@ def provide(home: Home, account: str | None, network: str) -> str:
 
 
 def _link(owner: ircdb.IrcUser, account: str, network: str) -> None:
-    """On one network only, since an account of that name on another may be a stranger's."""
+    """Link the account to the owner on one network only, since that name on another may be a stranger's."""
     if not ircutils.isNick(account):
         raise WrongOption("--owner takes the name of an account on the network.")
     networks = [str(name) for name in conf.supybot.networks() if not network or ircutils.strEqual(name, network)]

@@ -1,4 +1,4 @@
-"""Limnoria in a process of our own: `chinwag run`."""
+"""Runs Limnoria in a process of our own, for `chinwag run`."""
 
 import os
 import signal
@@ -16,7 +16,7 @@ from chinwag.hosts.limnoria.patches import console_stream
 
 
 def run(home: Home, options: Options, before_connecting: Callable[[Settings], None]) -> None:
-    """Returns after SIGTERM, SIGINT or the owner's `quit`."""
+    """Start the bot in a home, and serve until SIGTERM, SIGINT or the owner's `quit`."""
     # Limnoria rewrites its files, passwords and all, with whatever mode the umask leaves.
     os.umask(0o077)
     # A SIGHUP waits until the bot has started. Importing Limnoria's Config plugin sets a handler that checks no edit.
@@ -56,6 +56,7 @@ def _refusing_bad_files() -> Iterator[None]:
 
 @contextmanager
 def only_bot_in(home: Home) -> Iterator[None]:
+    """Lock the home until the block ends. Raise if another bot is running in it."""
     with home_locks.holding(home.lock, f"A bot is already running in {home.root}. Stop it, or give another --home."):
         home_locks.require_whole(home)
         yield
@@ -66,8 +67,9 @@ def _serve(named_network: str) -> None:
     from supybot.plugins import Owner
 
     from chinwag.hosts.limnoria.adapter.bot import Bot
+    from chinwag.hosts.limnoria.launch.sasl_passwords import Passwords
     from chinwag.hosts.limnoria.patches.connection import Connections
-    from chinwag.hosts.limnoria.patches.sasl import Passwords, require_logins
+    from chinwag.hosts.limnoria.patches.sasl import require_logins
     from chinwag.hosts.limnoria.patches.waker import wake
 
     connections = Connections()
@@ -116,6 +118,7 @@ def _send_last_replies() -> None:
 
 
 def quit_irc(reason: str) -> None:
+    """Save the settings, send QUIT to every network and close its connection."""
     from supybot import conf, ircmsgs, world
 
     world.dying = True

@@ -1,4 +1,4 @@
-"""Applies the options of `chinwag run` to the registry. Import it only after `configure.load`.
+"""Applies the options of `chinwag run` to the registry. Import it only after `loading.load`.
 
 An option adds or updates, and never removes. A service passes the same options at every start, so one that the last
 start had too is not applied again: that would undo what has been changed on IRC or in the file since.

@@ -1,4 +1,8 @@
-"""Keeps Limnoria's own timers running when the system's clock is set back."""
+"""Keeps Limnoria's own timers running when the system's clock is set back.
+
+Limnoria keeps its timers as dates. After a step back it would neither ping nor reconnect until the clock had caught up,
+and would count old commands as a flood for as long. It has no way to reset them, so they are changed here directly.
+"""
 
 import time
 from collections.abc import Callable
@@ -15,11 +19,7 @@ _CONNECT_TIMEOUT = 60
 
 
 async def watch(on_limnorias_thread: Callable[[Callable[[], None]], None]) -> None:
-    """Looks for a step back each second, until it is cancelled.
-
-    Limnoria keeps its timers as dates. After a step back it would neither ping nor reconnect until the clock had
-    caught up, and would count old commands as a flood for as long.
-    """
+    """Look for a step back each second, until cancelled, and bring Limnoria's timers forward after one."""
     clock = Clock()
     while True:
         before = clock.offset()

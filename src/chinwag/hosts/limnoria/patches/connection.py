@@ -1,4 +1,9 @@
-"""How a process of our own gets onto a server and keeps its nick, where Limnoria's ways fail on real servers."""
+"""Makes `chinwag run` get onto a server and keep its nick, where Limnoria's ways fail on real servers.
+
+Limnoria reconnects at once each time that it is thrown out, tries variants of an invalid nick without end, asks for a
+freed nick so often that it floods, and logs few of a server's refusals. A plugin sees these messages only after
+Limnoria has acted on them, so its class `Irc` is replaced with a subclass.
+"""
 
 import time
 from typing import Any
@@ -8,6 +13,7 @@ from supybot import conf, irclib, ircmsgs, ircutils, log, world
 from chinwag.core.errors import ChinwagError
 from chinwag.core.text import duration
 from chinwag.hosts.limnoria.launch.options import WrongConfiguration
+from chinwag.hosts.limnoria.patches.patching import replace_for_good
 
 # Seconds. A connection that lasted this long was not turned away.
 _LASTING = 300
@@ -54,7 +60,8 @@ class Connections:
             def do001(self, msg: Any) -> None:
                 self._welcomed = True
                 connections._refusals.pop(self.network, None)
-                if not ircutils.strEqual(self.nick, wanted := wanted_nick(self.network)):
+                wanted = wanted_nick(self.network)
+                if not ircutils.strEqual(self.nick, wanted):
                     log.warning(
                         "On %s the bot is %s until it can have the nick %s. Send no password to %s.",
                         *(self.network, self.nick, wanted, wanted),
@@ -62,7 +69,8 @@ class Connections:
 
             def do432(self, msg: Any) -> None:
                 self._invalid_nicks += 1
-                if self._welcomed or not self._invalid_nicks == len(self.triedNicks) == _NICKS_TO_TRY:
+                all_were_invalid = self._invalid_nicks == len(self.triedNicks) == _NICKS_TO_TRY
+                if self._welcomed or not all_were_invalid:
                     super().do432(msg)
                 else:
                     refusal = f"{self.network} refuses the nick {wanted_nick(self.network)} ({msg.args[-1]})"
@@ -81,13 +89,16 @@ class Connections:
                 self.driver.reconnect(wait=True)
 
             def dispatchCommand(self, command: str, args: Any = None) -> Any:
-                refusal = command.isdecimal() and command[0] in "45"
-                return super().dispatchCommand(command, args) or (self._log_refusal if refusal else None)
+                handler = super().dispatchCommand(command, args)
+                is_a_refusal = command.isdecimal() and command[0] in "45"
+                if handler is None and is_a_refusal:
+                    return self._log_refusal
+                return handler
 
             def _log_refusal(self, msg: Any) -> None:
                 log.warning("%s says: %s (%s)", self.network, ": ".join(msg.args[1:]), msg.command)
 
-        irclib.Irc = Irc
+        replace_for_good(irclib, "Irc", Irc)
 
     def turned_away(self, irc: Any, cause: ChinwagError) -> None:
         """Leave a network that refuses the bot's nick or login, and try it again later."""
@@ -116,5 +127,5 @@ class Connections:
 
 
 def wanted_nick(network: str) -> str:
-    """`admin nick` sets a network's own."""
+    """Return the nick that the bot should have on a network: the one set by `admin nick`, or else the global one."""
     return str(conf.supybot.networks.get(network).nick() or conf.supybot.nick())

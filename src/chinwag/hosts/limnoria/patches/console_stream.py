@@ -1,15 +1,20 @@
-"""Standard output and standard error that cannot hold the bot up."""
+"""Standard output and standard error that cannot hold the bot up.
+
+Limnoria writes its log to standard output on the thread that serves IRC, so a reader that stops would stop the bot. It
+has no setting for another stream, so the stream of its handler is replaced.
+"""
 
 import logging
 import os
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from io import TextIOBase
-from typing import Any
 
-PATIENCE_SECONDS = 1
+from chinwag.hosts.limnoria.patches.patching import replaced
+
+WAIT_SECONDS = 1
 
 
 class LossyStream(TextIOBase):
@@ -24,9 +29,11 @@ class LossyStream(TextIOBase):
         self._stalled = False
 
     def fileno(self) -> int:
+        """Return the file descriptor that is written to."""
         return self._descriptor
 
     def write(self, text: str) -> int:
+        """Write as much of the text as the reader takes, and report all of it as written."""
         data = text.encode(errors="backslashreplace")
         with suppress(OSError):  # The reader has gone.
             if self._stalled:
@@ -36,7 +43,7 @@ class LossyStream(TextIOBase):
         return len(text)
 
     def _has_room(self) -> bool:
-        _, writable, _ = select.select([], [self._descriptor], [], 0 if self._stalled else PATIENCE_SECONDS)
+        _, writable, _ = select.select([], [self._descriptor], [], 0 if self._stalled else WAIT_SECONDS)
         self._stalled = not writable
         return not self._stalled
 
@@ -45,14 +52,14 @@ class LossyStream(TextIOBase):
 def never_blocking() -> Iterator[None]:
     """Replace both standard streams with a `LossyStream`, also in the handlers of Limnoria's log."""
     with ExitStack() as stack:
-        for stream, redirect in ((sys.stdout, redirect_stdout), (sys.stderr, redirect_stderr)):
+        for name in ("stdout", "stderr"):
+            stream = getattr(sys, name)
             try:
-                lossy: Any = LossyStream(stream.fileno())
+                lossy = LossyStream(stream.fileno())
             except (OSError, ValueError):  # A Limnoria that runs as a daemon keeps its output in memory.
                 continue
-            stack.enter_context(redirect(lossy))
+            stack.enter_context(replaced(sys, name, lossy))
             for handler in logging.getLogger("supybot").handlers:
                 if isinstance(handler, logging.StreamHandler) and handler.stream is stream:
-                    handler.stream = lossy
-                    stack.callback(setattr, handler, "stream", stream)
+                    stack.enter_context(replaced(handler, "stream", lossy))
         yield

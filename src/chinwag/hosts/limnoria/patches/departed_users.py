@@ -1,7 +1,8 @@
 """Clears Limnoria's tables of people who have gone.
 
-It forgets a nick only at a QUIT, which it never hears of somebody who has parted first or only wrote in private. Each
-sender of one of its own commands also leaves a flood queue and a place for `more`, for good.
+Limnoria forgets a nick only at a QUIT, which it never hears of somebody who has parted first or only wrote in private.
+Each sender of one of its own commands also leaves a flood queue and a place for `more`, for good. So its memory would
+grow without end.
 """
 
 from typing import Any
@@ -17,6 +18,8 @@ MOST_MORES = 100
 
 
 class DepartedUsers:
+    """Follows one network's messages, and sweeps its tables now and then."""
+
     def __init__(self, irc: Any) -> None:
         self._irc = irc
         self._messages = 0
@@ -25,6 +28,7 @@ class DepartedUsers:
         self._old_rests: dict[str, Any] = {}
 
     def watch(self, message: Any) -> None:
+        """Note who writes in private, and sweep if it is time."""
         if message.command == "PRIVMSG" and not message.channel:
             self._whisperers[message.nick] = None
         elif message.command == "NICK" and message.nick in self._whisperers:

@@ -1,4 +1,8 @@
-"""Sends our log, and libraries' warnings, to Limnoria's handlers, keeps secrets out of them and rotates their files."""
+"""Sends our log, and libraries' warnings, to Limnoria's handlers, keeps secrets out of them and rotates their files.
+
+Limnoria's handlers never rotate a file, and print a record that they fail to write with no redaction. Each also has a
+lock of its own, with which two threads can deadlock. It has settings for none of this, so those three are patched.
+"""
 
 import logging
 import re
@@ -40,7 +44,8 @@ class _Redaction(logging.Filter):
             return True
         text = self._secrets.redact(record.getMessage())
         text = _NOT_A_COMMAND.sub("Not replying to a line", text)
-        text = _A_LINE.sub(r"\1, …)", text) if record.levelno > logging.DEBUG else text
+        if record.levelno > logging.DEBUG:
+            text = _A_LINE.sub(r"\1, …)", text)
         record.msg, record.args = _BEING_SET.sub(r"\1[redacted]", _SASL.sub(r"\1[redacted]", text)), ()
         # Limnoria exits by having its formatter raise SystemExit again, so that one is left for it to format.
         if record.exc_info and isinstance(record.exc_info[1], Exception):
@@ -50,7 +55,7 @@ class _Redaction(logging.Filter):
 
 
 def _traceback(error: BaseException, source: str) -> str:
-    """Without the errors' own words, unless the fault is all Limnoria's or another plugin's."""
+    """Format a traceback without the errors' own words, unless the fault is all Limnoria's or another plugin's."""
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
     theirs = source.startswith("supybot") and not any(module.startswith("chinwag.") for module in modules)
     if theirs or logger.isEnabledFor(logging.DEBUG):
@@ -68,6 +73,7 @@ class Forwarder(logging.Handler):
     """Writes our records through Limnoria's handlers. It skips their levels, so `logLevel` alone decides."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Pass a record on, unless it is Limnoria's own, which its handlers have seen."""
         if record.name.startswith("supybot"):
             return
         for handler in logging.getLogger("supybot").handlers:

@@ -3,25 +3,24 @@
 Limnoria saves most of them once an hour, syncs none, and reports success whether or not it could save. It has no hook
 for the end of a command, so this module patches two methods. `replySuccess` saves first, and reports a failure in the
 place of the success. `_callCommand` saves afterwards, for commands such as `join` that confirm in other ways: what
-they have queued leaves only when Limnoria's loop turns again.
+they have queued leaves only when Limnoria's loop turns again. `registry.close` and the stores' `flush` would save over
+edits of the files, so they are patched to save through `config/edits.py` and `config/access_files.py`.
 """
 
-import os
-import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from supybot import callbacks, conf, registry, utils, world
+from supybot import callbacks, conf, registry, world
 
 from chinwag.core.logs import log
 from chinwag.hosts.limnoria.config import access_files
 from chinwag.hosts.limnoria.config.access_files import AccessFile
 from chinwag.hosts.limnoria.config.edits import Edits, lines_of
+from chinwag.hosts.limnoria.patches import atomic_files
 from chinwag.hosts.limnoria.patches.patching import wrapped
 
 # The plugin whose command is running.
@@ -44,8 +43,7 @@ class Saver:
     def installed(self) -> Iterator["Saver"]:
         """Take over Limnoria's saving until the block ends."""
         with ExitStack() as stack:
-            stack.enter_context(wrapped(utils.file.AtomicFile, "close", _synced))
-            stack.enter_context(wrapped(utils.file.AtomicFile, "rollback", _leaving_no_draft))
+            stack.enter_context(atomic_files.durable())
             stack.enter_context(wrapped(registry, "close", self._keeping_edits))
             stack.enter_context(wrapped(callbacks.RichReplyMethods, "replySuccess", self._saving_first))
             stack.enter_context(wrapped(callbacks.Commands, "_callCommand", self._saving_afterwards))
@@ -59,7 +57,7 @@ class Saver:
             finally:
                 self._installed = False
                 if world.dying:  # A stock Limnoria saves once more after its plugins have died.
-                    stack.pop_all()
+                    self._kept_patches = stack.pop_all()  # If nothing held them, Python would remove them.
                 elif not world.starting:
                     self.save()
                     self.edits.close()
@@ -99,7 +97,9 @@ class Saver:
                 stock(plugin, command, irc, *args, **options)
             finally:
                 _running.reset(token)
-            failure = self.save() if self._installed else ""  # The command may have unloaded us.
+            if not self._installed:  # The command has unloaded us.
+                return
+            failure = self.save()
             if failure and self._snapshot() != self._reported:
                 self._report(irc, failure)
 
@@ -168,47 +168,3 @@ def _flushers_of(plugin: Any) -> list[Any]:
         return []
     owners = {id(plugin), id(getattr(plugin, "db", plugin))}
     return [flusher for flusher in world.flushers if id(getattr(flusher, "__self__", None)) in owners]
-
-
-def _synced(stock: Any) -> Any:
-    """Make `AtomicFile` outlast a power cut: sync the draft, rename it within one file system, and sync the folder."""
-
-    def close(draft: Any) -> None:
-        if draft.closed:
-            stock(draft)
-            return
-        folder = Path(draft.filename).absolute().parent
-        try:
-            draft.flush()
-            on_another_disk = Path(draft.tempFilename).stat().st_dev != folder.stat().st_dev
-            if on_another_disk and os.access(folder, os.W_OK):
-                written, draft.tempFilename = draft.tempFilename, str(folder / Path(draft.tempFilename).name)
-                shutil.move(written, draft.tempFilename)
-            _sync(draft.tempFilename)
-            stock(draft)
-        except OSError:
-            Path(draft.tempFilename).unlink(missing_ok=True)
-            raise
-        _sync(folder)
-
-    return close
-
-
-def _leaving_no_draft(stock: Any) -> Any:
-    """On a full disk, `AtomicFile` fails to close a draft that it gives up, and so leaves it to take the last space."""
-
-    def rollback(draft: Any) -> None:
-        try:
-            stock(draft)
-        except OSError:
-            Path(draft.tempFilename).unlink(missing_ok=True)
-
-    return rollback
-
-
-def _sync(path: str | Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -10,16 +10,17 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import astuple, replace
 from typing import Any
 
 from supybot import irclib, ircmsgs, world
-from supybot.utils.structures import smallqueue
 
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import log
 from chinwag.core.text import plural
+from chinwag.hosts.limnoria.patches import send_queues
 from chinwag.hosts.limnoria.sending.outgoing import TO_A_TARGET, Outgoing
 from chinwag.hosts.limnoria.sending.recipients import Holder, Recipient, Recipients
 from chinwag.infra.consent import policy
@@ -41,14 +42,6 @@ _WHOIS_PATIENCE, _LOOK_EVERY = 10, 1
 _TO_CATCH_UP = 1
 _NOTICES_BEFORE_QUIT = 3
 _NAMES_IN_A_NOTICE = 10
-
-
-class _FastQueue(smallqueue):  # type: ignore[misc]
-    """Shows us what `Irc.sendMsg` sends. Limnoria lets it pass every queue, but the server counts it all the same."""
-
-    def __init__(self, waiting: Iterable[Any], enqueue: Callable[[Any], None]) -> None:
-        super().__init__(waiting)
-        self.enqueue = enqueue
 
 
 class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
@@ -75,8 +68,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         # The channels that the bot has been in since it connected.
         self._joined = {self._recipients.fold(name) for name in irc.state.channels}
         super().__init__()
-        self._stock, irc.queue = irc.queue, self
-        irc.fastqueue = _FastQueue(irc.fastqueue, self._send_promptly)
+        self._stock = irc.queue
+        self._patches = ExitStack()
+        self._patches.enter_context(send_queues.taken_over(irc, self, self._send_promptly))
         while message := self._stock.dequeue():
             self.enqueue(message)
         for message, person, since, queued_at in vars(irc).pop(_LEFT_OVER, ()):
@@ -91,7 +85,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         """
         irc = self._irc
         with self._lock:
-            irc.queue, irc.fastqueue = self._stock, smallqueue(irc.fastqueue)
+            self._patches.close()
             waiting = self._remove(lambda _: True)
             if world.dying or not self._connected:
                 self._drop(waiting, "the bot has stopped")
