@@ -10,12 +10,12 @@ from pathlib import Path
 
 from chinwag.app.engine import Engine
 from chinwag.app.home import Home
-from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
 from chinwag.hosts.console import Console
 from chinwag.llm.local import runtime, weights
+from chinwag.runtime.api.feature import Request
 
 ROOM = Room("chinwag", topic="Growing tomatoes | be kind")
 

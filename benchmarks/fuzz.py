@@ -32,7 +32,7 @@ with atheris.instrument_imports(include=["chinwag"], enable_loader_override=Fals
     from chinwag.app.catalogue import SETTINGS
     from chinwag.app.home import Home
     from chinwag.core.errors import ChinwagError
-    from chinwag.core.host.protocol import Piece
+    from chinwag.core.host.piece import Piece
     from chinwag.core.line import Line, Person, Place, Room
     from chinwag.features.verse import loading
     from chinwag.features.when import availability, schedule

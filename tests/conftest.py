@@ -14,13 +14,13 @@ from hypothesis import HealthCheck, settings
 from chinwag.app.catalogue import TABLES, setting_named
 from chinwag.app.engine import Engine
 from chinwag.app.home import Home
-from chinwag.app.router import Request
 from chinwag.core.clock import Clock
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.logs import logger
 from chinwag.features.ask import ask
 from chinwag.hosts.console import Console
 from chinwag.infra.store.sqlite import Sqlite
+from chinwag.runtime.api.feature import Request
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.stage import KEYS, environment, options
 

@@ -4,9 +4,9 @@ import itertools
 import sys
 from dataclasses import replace
 
-from chinwag.app.router import Router
 from chinwag.ops.cli import main
 from chinwag.runtime.dispatch.dispatcher import Dispatcher
+from chinwag.runtime.dispatch.router import Router
 from chinwag.runtime.jobs.delivery_queue import DeliveryQueue
 
 calls, hoard = itertools.count(1), []

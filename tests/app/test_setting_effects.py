@@ -7,7 +7,6 @@ import pytest
 
 from chinwag.app.catalogue import COMMANDS
 from chinwag.app.home import Home
-from chinwag.app.router import Overheard, Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.animate.settings import ANIMATE
@@ -19,7 +18,9 @@ from chinwag.features.story import STORIES
 from chinwag.hosts.console import Console
 from chinwag.infra.store import tables
 from chinwag.llm.local import runtime
+from chinwag.runtime.api.feature import Request
 from chinwag.runtime.dispatch import rate_limits
+from chinwag.runtime.dispatch.work import Overheard
 
 COMMAND = {command.name: command for command in COMMANDS}
 PAGES = "https://bot.example/llm"

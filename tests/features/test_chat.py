@@ -1,9 +1,9 @@
 import pytest
 
-from chinwag.app.router import Overheard
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.chat.asked import chat
 from chinwag.features.sleep import Sleeps
+from chinwag.runtime.dispatch.work import Overheard
 from chinwag.testing.stage import BOT, KEYS, OWNER, Stage
 
 QUESTION = "how do I undo a git commit?"

@@ -1,7 +1,7 @@
 """Everything that has been declared: settings, in the order of the reference, commands, tools and tables."""
 
 from chinwag.core import logs
-from chinwag.core.setting import Section, Setting
+from chinwag.core.setting import Scope, Section, Setting
 from chinwag.features import FEATURES
 from chinwag.infra.consent import policy
 from chinwag.infra.store import database
@@ -17,6 +17,11 @@ from chinwag.runtime.output import outbox
 from chinwag.runtime.tools import tool_offer
 from chinwag.text.conversation import bot_loops, follow_ups
 from chinwag.text.reply import pacing
+
+_help = Section("Help")
+help_url = _help.setting(
+    "helpUrl", "", Scope.GLOBAL, "A page about your bot, for `plugin help LLM` to name. That needs `load Plugin`."
+)
 
 SECTIONS: tuple[Section, ...] = (
     admission.section,
@@ -39,6 +44,7 @@ SECTIONS: tuple[Section, ...] = (
     bot_loops.section,
     database.section,
     logs.section,
+    _help,
 )
 SETTINGS = tuple(setting for section in SECTIONS for setting in section.settings)
 COMMANDS = tuple(command for feature in FEATURES for command in feature.commands)
@@ -48,5 +54,5 @@ _BY_NAME = {f"plugins.{setting.plugin}.{setting.name}".lower(): setting for sett
 
 
 def setting_named(name: str) -> Setting[object] | None:
-    """By its name in Limnoria's registry, such as `plugins.LLM.timeout`."""
+    """Find a setting by its name in Limnoria's registry, such as `plugins.LLM.timeout`."""
     return _BY_NAME.get(name.lower().removeprefix("supybot."))

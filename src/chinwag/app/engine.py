@@ -1,19 +1,22 @@
-"""Builds the parts and owns their life: the one door for a host. It lives on one asyncio loop."""
+"""Builds the services, starts and stops them, and takes a host's lines.
+
+A host gives each line to `Engine.receive`, on the thread that read it. All other work is done on one asyncio loop.
+"""
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from chinwag.app.catalogue import TABLES
-from chinwag.app.router import Corrected, Notice, Overheard, Pasted, Reacted, Request, Work
 from chinwag.core import heap
 from chinwag.core.clock import Clock
 from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.host.protocol import Host
+from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.secrets import Secrets
 from chinwag.features import FEATURES
-from chinwag.features.privacy.reapplying import reapply_erasures
 from chinwag.infra.child_processes import ChildProcesses
 from chinwag.infra.consent.consent import Consent
 from chinwag.infra.http.client import Http
@@ -28,7 +31,7 @@ from chinwag.llm.gateway import Gateway
 from chinwag.llm.messages import Tokens
 from chinwag.llm.providers import OPENAI, Model
 from chinwag.runtime.api.call import Services
-from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.api.feature import Command, Feature, Request
 from chinwag.runtime.api.hooks import joined
 from chinwag.runtime.context.corrections import correct
 from chinwag.runtime.context.history import Context
@@ -37,7 +40,10 @@ from chinwag.runtime.context.time_zones import TimeZones
 from chinwag.runtime.dispatch.conversation_locks import ConversationLocks
 from chinwag.runtime.dispatch.dispatcher import Dispatcher, log_crash
 from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
+from chinwag.runtime.dispatch.receiver import Receiver
+from chinwag.runtime.dispatch.surroundings import Surroundings
 from chinwag.runtime.dispatch.task_registry import TaskRegistry
+from chinwag.runtime.dispatch.work import Corrected, ForHost, Notice, Overheard, Pasted, Reacted, Work
 from chinwag.runtime.jobs.queue import Jobs
 from chinwag.runtime.jobs.runner import JobRunner
 from chinwag.runtime.output.outbox import Outbox
@@ -53,6 +59,7 @@ WARM_UP_AFTER_SECONDS = 0.25
 
 
 def environment_secrets() -> Secrets:
+    """Return the keys and passwords in the environment, for redacting them."""
     return Secrets(os.environ)
 
 
@@ -65,7 +72,7 @@ def assemble(
     gateway: type[Gateway],
     renderer: ChildProcesses | None = None,
 ) -> Services:
-    """Joins the parts, and starts none. Without a renderer, no pages are made."""
+    """Build the services and connect them, but start none. Without a renderer, no pages are made."""
     hooks = joined([feature.hooks for feature in features])
 
     def tell(heard: Heard) -> None:
@@ -110,15 +117,28 @@ def assemble(
 
 
 class Engine:
-    """Use it as an asynchronous context manager."""
+    """The bot without its host. Use it as an asynchronous context manager."""
 
-    def __init__(self, host: Host, clock: Clock | None = None) -> None:
-        database = open_database(host, host.data_folder, TABLES)
+    def __init__(
+        self,
+        host: Host,
+        clock: Clock | None = None,
+        *,
+        on_loop: Callable[[Callable[[], None]], None] = lambda job: job(),
+        database: Database | None = None,
+        features: Sequence[Feature] = (),
+        gateway: type[Gateway] = Gateway,
+    ) -> None:
+        """A host that reads lines on another thread passes `on_loop`, which runs a job on the engine's loop."""
+        database = database or open_database(host, host.data_folder, TABLES)
         self._threads = Conversations(database)
         self._renderer = ChildProcesses(
             RENDER_SCRIPT, 2, if_late="I am too busy to make the page.", if_stopped="I couldn't make the page."
         )
-        self.services = assemble(host, clock or Clock(), database, self._threads, FEATURES, Gateway, self._renderer)
+        self.services = assemble(
+            host, clock or Clock(), database, self._threads, features or FEATURES, gateway, self._renderer
+        )
+        self._receiver = Receiver(self.services, lambda work, granted: on_loop(partial(self.take, work, granted)))
         self._dispatcher = self.services.dispatcher
         self.job_runner = JobRunner(self.services)
         self.services.site.server.add(*(route(self.services) for route in self.services.hooks.routes))
@@ -126,8 +146,7 @@ class Engine:
         self._serves = host.messenger is not None
 
     async def __aenter__(self) -> "Engine":
-        await self.services.consent.load()
-        await reapply_erasures(self.services)
+        await self._before_start()
         await self._threads.load(ours(self.services.host, self.services.database, context_lines))
         await self.services.context.sweep()
         await self.services.redactions.load()
@@ -153,13 +172,17 @@ class Engine:
         await asyncio.wait(self._chores)
         await self._close()
 
-    async def reapply_erasures(self) -> None:
-        """Erase what a restore has brought back, and close. It is for an engine that is never entered."""
+    async def after_restore(self) -> None:
+        """Let the features mend what a restore has brought back, and close. The engine is never entered for this."""
         try:
-            await self.services.consent.load()
-            await reapply_erasures(self.services)
+            await self._before_start()
         finally:
             await self._close()
+
+    async def _before_start(self) -> None:
+        await self.services.consent.load()
+        for work in self.services.hooks.before_start:
+            await work(self.services)
 
     async def _close(self) -> None:
         await self.services.site.server.close()
@@ -170,8 +193,34 @@ class Engine:
         await self.services.http.close()
         self.services.database.close()
 
+    # On the host's thread. `runtime/dispatch/receiver.py` has the rules.
+
+    def receive(self, line: Line, around: Surroundings, *, start: bool = True) -> Work | ForHost | None:
+        """Take a line that somebody has said, and return at once what it is: our work, the host's command, or nothing.
+
+        A host that may yet drop the line passes `start=False`, and gives the work to `start` if it doesn't.
+        """
+        decision = self._receiver.decide(line, around)
+        if start and isinstance(decision, Work):
+            self.start(decision, around)
+        return decision
+
+    def receive_command(self, line: Line, command: Command, around: Surroundings) -> None:
+        """Take a command that the host has parsed itself, as for an alias. The line's text is its arguments."""
+        self._receiver.start_command(line, command, around)
+
+    def receive_reaction(self, line: Line, around: Surroundings) -> None:
+        """Take a reaction to one of the bot's lines. The line's text is the emoji."""
+        self._receiver.start_reaction(line, around)
+
+    def start(self, work: Work, around: Surroundings) -> None:
+        """Start work that `receive` has held back, unless the bot must be quiet there."""
+        self._receiver.start(work, around)
+
+    # On the engine's loop
+
     def take(self, work: Work, granted: frozenset[str] | None = None) -> None:
-        """Starts the work and returns. For a request, `granted` is as in `Dispatcher.take`."""
+        """Run work that has passed `receive`. For a request, `granted` is as in `Dispatcher.take`."""
         match work:
             case Request(takes_paste=True):
                 # Said to the bot, a correction is also a question: the model answers the corrected line.
@@ -203,7 +252,7 @@ class Engine:
         self.services.redactions.note(reply)
 
     async def respond(self, request: Request) -> str | None:
-        """The reply's text, not yet sent. Raises `ChinwagError`."""
+        """Run a request and return its reply, unsent. Raises `ChinwagError`."""
         return await self._dispatcher.respond(request)
 
     async def catch_up(self) -> None:

@@ -6,6 +6,7 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.runtime.jobs import retry
 
@@ -22,9 +23,6 @@ ask_expiry = feature.setting(
     Scope.GLOBAL,
     "Seconds for which a question that timed out is tried again in the background; 0 turns that off.",
 )
-help_url = feature.setting(
-    "helpUrl", "", Scope.GLOBAL, "A page about your bot, for `plugin help LLM` to name. That needs `load Plugin`."
-)
 PROFILE = TurnProfile("chat", CHAT, system_prompt)
 
 
@@ -34,6 +32,7 @@ PROFILE = TurnProfile("chat", CHAT, system_prompt)
     capability="llm.ask",
     bucket=ASK,
     talks=True,
+    routing=Routing(takes_paste=True),
     spoken=r"(?:wh(?:at|o|y|en|ere|ich)|how|is|are|can|does)\b",
     smoke=Example("What is the capital of France?", "Paris", multiline=True),
 )
@@ -43,3 +42,6 @@ async def ask(call: Call, question: str) -> str | None:
     if not question:
         raise WrongArguments
     return await retry.if_timed_out(call, "ask", question, ask_expiry, turn.answer(call, PROFILE, question))
+
+
+feature.takes_prose = lambda _settings, _place: ask

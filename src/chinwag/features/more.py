@@ -1,12 +1,17 @@
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.context.history import InHistory
 
 feature = Feature("Long replies")
 
 
 @feature.command(
-    "[<nick>]", needs_consent=False, smoke=Example("", "no more", multiline=True), history=InHistory.LEFT_OUT
+    "[<nick>]",
+    needs_consent=False,
+    routing=Routing(continues_reply=True, in_every_plugin=True),
+    smoke=Example("", "no more", multiline=True),
+    history=InHistory.LEFT_OUT,
 )
 async def more(call: Call, nick: str) -> str | None:
     """Sends the next lines of the last long reply here to you, or to that nick."""

@@ -11,7 +11,7 @@ from typing import Self
 
 from irctokens import Line, build, tokenise
 
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.testing.protocol import MOST_BATCH_LINES, MULTILINE
 from chinwag.text.reply.split import Layout, page
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import Deletion
 from chinwag.core.line import Line, Person, Place, Room
@@ -15,6 +14,7 @@ from chinwag.features.memory.tables import memories, memory_candidates
 from chinwag.llm.local.runtime import LocalModels
 from chinwag.llm.providers import Endpoint
 from chinwag.runtime.agent import turn
+from chinwag.runtime.api.feature import Request
 
 fire = replace(ask, run=lambda call, text: turn.answer(call, replace(PROFILE, route="fire"), text))
 

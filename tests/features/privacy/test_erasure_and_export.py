@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pytest
 
-from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
@@ -14,6 +13,7 @@ from chinwag.features.privacy.command import privacy
 from chinwag.features.recall.archive import Archive
 from chinwag.features.recall.tables import recall_lines
 from chinwag.infra.store.jobs import Owner
+from chinwag.runtime.api.feature import Request
 from chinwag.text.conversation.said import Said
 
 ALICE, BOB = Person("alice", "a@host", "alice"), Person("bob", "b@host")

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.app.router import Overheard
 from chinwag.core.host.irc import ChannelVisit, Message
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.recall import catchup_command, gaps, index, meaning, question, recall_command, terms
@@ -19,6 +18,7 @@ from chinwag.features.recall.quotes import quote_in_bytes
 from chinwag.features.recall.searcher import Searcher
 from chinwag.features.recall.spans import start_of
 from chinwag.features.recall.tables import recall_lines
+from chinwag.runtime.dispatch.work import Overheard
 from chinwag.text.conversation.said import Said
 
 HERE = Place("net", "#chan")

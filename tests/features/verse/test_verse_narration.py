@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.app.router import Reacted, Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
@@ -19,6 +18,8 @@ from chinwag.features.verse.settings import feature
 from chinwag.features.verse.tables import verse_changes
 from chinwag.features.verse.world import World
 from chinwag.infra.store.tables import usage
+from chinwag.runtime.api.feature import Request
+from chinwag.runtime.dispatch.work import Reacted
 
 PICTURES = [{"id": n, "caption": "Mist", "image_prompt": f"mist {n}"} for n in (1, 2)]
 TEXT = "Dusk.\n\n[[illustration:1]]\n\nDawn.\n\n[[illustration:2]]"

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import Engine, event
 
-from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.when import availability, schedule, when
+from chinwag.runtime.api.feature import Request
 from chinwag.testing.service import Service
 
 SITE, ID = "https://when.example", "j9" * 16

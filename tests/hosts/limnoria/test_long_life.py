@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from chinwag.app import engine
 from chinwag.app.home import Home
-from chinwag.app.router import Request
 from chinwag.core import heap
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
@@ -19,6 +18,7 @@ from chinwag.features.recall import index
 from chinwag.hosts.console import Console
 from chinwag.hosts.limnoria.adapter import intake
 from chinwag.llm.messages import Prompt
+from chinwag.runtime.api.feature import Request
 from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import ASK, RateLimits
 from chinwag.runtime.safety.injection import InjectionGuard

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from chinwag.app.home import Home
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Place
 from chinwag.features.ai import ai, feature
 from chinwag.features.ai.tables import private_notices

@@ -6,7 +6,6 @@ from cluster import PASSWORD
 from sqlalchemy import Boolean, Double, Integer, LargeBinary, Text
 
 from chinwag.app.catalogue import TABLES
-from chinwag.app.router import Overheard
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.recall import recall_command
 from chinwag.features.recall.searcher import Searcher
@@ -15,6 +14,7 @@ from chinwag.infra.store import jobs as rows
 from chinwag.infra.store.jobs import Owner
 from chinwag.infra.store.tables import jobs, usage
 from chinwag.ops.cli import main
+from chinwag.runtime.dispatch.work import Overheard
 
 pytestmark = pytest.mark.databases("sqlite")
 HERE = Place("net", "#chan")

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from chinwag.app.router import Overheard
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.runtime.context.history import MOST_WINDOWS
+from chinwag.runtime.dispatch.work import Overheard
 from chinwag.testing.stage import OWNER
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from chinwag.app.catalogue import TOOLS
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.features.ask import feature
 from chinwag.runtime.api.tool import Result
 from chinwag.text.checks.claims import Effect, claimed

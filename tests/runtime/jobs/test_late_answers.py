@@ -1,6 +1,5 @@
 import pytest
 
-from chinwag.app.router import Request
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import Deletion
 from chinwag.core.line import Line, Person, Place, Room
@@ -9,6 +8,7 @@ from chinwag.features.why import why
 from chinwag.infra.store.tables import jobs
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.gateway import Gateway
+from chinwag.runtime.api.feature import Request
 from chinwag.runtime.api.tool import Tool
 from chinwag.text.checks.claims import Effect
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from chinwag.app.router import Corrected
 from chinwag.core.line import Line, Person, Place, Room
+from chinwag.runtime.dispatch.work import Corrected
 from chinwag.testing.stage import BOT
 from chinwag.text.conversation.corrections import parse
 

@@ -6,6 +6,11 @@ from typing import Protocol
 
 from chinwag.core.line import Line
 
+# No command of these stock plugins takes a channel, so `#word` is only text to them.
+CHANNEL_BLIND = frozenset(
+    ("DDG", "Dict", "Filter", "Format", "Google", "Hashes", "Later", "Math", "Note", "String", "Utilities", "Web")
+)
+
 
 @dataclass(frozen=True, slots=True)
 class HostCommand:

@@ -2,13 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Line, Person
 from chinwag.core.names import fold
-
-if TYPE_CHECKING:
-    from chinwag.core.host.protocol import Piece
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +32,7 @@ class Messenger(Protocol):
         None if the bot isn't in the channel, if the host ignores the person or, in private, if they can't be found.
         """
 
-    async def deliver(self, answering: Line, pieces: Sequence["Piece"]) -> bool:
+    async def deliver(self, answering: Line, pieces: Sequence[Piece]) -> bool:
         """Returns once the server has taken them, or has not.
 
         If it is cancelled after the server has taken them, it still returns True, so that they aren't sent again.

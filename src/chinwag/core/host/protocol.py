@@ -1,7 +1,6 @@
 """What the engine needs from the program that it lives in."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -9,19 +8,9 @@ from chinwag.core.host.bridge import Bridge
 from chinwag.core.host.control import Control
 from chinwag.core.host.irc import IrcAccess
 from chinwag.core.host.messenger import Messenger
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Line, Place
 from chinwag.core.setting import Settings
-
-
-@dataclass(frozen=True, slots=True)
-class Piece:
-    """The text of one IRC message, ready for the wire."""
-
-    text: str
-    # It goes on where the last piece was cut, rather than starting a line.
-    continues: bool = False
-    # A model wrote it, so other lines overtake it in the send queue, and `ai off` withdraws it.
-    by_model: bool = field(default=False, compare=False)
 
 
 class Host(Settings, Protocol):
@@ -80,5 +69,11 @@ class Host(Settings, Protocol):
         """Whether the line's sender is now an operator of its channel, or owns the bot."""
 
     def send(self, answering: Line, pieces: Sequence[Piece]) -> None: ...
+
+    def withdraw_model_lines(self, line: Line) -> None:
+        """Drop what a model wrote and is still unsent, in the channel where this line said `ai off`.
+
+        It is called on the thread that called `Engine.receive`.
+        """
 
     def typing(self, answering: Line, active: bool) -> None: ...

@@ -18,23 +18,28 @@ from chinwag.infra.store.database import WriteFailed
 from chinwag.infra.store.tables import ai_switches
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, Request, WrongArguments
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.dispatch.admission import private_messages
 
 feature = Feature("The switch")
 
 
-def word_of(arguments: str) -> str:
+def _word(arguments: str) -> str:
     return arguments.strip().rstrip(".!").lower()
 
 
 @feature.command(
-    "[on|off]", spoken=r"(?:on|off|status)?[.!]*\s*$", always=True, smoke=Example("", "AI is on", multiline=True)
+    "[on|off]",
+    spoken=r"(?:on|off|status)?[.!]*\s*$",
+    always=True,
+    routing=Routing(turns_ai_off=lambda arguments: _word(arguments) == "off", in_every_plugin=True),
+    smoke=Example("", "AI is on", multiline=True),
 )
 async def ai(call: Call, arguments: str) -> str:
     """Tells whether AI is on here, which model reads what, what is kept and who runs the bot. An operator of the
     channel can turn it on or off. While it is off, nothing from the channel is stored or sent to a model."""
-    line, services, word = call.line, call.services, word_of(arguments)
+    line, services, word = call.line, call.services, _word(arguments)
     if word in ("", "status"):
         statuses = [await status(call) for status in services.hooks.statuses]
         return disclosure.describe(services, line, list(filter(None, statuses)))

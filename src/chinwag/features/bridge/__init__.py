@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.bridge import Bridge, HostCommand
+from chinwag.core.host.bridge import CHANNEL_BLIND, Bridge, HostCommand
 from chinwag.core.host.irc import Ability
 from chinwag.core.logs import fields, log
 from chinwag.core.setting import OperatorLimit, Scope, Words
 from chinwag.core.text import one_line, without_controls
 from chinwag.features.bridge.policy import Policy, has, key, resolve
-from chinwag.features.bridge.stock import CHANNEL_BLIND, CURATED, WRITE, Trait
+from chinwag.features.bridge.stock import CURATED, WRITE, Trait
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Feature

@@ -30,10 +30,6 @@ CURATED = (
     *("Misc", "Time", "Math", "Utilities", "Seen", "Web", "Later"),
     *("Note", "Karma", "QuoteGrabs", "RSS", "DDG", "Network"),
 )
-# No command of these takes a channel, so `#word` is only text to them.
-CHANNEL_BLIND = frozenset(
-    ("DDG", "Dict", "Filter", "Format", "Google", "Hashes", "Later", "Math", "Note", "String", "Utilities", "Web")
-)
 _DENIED = (
     *("Owner", "Admin", "Config", "Channel", "User", "NickAuth", "GPG", "Services", "BadWords", "Relay"),
     *("Aka", "Alias", "Conditional", "MessageParser", "Scheduler"),

@@ -15,6 +15,7 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.context.history import opt_in_only
 from chinwag.runtime.dispatch.rate_limits import ASK
 
@@ -55,6 +56,7 @@ def chats_model(call: Call) -> Workload | None:
     capability="llm.ask",
     bucket=ASK,
     talks=True,
+    routing=Routing(takes_paste=True),
     spoken=r"(?!(?:with|to|about|later|soon|rooms?|bots?|gpt|logs?)\b|(?:is|was|has|seems)\b[^?]*$)",
     smoke=Example("Which city is the capital of France?", "Paris", multiline=True),
 )
@@ -82,6 +84,9 @@ def listens(values: Settings, place: Place) -> bool:
     if mode == "smart" and not place.private and values.get(opt_in_only, place):
         _explain_once(place, "passive_mode smart behaves as mention")
     return mode != "off"
+
+
+feature.takes_prose = lambda values, place: mentioned if listens(values, place) else None
 
 
 @lru_cache(1000)

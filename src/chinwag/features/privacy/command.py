@@ -8,7 +8,8 @@ from chinwag.features.privacy import export
 from chinwag.features.privacy.erasure import CONFIRM_SECONDS, Eraser
 from chinwag.features.privacy.settings import feature
 from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.api.feature import Example, Request, WrongArguments
+from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
 from chinwag.text.conversation.follow_ups import where_the_nick_counts
@@ -19,10 +20,22 @@ OUT_OF_REACH = (
 )
 
 
+def _despite_ignore(line: Line, arguments: str) -> Line | None:
+    """Return the line as if said in private, if it asks for something that an ignore must not take away.
+
+    So they keep their say over their data, and still can't make the bot speak in a channel.
+    """
+    about_their_data = _word(arguments) in ("optin", "export", "more", "erase", "eraseconfirm")
+    return _in_private(line) if about_their_data and line.person.userhost else None
+
+
 # "privacy matters to me" is talk.
 @feature.command(
     "[optout | optin | export | more | erase [confirm]]",
     always=True,
+    routing=Routing(
+        opts_out=lambda arguments: _word(arguments) == "optout", despite_ignore=_despite_ignore, in_every_plugin=True
+    ),
     # Counted apart, so that other commands can't use it up.
     bucket=Bucket("privacy", COMMAND.sizes),
     spoken=r"(?:opt[-_ ]?(?:out|in)|export|more|erase(?:\W+confirm)?)?\W*$",
@@ -56,21 +69,6 @@ async def privacy(call: Call, arguments: str) -> str | None:
             call.services.outbox.say(call.line, await _erase(call))
             return None
     raise WrongArguments
-
-
-def opts_out(request: Request) -> bool:
-    return request.command is privacy and _word(request.arguments) == "optout"
-
-
-def for_somebody_ignored(request: Request) -> Request | None:
-    """Returns the request as if made in private, if it is one that an ignore must not take away.
-
-    So they keep their say over their data, and still can't make the bot speak in a channel.
-    """
-    about_their_data = _word(request.arguments) in ("optin", "export", "more", "erase", "eraseconfirm")
-    if request.command is privacy and about_their_data and request.line.person.userhost:
-        return replace(request, line=_in_private(request.line))
-    return None
 
 
 def _word(arguments: str) -> str:

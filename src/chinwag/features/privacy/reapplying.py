@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Table, select
 from chinwag.core.errors import ServiceError
 from chinwag.core.logs import fields, log
 from chinwag.features.privacy.erasure import Eraser, all_holdings
+from chinwag.features.privacy.settings import feature
 from chinwag.infra.consent.erasures import Erased, Erasure, digest
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.personal_data import PersonalData
@@ -25,6 +26,7 @@ class _ErasedPerson(Subject):
         return digest(Erased.PERSON, self.network, key) == self.digest
 
 
+@feature.before_start
 async def reapply_erasures(services: Services) -> None:
     """Apply the erasures that the data is older than. It must run before anything else reads that data."""
     record = services.consent.erasures

@@ -15,6 +15,7 @@ from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.reply_traces import Reply
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.output.reply_traces import clock_time, tell
 
@@ -33,6 +34,7 @@ _rows = tables.replies.c
     "[<request id>]",
     spoken=rf"(?:{_ID.pattern})?\s*$",
     needs_consent=False,
+    routing=Routing(in_every_plugin=True),
     smoke=Example("", "because", multiline=True),
     history=InHistory.LEFT_OUT,
 )

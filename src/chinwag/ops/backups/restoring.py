@@ -74,7 +74,7 @@ def _erase_again(home: Home, tell: Tell) -> None:
     """The bot would do this as it starts. Done now, no web server or other command sees the data meanwhile."""
 
     async def erase() -> None:
-        await Engine(Console(home, ())).reapply_erasures()
+        await Engine(Console(home, ())).after_restore()
 
     try:
         if any(erasure.files_restored for erasure in erasures.read(home.data / erasures.FILE)):

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import click
 
+from chinwag.core.errors import ChinwagError
 from chinwag.core.host.protocol import Host
 from chinwag.ops.cli.embedded import prepare_model
 from chinwag.ops.cli.options import bot_options, chosen_home, chosen_settings
@@ -52,13 +55,20 @@ def ask(text: tuple[str, ...]) -> None:
 
 
 async def _ask(host: Host, question: str) -> str | None:
+    from chinwag.app.catalogue import COMMANDS
     from chinwag.app.engine import Engine
-    from chinwag.app.router import Request
     from chinwag.core.line import Line, Person, Place, Room
     from chinwag.core.text import without_controls
-    from chinwag.features.ask import ask as command
     from chinwag.hosts.console import TERMINAL
+    from chinwag.runtime.api.feature import Request
+    from chinwag.runtime.dispatch.surroundings import Surroundings
 
-    line = Line(Place(TERMINAL), Person("owner", account="owner"), without_controls(question), Room("chinwag"))
+    # With the command's name, so that a question such as "forget it" is not taken for another command.
+    text = f"@ask {without_controls(question)}"
+    line = Line(Place(TERMINAL), Person("owner", account="owner"), text, Room("chinwag"))
     async with Engine(host) as engine:
-        return await engine.respond(Request(line, command, line.text))
+        request = engine.receive(line, Surroundings(COMMANDS), start=False)
+        if not isinstance(request, Request):
+            raise ChinwagError("I didn't answer, since plugins.LLM.ignore matches your name here, which is owner.")
+        # The reply is awaited rather than sent, so that a failure becomes the exit status.
+        return await engine.respond(replace(request, line=replace(request.line, text=request.arguments)))

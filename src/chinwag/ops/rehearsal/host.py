@@ -6,16 +6,13 @@ from pathlib import Path
 
 from chinwag.app.catalogue import COMMANDS, setting_named
 from chinwag.app.home import Home
-from chinwag.app.router import Found
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Line, Place, Room
-from chinwag.features.ask import ask
-from chinwag.features.chat.asked import listens, mentioned
 from chinwag.hosts.console import Console, saved_entries
 from chinwag.hosts.limnoria.launch.options import WrongOption
 from chinwag.infra.consent.policy import start_off
-from chinwag.runtime.api.feature import Command
 from chinwag.runtime.dispatch.rate_limits import TIER_CAPABILITIES
+from chinwag.runtime.dispatch.surroundings import Surroundings
 
 # A name, and then the network or the channel that its value is for.
 _ENTRY = re.compile(r"(?:supybot\.)?(.*?)(?:\.\\?:([^.]+))?(?:\.([#&].*))?", re.IGNORECASE)
@@ -70,30 +67,20 @@ def _parts(name: str) -> tuple[str, str, str]:
     return (found[1], found[2] or "", (found[3] or "").replace("\\.", ".")) if found else (name, "", "")
 
 
-class LogSurroundings:
-    """It knows the bot's own commands, and the people who have spoken so far."""
+class LogSurroundings(Surroundings):
+    """Knows the bot's own commands, and the people who have spoken so far."""
 
     def __init__(self, host: Understudy) -> None:
+        super().__init__(command for command in COMMANDS if host.loaded(command.plugin))
         self._host = host
-        self._commands = {command.name: command for command in COMMANDS if host.loaded(command.plugin)}
-        self._passive = host.loaded(mentioned.plugin) and listens(host, host.place)
-        self.names: Sequence[str] = host.names
-        self.prefixes: Sequence[str] = list(host.room.prefixes)
         self.present: set[str] = set()
         self.spoke = 0.0
 
-    def find(self, words: Sequence[str]) -> Found | None:
-        command = self._commands.get(words[0].lower()) if words else None
-        return Found(1, command.syntax, False, command) if command else None
+    def names(self, line: Line) -> Sequence[str]:
+        return self._host.names
 
-    def asking(self) -> Command | None:
-        return ask if self._host.loaded(ask.plugin) else mentioned if self._passive else None
+    def knows(self, line: Line, kind: str, word: str) -> bool:
+        return kind == "nick" and line.place.fold(word) in self.present
 
-    def knows(self, kind: str, word: str) -> bool:
-        return kind == "nick" and self._host.place.fold(word) in self.present
-
-    def trusted(self) -> bool:
-        return False
-
-    def we_last_spoke(self) -> float:
+    def we_last_spoke(self, line: Line) -> float:
         return self.spoke

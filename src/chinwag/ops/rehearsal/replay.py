@@ -11,15 +11,13 @@ from typing import TypeVar, cast
 from sqlalchemy import Connection
 
 from chinwag.app.catalogue import TABLES
-from chinwag.app.engine import assemble
-from chinwag.app.router import Corrected, Notice, Overheard, Pasted, Request, Router
+from chinwag.app.engine import Engine
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person
 from chinwag.core.text import without_controls
 from chinwag.features import FEATURES, chat
 from chinwag.features.chat.smart import Smart
 from chinwag.infra.logfiles import Entry
-from chinwag.infra.store.conversations import Conversations
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.llm.billing import prices
 from chinwag.llm.messages import Tokens
@@ -27,8 +25,9 @@ from chinwag.llm.providers import Model
 from chinwag.ops.rehearsal.host import LogSurroundings, Understudy
 from chinwag.ops.rehearsal.model import Tally
 from chinwag.ops.rehearsal.timeline import LoopClock, SkippingLoop, spread
-from chinwag.runtime.api.call import Services
+from chinwag.runtime.api.feature import Request
 from chinwag.runtime.api.hooks import Hooks
+from chinwag.runtime.dispatch.work import Corrected, Notice, Overheard, Pasted
 from chinwag.text.conversation import relays
 from chinwag.text.conversation.follow_ups import ignored
 from chinwag.text.conversation.heard import Kind
@@ -94,22 +93,23 @@ def rehearse(entries: Iterable[Entry], host: Understudy, seed: int) -> Report:
     database.open(TABLES)
 
     async def replay() -> Report:
-        services = assemble(host, LoopClock(first[0]), database, Conversations(database), _QUIET_FEATURES, Tally)
+        engine = Engine(host, LoopClock(first[0]), database=database, features=_QUIET_FEATURES, gateway=Tally)
         try:
-            return await _Replay(host, services, first[0], seed).run(chain([first], moments))
+            return await _Replay(host, engine, first[0], seed).run(chain([first], moments))
         finally:
-            await services.http.close()
+            await engine.services.http.close()
 
     with closing(database), asyncio.Runner(loop_factory=SkippingLoop) as runner:
         return runner.run(replay())
 
 
 class _Replay:
-    def __init__(self, host: Understudy, services: Services, start: float, seed: int) -> None:
+    def __init__(self, host: Understudy, engine: Engine, start: float, seed: int) -> None:
+        self._engine, services = engine, engine.services
         self._host, self._services, self._start = host, services, start
         tally = cast(Tally, services.gateway)
         self._dispatcher, self._smart = services.dispatcher, services.state(Smart)
-        self._router, self._around = Router(host, services.follow_ups), LogSurroundings(host)
+        self._around = LogSurroundings(host)
         self._smart.random.seed(seed)
         self._smart.tell, tally.on_call, host.on_speech = self._on_verdict, self._on_call, self._on_speech
         # By message id, which is the line's number.
@@ -138,18 +138,18 @@ class _Replay:
             return
         person, text = Person(entry.nick, f"{entry.nick}@log"), without_controls(entry.text)
         line = Line(host.place, person, text, host.room, services.clock.now(), str(entry.number), entry.action)
-        line = relays.unwrapped(line, host)
         self._around.present.add(fold(entry.nick))
-        match self._router.route(line, self._around):
+        # Held back, since only talk is rehearsed: other commands would act on the world.
+        match self._engine.receive(line, self._around, start=False):
             case Request(takes_paste=True) as request:
                 self._cues[line.msgid] = Cue(entry, _why(request))
-                services.pasted_questions.ask(request)
-            case Pasted(_, lines):
+                self._engine.start(request, self._around)
+            case Pasted() as pasted:
                 self._held[PASTED] += 1
-                services.pasted_questions.extend(lines)
+                self._engine.start(pasted, self._around)
             case Request(command=command) as request if command.talks:
                 self._cues[line.msgid] = Cue(entry, _why(request))
-                self._dispatcher.take(request)
+                self._engine.start(request, self._around)
             case Request(command=command) as request:
                 self._cues[line.msgid] = Cue(entry, f"command {command.name}", spoke=True)
                 services.context.hear(Kind.COMMAND, request.line)
@@ -158,13 +158,14 @@ class _Replay:
             case Overheard(heard) | Corrected(heard):
                 self._overhear(entry, heard)
             case None:
-                self._held[Hold.UNWELCOME.value if ignored(line, host) else NOT_ADDRESSED] += 1
+                unwelcome = ignored(relays.unwrapped(line, host), host)
+                self._held[Hold.UNWELCOME.value if unwelcome else NOT_ADDRESSED] += 1
             case _:
                 self._held["left to Limnoria"] += 1
 
     def _overhear(self, entry: Entry, line: Line) -> None:
         self._verdict = None
-        self._services.context.hear(Kind.OVERHEARD, line)
+        self._engine.start(Overheard(line), self._around)
         match self._verdict:
             case Why() as why:
                 self._cues[line.msgid] = Cue(entry, why.value, unasked=True)

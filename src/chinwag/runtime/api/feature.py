@@ -10,8 +10,8 @@ from typing import Any, TypeVar, Unpack
 from sqlalchemy import Table
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.line import Line
-from chinwag.core.setting import Section, Setting
+from chinwag.core.line import Line, Place
+from chinwag.core.setting import Section, Setting, Settings
 from chinwag.infra.consent.erasable_rows import ErasableRows
 from chinwag.infra.consent.erasures import Erased
 from chinwag.runtime.api.call import Call
@@ -19,6 +19,7 @@ from chinwag.runtime.api.hooks import (
     AfterTurn,
     Attach,
     Background,
+    BeforeStart,
     Corrector,
     Disclosure,
     Diverter,
@@ -37,6 +38,7 @@ from chinwag.runtime.api.hooks import (
     Toolset,
 )
 from chinwag.runtime.api.personal_data import Erase, Evict, Export, PersonalData
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.api.tool import Tool, ToolOptions, from_function
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
@@ -94,6 +96,7 @@ class Command:
     smoke: Example | NotRun | None = None
     # How it and its reply join the asker's conversation with the model. One that `talks` joins as a turn.
     history: InHistory = InHistory.QUOTED
+    routing: Routing = field(default_factory=Routing)
 
     @property
     def usage(self) -> str:
@@ -135,6 +138,8 @@ class Feature(Section):
     erasable_rows: list[ErasableRows] = field(default_factory=list)
     # Whether its commands can work at the call's place. Where they can't, the model is not told of them.
     is_set_up: Callable[[Call], bool] = lambda _: True
+    # Names the command that takes lines which name none, at a place. The first loaded feature that names one wins.
+    takes_prose: Callable[[Settings, Place], Command | None] | None = None
 
     def command(
         self,
@@ -151,6 +156,7 @@ class Feature(Section):
         always: bool = False,
         smoke: Example | NotRun | None = None,
         history: InHistory = InHistory.QUOTED,
+        routing: Routing | None = None,
     ) -> Callable[[Handler], Command]:
         """The function's name is the command's, and its docstring the help."""
 
@@ -173,6 +179,7 @@ class Feature(Section):
                 always,
                 smoke,
                 history,
+                routing=routing or Routing(),
             )
             self.commands.append(command)
             return command
@@ -281,6 +288,11 @@ class Feature(Section):
     def status(self, status: Status) -> Status:
         self.hooks.statuses.append(status)
         return status
+
+    def before_start(self, work: BeforeStart) -> BeforeStart:
+        """Register work that runs before anything reads the stored data, at each start and after a restore."""
+        self.hooks.before_start.append(work)
+        return work
 
     def background(self, work: Background) -> Background:
         self.hooks.backgrounds.append(work)

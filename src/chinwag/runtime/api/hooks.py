@@ -46,6 +46,8 @@ Corrector = Callable[[Services, Line, Correction, Said | None], None]
 Disclosure = Callable[[Call], Workload | None]
 # Gives `ai` a sentence on why the bot does not answer at the call's place just now, or nothing.
 Status = Callable[[Call], Awaitable[str | None]]
+# Runs before anything reads the stored data: at each start, and after a restore.
+BeforeStart = Callable[[Services], Awaitable[None]]
 # Runs from the engine's start until it is cancelled.
 Background = Callable[[Services], Coroutine[Any, Any, None]]
 # Gives the one HTTP server a route, before it first listens.
@@ -99,6 +101,7 @@ class Hooks:
     correctors: list[Corrector] = field(default_factory=list)
     disclosures: list[Disclosure] = field(default_factory=list)
     statuses: list[Status] = field(default_factory=list)
+    before_start: list[BeforeStart] = field(default_factory=list)
     backgrounds: list[Background] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
 

@@ -10,7 +10,8 @@ from dataclasses import replace
 from chinwag.core import trace
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
-from chinwag.core.host.protocol import Host, Piece
+from chinwag.core.host.piece import Piece
+from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line, Place
 from chinwag.core.logs import log
 from chinwag.core.secrets import Secrets

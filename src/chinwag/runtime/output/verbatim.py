@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Line
 from chinwag.runtime.output.outbox import Outbox
 

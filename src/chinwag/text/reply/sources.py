@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.text.reply.split import Layout, page
 
 ICON = "🌐"

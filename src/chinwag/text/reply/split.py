@@ -11,7 +11,7 @@ from itertools import islice
 
 import regex
 
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.text.reply.sanitise import starts_a_command
 
 _GRAPHEME = regex.compile(r"\X")

@@ -15,13 +15,11 @@ from typing import Any, ClassVar, TypeVar
 from supybot import conf, ircmsgs, world
 
 from chinwag.app.engine import Engine, environment_secrets
-from chinwag.app.router import Reacted, Request, Work
 from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.host.messenger import Arrival, awaited
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Line, Place
 from chinwag.core.logs import log, log_level, logger
-from chinwag.features.ai import ai, word_of
 from chinwag.hosts.limnoria.access import rights
 from chinwag.hosts.limnoria.adapter.bridge import LimnoriaBridge
 from chinwag.hosts.limnoria.adapter.control import LimnoriaControl
@@ -40,10 +38,10 @@ from chinwag.hosts.limnoria.patches.reloading import Reloader
 from chinwag.hosts.limnoria.patches.saving import Saver
 from chinwag.hosts.limnoria.patches.tool_joins import for_the_engine
 from chinwag.hosts.limnoria.patches.waker import Waker
-from chinwag.infra.consent import policy
 from chinwag.infra.consent.channels import Channels
 from chinwag.infra.store.configured import wait_for_server
-from chinwag.runtime.dispatch.admission import capabilities
+from chinwag.runtime.api.feature import Command
+from chinwag.runtime.dispatch.work import Work
 
 T = TypeVar("T")
 
@@ -116,8 +114,7 @@ class Bot(RegistrySettings):
         network = self.networks.get(irc.network)
         if network is None or network.irc is not irc:
             self._note_name(irc)
-            services = self._engine.services
-            network = Network(irc, self, services.follow_ups, services.consent.people, self._later, self._end_waits)
+            network = Network(irc, self, self._engine, self._later, self._end_waits)
             self.networks[irc.network] = network
             network.review()
         return network
@@ -130,8 +127,6 @@ class Bot(RegistrySettings):
         network = self.network(irc)
         self.irc.watch(network, message)
         self.messenger.watch(network, message)
-        if (reaction := network.reader.read_reaction(message)) and not rights.is_ignored(reaction):
-            self.take(Reacted(reaction))
         work = network.claim(message)
         if message.tagged("addressed"):  # One of Limnoria's commands is about to run.
             self.waker.call(self._review)
@@ -139,19 +134,25 @@ class Bot(RegistrySettings):
             self._explain_if_off(network.reader.place(message.args[0]))
         return work
 
-    def take(self, work: Work) -> None:
+    def start(self, work: Work) -> None:
+        """Start work that `claim` has returned."""
+        self._engine.start(work, self._at(work.line).surroundings)
+
+    def receive_command(self, line: Line, command: Command) -> None:
+        """Give the engine a command that Limnoria has parsed itself."""
+        self._engine.receive_command(line, command, self._at(line).surroundings)
+
+    def withdraw_model_lines(self, line: Line) -> None:
+        """Drop a model's lines that wait in the send queue for this line's channel."""
+        self._at(line).writer.switched_off(line)
+
+    def _hand_over(self, job: Callable[[], None]) -> None:
+        def run() -> None:
+            for_the_engine.set(True)  # A callback brings the context of the thread that it came from.
+            job()
+
         self._follow_log_level()
-        line = work.line
-        if isinstance(work, Request) and work.command.always:
-            # Here, so that the very next line finds the channel off, and no rate limit delays that.
-            if work.command is ai and word_of(work.arguments) == "off" and rights.operates(line, self._at(line).irc):
-                self.channels.switch(line, on=False)
-                self._at(line).writer.switched_off(line)
-        elif policy.is_quiet(self, line.place):
-            return
-        # Here, or the engine would have to come back to this thread for them.
-        granted = rights.granted(line, capabilities(work.command)) if isinstance(work, Request) else None
-        self._intake.hand_over(partial(self._hand_over, work, granted))
+        self._intake.hand_over(run)
 
     def take_back(self, deletion: Deletion) -> None:
         self._loop.call_soon_threadsafe(self._engine.take_back, deletion)
@@ -210,7 +211,7 @@ class Bot(RegistrySettings):
             self._loop = asyncio.get_running_loop()
             self.messenger = LimnoriaMessenger(self, self._loop)
             try:
-                async with Engine(self) as self._engine:
+                async with Engine(self, on_loop=self._hand_over) as self._engine:
                     self._intake = Intake(self._loop, self._engine.catch_up)
                     started.set_result(stop := asyncio.Event())
                     watching = asyncio.create_task(clock_steps.watch(self.waker.call))
@@ -253,10 +254,6 @@ class Bot(RegistrySettings):
         return network is not None and network.supervision.has(place.channel)
 
     # On the engine's thread
-
-    def _hand_over(self, work: Work, granted: frozenset[str] | None) -> None:
-        for_the_engine.set(True)  # A callback brings the context of the thread that it came from.
-        self._engine.take(work, granted)
 
     @property
     def data_folder(self) -> Path:

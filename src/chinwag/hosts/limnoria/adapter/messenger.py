@@ -13,7 +13,7 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import person_in, whois
 from chinwag.core.host.messenger import Arrival, awaited
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Line, Person, Place
 from chinwag.hosts.limnoria.access import rights
 from chinwag.hosts.limnoria.adapter import notify

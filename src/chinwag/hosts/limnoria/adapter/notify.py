@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from supybot import world
 
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Person
 from chinwag.hosts.limnoria.access import rights
 

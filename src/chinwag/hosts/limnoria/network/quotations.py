@@ -11,7 +11,7 @@ from typing import Any
 
 from supybot import callbacks, ircutils
 
-from chinwag.features.bridge.stock import CHANNEL_BLIND
+from chinwag.core.host.bridge import CHANNEL_BLIND
 
 _QUOTES = "chinwag-quotes"
 # SedRegex has no command. It gives this tag to a line that it answers with an earlier one.

@@ -5,10 +5,9 @@ from typing import Any
 
 from supybot import callbacks
 
-from chinwag.app.router import ForHost, Request, Router, Work
+from chinwag.app.engine import Engine
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line, Place
-from chinwag.hosts.limnoria.access import rights
 from chinwag.hosts.limnoria.access.logins import Logins
 from chinwag.hosts.limnoria.adapter.surroundings import LimnoriaSurroundings
 from chinwag.hosts.limnoria.network.channel_entry import Forwards, JoinRetries
@@ -19,26 +18,27 @@ from chinwag.hosts.limnoria.patches.departed_users import DepartedUsers
 from chinwag.hosts.limnoria.patches.tool_joins import JoinGuard
 from chinwag.hosts.limnoria.sending.queue import PacedQueue
 from chinwag.hosts.limnoria.sending.writer import Writer
-from chinwag.infra.consent.optouts import OptOuts
-from chinwag.text.conversation import relays
-from chinwag.text.conversation.follow_ups import FollowUps
+from chinwag.runtime.api.feature import Request
+from chinwag.runtime.dispatch.work import ForHost, Work
 
 _FULL_WIDTH = str.maketrans("[]", "［］")
 
 
 class Network:
+    """Holds the reader, the writer and the trackers of one network, and shows them each message."""
+
     def __init__(
         self,
         irc: Any,
         host: Host,
-        follow_ups: FollowUps,
-        people: OptOuts,
+        engine: Engine,
         later: Callable[[float, Callable[[], None]], None],
         on_supervisor: Callable[[Place], None],
     ) -> None:
         self.irc = irc
         self.queue = PacedQueue(irc, host, later)
-        self.reader = Reader(irc, host, people)
+        self.reader = Reader(irc, host, engine.services.consent.people)
+        self.surroundings = LimnoriaSurroundings(irc, self.reader)
         self.writer = Writer(irc, self.queue)
         self.supervision = Supervision(irc, host, self.reader.place, on_supervisor)
         self.realname = Realname(irc, host)
@@ -47,17 +47,16 @@ class Network:
         self._forwards = Forwards(irc)
         self._logins = Logins(irc, self.reader.account)
         self._departed_users = DepartedUsers(irc)
-        self._router = Router(host, follow_ups, people.add_at_once)
-        self._people = people
-        self._settings = host
+        self._engine = engine
 
     def close(self) -> None:
+        """Give Limnoria back what was replaced on this network."""
         self._logins.close()
         self.queue.uninstall()
         self._joins.uninstall()
 
     def review(self) -> None:
-        """For when settings or users may have changed."""
+        """Check the supervisors and the realname again, after settings or users may have changed."""
         self.supervision.review()
         self.realname.review()
 
@@ -68,14 +67,18 @@ class Network:
         return self._forwards.admits(message)
 
     def claim(self, message: Any) -> Work | None:
-        """Decides what Limnoria may run of a message, and returns what it holds for us."""
+        """Give a message to the engine, tell Limnoria what it may run of it, and return our work, not yet started."""
         self.reader.watch(message)
         self.writer.watch(message)
         self._departed_users.watch(message)
         self.supervision.watch(message)
         if message.command in ("376", "422"):
             self.realname.review()
-        if not (whole := whole_message(self.irc, message)):
+        reaction = self.reader.read_reaction(message)
+        if reaction:
+            self._engine.receive_reaction(reaction, self.surroundings)
+        whole = whole_message(self.irc, message)
+        if not whole:
             return None
         # Limnoria reads this tag instead of deciding for itself. Set first, it also holds if we fail.
         tagged = message if message.command == "PRIVMSG" else message.tagged("batch").messages[0]
@@ -83,28 +86,26 @@ class Network:
         line = self.reader.read(*whole)
         if line is None:
             return None
-        ignored = rights.is_ignored(line)
-        line = relays.unwrapped(line, self._settings)
-        self._people.notice(line)
-        around = LimnoriaSurroundings(self.irc, self.reader, line)
-        if ignored:
-            return self._router.route_ignored(line, around)
-        route = self._router.route(line, around)
+        # It starts later, so that another plugin's filter can still drop the line.
+        route = self._engine.receive(line, self.surroundings, start=False)
         if isinstance(route, ForHost):
-            if line.person.userhost:  # Limnoria would take any other prefix for a user's name.
+            # Limnoria would take any other prefix for a user's name, and give a relayed line the relay's rights.
+            if route.line.person.userhost:
                 tagged.tag("addressed", _for_tokenizer(route.text.partition("\n")[0]))
             return None
         if isinstance(route, Request):
             # `more` now means the rest of our answer, not of an earlier command's.
-            callbacks.NestedCommandsIrcProxy._mores.pop(line.person.userhost, None)
+            callbacks.NestedCommandsIrcProxy._mores.pop(route.line.person.userhost, None)
         return route
 
     def sees(self, line: Line, channel: str) -> bool:
+        """Whether the line's sender is in that channel."""
         state = self.irc.state.channels.get(channel)
         return state is not None and line.person.nick in state.users
 
 
 def _for_tokenizer(text: str) -> str:
+    """Return the text with its brackets made harmless if they don't balance, since Limnoria would refuse it."""
     depth = 0
     for character in text:
         depth += (character == "[") - (character == "]")

@@ -8,26 +8,20 @@ from typing import Any
 
 from supybot import callbacks, conf, plugin, registry, world
 
-from chinwag.app.catalogue import COMMANDS
-from chinwag.app.router import Overheard, Request
+from chinwag.app.catalogue import COMMANDS, help_url
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.messenger import Arrival
-from chinwag.features.ai import ai
-from chinwag.features.ask import help_url
-from chinwag.features.more import more
-from chinwag.features.privacy.command import privacy
-from chinwag.features.why import why
 from chinwag.hosts.limnoria.adapter.bot import Bot
 from chinwag.hosts.limnoria.config import settings
 from chinwag.hosts.limnoria.network import quotations
 from chinwag.hosts.limnoria.sending.writer import KNOWN
 from chinwag.runtime.api.feature import Command
-from chinwag.runtime.dispatch.admission import enabled
+from chinwag.runtime.dispatch.work import Overheard
 
 _WORK = "chinwag-work"
 _PURGED = "purged"
-# Any of our plugins can have a long reply and needs consent, whichever others are loaded.
-_SHARED = (more.name, ai.name, privacy.name, why.name)
+# By name, the commands that are there whichever of our plugins are loaded.
+_SHARED = {command.name: command for command in COMMANDS if command.routing.in_every_plugin}
 
 
 class Plugin(callbacks.Plugin):  # type: ignore[misc]
@@ -68,7 +62,7 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         """Work starts only here, so another plugin's filter can still drop the line."""
         if work := msg.tagged(_WORK):
             msg.tag(_WORK, None)
-            self.bot.take(work)
+            self.bot.start(work)
 
     doBatch = doPrivmsg
 
@@ -81,7 +75,7 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         if msg.command in ("PRIVMSG", "NOTICE") and not msg.tagged(KNOWN):
             msg.tag(KNOWN)
             if line := self.bot.network(irc).reader.read_own(msg):
-                self.bot.take(Overheard(line))
+                self.bot.start(Overheard(line))
         return msg
 
     def getPluginHelp(self) -> str:
@@ -92,9 +86,12 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         """Without LLM, one of the others answers to the shared commands."""
         if not hasattr(self, name):
             return False
-        loaded = self.bot.plugins
-        keeper = more.plugin if more.plugin in loaded else min(loaded, default="")
-        return (name not in _SHARED or self.name() == keeper) and bool(super().isCommandMethod(name))
+        if name in _SHARED:
+            loaded, declared_in = self.bot.plugins, _SHARED[name].plugin
+            keeper = declared_in if declared_in in loaded else min(loaded, default="")
+            if self.name() != keeper:
+                return False
+        return bool(super().isCommandMethod(name))
 
     def _become_default(self) -> None:
         defaults = conf.supybot.commands.defaultPlugins
@@ -125,8 +122,8 @@ def _method(command: Command) -> Any:
             return
         text = " ".join(args)
         line = self.bot.network(irc.getRealIrc()).reader.read(msg, msg.args[0], text)
-        if line and (line.place.private or command.always or self.bot.get(enabled, line.place)):
-            self.bot.take(Request(replace(line, replies_to=""), command, line.text))
+        if line:
+            self.bot.receive_command(replace(line, replies_to=""), command)
         irc.noReply()
 
     method.__name__ = command.name

@@ -7,7 +7,7 @@ from typing import Any
 from supybot import conf, ircmsgs, ircutils
 
 from chinwag.core.bounded_dict import BoundedDict
-from chinwag.core.host.protocol import Piece
+from chinwag.core.host.piece import Piece
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.network.history import MULTILINE
 from chinwag.hosts.limnoria.sending.outgoing import Outgoing

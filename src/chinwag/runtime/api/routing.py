@@ -1,0 +1,24 @@
+"""What a command declares about itself to the router, which knows no command by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from chinwag.core.line import Line
+
+
+@dataclass(frozen=True)
+class Routing:
+    """How lines reach a command that is special. The functions run on the host's thread, so they must not wait."""
+
+    # Whether these arguments opt the sender out. That holds for their very next line, before the command has run.
+    opts_out: Callable[[str], bool] = lambda _: False
+    # Whether these arguments turn AI off in the channel. From an operator, that too holds for the very next line.
+    turns_ai_off: Callable[[str], bool] = lambda _: False
+    # Given the line and arguments of somebody who is ignored: the line to answer all the same, or None.
+    despite_ignore: Callable[[Line, str], Line | None] = lambda _line, _arguments: None
+    # The lines of a paste may join its arguments.
+    takes_paste: bool = False
+    # It sends the rest of a long reply, so its bare name is enough while such a rest waits.
+    continues_reply: bool = False
+    # It is there whichever of our plugins are loaded.
+    in_every_plugin: bool = False

@@ -1,0 +1,135 @@
+"""Tells whether one line addresses the bot, and if so whether it is a command or prose."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from chinwag.core.host.protocol import Host
+from chinwag.core.line import Line
+from chinwag.runtime.api.feature import Command, Feature, Request
+from chinwag.runtime.dispatch.surroundings import Found, Surroundings
+from chinwag.runtime.dispatch.work import ForHost, Notice
+from chinwag.text.conversation import prose
+from chinwag.text.conversation.addressing import Address, Way, address, calls_someone_else
+from chinwag.text.conversation.follow_ups import FollowUps, nick_anywhere, nicknames, relay_nicks
+
+# What a line would be by itself, before pastes, ignores and bot loops are considered.
+Parsed = Request | Notice | ForHost | None
+
+_ONE_WORD = re.compile(r"(\w+)[\s.!?…]*")
+# Characters that tell a command from talk: one IRC line's worth. The patterns backtrack, and a batch can be far longer.
+_LONGEST_JUDGED = 512
+_WITHHELD = (
+    "That may hold a password, so I did nothing with it. For the command, start with {prefix}user, as in "
+    "{prefix}user identify NAME PASSWORD. For a question, start with {prefix}ask."
+)
+
+
+class LineParser:
+    """Parses one line in its surroundings. It changes no state."""
+
+    def __init__(
+        self, line: Line, around: Surroundings, host: Host, follow_ups: FollowUps, features: Sequence[Feature]
+    ) -> None:
+        self.line = line
+        self.around = around
+        self._host = host
+        self._follow_ups = follow_ups
+        self._features = features
+        self._knows = partial(around.knows, line)
+        # None if the line is not for the bot.
+        self.address = self._address()
+        # The command that takes prose here, if any does.
+        self.prose_command = self._prose_command()
+
+    def is_present(self, nick: str) -> bool:
+        """Whether somebody of that nick is here, perhaps behind a relay."""
+        return self._knows("nick", nick) or self._follow_ups.is_relayed(self.line.place, nick)
+
+    def parse(self) -> Parsed:
+        """Return what the line asks for, or None if it asks nothing of the bot."""
+        line, addressed = self.line, self.address
+        if addressed is None:
+            return None
+        text = addressed.text
+        # "draw chinwag as a cat" may be said to anybody, so only the model can take it up.
+        found = None if addressed.way is Way.MENTION else self.around.find(line, text.split())
+        if found:
+            arguments = "".join(text.split(None, found.words)[found.words :])
+            if self._is_command(addressed, found, arguments):
+                return self._as_command(text, found, arguments)
+        elif addressed.as_typed:
+            text = addressed.as_typed
+        elif addressed.way is Way.PREFIX:
+            if calls_someone_else(line.text.lstrip(), self.is_present):
+                return None
+            if text.startswith("["):
+                return ForHost(line, text)  # A nested command supplies the name.
+            if not text[0].isalpha():
+                return None  # "@5pm suits me"
+            if line.text.lstrip().startswith("@") and self._is_bridged():
+                return None  # It may call somebody behind the relay who has not spoken.
+        return self._as_prose(addressed, text, found)
+
+    def _as_command(self, text: str, found: Found, arguments: str) -> Parsed:
+        line = self.line
+        if found.command:
+            return Request(replace(line, text=text, typed=line.text), found.command, arguments)
+        if not line.person.userhost:
+            return Notice(line, "That command can't be relayed.")
+        return ForHost(line, text)
+
+    def _as_prose(self, addressed: Address, text: str, found: Found | None) -> Parsed:
+        line, syntax = self.line, found.syntax if found else ""
+        if line.place.private and prose.may_hold_a_password(syntax, addressed.text.split(), self._knows):
+            return Notice(line, _WITHHELD.format(prefix=line.room.prefixes[:1]))
+        if not self.prose_command:
+            # Only what was surely meant for the bot: Limnoria ignores whoever gives it a few invalid commands.
+            return ForHost(line, addressed.text) if addressed.direct else None
+        asked = replace(line, text=text, typed=line.text, maybe_aside=addressed.way is Way.MENTION)
+        return Request(asked, self.prose_command, f"/me {text}" if line.action else text, prose=True)
+
+    def _is_command(self, addressed: Address, found: Found, arguments: str) -> bool:
+        """Whether a line that begins with a command's name is that command, rather than talk."""
+        command, place = found.command, self.line.place
+        # Where nothing takes prose, "chinwag: chat about Rome" can only be the command.
+        no_other_reading = addressed.direct and command is not None and not self.prose_command
+        if addressed.way is Way.PREFIX or no_other_reading:
+            return True
+        if command and command.spoken:
+            meant = place.private or not command.spoken_if or self._host.get(command.spoken_if, place)
+            return found.qualified or (meant and bool(command.spoken.match(arguments[:_LONGEST_JUDGED])))
+        words = arguments.split()
+        return prose.is_command(found.syntax, words, self._knows, qualified=found.qualified, private=place.private)
+
+    def _address(self) -> Address | None:
+        line = self.line
+        names = [*self.around.names(line), *self._host.get(nicknames, line.place)]
+        anywhere = self._host.get(nick_anywhere, line.place)
+        addressed = address(line, names, self.around.prefixes(line), self.is_present, anywhere)
+        word = _ONE_WORD.fullmatch(addressed.text if addressed else line.text.strip())
+        if word and not line.action and self._asks_for_the_rest(word[1].lower()):
+            return Address(Way.PREFIX, word[1].lower(), direct=True)
+        return addressed
+
+    def _asks_for_the_rest(self, word: str) -> bool:
+        if not self._follow_ups.has_rest(self.line):
+            return False
+        commands = (command for feature in self._features for command in feature.commands)
+        return any(command.name == word and command.routing.continues_reply for command in commands)
+
+    def _prose_command(self) -> Command | None:
+        """Return the command of the first loaded feature that takes prose here, unless it has been disabled."""
+        offers = [
+            feature.takes_prose(self._host, self.line.place)
+            for feature in self._features
+            if feature.takes_prose and self._host.loaded(feature.plugin)
+        ]
+        command = next(filter(None, offers), None)
+        return command if command and self.around.is_enabled(command) else None
+
+    def _is_bridged(self) -> bool:
+        place = self.line.place
+        relayed = not self.line.person.userhost or bool(self._host.get(relay_nicks, place))
+        return relayed and not place.private

@@ -1,0 +1,67 @@
+"""The rules that every incoming line passes, whichever host has read it.
+
+They run on the host's thread, in the order of the lines. That is why an opt-out or `ai off` holds for the very next
+line, however far behind the engine's own thread is, and why nothing here may wait.
+
+A line is taken in two steps. `decide` unwraps a relayed line, applies the host's ignores and routes it, so the host
+learns at once whether it is a command of its own. `start` applies `ai off` and quiet mode, and hands the work to the
+engine's thread. Between the two, the host may still drop the line, as one of Limnoria's filters can.
+"""
+
+from collections.abc import Callable
+
+from chinwag.core.line import Line
+from chinwag.infra.consent import policy
+from chinwag.runtime.api.call import Services
+from chinwag.runtime.api.feature import Command, Request
+from chinwag.runtime.dispatch.admission import capabilities
+from chinwag.runtime.dispatch.router import Router
+from chinwag.runtime.dispatch.surroundings import Surroundings
+from chinwag.runtime.dispatch.work import ForHost, Reacted, Work
+from chinwag.text.conversation import relays
+
+
+class Receiver:
+    """Applies relays, ignores, opt-outs, `ai off` and quiet mode to incoming lines."""
+
+    def __init__(self, services: Services, hand_over: Callable[[Work, frozenset[str] | None], None]) -> None:
+        """`hand_over` is given work, and for a request the capabilities that its sender has, if they are known."""
+        self._host = services.host
+        self._consent = services.consent
+        self._hand_over = hand_over
+        self._router = Router(services.host, services.follow_ups, services.features, self._consent.people.add_at_once)
+
+    def decide(self, line: Line, around: Surroundings) -> Work | ForHost | None:
+        """Return what should be done with a line that somebody has said."""
+        # The host's ignores are asked about the relay itself, since it has never heard of the people behind one.
+        is_ignored = around.is_ignored(line)
+        line = relays.unwrapped(line, self._host)
+        self._consent.people.notice(line)
+        if is_ignored:
+            return self._router.route_ignored(line, around)
+        return self._router.route(line, around)
+
+    def start(self, work: Work, around: Surroundings) -> None:
+        """Hand the work to the engine, unless the bot must be quiet there."""
+        line = work.line
+        if isinstance(work, Request) and work.command.always:
+            if work.command.routing.turns_ai_off(work.arguments) and around.is_operator(line):
+                self._consent.channels.switch(line, on=False)
+                self._host.withdraw_model_lines(line)
+        elif policy.is_quiet(self._host, line.place):
+            return
+        granted = None
+        if isinstance(work, Request):
+            # Asked now, or the engine would have to come back to the host's thread for them.
+            granted = around.granted(line, capabilities(work.command))
+        self._hand_over(work, granted)
+
+    def start_command(self, line: Line, command: Command, around: Surroundings) -> None:
+        """Start a command that the host has parsed itself, as for an alias. The line's text is its arguments."""
+        if command.always or self._router.is_on(line):
+            self.start(Request(line, command, line.text), around)
+
+    def start_reaction(self, line: Line, around: Surroundings) -> None:
+        """Pass on a reaction to one of the bot's lines, unless the host ignores its sender."""
+        if not around.is_ignored(line):
+            self.start(Reacted(line), around)
