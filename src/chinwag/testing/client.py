@@ -22,7 +22,10 @@ _tokens = itertools.count()
 
 
 class Client:
-    """Use it as an asynchronous context manager. With a `password`, it logs in to its nick's account."""
+    """An IRC client for a server on loopback.
+
+    Use it as an asynchronous context manager. With a `password`, it logs in to its nick's account.
+    """
 
     def __init__(
         self, port: int, nick: str, *, user: str = "", password: str = "", tls: ssl.SSLContext | None = None
@@ -69,10 +72,11 @@ class Client:
         self._writer.close()
 
     def send(self, command: str, *params: str, tags: dict[str, str] | None = None) -> None:
+        """Send one IRC line."""
         self._writer.write(build(command, list(params), tags=tags).format().encode() + b"\r\n")
 
     def say(self, target: str, text: str, tags: dict[str, str] | None = None) -> None:
-        """Text that is long or has line breaks goes as a multiline batch."""
+        """Say something to a channel or a nick. Text that is long or has line breaks goes as a multiline batch."""
         pieces, _ = page([Piece(line) for line in text.split("\n")], _LAYOUT)
         if len(pieces) == 1:
             self.send("PRIVMSG", target, text, tags=tags)
@@ -84,7 +88,7 @@ class Client:
         self.send("BATCH", "-text")
 
     async def expect(self, wanted: Callable[[Line], object], timeout: float | None = 60) -> Line:
-        """The next line that is wanted. Lines that came before this was called don't count."""
+        """Wait for the next line that is wanted, and return it. Lines that came before this was called don't count."""
         found: asyncio.Future[Line] = asyncio.get_running_loop().create_future()
         self._waiting[found] = wanted
         try:
@@ -94,6 +98,7 @@ class Client:
             del self._waiting[found]
 
     async def join(self, channel: str) -> None:
+        """Join a channel, and wait until the server has dealt with that."""
         self.send("JOIN", channel)
         await self.sync()
 
