@@ -10,6 +10,7 @@ from chinwag.infra.web import settings as pages
 from chinwag.llm import gateway, providers, workloads
 from chinwag.llm.billing import budget, prices
 from chinwag.llm.local import runtime
+from chinwag.runtime.api import settings as general
 from chinwag.runtime.context import history
 from chinwag.runtime.dispatch import admission, rate_limits
 from chinwag.runtime.media import storybook
@@ -33,6 +34,7 @@ SECTIONS: tuple[Section, ...] = (
     gateway.section,
     prices.section,
     budget.section,
+    general.section,
     *FEATURES,
     storybook.section,
     tool_offer.section,

@@ -1,29 +1,15 @@
-from importlib.resources import files
-
-from chinwag.core.setting import Scope
 from chinwag.llm.workloads import CHAT
 from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.routing import Routing
+from chinwag.runtime.api.settings import ask_expiry, personality
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.runtime.jobs import retry
 
 feature = Feature("Asking")
-system_prompt = feature.setting(
-    "assistantSystemPrompt",
-    files(__package__).joinpath("ask.txt").read_text("utf-8").strip(),
-    Scope.CHANNEL,
-    "The bot's personality. It follows the fixed rules in the system message.",
-)
-ask_expiry = feature.setting(
-    "askExpiry",
-    60,
-    Scope.GLOBAL,
-    "Seconds for which a question that timed out is tried again in the background; 0 turns that off.",
-)
-PROFILE = TurnProfile("chat", CHAT, system_prompt)
+PROFILE = TurnProfile("chat", CHAT, personality)
 
 
 # "ask me a riddle" is talk, and reaches the model whole.

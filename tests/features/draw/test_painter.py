@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features import why
+from chinwag.features.meme.settings import edit_model
 from chinwag.features.privacy.command import privacy
 from chinwag.infra.store.tables import usage
 from chinwag.runtime.api.call import Call
@@ -89,14 +90,14 @@ async def test_each_provider_paints_and_refuses(bench, name, variable, shape, pr
 
 @pytest.mark.parametrize("name", ["xai/grok-imagine-image", "gemini/gemini-2.5-flash-image"])
 async def test_an_edit_sends_the_original(bench, name):
-    assert (await painter.edit(call(bench), name, b"original", "add a hat")).jpeg.startswith(b"\xff\xd8")
+    assert (await painter.edit(call(bench), name, b"original", "add a hat", edit_model)).jpeg.startswith(b"\xff\xd8")
     assert [(order.prompt, order.original) for order in bench.model.images] == [("add a hat", b"original")]
 
 
 @pytest.mark.parametrize("name", ["gpt-image-1", "gemini/imagen-4.0-generate-001", "anthropic/claude-haiku-5-5"])
 async def test_a_model_that_cannot_edit_is_not_asked(bench, name):
     with pytest.raises(ChinwagError, match="memeEditModel"):
-        await painter.edit(call(bench), name, b"original", "add a hat")
+        await painter.edit(call(bench), name, b"original", "add a hat", edit_model)
     assert not bench.model.images
 
 

@@ -84,7 +84,7 @@ def _handling(services: Services, line: Line) -> str:
     if not (work := _work(Call(line, services))):
         return "Nothing goes to a model, since no plugin that uses one is loaded."
     which = "Any line here may go" if overhears else "Lines addressed to me go"
-    handling = f"{which} to {_readers(services, place, work)}. Kept: {', '.join(_kept(services, place, overhears))}."
+    handling = f"{which} to {_readers(services, place, work)}. Kept: {', '.join(_kept(services, place))}."
     if place.private:
         return handling
     return f"{handling} {where_the_nick_counts(services.host, place)}"
@@ -121,18 +121,13 @@ def _provider(services: Services, place: Place, model: Model) -> str:
     return f"an {provider.name}-compatible server of my owner's choice" if elsewhere else provider.name
 
 
-def _kept(services: Services, place: Place, overhears: bool) -> list[str]:
+def _kept(services: Services, place: Place) -> list[str]:
     get, kept = services.host.get, []
     if get(context_enabled, place):
         kept.append(f"conversations until {plural(get(timeout_minutes, place), 'minute')} of quiet")
-    if overhears and (days := get(services.setting("recallDays"), place)):
-        kept.append(f"all lines for {plural(days, 'day')}")
-    noted = "facts that you tell me" if get(services.setting("memoryEnabled"), place) else "facts that you have me save"
-    kept.append(f"{noted} until erased")
+    kept += filter(None, (retention(services, place) for retention in services.hooks.retentions))
     if services.site.public:
         hours = get(cleanup_age)
         age = plural(hours, "hour") if hours % 24 else plural(hours // 24, "day")
         kept.append(f"pages for {age}" if hours else "pages until erased")
-    if not place.private and get(services.setting("verseEnabled"), place):
-        kept.append("the verse's events")
     return [*kept, "reminders until due", "records of use"]

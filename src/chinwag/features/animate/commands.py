@@ -16,6 +16,7 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.settings import personality
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.media import pictures, planning, sharing
 from chinwag.runtime.media.settings import context_age
@@ -66,7 +67,7 @@ async def animate(call: Call, request: str) -> str:
     profile = TurnProfile(
         ROUTE,
         PLANNING,
-        call.services.setting("assistantSystemPrompt"),
+        personality,
         addendum=PLANNER.format(seconds=call.get(settings.length), sound=sound),
         remembered=False,
         demands=TOOL,

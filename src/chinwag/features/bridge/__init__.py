@@ -16,14 +16,12 @@ from chinwag.features.bridge.stock import CURATED, WRITE, Trait
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.api.settings import bridge_enabled
 from chinwag.runtime.api.tool import Result, Tool, from_function
 from chinwag.runtime.context.history import opt_in_only
 from chinwag.text.checks.claims import Effect
 
 feature = Feature("Limnoria bridge")
-enabled = feature.setting(
-    "bridgeEnabled", False, Scope.CHANNEL, "Whether the model may run other plugins' commands, as the asker."
-)
 allowed_plugins = feature.setting(
     "bridgeAllowedPlugins",
     Words(),
@@ -187,7 +185,7 @@ def _resolved(call: Call, own: Sequence[HostCommand], command: str, args: str) -
 
 def _available(call: Call) -> bool:
     # Limnoria cannot tell who a relayed sender is, and runs no command for one.
-    return call.get(enabled) and call.services.host.bridge is not None and bool(call.line.person.userhost)
+    return call.get(bridge_enabled) and call.services.host.bridge is not None and bool(call.line.person.userhost)
 
 
 def _bridge(call: Call) -> Bridge:

@@ -30,7 +30,7 @@ class Calculation:
 )
 async def calculator(call: Call, expression: str) -> Calculation:
     """Does arithmetic and converts units."""
-    return Calculation(expression, await call.services.shared(Evaluator).evaluate(translate(expression)))
+    return Calculation(expression, await call.services.state(Evaluator).evaluate(translate(expression)))
 
 
 @feature.command(

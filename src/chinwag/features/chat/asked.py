@@ -41,8 +41,13 @@ def profile(call: Call, passive: bool) -> TurnProfile:
         scrollback=call.get(settings.scrollback_lines),
         joiner=call.get(settings.join_string),
         # Only the history service has one for this route. The others would cost several times the rest of the prompt.
-        tools=bool(call.get(call.services.setting("history_service_url"))),
+        tools=_has_tools(call),
     )
+
+
+def _has_tools(call: Call) -> bool:
+    tools = (tool for other in call.services.features for tool in other.tools)
+    return any(ROUTE in tool.profiles and tool.available(call) for tool in tools)
 
 
 @feature.disclosure

@@ -8,6 +8,7 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.settings import personality
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.jobs import retry
 from chinwag.text.checks.claims import Effect
@@ -66,6 +67,5 @@ async def code(call: Call, request: str) -> str | None:
     if not request:
         raise WrongArguments
     call.services.site.require()
-    personality = call.services.setting("assistantSystemPrompt")
     profile = TurnProfile("code", PLANNER, personality, addendum=PLANNING, demands="generate_code", looks_first=True)
     return await retry.if_timed_out(call, "code", request, settings.expiry, turn.answer(call, profile, request))

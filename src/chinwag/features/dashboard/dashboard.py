@@ -14,6 +14,7 @@ from chinwag.features.dashboard.health import networks, obstacle_to_saving
 from chinwag.infra.store import reply_traces
 from chinwag.infra.store.database import DatabaseError
 from chinwag.runtime.api.call import Services
+from chinwag.runtime.api.settings import why_days
 
 RECENT_REPLIES = 25
 USUAL_SPAN = "7d"
@@ -75,7 +76,7 @@ class Dashboard:
             (slots.running, slots.queued, slots.size),
             await services.database.run(lambda db: present.count_jobs(db, now)),
             await services.database.run(lambda db: reply_traces.latest(db, RECENT_REPLIES)),
-            services.host.get(services.setting("whyDays")),
+            services.host.get(why_days),
             await obstacle_to_saving(services),
         )
 

@@ -14,6 +14,7 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.settings import personality
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.rate_limits import bucket
 from chinwag.runtime.jobs import retry
@@ -133,7 +134,7 @@ async def draw(call: Call, request: str) -> str | None:
     profile = TurnProfile(
         "draw",
         PLANNING,
-        call.services.setting("assistantSystemPrompt"),
+        personality,
         addendum=PLANNER,
         demands=TOOL,
         insists=True,

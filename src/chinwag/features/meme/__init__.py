@@ -16,7 +16,6 @@ from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.media import sharing
 from chinwag.text.checks.claims import Effect

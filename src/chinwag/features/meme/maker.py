@@ -150,7 +150,7 @@ async def _rendered(server: Memegen, link: str) -> bytes:
 
 async def _edited(call: Call, jpeg: bytes, picture: str) -> bytes:
     prompt = f"Work this into the picture, and keep its layout and any lettering exactly as they are: {picture}"
-    return (await painter.edit(call, call.get(edit_model), jpeg, prompt)).jpeg
+    return (await painter.edit(call, call.get(edit_model), jpeg, prompt, edit_model)).jpeg
 
 
 async def _if_possible(call: Call, paint: Callable[[], Awaitable[bytes]]) -> bytes | None:

@@ -1,4 +1,6 @@
+from chinwag.core.line import Place
 from chinwag.core.setting import Scope, positive
+from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Feature
 
 feature = Feature("Memory")
@@ -24,3 +26,10 @@ cleanup_interval = feature.setting(
     Scope.GLOBAL,
     "How many times facts are promoted between cleanups of a person's facts at one place; 0 for no cleanups.",
 )
+
+
+@feature.retention
+def what_is_kept(services: Services, place: Place) -> str | None:
+    if services.host.get(enabled, place):
+        return "facts that you tell me until erased"
+    return "facts that you have me save until erased"

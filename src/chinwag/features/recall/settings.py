@@ -2,8 +2,10 @@ from importlib.resources import files
 
 from chinwag.core.line import Place
 from chinwag.core.setting import OperatorLimit, Scope, no_more
+from chinwag.core.text import plural
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.context.history import opt_in_only
 
 
 def _within_a_century(days: int) -> int:
@@ -46,3 +48,11 @@ def oldest_kept(days: float, now: float) -> float:
 
 def kept_from(services: Services, place: Place) -> float:
     return oldest_kept(services.host.get(keep_days, place), services.clock.now())
+
+
+@feature.retention
+def what_is_kept(services: Services, place: Place) -> str | None:
+    days = services.host.get(keep_days, place)
+    if place.private or services.host.get(opt_in_only, place) or not days:
+        return None
+    return f"all lines for {plural(days, 'day')}"

@@ -24,6 +24,7 @@ from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.api.hooks import Outcome
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.settings import personality
 from chinwag.runtime.dispatch.rate_limits import ASK, Denied
 from chinwag.text import times
 from chinwag.text.reply.marks import unflagged
@@ -172,7 +173,6 @@ def _replayed(call: Call, entry: Entry) -> Line:
 async def _turn(call: Call, entry: Entry) -> str | None:
     services = call.services
     addendum = f"{DUE} {WATCH}" if entry.mode == Mode.WATCH else DUE
-    personality = services.setting("assistantSystemPrompt")
     # Without the channel's talk, which nobody is there to vet, and which could steer the creator's tools.
     profile = TurnProfile("fire", SCHEDULED, personality, addendum=addendum, scrollback=0, remembered=False)
 

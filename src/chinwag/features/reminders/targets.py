@@ -8,6 +8,7 @@ from chinwag.features.reminders.entry import Entry
 from chinwag.features.reminders.settings import task_limit
 from chinwag.infra.store.jobs import Job, Owner
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.settings import bridge_enabled
 from chinwag.runtime.dispatch.admission import enabled
 
 
@@ -47,7 +48,7 @@ async def _unwelcome(call: Call, there: Line) -> str:
     host, place = call.services.host, there.place
     if not await host.sees(there, place.channel):
         return f"We'd both have to be in {place.channel} for a task to answer there."
-    bridged = host.get(call.services.setting("bridgeEnabled"), place)
+    bridged = host.get(bridge_enabled, place)
     if not (bridged and host.get(enabled, place) and host.get(task_limit, place)):
         return f"{place.channel} takes no tasks from elsewhere: that needs bridgeEnabled there."
     return ""

@@ -7,7 +7,6 @@ from sqlalchemy import Connection, select
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
-from chinwag.core.setting import Scope, positive
 from chinwag.core.text import one_line
 from chinwag.features.memory.tables import memories
 from chinwag.infra.store import reply_traces, tables
@@ -16,13 +15,11 @@ from chinwag.infra.store.reply_traces import Reply
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.routing import Routing
+from chinwag.runtime.api.settings import why_days
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.output.reply_traces import clock_time, tell
 
 feature = Feature("Accounts of replies")
-kept_days = feature.setting(
-    "whyDays", 7, Scope.GLOBAL, "Days for which a reply's account, or a refused picture's prompt, is kept.", positive
-)
 feature.holds("Accounts of replies", tables.replies)
 
 LONGEST_QUOTE = 80
@@ -67,7 +64,7 @@ async def sweep(services: Services) -> None:
 
 
 async def expire(services: Services) -> None:
-    oldest, usage = services.clock.now_for_deleting() - 86400 * services.host.get(kept_days), tables.usage
+    oldest, usage = services.clock.now_for_deleting() - 86400 * services.host.get(why_days), tables.usage
     accounts, calls = (ours(services.host, services.database, table) for table in (tables.replies, usage))
 
     def delete(db: Connection) -> None:

@@ -66,21 +66,12 @@ class Services:
     conversation_locks: ConversationLocks
     _states: dict[Any, Any] = field(default_factory=dict)
 
-    def shared(self, kind: Callable[..., T]) -> T:
-        """Return `state(kind)`, or the core's service of that class, for the callers that don't name it yet."""
-        named: list[T] = [service for service in vars(self).values() if type(service) is kind]
-        return named[0] if named else self.state(kind)
-
     def state(self, kind: Callable[["Services"], T]) -> T:
         """Return a feature's own state, `kind(services)`, made on first use. Its async `close` runs at the end."""
         if kind not in self._states:
             self._states[kind] = kind(self)
         made: T = self._states[kind]
         return made
-
-    def setting(self, name: str) -> Setting[Any]:
-        """Another feature's, which cannot be imported."""
-        return next(setting for feature in self.features for setting in feature.settings if setting.name == name)
 
     async def close_states(self) -> None:
         for made in reversed(self._states.values()):

@@ -31,6 +31,7 @@ from chinwag.runtime.api.hooks import (
     Listener,
     Note,
     OnReaction,
+    Retention,
     Rewrite,
     Route,
     Rule,
@@ -293,6 +294,10 @@ class Feature(Section):
         """Register work that runs before anything reads the stored data, at each start and after a restore."""
         self.hooks.before_start.append(work)
         return work
+
+    def retention(self, retention: Retention) -> Retention:
+        self.hooks.retentions.append(retention)
+        return retention
 
     def background(self, work: Background) -> Background:
         self.hooks.backgrounds.append(work)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from aiohttp.web import AbstractRouteDef
 from sqlalchemy import Connection
 
-from chinwag.core.line import Line
+from chinwag.core.line import Line, Place
 from chinwag.infra.store.jobs import Job, Payload
 from chinwag.llm.messages import Image
 from chinwag.llm.workloads import Workload
@@ -48,6 +48,8 @@ Disclosure = Callable[[Call], Workload | None]
 Status = Callable[[Call], Awaitable[str | None]]
 # Runs before anything reads the stored data: at each start, and after a restore.
 BeforeStart = Callable[[Services], Awaitable[None]]
+# Says what the feature keeps of a place, and for how long, for `ai` to disclose: "all lines for 90 days".
+Retention = Callable[[Services, Place], str | None]
 # Runs from the engine's start until it is cancelled.
 Background = Callable[[Services], Coroutine[Any, Any, None]]
 # Gives the one HTTP server a route, before it first listens.
@@ -102,6 +104,7 @@ class Hooks:
     disclosures: list[Disclosure] = field(default_factory=list)
     statuses: list[Status] = field(default_factory=list)
     before_start: list[BeforeStart] = field(default_factory=list)
+    retentions: list[Retention] = field(default_factory=list)
     backgrounds: list[Background] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
 

@@ -78,10 +78,10 @@ async def paint(
     raise failure
 
 
-async def edit(call: Call, model: str, jpeg: bytes, prompt: str) -> Painting:
-    """Have that model change a picture, or raise `ChinwagError`."""
+async def edit(call: Call, model: str, jpeg: bytes, prompt: str, setting: Setting[str]) -> Painting:
+    """Have that model change a picture, or raise `ChinwagError`. An error names the `setting` for the model."""
     editor = providers.parse_model(model, call.services.host, call.line.place)
-    images.check(editor, "plugins.LLM.memeEditModel", editing=True)
+    images.check(editor, f"plugins.{setting.plugin}.{setting.name}", editing=True)
     wanted = PictureRequest(_checked(call, prompt), original=Image("image/jpeg", jpeg))
     return Painting(await _jpeg(call, _hosted(call, editor), wanted, None))
 

@@ -19,6 +19,7 @@ from chinwag.runtime.agent import turn
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.feature import Command, Example, Request, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.settings import ask_expiry, personality
 from chinwag.runtime.api.tool import NEVER, Tool
 from chinwag.runtime.dispatch.rate_limits import ASK, Denied
 from chinwag.runtime.jobs import retry
@@ -125,7 +126,7 @@ async def _play(call: Call, text: str) -> str | None:
     profile = TurnProfile(
         "verse",
         VERSE,
-        services.setting("assistantSystemPrompt"),
+        personality,
         MOST_TOKENS,
         addendum=NARRATOR + _style(call),
         notes=(*([CANON + canon] if canon else []), f"{playing}. Until this message: {around}"),
@@ -135,9 +136,7 @@ async def _play(call: Call, text: str) -> str | None:
         history_filters=denials.HISTORY_FILTERS,
         fit_tools=lambda tools: _fit(call, text, [tool for tool in tools if edits or tool.name != "verse_edit"]),
     )
-    reply = await retry.if_timed_out(
-        call, rp.name, text, services.setting("askExpiry"), turn.answer(call, profile, text)
-    )
+    reply = await retry.if_timed_out(call, rp.name, text, ask_expiry, turn.answer(call, profile, text))
     if reply:
         services.state(Reactions).narrated(call.line, reply)
     return reply
