@@ -38,6 +38,13 @@ PAUSE = 0.15
 # Twenty to a channel, or this process would spend the time relaying 80,000 lines to its own clients.
 CHANNELS = [f"#burst{number}" for number in range(PEOPLE // 20)] + ["#stage"]
 FIRST_START = "first start to JOIN, in an empty home (s)"
+LATENCY = "question to reply, instant model, median (ms)"
+BURST = f"{PEOPLE} at once, 1 s model, last answer (s)"
+CHATTER_RATE = "lines of chatter taken in a second"
+MEMORY = "resident memory (MB)"
+# The bars for the median ratio to a peer. There is no need to do better.
+AT_MOST = {LATENCY: 3, BURST: 1.2, MEMORY: 1.5}
+AT_LEAST = {CHATTER_RATE: 1 / 3}
 
 
 async def ask(client, channel, text):
@@ -110,7 +117,7 @@ async def measure(launch, home, peers, idle_seconds, figures):
         # The burst comes first, while no connections to the model are open.
         model.delay = 1
         times = await asyncio.gather(*(ask(person, channel, "hello?") for person, channel in people))
-        figures[f"{PEOPLE} at once, 1 s model, last answer (s)"] = max(times)
+        figures[BURST] = max(times)
 
         model.delay = 0
         alice = await stack.enter_async_context(Client(server.port, "alice"))
@@ -121,7 +128,7 @@ async def measure(launch, home, peers, idle_seconds, figures):
                 yield
             for _ in range(QUESTIONS // TURNS):
                 times.append(await ask(alice, "#stage", f"question {len(times)}?"))
-        figures["question to reply, instant model, median (ms)"] = statistics.median(times) * 1000
+        figures[LATENCY] = statistics.median(times) * 1000
         figures["the bot's processor time a question (ms)"] = (processor_seconds(pid) - before) / QUESTIONS * 1000
 
         times = []
@@ -146,9 +153,9 @@ async def measure(launch, home, peers, idle_seconds, figures):
             with stopped(pid):
                 yield
             seconds += await ping(server, *chatter[start : start + CHATTER // TURNS])
-        figures["lines of chatter taken in a second"] = CHATTER / seconds
+        figures[CHATTER_RATE] = CHATTER / seconds
         assert len(model.requests) == asked, "A bot asked the model more or less than once a question"
-        figures["resident memory (MB)"] = megabytes(pid)
+        figures[MEMORY] = megabytes(pid)
 
         with stopped(pid):
             yield
@@ -184,10 +191,20 @@ async def one_round(launches, peers, idle_seconds):
 
 def ratios(name, rounds):
     """Of chinwag to Sopel or, for chatter, to Limnoria. Empty if the peer's figure is 0."""
-    pairs = [(ours[name], (limnoria if "chatter" in name else sopel)[name]) for ours, sopel, limnoria in rounds]
+    pairs = [(ours[name], (limnoria if name == CHATTER_RATE else sopel)[name]) for ours, sopel, limnoria in rounds]
     if not (found := [ours / theirs for ours, theirs in pairs if theirs]):
         return ""
-    return f"{statistics.median(found):6.2f} ({min(found):.2f} to {max(found):.2f})"
+    median = statistics.median(found)
+    return f"{median:6.2f} ({min(found):.2f} to {max(found):.2f}) {verdict(name, median)}".rstrip()
+
+
+def verdict(name, ratio):
+    """Say whether a ratio meets its bar, if it has one."""
+    if name in AT_MOST:
+        return f"{'meets' if ratio <= AT_MOST[name] else 'MISSES'} at most {AT_MOST[name]}"
+    if name in AT_LEAST:
+        return f"{'meets' if ratio >= AT_LEAST[name] else 'MISSES'} at least {AT_LEAST[name]:.2f}"
+    return ""
 
 
 def help_seconds():

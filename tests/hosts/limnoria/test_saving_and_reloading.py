@@ -209,6 +209,7 @@ async def test_a_full_disk_is_reported_in_the_place_of_success(setup):
             assert reply.startswith("Error: I can't save my settings: File too large.")
         assert await setup.say("ping") == ["pong"]
         assert setup.file.read_text() == before
+        assert [*setup.home.rglob("*.conf." + "[0-9a-f]" * 16 + "*")] == [], "Drafts were left behind"
         resource.prlimit(bot.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         await setup.do("flush")
         assert "#more" in setup.file.read_text()
