@@ -39,6 +39,8 @@ _UNSPACED = re.compile(rf"[{UNSPACED}]{{2,}}")
 
 @dataclass(frozen=True, slots=True)
 class LineFeatures:
+    """What the ranker is told about one line's text."""
+
     # Those it names, as `name_key` gives them, with the one it is addressed to first.
     names: list[str]
     # Its first and last words, either of which may be the nick of somebody who has yet to speak.
@@ -52,13 +54,13 @@ class LineFeatures:
 
 
 def name_key(nick: str) -> str:
-    """`Bob_` and `[bob]` are what people type as `bob`."""
+    """Return a nick as people type it: `Bob_` and `[bob]` both give `bob`."""
     nick = nick[:_LONGEST_NICK].casefold()
     return _NOT_A_NAME.sub("", nick) or nick
 
 
 def read(text: str, speaker: str, present: Mapping[str, object], action: bool) -> LineFeatures:
-    """`present` has the keys of those who spoke lately, the latest last."""
+    """Extract a line's features. `present` has the `name_key` of those who spoke lately, the latest last."""
     typed = without_controls(text[:LONGEST]).strip()
     text = typed.casefold()
     words = _NOT_A_NAME.sub("", _BREAKS.sub(" ", text)).split()
@@ -77,7 +79,11 @@ def read(text: str, speaker: str, present: Mapping[str, object], action: bool) -
         words = words[1:]
     named = [word for word in words if word in others and word not in CUES and len(word) > 1]
     closing = last in named
-    names = [name for name in dict.fromkeys([leading, last * closing, *named, first * absent]) if name]
+    names = [leading, last] if closing else [leading]
+    names += named
+    if absent:
+        names.append(first)
+    names = [name for name in dict.fromkeys(names) if name]
     words = [word for word in words if word not in named]
 
     cues = [CUES[word] for word in dict.fromkeys(words) if word in CUES]
@@ -121,7 +127,7 @@ def read(text: str, speaker: str, present: Mapping[str, object], action: bool) -
 
 
 def _meant(word: str, nicks: dict[str, object], called: bool) -> str:
-    """The latest speaker whose nick this word shortens or misspells."""
+    """Return the latest speaker whose nick this word shortens or misspells, or nothing."""
     if not (3 if called else 4) <= len(word) <= _LONGEST_NICK:
         return ""
     alike = [nick for nick in reversed(nicks) if nick[:2] == word[:2] or (called and len(word) > 3 and word in nick)]

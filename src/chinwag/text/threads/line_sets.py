@@ -9,17 +9,17 @@ EVERY = (1 << REACH) - 1
 
 
 def latest(lines: int) -> int:
-    """The set of only the latest of them."""
+    """Return the set that holds only the latest of the lines."""
     return lines & -lines
 
 
 def latest_age(lines: int) -> int:
-    """The age of the latest of them, or 0 if there are none."""
+    """Return the age of the latest of the lines, or 0 if there are none."""
     return (lines & -lines).bit_length() - 1 if lines else 0
 
 
 class LineIndex:
-    """For each key, such as a nick or a word, the earlier lines within reach that were entered under it."""
+    """Maps each key, such as a nick or a word, to the earlier lines within reach that were entered under it."""
 
     def __init__(self) -> None:
         self._now = 0
@@ -31,7 +31,7 @@ class LineIndex:
         return (lines << (self._now - then)) & EVERY
 
     def enter(self, *keys: str) -> None:
-        """Enters the new line, which then becomes the line of age 1."""
+        """Enter the new line under these keys. It then becomes the line of age 1."""
         now = self._now
         for key in keys:
             if key:

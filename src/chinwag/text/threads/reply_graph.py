@@ -51,6 +51,8 @@ class Step(NamedTuple):
 
 
 class ReplyGraph:
+    """Keeps, for each line within reach, the chance that it answers each earlier line."""
+
     def __init__(self, ranker: Ranker) -> None:
         self._ranker = ranker
         self._speakers = Speakers()
@@ -67,7 +69,10 @@ class ReplyGraph:
         self._front = _SPARE
 
     def add(self, at: float, nick: str, text: str, action: bool, parent_age: int | None = None) -> Step:
-        """A known `parent_age` must be within reach; 0 starts a thread."""
+        """Add a spoken line and score its possible parents.
+
+        A known `parent_age` must be within reach; 0 starts a thread.
+        """
         front = self._make_room()
         speaker = name_key(nick)
         words = read(text, speaker, self._speakers.present, action)
@@ -99,7 +104,7 @@ class ReplyGraph:
         return Step(int(ages[best]), ages, traits, words.cues, pairs)
 
     def related(self, age: int) -> Indexes:
-        """The ages of the lines before the one of this age: its ancestors, the rest of its thread, then the latest."""
+        """Return the ages of the lines before this one: its ancestors, the rest of its thread, then the latest."""
         place, end = self._front + age, self._front + min(self._count, REACH)
         _, ancestors, together = self._links[place, :, place + 1 : end]
         scores = ancestors + (0.06 * together + 0.002) * _RECENCY[: len(together)]
@@ -135,7 +140,7 @@ class ReplyGraph:
         return holders, weights
 
     def _candidates(self, ties: list[int], parent_age: int | None) -> int:
-        """While the channel is new, the last of them are lines that don't exist."""
+        """Return the set of lines to score. While the channel is new, the last of them are lines that don't exist."""
         chosen = ((1 << _LATEST) - 1) | 1 << (parent_age or 0)
         concerned = ties[0] | ties[1] | ties[13]
         for _ in range(CANDIDATES - chosen.bit_count()):

@@ -8,6 +8,8 @@ from chinwag.text.threads.line_sets import EVERY, REACH, LineIndex, latest, late
 
 
 class Speakers:
+    """Tracks who spoke to whom, in order to find the earlier lines that are tied to a new one by its people."""
+
     def __init__(self) -> None:
         self._count = 0
         # Each speaker's latest place among spoken lines, the latest last.
@@ -64,7 +66,8 @@ class Speakers:
         self._answered = ((self._answered | by_you) << 1) & EVERY
         self.present.pop(me, None)
         self.present[me] = self._count
-        if self.present[oldest := next(iter(self.present))] <= self._count - REACH:
+        oldest = next(iter(self.present))
+        if self.present[oldest] <= self._count - REACH:
             del self.present[oldest]
         self._count += 1
         return ties, standing

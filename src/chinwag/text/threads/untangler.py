@@ -6,7 +6,7 @@ from chinwag.text.threads.line_sets import REACH
 
 
 class Untangler:
-    """One channel. Lines are numbered from 0 in the order in which they are added."""
+    """Finds which line each new line of one channel answers. Lines are numbered from 0 as they are added."""
 
     def __init__(self) -> None:
         # These load numpy, which a bot that overhears no channel never needs.
@@ -18,7 +18,7 @@ class Untangler:
         self._spoken: list[int] = []
 
     def add(self, at: float, nick: str, text: str, action: bool = False, parent: int | None = None) -> tuple[int, int]:
-        """Returns the line's number and that of the line it answers: its own, if it starts a thread.
+        """Add a line, and return its number and that of the line it answers: its own, if it starts a thread.
 
         A system line has no nick, and answers nothing. A `parent` that is known, as from a reply tag, wins, unless no
         line has that number. If it is out of reach, the related lines are found as if it were not known.
@@ -31,14 +31,16 @@ class Untangler:
         if parent is not None and 0 <= parent <= number:
             self._graph.add(at, nick, text, action, self._age(parent))
             return number, parent
-        return number, self._spoken[-1 - self._graph.add(at, nick, text, action).parent_age]
+        step = self._graph.add(at, nick, text, action)
+        return number, self._spoken[-1 - step.parent_age]
 
     def related(self, number: int) -> list[int]:
-        """The earlier spoken lines within reach, those most likely to be of that line's conversation first.
+        """Return the earlier spoken lines within reach, those most likely to be of that line's conversation first.
 
         A system line has none, nor has a line that is itself out of reach.
         """
-        if (age := self._age(number)) is None:
+        age = self._age(number)
+        if age is None:
             return []
         latest_first = self._spoken[::-1]
         return [latest_first[other] for other in self._graph.related(age).tolist()]

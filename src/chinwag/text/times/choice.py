@@ -33,18 +33,23 @@ _COUNTED = re.compile(r"\s+(?:\w*[^\Wsu]s|people|more|new|x|kg|g|mg|ml|km|percen
 
 @dataclass(frozen=True)
 class Run:
+    """Pieces that follow one another with no other words between them."""
+
     pieces: tuple[Piece, ...]
 
     @property
     def start(self) -> int:
+        """The index in the phrase at which the run starts."""
         return self.pieces[0].start
 
     @property
     def end(self) -> int:
+        """The index in the phrase just after the run."""
         return self.pieces[-1].end
 
     @property
     def weight(self) -> Weight:
+        """How surely the run is a time."""
         weight = max(piece.weight for piece in self.pieces)
         # A day with a clock time, or a clock time with a zone, is no accident.
         several = sum(piece.weight > Weight.WEAK or bool(piece.said.zone) for piece in self.pieces) > 1
@@ -52,26 +57,45 @@ class Run:
 
     @property
     def slots(self) -> frozenset[str]:
+        """The slots that any of its pieces fills."""
         return frozenset(slot for piece in self.pieces for slot in piece.said.slots)
 
     def clashes(self, other: "Run") -> bool:
+        """Return whether a piece of this run contradicts one of the other."""
         return any(one.said.clashes(two.said) for one in self.pieces for two in other.pieces)
 
 
 def choose(found: list[Piece], phrase: str, low: str) -> list[Run]:
-    """The runs that make up the time, in order."""
+    """Return the runs that make up the time, in order. Raises `Unreadable` if there are none, or if it is in doubt."""
     recurs = any(piece.said.repeats and piece.weight for piece in found)
     runs = [run for group in _touching(found, low) for run in _trimmed(group, phrase, low, recurs)]
+    taken, unsure = _sorted_out(runs, phrase, low, recurs)
+    if len(taken) > 1:
+        taken = [run for run in taken if not _is_amount(run)] or taken
+    if not taken or not any(run.weight for run in taken):
+        raise Unreadable(NO_TIME)
+    for run in unsure:
+        rival = run.weight == Weight.FIRM and not any(other.start == 0 or other.weight == run.weight for other in taken)
+        if not _is_amount(run) and (rival or not any(run.clashes(other) for other in taken)):
+            raise Unreadable(f'I can\'t tell whether "{phrase[run.start : run.end]}" is part of the time.')
+    return taken
+
+
+def _sorted_out(runs: list[Run], phrase: str, low: str, recurs: bool) -> tuple[list[Run], list[Run]]:
+    """Return the runs that are part of the time, and those that might be. All others belong to the text."""
     # "At 5 to ..." has said when. What follows may add to that, but cannot contradict it.
-    opening = runs[0] if runs and runs[0].start == 0 and runs[0].weight and _MARKER.match(low, runs[0].end) else None
+    opening = None
+    if runs and runs[0].start == 0 and runs[0].weight and _MARKER.match(low, runs[0].end):
+        opening = runs[0]
     taken: list[Run] = []
     unsure: list[Run] = []
     for run in runs:
         before = low[max(run.start - 20, 0) : run.start]
         first, last = run.start == 0, bool(_NOTHING.fullmatch(low, run.end))
-        if _is_name(run, phrase, before) or (opening and run is not opening and opening.clashes(run)):
+        if _is_name(run, phrase, before):
             continue
-        if opening and run is not opening and (_STATED.search(before) or _GOVERNED.search(before)):
+        spoken_of = _STATED.search(before) or _GOVERNED.search(before)
+        if opening and run is not opening and (spoken_of or opening.clashes(run)):
             continue
         if not run.weight:
             if recurs and last and run.slots & {"until", "starting", "hours"}:
@@ -88,15 +112,7 @@ def choose(found: list[Piece], phrase: str, low: str) -> list[Run]:
             taken.append(run)
         elif not (_counts_something(run, low) and (_COUNTED.match(low, run.end) or phrase[run.end + 1].isupper())):
             unsure.append(run)
-    if len(taken) > 1:
-        taken = [run for run in taken if not _is_amount(run)] or taken
-    if not taken or not any(run.weight for run in taken):
-        raise Unreadable(NO_TIME)
-    for run in unsure:
-        rival = run.weight == Weight.FIRM and not any(other.start == 0 or other.weight == run.weight for other in taken)
-        if not _is_amount(run) and (rival or not any(run.clashes(other) for other in taken)):
-            raise Unreadable(f'I can\'t tell whether "{phrase[run.start : run.end]}" is part of the time.')
-    return taken
+    return taken, unsure
 
 
 def _touching(found: list[Piece], low: str) -> list[list[Piece]]:
@@ -110,7 +126,10 @@ def _touching(found: list[Piece], low: str) -> list[list[Piece]]:
 
 
 def _in_company(piece: Piece, group: list[Piece]) -> Piece:
-    """Alone, "14h" is a length, but after "tomorrow" it is a time of day, as "17h30" and "0930" always are."""
+    """Read a number by the pieces beside it.
+
+    Alone, "14h" is a length, but after "tomorrow" it is a time of day, as "17h30" and "0930" always are.
+    """
     if re.fullmatch(r"0\d[0-5][05]" if piece.start else r"0\d[0-5]\d|\d\d?\.[0-5][05]", piece.words):
         return replace(piece, weight=Weight.PLAIN)
     digits = re.fullmatch(r"(\d\d?)h(\d\d)?|(\d{4}) ?(?:h|hrs|hours)", piece.words)
@@ -131,19 +150,20 @@ def _is_daily(said: TimeSpec) -> bool:
 
 
 def _trimmed(group: list[Piece], phrase: str, low: str, recurs: bool) -> list[Run]:
-    """Without the pieces at its ends that belong to the text."""
+    """Make runs of a group, without the pieces at its ends that belong to the text."""
     group = [_in_company(piece, group) for piece in group]
     split: list[Run] = []
-    while group and _leads_astray(group, phrase, low, recurs):
+    while group and _first_is_text(group, phrase, low, recurs):
         head = group.pop(0)
         if head.weight and not re.fullmatch(r"at \d+", head.words):
             split.append(Run((head,)))
-    while group and _trails_astray(group, low, recurs):
+    while group and _last_is_text(group, low, recurs):
         group.pop()
     return [*split, Run(tuple(group))] if group else split
 
 
-def _leads_astray(group: list[Piece], phrase: str, low: str, recurs: bool) -> bool:
+def _first_is_text(group: list[Piece], phrase: str, low: str, recurs: bool) -> bool:
+    """Return whether the group's first piece belongs to the text, or at least not to the rest of the group."""
     head, rest = group[0], group[1:]
     before = low[max(head.start - 20, 0) : head.start]
     if head.said.slots & BOUND_SLOTS and not head.said.every:
@@ -162,7 +182,8 @@ def _leads_astray(group: list[Piece], phrase: str, low: str, recurs: bool) -> bo
     return bool(rest) and (clashes or any(word.search(before) for word in (_DETERMINED, _GOVERNED)))
 
 
-def _trails_astray(group: list[Piece], low: str, recurs: bool) -> bool:
+def _last_is_text(group: list[Piece], low: str, recurs: bool) -> bool:
+    """Return whether the group's last piece belongs to the text."""
     tail, rest = group[-1], group[:-1]
     if tail.said.slots & BOUND_SLOTS and not tail.said.every:
         return not recurs or TimeSpec() in (tail.said.until, tail.said.starting)
@@ -196,12 +217,12 @@ def _is_bare(piece: Piece) -> bool:
 
 
 def _is_governed(piece: Piece, before: str) -> bool:
-    """As in "pack for tomorrow", but not "ask him to in an hour"."""
+    """Return whether the piece follows a preposition: "pack for tomorrow", but not "ask him to in an hour"."""
     return bool(_GOVERNED.search(before) and not re.match(r"(?:in|at|on|every|each|after)\b|@", piece.words))
 
 
 def _is_doubtful(run: Run, runs: list[Run], low: str) -> bool:
-    """As in "weekly report on Friday" and "read John 3:16"."""
+    """Return whether the run may well be text, as in "weekly report on Friday" and "read John 3:16"."""
     words = run.pieces[0].words
     if run.start and re.fullmatch(r"(?:[1-9]|1[0-2]):\d[1-46-9]", words):
         return True
@@ -209,19 +230,19 @@ def _is_doubtful(run: Run, runs: list[Run], low: str) -> bool:
 
 
 def _counts_something(run: Run, low: str) -> bool:
-    """As in "at 10 Downing Street" and "on the 3rd floor"."""
+    """Return whether the run numbers the next word, as in "at 10 Downing Street" and "on the 3rd floor"."""
     tail = run.pieces[-1]
     ordinal = tail.said.date and not tail.said.date.month and not re.search("month|day", tail.words)
     return bool(len(run.pieces) == 1 and (_is_bare(tail) or ordinal) and not _LINK.match(low, run.end))
 
 
 def _is_amount(run: Run) -> bool:
-    """As in "stretch 10 minutes"."""
+    """Return whether the run is a bare length, as in "stretch 10 minutes"."""
     return run.slots <= {"span", "fault"} and run.weight == Weight.PLAIN
 
 
 def _is_name(run: Run, phrase: str, before: str) -> bool:
-    """As in "the Monday report" and "Friday Night Lights"."""
+    """Return whether the run is part of a name, as in "the Monday report" and "Friday Night Lights"."""
     if len(run.pieces) == 1 and _is_bare(run.pieces[0]) and _LOOKED.search(before):
         return True
     if run.weight == Weight.FIRM:
@@ -232,6 +253,10 @@ def _is_name(run: Run, phrase: str, before: str) -> bool:
 
 
 def combine(runs: list[Run]) -> TimeSpec:
+    """Merge what the runs say into one spec.
+
+    Raises `ChinwagError` if a piece is faulty or two contradict each other.
+    """
     said = TimeSpec()
     for run in runs:
         bound: str | None = None
@@ -263,7 +288,9 @@ def _joined(said: TimeSpec, more: TimeSpec) -> TimeSpec:
         return said | more | TimeSpec(weekdays=tuple(sorted({*said.weekdays, *more.weekdays})))
     if said.clashes(more):
         # "In two weeks on Friday" and "every morning and evening" are not contradictions.
-        raise (Unreadable if _is_sayable(said | more) else ChinwagError)(TWO_TIMES)
+        if _is_sayable(said | more):
+            raise Unreadable(TWO_TIMES)
+        raise ChinwagError(TWO_TIMES)
     return said | more
 
 

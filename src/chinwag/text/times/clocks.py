@@ -33,7 +33,7 @@ CLOCK = rf"(?:{_MARKED}|{_BARE})"
 
 
 def clock(words: str) -> TimeOfDay | None:
-    """Of words that match CLOCK. None if no clock shows it."""
+    """Return the time of day in words that match `CLOCK`, or None if no clock shows it."""
     if re.search("noon|day|night", words):
         return TimeOfDay(DAY if "night" in words else NOON, True)
     half = re.search(r"(?:([ap])\.?m\.?|(?<=\d)([ap]))$", words)
@@ -52,8 +52,11 @@ def clock(words: str) -> TimeOfDay | None:
         late = "p" in half.groups()
         if (hour > 12 and not late) or (hour in (0, 24) and late):
             return None
-        return TimeOfDay(seconds % NOON + NOON * late, True)
-    return TimeOfDay(seconds, True) if military or hour > 12 else TimeOfDay(seconds % NOON, False)
+        start = NOON if late else 0
+        return TimeOfDay(start + seconds % NOON, sure=True)
+    if military or hour > 12:
+        return TimeOfDay(seconds, sure=True)
+    return TimeOfDay(seconds % NOON, sure=False)
 
 
 def _impossible(words: str) -> TimeSpec:
@@ -84,7 +87,9 @@ def _several(match: re.Match[str]) -> TimeSpec | None:
     clocks = tuple(one for one in found if one)
     # In "at 5pm, 2 eggs" the list is over before the 2.
     counted = not clocks or (not clocks[-1].sure and re.match(r"\s+(?!to\b|every|on\b)\w", match.string[match.end() :]))
-    return None if len(clocks) < len(found) or (counted and ":" not in match["all"][-3:]) else TimeSpec(clocks=clocks)
+    if len(clocks) < len(found) or (counted and ":" not in match["all"][-3:]):
+        return None
+    return TimeSpec(clocks=clocks)
 
 
 @forms.add(
@@ -103,9 +108,9 @@ def _past_or_to(match: re.Match[str]) -> TimeSpec | None:
     if back and by.isdigit() and not match["lead"] and "min" not in match[0]:
         return None  # "5 to 6" is as likely a range.
     seconds = hour.seconds + minutes * (-60 if back else 60)
-    return TimeSpec(
-        clocks=(TimeOfDay(seconds if hour.seconds == DAY else seconds % (DAY if hour.sure else NOON), hour.sure),)
-    )
+    if hour.seconds != DAY:
+        seconds %= DAY if hour.sure else NOON
+    return TimeSpec(clocks=(TimeOfDay(seconds, hour.sure),))
 
 
 @forms.add(rf"(?P<part>{PART})", Weight.WEAK)
@@ -114,7 +119,9 @@ def _past_or_to(match: re.Match[str]) -> TimeSpec | None:
 @forms.add(r"(?P<part>eod|cob|(?:the )?end of (?:the )?(?:work ?)?day|close of business)", Weight.PLAIN, "(?:at|by) ")
 def _part(match: re.Match[str]) -> TimeSpec:
     part = match["part"]
-    return TimeSpec(part=part if part in PARTS else "lunchtime" if "lunch" in part else "end of day")
+    if part not in PARTS:
+        part = "lunchtime" if "lunch" in part else "end of day"
+    return TimeSpec(part=part)
 
 
 @forms.add(r"eve|pm|arvo|aft|nite|morn|am", Weight.WEAK)

@@ -38,7 +38,7 @@ _FEASTS = {"christmas eve": (12, 24), "christmas": (12, 25), "christmas day": (1
 
 
 def weekdays(words: str) -> tuple[int, ...]:
-    """Of words that match DAY_LIST."""
+    """Return the numbers of the weekdays in words that match `DAY_LIST`."""
     days: set[int] = set()
     for first, last in re.findall(rf"\b({WEEKDAY})(?:(?:'?s)?\s*(?:-|to|through|thru)\s*({WEEKDAY}))?", words):
         start = WEEKDAYS[first]

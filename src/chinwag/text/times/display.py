@@ -12,20 +12,27 @@ _UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"
 
 
 def show(at: datetime, now: datetime) -> str:
-    """As in "Tue 3 Mar 09:00 CET", with the year and the seconds where they matter."""
-    year = f" {at.year}" if at.year != now.astimezone(at.tzinfo).year else ""
-    seconds = f":{at:%S}" if at.second and abs(at.timestamp() - now.timestamp()) < 600 else ""
-    zone = at.tzname() or ""
-    return f"{at:%a} {at.day} {at:%b}{year} {at:%H:%M}{seconds} {'UTC' * zone.startswith(('+', '-'))}{zone}"
+    """Format a time as "Tue 3 Mar 09:00 CET", with the year and the seconds where they matter."""
+    day, time, zone = f"{at:%a} {at.day} {at:%b}", f"{at:%H:%M}", at.tzname() or ""
+    if at.year != now.astimezone(at.tzinfo).year:
+        day += f" {at.year}"
+    is_near = abs(at.timestamp() - now.timestamp()) < 600
+    if at.second and is_near:
+        time += f":{at:%S}"
+    if zone.startswith(("+", "-")):
+        zone = f"UTC{zone}"
+    return f"{day} {time} {zone}"
 
 
 def describe(rule: str) -> str:
-    """As in "every weekday at 08:30"."""
+    """Put a stored rule into words, such as "every weekday at 08:30"."""
     parsed = Rule.parse(rule)
     words = _interval(parsed.interval) if parsed.freq == "SECONDLY" else f"{_days(parsed)} {_times(parsed.at)}"
     if parsed.until:
         end = parsed.until.astimezone(parsed.zone)
-        words += f" until {end.day} {end:%b %Y}" + f" {end:%H:%M}" * (parsed.freq == "SECONDLY" or len(parsed.at) > 1)
+        words += f" until {end.day} {end:%b %Y}"
+        if parsed.freq == "SECONDLY" or len(parsed.at) > 1:
+            words += f" {end:%H:%M}"
     return words
 
 
@@ -46,7 +53,9 @@ def _listed(words: Iterable[str]) -> str:
 def _nth(n: int) -> str:
     if n < 0:
         return "last" if n == -1 else f"{_nth(-n)} last"
-    return f"{n}{'th' if 10 < n < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(n % 10, 'th')}"
+    if 10 < n < 14:
+        return f"{n}th"
+    return str(n) + {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
 
 
 def _days(rule: Rule) -> str:
@@ -54,10 +63,16 @@ def _days(rule: Rule) -> str:
     names = [f"the {_nth(nth)} {DAY_NAMES[day]}" if nth else DAY_NAMES[day] for nth, day in rule.weekdays]
     if names == list(DAY_NAMES[:5]):
         names = ["weekday" if every == "every week" else "weekdays"]
-    months = _listed(_MONTHS[month - 1] for month in rule.months) if rule.months else ""
-    names += [f"the {_nth(day)}" + " day" * (day < 0) for day in rule.monthdays]
-    days = f"every {_listed(names)}" if every == "every week" else f"{every} on {_listed(names)}" if names else every
-    return f"{days} of {months}" if months else days
+    names += [f"the {_nth(day)} day" if day < 0 else f"the {_nth(day)}" for day in rule.monthdays]
+    if every == "every week":
+        words = f"every {_listed(names)}"
+    elif names:
+        words = f"{every} on {_listed(names)}"
+    else:
+        words = every
+    if rule.months:
+        words += f" of {_listed(_MONTHS[month - 1] for month in rule.months)}"
+    return words
 
 
 def _times(at: tuple[int, ...]) -> str:

@@ -45,20 +45,29 @@ def _share(words: str | None) -> Fraction:
     return Fraction("3/4" if words.startswith("three") else _SHARES.get(words, words))
 
 
+def _spelled_amount(words: str) -> int:
+    if "hundred" in words:
+        return 100 + number(words.partition("hundred")[2])
+    if "couple" in words:
+        return 2
+    if "dozen" in words:
+        return 12
+    if words in ("a", "an"):
+        return 1
+    return number(words)
+
+
 def _amount(term: re.Match[str]) -> Fraction:
     whole = Fraction()
     if digits := term["digits"]:
         whole = Fraction(re.sub(r",(?=\d{3}(?!\d))", "", digits).replace(",", "."))
-    elif words := term["words"]:
-        if "hundred" in words:
-            whole += 100 + number(words.partition("hundred")[2])
-        else:
-            whole += 2 if "couple" in words else 12 if "dozen" in words else 1 if words[0] == "a" else number(words)
+    elif term["words"]:
+        whole = Fraction(_spelled_amount(term["words"]))
     return whole + _share(term["share"]) + _share(term["more"]) + _share(term["extra"])
 
 
 def length(words: str) -> Span | None:
-    """Of words that match LENGTH. None for part of a month, which has no one length."""
+    """Return the span in words that match `LENGTH`, or None for part of a month, which has no one length."""
     words = " ".join(words.split())
     months = days = seconds = Fraction()
     for term in re.finditer(_TERM.replace(" ?", r"\s*"), words):

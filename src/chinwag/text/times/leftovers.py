@@ -79,6 +79,7 @@ _OPENS_LIKE_A_TIME = re.compile(
 
 
 def without_courtesies(phrase: str) -> str:
+    """Remove openings such as "please remind me", and a closing "thanks"."""
     opening = _OPENING.match(phrase)
     return _CLOSING.sub("", phrase[opening.end() if opening else 0 :].rstrip())
 
@@ -89,6 +90,7 @@ def _between(phrase: str, runs: list[Run]) -> list[str]:
 
 
 def text_of(phrase: str, runs: list[Run]) -> str:
+    """Return the phrase without the runs, and without the words and punctuation that joined them to it."""
     parts = _between(phrase, runs)
     for n, run in enumerate(runs):
         opened = phrase[run.start : run.end].count("(") > phrase[run.start : run.end].count(")")

@@ -15,48 +15,57 @@ TWO_TIMES = "That names two different times. Which one do you want?"
 
 
 def seconds_of(at: datetime) -> int:
+    """Return the seconds since midnight on the clock."""
     return at.hour * HOUR + at.minute * 60 + at.second
 
 
 def step(day: date, span: Span) -> date:
+    """Return the date that is the span's months and days after `day`."""
     return day_of(*month_after(day, span.months), day.day) + timedelta(days=span.days)
 
 
 def later(now: datetime, span: Span) -> datetime:
+    """Return the moment that is the span after `now`, in UTC."""
     if span.months or span.days:
         now = datetime.combine(step(now.date(), span), now.timetz())
     return now.astimezone(UTC) + timedelta(seconds=span.seconds)
 
 
 def settle(clock: TimeOfDay, part: str | None) -> int:
-    """Seconds from the start of the day that was named. The small hours of its night are past 86,400."""
+    """Return a clock time as seconds from the start of its day, with am or pm decided by the part of the day.
+
+    The small hours of that day's night are past 86,400.
+    """
     seconds = clock.seconds
     if part == "night" and seconds < 5 * HOUR:
         return seconds + DAY
     if clock.sure:
         if (part == "morning" and NOON < seconds < DAY) or (part in _LATE and HOUR <= seconds < NOON):
             raise ChinwagError(f"{clock_text(seconds)} is not in the {part}. Which do you mean?")
-        return seconds + DAY * (part in _LATE and seconds < HOUR)
+        just_after_midnight = part in _LATE and seconds < HOUR
+        return seconds + DAY if just_after_midnight else seconds
     if part == "morning":
         return seconds
-    if part in _LATE:
+    if part in _LATE or seconds < 7 * HOUR:
         return seconds + NOON
-    return seconds + NOON * (seconds < 7 * HOUR)
+    return seconds
 
 
 def times_of_day(said: TimeSpec, now: datetime) -> list[int]:
+    """Return the times of day that were named or are implied, as seconds from the start of the day."""
     if said.clocks:
         return [settle(clock, said.part) for clock in said.clocks]
     return [seconds_of(now) if said.part == "now" else PARTS[said.part or "morning"] * HOUR]
 
 
 def moment(said: TimeSpec, now: datetime, zone: tzinfo) -> datetime:
-    """In UTC. It may be in the past. `now` is in `zone`."""
+    """Return the one moment that the spec names, in UTC. It may be in the past. `now` is in `zone`."""
     if len(said.clocks or ()) > 1 or len(said.weekdays or ()) > 1 or (said.date and len(said.date.days) > 1):
         raise ChinwagError(TWO_TIMES + ' To repeat it, say "every".')
     if said.span and not said.slots & CLOCK_SLOTS:
         return later(now, said.span)
-    if not said.slots & {*CLOCK_SLOTS, "shift"} and 0 in (said.days_ahead, None if said.weekdays else said.weeks_ahead):
+    today_or_this_week = said.days_ahead == 0 or (said.weeks_ahead == 0 and not said.weekdays)
+    if today_or_this_week and not said.slots & {*CLOCK_SLOTS, "shift"}:
         raise Unreadable("At what time? I need more than that.")
     options = [(day, seconds) for day in days(said, now) for seconds in _options(said, day, now)]
     day, seconds = next((pair for pair in options if on_the_wall(*pair, zone) > now), options[0])
@@ -69,18 +78,21 @@ def moment(said: TimeSpec, now: datetime, zone: tzinfo) -> datetime:
 def _options(said: TimeSpec, day: date, now: datetime) -> list[int]:
     (usual,) = times_of_day(said, now)
     clock = said.clocks[0] if said.clocks else None
-    if clock and usual >= DAY and said.days_ahead in (0, None) and not said.slots & DAY_SLOTS - {"days_ahead"}:
+    names_another_day = said.days_ahead or said.slots & (DAY_SLOTS - {"days_ahead"})
+    if clock and usual >= DAY and not names_another_day:
         # Said at half past midnight, "tonight at 2" is in the night that has begun.
         return [usual - DAY, usual] if not said.span else [usual]
-    if not clock or clock.sure or said.part or said.span or said.slots & DAY_SLOTS - {"days_ahead"} or said.days_ahead:
+    if not clock or clock.sure or said.part or said.span or names_another_day:
         return [usual]
     # Nobody means three in the morning by "at 3", unless they are up at that hour.
     awake = clock.seconds >= 6 * HOUR or on_the_wall(day, clock.seconds, now.tzinfo or UTC) - now <= timedelta(hours=4)
-    return [clock.seconds] * awake + [clock.seconds + NOON]
+    if awake:
+        return [clock.seconds, clock.seconds + NOON]
+    return [clock.seconds + NOON]
 
 
 def days(said: TimeSpec, now: datetime) -> list[date]:
-    """The days that may be meant, the likeliest first."""
+    """Return the days that may be meant, the likeliest first."""
     today = now.date()
     periods = said.slots & {"days_ahead", "weeks_ahead", "months_ahead", "years_ahead"}
     if len(periods) > 1:
@@ -105,7 +117,8 @@ def days(said: TimeSpec, now: datetime) -> list[date]:
         raise Unreadable("I can't tell which day that counts from.")
     else:
         found = [today + timedelta(days=ahead) for ahead in range(2)]
-    if said.weekdays and (day := found[0]).weekday() not in said.weekdays:
+    if said.weekdays and found[0].weekday() not in said.weekdays:
+        day = found[0]
         raise ChinwagError(f"{day.day} {day:%b %Y} is a {day:%A}, not a {DAY_NAMES[said.weekdays[0]]}.")
     return [step(day, said.shift) for day in found] if said.shift else found
 

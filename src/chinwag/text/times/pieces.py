@@ -31,6 +31,8 @@ _AFTER_ZONE = re.compile(r"\s*(?:$|[,:;)\]]|[.!?]+$|-\s|(?:to|that|about|on|at|e
 
 @dataclass(frozen=True)
 class Piece:
+    """A stretch of the phrase that matches one form, with what it says."""
+
     start: int
     end: int
     said: TimeSpec
@@ -39,13 +41,13 @@ class Piece:
 
 
 def folded(phrase: str) -> str:
-    """In lower case, with each character where it was, and with what is always text blotted out."""
+    """Return the phrase in lower case, with each character where it was, and with what is never a time blotted out."""
     blotted = _ALWAYS_TEXT.sub(lambda match: '"' * len(match[0]), phrase)
     return "".join(" " if char.isspace() else char.lower()[0] for char in blotted).translate(_SAME)
 
 
 def pieces(phrase: str, low: str) -> list[Piece]:
-    """The longest at each word, from left to right."""
+    """Return the longest piece that starts at each word, from left to right. `low` is the `folded` phrase."""
     found: list[Piece] = []
     for word in _START.finditer(low):
         start = word.start()
@@ -57,7 +59,10 @@ def pieces(phrase: str, low: str) -> list[Piece]:
             if not match:
                 continue
             weight = Weight.FIRM if match["lead"] else form.weight
-            if (not best or (match.end(), weight) > (best.end, best.weight)) and (said := form.reader(match)):
+            if best and (match.end(), weight) <= (best.end, best.weight):
+                continue
+            said = form.reader(match)
+            if said:
                 best = Piece(start, match.end(), said, weight, match[0])
         if best:
             found.append(best)
@@ -70,8 +75,10 @@ def _zone(phrase: str, low: str, start: int) -> Piece | None:
     if match := _OFFSET.match(low, start):
         return Piece(start, match.end(), TimeSpec(zone=match[0]), Weight.WEAK, match[0])
     for pattern in _PLACES:
-        if not (match := pattern.match(low, start)) or not is_zone(name := match["name"]):
+        match = pattern.match(low, start)
+        if not match or not is_zone(match["name"]):
             continue
+        name = match["name"]
         if name in ALSO_WORDS:
             shouted = phrase[match.start("name") : match.end("name")].isupper() and not phrase.isupper()
             sure = shouted if is_abbreviation(name) else bool(match["time"]) and name == "turkey"

@@ -1,4 +1,4 @@
-"""From a phrase to a time and a text."""
+"""Splits a phrase into the time that it names and the text that remains."""
 
 import re
 from dataclasses import dataclass, replace
@@ -25,6 +25,8 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Reading:
+    """The time that a phrase names, and the rest of its text."""
+
     # The first time, in the zone that it was read in.
     at: datetime
     # What is left without the time and "me to", as typed.
@@ -36,7 +38,10 @@ class Reading:
 
 
 def read(phrase: str, now: datetime, zone: tzinfo) -> Reading:
-    """Raises `Unreadable` where a model might do better, and `ChinwagError` for a time that is wrong."""
+    """Find the time in a phrase.
+
+    Raises `Unreadable` where a model might do better, and `ChinwagError` for a time that is wrong.
+    """
     if len(phrase) > LONGEST:
         raise ChinwagError(f"That is too long: the most is {LONGEST} characters.")
     phrase = without_courtesies(phrase)
@@ -65,14 +70,18 @@ def _first_and_rule(said: TimeSpec, now: datetime, zone: tzinfo) -> tuple[dateti
 
 
 def _with_hint(said: TimeSpec, low: str) -> TimeSpec:
-    """The 6 of "tomorrow at 6 wake up" is in the morning."""
+    """Settle am or pm from the text's words. The 6 of "tomorrow at 6 wake up" is in the morning."""
     if said.part or len(said.clocks or ()) != 1 or not said.clocks or said.clocks[0].sure:
         return said
     hour = said.clocks[0].seconds // 3600
-    if not said.repeats and said.slots <= {"clocks", "zone"} | ({"days_ahead"} if not said.days_ahead else set()):
+    is_for_today = not said.days_ahead and said.slots <= {"clocks", "zone", "days_ahead"}
+    if is_for_today:
         return said
     hints = [part for part, words in _HINTS.items() if words.search(low)]
-    return replace(said, part=hints[0]) if len(hints) == 1 and 4 <= hour <= (8 if "evening" in hints else 11) else said
+    latest_hour = 8 if "evening" in hints else 11
+    if len(hints) == 1 and 4 <= hour <= latest_hour:
+        return replace(said, part=hints[0])
+    return said
 
 
 def _check_range(at: datetime, now: datetime, zone: tzinfo) -> None:

@@ -12,23 +12,26 @@ from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Span, TimeSpec, Unre
 
 MOST_TIMES = 1000
 MOST_IN_A_DAY = 96
-_TANGLED = "I can't work out how that repeats."
+_UNCLEAR = "I can't work out how that repeats."
 _TICK = timedelta(seconds=1)
 
 
 def recurrence(said: TimeSpec, now: datetime, zone: tzinfo) -> Rule:
-    """Its start is its first time, and its end its last if it was given as a count. `now` is in `zone`."""
+    """Return the rule for a time that repeats.
+
+    The rule's start is its first time, and its end is its last if that was given as a count. `now` is in `zone`.
+    """
     if said.slots & {"shift", "months_ahead", "years_ahead", "weeks_ahead", "which"}:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     every = said.every or _implied(said)
     if every == Span() or (not every.days and not every.months and every.seconds < 60):
         raise ChinwagError("That repeats too often: the least is every 60 seconds.")
     if every.months and (every.days or every.seconds):
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     if said.span or said.days_ahead is not None:
         # "Tomorrow at 9 and every week" starts tomorrow.
         if said.starting or (said.days_ahead is not None and every.seconds and not said.clocks):
-            raise Unreadable(_TANGLED)
+            raise Unreadable(_UNCLEAR)
         said = replace(said, starting=TimeSpec(span=said.span, days_ahead=said.days_ahead), span=None, days_ahead=None)
     plain = every.seconds and not said.slots & {"weekdays", "hours"}
     rule = _by_interval(said, every, now, zone) if plain else _by_calendar(said, every, now, zone)
@@ -39,13 +42,13 @@ def _implied(said: TimeSpec) -> Span:
     if said.date:
         return Span(months=12 if said.date.month else 1)
     if not said.slots & {"weekdays", "part"}:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     return Span(days=7 if said.weekdays else 1)
 
 
 def _by_interval(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Rule:
     if said.date or (said.part and not said.clocks):
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     seconds = every.days * DAY + every.seconds
     begins = TimeSpec(clocks=said.clocks, part=said.part) | (said.starting or TimeSpec())
     start = moment(begins, now, zone) if begins.slots else later(now, Span(seconds=seconds))
@@ -55,14 +58,14 @@ def _by_interval(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Ru
 def _by_calendar(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Rule:
     begins = said.starting or TimeSpec()
     if begins.span and begins.span.seconds:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     if begins.slots & CLOCK_SLOTS:
         if said.clocks and begins.clocks and said.clocks != begins.clocks:
-            raise Unreadable(_TANGLED)
+            raise Unreadable(_UNCLEAR)
         said |= TimeSpec(clocks=begins.clocks, part=begins.part)
     weekly = every.days % 7 == 0 or (every.days == 1 and said.weekdays)
     if said.date and not every.months:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     first = days(begins, now)[0] if begins.slots & {*DAY_SLOTS, "span"} else now.date()
     if first < now.date():
         raise ChinwagError("That starts in the past.")
@@ -72,18 +75,19 @@ def _by_calendar(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Ru
         said, now = said | TimeSpec(part="now"), now.replace(second=0, microsecond=0)
     times = _through_the_day(said, every) if every.seconds else times_of_day(said, now)
     if said.hours and not every.seconds:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     # The small hours of Friday night are on Saturday.
     overnight = any(time >= DAY for time in times)
     if overnight and (said.date or (said.weekdays and min(times) < DAY)):
-        raise Unreadable(_TANGLED)
-    weekdays = tuple(sorted((0, (day + overnight) % 7) for day in said.weekdays or ()))
+        raise Unreadable(_UNCLEAR)
+    days_later = 1 if overnight else 0
+    weekdays = tuple(sorted((0, (day + days_later) % 7) for day in said.weekdays or ()))
     start = max(on_the_wall(first, 0, zone), now.astimezone(UTC) + 10 * _TICK)
     rule = Rule("DAILY", every.days or 1, zone, start, tuple(sorted({time % DAY for time in times})))
     if every.months:
         rule = _monthly(said, every.months, rule)
     elif weekdays and not weekly:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     elif weekdays or (weekly and every.days):
         rule = replace(rule, freq="WEEKLY", interval=every.days // 7 or 1, weekdays=weekdays or ((0, first.weekday()),))
     # An interval counts from the first time that fits, so "every other Monday" begins with the coming one.
@@ -98,7 +102,7 @@ def _monthly(said: TimeSpec, months: int, rule: Rule) -> Rule:
     first, date = rule.start.astimezone(rule.zone), said.date
     yearly = months % 12 == 0
     if said.weekdays or (date and (date.year or bool(date.month) != yearly)):
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     rule = replace(rule, freq="MONTHLY", interval=months)
     if yearly:
         rule = replace(rule, freq="YEARLY", interval=months // 12, months=((date and date.month) or first.month,))
@@ -109,13 +113,14 @@ def _monthly(said: TimeSpec, months: int, rule: Rule) -> Rule:
 
 def _through_the_day(said: TimeSpec, every: Span) -> list[int]:
     if every.days or said.slots & CLOCK_SLOTS or (not said.hours and DAY % every.seconds):
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     first, last = 0, DAY - 1
     if said.hours:
         first, last = settle(said.hours[0], None), said.hours[1].seconds
-        last += NOON * (not said.hours[1].sure and last <= first)
+        if not said.hours[1].sure and last <= first:
+            last += NOON
     if last <= first:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     times = list(range(first, last + 1, every.seconds))
     if len(times) > MOST_IN_A_DAY:
         raise ChinwagError(f"That repeats too often: within set hours or days, the most is {MOST_IN_A_DAY} a day.")
@@ -124,7 +129,7 @@ def _through_the_day(said: TimeSpec, every: Span) -> list[int]:
 
 def _end(said: TimeSpec, rule: Rule, now: datetime) -> datetime | None:
     if len(said.slots & {"count", "lasting", "until"}) > 1:
-        raise Unreadable(_TANGLED)
+        raise Unreadable(_UNCLEAR)
     start = rule.start.astimezone(rule.zone)
     if said.count is not None:
         if not 0 < said.count <= MOST_TIMES:
@@ -147,7 +152,9 @@ def _end(said: TimeSpec, rule: Rule, now: datetime) -> datetime | None:
     if end < rule.start:
         raise ChinwagError("That ends before its first time.")
     # Up to its last time, so that a description names a day on which it fires.
-    return end if rule.freq == "SECONDLY" or seconds_of(end.astimezone(rule.zone)) == DAY - 1 else _last(rule, end)
+    if rule.freq == "SECONDLY" or seconds_of(end.astimezone(rule.zone)) == DAY - 1:
+        return end
+    return _last(rule, end)
 
 
 def _last(rule: Rule, end: datetime) -> datetime:

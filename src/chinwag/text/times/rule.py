@@ -18,34 +18,48 @@ _PERIODS = 400
 
 
 def on_the_wall(day: date, seconds: int, zone: tzinfo) -> datetime:
-    """In UTC. A skipped time is later by the length of the gap, and a repeated one is the first."""
+    """Return the moment, in UTC, at which the zone's clocks show so many seconds into that day.
+
+    A time that the clocks skip is later by the length of the gap, and one that they repeat is the first of the two.
+    """
     return (datetime(day.year, day.month, day.day, tzinfo=zone) + timedelta(seconds=seconds)).astimezone(UTC)
 
 
 def month_after(day: date, months: int) -> tuple[int, int]:
+    """Return the year and month that come so many months after the day's."""
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     return year, month + 1
 
 
 def day_of(year: int, month: int, day: int) -> date:
-    """A negative day counts from the end. In a month that is too short, it is the nearest."""
+    """Return that day of the month, or the nearest if the month is too short. A negative day counts from the end."""
     last = monthrange(year, month)[1]
     return date(year, month, min(day, last) if day > 0 else max(last + 1 + day, 1))
 
 
 def weekdays_of(year: int, month: int, weekday: int, nth: int) -> list[date]:
-    """The nth, if the month has one, or for 0 all of them."""
+    """Return the month's nth such weekday if it has one, or for 0 all of them. A negative `nth` counts from the end."""
     first, last = monthrange(year, month)
     days = [date(year, month, day) for day in range((weekday - first) % 7 + 1, last + 1, 7)]
-    return days if not nth else days[nth - 1 : nth] if nth > 0 else days[nth:][:1]
+    if nth > 0:
+        return days[nth - 1 : nth]
+    if nth < 0:
+        return days[nth:][:1]
+    return days
 
 
 def clock_text(seconds: int) -> str:
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}" + (f":{seconds % 60:02}" if seconds % 60 else "")
+    """Format seconds since midnight as "09:30", with the seconds if there are any."""
+    text = f"{seconds // 3600:02}:{seconds // 60 % 60:02}"
+    if seconds % 60:
+        text += f":{seconds % 60:02}"
+    return text
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A recurrence. Its `str` is the stored form, which `parse` reads."""
+
     freq: str
     interval: int
     zone: tzinfo
@@ -75,6 +89,7 @@ class Rule:
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
+        """Read a rule's stored form. Raises `ChinwagError` if it is malformed or incomplete."""
         try:
             parts = dict(part.split("=") for part in text.split(";"))
             lists = {key: parts[key].split(",") if key in parts else [] for key in _KEYS}
@@ -103,6 +118,7 @@ class Rule:
         return bool(self.interval > 0 and self.at and needs[self.freq] and all(0 < n < 13 for n in self.months))
 
     def following(self, after: datetime) -> datetime | None:
+        """Return the rule's first time that is later than `after`, in the rule's zone, or None once it has ended."""
         # Two times in one zone compare by their wall clocks, which is wrong in a repeated hour.
         after = after.astimezone(UTC)
         try:
@@ -163,5 +179,5 @@ def _seconds(text: str) -> int:
 
 
 def following(rule: str, after: datetime) -> datetime | None:
-    """The rule's first time that is later than `after`, in the rule's zone. None once it has ended."""
+    """Return a stored rule's first time that is later than `after`, in the rule's zone, or None once it has ended."""
     return Rule.parse(rule).following(after)

@@ -15,7 +15,7 @@ class Unreadable(ChinwagError):
 
 @dataclass(frozen=True)
 class Span:
-    """Months and days are steps on the calendar. Seconds are elapsed time."""
+    """A length of time. Months and days are steps on the calendar, and seconds are elapsed time."""
 
     months: int = 0
     days: int = 0
@@ -24,6 +24,8 @@ class Span:
 
 @dataclass(frozen=True)
 class TimeOfDay:
+    """A time on the clock, which may leave open whether it is before or after noon."""
+
     # Since midnight. The midnight that ends a day is 86,400.
     seconds: int
     # False if it may as well be twelve hours later.
@@ -32,6 +34,8 @@ class TimeOfDay:
 
 @dataclass(frozen=True)
 class Date:
+    """A date as far as it was given, such as "the 3rd", "3 March" or "the last Friday"."""
+
     # Days of the month, or with `weekday` which of those weekdays. -1 is the last.
     days: tuple[int, ...]
     month: int | None = None
@@ -41,6 +45,8 @@ class Date:
 
 @dataclass(frozen=True)
 class TimeSpec:
+    """What some words say about a time. Each field is a slot, which is None if the words say nothing about it."""
+
     span: Span | None = None
     # A span that counts from the day named: "a week from" tomorrow.
     shift: Span | None = None
@@ -68,13 +74,16 @@ class TimeSpec:
 
     @cached_property
     def slots(self) -> frozenset[str]:
+        """The names of the fields that are filled."""
         return frozenset(field.name for field in fields(self) if getattr(self, field.name) is not None)
 
     @property
     def repeats(self) -> bool:
+        """Whether the time recurs."""
         return bool(self.every or self.recurs)
 
     def clashes(self, other: "TimeSpec") -> bool:
+        """Return whether the two can't both describe one time."""
         if any(getattr(self, slot) != getattr(other, slot) for slot in self.slots & other.slots):
             return True
         return any(_excludes(one, two) for one, two in ((self, other), (other, self)))
@@ -107,6 +116,8 @@ Reader = Callable[[re.Match[str]], TimeSpec | None]
 
 @dataclass(frozen=True)
 class Form:
+    """One way to write part of a time: a pattern, and the function that reads a match of it."""
+
     source: str
     weight: Weight
     reader: Reader
@@ -115,13 +126,17 @@ class Form:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        """A space in the source stands for any white space. A form ends where a word does."""
+        """The compiled source, in which a space stands for any white space. A form ends where a word does."""
         source = rf"(?P<lead>{self.lead or '(?!)'})?(?:{self.source})(?![\w'%°/@=+]|[.:,-]\d|[.-]\w)"
         return re.compile(source.replace(" ?", r"\s*+").replace(" ", r"\s++"))
 
 
 class Forms(list[Form]):
+    """The forms that one module declares."""
+
     def add(self, source: str, weight: Weight, lead: str = "") -> Callable[[Reader], Reader]:
+        """Return a decorator that registers a function as the reader of this pattern."""
+
         def register(reader: Reader) -> Reader:
             self.append(Form(source, weight, reader, lead))
             return reader

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 
 def any_of(words: Iterable[str]) -> str:
+    """Return a pattern that matches any of the words, the longest first."""
     return "(?:" + "|".join(sorted(words, key=len, reverse=True)) + ")"
 
 
 def numbered(names: str, start: int = 0) -> dict[str, int]:
+    """Number the names in a text, in order. Spellings that are joined by `|` get the same number."""
     return {name: n for n, spellings in enumerate(names.split(), start) for name in spellings.split("|")}
 
 
@@ -45,7 +47,7 @@ TOMORROW = r"(?:tomm?orr?ow|tomm?orr?o|tmrw?|tmw|tmro|tomoz|tomo|2morrow|2moro)"
 
 
 def number(words: str) -> int:
-    """Of "21", "21st", "twenty-one" or "twenty first"."""
+    """Return the value of "21", "21st", "twenty-one" or "twenty first"."""
     if digits := re.match(r"\d+", words):
         return int(digits[0])
     return sum(_VALUES[word] for word in re.findall(any_of(_VALUES), words))

@@ -103,15 +103,20 @@ def _plain(name: str) -> str:
 
 
 def is_abbreviation(name: str) -> bool:
+    """Return whether a lower-case name is a zone's abbreviation, such as "pst"."""
     return name in ABBREVIATIONS or name in _AMBIGUOUS or name in _UNIVERSAL
 
 
 def is_zone(name: str) -> bool:
+    """Return whether the name is that of a zone, or of a place whose zone is known."""
     return is_abbreviation(_plain(name)) or _plain(name) in _names()
 
 
 def zone_named(name: str) -> tzinfo:
-    """By IANA name in any case, city, abbreviation or offset. Its `str` names it again. Raises `ChinwagError`."""
+    """Return the zone for an IANA name in any case, a city, an abbreviation or an offset.
+
+    The zone's `str` names it again. Raises `ChinwagError` for a name that is unknown or ambiguous.
+    """
     plain = _plain(name)
     if plain in _UNIVERSAL:
         return UTC
@@ -126,7 +131,7 @@ def zone_named(name: str) -> tzinfo:
 
 
 def zone_meant(name: str, own: tzinfo, now: datetime) -> tzinfo:
-    """As `zone_named`, but an abbreviation that the asker's own zone goes by means that zone."""
+    """Return the zone as `zone_named` does, but take an abbreviation of the asker's own zone to mean that zone."""
     own_names = {(now + timedelta(days=days)).astimezone(own).tzname() for days in (0, 122, 244)}
     if _plain(name) not in _UNIVERSAL and _plain(name).upper() in own_names:
         return own
