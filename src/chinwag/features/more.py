@@ -12,6 +12,7 @@ feature = Feature("Long replies")
     routing=Routing(continues_reply=True, in_every_plugin=True),
     smoke=Example("", "no more", multiline=True),
     history=InHistory.LEFT_OUT,
+    traced=False,
 )
 async def more(call: Call, nick: str) -> str | None:
     """Sends the next lines of the last long reply here to you, or to that nick."""

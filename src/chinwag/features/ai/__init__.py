@@ -35,6 +35,7 @@ def _word(arguments: str) -> str:
     always=True,
     routing=Routing(turns_ai_off=lambda arguments: _word(arguments) == "off", in_every_plugin=True),
     smoke=Example("", "AI is on", multiline=True),
+    hint="names your model",
 )
 async def ai(call: Call, arguments: str) -> str:
     """Tells whether AI is on here, which model reads what, what is kept and who runs the bot. An operator of the

@@ -15,6 +15,7 @@ from chinwag.text.checks.claims import Effect
 
 __all__ = ["feature"]
 
+CAPABILITY = feature.capability("llm.code", replayable=True)
 PLANNER = Workload("code:plan", (assistant_model,))
 PLANNING = files(__package__).joinpath("planner.txt").read_text("utf-8").strip()
 _CODING = (
@@ -34,7 +35,7 @@ feature.is_set_up = _has_pages
 
 
 @feature.tool(
-    capability="llm.code",
+    capability=CAPABILITY,
     bucket=settings.REQUESTS,
     profiles=("chat", "code", "fire", "verse"),
     available=_has_pages,
@@ -54,7 +55,7 @@ async def generate_code(call: Call, prompt: Annotated[str, "language and every r
 
 @feature.command(
     "<request>",
-    capability="llm.code",
+    capability=CAPABILITY,
     bucket=settings.REQUESTS,
     talks=True,
     spoken=_AN_ORDER,

@@ -30,6 +30,7 @@ expiry = feature.setting(
     "Seconds for which a `draw` that timed out is tried again in the background; 0 turns that off.",
 )
 
+CAPABILITY = feature.capability("llm.draw", replayable=True)
 DRAWINGS = bucket("draw", "Requests for pictures", (2, 300), (5, 60), (1, 3600))
 PLANNING = Workload("draw", CHAT.chain)
 PLANNER = files(__package__).joinpath("planner.txt").read_text("utf-8").strip()
@@ -71,7 +72,7 @@ feature.is_set_up = _is_available
 
 
 @feature.tool(
-    capability="llm.draw",
+    capability=CAPABILITY,
     account=True,
     bucket=DRAWINGS,
     profiles=("chat", "draw", "fire", "verse"),
@@ -115,7 +116,7 @@ async def refuse_made_up_links(call: Call, answer: str) -> str:
 # "chinwag: draw a cat" is talk, and chat has the tool.
 @feature.command(
     "<prompt>",
-    capability="llm.draw",
+    capability=CAPABILITY,
     account=True,
     talks=True,
     spoken="(?!)",

@@ -41,6 +41,9 @@ def _despite_ignore(line: Line, arguments: str) -> Line | None:
     spoken=r"(?:opt[-_ ]?(?:out|in)|export|more|erase(?:\W+confirm)?)?\W*$",
     smoke=Example("", "optout", multiline=True),
     history=InHistory.LEFT_OUT,
+    # An erasure must leave no new row.
+    traced=False,
+    help_in_prompt=True,
 )
 async def privacy(call: Call, arguments: str) -> str | None:
     """Says what the bot keeps on you. optout keeps your lines from every model and store, and optin undoes that.

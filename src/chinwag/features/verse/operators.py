@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import is_channel
+from chinwag.features.verse.settings import feature
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import WrongArguments
 from chinwag.runtime.dispatch.rate_limits import Denied
 
-EDIT, GM = "llm.verse.edit", "llm.verse.gm"
+EDIT = feature.capability("llm.verse.edit", needs_grant=True)
+GM = feature.capability("llm.verse.gm", needs_grant=True)
 # Starts the `spoken` pattern of a command that may name a channel.
 CHANNEL = r"(?:[#&]\S+\s*)?"
 

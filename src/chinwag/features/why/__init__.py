@@ -34,6 +34,8 @@ _rows = tables.replies.c
     routing=Routing(in_every_plugin=True),
     smoke=Example("", "because", multiline=True),
     history=InHistory.LEFT_OUT,
+    # The last reply stays the one that it told of.
+    traced=False,
 )
 async def why(call: Call, text: str) -> str:
     """Tells why the bot gave its last reply here, or that reply: the model, what it was given, tools, guards, time

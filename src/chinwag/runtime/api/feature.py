@@ -15,6 +15,7 @@ from chinwag.core.setting import Section, Setting, Settings
 from chinwag.infra.consent.erasable_rows import ErasableRows
 from chinwag.infra.consent.erasures import Erased
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.capability import Capability
 from chinwag.runtime.api.hooks import (
     AfterTurn,
     Attach,
@@ -97,6 +98,12 @@ class Command:
     smoke: Example | NotRun | None = None
     # How it and its reply join the asker's conversation with the model. One that `talks` joins as a turn.
     history: InHistory = InHistory.QUOTED
+    # Whether a trace of its reply is stored.
+    traced: bool = True
+    # Words that follow its name in every system message, such as "names your model".
+    hint: str = ""
+    # Whether every system message holds its help.
+    help_in_prompt: bool = False
     routing: Routing = field(default_factory=Routing)
 
     @property
@@ -135,6 +142,7 @@ class Feature(Section):
     tools: list[Tool] = field(default_factory=list)
     hooks: Hooks = field(default_factory=Hooks)
     holdings: list[PersonalData] = field(default_factory=list)
+    capabilities: list[Capability] = field(default_factory=list)
     impersonal_tables: list[Table] = field(default_factory=list)
     erasable_rows: list[ErasableRows] = field(default_factory=list)
     # Whether its commands can work at the call's place. Where they can't, the model is not told of them.
@@ -157,6 +165,9 @@ class Feature(Section):
         always: bool = False,
         smoke: Example | NotRun | None = None,
         history: InHistory = InHistory.QUOTED,
+        traced: bool = True,
+        hint: str = "",
+        help_in_prompt: bool = False,
         routing: Routing | None = None,
     ) -> Callable[[Handler], Command]:
         """The function's name is the command's, and its docstring the help."""
@@ -179,7 +190,10 @@ class Feature(Section):
                 needs_consent and not always,
                 always,
                 smoke,
-                history,
+                history=history,
+                traced=traced,
+                hint=hint,
+                help_in_prompt=help_in_prompt,
                 routing=routing or Routing(),
             )
             self.commands.append(command)
@@ -195,6 +209,11 @@ class Feature(Section):
             return function
 
         return declare
+
+    def capability(self, name: str, *, needs_grant: bool = False, replayable: bool = False) -> str:
+        """Declare a capability that differs from the usual, and return its name. See `Capability` for the options."""
+        self.capabilities.append(Capability(name, needs_grant, replayable))
+        return name
 
     def holds(
         self,

@@ -1,4 +1,8 @@
-"""Where every request is served: gates, admission, the command, and its reply or error."""
+"""Serves every request, each in a task of its own.
+
+A request passes the check of consent, the features' gates and admission, and then its command runs. What the command
+returns is sent as the reply. An error is put into words for the asker, unless the request was the bot's own idea.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -25,7 +29,6 @@ from chinwag.text.conversation.follow_ups import FollowUps, ignored
 from chinwag.text.conversation.heard import Kind
 from chinwag.text.reply.marks import unflagged
 
-_UNACCOUNTED = ("why", "privacy", "more")
 _STOPPED = "I was stopped before I could answer. Please ask again."
 
 
@@ -55,14 +58,14 @@ class Dispatcher:
         # Returns what commands and hooks are handed. That includes this dispatcher, so it is made afterwards.
         self._get_services = get_services
         self._admission = Admission(host, clock)
-        self._working: set[asyncio.Task[None]] = set()
-        self._door = asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._start_lock = asyncio.Lock()
         self._congestion = Congestion(host)
         self._stopped = False
 
     def take(self, request: Request, granted: frozenset[str] | None = None) -> None:
-        """Starts the request and returns. `granted` is those of its command's `capabilities` that the asker has."""
-        # Somebody who is ignored can still use `privacy`, and is answered in private.
+        """Start the request and return. `granted` is those of its command's `capabilities` that the asker has."""
+        # Somebody who is ignored can still use a command that is `always` allowed, and is answered in private.
         exempt = request.command.always and request.line.place.private
         if ignored(request.line, self._host) and not exempt:
             return
@@ -71,28 +74,28 @@ class Dispatcher:
         self.start(request, granted, Attempt())
 
     def start(self, request: Request, granted: frozenset[str] | None, attempt: Attempt) -> asyncio.Task[None]:
-        """Starts a request whose line the context has heard already."""
+        """Start a request whose line the context has heard already."""
         return self.spawn(self._serve(request, granted, attempt))
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Runs work that `idle` waits for, and that is cancelled when the engine stops."""
+        """Run work that `idle` waits for, and that is cancelled when the engine stops."""
         task = asyncio.create_task(work)
-        self._working.add(task)
+        self._tasks.add(task)
         task.add_done_callback(self._ended)
         return task
 
     def tell_stopped(self, request: Request) -> None:
-        """Tells the asker that their request was cancelled."""
+        """Tell the asker that their request was cancelled."""
         log.warning("%s for %s was stopped before it had an answer.", request.command.name, request.line.target)
-        self._complain(request, _STOPPED)
+        self._tell_error(request, _STOPPED)
 
     async def respond(
         self, request: Request, granted: frozenset[str] | None = None, attempt: Attempt | None = None
     ) -> str | None:
-        """The reply's text, not yet sent. Raises `ChinwagError`."""
+        """Check the request, run its command, and return the reply without sending it. Raise `ChinwagError`."""
         line, command, services = request.line, request.command, self._get_services()
         attempt = attempt or Attempt()
-        if not line.replayed:  # Its job has begun an account already.
+        if not line.replayed:  # Its job has begun a trace already.
             self._reply_traces.begin(_cause(request))
         log.info("request command=%s nick=%s channel=%s", command.name, line.person.nick, line.place.key or "private")
         if command.needs_consent and not self._has_consent(request):
@@ -100,15 +103,17 @@ class Dispatcher:
         for gate in self._hooks.gates:
             if not await gate(services, request):
                 return None
-        for divert in self._hooks.diverters if request.prose else ():
-            command = await divert(services, request) or command
+        if request.prose:
+            for divert in self._hooks.diverters:
+                command = await divert(services, request) or command
         if command.account and not line.person.account:
             raise Denied(f"You must be logged in to a network account for {command.name}.", f"account {command.name}")
         known = granted if command is request.command else None
         standing = await self._admission.admit(line, command, known, attempt.paid)
         attempt.paid = True
         # A scheduled line's answer is stored, and waits for the one before it.
-        if command.needs_consent and command.bucket is not COMMAND and not line.replayed:
+        uses_a_model = command.needs_consent and command.bucket is not COMMAND
+        if uses_a_model and not line.replayed:
             await self._congestion.admit(line)
         try:
             return await command.run(
@@ -118,40 +123,45 @@ class Dispatcher:
             raise ChinwagError(f"Usage: {command.name} {command.syntax}") from None
 
     async def spend(self, line: Line, bucket: Bucket) -> None:
-        """For work that a request leads to and that has a limit of its own. Raises `Denied`."""
+        """Count work that a request leads to against a rate limit of its own, or raise `Denied`."""
         await self._admission.spend(line, bucket)
 
     async def in_single_file(self) -> None:
-        """One request for each turn of the loop. A crowd would move in step, and none leave until all were ready."""
-        await self._door.acquire()
-        asyncio.get_running_loop().call_soon(self._door.release)
+        """Let one request begin in each iteration of the event loop.
+
+        Otherwise a burst of requests would advance in step, and none would be answered until all were ready.
+        """
+        await self._start_lock.acquire()
+        asyncio.get_running_loop().call_soon(self._start_lock.release)
 
     async def idle(self) -> None:
-        while self._working:
-            await asyncio.wait(self._working)
+        """Return once no request or spawned work is running."""
+        while self._tasks:
+            await asyncio.wait(self._tasks)
 
     async def stop(self) -> None:
-        """Cancels all work, and tells its askers. From then on, only `ai` and `privacy` are served."""
+        """Cancel all work, and tell its askers. From then on, only commands that are `always` allowed are served."""
         self._stopped = True
-        for task in self._working:
+        for task in self._tasks:
             task.cancel()
         await self.idle()
 
     def resume(self) -> None:
-        """Serves all requests again after `stop`."""
+        """Serve all requests again after `stop`."""
         self._stopped = False
 
     def _ended(self, task: asyncio.Task[None]) -> None:
-        self._working.discard(task)
+        self._tasks.discard(task)
         log_crash(task)
 
     def _has_consent(self, request: Request) -> bool:
-        """Where a channel has said no, only somebody who names a command is told so. Nor is a mere mention answered."""
+        """Return whether the line may be stored and sent to a model, or raise `Denied` to tell its sender why not."""
         consent = self._consent
         try:
             consent.check(request.line)
         except NoConsent as refusal:
-            if request.line.maybe_aside or (request.prose and consent.channels.closed(request.line.place)):
+            is_talk_in_closed_channel = request.prose and consent.channels.closed(request.line.place)
+            if request.line.maybe_aside or is_talk_in_closed_channel:
                 return False
             raise Denied(str(refusal), "consent") from None
         return True
@@ -171,42 +181,42 @@ class Dispatcher:
             raise
         except Denied as denial:
             if not request.unasked and self._admission.should_tell(request.line, denial):
-                self._complain(request, str(denial), failed=False)
+                self._tell_error(request, str(denial), failed=False)
         except ServiceError as error:
             if str(error):  # One that has been told of already has no words.
                 log.warning("%s failed: %s", request.command.name, error)
             self._remember_command(request, str(error))
-            self._complain(request, str(error))
+            self._tell_error(request, str(error))
         except ChinwagError as refusal:
             log.info("%s refused: %s", request.command.name, refusal)
             self._remember_command(request, str(refusal))
-            self._complain(request, str(refusal), failed=False)
+            self._tell_error(request, str(refusal), failed=False)
         except Exception:
             log.exception("%s failed", request.command.name)
-            self._complain(request, "Something went wrong on my side; the bot's log has the details.")
+            self._tell_error(request, "Something went wrong on my side; the bot's log has the details.")
 
     def _answer(self, request: Request, text: str) -> None:
         line = request.line
         self._remember_command(request, text)
         if request.command.talks and not request.unasked:
             self._follow_ups.answered(line, request.command.name, self._clock.now())
-        if (so_far := trace.current.get()) and so_far.written:
+        so_far = trace.current.get()
+        if so_far and so_far.written:
             text = self._outbox.marked(line, text)
         self._outbox.say(line, text)
-        self._account_for(request)
+        self._record_trace(request)
 
     def _remember_command(self, request: Request, reply: str) -> None:
         if reply and not request.command.talks:
             self._context.remember_command(request.line, self._outbox.clean(unflagged(reply)), request.command.history)
 
-    def _complain(self, request: Request, text: str, failed: bool = True) -> None:
+    def _tell_error(self, request: Request, text: str, failed: bool = True) -> None:
         if text and not request.unasked:
             self._outbox.say(request.line, text)
-            self._account_for(request, failed)
+            self._record_trace(request, failed)
 
-    def _account_for(self, request: Request, failed: bool = False) -> None:
-        # After `why`, the last reply is still the one that it told of. And erasure must leave no new row.
-        if request.command.name not in _UNACCOUNTED:
+    def _record_trace(self, request: Request, failed: bool = False) -> None:
+        if request.command.traced:
             self._reply_traces.record(request.line, failed)
 
 
@@ -224,5 +234,6 @@ def _cause(request: Request) -> str:
 
 
 def log_crash(task: asyncio.Task[None]) -> None:
+    """Log the exception that ended a task, if one did."""
     if not task.cancelled() and (error := task.exception()):
         log.error("Background work has stopped", exc_info=error)

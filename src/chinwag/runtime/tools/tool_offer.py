@@ -7,6 +7,7 @@ from functools import lru_cache
 from chinwag.core.logs import log
 from chinwag.core.setting import OperatorLimit, Scope, Section, Words, positive
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.capability import ASKING
 from chinwag.runtime.api.tool import Tool
 
 
@@ -42,9 +43,6 @@ turn_timeout = section.setting(
 longest_result = section.setting(
     "toolResultMaxChars", 8000, Scope.GLOBAL, "Characters of a tool's result that the model is given.", positive
 )
-
-# All that a turn may use when its asker is not there.
-REPLAYED_CAPABILITIES = ("", "llm.ask", "llm.draw", "llm.code")
 
 
 async def offered(call: Call, profile: str) -> list[Tool]:
@@ -113,6 +111,13 @@ def _is_meant(tool: Tool, profile: str, words: Words) -> bool:
 
 def _usable(tools: list[Tool], call: Call) -> list[Tool]:
     if call.line.replayed:
-        tools = [tool for tool in tools if tool.capability in REPLAYED_CAPABILITIES]
+        allowed = _replayable_capabilities(call.services)
+        tools = [tool for tool in tools if tool.capability in allowed]
     loaded = set(filter(call.services.host.loaded, {tool.plugin for tool in tools}))
     return [tool for tool in tools if tool.plugin in loaded and tool.available(call)]
+
+
+def _replayable_capabilities(services: Services) -> set[str]:
+    """Return all that a turn may use when its asker is not there."""
+    declared = (capability for feature in services.features for capability in feature.capabilities)
+    return {"", ASKING, *(capability.name for capability in declared if capability.replayable)}

@@ -7,12 +7,15 @@ from typing import Any
 from supybot import callbacks, conf, ircdb, ircutils
 
 from chinwag.core.line import Line
+from chinwag.features import FEATURES
 from chinwag.hosts.limnoria.access import logins
 
 # Limnoria allows whatever nobody denies, so a `capabilities` list without `-admin` makes everyone an admin.
 ONLY_IF_GRANTED = frozenset(("owner", "admin", "trusted"))
 # These too, but a grant may be for one channel.
-ONLY_WHERE_GRANTED = frozenset(("llm.verse.edit", "llm.verse.gm"))
+ONLY_WHERE_GRANTED = frozenset(
+    capability.name for feature in FEATURES for capability in feature.capabilities if capability.needs_grant
+)
 # Limnoria takes anything but a hostmask for a user's name, so a relayed "owner" would be the owner.
 _NOBODY = "relayed!relayed@relayed.invalid"
 
