@@ -14,14 +14,14 @@ from chinwag.features import FEATURES
 from chinwag.features.verse.tables import personas
 from chinwag.runtime.api.subject import Subject
 
-HOLDINGS = [holding for feature in FEATURES for holding in feature.holdings]
-DECLARED = {table.name for holding in HOLDINGS for table in holding.tables}
+PERSONAL_DATA = [data for feature in FEATURES for data in feature.personal_data]
+DECLARED = {table.name for data in PERSONAL_DATA for table in data.tables}
 NAMING = {"person", "nick", "account", "userhost", "hostmask", "sender", "user", "author", "owner", "asker", "thread"}
 IMPERSONAL_TABLES = {table for feature in FEATURES for table in feature.impersonal_tables}
 # A person's spending is under a digest that lasts a day. If it were erased, they would get a new allowance.
 # An erasure is recorded under a digest, so that a restore can't undo it.
 KEPT_TABLES = {"spending", "reservations", "erasures"}
-# The modules that use the data folder, each with a pattern that a holding declares, or None if it writes no such file.
+# The modules that use the data folder, each with a pattern that a feature declares, or None if it writes no such file.
 FOLDER_USERS = {
     "core/host/protocol.py": None,
     "ops/doctor/storage.py": None,
@@ -58,9 +58,9 @@ def test_no_impersonal_table_can_name_a_person():
 
 
 def test_a_holding_without_its_own_export_and_erasure_has_the_columns_for_the_usual_ones():
-    for holding in (holding for holding in HOLDINGS if not (holding.export and holding.erase)):
-        assert not holding.files, holding.title
-        assert all({"network", "person"} <= set(table.c.keys()) for table in holding.tables), holding.title
+    for data in (data for data in PERSONAL_DATA if not (data.export and data.erase)):
+        assert not data.files, data.title
+        assert all({"network", "person"} <= set(table.c.keys()) for table in data.tables), data.title
 
 
 def test_every_module_that_uses_the_data_folder_has_declared_its_files():
@@ -69,7 +69,7 @@ def test_every_module_that_uses_the_data_folder_has_declared_its_files():
         file.relative_to(root).as_posix() for file in root.rglob("*.py") if "data_folder" in file.read_text("utf-8")
     }
     assert users <= set(FOLDER_USERS)
-    assert set(FOLDER_USERS.values()) - {None} == {pattern for holding in HOLDINGS for pattern in holding.files}
+    assert set(FOLDER_USERS.values()) - {None} == {pattern for data in PERSONAL_DATA for pattern in data.files}
 
 
 def line(person):

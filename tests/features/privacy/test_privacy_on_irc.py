@@ -92,7 +92,7 @@ async def test_all_that_is_held_is_exported_and_then_leaves_every_file(channel, 
     assert [what for what in STORED if f"qzx{what}" not in json.dumps(held)] == []
     assert "wvk" not in json.dumps(held)
     assert {"usage", "time zone", "verse dumps", "verse reactions", "pages and pictures"} <= set(held)
-    patterns = [pattern for feature in FEATURES for holding in feature.holdings for pattern in holding.files]
+    patterns = [pattern for feature in FEATURES for data in feature.personal_data for pattern in data.files]
     declared = {file.name for pattern in patterns for file in (stage.home / "data").glob(pattern)}
     assert {name for name in in_files(stage, "qzx") if not name.startswith("chinwag.db")} <= declared
 

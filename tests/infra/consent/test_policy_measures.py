@@ -73,7 +73,7 @@ def test_every_piece_of_every_page_has_the_mark_and_fits(lines):
 
 async def test_erasing_a_person_keeps_their_switch_without_the_name(bench):
     await bench.ask("off", command=ai)
-    await feature.holdings[0].erase(bench.engine.services, Subject("net", "$alice"))
+    await feature.personal_data[0].erase(bench.engine.services, Subject("net", "$alice"))
     assert "switched by an operator" in await bench.ask("", command=ai)
     await bench.start()
     assert [(row.is_on, row.person, row.nick) for row in await bench.rows(ai_switches)] == [(False, "", "")]

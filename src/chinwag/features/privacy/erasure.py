@@ -1,4 +1,4 @@
-"""Stops a person's work, has every holding drop them, and overwrites what the database's files still show."""
+"""Stops a person's work, erases each kind of their data, and overwrites what the database's files still show."""
 
 import asyncio
 import math
@@ -25,18 +25,18 @@ REST = 4
 
 @dataclass(frozen=True)
 class Report:
-    # The titles of the holdings that were not cleared.
+    # The titles of the kinds of data that were not cleared.
     failed: list[str]
     scrubbed: bool
 
 
-def all_holdings(services: Services) -> list[PersonalData]:
-    """Return every feature's holdings, in the order in which they are erased.
+def all_personal_data(services: Services) -> list[PersonalData]:
+    """Return every feature's personal data, in the order in which it is erased.
 
     Ours come last: another feature may need a person's jobs or files to find what it holds.
     """
-    others = [holding for other in services.features if other is not feature for holding in other.holdings]
-    return [*others, *feature.holdings]
+    others = [data for other in services.features if other is not feature for data in other.personal_data]
+    return [*others, *feature.personal_data]
 
 
 class Eraser:
@@ -70,12 +70,12 @@ class Eraser:
         for key in subject.keys:
             self._erased[subject.network, key] = line.at
         async with services.tasks.halted(subject):
-            for holding in all_holdings(services):
+            for data in all_personal_data(services):
                 try:
-                    await holding.clear(services, subject)
+                    await data.clear(services, subject)
                 except Exception:
-                    log.exception("A person's %s could not be erased", holding.title)
-                    failed.append(holding.title)
+                    log.exception("A person's %s could not be erased", data.title)
+                    failed.append(data.title)
             try:
                 for key in dict.fromkeys((*subject.keys, *subject.senders)):
                     await services.consent.erasures.record(Erased.PERSON, subject.network, key)

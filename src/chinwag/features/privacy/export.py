@@ -24,9 +24,9 @@ RECORDS_IN_A_PARAGRAPH = 25
 
 async def send(services: Services, private: Line) -> None:
     subject, held = Subject.of(private), dict[str, list[Record]]()
-    for holding in (holding for feature in services.features for holding in feature.holdings):
-        if records := await holding.records(services, subject):
-            held.setdefault(holding.title, []).extend(records)
+    for data in (data for feature in services.features for data in feature.personal_data):
+        if records := await data.records(services, subject):
+            held.setdefault(data.title, []).extend(records)
     if not held:
         text = "I hold nothing on you on this network."
     else:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table, select
 
 from chinwag.core.errors import ServiceError
 from chinwag.core.logs import fields, log
-from chinwag.features.privacy.erasure import Eraser, all_holdings
+from chinwag.features.privacy.erasure import Eraser, all_personal_data
 from chinwag.features.privacy.settings import feature
 from chinwag.infra.consent.erasures import Erased, Erasure, digest
 from chinwag.runtime.api.call import Services
@@ -32,16 +32,16 @@ async def reapply_erasures(services: Services) -> None:
     record = services.consent.erasures
     if not (record.undone or record.undone_in_files):
         return
-    holdings = all_holdings(services)
+    kinds = all_personal_data(services)
     await services.database.run(partial(_delete_rows, services, record.undone), writes=True)
-    await _erase_people(services, record.undone, holdings)
-    await _erase_people(services, record.undone_in_files, [one for one in holdings if one.files and not one.tables])
+    await _erase_people(services, record.undone, kinds)
+    await _erase_people(services, record.undone_in_files, [one for one in kinds if one.files and not one.tables])
     log.warning("erasures_reapplied %s", fields(count=len(record.undone) + len(record.undone_in_files)))
     await record.settle()
     await services.state(Eraser).scrub()
 
 
-async def _erase_people(services: Services, erasures: Collection[Erasure], holdings: Collection[PersonalData]) -> None:
+async def _erase_people(services: Services, erasures: Collection[Erasure], kinds: Collection[PersonalData]) -> None:
     people = [erasure for erasure in erasures if erasure.kind == Erased.PERSON]
     if not people:
         return
@@ -49,12 +49,12 @@ async def _erase_people(services: Services, erasures: Collection[Erasure], holdi
     for erasure in people:
         key = keys.get(erasure.digest, "")
         subject = _ErasedPerson(erasure.network, key, senders=(key,), digest=erasure.digest)
-        for holding in holdings:
+        for data in kinds:
             try:
-                await holding.clear(services, subject)
+                await data.clear(services, subject)
             except (OSError, ServiceError) as error:
                 raise ServiceError(
-                    f"Restored data ({holding.title}) that somebody had erased could not be erased again, "
+                    f"Restored data ({data.title}) that somebody had erased could not be erased again, "
                     f"so the bot won't use it: {error}"
                 ) from error
 

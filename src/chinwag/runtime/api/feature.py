@@ -141,7 +141,7 @@ class Feature(Section):
     commands: list[Command] = field(default_factory=list)
     tools: list[Tool] = field(default_factory=list)
     hooks: Hooks = field(default_factory=Hooks)
-    holdings: list[PersonalData] = field(default_factory=list)
+    personal_data: list[PersonalData] = field(default_factory=list)
     capabilities: list[Capability] = field(default_factory=list)
     impersonal_tables: list[Table] = field(default_factory=list)
     erasable_rows: list[ErasableRows] = field(default_factory=list)
@@ -225,7 +225,7 @@ class Feature(Section):
         files: tuple[str, ...] = (),
     ) -> None:
         """Declares data on people, for `privacy export` and `privacy erase`."""
-        self.holdings.append(PersonalData(title, tables, export, erase, evict, files))
+        self.personal_data.append(PersonalData(title, tables, export, erase, evict, files))
 
     def holds_impersonal(self, *tables: Table) -> None:
         """Declare tables that name no person, which `privacy export` and `privacy erase` therefore pass over."""
@@ -238,7 +238,7 @@ class Feature(Section):
     @property
     def tables(self) -> list[Table]:
         """The tables that were declared with `holds` and `holds_impersonal`. No others are made."""
-        return [*(table for holding in self.holdings for table in holding.tables), *self.impersonal_tables]
+        return [*(table for data in self.personal_data for table in data.tables), *self.impersonal_tables]
 
     def toolset(self, toolset: Toolset) -> Toolset:
         self.hooks.toolsets.append(toolset)
