@@ -1,4 +1,4 @@
-"""Each channel's switch. All of them are held in memory, so that any thread may ask about every line."""
+"""Keeps each channel's `ai on` or `ai off`. All are held in memory, so that any thread may ask about every line."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -25,6 +25,8 @@ _FAR_AHEAD = 86400
 
 @dataclass(frozen=True, slots=True)
 class Switch:
+    """A channel's latest `ai on` or `ai off`, with who said it and when."""
+
     is_on: bool
     # Both are empty once that person has been erased.
     person: str
@@ -33,6 +35,8 @@ class Switch:
 
 
 class Channels:
+    """Decides whether a channel allows AI, from its switch and the network's rules."""
+
     def __init__(self, host: Host, database: Database, clock: Clock) -> None:
         self._host = host
         self._database = database
@@ -42,11 +46,12 @@ class Channels:
         self._first_seen_ahead: dict[Switch, float] = {}
 
     async def load(self) -> None:
+        """Read every channel's switch from the database."""
         rows = await self._database.run(lambda db: db.execute(table.select()).all())
         self._switches = {(row.network, row.place): Switch(row.is_on, row.person, row.nick, row.at) for row in rows}
 
     def closed(self, place: Place) -> str:
-        """Why nothing from that place may be stored or sent to a model, as a sentence. Empty if it may."""
+        """Return why nothing from that place may be stored or sent to a model, or nothing if it may."""
         if place.private:
             return ""
         if not self.is_on(place):
@@ -56,16 +61,20 @@ class Channels:
         return UNSUPERVISED if policy.is_quiet(self._host, place) else ""
 
     def is_on(self, place: Place) -> bool:
+        """Whether AI is on in the channel, by its switch or else by the network's rules."""
         switch = self.last_switch(place)
-        return switch.is_on if switch else not policy.applies(self._host, policy.start_off, place)
+        if switch:
+            return switch.is_on
+        return not policy.applies(self._host, policy.start_off, place)
 
     def last_switch(self, place: Place) -> Switch | None:
+        """Return the channel's latest switch, or None if it has never been switched."""
         # A job's place is a stored key: folded already, perhaps by another casemapping, and with its status prefix.
         name = place.channel.lstrip("~@%+") if "#" in place.channel else place.channel
         return self._switches.get((place.network, name)) or self._switches.get((place.network, place.fold(name)))
 
     def allowed_since(self, place: Place) -> float:
-        """Lines from before this time were said without the channel's present permission."""
+        """Return the time before which lines were said without the channel's present permission."""
         switch, now = self.last_switch(place), self._clock.now()
         if not switch:
             return 0.0
@@ -74,19 +83,22 @@ class Channels:
         return switch.at
 
     def switch(self, line: Line, on: bool) -> None:
-        """Takes effect at once, on any thread. Repeating a switch keeps its first record."""
+        """Turn AI on or off in the line's channel at once, from any thread. A repeat keeps the first record."""
         key, at = (line.place.network, line.place.fold(line.place.channel)), line.at or self._clock.now()
         last = self._switches.get(key)
-        if last and (last.is_on == on or (on and 0 < last.at - at < _OVERTAKING)):
-            return
+        if last:
+            was_overtaken = on and 0 < last.at - at < _OVERTAKING
+            if last.is_on == on or was_overtaken:
+                return
         self._switches[key] = Switch(on, line.person_key, line.person.nick, at)
         self._database.later(partial(self._write, key), "AI switches")
 
     async def save(self, place: Place) -> None:
-        """Returns once the switch would outlast a crash. Raises `DatabaseError`."""
+        """Wait until the channel's switch would outlast a crash. Raises `DatabaseError`."""
         await self._database.run_through(partial(self._write, (place.network, place.fold(place.channel))))
 
     async def drop_names(self, network: str, is_theirs: Callable[[str], bool]) -> None:
+        """Remove a person's name from the switches that they made. The switches stay in force."""
         for key, switch in list(self._switches.items()):
             if key[0] == network and is_theirs(switch.person):
                 self._switches[key] = replace(switch, person="", nick="")

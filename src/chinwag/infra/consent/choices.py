@@ -14,6 +14,8 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class Choice:
+    """One person's latest decision to opt out or back in, with the names under which they have been seen."""
+
     network: str
     # A `Line.sender_key`. Or a `person_key`, for one person who has opted in at a `user@host` that stays out.
     person: str
@@ -25,6 +27,7 @@ class Choice:
 
     @property
     def key(self) -> Key:
+        """The network and the person."""
         return self.network, self.person
 
     @property
@@ -57,7 +60,7 @@ class Choice:
 
 
 def read(file: Path) -> list[Choice]:
-    """Empty if there is no file. Raises `ChinwagError` if it can't be read."""
+    """Return the file's choices, or none if there is no file. Raises `ChinwagError` if it can't be read."""
     try:
         entries = json.loads(file.read_bytes()) if file.exists() else []
         return [Choice(**{**entry, "at": float(entry["at"]), "aliases": tuple(entry["aliases"])}) for entry in entries]
@@ -66,6 +69,7 @@ def read(file: Path) -> list[Choice]:
 
 
 def write(file: Path, choices: list[Choice]) -> None:
+    """Replace the file with those choices."""
     file.parent.mkdir(parents=True, exist_ok=True)
     rewrite(file, json.dumps([asdict(choice) for choice in choices]).encode())
 

@@ -1,4 +1,4 @@
-"""The one question that routing, the desk, the context and the gateway all ask. Any thread may ask it."""
+"""Answers whether a line may be stored or sent to a model. Every part of the bot asks here, from any thread."""
 
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
@@ -11,10 +11,12 @@ from chinwag.infra.store.database import Database
 
 
 class NoConsent(ChinwagError):
-    pass
+    """The channel or the person does not allow this. The message says which."""
 
 
 class Consent:
+    """Joins the channels' switches, people's opt-outs and the record of erasures."""
+
     def __init__(self, host: Host, database: Database, clock: Clock) -> None:
         self._host = host
         self.channels = Channels(host, database, clock)
@@ -22,6 +24,7 @@ class Consent:
         self.erasures = Erasures(database, clock)
 
     async def load(self) -> None:
+        """Read all three from the database and the data folder."""
         await self.channels.load()
         await self.people.load(self._host.data_folder)
         await self.erasures.load(self._host.data_folder)
@@ -31,6 +34,7 @@ class Consent:
         return not self.channels.closed(line.place) and not self.people.has(line)
 
     def check(self, line: Line) -> None:
+        """Raise `NoConsent`, with the reason, unless the line may be stored or sent to a model."""
         if why := self.channels.closed(line.place):
             raise NoConsent(why)
         if self.people.has(line):

@@ -82,7 +82,7 @@ def read(file: Path) -> list[Erasure]:
 
 
 def add(file: Path, erasures: Iterable[Erasure]) -> None:
-    """Add them to the file, which keeps the latest for each digest. It blocks."""
+    """Add the erasures to the file, which keeps the latest for each digest. It blocks."""
     before = {one.digest: one for one in read(file)}
     after = {one.digest: one for one in sorted([*before.values(), *erasures], key=lambda one: one.at)}
     if after != before:

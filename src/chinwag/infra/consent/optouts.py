@@ -30,7 +30,10 @@ _NICK = re.compile(r"[\w\[\]\\`^{|}-]+")
 
 
 class OptOuts:
-    """Any thread may call what is not a coroutine. Other bots may share the table, so only changed rows are written."""
+    """Knows who has opted out, and follows them across changes of nick, host and account.
+
+    Any thread may call what is not a coroutine. Other bots may share the table, so only changed rows are written.
+    """
 
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
@@ -52,7 +55,7 @@ class OptOuts:
         self._followed = 0
 
     async def load(self, folder: Path) -> None:
-        """The file in `folder` outlasts the restore of an older database."""
+        """Read the choices from the database, and from the file in `folder`, which outlasts a restore."""
         self._file = folder / FILE
         filed = {choice.key: choice for choice in await asyncio.to_thread(read, self._file)}
         rows = await self._database.run(lambda db: db.execute(opt_outs.select()).all())
@@ -63,7 +66,8 @@ class OptOuts:
         later = {key: choice for key, choice in filed.items() if key not in known or choice.at >= known[key].at}
         self._choices, self._ours = known | later, set(filed)
         self._index()
-        if behind := [choice for key, choice in later.items() if choice.out != (key in stored)]:
+        behind = [choice for key, choice in later.items() if choice.out != (key in stored)]
+        if behind:
             self._database.later(partial(_store, behind), "opt-outs")
             self._database.later(partial(self._share, behind), "opt-outs")
 
@@ -75,6 +79,8 @@ class OptOuts:
                 await self.catch_up()
 
     async def catch_up(self) -> None:
+        """Take over the choices that other bots have stored since the last look."""
+
         def adopt(db: Connection) -> None:
             if news := self._news(db):
                 with self._lock:
@@ -84,9 +90,11 @@ class OptOuts:
         await self._database.run(adopt)
 
     def has(self, line: Line) -> bool:
+        """Whether the line's sender has opted out."""
         return self.has_anybody(line.place.network) and bool(self._covering(line))
 
     def has_anybody(self, network: str) -> bool:
+        """Whether anybody on the network has opted out."""
         return network in self._networks
 
     def has_had_anybody(self, network: str) -> bool:
@@ -103,38 +111,42 @@ class OptOuts:
         return any(at < self._opted_in.get((place.network, name), -math.inf) for name in names)
 
     def has_nick(self, place: Place, nick: str) -> bool:
-        """For logs, which know people by nothing else."""
+        """Whether somebody who is out has used that nick. Logs know people by nothing else."""
         return (place.network, f"{place.fold(nick)}!") in self._aliases
 
     def may_have(self, place: Place, person: Person) -> bool:
-        """For the sender of something old, whose account or host may not be known."""
+        """Whether the sender of something old, whose account or host may be unknown, could be out."""
         return self.has(Line(place, person, "", Room(""))) or (not person.account and self.has_nick(place, person.nick))
 
     def are_quoted(self, place: Place, text: str) -> bool:
-        found = _QUOTED.findall(text) if self.has_anybody(place.network) else []
-        return any(self.has_nick(place, says or acts) for says, acts in found)
+        """Whether the text quotes somebody who is out, as `<nick> text` or `* nick acts`."""
+        if not self.has_anybody(place.network):
+            return False
+        return any(self.has_nick(place, says or acts) for says, acts in _QUOTED.findall(text))
 
     def are_named(self, place: Place, text: str) -> bool:
+        """Whether the text quotes or names somebody who is out."""
         return self.are_quoted(place, text) or any(self.has_nick(place, word) for word in _NICK.findall(text))
 
     def withholds(self, place: Place, said: Said) -> bool:
-        """Whether a stored line is theirs, quotes them, or is the bot's answer to them."""
+        """Whether a stored line is by somebody who is out, quotes them, or is the bot's answer to them."""
         if not self.has_anybody(place.network):
             return False
         nick, _, host = said.person.rpartition("!")
         name = host or f"{nick}!"
         names = name, *self._aliases.get((place.network, name), ())
-        return bool(self._holding(place.network, said.person, names)) or self.are_quoted(place, said.text)
+        return bool(self._in_force(place.network, said.person, names)) or self.are_quoted(place, said.text)
 
     def withholds_logged(self, place: Place, said: Said) -> bool:
-        """As `withholds`, for a line of a log, which also has what people said before they opted in again."""
+        """Whether a log's line is withheld, or was said before its sender opted in again."""
         return self.withholds(place, said) or self.was_out(place, Person(said.nick), said.at)
 
     def withholds_ours(self, place: Place, text: str) -> bool:
-        """For a line of the bot's as IRC has it, where only the nick that leads it tells whom it answered."""
+        """Whether a line of the bot's, as IRC has it, starts with the nick of somebody who is out, or quotes them."""
         return self.has_nick(place, text.partition(": ")[0]) or self.are_quoted(place, text)
 
     def aliases(self, network: str, person: str) -> tuple[str, ...]:
+        """Return the names under which the person with that key has been seen."""
         choice = self._choices.get((network, person))
         return choice.aliases if choice else ()
 
@@ -144,12 +156,14 @@ class OptOuts:
             return
         with self._lock:
             known = [self._choices[key] for key in self._covering(replace(line, person=before or line.person))]
-            if changed := [seen for choice in known if (seen := _followed(choice, line, before)) != choice]:
+            followed = [_followed(choice, line, before) for choice in known]
+            changed = [choice for choice in followed if choice not in known]
+            if changed:
                 self._change(changed)
                 self._database.later(self._write, "opt-outs")
 
     def add_at_once(self, line: Line) -> None:
-        """It holds from the very next line, and is saved soon after."""
+        """Opt the sender out from the very next line, and save that soon after."""
         known = self._choices.get((line.place.network, line.sender_key))
         has_asked = known and known.out and (known.is_of_account or _nick_of(line) in known.askers)
         if not has_asked:
@@ -157,6 +171,7 @@ class OptOuts:
             self._database.later(self._write, "opt-outs")
 
     async def add(self, line: Line) -> None:
+        """Opt the sender out, and wait until that is saved."""
         self._add(line)
         await self._save()
 
@@ -197,12 +212,15 @@ class OptOuts:
                 db.execute(shared_choices.insert(), asdict(choice) | {"aliases": json.dumps(choice.aliases)})
 
     def _covering(self, line: Line) -> set[Key]:
-        """Another account on the same host is somebody else. A sender there with no account may not be."""
+        """Return the opt-outs that hold for the line's sender.
+
+        Another account on the same host is somebody else. A sender there with no account may not be.
+        """
         network, host = line.place.network, line.place.fold(line.person.userhost)
         others = [*self._aliases.get((network, line.sender_key), ()), *self._under_another_ident(line)]
-        return self._holding(network, line.person_key, (line.sender_key, host, *others))
+        return self._in_force(network, line.person_key, (line.sender_key, host, *others))
 
-    def _holding(self, network: str, person: str, names: Iterable[str]) -> set[Key]:
+    def _in_force(self, network: str, person: str, names: Iterable[str]) -> set[Key]:
         """Return the opt-outs under those names, less those of guests after which this `person_key` has opted in."""
         own = self._choices.get((network, person))
         opted_in = own.at if own and not own.out else -math.inf
@@ -317,7 +335,8 @@ def _followed(choice: Choice, line: Line, before: Person | None) -> Choice:
 def _with_aliases(choice: Choice, line: Line, logs_in: bool = False) -> Choice:
     seen = [line.place.fold(alias) for alias in (f"{line.person.nick}!", line.person.userhost) if alias]
     # Logging in often brings a cloak, after which only the account would tell who they are.
-    if line.person.account and not choice.is_of_account and (logs_in or seen[0] in choice.askers):
+    is_their_login = logs_in or seen[0] in choice.askers
+    if line.person.account and not choice.is_of_account and is_their_login:
         seen.append(line.sender_key)
     if set(seen) <= set(choice.aliases):
         return choice

@@ -76,32 +76,41 @@ forbid_tool_joins = _measure("forbidToolJoins", "Whether a JOIN that a tool caus
 
 
 def is_undecided(host: Host, network: str) -> bool:
-    """The policy depends on the network's name, and the server has yet to give it."""
+    """Whether the policy depends on the network's name, which the server has yet to give."""
     return host.get(network_policy, Place(network)) == AUTO and host.network_name(network) is None
 
 
 def is_strict(host: Host, network: str) -> bool:
     """Whether Libera's rules apply. They do until the server has shown that it is another's."""
-    if (chosen := host.get(network_policy, Place(network))) != AUTO:
+    chosen = host.get(network_policy, Place(network))
+    if chosen != AUTO:
         return chosen == LIBERA
     name = host.network_name(network)
     return name is None or name.lower() == LIBERAS_NAME
 
 
 def applies(host: Host, measure: Setting[str], place: Place) -> bool:
+    """Whether the measure is on at that place, by its own setting or else by the network's policy."""
     value = host.get(measure, place)
-    return is_strict(host, place.network) if value == AUTO else value == str(True)
+    if value == AUTO:
+        return is_strict(host, place.network)
+    return value == str(True)
 
 
 def mark(host: Host, place: Place) -> str:
-    """With the space that follows it, or empty."""
+    """Return what goes before each line that a model wrote, with its space, or nothing."""
     text = host.get(ai_mark, place)
-    if text.lower() == AUTO or text.lower() in _TRUE:
-        text = USUAL_MARK if text.lower() != AUTO or is_strict(host, place.network) else ""
-    return f"{text} " if text and text.lower() not in _FALSE else ""
+    word = text.lower()
+    is_required = word == AUTO and is_strict(host, place.network)
+    if is_required or word in _TRUE:
+        return f"{USUAL_MARK} "
+    if word in ("", AUTO, *_FALSE):
+        return ""
+    return f"{text} "
 
 
 def pace(host: Host, network: str) -> Pace:
+    """Return how fast the bot may send on the network."""
     place = Place(network)
     interval = host.get(send_interval, place)
     if applies(host, strict_pacing, place):
@@ -110,17 +119,20 @@ def pace(host: Host, network: str) -> Pace:
 
 
 def needs_supervisor(host: Host, place: Place) -> bool:
+    """Whether the bot may speak at that place only while one of its supervisors is there."""
     if place.private:
         return False
-    if (value := host.get(require_supervisor, place)) != AUTO:
+    value = host.get(require_supervisor, place)
+    if value != AUTO:
         return value == str(True)
     return bool(host.get(supervisors, place)) or is_strict(host, place.network)
 
 
 def is_quiet(host: Host, place: Place) -> bool:
+    """Whether the bot must be quiet at that place because none of its supervisors is there."""
     return needs_supervisor(host, place) and not host.supervised(place)
 
 
 def runner(host: Host, network: str) -> str:
-    """Who runs the bot, or empty if nothing says."""
+    """Return who runs the bot, or nothing if that is unknown."""
     return host.get(run_by, Place(network)) or host.owner_name(network)

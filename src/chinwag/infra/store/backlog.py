@@ -30,7 +30,7 @@ MOST_IN_A_COMMIT = 500
 
 
 class Locked(WriteFailed):
-    """Unlike a full disk, a lock or a server's restart usually passes in a moment."""
+    """Another program holds the database, or its server is restarting. Unlike a full disk, that soon passes."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Work:
 
 
 class Backlog:
+    """Queues the transactions that were turned down, and retries them in order."""
+
     def __init__(self, thread: Executor) -> None:
         self._thread = thread
         self._waiting: deque[Work] = deque()
@@ -62,9 +64,15 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._waiting)
 
+    @property
+    def blocked(self) -> bool:
+        """Whether a new write must wait behind a pause or behind earlier work."""
+        return self.paused or bool(self._waiting)
+
     def take(self, work: Work) -> None:
-        blocked = self.paused or bool(self._waiting)
-        if not (work.writes and blocked) and self._finish(work, only_reading=blocked):
+        """Run the work now if nothing stands in its way, or else queue it."""
+        must_wait = work.writes and self.blocked
+        if not must_wait and self._finish(work, only_reading=self.blocked):
             return
         if work.what and len(self._waiting) >= MOST_WAITING:
             self._drop(work)
@@ -72,21 +80,22 @@ class Backlog:
         self._waiting.append(work)
         if not work.what:
             self._retry()
-        self._plan()
+        self._schedule_retry()
 
     def pause(self) -> None:
-        """Holds back all writes until `resume`."""
+        """Hold back all writes until `resume`."""
         self.paused = True
 
     def resume(self) -> None:
-        """Makes the writes that were held back."""
+        """Make the writes that were held back."""
         self.paused = False
         self._retry()
-        self._plan()
+        self._schedule_retry()
 
     def close(self) -> None:
+        """Retry for as long as a lock may still pass, then drop what waits and log the loss."""
         self._retry()
-        while self._waiting and self._is_young():
+        while self._waiting and self._lock_may_pass():
             time.sleep(RETRY_SOON)
             self._retry()
         while self._waiting:
@@ -94,6 +103,7 @@ class Backlog:
         self._log_dropped()
 
     def _finish(self, work: Work, only_reading: bool = False) -> bool:
+        """Try the work, and set its outcome. Return False if the database turned it down, so that it must wait."""
         if work.outcome.cancelled():
             return True
         try:
@@ -119,7 +129,7 @@ class Backlog:
             return
         while self._waiting and self._finish(self._waiting[0]):
             self._waiting.popleft()
-        if not self._waiting or self._is_young():
+        if not self._waiting or self._lock_may_pass():
             return
         if not self.trouble:
             self.trouble = self._refusal.cause
@@ -128,20 +138,20 @@ class Backlog:
             _fail(work, WriteFailed(self.trouble))
         self._waiting = deque(work for work in self._waiting if work.what)
 
-    def _is_young(self) -> bool:
+    def _lock_may_pass(self) -> bool:
         return isinstance(self._refusal, Locked) and time.monotonic() - self._since < PATIENCE
 
     def recover(self) -> None:
-        """Notes that a write has succeeded."""
+        """Note that a write has succeeded."""
         if self.trouble:
             log.warning("The database takes changes again.")
         self.trouble, self._seen = "", -math.inf
         self._since = time.monotonic()
         self._log_dropped()
 
-    def _plan(self) -> None:
+    def _schedule_retry(self) -> None:
         if self._waiting and not self._timer:
-            self._timer = threading.Timer(RETRY_SOON if self._is_young() else RETRY_LATER, self._wake)
+            self._timer = threading.Timer(RETRY_SOON if self._lock_may_pass() else RETRY_LATER, self._wake)
             self._timer.daemon = True
             self._timer.start()
 
@@ -149,7 +159,7 @@ class Backlog:
         def again() -> None:
             self._timer = None
             self._retry()
-            self._plan()
+            self._schedule_retry()
 
         with suppress(RuntimeError):  # The database has been closed.
             self._thread.submit(again)
@@ -168,6 +178,8 @@ class Backlog:
 
 
 class Backlogged(Database):
+    """A database that keeps refused work in a `Backlog`, and lets background writes share a commit."""
+
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._backlog = Backlog(self._thread)
@@ -176,13 +188,16 @@ class Backlogged(Database):
 
     @property
     def trouble(self) -> str:
+        """Why nothing can be saved just now, or empty."""
         return self._backlog.trouble
 
     @property
     def behind(self) -> bool:
+        """Whether writes are waiting in the backlog."""
         return bool(self._backlog)
 
     def close(self) -> None:
+        """Finish the work given so far, and give up on what the database still refuses. It blocks."""
         self._upkeep.shutdown()  # A rebuild may have paused the backlog.
         self._thread.submit(self._backlog.close)
         super().close()
@@ -203,11 +218,12 @@ class Backlogged(Database):
 
         A commit waits for the disk, so with one for each line a slow disk could not keep up with a busy channel.
         """
-        group = [self._given.popleft()] if self._given else []
+        if not self._given:  # An earlier call has taken it in its group.
+            return
+        group = [self._given.popleft()]
         while self._given and group[0].what and self._given[0].what and len(group) < MOST_IN_A_COMMIT:
             group.append(self._given.popleft())
-        blocked = self._backlog.paused or bool(self._backlog)
-        if len(group) > 1 and not blocked and self._commit_together(group):
+        if len(group) > 1 and not self._backlog.blocked and self._commit_together(group):
             return
         for work in group:
             self._backlog.take(work)
@@ -230,7 +246,7 @@ class Backlogged(Database):
 
     @abstractmethod
     def _attempt(self, work: Callable[[Connection], T], writes: bool, only_reading: bool) -> T:
-        """As `Work.attempt`."""
+        """Run the work in a transaction. With `only_reading`, raise `WriteFailed` instead of writing."""
 
 
 def _fail(work: Work, error: Exception) -> None:

@@ -1,4 +1,4 @@
-"""The database that the settings name."""
+"""Finds and opens the database that the settings name."""
 
 import time
 from collections.abc import Sequence
@@ -25,11 +25,12 @@ ASK_EVERY, WARN_EVERY = 2, 300
 
 
 def sqlite_file(settings: Settings, data_folder: Path) -> Path:
+    """Return the path of the SQLite file, which may not exist."""
     return data_folder / Path(settings.get(database_path) or "chinwag.db").expanduser()
 
 
 def postgresql(url: str) -> "Postgresql":
-    """Not yet open."""
+    """Return the database at that address, not yet open. Raises `ChinwagError` if the driver is not installed."""
     if not find_spec("psycopg"):
         raise ChinwagError(f"PostgreSQL needs chinwag's 'postgresql' extra: {install_command('postgresql')}")
     from chinwag.infra.store.postgresql import Postgresql
@@ -38,7 +39,7 @@ def postgresql(url: str) -> "Postgresql":
 
 
 def open_database(settings: Settings, data_folder: Path, tables: Sequence[Table]) -> Database:
-    """Created or migrated, and the caller's to close. It blocks."""
+    """Open the database, creating or migrating it as needed. The caller must close it. It blocks."""
     url, file = settings.get(database_url), sqlite_file(settings, data_folder)
     database: Database
     if url:
@@ -56,7 +57,7 @@ def open_database(settings: Settings, data_folder: Path, tables: Sequence[Table]
 
 
 def wait_for_server(settings: Settings) -> None:
-    """Returns once the PostgreSQL server, if one is set, takes connections. It blocks for as long as that takes.
+    """Block until the PostgreSQL server, if one is set, takes connections.
 
     Without its database the bot doesn't know who has opted out, so it must not go on IRC before.
     """

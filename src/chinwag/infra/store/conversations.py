@@ -24,6 +24,8 @@ _TRIM = context_lines.delete().where(_in_thread, _rows.id.not_in(_newest))
 
 
 class ThreadKey(NamedTuple):
+    """Names one person's thread in a place, or the channel's shared one."""
+
     network: str
     place: str
     # A person's key, or SHARED.
@@ -36,17 +38,20 @@ class _Thread:
     expires: float = 0.0
 
     def is_live(self, now: float) -> bool:
-        """False once it has expired, or the clock has been set back by more than its lifetime."""
+        """Whether it has not expired, and the clock has not been set back by more than its lifetime."""
         last = self.lines[-1].at if self.lines else now
         return last - (self.expires - last) <= now < self.expires
 
 
 class Conversations:
+    """Holds the recent lines of every thread in memory, and mirrors them in `context_lines`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._threads: dict[ThreadKey, _Thread] = {}
 
     async def load(self, which: ColumnElement[bool]) -> None:
+        """Read the threads whose rows meet the condition."""
         query = select(context_lines).where(which).order_by(_rows.id)
         for row in await self._database.run(lambda db: db.execute(query).all()):
             thread = self._threads.setdefault(ThreadKey(row.network, row.place, row.thread), _Thread())
@@ -54,11 +59,12 @@ class Conversations:
             thread.expires = row.expires
 
     def read(self, key: ThreadKey, now: float) -> Sequence[Said]:
+        """Return the thread's lines, or none if it has expired."""
         thread = self._threads.get(key)
         return thread.lines if thread and thread.is_live(now) else ()
 
     def add(self, key: ThreadKey, lines: Sequence[Said], keep: int, now: float, expires: float) -> None:
-        """Keeps the thread's last `keep` lines until `expires`, unless more are added first."""
+        """Append lines to the thread, and keep its last `keep` until `expires`."""
         kept = [*self.read(key, now), *lines][-keep:]
         self._threads[key] = _Thread(kept, expires)
         self._write(key, lines)
@@ -75,11 +81,15 @@ class Conversations:
     def rewrite(self, key: ThreadKey, change: Callable[[Said], Said]) -> None:
         """Replaces each line of the thread by what `change` makes of it."""
         thread = self._threads.get(key)
-        if thread and (lines := [change(said) for said in thread.lines]) != thread.lines:
+        if not thread:
+            return
+        lines = [change(said) for said in thread.lines]
+        if lines != thread.lines:
             thread.lines = lines
             self._write(key, lines)
 
     async def clear(self, keys: Sequence[ThreadKey]) -> None:
+        """Delete those threads. After `WriteFailed` they are out of memory, and their rows go later."""
         if not keys:
             return
         delete = self._drop(keys)
@@ -91,7 +101,9 @@ class Conversations:
             raise
 
     async def sweep(self, now: float) -> None:
-        if ended := [key for key, thread in self._threads.items() if not thread.is_live(now)]:
+        """Delete the threads that have expired."""
+        ended = [key for key, thread in self._threads.items() if not thread.is_live(now)]
+        if ended:
             self._database.later(self._drop(ended), "the end of conversations")
 
     def _write(self, key: ThreadKey, lines: Sequence[Said]) -> None:

@@ -18,7 +18,7 @@ def is_corruption(error: BaseException | None) -> bool:
 
 
 def find(db: Connection, tables: Sequence[Table]) -> str:
-    """Reads every table, and returns what is wrong, or nothing. Other errors, such as a lock, are raised."""
+    """Read every table, and return what is wrong, or nothing. Other errors, such as a lock, are raised."""
     try:
         return _missing_parts(db, tables) or _broken_pages(db, tables)
     except DBAPIError as error:

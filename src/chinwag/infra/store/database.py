@@ -1,6 +1,6 @@
-"""What every kind of database has in common.
+"""The interface that SQLite and PostgreSQL share, and the settings that choose between them.
 
-It has one thread of its own. Work is done in the order given, so a read sees every earlier write.
+A database has one thread of its own. Work is done in the order given, so a read sees every earlier write.
 """
 
 import asyncio
@@ -36,6 +36,7 @@ database_path = section.setting(
 
 
 def postgresql_address(url: str) -> str:
+    """Check a PostgreSQL URL and return it with the plain scheme. Raises `ValueError`."""
     # With a bare @ or / in it, part of a password would be taken for the host, and shown in an error.
     found = re.fullmatch(r"(?i:postgres(?:ql)?(?:\+psycopg2?)?)://((?:[^@/]*@)?[^@]*)", url)
     if url and not found:
@@ -46,6 +47,7 @@ def postgresql_address(url: str) -> str:
 
 
 def without_password(url: str) -> str:
+    """Return the URL with *** in place of its password."""
     return re.sub(r"(password=)[^&]*", r"\1***", re.sub(r"^(\w+://[^:@/]*:)[^@/]*@", r"\1***@", url))
 
 
@@ -61,6 +63,8 @@ database_url = section.setting(
 
 
 class DatabaseError(ServiceError):
+    """The database failed. The message quotes no stored text."""
+
     quotes_nobody = True
 
 
@@ -74,7 +78,7 @@ class WriteFailed(DatabaseError):
 
 @contextmanager
 def saving(what: str) -> Iterator[None]:
-    """Names what an `WriteFailed` was about."""
+    """Name what was being saved in a `WriteFailed` that the block raises."""
     try:
         yield
     except WriteFailed as error:
@@ -82,6 +86,8 @@ def saving(what: str) -> Iterator[None]:
 
 
 class Database(ABC):
+    """Runs transactions one after another on its own thread, so that the event loop never waits for the disk."""
+
     # Other bots may be using it, on other machines and with settings of their own.
     shared = False
 
@@ -116,13 +122,14 @@ class Database(ABC):
 
     async def search_for_damage(self) -> None:
         """Brings `damage` up to date, unless the last search was too recent. Other work goes on meanwhile."""
-        if not self._search or (self._search.done() and time.monotonic() >= self._next_search):
+        has_rested = time.monotonic() >= self._next_search
+        if not self._search or (self._search.done() and has_rested):
             self._search = self._upkeep.submit(self._search_once)
         await asyncio.shield(asyncio.wrap_future(self._search))
 
     @property
     def behind(self) -> bool:
-        """Asked from within work: whether it has been let past earlier writes, which can't be made yet."""
+        """Whether the running work has been let past earlier writes, which can't be made yet."""
         return False
 
     async def run(self, work: Callable[[Connection], T], writes: bool = False) -> T:
@@ -133,21 +140,21 @@ class Database(ABC):
         return await asyncio.wrap_future(self._submit(work, writes))
 
     async def run_through(self, work: Callable[[Connection], T]) -> T:
-        """Like `run`, but the work is done even if the caller is cancelled before its turn comes."""
+        """Run `work` as a write, even if the caller is cancelled before its turn comes."""
         return await asyncio.shield(asyncio.wrap_future(self._submit(work, writes=True)))
 
     def later(self, work: Callable[[Connection], object], what: str = "changes") -> None:
-        """Like `run`, for a write that no reply should wait for. A failure is logged under the name `what`.
+        """Queue a write that no reply should wait for. A failure is logged under the name `what`.
 
-        It starts as soon as the thread is free, and may share a transaction with others of its kind. It must be safe
-        to run again after a rollback.
+        It starts as soon as the thread is free, and may share a transaction with others of its kind. It must be safe to
+        run again after a rollback.
         """
         self._submit(work, writes=True, what=what).add_done_callback(partial(log_failure, what))
 
     def run_here(self, work: Callable[[Connection], T], writes: bool = False) -> T:
-        """Like `run` on the caller's thread, where Ctrl-C reaches it. For a command that gives no other work.
+        """Run `work` on the caller's thread, where Ctrl-C reaches it.
 
-        It must have `writes` if it writes.
+        It is for a command that gives the database no other work. Give `writes` if it writes.
         """
         return self._transact(work, writes)
 
@@ -186,16 +193,17 @@ class Database(ABC):
 
     @abstractmethod
     def _find_damage(self) -> str:
-        """As `damage.find`, on a connection of its own. Raises `DatabaseError` if it can't look."""
+        """Run `damage.find` on a connection of its own. Raises `DatabaseError` if it can't look."""
 
     @abstractmethod
     def _transact(self, work: Callable[[Connection], T], writes: bool) -> T:
-        """On the database's thread. The driver's errors become `DatabaseError`."""
+        """Run the work in one transaction on this thread. The driver's errors become `DatabaseError`."""
 
     @abstractmethod
     def _scrub(self, rebuild: bool) -> bool: ...
 
 
 def log_failure(what: str, done: Future[object]) -> None:
+    """Log the error of a write that nobody waited for, if it failed."""
     if error := done.exception():
         log.error("Not saved (%s): %s", what, error, exc_info=None if isinstance(error, DatabaseError) else error)

@@ -18,7 +18,7 @@ URL = "postgresql+chinwag://"
 
 
 class _Integer(BigInteger):
-    """Unlike the usual one, it is bound with no cast to 32 bits."""
+    """An integer that is bound with no cast to 32 bits."""
 
 
 class _Types(PGTypeCompiler):
@@ -33,6 +33,8 @@ class _Tables(PGDDLCompiler):
 
 
 class Dialect(PGDialect_psycopg):
+    """SQLAlchemy's psycopg dialect, with 64-bit integers and text that sorts by its bytes."""
+
     supports_statement_cache = True
     type_compiler_cls = _Types
     ddl_compiler = _Tables
@@ -52,6 +54,7 @@ class _Number(Loader):
 
 
 def adapt(connection: Connection[Any]) -> None:
+    """Make the connection accept any `str`, and return whole sums as `int`."""
     connection.adapters.register_dumper(str, _Text)
     connection.adapters.register_loader("numeric", _Number)
 

@@ -38,7 +38,7 @@ _CONNECTING = {
 _SESSION = "SET idle_in_transaction_session_timeout = '15s'; SET lock_timeout = '20s'"
 # With `off`, a commit returns before it is on the disk. The other values all wait at least for that.
 _DURABLY = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
-_PATIENTLY = "SET LOCAL idle_in_transaction_session_timeout = '10min'; SET LOCAL lock_timeout = '10min'"
+_LONG_TIMEOUTS = "SET LOCAL idle_in_transaction_session_timeout = '10min'; SET LOCAL lock_timeout = '10min'"
 # Unlike an advisory lock, it is held before the snapshot is taken. Readers and pg_dump pass it.
 _WRITE_LOCK = "LOCK TABLE alembic_version IN SHARE ROW EXCLUSIVE MODE"
 _MIGRATION_LOCK = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'chinwag')})"
@@ -53,10 +53,12 @@ _REFUSALS = {
 
 
 class _NeedsLock(Exception):
-    pass
+    """A transaction that began without the write lock has tried to write."""
 
 
 class Postgresql(Backlogged):
+    """The database on a server. Each transaction that writes first takes one lock, which all bots share."""
+
     shared = True
 
     def __init__(self, url: str) -> None:
@@ -85,9 +87,14 @@ class Postgresql(Backlogged):
         self._unreachable: tuple[float, str] = (0.0, "")
 
     def __str__(self) -> str:
-        """Without the password."""
+        """Name the database and its server, without the password."""
         name, host, port = (self._options.get(key) for key in ("dbname", "host", "port"))
-        return f"PostgreSQL{f' database {name}' if name else ''} at {host or 'localhost'}{f':{port}' if port else ''}"
+        database, server = "PostgreSQL", host or "localhost"
+        if name:
+            database += f" database {name}"
+        if port:
+            server = f"{server}:{port}"
+        return f"{database} at {server}"
 
     def answers(self) -> bool:
         """Returns whether the server takes connections. One that would refuse our password does. It blocks."""
@@ -108,7 +115,7 @@ class Postgresql(Backlogged):
             raise self._unopened(error) from None
 
     def look(self, work: Callable[[Connection], T]) -> T:
-        """In place of `open`: it reads once, migrates nothing, and closes. It blocks."""
+        """Run `work` in one read-only transaction and close, without `open` and its migration. It blocks."""
         try:
             with self._engine.execution_options(postgresql_readonly=True).begin() as connection:
                 _require_utf8(connection)
@@ -126,7 +133,7 @@ class Postgresql(Backlogged):
         # Whoever has waited for the lock must see the tables that were made meanwhile.
         with self._engine.execution_options(isolation_level="READ COMMITTED").begin() as connection:
             _require_utf8(connection)
-            connection.exec_driver_sql(_PATIENTLY)
+            connection.exec_driver_sql(_LONG_TIMEOUTS)
             connection.exec_driver_sql(_MIGRATION_LOCK)
             revision = revision_of(connection)
             if not revision and data_folder:
@@ -179,7 +186,8 @@ class Postgresql(Backlogged):
             with self._engine.begin() as connection:
                 if writes:
                     connection.exec_driver_sql(_WRITE_LOCK)
-                result, committing = work(connection), True
+                result = work(connection)
+                committing = True
         except (DBAPIError, psycopg.Error) as error:
             # A commit whose answer was lost may have been made, so that work must not be repeated.
             raise self._failure(error, repeatable=writes and not committing) from None
@@ -187,14 +195,18 @@ class Postgresql(Backlogged):
         return result
 
     def _failure(self, error: Exception, repeatable: bool = False) -> DatabaseError:
-        """A channel may read it, so it doesn't say where the server is."""
+        """Translate a driver's error. A channel may read the result, so it doesn't say where the server is."""
         inner = error.orig if isinstance(error, DBAPIError) else error
         state = getattr(inner, "sqlstate", None) or ""
-        if (isinstance(inner, psycopg.OperationalError) and not state) or state.startswith(_CUT_OFF):
-            if (complaint := _cause(error)) != self._complaint:
+        never_answered = isinstance(inner, psycopg.OperationalError) and not state
+        if never_answered or state.startswith(_CUT_OFF):
+            complaint = _cause(error)
+            if complaint != self._complaint:
                 log.warning("%s can't be reached: %s", str(self), complaint)
             self._complaint = complaint
-            return Locked(_UNREACHABLE) if repeatable else DatabaseError(f"The database failed: {_UNREACHABLE}.")
+            if repeatable:
+                return Locked(_UNREACHABLE)
+            return DatabaseError(f"The database failed: {_UNREACHABLE}.")
         if damage.is_corruption(inner):
             self._damage_met = _cause(error)
         if repeatable and state in _REFUSALS:
@@ -218,10 +230,11 @@ class Postgresql(Backlogged):
 
 
 def _require_utf8(connection: Connection) -> None:
-    if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+    if encoding != "UTF8":
         raise ChinwagError(f"Its encoding is {encoding}. Make it with: createdb -E UTF8 -T template0")
 
 
 def _cause(error: Exception) -> str:
-    """The first line only, since the others quote the row or the statement."""
+    """Return the error's first line. The others quote the row or the statement."""
     return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0].rstrip(".")

@@ -1,4 +1,4 @@
-"""Stores each reply's trace, and reads it back with its calls to models from the usage rows."""
+"""Stores the trace of each reply, and reads it back with the reply's calls to models from the usage rows."""
 
 import json
 from dataclasses import dataclass
@@ -27,6 +27,8 @@ class Calls:
 
 @dataclass(frozen=True)
 class Reply:
+    """A reply of the bot's: whom it answered, where, and how it came about."""
+
     request_id: str
     at: float
     network: str
@@ -38,11 +40,13 @@ class Reply:
 
 
 def add(db: Connection, reply: Reply) -> None:
+    """Store the reply's trace."""
     row = {column: getattr(reply, column) for column in ("request_id", "at", "network", "place", "person", "nick")}
     db.execute(replies.insert(), {**row, "details": json.dumps(vars(reply.trace))})
 
 
 def latest(db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[Reply]:
+    """Return up to `most` of the replies that meet the conditions, newest first."""
     found = []
     for row in db.execute(select(replies).where(*conditions).order_by(*_NEWEST_FIRST).limit(most)).all():
         trace = Trace(**json.loads(row.details))
@@ -52,6 +56,7 @@ def latest(db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[
 
 
 def delete_before(db: Connection, which: ColumnElement[bool], moment: float) -> None:
+    """Delete those replies' traces that are older than `moment`."""
     db.execute(replies.delete().where(which, replies.c.at < moment))
 
 

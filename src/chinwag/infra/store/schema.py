@@ -1,4 +1,4 @@
-"""Which version of the tables a database has, and the way to the newest."""
+"""Finds the revision of a database's tables, and creates or migrates them."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -26,19 +26,24 @@ _VERSION = Table(
 
 
 def revision_of(connection: Connection) -> str:
-    """Empty for a database with no tables. Raises `ChinwagError` for one that this version must leave alone."""
+    """Return the database's revision, or nothing if it has no tables.
+
+    Raises `ChinwagError` for a database that this version must leave alone.
+    """
     tables = inspect(connection).get_table_names()
-    if tables and "alembic_version" not in tables:
+    if not tables:
+        return ""
+    if "alembic_version" not in tables:
         raise ChinwagError("It belongs to another program.")
-    found: str = connection.scalar(text("SELECT version_num FROM alembic_version")) if tables else ""
-    if tables and not re.fullmatch(r"(?!0000)\d{4}", str(found)):  # Others use Alembic too.
+    found: str = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if not re.fullmatch(r"(?!0000)\d{4}", str(found)):  # Others use Alembic too.
         raise ChinwagError("It belongs to another program.")
     if found > REVISION:
         raise ChinwagError(
             f"A newer version of chinwag wrote it: its tables are at revision {found}, and this version knows "
             f"{REVISION}. Upgrade chinwag, or go back to a backup from before the upgrade. Nothing was changed."
         )
-    if found and found < FIRST_REVISION:
+    if found < FIRST_REVISION:
         raise ChinwagError(
             f"Its tables are at revision {found}, from before chinwag's first release. Start that release (commit "
             f"9123b6b) on it once, which migrates it to {FIRST_REVISION}, and then this version. Nothing was changed."

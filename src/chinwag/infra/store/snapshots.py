@@ -1,4 +1,4 @@
-"""SQLite files as wholes, with no migration: copying, checking and looking into them. Everything here blocks."""
+"""Copies, checks and reads SQLite files without migrating them. Everything here blocks."""
 
 import sqlite3
 from collections.abc import Callable
@@ -19,17 +19,21 @@ COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 def is_sqlite(file: Path) -> bool:
+    """Whether the file starts with SQLite's header."""
     with file.open("rb") as stream:
         return stream.read(16) == b"SQLite format 3\0"
 
 
 def is_open(file: Path) -> bool:
-    """Ask right after `peek`: the last program to close a database deletes its write-ahead log."""
+    """Whether a program has the database open.
+
+    Ask right after `peek`: the last program to close a database deletes its write-ahead log.
+    """
     return file.with_name(f"{file.name}-wal").exists()
 
 
 def copy(file: Path, target: Path) -> None:
-    """As it is at one moment. It holds up no writer that uses a write-ahead log."""
+    """Copy the database as it is at one moment. That holds up no writer that uses a write-ahead log."""
     try:
         with closing(_connect(file)) as source, closing(sqlite3.connect(target)) as copied:
             # `backup` itself would wait for a lock without end.
@@ -40,6 +44,7 @@ def copy(file: Path, target: Path) -> None:
 
 
 def peek(file: Path, read: Callable[[Connection], T]) -> T:
+    """Run `read` on a connection of its own, and return the result. Raises `DatabaseError`."""
     try:
         with create_engine("sqlite://", creator=lambda: _connect(file), poolclass=NullPool).connect() as db:
             return read(db)
@@ -54,10 +59,11 @@ def is_lock(error: DatabaseError) -> bool:
 
 
 def verify(file: Path) -> str:
-    """Its revision. Raises `ChinwagError` if it is damaged, another program's or a newer version's."""
+    """Check the file and return its revision. Raises `ChinwagError` if it is damaged or not for this version."""
 
     def check(db: Connection) -> str:
-        if (verdict := db.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()) != "ok":
+        verdict = db.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+        if verdict != "ok":
             raise DatabaseError(f"The database is damaged: {verdict.splitlines()[-1]}.")
         return revision_of(db)
 
@@ -65,5 +71,5 @@ def verify(file: Path) -> str:
 
 
 def _connect(file: Path) -> sqlite3.Connection:
-    """It never creates the file."""
+    """Connect to the file, without creating it."""
     return sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", uri=True)

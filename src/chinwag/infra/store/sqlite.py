@@ -31,12 +31,15 @@ _REFUSALS = {
 
 
 class Sqlite(Backlogged):
+    """The database in one file, which one bot uses."""
+
     def __init__(self, file: Path) -> None:
         super().__init__(create_engine(URL.create("sqlite", database=str(file)), hide_parameters=True))
         self.file = file
         event.listen(self._engine, "connect", _configure)
 
     def open(self, tables: Sequence[Table], back_up: bool = True) -> None:
+        """Create or migrate the file. With `back_up`, it is copied before a migration. It blocks."""
         self.tables = tables
         try:
             if not self.file.exists():
@@ -60,7 +63,7 @@ class Sqlite(Backlogged):
 
     @contextmanager
     def _cursor(self, patience_ms: int) -> Iterator[Any]:
-        """Outside any transaction."""
+        """Give a cursor outside any transaction, which waits that long for a lock."""
         with closing(self._engine.raw_connection()) as connection, closing(connection.cursor()) as cursor:
             cursor.execute(f"PRAGMA busy_timeout={patience_ms}")
             try:
@@ -73,7 +76,7 @@ class Sqlite(Backlogged):
             cursor.execute("PRAGMA journal_mode=WAL").fetchall()
 
     def _rebuild(self) -> bool:
-        """SQLite takes one writer at a time, so the others wait in the backlog, which lets reading pass."""
+        """Write the file anew. SQLite takes one writer at a time, so the others wait in the backlog."""
         self._thread.submit(self._backlog.pause).result()
         try:
             return super()._rebuild()
@@ -94,7 +97,8 @@ class Sqlite(Backlogged):
 
             try:
                 # While the log can't be emptied, each rebuild would add a copy of the database to it.
-                if not (emptied := checkpoint()) or not rebuild:
+                emptied = checkpoint()
+                if not emptied or not rebuild:
                     return emptied
                 cursor.execute("VACUUM")
                 return checkpoint()

@@ -8,6 +8,7 @@ down_revision = None
 
 
 def upgrade() -> None:
+    """Create the tables in an empty database."""
     op.create_table(
         "context_lines",
         Column("id", Integer, primary_key=True),

@@ -12,6 +12,7 @@ down_revision = "0014"
 
 
 def upgrade() -> None:
+    """Add the tables, columns and indexes. A call that has begun counts in full if it is lost, as it did before."""
     op.add_column("sleeps", Column("person", Text, nullable=False, server_default=""))
     op.add_column("sleeps", Column("nick", Text, nullable=False, server_default=""))
     for name in ("msgid", "answers"):
