@@ -1,4 +1,4 @@
-"""`why`: the account of a reply, for those who could see the reply."""
+"""`why`: shows the trace of a reply to those who could see that reply."""
 
 import asyncio
 import re
@@ -19,7 +19,7 @@ from chinwag.runtime.api.settings import why_days
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.output.reply_traces import clock_time, tell
 
-feature = Feature("Accounts of replies")
+feature = Feature("Reply traces")
 feature.holds("Accounts of replies", tables.replies)
 
 LONGEST_QUOTE = 80
@@ -39,13 +39,13 @@ _rows = tables.replies.c
 )
 async def why(call: Call, text: str) -> str:
     """Tells why the bot gave its last reply here, or that reply: the model, what it was given, tools, guards, time
-    and cost. In private, an account of a reply to you also quotes your own lines and memories."""
+    and cost. In private, the trace of a reply to you also quotes your own lines and memories."""
     asked = _ID.fullmatch(text.strip(" ?"))
     if text.strip(" ?") and not asked:
         raise WrongArguments
     reply = await _by_id(call, asked[1].lower()) if asked else await _last(call)
-    accounts, own = call.services.reply_traces, reply.person == call.line.person_key
-    given = accounts.given(reply)
+    traces, own = call.services.reply_traces, reply.person == call.line.person_key
+    given = traces.given(reply)
     told = tell(reply, call.services.clock.now(), given if own else (), own)
     if own and call.line.place.private:
         theirs = [said for said in given if said.person == reply.person]
@@ -67,10 +67,10 @@ async def sweep(services: Services) -> None:
 
 async def expire(services: Services) -> None:
     oldest, usage = services.clock.now_for_deleting() - 86400 * services.host.get(why_days), tables.usage
-    accounts, calls = (ours(services.host, services.database, table) for table in (tables.replies, usage))
+    traces, calls = (ours(services.host, services.database, table) for table in (tables.replies, usage))
 
     def delete(db: Connection) -> None:
-        reply_traces.delete_before(db, accounts, oldest)
+        reply_traces.delete_before(db, traces, oldest)
         db.execute(usage.update().where(calls, usage.c.at < oldest, usage.c.prompt.is_not(None)).values(prompt=None))
 
     await services.database.run(delete)
@@ -82,7 +82,7 @@ async def _last(call: Call) -> Reply:
     here += [_rows.person == line.person_key] * line.place.private
     for reply in await call.services.database.run(lambda db: reply_traces.latest(db, 1, *here)):
         return reply
-    raise ChinwagError("I have no account of a reply here yet.")
+    raise ChinwagError("I have no trace of a reply here yet.")
 
 
 async def _by_id(call: Call, id: str) -> Reply:
@@ -91,7 +91,7 @@ async def _by_id(call: Call, id: str) -> Reply:
         if await _may_see(call, reply):
             return reply
     # The same words for one that doesn't exist, which would otherwise be told from one that is hidden.
-    raise ChinwagError(f"I have no account of {id} that I can give you here.")
+    raise ChinwagError(f"I have no trace of {id} that I can give you here.")
 
 
 async def _may_see(call: Call, reply: Reply) -> bool:
