@@ -10,7 +10,7 @@ ROUTES = ("/v1/images/generations", "/v1/images/edits", "/v1beta/models/{model}:
 
 
 @dataclass(frozen=True)
-class PictureRequest:
+class AskedPicture:
     """A request for a picture that the model received."""
 
     path: str
@@ -36,7 +36,7 @@ def wants_a_picture(body: Json) -> bool:
     return "IMAGE" in body.get("generationConfig", {}).get("responseModalities", ())
 
 
-def read(path: str, model: str, key: str, body: Json) -> PictureRequest:
+def read(path: str, model: str, key: str, body: Json) -> AskedPicture:
     """Parse a request for a picture, and raise `Invalid` if the provider would refuse it."""
     original = ""
     if path.endswith(":predict"):
@@ -52,7 +52,7 @@ def read(path: str, model: str, key: str, body: Json) -> PictureRequest:
             raise Invalid("this model doesn't take that parameter")
     if not prompt.strip():
         raise Invalid("the prompt is empty")
-    return PictureRequest(path, model, key, body, prompt, base64.b64decode(original, validate=True))
+    return AskedPicture(path, model, key, body, prompt, base64.b64decode(original, validate=True))
 
 
 def answer(path: str, picture: bytes) -> Json:

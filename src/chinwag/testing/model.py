@@ -64,7 +64,7 @@ class ScriptedModel:
     def __init__(self) -> None:
         self.requests: list[Asked] = []
         self.decisions: list[Asked] = []
-        self.images: list[easel.PictureRequest] = []
+        self.images: list[easel.AskedPicture] = []
         # Why it refused each request that a strict server would.
         self.complaints: list[str] = []
         # Its errors for well-formed requests that the model which they name doesn't take.
