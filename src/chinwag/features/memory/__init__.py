@@ -3,6 +3,8 @@
 import json
 import re
 
+from sqlalchemy import select
+
 from chinwag.core.trace import note_memories
 from chinwag.features.memory import command, promises, relevance, settings, tools
 from chinwag.features.memory.facts import Facts, Subject
@@ -11,6 +13,7 @@ from chinwag.features.memory.settings import feature
 from chinwag.features.memory.tables import memories, memory_candidates, memory_states
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.jobs import Job
+from chinwag.infra.store.reply_traces import Reply
 from chinwag.llm.workloads import CHAT
 from chinwag.runtime.api import personal_data
 from chinwag.runtime.api.call import Call, Services
@@ -90,6 +93,14 @@ async def resume_noting_facts(call: Call, job: Job) -> Outcome:
 def _evict(services: Services, person: personal_data.Subject) -> None:
     services.state(Facts).evict(person)
     services.state(Learner).drop_waiting(Subject(person.network, "", person.person))
+
+
+@feature.reply_sources
+async def _given_memories(services: Services, reply: Reply) -> dict[str, str]:
+    """Return the asker's memories that the reply was given, by their ids."""
+    theirs = select(memories.c.id, memories.c.text).filter_by(network=reply.network, person=reply.person)
+    given = theirs.where(memories.c.id.in_(reply.trace.memories))
+    return {f"#{row.id}": row.text for row in await services.database.run(lambda db: db.execute(given).all())}
 
 
 feature.holds("memories", memories, evict=_evict)

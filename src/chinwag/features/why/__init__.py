@@ -3,12 +3,11 @@
 import asyncio
 import re
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.core.text import one_line
-from chinwag.features.memory.tables import memories
 from chinwag.infra.store import reply_traces, tables
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.reply_traces import Reply
@@ -50,7 +49,9 @@ async def why(call: Call, text: str) -> str:
     if own and call.line.place.private:
         theirs = [said for said in given if said.person == reply.person]
         quotes = [f'{clock_time(said.at)} <{said.nick}> "{one_line(said.text, LONGEST_QUOTE)}"' for said in theirs]
-        quotes += await call.services.database.run(lambda db: _memories(db, reply))
+        for find in call.services.hooks.reply_sources:
+            sources = await find(call.services, reply)
+            quotes += [f'{label} "{one_line(words, LONGEST_QUOTE)}"' for label, words in sources.items()]
         return "\n".join([told, " | ".join(quotes)]).strip()
     return told
 
@@ -102,10 +103,3 @@ async def _may_see(call: Call, reply: Reply) -> bool:
         return True
     # A reply to `@#channel`, which only some members heard, has a place that names no channel.
     return bool(reply.place) and await call.services.host.sees(line, reply.place)
-
-
-def _memories(db: Connection, reply: Reply) -> list[str]:
-    rows = memories.c
-    theirs = rows.network == reply.network, rows.person == reply.person, rows.id.in_(reply.trace.memories)
-    found = db.execute(select(rows.id, rows.text).where(*theirs))
-    return [f'#{id} "{one_line(text, LONGEST_QUOTE)}"' for id, text in found]

@@ -32,6 +32,7 @@ from chinwag.runtime.api.hooks import (
     Listener,
     Note,
     OnReaction,
+    ReplySources,
     Retention,
     Rewrite,
     Route,
@@ -304,6 +305,11 @@ class Feature(Section):
     def disclosure(self, disclose: Disclosure) -> Disclosure:
         self.hooks.disclosures.append(disclose)
         return disclose
+
+    def reply_sources(self, find: ReplySources) -> ReplySources:
+        """Register a function that gives `why` the asker's own stored texts on which a reply drew."""
+        self.hooks.reply_sources.append(find)
+        return find
 
     def status(self, status: Status) -> Status:
         self.hooks.statuses.append(status)

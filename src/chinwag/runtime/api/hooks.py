@@ -1,6 +1,6 @@
 """The points at which a feature can join a turn, or the engine's life."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from chinwag.core.line import Line, Place
 from chinwag.infra.store.jobs import Job, Payload
+from chinwag.infra.store.reply_traces import Reply
 from chinwag.llm.messages import Image
 from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call, Services
@@ -44,6 +45,8 @@ Listener = Callable[[Services, Heard], None]
 Corrector = Callable[[Services, Line, Correction, Said | None], None]
 # Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.
 Disclosure = Callable[[Call], Workload | None]
+# Returns the asker's own stored texts that a reply was given, each under a label, for `why` to quote in private.
+ReplySources = Callable[[Services, Reply], Awaitable[Mapping[str, str]]]
 # Gives `ai` a sentence on why the bot does not answer at the call's place just now, or nothing.
 Status = Callable[[Call], Awaitable[str | None]]
 # Runs before anything reads the stored data: at each start, and after a restore.
@@ -102,6 +105,7 @@ class Hooks:
     listeners: list[Listener] = field(default_factory=list)
     correctors: list[Corrector] = field(default_factory=list)
     disclosures: list[Disclosure] = field(default_factory=list)
+    reply_sources: list[ReplySources] = field(default_factory=list)
     statuses: list[Status] = field(default_factory=list)
     before_start: list[BeforeStart] = field(default_factory=list)
     retentions: list[Retention] = field(default_factory=list)
