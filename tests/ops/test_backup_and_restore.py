@@ -197,6 +197,7 @@ def stray(name):
         (lambda file: file.write_text("notes"), "not a backup"),
         (lambda file: rewritten(file, lambda manifest, _: manifest.update(format=2, version="9.1")), r"newer.*9\.1"),
         (lambda file: rewritten(file, lambda manifest, _: manifest.update(revision="9999")), "newer version"),
+        (lambda file: rewritten(file, lambda manifest, _: manifest.update(revision="0013")), "first release"),
         (lambda file: rewritten(file, newer_database), "newer version"),
         (lambda file: rewritten(file, lambda _, members: members.pop("chinwag-backup/pages/page_1.html")), "damaged"),
         (lambda file: rewritten(file, stray("home/data/../../../out")), "no part of a home"),
