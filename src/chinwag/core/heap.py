@@ -10,7 +10,10 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def confine() -> None:
-    """For a bot's own process, before it starts a thread."""
+    """Make glibc use one heap and give freed memory back early.
+
+    Call it in a bot's own process, before any thread starts.
+    """
     if _GLIBC:
         # Each thread would get a heap, and keep spare in it twice the largest block that the process has ever freed.
         _GLIBC.mallopt(_ARENA_MAX, 1)
@@ -20,7 +23,7 @@ def confine() -> None:
 
 
 def trim() -> None:
-    """Hands back what failed turns, large replies and searches leave."""
+    """Give the system back the memory that failed turns, large replies and searches leave behind."""
     # Python may put off a full collection for days. Unless the young have been collected since the last, none is due.
     if any(gc.get_count()[1:]):
         gc.collect()

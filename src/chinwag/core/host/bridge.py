@@ -14,6 +14,8 @@ CHANNEL_BLIND = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class HostCommand:
+    """A command of another plugin, with its help."""
+
     plugin: str
     # Several words for a command in a group: "announce list".
     name: str
@@ -26,6 +28,8 @@ class HostCommand:
 
 @dataclass(frozen=True, slots=True)
 class Output:
+    """What a command of another plugin said when it was run."""
+
     # Only what was meant for the place where the command ran.
     replies: tuple[str, ...]
     # The nicks that it wrote to in private.
@@ -33,11 +37,13 @@ class Output:
 
 
 class Bridge(Protocol):
+    """Lists and runs the commands of the host's other plugins."""
+
     async def commands(self, network: str, plugins: Collection[str]) -> list[HostCommand]:
-        """The enabled commands of those plugins that are loaded. Our own plugins have none."""
+        """Return the enabled commands of those plugins that are loaded. Our own plugins have none."""
 
     async def channels_in(self, network: str, words: Sequence[str]) -> list[str]:
-        """Those of the words that the network takes for a channel's name."""
+        """Return those of the words that the network takes for a channel's name."""
 
     async def run(self, line: Line, command: HostCommand, arguments: Sequence[str]) -> Output:
         """Runs just that command, with the rights of the line's sender. Raises `ChinwagError` if it fails."""

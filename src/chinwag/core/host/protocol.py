@@ -14,10 +14,14 @@ from chinwag.core.setting import Settings
 
 
 class Host(Settings, Protocol):
-    """No method blocks, and all are safe on the engine's thread."""
+    """The program that runs the engine: Limnoria, or the console.
+
+    No method blocks, and all are safe on the engine's thread.
+    """
 
     @property
-    def data_folder(self) -> Path: ...
+    def data_folder(self) -> Path:
+        """The folder in which the bot keeps its files."""
 
     @property
     def public_url(self) -> str:
@@ -25,50 +29,55 @@ class Host(Settings, Protocol):
 
     @property
     def irc(self) -> IrcAccess | None:
-        """None where there is no IRC."""
+        """The means to query the IRC server, or None where there is no IRC."""
 
     @property
     def bridge(self) -> Bridge | None:
-        """None where the host has no commands of its own."""
+        """The commands of the host's other plugins, or None where it has none."""
 
     @property
     def messenger(self) -> Messenger | None:
-        """None where nothing can be said later, and so no job runs."""
+        """The means to say something later, or None where that can't be done, and so no job runs."""
 
     @property
     def control(self) -> Control | None:
-        """None where there is no running bot to reload or relaunch."""
+        """The means to reload or relaunch the bot, or None where there is no running bot."""
 
     def private_values(self) -> frozenset[str]:
-        """Every value that a private setting has had, at any place."""
+        """Return every value that a private setting has had, at any place."""
 
-    def loaded(self, plugin: str) -> bool: ...
+    def loaded(self, plugin: str) -> bool:
+        """Return whether the plugin is loaded."""
 
     def plugin_tools(self) -> Sequence[Callable[..., object]]:
-        """The functions that the host's other plugins offer as tools."""
+        """Return the functions that the host's other plugins offer as tools."""
 
     async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
-        """Those of the capabilities that the line's sender has now, at the line's place."""
+        """Return those of the capabilities that the line's sender has now, at the line's place."""
 
     async def sees(self, line: Line, channel: str) -> bool:
         """Whether the line's sender is in that channel."""
 
     def own_networks(self) -> Collection[str]:
-        """Those that it is set up for, connected or not."""
+        """Return the networks that the bot is set up for, connected or not."""
 
     def network_name(self, network: str) -> str | None:
-        """What the server calls its network: empty if nothing, and None until it has said. Any thread may ask."""
+        """Return what the server calls its network: empty if nothing, and None until it has said.
+
+        Any thread may ask.
+        """
 
     def owner_name(self, network: str) -> str:
-        """The name by which the bot's owner can be found there, or empty."""
+        """Return the name by which the bot's owner can be found on that network, or nothing."""
 
     def supervised(self, place: Place) -> bool:
-        """For a channel that needs a supervisor: whether one is in it. Any thread may ask."""
+        """Return whether a channel that needs a supervisor has one in it. Any thread may ask."""
 
     async def operates(self, line: Line) -> bool:
         """Whether the line's sender is now an operator of its channel, or owns the bot."""
 
-    def send(self, answering: Line, pieces: Sequence[Piece]) -> None: ...
+    def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        """Queue the pieces as the reply to a line."""
 
     def withdraw_model_lines(self, line: Line) -> None:
         """Drop what a model wrote and is still unsent, in the channel where this line said `ai off`.
@@ -76,4 +85,5 @@ class Host(Settings, Protocol):
         It is called on the thread that called `Engine.receive`.
         """
 
-    def typing(self, answering: Line, active: bool) -> None: ...
+    def typing(self, answering: Line, active: bool) -> None:
+        """Show, or stop showing, that the bot is typing a reply to the line."""

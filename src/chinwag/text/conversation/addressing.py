@@ -1,4 +1,4 @@
-"""Is a line for the bot, and what does it say once the address is taken off?"""
+"""Decides whether a line is for the bot, and what it says once the bot's name or the prefix is taken off."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,6 +10,8 @@ from chinwag.text.conversation import mentions
 
 
 class Way(Enum):
+    """How a line addresses the bot."""
+
     PREFIX = "prefix"
     NICK = "nick"
     MENTION = "mention"
@@ -19,6 +21,8 @@ class Way(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """How a line addresses the bot, and the text that is meant for it."""
+
     way: Way
     text: str
     # For a prefix after the nick or in private: the text with it, as in "chinwag: @property does what?"
@@ -64,9 +68,10 @@ _SERVICE = re.compile(
 def address(
     line: Line, names: Sequence[str], prefixes: Sequence[str], present: Callable[[str], bool], anywhere: bool = True
 ) -> Address | None:
-    """`names` are the bot's, `prefixes` start commands, and `present` says whether a nick is here.
+    """Return how the line addresses the bot, or None if it doesn't.
 
-    Without `anywhere`, a name counts only at the start or the end of the line.
+    `names` are the bot's, `prefixes` start commands, and `present` says whether a nick is here. Without `anywhere`, a
+    name counts only at the start or the end of the line.
     """
     text = line.text.strip()
     # An answer to a service or a bouncer would be read as an order.
@@ -81,7 +86,8 @@ def address(
     opening = _OPENING.match(text)
     named = opening is not None and line.place.fold(opening[1]) in ours
     if opening and named:
-        if opening[0].rstrip() == opening[1] and _ABOUT.fullmatch(text, opening.end()) and not line.place.private:
+        name_is_the_subject = opening[0].rstrip() == opening[1] and _ABOUT.fullmatch(text, opening.end())
+        if name_is_the_subject and not line.place.private:
             return Address(Way.MENTION, text)
         text = text[opening.end() :] or text
 
@@ -95,7 +101,11 @@ def address(
         return Address(Way.PRIVATE, text, direct=True)
     if calls_someone_else(text, present):
         return None
+    return _named_later(line, text, ours, anywhere)
 
+
+def _named_later(line: Line, text: str, ours: set[str], anywhere: bool) -> Address | None:
+    """Return how a channel's line addresses the bot when it opens with neither the bot's name nor a prefix."""
     closing = _CLOSING.search(text, max(0, len(text) - _CLOSING_REACH))
     if closing and line.place.fold(closing[1]) in ours:
         before = text[: closing.start()].rstrip()
@@ -106,10 +116,11 @@ def address(
     if mentions.runs_on(line.place.fold(text), ours):
         return Address(Way.NICK, text)
     mention = _mention(line, ours, anywhere)
-    for called in _VOCATIVE.finditer(text) if mention else ():
-        if line.place.fold(called[called.lastindex or 0]) in ours:
-            about = called[1] and _ABOUT.fullmatch(text, called.end() + 1)
-            return Address(Way.MENTION if about else Way.NICK, text)
+    if mention:
+        for called in _VOCATIVE.finditer(text):
+            if line.place.fold(called[called.lastindex or 0]) in ours:
+                about = called[1] and _ABOUT.fullmatch(text, called.end() + 1)
+                return Address(Way.MENTION if about else Way.NICK, text)
     if line.replies_to:
         return Address(Way.REPLY, text)
     return mention
@@ -126,18 +137,19 @@ def _mention(line: Line, ours: set[str], anywhere: bool) -> Address | None:
 
 
 def listeners(text: str, present: Callable[[str], bool]) -> set[str]:
-    """The people here whom a line is plainly meant for."""
+    """Return the nicks of the people here whom a line is plainly meant for."""
     called = {found[found.lastindex or 0] for found in _VOCATIVE.finditer(text)}
     for found in _AT_AN_END.finditer(text):
-        subject = (
-            _ABOUT.fullmatch(text, found.end() + 1) if found[1] else _BEFORE_A_SUBJECT.search(text, 0, found.start())
-        )
+        if found[1]:
+            subject = _ABOUT.fullmatch(text, found.end() + 1)
+        else:
+            subject = _BEFORE_A_SUBJECT.search(text, 0, found.start())
         if not subject:
             called.add(found[1] or found[2])
     return set(filter(present, called))
 
 
 def calls_someone_else(text: str, present: Callable[[str], bool]) -> bool:
-    """As `alice: hi` and `@alice hi` do while alice is here."""
+    """Return whether the line opens by calling somebody who is here, as `alice: hi` and `@alice hi` do."""
     calling = _CALLING.match(text)
     return calling is not None and present(calling[1] or calling[2])

@@ -67,6 +67,8 @@ _FOR_ACCOUNTS = _Evidence(beat_tolerance=0.2, steady_times=2, quick_seconds=1.0,
 
 
 class Verdict(Enum):
+    """What to do with an addressed line whose sender may be a bot."""
+
     ANSWER = "answer"
     # The sender may be a person, so they hear why, once.
     EXPLAIN = "explain"
@@ -98,12 +100,14 @@ class _Run:
 
 
 class LoopGuard:
+    """Counts each sender's run of addressed lines, and stops those that look like another bot's."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._runs: BoundedDict[tuple[str, str, str], _Run] = BoundedDict(10_000)
 
     def judge(self, line: Line, we_last_spoke: float, trusted: Callable[[], bool] = lambda: False) -> Verdict:
-        """Call it for each addressed line. `trusted` senders are never guessed to be bots."""
+        """Count an addressed line, and return whether to answer it. `trusted` senders are never guessed to be bots."""
         limit = self._settings.get(reply_limit, line.place)
         flagged = is_flagged(line, self._settings)
         if not limit or (not flagged and trusted()):

@@ -51,7 +51,7 @@ FEWEST_WORDS = 3
 
 
 def called(text: str, present: Callable[[str], bool]) -> set[str]:
-    """The nicks that a line is meant for."""
+    """Return the nicks that a line is meant for."""
     call = _CALL.match(text.lstrip())
     name = (call[1] or call[2]) if call else ""
     if call and call[0].rstrip().endswith(",") and _ADVERB.fullmatch(name) and not present(name):
@@ -60,15 +60,17 @@ def called(text: str, present: Callable[[str], bool]) -> set[str]:
 
 
 def for_a_bot(text: str) -> bool:
+    """Return whether the line is a command for another bot, such as `!seen bob` or `s/a/b/`."""
     return bool(_FOR_A_BOT.match(text))
 
 
 def is_chatter(text: str) -> bool:
+    """Return whether the line is only laughter, a greeting or the correction of a typo."""
     return bool(_CHATTER.match(text) or _CORRECTION.match(text))
 
 
 def is_question(text: str) -> bool:
-    """One with enough in it to be answered."""
+    """Return whether the line is a question with enough in it to be answered."""
     text = _LINK.sub("link", text).strip()
     # Scripts without spaces fit a whole question in one "word".
     enough = len(text.split()) >= FEWEST_WORDS or (len(text) > 5 and "？" in text)
@@ -76,18 +78,24 @@ def is_question(text: str) -> bool:
 
 
 def to_the_room(text: str) -> bool:
+    """Return whether the line turns to everybody, as "does anyone know" does."""
     return bool(_TO_THE_ROOM.search(text))
 
 
 def for_one_person(text: str, talking: bool) -> bool:
-    """Of a line that names nobody. `talking` says that its sender is in a conversation with somebody."""
+    """Return whether a line that names nobody is still meant for one person.
+
+    `talking` says that its sender is in a conversation with somebody.
+    """
     return not to_the_room(text) and bool(_TO_ONE.search(text) or (talking and _LEANS_ON_TALK.search(text)))
 
 
 def withdraws(text: str) -> bool:
+    """Return whether the line takes a question back, as "never mind" does."""
     return bool(_WITHDRAWS.search(text))
 
 
 def share_a_subject(one: str, other: str) -> bool:
+    """Return whether two lines have a long, uncommon word in common."""
     first, second = (set(re.findall(r"\w{5,}", text.lower())) for text in (one, other))
     return any(not _COMMON.fullmatch(word) for word in first & second)

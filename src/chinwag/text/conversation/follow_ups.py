@@ -82,7 +82,7 @@ def asks(text: str) -> bool:
 
 
 def matches(line: Line, patterns: Words) -> bool:
-    """Whether the sender's nick, or for a pattern with @ their hostmask, fits one of them."""
+    """Return whether the sender's nick, or for a pattern with @ their hostmask, fits one of the patterns."""
     fold, person = line.place.fold, line.person
     return bool(patterns) and any(
         # Brackets are ordinary characters in a nick.
@@ -95,6 +95,7 @@ def matches(line: Line, patterns: Words) -> bool:
 
 
 def ignored(line: Line, settings: Settings) -> bool:
+    """Return whether the `ignore` setting lists the line's sender."""
     return matches(line, settings.get(ignore, line.place))
 
 
@@ -113,7 +114,10 @@ class _Open:
 
 
 class FollowUps:
-    """Follow-ups. The engine's thread opens them and the host's uses them up. Only `pastes` holds text."""
+    """Tracks who may go on talking to the bot without naming it.
+
+    The engine's thread opens follow-ups and the host's uses them up. Only `pastes` holds text.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -126,13 +130,16 @@ class FollowUps:
         self.pastes = Pastes()
 
     def notice(self, line: Line) -> None:
+        """Remember the sender if they are behind a relay."""
         if not line.person.userhost:
             self._relayed[line.place.network, line.place.key, line.place.fold(line.person.nick)] = True
 
     def is_relayed(self, place: Place, nick: str) -> bool:
+        """Return whether somebody behind a relay has spoken at that place under this nick."""
         return (place.network, place.key, place.fold(nick)) in self._relayed
 
     def answered(self, line: Line, command: str, now: float) -> None:
+        """Record that the bot has answered a line with that command, so that its sender may follow up."""
         if line.place.private or line.person.bot:
             return
         with self._lock:
@@ -174,9 +181,10 @@ class FollowUps:
                 here[line.person_key].asked = asked
 
     def follows(self, line: Line, present: Callable[[str], bool], overhears: bool) -> str | None:
-        """Call it for each unaddressed line. For a follow-up, it names the command to go on with."""
+        """Take in an unaddressed line and, if it is a follow-up, return the name of the command to go on with."""
         with self._lock:
-            if not (here := self._open.get((line.place.network, line.place.key))):
+            here = self._open.get((line.place.network, line.place.key))
+            if not here:
                 return None
             window = self._settings.get(followup_window, line.place)
             speaker = line.place.fold(line.person.nick)
@@ -184,12 +192,15 @@ class FollowUps:
             for person, open in list(here.items()):
                 # Once somebody else talks with them, their next plain line is likelier for that somebody.
                 replied = open.msgid and line.reply_msgid == open.msgid and speaker != open.nick
-                if abs(line.at - open.answered) > window or open.nick in named or speaker in open.turned_to or replied:
+                in_other_talk = open.nick in named or speaker in open.turned_to or replied
+                if in_other_talk or abs(line.at - open.answered) > window:
                     del here[person]
-            if not (own := here.get(line.person_key)) or line.action:
+            own = here.get(line.person_key)
+            if not own or line.action:
                 return None
             own.turned_to |= named
-            if named or line.reply_msgid or _NO_FOLLOW_UP.match(line.text.strip()) or _GREETS_THE_ROOM.match(line.text):
+            for_somebody_else = named or line.reply_msgid
+            if for_somebody_else or _NO_FOLLOW_UP.match(line.text.strip()) or _GREETS_THE_ROOM.match(line.text):
                 return None
             allowed = self._settings.get(max_followups, line.place)
             if allowed == AUTO and not overhears and not own.asked:

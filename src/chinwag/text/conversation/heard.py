@@ -15,6 +15,8 @@ from chinwag.text.threads import REACH, Untangler
 
 
 class Kind(Enum):
+    """The part that a line plays in the bot's view of a channel."""
+
     OVERHEARD = "overheard"
     # Addressed to the model, which may yet fail to answer.
     QUESTION = "question"
@@ -26,6 +28,8 @@ class Kind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Heard:
+    """A line that has just entered a channel's window, with its place in the threads."""
+
     kind: Kind
     # For the bot's own lines, the line that it answered.
     line: Line
@@ -36,6 +40,8 @@ class Heard:
 
 
 class Window:
+    """A channel's latest lines, from which a turn gets the conversation that its question belongs to."""
+
     def __init__(self, first: int) -> None:
         """`first` is the number that its first line gets."""
         self.expires = 0.0
@@ -49,7 +55,7 @@ class Window:
         self._latest_paste: BoundedDict[str, int] = BoundedDict(REACH)
 
     def add(self, kind: Kind, line: Line, said: Said) -> Heard:
-        """A question is not shown to turns until `show` says that it did not fail."""
+        """Add a line and find its thread. A question is not shown to turns until `show` says that it did not fail."""
         ours = kind in (Kind.ANSWER, Kind.OUTPUT)
         known = self._number(line) if ours else self._tagged(line)
         text = said.text if ours else line.typed or line.text
@@ -70,16 +76,19 @@ class Window:
         return Heard(kind, line, said, self._first + number, self._first + parent)
 
     def restore(self, said: Said) -> None:
-        """For a line from before this window."""
+        """Add a stored line from before this window."""
         number, _ = self._untangler.add(said.at, said.nick, said.text)
         self.next = self._first + number + 1
         self._shown[number] = said
 
     def show(self, line: Line, said: Said) -> None:
-        if (number := self._number(line)) is not None:
+        """Let turns see a question that was added earlier."""
+        number = self._number(line)
+        if number is not None:
             self._shown[number] = said
 
     def hide(self, unwanted: Callable[[Said], bool]) -> None:
+        """Stop showing turns the lines that match."""
         for number in [number for number, said in self._shown.items() if unwanted(said)]:
             del self._shown[number]
 
@@ -93,11 +102,12 @@ class Window:
             self._shown[number] = change(said)
 
     def conversation(self, line: Line, most: int) -> list[Said]:
-        """The lines that belong with this one; the latest ones, if it was never said here.
+        """Return the lines that belong with this one; the latest ones, if it was never said here.
 
         A paste of which any line is among those `most` comes whole, or with its gaps marked.
         """
-        if (number := self._number(line)) is None:
+        number = self._number(line)
+        if number is None:
             order = sorted(self._shown, reverse=True)
         else:
             # While a turn waits, its asker may add something, or get the answer to an earlier question.

@@ -26,12 +26,16 @@ DEEP_IN_TALK = 3
 
 
 class State(Enum):
+    """Where the bot is in a spell of unasked talk."""
+
     IDLE = auto()
     ENGAGED = auto()
     COOLING = auto()
 
 
 class Event(Enum):
+    """What moves the bot from one `State` to another."""
+
     SPOKE = auto()
     CAPPED = auto()
     TIME_UP = auto()
@@ -48,6 +52,8 @@ TABLE = {
 
 
 class Why(Enum):
+    """The reason for which the bot might answer a line unasked."""
+
     QUESTION = "unanswered question"
     TRIGGER = "trigger word"
     THREAD = "goes on with the bot"
@@ -73,6 +79,8 @@ class Hold(Enum):
 
 @dataclass(frozen=True)
 class Rules:
+    """A channel's settings for speaking unasked. Times are in seconds."""
+
     probability: float
     # Negative for no cap.
     max_replies: int
@@ -84,6 +92,8 @@ class Rules:
 
 @dataclass(eq=False)
 class Opening:
+    """An overheard line that the bot may answer, unless the conversation moves on first."""
+
     line: Line
     why: Why
     at: float
@@ -96,6 +106,8 @@ class Opening:
 
 
 class Passive:
+    """Decides when the bot speaks unasked in one channel."""
+
     def __init__(self, roll: Callable[[], float]) -> None:
         """`roll` gives a random number from 0 up to 1."""
         self._roll = roll
@@ -109,6 +121,7 @@ class Passive:
         self._talked: BoundedDict[str, tuple[float, int]] = BoundedDict(300)
 
     def state(self, now: float, rules: Rules) -> State:
+        """Return the present state, after applying any cap or timeout that has been reached."""
         if 0 <= rules.max_replies <= self._replies:
             self._on(Event.CAPPED, self._since)
         for state, seconds in ((State.ENGAGED, rules.engagement_timeout), (State.COOLING, rules.cooldown)):
@@ -117,7 +130,10 @@ class Passive:
         return self._state
 
     def hear(self, heard: Heard, now: float, rules: Rules, welcome: bool = True) -> Opening | Hold | None:
-        """Call it for every line. None is for those that were not overheard: they have their own way to an answer."""
+        """Take in any line of the channel, and return an opening or the reason why it is none.
+
+        Returns None for a line that was not overheard, since those have their own way to an answer.
+        """
         line, fold = heard.line, heard.line.place.fold
         speaker, named = fold(line.person.nick), set[str]()
         if heard.kind is Kind.OVERHEARD:
@@ -130,10 +146,11 @@ class Passive:
             return None
 
         self._talked[speaker] = self._talked.get(speaker, (now, 0))
-        for nick in (speaker, *named) if named else ():
-            self._talked[nick] = now, self._depth(nick, now) + 1
-            if nick == self._partner:
-                self._partner = ""
+        if named:
+            for nick in (speaker, *named):
+                self._talked[nick] = now, self._depth(nick, now) + 1
+                if nick == self._partner:
+                    self._partner = ""
         if not welcome:
             return Hold.UNWELCOME
         if named or line.reply_msgid or cues.for_a_bot(line.text):
@@ -141,7 +158,7 @@ class Passive:
         return self._consider(heard, now, rules, self._depth(speaker, now))
 
     def objection(self, opening: Opening, now: float, rules: Rules) -> Hold | None:
-        """Why no reply to it should be begun, or sent, now."""
+        """Return why no reply to the opening should be begun or sent now, or None if one may."""
         if hold := opening.closed or _stale(opening, now, rules):
             return hold
         if self._writing is opening:
@@ -149,16 +166,21 @@ class Passive:
         outranked = opening.why is Why.TRIGGER and any(
             other.why is Why.QUESTION and not _stale(other, now, rules) for other in self._open
         )
-        return self._resting(now, rules) or (Hold.BUSY if self._writing or outranked else None)
+        if hold := self._resting(now, rules):
+            return hold
+        return Hold.BUSY if self._writing or outranked else None
 
     def close(self, opening: Opening, hold: Hold) -> None:
+        """Give up an opening, for that reason."""
         opening.closed = hold
         self._open = [other for other in self._open if other is not opening]
 
     def begin(self, opening: Opening) -> None:
+        """Record that a reply to this opening is being written."""
         self._writing = opening
 
     def end(self, opening: Opening, now: float, rules: Rules, spoke: bool) -> None:
+        """Record that the opening is dealt with, and count the reply if the bot spoke."""
         if opening in self._open:
             self._open.remove(opening)
         if self._writing is opening:
@@ -174,12 +196,16 @@ class Passive:
         if line.action or cues.is_chatter(text):
             return Hold.NO_CUE
         triggered = any(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text, re.I) for word in rules.trigger_words)
+        asks = cues.is_question(text)
         if self.state(now, rules) is State.ENGAGED and line.place.fold(line.person.nick) == self._partner:
             why, chance = Why.THREAD, float(rules.probability > 0)
-        elif (asks := cues.is_question(text)) or triggered:
+        elif asks or triggered:
             if cues.for_one_person(text, depth > 0) or (depth >= DEEP_IN_TALK and not cues.to_the_room(text)):
                 return Hold.FOR_ANOTHER
-            why, chance = Why.QUESTION if asks else Why.TRIGGER, 1 - (1 - rules.probability) ** (asks + triggered)
+            why = Why.QUESTION if asks else Why.TRIGGER
+            # A question with a trigger word gets two tries.
+            tries = 2 if asks and triggered else 1
+            chance = 1 - (1 - rules.probability) ** tries
         else:
             return Hold.NO_CUE
         if hold := self._resting(now, rules):
@@ -190,7 +216,8 @@ class Passive:
         for earlier in self._open:
             if earlier.line.person_key == line.person_key and earlier is not self._writing:
                 self.close(earlier, Hold.WITHDRAWN)
-        self._open.append(opening := Opening(line, why, now, {heard.number}))
+        opening = Opening(line, why, now, {heard.number})
+        self._open.append(opening)
         return opening
 
     def _depth(self, nick: str, now: float) -> int:

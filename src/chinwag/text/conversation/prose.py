@@ -46,7 +46,10 @@ _State = tuple[int, Sign]
 
 
 def is_command(syntax: str, words: Sequence[str], knows: Knows, *, qualified: bool, private: bool) -> bool:
-    """`words` follow the command's name; `qualified` means that the name itself is unlike talk."""
+    """Return whether the words after a command's name are its arguments rather than talk.
+
+    `qualified` means that the name itself is unlike talk.
+    """
     words = words[:_MOST_WORDS]
     if private and "password" in syntax and words:
         plausible = len(words) <= 3 and words[0].lower() not in _TALK
@@ -57,7 +60,10 @@ def is_command(syntax: str, words: Sequence[str], knows: Knows, *, qualified: bo
 
 
 def may_hold_a_password(syntax: str, words: Sequence[str], knows: Knows) -> bool:
-    """For a private line that is no command, and starts with the name of one that has this syntax, if any."""
+    """Return whether a private line that is no command looks like a failed attempt to log in.
+
+    `syntax` is that of the command whose name the line starts with, if any.
+    """
     if len(words) < 2:
         return False
     if "password" in syntax and len(words) <= 3:
@@ -103,7 +109,8 @@ def _take(slot: str, state: _State, words: Sequence[str], knows: Knows) -> Itera
     if at == len(words):
         return
     word = words[at]
-    unlike_talk = Sign.NOT_A_WORD if _NOT_A_WORD.match(word) or ("." in word and knows("setting", word)) else Sign.NONE
+    is_no_word = _NOT_A_WORD.match(word) or ("." in word and knows("setting", word))
+    unlike_talk = Sign.NOT_A_WORD if is_no_word else Sign.NONE
     if not slot.startswith("<"):
         if word.lower().lstrip("-") == slot.lower().lstrip("-"):
             yield at + 1, max(sign, unlike_talk, Sign.NAMES_SOMETHING)

@@ -21,19 +21,21 @@ def is_relayed(line: Line) -> bool:
 
 
 def unwrapped(line: Line, settings: Settings) -> Line:
-    """The line as its real sender said it. A relay's own notices stay its own, as a bot's."""
+    """Return a relayed line as its real sender said it. A relay's own notices stay its own, as a bot's."""
     if line.place.private or not matches(line, settings.get(relay_nicks, line.place)):
         return line
     text = line.text.strip()
-    found = (acts := _ACTS.match(text)) or _SAYS.match(text)
+    acts = _ACTS.match(text)
+    found = acts or _SAYS.match(text)
     name, said = found.groups() if found else ("", "")
-    if not (nick := _nick(name)) or line.place.fold(nick) == line.place.fold(line.room.nick):
+    nick = _nick(name)
+    if not nick or line.place.fold(nick) == line.place.fold(line.room.nick):
         return replace(line, person=Person(line.person.nick, bot=True))
     return replace(line, person=Person(nick), text=said, action=line.action or acts is not None)
 
 
 def _nick(name: str) -> str:
-    """Safe at the start of a reply, and never like the key of an account or a host."""
+    """Make a nick of a name: safe at the start of a reply, and never like the key of an account or a host."""
     # Relays put a zero-width character in a name, so that it pings nobody.
     seen = "".join(character for character in name if unicodedata.category(character) != "Cf")
     return re.sub(r"[\s:,!]+", "_", re.sub(r"^\W+", "", seen.strip())).replace("@", "/")

@@ -1,3 +1,5 @@
+"""The form in which lines are remembered and shown to a model."""
+
 from dataclasses import dataclass, field
 from datetime import tzinfo
 

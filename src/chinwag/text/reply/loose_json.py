@@ -13,7 +13,10 @@ MOST_TRIED = 20
 
 
 def objects(text: str) -> Iterator[dict[str, Any]]:
-    """Outermost first, with keys in lower case. Raw line breaks, last commas and stray backslashes are forgiven."""
+    """Yield the JSON objects in the text, outermost first, with their keys in lower case.
+
+    Raw line breaks, last commas and stray backslashes are forgiven.
+    """
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=lambda pairs: {k.lower(): v for k, v in pairs})
     for brace in islice(re.finditer(r'\{\s*"', text), MOST_TRIED):
         rest = _ESCAPE.sub(lambda found: found[1] or found[2] or "\\\\", text[brace.start() :])

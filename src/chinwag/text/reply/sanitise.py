@@ -13,10 +13,11 @@ _INVISIBLE = regex.compile(r"\p{Cf}*")
 
 
 def plain(text: str) -> str:
-    """Text whose only control characters are tabs and line feeds. Every kind of line break is one."""
+    """Remove all control characters but tabs and line feeds. Every kind of line break becomes a line feed."""
     return _DIRECTION_OVERRIDES.sub("", without_controls("\n".join(text.splitlines())))
 
 
 def starts_a_command(line: str, prefixes: Iterable[str]) -> bool:
+    """Return whether the line starts with a command prefix, even behind invisible characters."""
     invisible = None if line[:1].isascii() else _INVISIBLE.match(line)
     return line.startswith(tuple(prefixes), invisible.end() if invisible else 0)

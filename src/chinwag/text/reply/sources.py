@@ -14,23 +14,32 @@ _MARGIN = 45
 
 
 def with_sources(text: str, sources: Sequence[str], credits: Sequence[str], lines: int, size: int) -> str:
-    """They are put among the first `lines` lines of `size` bytes, so they never wait behind `more`."""
+    """Add the icon, the sources' links and any credits to a reply.
+
+    They are put among the first `lines` lines of `size` bytes, so they never wait behind `more`.
+    """
     text = text.lstrip(f"{ICON}\ufe0f ") or text
     links, cited = list(dict.fromkeys(sources)), set(_LINK.findall(text))
     notes = [credit for credit in dict.fromkeys(credits) if credit]
-    if links and not (cited and cited <= set(links)):
+    cites_only_sources = cited and cited <= set(links)
+    if links and not cites_only_sources:
         shown = links[:MOST_LINKS]
         while len(shown) > 1 and len(" | ".join([*shown, *notes]).encode()) > size - _MARGIN:
             shown.pop()
-        notes.insert(0, f"Source{'s' * (len(shown) > 1)}: {' '.join(shown)}")
+        label = "Sources" if len(shown) > 1 else "Source"
+        notes.insert(0, f"{label}: {' '.join(shown)}")
     if not links and not notes:
         return text
-    text = f"{ICON} " * bool(links) + text.removeprefix("/me ")
+    text = text.removeprefix("/me ")
+    if links:
+        text = f"{ICON} {text}"
     if not notes:
         return text
 
     layout = Layout(size - _MARGIN, max(lines - 1, 1), (), lambda _: "")
     first, rest = page([Piece(row) for row in text.split("\n")], layout)
-    before = "".join(("" if piece.continues else "\n") + piece.text for piece in first).strip("\n") if rest else text
+    before = text
+    if rest:
+        before = "".join(piece.text if piece.continues else f"\n{piece.text}" for piece in first).strip("\n")
     after = "".join(f"\n{piece.text}" for piece in rest)
     return before + ("\n" if lines > 1 else " | ") + " | ".join(notes) + after

@@ -20,6 +20,8 @@ _ROOM_FOR_A_CHARACTER = 4
 
 @dataclass(frozen=True)
 class Layout:
+    """The limits of one page: `lines` messages of `size` bytes each."""
+
     size: int
     lines: int
     # Lines that start with one of these get a leading space.
@@ -31,10 +33,11 @@ class Layout:
 
 
 def page(text: Sequence[Piece], layout: Layout, lead: str = "") -> tuple[list[Piece], list[Piece]]:
-    """The first page of the text, starting with `lead`, and the rest of the text."""
+    """Return the first page of the text, starting with `lead`, and the rest of the text."""
     rest = deque(text)
     pieces = list(islice(_pieces(rest, layout, lead), layout.lines - 1))
-    lead = "" if pieces else lead
+    if pieces:
+        lead = ""
     left = _count(rest, layout, lead) - 1
     if left <= 0:
         return [*pieces, *_pieces(rest, layout, lead)], []
@@ -67,7 +70,7 @@ def _cut(rest: deque[Piece], size: int, layout: Layout, lead: str) -> Piece:
 
 
 def _end(text: str, size: int) -> int:
-    """How many characters go in `size` bytes: whole words if possible, else whole graphemes."""
+    """Return how many characters go in `size` bytes: whole words if possible, else whole graphemes."""
     fitting = len(text[: size + 1].encode()[:size].decode(errors="ignore"))
     if fitting == len(text):
         return fitting
