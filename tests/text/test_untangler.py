@@ -162,5 +162,5 @@ def test_a_roll_holds_exactly_the_lines_within_reach(runs):
 
 
 def test_importing_the_untangler_does_not_load_numpy():
-    code = "import sys, chinwag.ops.cli, chinwag.text.conversation.heard; print('numpy' in sys.modules)"
+    code = "import sys, chinwag.ops.cli, chinwag.text.conversation.window; print('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -51,7 +51,7 @@ from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.follow_ups import FollowUps, ignored
-from chinwag.text.conversation.heard import Heard, Kind
+from chinwag.text.conversation.window import Kind, ThreadedLine
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
 SWEEP_SECONDS = 60
@@ -75,7 +75,7 @@ def assemble(
     """Build the services and connect them, but start none. Without a renderer, no pages are made."""
     hooks = joined([feature.hooks for feature in features])
 
-    def tell(heard: Heard) -> None:
+    def tell(heard: ThreadedLine) -> None:
         for listener in hooks.listeners:
             try:
                 listener(services, heard)

@@ -3,11 +3,11 @@
 from chinwag.features.chat.settings import feature
 from chinwag.features.chat.smart import Smart
 from chinwag.runtime.api.call import Services
-from chinwag.text.conversation.heard import Heard
+from chinwag.text.conversation.window import ThreadedLine
 
 __all__ = ["feature"]
 
 
 @feature.listener
-def overhear(services: Services, heard: Heard) -> None:
+def overhear(services: Services, heard: ThreadedLine) -> None:
     services.state(Smart).hear(heard)

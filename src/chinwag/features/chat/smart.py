@@ -18,8 +18,8 @@ from chinwag.runtime.dispatch.rate_limits import ASK, Bucket
 from chinwag.text.conversation import cues
 from chinwag.text.conversation.bot_loops import LoopGuard, Verdict, is_flagged
 from chinwag.text.conversation.follow_ups import ignored
-from chinwag.text.conversation.heard import Heard
 from chinwag.text.conversation.passive import Hold, Opening, Passive, Rules, Why
+from chinwag.text.conversation.window import ThreadedLine
 
 # As large as a person's own allowance, and counted apart from it.
 UNASKED = Bucket("passive", ASK.sizes)
@@ -40,7 +40,7 @@ class Smart:
         # Is told why a line is taken up, and what holds a reply back.
         self.tell: Callable[[Line, Why | Hold], None] = _log
 
-    def hear(self, heard: Heard) -> None:
+    def hear(self, heard: ThreadedLine) -> None:
         services, line, place = self._services, heard.line, heard.line.place
         if not self._is_on(place):
             return

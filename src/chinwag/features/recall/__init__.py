@@ -19,8 +19,8 @@ from chinwag.runtime.api.personal_data import Record
 from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.text.conversation.corrections import Correction
-from chinwag.text.conversation.heard import Heard, Kind
 from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.window import Kind, ThreadedLine
 
 __all__ = ["feature"]
 
@@ -57,7 +57,7 @@ def _begin_tool(call: Call) -> None:
 
 
 @feature.listener
-def keep(services: Services, heard: Heard) -> None:
+def keep(services: Services, heard: ThreadedLine) -> None:
     line = heard.line
     if heard.kind in (Kind.COMMAND, Kind.OUTPUT) or (heard.kind is not Kind.OVERHEARD and _CATCHUP.match(line.text)):
         return

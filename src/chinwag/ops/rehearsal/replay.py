@@ -30,8 +30,8 @@ from chinwag.runtime.api.hooks import Hooks
 from chinwag.runtime.dispatch.work import Corrected, Notice, Overheard, Pasted
 from chinwag.text.conversation import relays
 from chinwag.text.conversation.follow_ups import ignored
-from chinwag.text.conversation.heard import Kind
 from chinwag.text.conversation.passive import Hold, Why
+from chinwag.text.conversation.window import Kind
 
 T = TypeVar("T")
 

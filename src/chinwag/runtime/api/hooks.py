@@ -15,8 +15,8 @@ from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Tool
 from chinwag.text.conversation.corrections import Correction
-from chinwag.text.conversation.heard import Heard
 from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.window import ThreadedLine
 
 if TYPE_CHECKING:
     from chinwag.runtime.api.feature import Command, Request
@@ -40,7 +40,7 @@ Rewrite = Callable[[Call, str], Awaitable[str]]
 # Is told the question and the answer of a turn that succeeded. It must not wait.
 AfterTurn = Callable[[Call, str, str], None]
 # Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
-Listener = Callable[[Services, Heard], None]
+Listener = Callable[[Services, ThreadedLine], None]
 # Is told a line that is a correction, and what that has changed in the context, as it was. It must not wait.
 Corrector = Callable[[Services, Line, Correction, Said | None], None]
 # Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from chinwag.core.line import Line
 from chinwag.runtime.api.call import Services
 from chinwag.text.conversation.corrections import Correction
-from chinwag.text.conversation.heard import Kind
+from chinwag.text.conversation.window import Kind
 
 
 def correct(services: Services, line: Line, correction: Correction, overheard: bool) -> None:

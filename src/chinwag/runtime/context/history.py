@@ -20,9 +20,9 @@ from chinwag.infra.store.conversations import SHARED, Conversations, ThreadKey
 from chinwag.runtime.dispatch.admission import enabled, private_messages
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.corrections import Correction
-from chinwag.text.conversation.heard import Heard, Kind, Window
 from chinwag.text.conversation.pastes import with_gap_marked
 from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.window import Kind, ThreadedLine, Window
 
 section = Section("Context")
 context_enabled = section.setting("contextEnabled", True, Scope.CHANNEL, "Whether the bot follows a conversation.")
@@ -76,7 +76,12 @@ class Context:
     """Records lines as consent allows, and picks those that a turn is given."""
 
     def __init__(
-        self, settings: Settings, threads: Conversations, clock: Clock, consent: Consent, tell: Callable[[Heard], None]
+        self,
+        settings: Settings,
+        threads: Conversations,
+        clock: Clock,
+        consent: Consent,
+        tell: Callable[[ThreadedLine], None],
     ) -> None:
         self._consent = consent
         self._settings = settings

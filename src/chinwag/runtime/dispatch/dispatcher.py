@@ -26,7 +26,7 @@ from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket, Denied
 from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.text.conversation.follow_ups import FollowUps, ignored
-from chinwag.text.conversation.heard import Kind
+from chinwag.text.conversation.window import Kind
 from chinwag.text.reply.marks import unflagged
 
 _STOPPED = "I was stopped before I could answer. Please ask again."

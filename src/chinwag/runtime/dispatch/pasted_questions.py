@@ -23,7 +23,7 @@ from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.task_registry import TaskRegistry
 from chinwag.text.conversation import pastes
 from chinwag.text.conversation.follow_ups import FollowUps
-from chinwag.text.conversation.heard import Kind
+from chinwag.text.conversation.window import Kind
 
 _CUT = "[the rest of this paste is left out]"
 # A question is held for this long after its turn. The line that shows it to be a paste may be the second after it.

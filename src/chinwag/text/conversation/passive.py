@@ -14,7 +14,7 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.setting import Words
 from chinwag.text.conversation import cues
-from chinwag.text.conversation.heard import Heard, Kind
+from chinwag.text.conversation.window import Kind, ThreadedLine
 
 # A reply is late after this many lines from other people, or this many seconds beyond the wait.
 MOST_LINES_SINCE = 5
@@ -129,7 +129,7 @@ class Passive:
                 self._on(Event.TIME_UP, self._since + seconds)
         return self._state
 
-    def hear(self, heard: Heard, now: float, rules: Rules, welcome: bool = True) -> Opening | Hold | None:
+    def hear(self, heard: ThreadedLine, now: float, rules: Rules, welcome: bool = True) -> Opening | Hold | None:
         """Take in any line of the channel, and return an opening or the reason why it is none.
 
         Returns None for a line that was not overheard, since those have their own way to an answer.
@@ -191,7 +191,7 @@ class Passive:
             self.last_spoke = now
             self._on(Event.SPOKE, now)
 
-    def _consider(self, heard: Heard, now: float, rules: Rules, depth: int) -> Opening | Hold:
+    def _consider(self, heard: ThreadedLine, now: float, rules: Rules, depth: int) -> Opening | Hold:
         line, text = heard.line, heard.line.text
         if line.action or cues.is_chatter(text):
             return Hold.NO_CUE
@@ -234,7 +234,7 @@ class Passive:
             self._state, self._since = following, at
 
 
-def _overtaken(opening: Opening, heard: Heard, named: set[str]) -> Hold | None:
+def _overtaken(opening: Opening, heard: ThreadedLine, named: set[str]) -> Hold | None:
     """Notes a later line, and says whether it closes the opening."""
     asked, line = opening.line, heard.line
     if line.person_key == asked.person_key:

@@ -27,7 +27,7 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
+class ThreadedLine:
     """A line that has just entered a channel's window, with its place in the threads."""
 
     kind: Kind
@@ -54,7 +54,7 @@ class Window:
         self._paste_of: BoundedDict[int, int] = BoundedDict(REACH)
         self._latest_paste: BoundedDict[str, int] = BoundedDict(REACH)
 
-    def add(self, kind: Kind, line: Line, said: Said) -> Heard:
+    def add(self, kind: Kind, line: Line, said: Said) -> ThreadedLine:
         """Add a line and find its thread. A question is not shown to turns until `show` says that it did not fail."""
         ours = kind in (Kind.ANSWER, Kind.OUTPUT)
         known = self._number(line) if ours else self._tagged(line)
@@ -73,7 +73,7 @@ class Window:
             self._by_sender[line.at, line.person_key] = number
             if line.msgid:
                 self._by_msgid[line.msgid] = number
-        return Heard(kind, line, said, self._first + number, self._first + parent)
+        return ThreadedLine(kind, line, said, self._first + number, self._first + parent)
 
     def restore(self, said: Said) -> None:
         """Add a stored line from before this window."""
