@@ -16,7 +16,8 @@ from chinwag.runtime.dispatch import admission, rate_limits
 from chinwag.runtime.media import storybook
 from chinwag.runtime.output import outbox
 from chinwag.runtime.tools import tool_offer
-from chinwag.text.conversation import bot_loops, follow_ups
+from chinwag.text.conversation import bot_loops
+from chinwag.text.conversation import settings as when_to_speak
 from chinwag.text.reply import pacing
 
 _help = Section("Help")
@@ -26,7 +27,7 @@ help_url = _help.setting(
 
 SECTIONS: tuple[Section, ...] = (
     admission.section,
-    follow_ups.section,
+    when_to_speak.section,
     policy.section,
     workloads.section,
     providers.section,

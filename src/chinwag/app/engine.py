@@ -50,7 +50,8 @@ from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.text.conversation import corrections
-from chinwag.text.conversation.follow_ups import FollowUps, ignored
+from chinwag.text.conversation.follow_ups import FollowUps
+from chinwag.text.conversation.ignores import ignored
 from chinwag.text.conversation.window import Kind, ThreadedLine
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"

@@ -17,7 +17,7 @@ from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.context.history import context_enabled, opt_in_only, timeout_minutes
 from chinwag.runtime.dispatch.admission import enabled, private_messages
-from chinwag.text.conversation.follow_ups import where_the_nick_counts
+from chinwag.text.conversation.settings import where_the_nick_counts
 
 _LLMS_WORK = (
     *(workloads.CHAT, workloads.MEMORY, workloads.CODE, workloads.SEARCH),

@@ -17,7 +17,7 @@ from chinwag.runtime.context.history import MOST_CHANNELS
 from chinwag.runtime.dispatch.rate_limits import ASK, Bucket
 from chinwag.text.conversation import cues
 from chinwag.text.conversation.bot_loops import LoopGuard, Verdict, is_flagged
-from chinwag.text.conversation.follow_ups import ignored
+from chinwag.text.conversation.ignores import ignored
 from chinwag.text.conversation.passive import Hold, Opening, Passive, Rules, Why
 from chinwag.text.conversation.window import ThreadedLine
 

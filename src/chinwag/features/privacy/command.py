@@ -12,7 +12,7 @@ from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
-from chinwag.text.conversation.follow_ups import where_the_nick_counts
+from chinwag.text.conversation.settings import where_the_nick_counts
 
 OUT_OF_REACH = (
     "the files of old backups, shared verse events, what others said of you or quoted, IRC logs, "

@@ -8,9 +8,9 @@ from chinwag.core.setting import Settings
 from chinwag.core.text import without_controls
 from chinwag.runtime.context.history import LONGEST_KEPT
 from chinwag.text.conversation.addressing import Way, address
-from chinwag.text.conversation.follow_ups import nicknames
 from chinwag.text.conversation.relays import unwrapped
 from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.settings import nicknames
 
 
 def worth_keeping(lines: Sequence[Line], settings: Settings) -> list[Said]:

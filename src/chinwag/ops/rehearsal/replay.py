@@ -29,7 +29,7 @@ from chinwag.runtime.api.feature import Request
 from chinwag.runtime.api.hooks import Hooks
 from chinwag.runtime.dispatch.work import Corrected, Notice, Overheard, Pasted
 from chinwag.text.conversation import relays
-from chinwag.text.conversation.follow_ups import ignored
+from chinwag.text.conversation.ignores import ignored
 from chinwag.text.conversation.passive import Hold, Why
 from chinwag.text.conversation.window import Kind
 

@@ -25,7 +25,8 @@ from chinwag.runtime.dispatch.congestion import Congestion
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket, Denied
 from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
-from chinwag.text.conversation.follow_ups import FollowUps, ignored
+from chinwag.text.conversation.follow_ups import FollowUps
+from chinwag.text.conversation.ignores import ignored
 from chinwag.text.conversation.window import Kind
 from chinwag.text.reply.marks import unflagged
 

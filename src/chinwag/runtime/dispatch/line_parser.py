@@ -12,7 +12,8 @@ from chinwag.runtime.dispatch.surroundings import Found, Surroundings
 from chinwag.runtime.dispatch.work import ForHost, Notice
 from chinwag.text.conversation import prose
 from chinwag.text.conversation.addressing import Address, Way, address, calls_someone_else
-from chinwag.text.conversation.follow_ups import FollowUps, nick_anywhere, nicknames, relay_nicks
+from chinwag.text.conversation.follow_ups import FollowUps
+from chinwag.text.conversation.settings import nick_anywhere, nicknames, relay_nicks
 
 # What a line would be by itself, before pastes, ignores and bot loops are considered.
 Parsed = Request | Notice | ForHost | None

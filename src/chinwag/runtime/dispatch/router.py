@@ -23,7 +23,8 @@ from chinwag.runtime.dispatch.work import Corrected, ForHost, Notice, Overheard,
 from chinwag.text.conversation import bot_loops, corrections, pastes
 from chinwag.text.conversation.addressing import calls_someone_else
 from chinwag.text.conversation.bot_loops import Verdict
-from chinwag.text.conversation.follow_ups import FollowUps, ignored
+from chinwag.text.conversation.follow_ups import FollowUps
+from chinwag.text.conversation.ignores import ignored
 
 _FOR_ANOTHER_BOT = re.compile(r"![^\W\d]")
 

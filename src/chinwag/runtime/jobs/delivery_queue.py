@@ -30,7 +30,7 @@ from chinwag.runtime.jobs.leases import Leases
 from chinwag.runtime.jobs.queue import SAY
 from chinwag.runtime.output import verbatim
 from chinwag.runtime.output.outbox import Outbox
-from chinwag.text.conversation.follow_ups import ignored
+from chinwag.text.conversation.ignores import ignored
 from chinwag.text.reply.marks import unflagged
 
 LATE_AFTER = 60

@@ -1,58 +1,19 @@
-"""Whom the bot listens to without being named, and whom it never answers."""
+"""Follow-ups: lines that count as addressed to the bot because it has just answered their sender."""
 
 import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line, Place
-from chinwag.core.setting import Scope, Section, Settings, Words
+from chinwag.core.setting import Settings
 from chinwag.text.conversation.addressing import listeners
 from chinwag.text.conversation.pastes import Pastes
+from chinwag.text.conversation.settings import AUTO, USUAL_FOLLOW_UPS, followup_window, max_followups
 
-section = Section("When to speak")
-nicknames = section.setting("nicknames", Words(), Scope.CHANNEL, "Names that the bot answers to, besides its nick.")
-nick_anywhere = section.setting(
-    "nickAnywhere",
-    True,
-    Scope.CHANNEL,
-    "Whether the bot's name addresses it anywhere in a line. Off, it does so only at the start or the end.",
-)
-ignore = section.setting(
-    "ignore", Words(), Scope.CHANNEL, "Nicks that are never answered. A * stands for any characters."
-)
-relay_nicks = section.setting(
-    "relayNicks",
-    Words(),
-    Scope.CHANNEL_BY_OWNER,
-    "Bots that relay people from elsewhere as `<bob> text`, by nick or as nick!user@host. A * stands for any "
-    "characters.",
-)
-AUTO = "auto"
-USUAL_FOLLOW_UPS = 2
 REST_KEPT_SECONDS = 3600
 
-
-def _auto_or_count(text: str) -> str:
-    if text.lower() != AUTO and not re.fullmatch(r"[0-9]{1,9}", text):
-        raise ValueError("auto or a whole number, 0 or more")
-    return text.lower()
-
-
-max_followups = section.setting(
-    "max_followups",
-    AUTO,
-    Scope.CHANNEL,
-    f"Lines that somebody whom the bot has answered may send without its nick. `auto` means {USUAL_FOLLOW_UPS}, and "
-    "while `privacyOptInOnly` is on, only in answer to a question of the bot's.",
-    _auto_or_count,
-    most=50,
-)
-followup_window = section.setting(
-    "followup_window", 120, Scope.CHANNEL, "Seconds after an answer in which such a line may come.", most=3600
-)
 
 # Laughter, faces and goings need no answer, and a line such as `!seen bob` or `s/a/b/` is for another bot.
 _NO_FOLLOW_UP = re.compile(
@@ -70,33 +31,9 @@ _GREETS_THE_ROOM = re.compile(
 _ENDS_IN_QUESTION = re.compile(r"[?？؟՞፧\u037e][^\w?？\"'”’»」`()]*+(?:\([^()]*+\)\W*+)?$")
 
 
-def where_the_nick_counts(settings: Settings, place: Place) -> str:
-    """Return the sentence with which `ai` and `privacy` tell a channel which lines address the bot."""
-    where = "anywhere in" if settings.get(nick_anywhere, place) else "at the start or end of"
-    return f"My nick {where} a line addresses me."
-
-
 def asks(text: str) -> bool:
     """Whether a line of the bot's ends by asking its listener something."""
     return bool(_ENDS_IN_QUESTION.search(text))
-
-
-def matches(line: Line, patterns: Words) -> bool:
-    """Return whether the sender's nick, or for a pattern with @ their hostmask, fits one of the patterns."""
-    fold, person = line.place.fold, line.person
-    return bool(patterns) and any(
-        # Brackets are ordinary characters in a nick.
-        fnmatchcase(
-            fold(f"{person.nick}!{person.userhost}" if "@" in pattern else person.nick),
-            fold(pattern).replace("[", "[[]"),
-        )
-        for pattern in patterns
-    )
-
-
-def ignored(line: Line, settings: Settings) -> bool:
-    """Return whether the `ignore` setting lists the line's sender."""
-    return matches(line, settings.get(ignore, line.place))
 
 
 @dataclass(slots=True)

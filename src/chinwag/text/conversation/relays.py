@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from chinwag.core.line import Line, Person
 from chinwag.core.setting import Settings
-from chinwag.text.conversation.follow_ups import matches, relay_nicks
+from chinwag.text.conversation.ignores import matches
+from chinwag.text.conversation.settings import relay_nicks
 
 _ORIGIN = r"(?:[\[(][^\])]{1,40}[\])] ?)"
 _SAYS = re.compile(rf"{_ORIGIN}?<([^<>]{{1,64}})>:? ?(.*)", re.S)

@@ -14,7 +14,7 @@ from chinwag.hosts.limnoria.access import owner_limits
 from chinwag.hosts.limnoria.config.values import at, entry_of
 from chinwag.hosts.limnoria.patches.config_command import guarded_config as guarded_config
 from chinwag.infra.store.database import database_url, without_password
-from chinwag.text.conversation.follow_ups import max_followups
+from chinwag.text.conversation.settings import max_followups
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from chinwag.ops.importers.burlybot.document import Common, Document, Options, S
 from chinwag.ops.importers.configuration import KIND, Configuration
 from chinwag.ops.importers.intake import Intake
 from chinwag.ops.importers.report import Report
-from chinwag.text.conversation.follow_ups import USUAL_FOLLOW_UPS
+from chinwag.text.conversation.settings import USUAL_FOLLOW_UPS
 
 _CHANNELS = "_channels"
 # These open a port or run git, so they count only if they were loaded.
