@@ -5,7 +5,8 @@ private line carries a `Recipient`: a person, and a moment at which they are kno
 
 The server tells us of the NICK and QUIT of everybody who shares a channel with us. For somebody who has shared one ever
 since that moment, the record of those changes gives the answer. Of anybody else we hear nothing, and the same goes for
-everybody while we are disconnected. Then only a WHOIS can tell, and its answer is good for an instant.
+everybody while we are disconnected. Then only a WHOIS can tell, and its answer is good for an instant,
+or until we hear of a change to the nick.
 
 A person with an account is whoever is logged in to it. A person without one is a connection, which a QUIT ends. Where
 we could not watch the connection, it must have the same `user@host`, and no account or later sign-on time.
@@ -28,7 +29,7 @@ PROOF_SECONDS = 0.1
 # Seconds. A command that is answered later than this was scheduled, and its sender may well have reconnected.
 _SCHEDULED_AFTER = 900
 _READ_AT = "chinwag-read-at"
-_CHANGES_KEPT = 20
+_NICKS_KEPT, _CHANGES_KEPT = 5000, 20
 
 
 class Holder(Enum):
@@ -61,10 +62,10 @@ class Recipient:
 @dataclass(frozen=True, slots=True)
 class _Change:
     at: float
-    # NICK, JOIN, PART, CHGHOST, QUIT, or TAKEN when somebody else changed to the nick.
+    # NICK, JOIN, PART, CHGHOST, ACCOUNT, QUIT, or TAKEN when somebody else changed to the nick.
     kind: str
     userhost: str
-    # The new nick, the channel or the new `user@host`.
+    # The new nick, the channel, the new `user@host` or the account.
     value: str = ""
 
 
@@ -81,7 +82,9 @@ class Recipients:
 
     def __init__(self, irc: Any) -> None:
         self._irc = irc
-        self._changes: BoundedDict[str, deque[_Change]] = BoundedDict(5000)
+        self._changes: BoundedDict[str, deque[_Change]] = BoundedDict(_NICKS_KEPT)
+        # The time of the latest change that was forgotten to make room for another nick.
+        self._forgotten_until = float("-inf")
         self._answers: BoundedDict[str, _Whois] = BoundedDict(100)
         # When we joined each channel.
         self._joined: BoundedDict[str, float] = BoundedDict(10_000)
@@ -117,6 +120,7 @@ class Recipients:
             self._note(message.nick, _Change(now, command, userhost, f"{args[0]}@{args[1]}"))
         elif command in ("311", "317", "318", "330", "401") and len(args) > 2:
             self._read_whois(message, now)
+        self._note_account(message, userhost)
 
     def sender_of(self, message: Any) -> Recipient:
         """Return the recipient for a private reply by one of Limnoria's own commands to this message."""
@@ -155,9 +159,35 @@ class Recipients:
         return Holder.RECIPIENT
 
     def _note(self, nick: str, change: _Change) -> None:
-        changes = self._changes.get(self.fold(nick)) or deque(maxlen=_CHANGES_KEPT)
+        nick = self.fold(nick)
+        # What a WHOIS has said so far may be about the nick's last holder.
+        self._answers.pop(nick, None)
+        if nick not in self._changes and len(self._changes) == _NICKS_KEPT:
+            _, forgotten = self._changes.popitem(last=False)
+            self._forgotten_until = forgotten[-1].at
+        changes = self._changes.get(nick) or deque(maxlen=_CHANGES_KEPT)
         changes.append(change)
-        self._changes[self.fold(nick)] = changes
+        self._changes[nick] = changes
+
+    def _note_account(self, message: Any, userhost: str) -> None:
+        """Note the account that a login, a logout or a JOIN shows, or that talk shows and a WHOIS did not."""
+        command, args = message.command, message.args
+        if command == "ACCOUNT" and args:
+            account = args[0]
+        elif command == "JOIN" and len(args) > 2:
+            account = args[1]
+        elif self._contradicts_whois(message):
+            account = message.server_tags["account"]
+        else:
+            return
+        self._note(message.nick, _Change(time.monotonic(), "ACCOUNT", userhost, account))
+
+    def _contradicts_whois(self, message: Any) -> bool:
+        account = message.server_tags.get("account")
+        answer = self._answers.get(self.fold(message.nick)) if account else None
+        if answer is None or answer.person is None:
+            return False
+        return self.fold(answer.person.account) != self.fold(account)
 
     def _read_whois(self, message: Any, now: float) -> None:
         command, args, nick = message.command, message.args, self.fold(message.args[1])
@@ -179,6 +209,9 @@ class Recipients:
         while not recipient.gone:
             person, after = recipient.person, max(recipient.since, recipient.followed_until)
             changes = self._changes.get(self.fold(person.nick), ())
+            some_are_forgotten = len(changes) == _CHANGES_KEPT and changes[0].at > after
+            if some_are_forgotten or self._forgotten_until > after:
+                recipient.lost_track = True
             change = next((change for change in changes if change.at > after), None)
             if change is None:
                 return
@@ -193,6 +226,9 @@ class Recipients:
                 recipient.reported = not recipient.joined
             elif change.kind == "CHGHOST":
                 recipient.person = replace(person, userhost=change.value)
+            elif change.kind == "ACCOUNT":
+                if person.account and self.fold(change.value) != self.fold(person.account):
+                    recipient.lost_track = True
             else:
                 recipient.joined.add(self.fold(change.value))
 
