@@ -89,7 +89,8 @@ class Pastes:
     def add(self, line: Line, for_the_bot: bool) -> list[Line]:
         """Return the lines that join the sender's question now. `for_the_bot` lines would reach a model anyway."""
         with self._lock:
-            if not (paste := self._going_on(line)):
+            paste = self._going_on(line)
+            if not paste:
                 return []
             paste.last = line.at
             self._open[line.conversation_key] = paste

@@ -1,1 +1,1 @@
-"""From a model's text to lines that are safe on the wire. No I/O."""
+"""Turns a model's text into lines that are safe to send to IRC. No I/O."""

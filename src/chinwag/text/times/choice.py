@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from chinwag.core.errors import ChinwagError
 from chinwag.text.times.clocks import clock
 from chinwag.text.times.moment import TWO_TIMES
-from chinwag.text.times.pieces import Piece
+from chinwag.text.times.pieces import PhrasePiece
 from chinwag.text.times.spec import BOUND_SLOTS, CLOCK_SLOTS, DAY_SLOTS, TimeSpec, Unreadable, Weight
 from chinwag.text.times.zones import is_abbreviation
 
@@ -35,7 +35,7 @@ _COUNTED = re.compile(r"\s+(?:\w*[^\Wsu]s|people|more|new|x|kg|g|mg|ml|km|percen
 class Run:
     """Pieces that follow one another with no other words between them."""
 
-    pieces: tuple[Piece, ...]
+    pieces: tuple[PhrasePiece, ...]
 
     @property
     def start(self) -> int:
@@ -65,7 +65,7 @@ class Run:
         return any(one.said.clashes(two.said) for one in self.pieces for two in other.pieces)
 
 
-def choose(found: list[Piece], phrase: str, low: str) -> list[Run]:
+def choose(found: list[PhrasePiece], phrase: str, low: str) -> list[Run]:
     """Return the runs that make up the time, in order. Raises `Unreadable` if there are none, or if it is in doubt."""
     recurs = any(piece.said.repeats and piece.weight for piece in found)
     runs = [run for group in _touching(found, low) for run in _trimmed(group, phrase, low, recurs)]
@@ -115,8 +115,8 @@ def _sorted_out(runs: list[Run], phrase: str, low: str, recurs: bool) -> tuple[l
     return taken, unsure
 
 
-def _touching(found: list[Piece], low: str) -> list[list[Piece]]:
-    groups: list[list[Piece]] = []
+def _touching(found: list[PhrasePiece], low: str) -> list[list[PhrasePiece]]:
+    groups: list[list[PhrasePiece]] = []
     for piece in found:
         if groups and _GAP.fullmatch(low, groups[-1][-1].end, piece.start):
             groups[-1].append(piece)
@@ -125,7 +125,7 @@ def _touching(found: list[Piece], low: str) -> list[list[Piece]]:
     return groups
 
 
-def _in_company(piece: Piece, group: list[Piece]) -> Piece:
+def _in_company(piece: PhrasePiece, group: list[PhrasePiece]) -> PhrasePiece:
     """Read a number by the pieces beside it.
 
     Alone, "14h" is a length, but after "tomorrow" it is a time of day, as "17h30" and "0930" always are.
@@ -149,7 +149,7 @@ def _is_daily(said: TimeSpec) -> bool:
     return bool(said.every and not said.every.seconds)
 
 
-def _trimmed(group: list[Piece], phrase: str, low: str, recurs: bool) -> list[Run]:
+def _trimmed(group: list[PhrasePiece], phrase: str, low: str, recurs: bool) -> list[Run]:
     """Make runs of a group, without the pieces at its ends that belong to the text."""
     group = [_in_company(piece, group) for piece in group]
     split: list[Run] = []
@@ -162,7 +162,7 @@ def _trimmed(group: list[Piece], phrase: str, low: str, recurs: bool) -> list[Ru
     return [*split, Run(tuple(group))] if group else split
 
 
-def _first_is_text(group: list[Piece], phrase: str, low: str, recurs: bool) -> bool:
+def _first_is_text(group: list[PhrasePiece], phrase: str, low: str, recurs: bool) -> bool:
     """Return whether the group's first piece belongs to the text, or at least not to the rest of the group."""
     head, rest = group[0], group[1:]
     before = low[max(head.start - 20, 0) : head.start]
@@ -182,7 +182,7 @@ def _first_is_text(group: list[Piece], phrase: str, low: str, recurs: bool) -> b
     return bool(rest) and (clashes or any(word.search(before) for word in (_DETERMINED, _GOVERNED)))
 
 
-def _last_is_text(group: list[Piece], low: str, recurs: bool) -> bool:
+def _last_is_text(group: list[PhrasePiece], low: str, recurs: bool) -> bool:
     """Return whether the group's last piece belongs to the text."""
     tail, rest = group[-1], group[:-1]
     if tail.said.slots & BOUND_SLOTS and not tail.said.every:
@@ -208,15 +208,15 @@ def _last_is_text(group: list[Piece], low: str, recurs: bool) -> bool:
     return clashes or bool(tail.said.date and not linked and not rest[-1].said.slots & {"weekdays", "recurs", "every"})
 
 
-def _could_recur(rest: list[Piece]) -> bool:
+def _could_recur(rest: list[PhrasePiece]) -> bool:
     return not any(piece.said.slots & {"days_ahead", "span", "date", "which"} for piece in rest)
 
 
-def _is_bare(piece: Piece) -> bool:
+def _is_bare(piece: PhrasePiece) -> bool:
     return bool(re.fullmatch(r"(?:at|@|around|on)\s*(?:[\d.]+|(?!noon|mid)[a-z]+)", piece.words) and piece.said.clocks)
 
 
-def _is_governed(piece: Piece, before: str) -> bool:
+def _is_governed(piece: PhrasePiece, before: str) -> bool:
     """Return whether the piece follows a preposition: "pack for tomorrow", but not "ask him to in an hour"."""
     return bool(_GOVERNED.search(before) and not re.match(r"(?:in|at|on|every|each|after)\b|@", piece.words))
 

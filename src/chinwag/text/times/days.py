@@ -53,7 +53,9 @@ def _dated(words: str, day: int, month: int, year: int | None) -> TimeSpec:
 
 def _year(match: re.Match[str]) -> int | None:
     digits = match["year"] or match.groupdict().get("short")
-    return int(digits) + 2000 * (len(digits) == 2) if digits else None
+    if not digits:
+        return None
+    return 2000 + int(digits) if len(digits) == 2 else int(digits)
 
 
 def _words(match: re.Match[str]) -> str:
@@ -62,7 +64,11 @@ def _words(match: re.Match[str]) -> str:
 
 @forms.add(rf"(?:later )?today|(?P<after>(?:the )?day after )?{TOMORROW}|overmorrow", Weight.FIRM)
 def _near(match: re.Match[str]) -> TimeSpec:
-    return TimeSpec(days_ahead=0 if "today" in match[0] else 2 if match["after"] or "over" in match[0] else 1)
+    if "today" in match[0]:
+        return TimeSpec(days_ahead=0)
+    if match["after"] or "overmorrow" in match[0]:
+        return TimeSpec(days_ahead=2)
+    return TimeSpec(days_ahead=1)
 
 
 @forms.add(r"(?:at|around|about) this time(?! of)", Weight.WEAK)
@@ -95,7 +101,9 @@ def _this_or_next(match: re.Match[str]) -> TimeSpec:
 
 @forms.add(r"(?:of )?(?:(?:(?P<next>next)|this) (?P<unit>week|month|year)|(?:the )?week after next)", Weight.FIRM)
 def _period(match: re.Match[str]) -> TimeSpec:
-    ahead = 2 if not match["unit"] else 1 if match["next"] else 0
+    if not match["unit"]:  # "The week after next".
+        return TimeSpec(weeks_ahead=2)
+    ahead = 1 if match["next"] else 0
     if match["unit"] == "year":
         return TimeSpec(years_ahead=ahead)
     return TimeSpec(months_ahead=ahead) if match["unit"] == "month" else TimeSpec(weeks_ahead=ahead)
@@ -134,11 +142,12 @@ def _iso(match: re.Match[str]) -> TimeSpec:
     said = _dated(_words(match), int(match["day"]), int(match["month"]), _year(match))
     if not match["clock"]:
         return said
-    if (found := clock(match["clock"])) is None:
+    found = clock(match["clock"])
+    if found is None:
         return said | TimeSpec(fault=f'"{match["clock"]}" is not a time of day.')
-    return said | TimeSpec(
-        clocks=(found if found.sure else TimeOfDay(_as_written(match["clock"]), True),), zone=match["zone"]
-    )
+    if not found.sure:
+        found = TimeOfDay(_as_written(match["clock"]), sure=True)
+    return said | TimeSpec(clocks=(found,), zone=match["zone"])
 
 
 def _as_written(digits: str) -> int:
@@ -178,9 +187,14 @@ def _within_month(match: re.Match[str]) -> TimeSpec:
     days = tuple(number(day) for day in re.findall(ORDINAL.replace(" ", r"\s+") + "|last|final", words))
     date = Date(days, MONTHS.get(match["month"]), _year(match), WEEKDAYS.get(match["weekday"]))
     most = 5 if match["weekday"] else monthrange(date.year or 2000, date.month or 1)[1]
+    months_ahead = None
+    if match["next"]:
+        months_ahead = 1
+    elif "this" in match[0]:
+        months_ahead = 0
     return TimeSpec(
         date=date,
-        months_ahead=1 if match["next"] else 0 if "this" in match[0] else None,
+        months_ahead=months_ahead,
         recurs=bool(match["every"] or match["each"]) or None,
         fault=None if all(day and day <= most for day in days) else f'There is no such date as "{_words(match)}".',
     )

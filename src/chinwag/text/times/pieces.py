@@ -30,7 +30,7 @@ _AFTER_ZONE = re.compile(r"\s*(?:$|[,:;)\]]|[.!?]+$|-\s|(?:to|that|about|on|at|e
 
 
 @dataclass(frozen=True)
-class Piece:
+class PhrasePiece:
     """A stretch of the phrase that matches one form, with what it says."""
 
     start: int
@@ -46,9 +46,9 @@ def folded(phrase: str) -> str:
     return "".join(" " if char.isspace() else char.lower()[0] for char in blotted).translate(_SAME)
 
 
-def pieces(phrase: str, low: str) -> list[Piece]:
+def pieces(phrase: str, low: str) -> list[PhrasePiece]:
     """Return the longest piece that starts at each word, from left to right. `low` is the `folded` phrase."""
-    found: list[Piece] = []
+    found: list[PhrasePiece] = []
     for word in _START.finditer(low):
         start = word.start()
         if found and start < found[-1].end:
@@ -63,17 +63,17 @@ def pieces(phrase: str, low: str) -> list[Piece]:
                 continue
             said = form.reader(match)
             if said:
-                best = Piece(start, match.end(), said, weight, match[0])
+                best = PhrasePiece(start, match.end(), said, weight, match[0])
         if best:
             found.append(best)
     return found
 
 
-def _zone(phrase: str, low: str, start: int) -> Piece | None:
+def _zone(phrase: str, low: str, start: int) -> PhrasePiece | None:
     if match := _OWN_ZONE.match(low, start):
-        return Piece(start, match.end(), TimeSpec(zone=""), Weight.WEAK, match[0])
+        return PhrasePiece(start, match.end(), TimeSpec(zone=""), Weight.WEAK, match[0])
     if match := _OFFSET.match(low, start):
-        return Piece(start, match.end(), TimeSpec(zone=match[0]), Weight.WEAK, match[0])
+        return PhrasePiece(start, match.end(), TimeSpec(zone=match[0]), Weight.WEAK, match[0])
     for pattern in _PLACES:
         match = pattern.match(low, start)
         if not match or not is_zone(match["name"]):
@@ -86,5 +86,5 @@ def _zone(phrase: str, low: str, start: int) -> Piece | None:
             only_a_zone = "/" in name or is_abbreviation(name) or name in ("eastern", "pacific")
             sure = bool(only_a_zone or match["time"] or match["in"] or _AFTER_ZONE.match(low, match.end()))
         if sure:
-            return Piece(start, match.end(), TimeSpec(zone=name), Weight.WEAK, match[0])
+            return PhrasePiece(start, match.end(), TimeSpec(zone=name), Weight.WEAK, match[0])
     return None
