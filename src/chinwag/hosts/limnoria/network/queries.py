@@ -11,7 +11,7 @@ from chinwag.core.errors import ServiceError
 from chinwag.core.host.irc import Message, Query
 from chinwag.core.line import Person
 from chinwag.hosts.limnoria.network.history import MULTILINE, PART_OF, attributed
-from chinwag.hosts.limnoria.sending.queue import AWAITED
+from chinwag.hosts.limnoria.sending.classifying import AWAITED
 
 MOST_LINES = 200_000
 _REFUSALS = {

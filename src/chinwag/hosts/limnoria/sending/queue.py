@@ -1,51 +1,52 @@
-"""Takes the place of a network's send queue, so that Limnoria's lines and ours share one bucket.
+"""One network's send queue, which Limnoria's lines and ours share.
 
-A line is judged when its turn comes, not when it is queued. A private one goes only to the person whom it is for
-(`recipients.py`); if that takes a WHOIS, the query goes in the line's turn and the line as soon as it is answered.
-Replies outlast a disconnect, and wait for the rejoin while they are fresh. Whatever is dropped is logged.
+How a line is delivered. `writer.py` makes an `Outgoing` of each of our replies, and `classifying.py` one of each
+message that Limnoria or another plugin sends. The entry waits in the `Pacer`: a token bucket with a lane for each
+target, so that a long answer in one channel doesn't hold up the others. Whenever an entry is added, a timer rings or
+the server says something that matters, `_release` sends all that the bucket allows.
+
+An entry is judged when its turn comes, not when it is queued, since much can change while it waits. `_judge` sends it,
+lets it wait, or drops it. A reply waits through a disconnect and for the rejoin (`link.py`), but only while it is
+fresh. A private line goes only to the person whom it is for (`recipients.py`); if that takes a WHOIS, the query goes in
+the line's turn, and the line as soon as it is answered. A stored line, such as a reminder, carries a `Receipt`
+(`receipts.py`) and is never kept here through a disconnect: its sender still has it, and tries again. Any other line
+that is dropped is logged, and when the bot stops, those who were waiting for one are told (`stopping.py`).
 """
 
-import select
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import astuple, replace
 from typing import Any
 
 from supybot import irclib, ircmsgs, world
 
 from chinwag.core.host.protocol import Host
-from chinwag.core.line import Person, Place
+from chinwag.core.line import Place
 from chinwag.core.logs import log
 from chinwag.core.text import plural
 from chinwag.hosts.limnoria.patches import send_queues
-from chinwag.hosts.limnoria.sending.outgoing import TO_A_TARGET, Outgoing
-from chinwag.hosts.limnoria.sending.recipients import Holder, Recipient, Recipients
+from chinwag.hosts.limnoria.sending.classifying import entry_for
+from chinwag.hosts.limnoria.sending.link import Link
+from chinwag.hosts.limnoria.sending.outgoing import Outgoing
+from chinwag.hosts.limnoria.sending.recipients import Holder, Recipients
+from chinwag.hosts.limnoria.sending.stopping import cut_short_notice, keep_private_lines, take_private_lines
 from chinwag.infra.consent import policy
 from chinwag.text.reply.pacing import Pace, Pacer, Priority, Verdict
 
-# The tag of a query whose answer somebody is waiting for, which makes it no chore.
-AWAITED = "chinwag-awaited"
 # Seconds for which a reply waits for a connection, a rejoin or the answer to a WHOIS.
 FRESH_SECONDS = 300
-CUT_SHORT = "I was stopped before I could finish answering. Please ask again."
 _CANNOT_WAIT = ("PING", "PONG", "QUIT", "NICK", "KICK", "REMOVE")
-_MODE_QUERIES = ((), ("+b",))
-_BACKGROUND_QUERIES = ("ISON", "MONITOR", "WHOIS")
-# The attribute of the `Irc` in which private lines wait for our successor, as plain values that outlast a reload.
-_LEFT_OVER = "chinwag_private_lines"
 # Seconds: before a WHOIS is sent again, and between looks at lines that wait for something else than their turn.
-_WHOIS_PATIENCE, _LOOK_EVERY = 10, 1
+_WHOIS_TIMEOUT, _LOOK_EVERY = 10, 1
 # Seconds for which a private line waits for unread messages, one of which may be the asker's NICK or QUIT.
 _TO_CATCH_UP = 1
 _NOTICES_BEFORE_QUIT = 3
-_NAMES_IN_A_NOTICE = 10
 
 
 class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
-    """Limnoria sees it as always empty: what is due moves straight to the unthrottled `fastqueue`."""
+    """Sends lines at the network's pace. To Limnoria it looks empty: what is due moves to its `fastqueue`."""
 
     def __init__(self, irc: Any, host: Host, later: Callable[[float, Callable[[], None]], None]) -> None:
         """`later` runs a job on Limnoria's thread after so many seconds."""
@@ -59,38 +60,31 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         self._recipients = Recipients(irc)
         # By target: a line that has had its turn and waits for the answer to a WHOIS, and when that was sent.
         self._checking: dict[str, tuple[Outgoing, float]] = {}
-        # Replies that were sent after the server last showed a sign of life.
-        self._unconfirmed: deque[Outgoing] = deque(maxlen=100)
-        self._echoes = False
+        self._link = Link(irc, host, self._recipients.fold)
         # Whether a private line waits only for the server's messages to be read.
         self._catching_up = False
         self._holds_stored_lines = False
-        # The channels that the bot has been in since it connected.
-        self._joined = {self._recipients.fold(name) for name in irc.state.channels}
         super().__init__()
         self._stock = irc.queue
         self._patches = ExitStack()
         self._patches.enter_context(send_queues.taken_over(irc, self, self._send_promptly))
         while message := self._stock.dequeue():
             self.enqueue(message)
-        for message, person, since, queued_at in vars(irc).pop(_LEFT_OVER, ()):
-            recipient = Recipient(Person(*person), since, lost_track=True)
-            nick = recipient.person.nick
-            self.add(Outgoing([message], nick, asker=nick, recipient=recipient, queued_at=queued_at, held_over=True))
+        for entry in take_private_lines(irc):
+            self.add(entry)
 
     def uninstall(self) -> None:
         """Give Limnoria its own queues back, with the lines that wait. After a reload, our successor takes them.
 
         Limnoria would send a private line to whoever holds the nick, so those are kept for a successor alone.
         """
-        irc = self._irc
         with self._lock:
             self._patches.close()
             waiting = self._remove(lambda _: True)
-            if world.dying or not self._connected:
+            if world.dying or not self._link.is_up:
                 self._drop(waiting, "the bot has stopped")
                 return
-            left_over = []
+            private_lines = []
             for entry in waiting:
                 if entry.receipt:
                     entry.receipt.settle(False)
@@ -99,11 +93,8 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
                 elif self._holder(entry, time.monotonic()) is Holder.NOT_RECIPIENT:
                     self._drop([entry], "the asker no longer holds the nick")
                 else:
-                    known = astuple(entry.recipient.person), entry.recipient.since, entry.queued_at
-                    left_over += [(line.messages[0], *known) for line in entry.as_plain_lines()]
-            if left_over:
-                log.info("Keeping %s until the plugin is loaded again.", plural(len(left_over), "private line"))
-                setattr(irc, _LEFT_OVER, left_over)
+                    private_lines.append(entry)
+            keep_private_lines(self._irc, private_lines)
 
     @property
     def pace(self) -> Pace:
@@ -118,7 +109,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
 
     @property
     def has_replies(self) -> bool:
-        """As `waiting`, but chores don't count."""
+        """Whether anything but chores is still to be sent."""
         with self._lock:
             return self._catching_up or bool(self._checking) or self._pacer.has_replies
 
@@ -136,7 +127,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
             self._send_promptly(message)
             return True
         with self._lock:
-            entry = self._entry_for(message)
+            entry = entry_for(self._irc, message, self._recipients)
             if command == "BATCH" and self._strict:  # Another plugin's, whose lines would all go at once.
                 accepted = [self.add(line) for line in entry.as_plain_lines()]
                 return all(accepted)
@@ -148,7 +139,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
             if self._irc.zombie:
                 self._drop([entry], "the bot has left the network")
                 return False
-            if entry.place and not self._connected:
+            if entry.place and not self._link.is_up:
                 self._hold_over([entry])
                 accepted = entry.receipt is None
             else:
@@ -160,9 +151,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         """Send a line that nobody needs, if that delays no other and takes no WHOIS. Return whether it went."""
         with self._lock:
             now, pace = time.monotonic(), self.pace
-            if self._strict or not self._connected or not self._pacer.has_spare(pace, now):
+            if self._strict or not self._link.is_up or not self._pacer.has_spare(pace, now):
                 return False
-            if not self._is_present(entry) or self._holder(entry, now) is not Holder.RECIPIENT:
+            if not self._link.is_present(entry) or self._holder(entry, now) is not Holder.RECIPIENT:
                 return False
             self._pacer.spend(1, pace, now)
             self._emit(entry)
@@ -182,25 +173,6 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
                 self._pacer.spend(1, pace, time.monotonic())
                 self._irc.fastqueue.append(message)
 
-    def _entry_for(self, message: Any) -> Outgoing:
-        command, args = message.command.upper(), message.args
-        if command == "BATCH":
-            entry = Outgoing(self._irc._queued_batches.pop(args[0][1:]), args[-1])
-        elif command in TO_A_TARGET:
-            entry = Outgoing([message], args[0])
-        elif message.tagged(AWAITED):
-            return Outgoing([message])
-        elif command == "WHO" or (command == "MODE" and args[1:] in _MODE_QUERIES):
-            return Outgoing([message], priority=Priority.CHORE)
-        else:
-            return Outgoing([message], priority=Priority.LOW if command in _BACKGROUND_QUERIES else Priority.NORMAL)
-        asked = next((line.tagged("inReplyTo") for line in entry.lines), None)
-        if asked and asked.nick:
-            entry.asker = asked.nick
-            if self._recipients.fold(entry.target) == self._recipients.fold(asked.nick):
-                entry.recipient = self._recipients.sender_of(asked)
-        return entry
-
     def _append(self, entry: Outgoing) -> bool:
         if self._pacer.add(self._lane(entry), entry, self._cost(entry), entry.priority):
             return True
@@ -211,32 +183,21 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
 
     def watch(self, message: Any) -> None:
         """Take note of a message from the server, which may be what a line was waiting for."""
-        if message.tagged("emulatedEcho") or self._is_history(message):
+        if not self._link.is_live(message):
             return
         with self._lock:
-            now, command = time.monotonic(), message.command
+            now = time.monotonic()
             self._recipients.watch(message)
-            if command != "ERROR":
-                self._unconfirmed.clear()
-            if command == "JOIN" and message.nick == self._irc.nick:
-                self._joined.add(self._recipients.fold(message.args[0]))
-            elif command in ("318", "366", "376", "401", "422"):  # The end of a WHOIS, a join or the welcome.
+            self._link.watch(message)
+            if message.command in ("318", "366", "376", "401", "422"):  # The end of a WHOIS, a join or the welcome.
                 self._release(now)
 
     def reset(self) -> None:
         """Keep the replies for the next connection. Limnoria calls this when one has ended."""
         super().reset()
         with self._lock:
-            unconfirmed, waiting = list(self._unconfirmed), self._remove(lambda _: True)
-            self._unconfirmed.clear()
-            if unconfirmed and not self._echoes:
-                # This server doesn't say what it has taken, so they may well have arrived.
-                targets = ", ".join(sorted({entry.target for entry in unconfirmed}))
-                log.info("The last lines to %s may have been lost with the connection.", targets)
-                unconfirmed = []
+            unconfirmed, waiting = self._link.end(), self._remove(lambda _: True)
             self._pacer = Pacer()
-            if not self._irc.afterConnect:
-                self._joined.clear()
             self._hold_over([*unconfirmed, *waiting])
             if unconfirmed or waiting:
                 self._later(_LOOK_EVERY, self._ring)
@@ -278,17 +239,9 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         self._drop(dropped, "the bot is stopping")
         replies: dict[str, list[Outgoing]] = {}
         for entry in dropped:
-            if entry.asker and self._is_present(entry):
+            if entry.asker and self._link.is_present(entry):
                 replies.setdefault(self._lane(entry), []).append(entry)
-        notices = []
-        for entries in replies.values():
-            last, askers = entries[-1], list(dict.fromkeys(entry.asker for entry in entries))
-            names = ", ".join(askers[:_NAMES_IN_A_NOTICE])
-            if len(askers) > _NAMES_IN_A_NOTICE:
-                names += " and others"
-            text = CUT_SHORT if last.recipient else f"{names}: {CUT_SHORT}"
-            notices.append(replace(last, messages=[ircmsgs.privmsg(last.target, text)], asker=""))
-        return notices
+        return [cut_short_notice(entries) for entries in replies.values()]
 
     def _hold_over(self, entries: Iterable[Outgoing]) -> None:
         """Keep replies and lines for channels. Stored lines are sent again anyway, and the rest would be stale."""
@@ -308,6 +261,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
     # Lines going out
 
     def _release(self, now: float | None = None) -> None:
+        """Send every entry whose turn has come, or the WHOIS that must go before it."""
         now, pace = now or time.monotonic(), self.pace
         self._catching_up = False
         self._finish_checks(now)
@@ -318,7 +272,11 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
                 self._irc.fastqueue.append(ircmsgs.IrcMsg(command="WHOIS", args=(entry.recipient.person.nick,)))
             else:
                 self._emit(entry)
-        due = self._pacer.next_due(pace)
+        self._set_timer(now)
+
+    def _set_timer(self, now: float) -> None:
+        """Have `_release` run again when the next line is due, or soon if lines wait for something else."""
+        due = self._pacer.next_due(self.pace)
         if self._catching_up:
             due = now
         elif due is None and (self._checking or self._pacer.blocked):
@@ -334,6 +292,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
                 self._release()
 
     def _judge(self, entry: Outgoing, now: float) -> Verdict:
+        """Decide whether an entry whose turn has come is sent, waits or is dropped."""
         if entry.receipt and entry.receipt.taken.done():  # An earlier part of it was dropped or refused.
             return Verdict.DROP
         if self._is_held(entry):
@@ -346,26 +305,34 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         if not entry.target:
             return Verdict.SEND
         is_reply = entry.place is not None or entry.asker or entry.recipient
-        if self._lane(entry) in self._checking or (is_reply and not self._connected) or self._awaits_rejoin(entry):
-            entry.held_over = entry.held_over or not self._is_present(entry)
+        awaits_whois = self._lane(entry) in self._checking
+        awaits_connection = is_reply and not self._link.is_up
+        if awaits_whois or awaits_connection or self._link.awaits_rejoin(entry):
+            entry.held_over = entry.held_over or not self._link.is_present(entry)
             return Verdict.WAIT
-        if not self._is_present(entry):
+        if not self._link.is_present(entry):
             self._drop([entry], "the bot is not in the channel")
             return Verdict.DROP
-        if entry.recipient and self._has_unread_messages():
-            entry.deferred_at = entry.deferred_at or now
-            if now - entry.deferred_at < _TO_CATCH_UP:
-                self._catching_up = True
-                return Verdict.WAIT
+        if entry.recipient and self._defers_to_unread(entry, now):
+            self._catching_up = True
+            return Verdict.WAIT
         if self._holder(entry, now) is Holder.NOT_RECIPIENT:
             self._drop([entry], "the asker no longer holds the nick")
             return Verdict.DROP
         return Verdict.SEND
 
+    def _defers_to_unread(self, entry: Outgoing, now: float) -> bool:
+        """Whether a private line should let unread messages go first, since one may be the asker's NICK or QUIT."""
+        if not self._link.has_unread_messages():
+            return False
+        entry.deferred_at = entry.deferred_at or now
+        return now - entry.deferred_at < _TO_CATCH_UP
+
     def _finish_checks(self, now: float) -> None:
+        """Send or drop the private lines whose WHOIS is answered, and requeue those whose WHOIS timed out."""
         for lane, (entry, asked_at) in list(self._checking.items()):
             holder = self._holder(entry, now)
-            if holder is Holder.UNKNOWN and now - asked_at < _WHOIS_PATIENCE:
+            if holder is Holder.UNKNOWN and now - asked_at < _WHOIS_TIMEOUT:
                 continue
             del self._checking[lane]
             if holder is Holder.RECIPIENT:
@@ -391,8 +358,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         if entry.receipt:
             entry.receipt.begun = True
         elif entry.asker and entry.lines:
-            self._unconfirmed.append(entry)
-            self._echoes = "echo-message" in self._irc.state.capabilities_ack
+            self._link.note_sent(entry)
 
     def _opening(self, entry: Outgoing) -> Any:
         """Return the entry's first message. If that opens a batch, Limnoria is given the rest to send after it."""
@@ -406,6 +372,7 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         return [self._checking.pop(lane)[0] for lane in checking] + self._pacer.remove(unwanted)
 
     def _drop(self, entries: Iterable[Outgoing], reason: str) -> None:
+        """Settle the receipts of stored lines as failed, and log how many other lines were lost."""
         counts: Counter[str] = Counter()
         for entry in entries:
             if entry.receipt:
@@ -421,36 +388,8 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
     def _strict(self) -> bool:
         return policy.applies(self._host, policy.strict_pacing, Place(self._irc.network))
 
-    @property
-    def _connected(self) -> bool:
-        # When a connection breaks, `afterConnect` stays true until Limnoria tries the next.
-        irc = self._irc
-        return bool(irc.afterConnect and not irc.zombie and getattr(irc.driver, "connected", True))
-
-    def _has_unread_messages(self) -> bool:
-        connection = getattr(self._irc.driver, "conn", None)
-        return connection is not None and connection.fileno() >= 0 and bool(select.select([connection], [], [], 0)[0])
-
     def _is_held(self, entry: Outgoing) -> bool:
         return self._holds_stored_lines and entry.receipt is not None and not entry.receipt.begun
-
-    def _is_present(self, entry: Outgoing) -> bool:
-        return entry.place is None or entry.place.private or entry.place.channel in self._irc.state.channels
-
-    def _awaits_rejoin(self, entry: Outgoing) -> bool:
-        place = entry.place
-        if place is None or place.private or entry.receipt:
-            return False
-        if self._recipients.fold(place.channel) not in self._joined:
-            return not self._is_present(entry)
-        # After a rejoin, it takes a moment to learn whether a supervisor is there.
-        return entry.held_over and policy.is_quiet(self._host, place)
-
-    def _is_history(self, message: Any) -> bool:
-        state = self._irc.state
-        if message.server_tags.get("batch") not in state.batches:
-            return False
-        return any("history" in batch.type or "playback" in batch.type for batch in state.getParentBatches(message))
 
     def _lane(self, entry: Outgoing) -> str:
         return self._recipients.fold(entry.target)
