@@ -33,6 +33,7 @@ def ask(text: tuple[str, ...]) -> None:
     alone = (
         ("plugins.LLM.contextEnabled", "False"),
         ("plugins.LLM.privateMessages", "True"),
+        ("plugins.LLM.ignore", ""),
         ("plugins.LLM.multilineMaxLines", "50"),
     )
     host = Console(home, (*alone, *chosen_settings()))
@@ -69,6 +70,6 @@ async def _ask(host: Host, question: str) -> str | None:
     async with Engine(host) as engine:
         request = engine.receive(line, Surroundings(COMMANDS), start=False)
         if not isinstance(request, Request):
-            raise ChinwagError("I didn't answer, since plugins.LLM.ignore matches your name here, which is owner.")
+            raise ChinwagError("I didn't answer, since the settings given with --set ignore the nick owner.")
         # The reply is awaited rather than sent, so that a failure becomes the exit status.
         return await engine.respond(replace(request, line=replace(request.line, text=request.arguments)))

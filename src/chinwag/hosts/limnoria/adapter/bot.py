@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from supybot import conf, ircmsgs, world
+from supybot import conf, drivers, ircmsgs, world
 
 from chinwag.app.engine import Engine, environment_secrets
 from chinwag.core.host.irc import Deletion, ReplyId
@@ -52,12 +52,14 @@ _PUBLIC_URL = conf.supybot.servers.http.publicUrl
 
 
 class Bot(RegistrySettings):
+    """Runs the engine on a thread of its own, and is the `Host` that connects it to Limnoria."""
+
     _shared: ClassVar["Bot | None"] = None
 
     @classmethod
     @contextmanager
     def shared(cls) -> Iterator["Bot"]:
-        """The first user starts the bot, and the last one stops it."""
+        """Use the one bot until the block ends. The first user starts it, and the last one stops it."""
         bot = cls._shared = cls._shared or cls()
         bot._users += 1
         try:
@@ -80,7 +82,7 @@ class Bot(RegistrySettings):
         self._names: dict[str, str] = {}
         self._settles = bool(os.environ.get(SETTLE_VARIABLE))
         self.irc = LimnoriaIrc(self)
-        self.bridge = LimnoriaBridge(self)
+        self.bridge = LimnoriaBridge(self, self.irc)
         # The names of our plugins that are loaded.
         self.plugins: set[str] = set()
         with ExitStack() as stack:
@@ -91,11 +93,11 @@ class Bot(RegistrySettings):
             stack.enter_context(joined_log(environment_secrets()))
             self._follow_log_level()
             self.saver = stack.enter_context(Saver().installed())
-            self.control = LimnoriaControl(self, self.saver.edits)
             self.waker = stack.enter_context(Waker())
             stack.enter_context(Reloader(self.saver, self.waker).installed())
             self.last_replies = LastReplies(self)
             stack.enter_context(self.last_replies.installed())
+            self.control = LimnoriaControl(self, self.saver.edits, self.last_replies)
             if world.starting:  # Later, this thread has connections to serve, and `load` reports the error.
                 wait_for_server(self)
             stack.callback(self._leave_networks)
@@ -109,6 +111,7 @@ class Bot(RegistrySettings):
     # On Limnoria's thread
 
     def network(self, irc: Any) -> Network:
+        """Return our state for Limnoria's `Irc`, making it if it is new."""
         # Limnoria's own kind of string hashes as its lower case, so a name from the database wouldn't find "AfterNET".
         irc.network = str(irc.network)
         network = self.networks.get(irc.network)
@@ -120,6 +123,7 @@ class Bot(RegistrySettings):
         return network
 
     def claim(self, irc: Any, message: Any) -> Work | None:
+        """Show a message to everything that watches the network, and return the work that it holds for us."""
         if self._settles and message.command == "PRIVMSG" and message.args[1].startswith(_SETTLE):
             self._engine.services.follow_ups.pastes.close_all()  # A test's next line comes at once, but is no paste.
             asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
@@ -155,6 +159,7 @@ class Bot(RegistrySettings):
         self._intake.hand_over(run)
 
     def take_back(self, deletion: Deletion) -> None:
+        """Tell the engine that a message was redacted."""
         self._loop.call_soon_threadsafe(self._engine.take_back, deletion)
 
     def note_reply(self, reply: ReplyId) -> None:
@@ -163,7 +168,9 @@ class Bot(RegistrySettings):
 
     def _send(self, answering: Line, pieces: Sequence[Piece]) -> None:
         place = answering.place
-        if any(piece.by_model for piece in pieces) and not (place.private or self.channels.is_on(place)):
+        # The engine has checked, but an `ai off` may have been read while the reply was on its way to this thread.
+        is_off = not place.private and not self.channels.is_on(place)
+        if is_off and any(piece.by_model for piece in pieces):
             log.info("A reply to %s was dropped: AI was turned off.", answering.target)
         else:
             self._at(answering).writer.send(answering, pieces)
@@ -177,7 +184,8 @@ class Bot(RegistrySettings):
         self._loop.call_soon_threadsafe(self._engine.services.dispatcher.resume)
 
     def _note_name(self, irc: Any) -> None:
-        if (name := irc.state.supported.get("NETWORK")) or irc.afterConnect:
+        name = irc.state.supported.get("NETWORK")
+        if name or irc.afterConnect:
             self._names[irc.network] = name or ""
 
     def _review(self) -> None:
@@ -192,7 +200,8 @@ class Bot(RegistrySettings):
         self.messenger.announce(Arrival(place.network, awaited(place.channel, "")))
 
     def _follow_log_level(self) -> None:
-        if logging.getLevelName(logger.level) != (level := self.get(log_level)):
+        level = self.get(log_level)
+        if logging.getLevelName(logger.level) != level:
             logger.setLevel(level)
 
     def _later(self, seconds: float, job: Callable[[], None]) -> None:
@@ -209,11 +218,12 @@ class Bot(RegistrySettings):
         async def main() -> None:
             for_the_engine.set(True)
             self._loop = asyncio.get_running_loop()
-            self.messenger = LimnoriaMessenger(self, self._loop)
+            self.messenger = LimnoriaMessenger(self, self.irc, self._loop)
             try:
                 async with Engine(self, on_loop=self._hand_over) as self._engine:
                     self._intake = Intake(self._loop, self._engine.catch_up)
-                    started.set_result(stop := asyncio.Event())
+                    stop = asyncio.Event()
+                    started.set_result(stop)
                     watching = asyncio.create_task(clock_steps.watch(self.waker.call))
                     await stop.wait()
                     watching.cancel()
@@ -235,21 +245,31 @@ class Bot(RegistrySettings):
 
     @property
     def channels(self) -> Channels:
+        """The channels' `ai` switches."""
         return self._engine.services.consent.channels
 
+    @property
+    def is_running(self) -> bool:
+        """Whether any of our plugins still uses this bot."""
+        return self._shared is self
+
     def own_networks(self) -> Collection[str]:
+        """Return the networks that are configured or connected."""
         return [*conf.supybot.networks(), *(irc.network for irc in world.ircs[:])]
 
     def network_name(self, network: str) -> str | None:
+        """Return what the server calls its network, or None until it has said."""
         return self._names.get(network)
 
     def owner_name(self, network: str) -> str:
+        """Return an owner's account on that network, or else their Limnoria user name."""
         owners = rights.owners()
         accounts = (account for user in owners for account in user.nicks.get(network, ()))
         # The user that `chinwag run` makes is called "owner", which names nobody.
         return str(next(accounts, "") or next((user.name for user in owners if user.name != FIRST_OWNER), ""))
 
     def supervised(self, place: Place) -> bool:
+        """Whether one of the channel's supervisors is in it."""
         network = self.networks.get(place.network)
         return network is not None and network.supervision.has(place.channel)
 
@@ -257,16 +277,20 @@ class Bot(RegistrySettings):
 
     @property
     def data_folder(self) -> Path:
+        """Limnoria's data folder."""
         return Path(conf.supybot.directories.data()).absolute()
 
     @property
     def public_url(self) -> str:
+        """The public address of Limnoria's HTTP server."""
         return str(_PUBLIC_URL())
 
     def loaded(self, plugin: str) -> bool:
+        """Whether that plugin of ours is loaded."""
         return plugin in self.plugins
 
     def plugin_tools(self) -> Sequence[Callable[..., object]]:
+        """Collect the `chinwag_tools` of all loaded plugins."""
         # Every network has the same plugins.
         plugins = [plugin for irc in world.ircs[:1] for plugin in irc.callbacks[:]]
         tools: list[Callable[..., object]] = []
@@ -279,24 +303,30 @@ class Bot(RegistrySettings):
         return tools
 
     async def granted(self, line: Line, capabilities: Collection[str]) -> frozenset[str]:
+        """Return those of the capabilities that Limnoria gives the sender."""
         return await self.on_limnorias_thread(lambda: rights.granted(line, capabilities))
 
     async def operates(self, line: Line) -> bool:
+        """Whether the sender is an operator of the channel, or owns the bot."""
         return await self.on_limnorias_thread(lambda: rights.operates(line, self._at(line).irc))
 
     async def sees(self, line: Line, channel: str) -> bool:
+        """Whether the sender is in that channel."""
         return await self.on_limnorias_thread(lambda: self._at(line).sees(line, channel))
 
     def send(self, answering: Line, pieces: Sequence[Piece]) -> None:
+        """Queue a reply, on Limnoria's thread."""
         self.waker.call(partial(self._send, answering, pieces))
 
     def typing(self, answering: Line, active: bool) -> None:
+        """Start or end a typing notice, on Limnoria's thread."""
         self.waker.call(lambda: self._at(answering).writer.typing(answering, active))
 
     def _at(self, line: Line) -> Network:
         return self.networks[line.place.network]
 
     async def on_limnorias_thread(self, job: Callable[[], T]) -> T:
+        """Run a job on Limnoria's thread, and return its result."""
         outcome: Future[T] = Future()
 
         def run() -> None:
@@ -314,3 +344,13 @@ class Bot(RegistrySettings):
         while await self.on_limnorias_thread(lambda: network.queue.waiting):
             await asyncio.sleep(0.02)
         self.waker.call(lambda: network.irc.sendMsg(ircmsgs.notice(message.nick, message.args[1])))
+
+
+def send_last_replies() -> None:
+    """Keep Limnoria running until the last replies are sent. It is for after Limnoria's own loop has ended."""
+    bot, sent = Bot.running(), threading.Event()
+    if bot is None:
+        return
+    bot.last_replies.send(sent.set)
+    while world.ircs and Bot.running() is bot and not sent.is_set():
+        drivers.run()

@@ -5,16 +5,15 @@ from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from supybot import irclib, ircmsgs, ircutils, world
+from supybot import irclib, ircmsgs, world
 
 from chinwag.core.errors import ServiceError
 from chinwag.core.host.irc import (
     Ability,
     ChannelVisit,
     Deletion,
-    Joined,
     Message,
     NoAnswer,
     Presence,
@@ -24,17 +23,14 @@ from chinwag.core.host.irc import (
 )
 from chinwag.core.line import Line, Person
 from chinwag.hosts.limnoria.access import rights
+from chinwag.hosts.limnoria.adapter.running_bot import RunningBot
 from chinwag.hosts.limnoria.network.channel_visits import ChannelVisits
+from chinwag.hosts.limnoria.network.connection_state import ConnectionState, view_of
 from chinwag.hosts.limnoria.network.history import attributed, with_text
-from chinwag.hosts.limnoria.network.message_ids import MessageIds
-from chinwag.hosts.limnoria.network.monitor import Monitor
-from chinwag.hosts.limnoria.network.queries import Exchange, Exchanges, is_replayed, snapshot, talk
+from chinwag.hosts.limnoria.network.queries import Exchange, snapshot, talk
 from chinwag.hosts.limnoria.network.reader import WITHHELD
 from chinwag.hosts.limnoria.network.traffic import Network
 from chinwag.infra.consent import policy
-
-if TYPE_CHECKING:
-    from chinwag.hosts.limnoria.adapter.bot import Bot
 
 _HISTORY, _REDACTION = "draft/chathistory", "draft/message-redaction"
 _NEEDS = {
@@ -46,53 +42,13 @@ _NEEDS = {
 _END_OF_WELCOME = ("376", "422")
 
 
-class _Connection:
-    """What we know of one connection to a network. A reconnect starts a new one."""
-
-    def __init__(self, network: Network, opered: bool | None) -> None:
-        self.network, self.irc = network, network.irc
-        self.exchanges = Exchanges(network.irc)
-        self.ids = MessageIds(network)
-        self.monitor = Monitor(network)
-        self.opered = opered
-        self._modes_unknown = ircutils.IrcSet()
-
-    @property
-    def up(self) -> bool:
-        return bool(self.irc.afterConnect and not self.irc.zombie)
-
-    def watch_modes(self, message: Any) -> None:
-        command, args = message.command, message.args
-        if command == "381":
-            self.opered = True
-        elif command == "221" and len(args) > 1:
-            self.opered = "o" in args[1].lower()
-        elif command == "MODE" and len(args) > 1 and ircutils.strEqual(args[0], self.irc.nick):
-            gained, _, lost = args[1].lower().partition("-")
-            if "o" in gained + lost:
-                self.opered = "o" in gained + lost.partition("+")[2]
-        elif command in ("324", "329", "353") and len(args) > 2:
-            name, channels = args[2 if command == "353" else 1], self.irc.state.channels
-            # Limnoria takes any channel that it hears about for one that it is in.
-            if name in channels and self.irc.nick not in channels[name].users:
-                del channels[name]
-            if command == "324":
-                self._modes_unknown.discard(name)
-        elif command == "JOIN" and message.nick == self.irc.nick and not is_replayed(self.irc, message):
-            self._modes_unknown.add(args[0])
-
-    def is_public(self, channel: str) -> bool | None:
-        modes = self.irc.state.channels[channel].modes
-        if "s" in modes or "p" in modes:
-            return False
-        return None if channel in self._modes_unknown else True
-
-
 class LimnoriaIrc:
-    def __init__(self, bot: "Bot") -> None:
+    """Sends the engine's queries to IRC servers, and reads Limnoria's state for it."""
+
+    def __init__(self, bot: RunningBot) -> None:
         self._bot = bot
-        self._connections: dict[str, _Connection] = {}
-        self._stays = ChannelVisits()
+        self._connections: dict[str, ConnectionState] = {}
+        self._visits = ChannelVisits()
         # Bounded, since nobody takes them while recall is off.
         self._deletions: deque[Deletion] = deque(maxlen=10_000)
         self._changed = asyncio.Event()
@@ -103,15 +59,15 @@ class LimnoriaIrc:
     # On Limnoria's thread
 
     def watch(self, network: Network, message: Any) -> None:
-        """Sees every incoming message."""
+        """Show an incoming message to the connection's trackers, and tell the engine of redactions and arrivals."""
         irc, command = network.irc, message.command
         connection = self._connections.get(irc.network)
         if connection is None or connection.network is not network or command == "001":
-            connection = self._connections[irc.network] = _Connection(network, None if irc.afterConnect else False)
+            connection = self._connections[irc.network] = ConnectionState(network, None if irc.afterConnect else False)
             if connection.up:
                 self._catch_up(irc)
-                self._stays.begin(network, irc.state.channels)
-        self._stays.watch(network, message)
+                self._visits.begin(network, irc.state.channels)
+        self._visits.watch(network, message)
         connection.watch_modes(message)
         connection.exchanges.watch(message)
         match connection.ids.watch(message):
@@ -126,7 +82,7 @@ class LimnoriaIrc:
             self._announce_change()
 
     def close(self) -> None:
-        """Runs after the engine has stopped."""
+        """Give up our capabilities and MONITOR entries. It runs after the engine has stopped."""
         irclib.Irc.REQUEST_CAPABILITIES -= self._capabilities
         for connection in self._connections.values():
             if not connection.up:
@@ -140,7 +96,7 @@ class LimnoriaIrc:
                 connection.irc.requestCapabilities({f"-{name}" for name in held})
 
     def _catch_up(self, irc: Any) -> None:
-        """For a network that was connected before we were loaded."""
+        """Request our capabilities on a network that was connected before we were loaded."""
         if missed := (self._capabilities & set(irc.state.capabilities_ls)) - irc.state.capabilities_req:
             irc.requestCapabilities(missed)
         self._announce_change()
@@ -150,7 +106,7 @@ class LimnoriaIrc:
             with suppress(RuntimeError):  # The engine has stopped.
                 self._loop.call_soon_threadsafe(self._changed.set)
 
-    def _at(self, network: str) -> _Connection:
+    def _at(self, network: str) -> ConnectionState:
         connection = self._connections.get(network)
         if connection is None or not connection.up:
             raise ServiceError("I'm not connected to that network just now.")
@@ -171,13 +127,14 @@ class LimnoriaIrc:
         return shown
 
     def _allowed(self, network: str, said: Sequence[Message]) -> tuple[Message, ...]:
-        """`ai on` gives no leave to read what was said before it."""
+        """Keep the messages that a model may read. `ai on` gives no leave to read what was said before it."""
         reader, since = self._bot.networks[network].reader, self._bot.channels.allowed_since
         return tuple(one for one in said if one.at >= since(reader.place(one.param(0))) and reader.may_repeat(one))
 
     # On the engine's thread
 
     def can(self, network: str, ability: Ability) -> bool:
+        """Whether the server has granted the capabilities that the ability needs."""
         if (connection := self._connections.get(network)) is None:
             return False
         state = connection.irc.state
@@ -186,13 +143,15 @@ class LimnoriaIrc:
         return all(name in state.capabilities_ack for name in _NEEDS[ability])
 
     async def ask(self, network: str, query: Query, patience: float) -> Sequence[Message]:
+        """Send a query and return its answer. Raises `NoAnswer` if the server falls silent."""
         exchanges, exchange = self._at(network).exchanges, Exchange(query)
         over, heard = asyncio.wrap_future(exchange.over), -1
         try:
             await self._bot.on_limnorias_thread(lambda: exchanges.begin(exchange))
             while not over.done():
-                if heard == (heard := len(exchange.answer)):
+                if heard == len(exchange.answer):
                     raise NoAnswer(f"The server didn't answer my {query.command} in time.")
+                heard = len(exchange.answer)
                 await asyncio.wait([over], timeout=patience)
         finally:
             self._bot.waker.call(lambda: exchanges.end(exchange))
@@ -201,21 +160,28 @@ class LimnoriaIrc:
         return [replace(one, batch=self._allowed(network, one.batch)) if one.batch else one for one in exchange.answer]
 
     async def view(self, line: Line) -> View:
-        return await self._bot.on_limnorias_thread(lambda: _view(self._at(line.place.network), line))
+        """Return what Limnoria knows of the line's network."""
+        return await self._bot.on_limnorias_thread(lambda: view_of(self._at(line.place.network), line))
 
     async def user_of(self, line: Line) -> str:
+        """Return the Limnoria user that the sender has identified as, or nothing."""
         return await self._bot.on_limnorias_thread(lambda: rights.user_of(line))
 
     def has_network(self, network: str) -> bool:
+        """Whether Limnoria is connected to the network, or trying."""
         return world.getIrc(network) is not None
 
     def stays(self) -> Sequence[ChannelVisit]:
-        return self._stays.all()
+        """Return the latest visit to each channel."""
+        return self._visits.all()
 
     def take_deletions(self) -> Sequence[Deletion]:
+        """Return the redactions in channels since the last call."""
         return [self._deletions.popleft() for _ in range(len(self._deletions))]
 
     async def members(self, line: Line) -> Collection[str]:
+        """Return the nicks in the line's channel."""
+
         def find() -> Collection[str]:
             channel = self._at(line.place.network).irc.state.channels.get(line.place.channel)
             return [str(nick) for nick in channel.users] if channel else []
@@ -223,6 +189,8 @@ class LimnoriaIrc:
         return await self._bot.on_limnorias_thread(find)
 
     async def scrollback(self, line: Line) -> Sequence[Message]:
+        """Return the channel's lines in Limnoria's history that a model may read."""
+
         def find() -> Sequence[Message]:
             irc, fold = self._at(line.place.network).irc, line.place.fold
             here = fold(line.place.channel)
@@ -232,12 +200,16 @@ class LimnoriaIrc:
         return await self._bot.on_limnorias_thread(find)
 
     async def last_message_id(self, line: Line, nick: str) -> str:
+        """Return the id of that nick's latest message here, or nothing."""
         return await self._bot.on_limnorias_thread(lambda: self._at(line.place.network).ids.latest_of(line, nick))
 
     async def last_reply_ids(self, line: Line) -> Sequence[str]:
+        """Return the message ids of the bot's latest reply here."""
         return await self._bot.on_limnorias_thread(lambda: self._at(line.place.network).ids.last_reply(line))
 
     async def monitor(self, nicks: Mapping[str, Collection[str]]) -> Mapping[str, Presence]:
+        """Set each network's MONITOR list to these nicks, and return who is online."""
+
         def follow() -> Mapping[str, Presence]:
             return {name: on.monitor.follow(nicks.get(name, ())) for name, on in self._connections.items() if on.up}
 
@@ -245,10 +217,13 @@ class LimnoriaIrc:
         return await self._bot.on_limnorias_thread(follow)
 
     async def until_presence_changes(self) -> None:
+        """Wait until a monitored nick appears, or the bot connects or joins a channel."""
         await self._changed.wait()
         self._changed.clear()
 
     async def line_from(self, network: str, place: str, person: Person) -> Line | None:
+        """Make an empty line from that person, or return None if the bot can't speak there."""
+
         def make() -> Line | None:
             connection = self._at(network)
             irc, target = connection.irc, place or connection.irc.nick
@@ -261,31 +236,3 @@ class LimnoriaIrc:
             return line if line.place.private or line.place.channel in irc.state.channels else None
 
         return await self._bot.on_limnorias_thread(make)
-
-
-def _has(channel: Any, person: Person) -> bool:
-    # Anybody on the far side of a relay can take a member's name.
-    return bool(person.userhost) and person.nick in channel.users
-
-
-def _view(connection: _Connection, line: Line) -> View:
-    irc, state = connection.irc, connection.irc.state
-    joined = {
-        line.place.fold(name): Joined(
-            str(name),
-            connection.network.reader.topic(name),
-            len(channel.users),
-            connection.is_public(name),
-            _has(channel, line.person),
-        )
-        for name, channel in state.channels.items()
-    }
-    return View(
-        state.supported.get("NETWORK") or irc.network,
-        irc.server,
-        state.ircd or "",
-        state.supported.get("CHANTYPES") or "#&",
-        "".join((state.supported.get("PREFIX") or {}).values()) or "~&@%+",
-        joined,
-        connection.opered,
-    )

@@ -9,12 +9,11 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from supybot import callbacks, drivers, world
+from supybot import callbacks
 
-if TYPE_CHECKING:
-    from chinwag.hosts.limnoria.adapter.bot import Bot
+from chinwag.hosts.limnoria.adapter.running_bot import RunningBot
 
 # Seconds in all. Docker kills a process ten seconds after it has asked it to stop.
 LONGEST_DELAY = 5
@@ -28,7 +27,7 @@ _PUT_OFF = "chinwag-put-off"
 class LastReplies:
     """Finishes what is being sent before a stop. Everything here runs on Limnoria's thread."""
 
-    def __init__(self, bot: "Bot") -> None:
+    def __init__(self, bot: RunningBot) -> None:
         self._bot = bot
 
     @contextmanager
@@ -77,7 +76,7 @@ class LastReplies:
 
     def _resume(self) -> None:
         """Go on as before if the engine has outlived the command, which may have failed."""
-        if self._bot.running() is self._bot:
+        if self._bot.is_running:
             self._hold_stored_lines(False)
             self._bot.resume_answering()
 
@@ -103,15 +102,3 @@ class LastReplies:
             job()
         else:  # Not on the engine's loop, so that a bot whose engine is stuck can still be stopped.
             threading.Timer(_LOOK_EVERY, self._bot.waker.call, [lambda: self._when(condition, deadline, job)]).start()
-
-
-def send_last_replies() -> None:
-    """Keep Limnoria running until the last replies are sent. It is for after Limnoria's own loop has ended."""
-    from chinwag.hosts.limnoria.adapter.bot import Bot
-
-    bot, sent = Bot.running(), threading.Event()
-    if bot is None:
-        return
-    bot.last_replies.send(sent.set)
-    while world.ircs and Bot.running() is bot and not sent.is_set():
-        drivers.run()

@@ -12,6 +12,7 @@ from chinwag.core.errors import ChinwagError, SetupError
 from chinwag.core.setting import Settings
 from chinwag.hosts.limnoria.config import loading
 from chinwag.hosts.limnoria.launch.options import Options, WrongConfiguration
+from chinwag.hosts.limnoria.launch.quitting import quit_irc
 from chinwag.hosts.limnoria.patches import console_stream
 
 
@@ -112,20 +113,6 @@ def _require_drivers() -> None:
 
 def _send_last_replies() -> None:
     # Imported only now, since a reload replaces our modules.
-    from chinwag.hosts.limnoria.adapter.last_replies import send_last_replies
+    from chinwag.hosts.limnoria.adapter.bot import send_last_replies
 
     send_last_replies()
-
-
-def quit_irc(reason: str) -> None:
-    """Save the settings, send QUIT to every network and close its connection."""
-    from supybot import conf, ircmsgs, world
-
-    world.dying = True
-    if conf.supybot.flush():
-        world.flush()
-    for irc in list(world.ircs):
-        if irc.driver and irc.driver.connected:
-            irc.sendMsg(ircmsgs.quit(reason))
-            irc.driver._sendIfMsgs()
-        irc._reallyDie()

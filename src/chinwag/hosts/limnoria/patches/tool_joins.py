@@ -14,7 +14,7 @@ from typing import Any
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Place
 from chinwag.core.logs import log
-from chinwag.hosts.limnoria.adapter import bridge
+from chinwag.hosts.limnoria.adapter import capture
 from chinwag.hosts.limnoria.patches.patching import wrapped
 from chinwag.infra.consent import policy
 
@@ -48,4 +48,4 @@ class JoinGuard:
 def _in_a_bridged_thread() -> bool:
     """Tell whether this is the thread of a command that the bridge ran. Its arguments hold our stand-in for `irc`."""
     arguments = getattr(threading.current_thread(), "_args", ())
-    return any(type(argument).__module__ == bridge.__name__ for argument in arguments)
+    return any(type(argument).__module__ == capture.__name__ for argument in arguments)
