@@ -1,8 +1,6 @@
 """Which tools a turn is offered, and the settings that bound their use."""
 
-from collections.abc import Callable
 from fnmatch import fnmatchcase
-from functools import lru_cache
 
 from chinwag.core.logs import log
 from chinwag.core.setting import OperatorLimit, Scope, Section, Words, positive
@@ -53,26 +51,20 @@ async def offered(call: Call, profile: str) -> list[Tool]:
         except Exception:
             log.exception("Some tools are not offered, because listing them failed")
     words = call.get(chosen_tools)
-    chosen, unknown = call.services.state(_choosing)(tuple(theirs), profile, words)
+    ours = [tool for feature in call.services.features for tool in feature.tools]
+    chosen, unknown = _choose([*ours, *theirs], profile, words)
     for word in unknown:
         log.warning("The setting tools has %s, which names no tool.", word)
     return _usable(chosen, call)
 
 
-def _choosing(services: Services) -> Callable[[tuple[Tool, ...], str, Words], tuple[list[Tool], list[str]]]:
-    ours = [tool for feature in services.features for tool in feature.tools]
-
-    @lru_cache(32)
-    def choose(theirs: tuple[Tool, ...], profile: str, words: Words) -> tuple[list[Tool], list[str]]:
-        """The profile's tools that the words choose, and the words that name no tool."""
-        tools = [*ours, *theirs]
-        first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
-        return (
-            [tool for tool in tools if first[tool.name] is tool and _is_meant(tool, profile, words)],
-            [word for word in words if word.lower() != "none" and not any(_names(word, tool.name) for tool in tools)],
-        )
-
-    return choose
+def _choose(tools: list[Tool], profile: str, words: Words) -> tuple[list[Tool], list[str]]:
+    """Return the profile's tools that the words choose, and the words that name no tool."""
+    first = {tool.name: tool for tool in reversed(tools)}  # Ours come first, so nobody else can take their names.
+    return (
+        [tool for tool in tools if first[tool.name] is tool and _is_meant(tool, profile, words)],
+        [word for word in words if word.lower() != "none" and not any(_names(word, tool.name) for tool in tools)],
+    )
 
 
 def _names(word: str, name: str) -> bool:
