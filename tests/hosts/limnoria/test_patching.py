@@ -1,5 +1,6 @@
-"""Our patches on Limnoria come and go without disturbing another plugin's."""
+"""Our patches on Limnoria work, and come and go without disturbing another plugin's."""
 
+import socket
 from types import SimpleNamespace
 
 import pytest
@@ -110,3 +111,21 @@ def test_a_replaced_value_is_restored_only_if_it_is_still_ours():
     with replaced(irc, "queue", "ours"):
         irc.queue = "theirs"
     assert irc.queue == "theirs"
+
+
+async def test_a_network_that_is_down_holds_up_no_other(tmp_path):
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        async with Stage.open(tmp_path) as stage:
+            await stage.command("load Network")
+            await stage.command("config drivers.poll 3600")  # Limnoria would sleep this long for that network.
+            await stage.command(f"network connect --nossl down 127.0.0.1:{refusing.getsockname()[1]}")
+            await stage.bot.until_it_prints("Reconnecting to down")
+            assert await stage.command("ask are you there?") == "OK."
+            await stage.command("config drivers.poll 0.1")
+
+
+async def test_a_letter_that_was_typed_into_the_file_is_read_as_typed_at_a_start(tmp_path):
+    (tmp_path / "chinwag.conf").write_text("supybot.plugins.LLM.runBy: Zoé\n", "utf-8")
+    async with Stage.open(tmp_path) as stage:
+        assert (await stage.command("config plugins.LLM.runBy")).startswith("Global: Zoé;")
