@@ -26,10 +26,7 @@ from chinwag.infra.store.database import Database, DatabaseError
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.tables import context_lines
 from chinwag.infra.web.site import RENDER_SCRIPT, Site
-from chinwag.llm.billing import prices
 from chinwag.llm.gateway import Gateway
-from chinwag.llm.messages import Tokens
-from chinwag.llm.providers import OPENAI, Model
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Command, Feature, Request
 from chinwag.runtime.api.hooks import joined
@@ -56,7 +53,6 @@ from chinwag.text.conversation.window import Kind, ThreadedLine
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
 SWEEP_SECONDS = 60
-WARM_UP_AFTER_SECONDS = 0.25
 
 
 def environment_secrets() -> Secrets:
@@ -153,7 +149,6 @@ class Engine:
         await self.services.redactions.load()
         await self._follow_http_listen()
         chores = [
-            _warm_up(),
             self._sweep(),
             self.services.consent.people.follow(),
             self.job_runner.run(),
@@ -282,20 +277,3 @@ class Engine:
             except DatabaseError as error:
                 log.error("Old context or files were not deleted: %s", error)
             heap.trim()
-
-
-async def _warm_up() -> None:
-    """Imports that the first people to ask would otherwise wait for. Loading plugins and connecting go first."""
-    await asyncio.sleep(WARM_UP_AFTER_SECONDS)
-    try:
-        warmed = asyncio.get_running_loop().run_in_executor(None, _use_once)
-    except RuntimeError:  # A stock Limnoria stops its plugins only after Python has closed the pool.
-        return
-    await warmed
-
-
-def _use_once() -> None:
-    for feature in FEATURES:
-        for tool in feature.tools:
-            _ = tool.spec, tool.demanded_by("")  # Made on first use, and kept.
-    prices.cost(Model(OPENAI, "gpt-4o"), Tokens(), ())

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.app import engine
 from chinwag.app.home import Home
 from chinwag.core import heap
 from chinwag.core.line import Line, Person, Place, Room
@@ -154,14 +153,3 @@ async def test_a_turn_is_freed_without_the_collector(bench, with_a_tool):
         assert turns() <= before
     finally:
         gc.enable()
-
-
-def test_the_warm_up_is_left_out_once_python_has_closed_its_threads(monkeypatch):
-    async def late():
-        await asyncio.get_running_loop().shutdown_default_executor()
-        await engine._warm_up()
-
-    monkeypatch.setattr(engine, "WARM_UP_AFTER_SECONDS", 0)
-    monkeypatch.setattr(engine, "_use_once", pytest.fail)
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        runner.run(late())
