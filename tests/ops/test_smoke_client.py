@@ -21,7 +21,7 @@ from chinwag.runtime.api.feature import Example, NotRun
 from chinwag.runtime.dispatch.rate_limits import COMMAND, RateLimits
 from chinwag.testing.client import Client
 from chinwag.testing.server import Server
-from chinwag.text.conversation.bot_loops import LoopGuard, Verdict
+from chinwag.text.conversation.bot_loops import LoopGuard, LoopVerdict
 
 
 def configure(home, port, **more):
@@ -288,5 +288,5 @@ def test_the_rests_keep_all_examples_within_a_default_bots_limits(tmp_path, seco
         now += rests.before(now, number, network.channels[0].most_in_a_row) + 0.001
         line = Line(Place("net", "#one"), Person("wagTest", "t@h"), "x", Room("wag"), at=now)
         limits.spend(COMMAND, line, frozenset(), now)
-        assert guard.judge(line, replied) is Verdict.ANSWER
+        assert guard.judge(line, replied) is LoopVerdict.ANSWER
         rests.note(now := now + seconds_each)

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.text.conversation.bot_loops import LoopGuard, Verdict
+from chinwag.text.conversation.bot_loops import LoopGuard, LoopVerdict
 
 GUEST, LOGGED_IN = Person("other", "o@host"), Person("other", "o@host", "other")
 
@@ -26,20 +26,20 @@ def exchange(gaps, person=GUEST, model_seconds=lambda: 0.5, trusted=False, text=
         verdicts.append(
             guard.judge(Line(Place("net", "#chan"), person, text, Room("chinwag"), now), spoke, lambda: trusted)
         )
-        if verdicts[-1] is not Verdict.IGNORE:
+        if verdicts[-1] is not LoopVerdict.IGNORE:
             spoke = now = now + model_seconds()
     return verdicts
 
 
 def replies(verdicts):
-    return len(verdicts) - verdicts.count(Verdict.IGNORE)
+    return len(verdicts) - verdicts.count(LoopVerdict.IGNORE)
 
 
 def test_f22_an_unflagged_bot_five_seconds_apart_is_stopped_and_told_once():
     jitter = random.Random(1)
     verdicts = exchange([5] * 500, model_seconds=lambda: jitter.uniform(1, 6))
     assert replies(verdicts) == 6
-    assert verdicts.count(Verdict.EXPLAIN) == 1
+    assert verdicts.count(LoopVerdict.EXPLAIN) == 1
 
 
 @pytest.mark.parametrize(("shortest", "longest", "most"), [(0, 0.1, 25), (2, 12, 25), (20, 280, 61)])
@@ -50,17 +50,17 @@ def test_a_loop_at_any_pace_is_bounded(shortest, longest, most):
 
 @pytest.mark.parametrize("person", [Person("b", "b@host", bot=True), Person("b", "b@x.BOT.afternet.org")])
 def test_a_known_bot_gets_the_limit_and_no_explanation(person):
-    assert exchange([7] * 5, person, trusted=True) == [Verdict.ANSWER] * 3 + [Verdict.IGNORE] * 2
+    assert exchange([7] * 5, person, trusted=True) == [LoopVerdict.ANSWER] * 3 + [LoopVerdict.IGNORE] * 2
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_person_can_talk_for_forty_lines(seed):
     pace = random.Random(seed)
-    assert set(exchange([pace.uniform(4, 45) for _ in range(40)])) == {Verdict.ANSWER}
+    assert set(exchange([pace.uniform(4, 45) for _ in range(40)])) == {LoopVerdict.ANSWER}
 
 
 def test_quiet_ends_the_stop():
-    assert exchange(itertools.chain([5] * 10, [300]))[-2:] == [Verdict.IGNORE, Verdict.ANSWER]
+    assert exchange(itertools.chain([5] * 10, [300]))[-2:] == [LoopVerdict.IGNORE, LoopVerdict.ANSWER]
 
 
 def test_trusted_people_and_a_limit_of_zero_are_exempt():
@@ -73,7 +73,7 @@ def test_somebody_who_is_logged_in_can_play_a_guessing_game(lines, shortest, lon
         pace = random.Random(seed)
         gaps = [pace.uniform(shortest, longest) for _ in range(lines)]
         verdicts = exchange(gaps, LOGGED_IN, partial(pace.uniform, 0.5, 2), text="is it 42?")
-        assert set(verdicts) == {Verdict.ANSWER}, seed
+        assert set(verdicts) == {LoopVerdict.ANSWER}, seed
 
 
 @pytest.mark.parametrize(
@@ -91,4 +91,4 @@ def test_a_new_ident_ends_no_run_and_a_gateways_guests_share_none(nick, stopped)
     for turn in range(30):
         person, now = Person(nick.format(turn), f"~i{turn}@host"), 1000.0 + 5 * turn
         verdicts.append(guard.judge(Line(Place("net", "#chan"), person, "hi", Room("chinwag"), now), now - 4))
-    assert (verdicts[-1] is Verdict.IGNORE) == stopped
+    assert (verdicts[-1] is LoopVerdict.IGNORE) == stopped

@@ -16,7 +16,7 @@ from chinwag.runtime.api.feature import Request
 from chinwag.runtime.context.history import MOST_CHANNELS
 from chinwag.runtime.dispatch.rate_limits import ASK, Bucket
 from chinwag.text.conversation import cues
-from chinwag.text.conversation.bot_loops import LoopGuard, Verdict, is_flagged
+from chinwag.text.conversation.bot_loops import LoopGuard, LoopVerdict, is_flagged
 from chinwag.text.conversation.ignores import ignored
 from chinwag.text.conversation.passive import Hold, Opening, Passive, Rules, Why
 from chinwag.text.conversation.window import ThreadedLine
@@ -49,7 +49,7 @@ class Smart:
         outcome = channel.hear(heard, services.clock.monotonic(), self._rules(place), self._is_welcome(line))
         spoke_at = services.clock.now() - (services.clock.monotonic() - channel.last_spoke)
         # With no cap, nothing else would end an exchange with an unflagged bot that names nobody.
-        if isinstance(outcome, Opening) and self._loops.judge(line, spoke_at) is not Verdict.ANSWER:
+        if isinstance(outcome, Opening) and self._loops.judge(line, spoke_at) is not LoopVerdict.ANSWER:
             channel.close(outcome, Hold.LOOP)
             outcome = Hold.LOOP
         if isinstance(outcome, Opening):

@@ -22,7 +22,7 @@ from chinwag.runtime.dispatch.surroundings import Surroundings
 from chinwag.runtime.dispatch.work import Corrected, ForHost, Notice, Overheard, Pasted, Work
 from chinwag.text.conversation import bot_loops, corrections, pastes
 from chinwag.text.conversation.addressing import calls_someone_else
-from chinwag.text.conversation.bot_loops import Verdict
+from chinwag.text.conversation.bot_loops import LoopVerdict
 from chinwag.text.conversation.follow_ups import FollowUps
 from chinwag.text.conversation.ignores import ignored
 
@@ -55,8 +55,8 @@ class Router:
         if self._pastes.is_in_doubt(line):
             parsed = parsed or self._follow_up(parser)
             # Another bot's next word comes as quickly as a paste's next line.
-            verdict = self._judge_loop(parser) if parsed else Verdict.ANSWER
-            if verdict is not Verdict.ANSWER:
+            verdict = self._judge_loop(parser) if parsed else LoopVerdict.ANSWER
+            if verdict is not LoopVerdict.ANSWER:
                 self._pastes.close(line)
                 return self._loop_notice(line, verdict)
         lines = self._pastes.add(line, for_the_bot=parsed is not None)
@@ -94,7 +94,7 @@ class Router:
                 return self._unaddressed(line)
 
         verdict = self._judge_loop(parser)
-        if verdict is not Verdict.ANSWER:
+        if verdict is not LoopVerdict.ANSWER:
             return self._loop_notice(line, verdict)
         self._last_not_kept.pop(line.conversation_key, None)
         if isinstance(parsed, Request) and (parsed.prose or parsed.command.routing.takes_paste):
@@ -148,13 +148,13 @@ class Router:
             return Request(replace(line, follow_up=True), command, line.text, prose=True)
         return None
 
-    def _judge_loop(self, parser: LineParser) -> Verdict:
+    def _judge_loop(self, parser: LineParser) -> LoopVerdict:
         line, around = parser.line, parser.around
         return self._loops.judge(line, around.we_last_spoke(line), partial(around.is_trusted, line))
 
-    def _loop_notice(self, line: Line, verdict: Verdict) -> Notice | None:
+    def _loop_notice(self, line: Line, verdict: LoopVerdict) -> Notice | None:
         """Return the notice for a line that goes unanswered as another bot's, if it is the first such line."""
-        if verdict is not Verdict.EXPLAIN:
+        if verdict is not LoopVerdict.EXPLAIN:
             return None
         log.warning("bot_loop stopped nick=%s channel=%s", line.person.nick, line.place.channel or "private")
         pause = duration(self._host.get(bot_loops.window, line.place))

@@ -66,7 +66,7 @@ _FOR_GUESTS = _Evidence(beat_tolerance=0.4, steady_times=1, quick_seconds=QUICK,
 _FOR_ACCOUNTS = _Evidence(beat_tolerance=0.2, steady_times=2, quick_seconds=1.0, seconds_per_character=0.1)
 
 
-class Verdict(Enum):
+class LoopVerdict(Enum):
     """What to do with an addressed line whose sender may be a bot."""
 
     ANSWER = "answer"
@@ -106,12 +106,12 @@ class LoopGuard:
         self._settings = settings
         self._runs: BoundedDict[tuple[str, str, str], _Run] = BoundedDict(10_000)
 
-    def judge(self, line: Line, we_last_spoke: float, trusted: Callable[[], bool] = lambda: False) -> Verdict:
+    def judge(self, line: Line, we_last_spoke: float, trusted: Callable[[], bool] = lambda: False) -> LoopVerdict:
         """Count an addressed line, and return whether to answer it. `trusted` senders are never guessed to be bots."""
         limit = self._settings.get(reply_limit, line.place)
         flagged = is_flagged(line, self._settings)
         if not limit or (not flagged and trusted()):
-            return Verdict.ANSWER
+            return LoopVerdict.ANSWER
         keys = [(line.place.network, line.place.key, name) for name in _names(line)]
         self._runs.drop_oldest_while(lambda run: run.ends < line.at)
         run = next(filter(None, map(self._runs.get, keys)), None)
@@ -127,10 +127,10 @@ class LoopGuard:
             self._runs[key] = run
 
         if run.stopped or (flagged and run.lines > limit):
-            return Verdict.IGNORE
+            return LoopVerdict.IGNORE
         like_clockwork = run.steady > evidence.steady_times * limit
         run.stopped = like_clockwork or run.quick >= QUICK_TIMES * limit or run.answers >= ANY_TIMES * limit
-        return Verdict.EXPLAIN if run.stopped else Verdict.ANSWER
+        return LoopVerdict.EXPLAIN if run.stopped else LoopVerdict.ANSWER
 
 
 def _names(line: Line) -> list[str]:
