@@ -49,7 +49,7 @@ from chinwag.runtime.safety.approvals import PendingApprovals
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.follow_ups import FollowUps
 from chinwag.text.conversation.ignores import ignored
-from chinwag.text.conversation.window import Kind, ThreadedLine
+from chinwag.text.conversation.window import LineKind, ThreadedLine
 
 SASL_PASSWORD = "CHINWAG_SASL_PASSWORD"
 SWEEP_SECONDS = 60
@@ -234,7 +234,7 @@ class Engine:
                 self.services.outbox.say(line, text)
                 self.services.reply_traces.record(line)
             case Overheard(line):
-                self.services.context.hear(Kind.OVERHEARD, line)
+                self.services.context.hear(LineKind.OVERHEARD, line)
             case Reacted(line) if not ignored(line, self.services.host) and self.services.consent.allows(line):
                 for notice in self.services.hooks.reactions:
                     notice(self.services, line)

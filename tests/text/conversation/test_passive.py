@@ -9,7 +9,7 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.text.conversation import cues
 from chinwag.text.conversation.passive import LATE_SECONDS, MOST_LINES_SINCE, Hold, Opening, Passive, Rules, State, Why
 from chinwag.text.conversation.said import Said
-from chinwag.text.conversation.window import Kind, ThreadedLine
+from chinwag.text.conversation.window import LineKind, ThreadedLine
 
 QUESTION = "how do I undo a git commit?"
 
@@ -20,7 +20,7 @@ class Talk:
         self.passive = Passive(roll or random.Random(0).random)
         self.now, self._numbers = 0.0, itertools.count()
 
-    def say(self, nick, text, parent=None, kind=Kind.OVERHEARD, **marks):
+    def say(self, nick, text, parent=None, kind=LineKind.OVERHEARD, **marks):
         line, number = Line(Place("net", "#c"), Person(nick), text, Room("bot"), **marks), next(self._numbers)
         heard = ThreadedLine(kind, line, Said(0, "", nick, text), number, number if parent is None else parent)
         return self.passive.hear(heard, self.now, self.rules)
@@ -94,7 +94,7 @@ def test_people_who_are_talking_are_left_to_it():
         ("bob", "did you push it yet?", {"parent": 0}, Hold.ANSWERED),
         ("alice", "nvm", {}, Hold.WITHDRAWN),
         ("alice", "bob: you know git", {}, Hold.WITHDRAWN),
-        ("alice", "help me", {"kind": Kind.QUESTION}, Hold.WITHDRAWN),
+        ("alice", "help me", {"kind": LineKind.QUESTION}, Hold.WITHDRAWN),
         ("alice", "it is on main", {}, None),
         ("bob", "lunch is here", {}, None),
         ("bob", "lol", {"parent": 0}, None),

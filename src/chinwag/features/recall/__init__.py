@@ -20,7 +20,7 @@ from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.text.conversation.corrections import Correction
 from chinwag.text.conversation.said import Said
-from chinwag.text.conversation.window import Kind, ThreadedLine
+from chinwag.text.conversation.window import LineKind, ThreadedLine
 
 __all__ = ["feature"]
 
@@ -59,10 +59,12 @@ def _begin_tool(call: Call) -> None:
 @feature.listener
 def keep(services: Services, heard: ThreadedLine) -> None:
     line = heard.line
-    if heard.kind in (Kind.COMMAND, Kind.OUTPUT) or (heard.kind is not Kind.OVERHEARD and _CATCHUP.match(line.text)):
+    if heard.kind in (LineKind.COMMAND, LineKind.OUTPUT) or (
+        heard.kind is not LineKind.OVERHEARD and _CATCHUP.match(line.text)
+    ):
         return
     # A retelling would outlive the lines that it tells of.
-    if heard.kind is Kind.ANSWER and (line.conversation_key, line.at) in services.state(_Turns).recalled:
+    if heard.kind is LineKind.ANSWER and (line.conversation_key, line.at) in services.state(_Turns).recalled:
         return
     if services.host.get(keep_days, line.place):
         from chinwag.features.recall.keeper import Keeper

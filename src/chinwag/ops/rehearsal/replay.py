@@ -31,7 +31,7 @@ from chinwag.runtime.dispatch.work import Corrected, Notice, Overheard, Pasted
 from chinwag.text.conversation import relays
 from chinwag.text.conversation.ignores import ignored
 from chinwag.text.conversation.passive import Hold, Why
-from chinwag.text.conversation.window import Kind
+from chinwag.text.conversation.window import LineKind
 
 T = TypeVar("T")
 
@@ -152,7 +152,7 @@ class _Replay:
                 self._engine.start(request, self._around)
             case Request(command=command) as request:
                 self._cues[line.msgid] = Cue(entry, f"command {command.name}", spoke=True)
-                services.context.hear(Kind.COMMAND, request.line)
+                services.context.hear(LineKind.COMMAND, request.line)
             case Notice(_, text):
                 self._cues[line.msgid] = Cue(entry, "notice", spoke=True, says=text)
             case Overheard(heard) | Corrected(heard):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from chinwag.core.line import Line
 from chinwag.runtime.api.call import Services
 from chinwag.text.conversation.corrections import Correction
-from chinwag.text.conversation.window import Kind
+from chinwag.text.conversation.window import LineKind
 
 
 def correct(services: Services, line: Line, correction: Correction, overheard: bool) -> None:
@@ -18,7 +18,7 @@ def correct(services: Services, line: Line, correction: Correction, overheard: b
     if services.pasted_questions.is_open(line):
         services.dispatcher.spawn(_after_the_answer(services, line, correction))
     elif not _apply(services, line, correction) and overheard:
-        services.context.hear(Kind.OVERHEARD, line)
+        services.context.hear(LineKind.OVERHEARD, line)
 
 
 async def _after_the_answer(services: Services, line: Line, correction: Correction) -> None:

@@ -22,7 +22,7 @@ from chinwag.text.conversation import corrections
 from chinwag.text.conversation.corrections import Correction
 from chinwag.text.conversation.pastes import with_gap_marked
 from chinwag.text.conversation.said import Said
-from chinwag.text.conversation.window import Kind, ThreadedLine, Window
+from chinwag.text.conversation.window import LineKind, ThreadedLine, Window
 
 section = Section("Context")
 context_enabled = section.setting("contextEnabled", True, Scope.CHANNEL, "Whether the bot follows a conversation.")
@@ -156,11 +156,11 @@ class Context:
         if window := self._window(line.place):
             if not unasked:
                 window.show(line, asked)
-            self._note(window, Kind.ANSWER, line, answered)
+            self._note(window, LineKind.ANSWER, line, answered)
         for key, keep in self._kept(line):
             self._add(line.place, key, [answered] if unasked else [asked, answered], keep)
 
-    def hear(self, kind: Kind, line: Line) -> None:
+    def hear(self, kind: LineKind, line: Line) -> None:
         """Record somebody's line as it arrives, if the bot overhears that channel."""
         self._overhear(kind, line, self._as_overheard(line))
 
@@ -171,14 +171,14 @@ class Context:
 
     def output(self, line: Line, text: str) -> None:
         """Add a line that the bot has delivered, such as a reminder, to a channel that it overhears."""
-        self._overhear(Kind.OUTPUT, line, self._as_output(line, text))
+        self._overhear(LineKind.OUTPUT, line, self._as_output(line, text))
 
     def remember_command(self, line: Line, reply: str, history: InHistory) -> None:
         """Add a command and its reply to the asker's own thread, and the reply to a channel that the bot overhears."""
         place = line.place
         asked = self._as_overheard(line)
         answered = replace(self._as_output(line, reply), by_bot=history is InHistory.OWN_WORDS)
-        self._overhear(Kind.OUTPUT, line, answered)
+        self._overhear(LineKind.OUTPUT, line, answered)
 
         model_answers_here = not place.private or self._settings.get(private_messages, place)
         if history is InHistory.LEFT_OUT or not model_answers_here or not self.may_keep(line):
@@ -273,20 +273,20 @@ class Context:
         now = self._clock.now()
         return Said(now, line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True, answers=line.msgid)
 
-    def _overhear(self, kind: Kind, line: Line, said: Said) -> None:
+    def _overhear(self, kind: LineKind, line: Line, said: Said) -> None:
         if not self.may_keep(line):
             return
         window = self._window(line.place)
         if not window:
             return
-        if kind is not Kind.QUESTION and self._consent.people.are_quoted(line.place, said.text):
+        if kind is not LineKind.QUESTION and self._consent.people.are_quoted(line.place, said.text):
             return
         for key, keep in self._kept(line):
-            if key.thread == SHARED and kind is not Kind.QUESTION:
+            if key.thread == SHARED and kind is not LineKind.QUESTION:
                 self._add(line.place, key, [said], keep)
         self._note(window, kind, line, said)
 
-    def _note(self, window: Window, kind: Kind, line: Line, said: Said) -> None:
+    def _note(self, window: Window, kind: LineKind, line: Line, said: Said) -> None:
         heard = window.add(kind, line, said)
         self._next_number = max(self._next_number, window.next)
         self._tell(heard)

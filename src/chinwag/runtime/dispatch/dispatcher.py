@@ -27,7 +27,7 @@ from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.text.conversation.follow_ups import FollowUps
 from chinwag.text.conversation.ignores import ignored
-from chinwag.text.conversation.window import Kind
+from chinwag.text.conversation.window import LineKind
 from chinwag.text.reply.marks import unflagged
 
 _STOPPED = "I was stopped before I could answer. Please ask again."
@@ -71,7 +71,7 @@ class Dispatcher:
         if ignored(request.line, self._host) and not exempt:
             return
         if not request.unasked:
-            self._context.hear(Kind.QUESTION if request.command.talks else Kind.COMMAND, request.line)
+            self._context.hear(LineKind.QUESTION if request.command.talks else LineKind.COMMAND, request.line)
         self.start(request, granted, Attempt())
 
     def start(self, request: Request, granted: frozenset[str] | None, attempt: Attempt) -> asyncio.Task[None]:

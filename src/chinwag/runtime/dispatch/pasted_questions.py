@@ -23,7 +23,7 @@ from chinwag.runtime.dispatch.dispatcher import Dispatcher
 from chinwag.runtime.dispatch.task_registry import TaskRegistry
 from chinwag.text.conversation import pastes
 from chinwag.text.conversation.follow_ups import FollowUps
-from chinwag.text.conversation.window import Kind
+from chinwag.text.conversation.window import LineKind
 
 _CUT = "[the rest of this paste is left out]"
 # A question is held for this long after its turn. The line that shows it to be a paste may be the second after it.
@@ -72,7 +72,7 @@ class PastedQuestions:
         if earlier := self._latest.get(key):
             _hurry(earlier)
         question = self._latest[key] = _Question(request, granted)
-        self._context.hear(Kind.QUESTION, request.line)
+        self._context.hear(LineKind.QUESTION, request.line)
         if pastes.announces_more(request.arguments):
             self._wait_for_the_rest(question)
         else:
@@ -83,7 +83,7 @@ class PastedQuestions:
         question = self._latest.get(lines[-1].conversation_key)
         if not question:
             return
-        self._context.hear(Kind.QUESTION, lines[-1])
+        self._context.hear(LineKind.QUESTION, lines[-1])
         if question.cut:
             return
         for line in lines:

@@ -14,7 +14,7 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Line
 from chinwag.core.setting import Words
 from chinwag.text.conversation import cues
-from chinwag.text.conversation.window import Kind, ThreadedLine
+from chinwag.text.conversation.window import LineKind, ThreadedLine
 
 # A reply is late after this many lines from other people, or this many seconds beyond the wait.
 MOST_LINES_SINCE = 5
@@ -136,13 +136,13 @@ class Passive:
         """
         line, fold = heard.line, heard.line.place.fold
         speaker, named = fold(line.person.nick), set[str]()
-        if heard.kind is Kind.OVERHEARD:
+        if heard.kind is LineKind.OVERHEARD:
             named = {fold(nick) for nick in cues.called(line.text, lambda nick: fold(nick) in self._talked)}
             named -= {speaker}
         for opening in self._open:
             opening.closed = _overtaken(opening, heard, named) or _stale(opening, now, rules)
         self._open = [opening for opening in self._open if not opening.closed]
-        if heard.kind is not Kind.OVERHEARD:
+        if heard.kind is not LineKind.OVERHEARD:
             return None
 
         self._talked[speaker] = self._talked.get(speaker, (now, 0))
@@ -238,13 +238,13 @@ def _overtaken(opening: Opening, heard: ThreadedLine, named: set[str]) -> Hold |
     """Notes a later line, and says whether it closes the opening."""
     asked, line = opening.line, heard.line
     if line.person_key == asked.person_key:
-        if heard.kind is Kind.ANSWER:
+        if heard.kind is LineKind.ANSWER:
             return Hold.BUSY
         opening.numbers.add(heard.number)
-        moved_on = heard.kind in (Kind.QUESTION, Kind.COMMAND) or named or cues.withdraws(line.text)
+        moved_on = heard.kind in (LineKind.QUESTION, LineKind.COMMAND) or named or cues.withdraws(line.text)
         return Hold.WITHDRAWN if moved_on else None
     opening.lines_since += 1
-    if heard.kind is not Kind.OVERHEARD:
+    if heard.kind is not LineKind.OVERHEARD:
         return None
     if asked.place.fold(asked.person.nick) in named or (asked.msgid and line.reply_msgid == asked.msgid):
         return Hold.ANSWERED

@@ -14,7 +14,7 @@ from chinwag.text.conversation.said import Said
 from chinwag.text.threads import REACH, Untangler
 
 
-class Kind(Enum):
+class LineKind(Enum):
     """The part that a line plays in the bot's view of a channel."""
 
     OVERHEARD = "overheard"
@@ -30,7 +30,7 @@ class Kind(Enum):
 class ThreadedLine:
     """A line that has just entered a channel's window, with its place in the threads."""
 
-    kind: Kind
+    kind: LineKind
     # For the bot's own lines, the line that it answered.
     line: Line
     said: Said
@@ -54,18 +54,18 @@ class Window:
         self._paste_of: BoundedDict[int, int] = BoundedDict(REACH)
         self._latest_paste: BoundedDict[str, int] = BoundedDict(REACH)
 
-    def add(self, kind: Kind, line: Line, said: Said) -> ThreadedLine:
+    def add(self, kind: LineKind, line: Line, said: Said) -> ThreadedLine:
         """Add a line and find its thread. A question is not shown to turns until `show` says that it did not fail."""
-        ours = kind in (Kind.ANSWER, Kind.OUTPUT)
+        ours = kind in (LineKind.ANSWER, LineKind.OUTPUT)
         known = self._number(line) if ours else self._tagged(line)
         text = said.text if ours else line.typed or line.text
         if ours and line.person.nick != said.nick:
             text = f"{line.person.nick}: {text}"
         number, parent = self._untangler.add(said.at, said.nick, text, line.action and not ours, known)
         self.next = self._first + number + 1
-        if kind is not Kind.QUESTION:
+        if kind is not LineKind.QUESTION:
             self._shown[number] = said
-        if kind is Kind.OVERHEARD:
+        if kind is LineKind.OVERHEARD:
             continues = line.continues and not calls_someone_else(line.text, self._has_spoken)
             paste = self._latest_paste.get(line.person_key, number) if continues else number
             self._paste_of[number] = self._latest_paste[line.person_key] = paste
