@@ -2,7 +2,7 @@
 
 A line that it might answer is an `Opening`. People get a moment to answer first, and from then until the reply is
 written, any sign that the conversation has moved on closes the opening. One reply is written at a time. Replies
-are counted in a spell of talk, which `TABLE` starts and ends.
+are counted in a spell of talk, which `TRANSITIONS` starts and ends.
 """
 
 import re
@@ -33,7 +33,7 @@ class State(Enum):
     COOLING = auto()
 
 
-class Event(Enum):
+class StateChange(Enum):
     """What moves the bot from one `State` to another."""
 
     SPOKE = auto()
@@ -42,12 +42,12 @@ class Event(Enum):
 
 
 # An event that is not listed for a state changes nothing.
-TABLE = {
-    (State.IDLE, Event.SPOKE): State.ENGAGED,
-    (State.ENGAGED, Event.SPOKE): State.ENGAGED,
-    (State.ENGAGED, Event.CAPPED): State.COOLING,
-    (State.ENGAGED, Event.TIME_UP): State.COOLING,
-    (State.COOLING, Event.TIME_UP): State.IDLE,
+TRANSITIONS = {
+    (State.IDLE, StateChange.SPOKE): State.ENGAGED,
+    (State.ENGAGED, StateChange.SPOKE): State.ENGAGED,
+    (State.ENGAGED, StateChange.CAPPED): State.COOLING,
+    (State.ENGAGED, StateChange.TIME_UP): State.COOLING,
+    (State.COOLING, StateChange.TIME_UP): State.IDLE,
 }
 
 
@@ -123,10 +123,10 @@ class Passive:
     def state(self, now: float, rules: Rules) -> State:
         """Return the present state, after applying any cap or timeout that has been reached."""
         if 0 <= rules.max_replies <= self._replies:
-            self._on(Event.CAPPED, self._since)
+            self._on(StateChange.CAPPED, self._since)
         for state, seconds in ((State.ENGAGED, rules.engagement_timeout), (State.COOLING, rules.cooldown)):
             if self._state is state and now >= self._since + seconds:
-                self._on(Event.TIME_UP, self._since + seconds)
+                self._on(StateChange.TIME_UP, self._since + seconds)
         return self._state
 
     def hear(self, heard: ThreadedLine, now: float, rules: Rules, welcome: bool = True) -> Opening | Hold | None:
@@ -189,7 +189,7 @@ class Passive:
             self._replies = self._replies + 1 if self.state(now, rules) is State.ENGAGED else 1
             self._partner = opening.line.place.fold(opening.line.person.nick)
             self.last_spoke = now
-            self._on(Event.SPOKE, now)
+            self._on(StateChange.SPOKE, now)
 
     def _consider(self, heard: ThreadedLine, now: float, rules: Rules, depth: int) -> Opening | Hold:
         line, text = heard.line, heard.line.text
@@ -229,8 +229,8 @@ class Passive:
             return Hold.CAP
         return Hold.COOLDOWN if self.state(now, rules) is State.COOLING else None
 
-    def _on(self, event: Event, at: float) -> None:
-        if following := TABLE.get((self._state, event)):
+    def _on(self, event: StateChange, at: float) -> None:
+        if following := TRANSITIONS.get((self._state, event)):
             self._state, self._since = following, at
 
 
