@@ -179,7 +179,7 @@ class IrcAccess(Protocol):
         Only then do that network's own settings apply.
         """
 
-    def stays(self) -> Sequence[ChannelVisit]:
+    def visits(self) -> Sequence[ChannelVisit]:
         """Return the latest visit to each channel that the bot is in, or has left since we were loaded."""
 
     def take_deletions(self) -> Sequence[Deletion]:

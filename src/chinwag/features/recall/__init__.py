@@ -90,7 +90,7 @@ async def look_after(services: Services) -> None:
     if not (irc := services.host.irc):
         return
     if not await services.database.run(lambda db: db.execute(select(recall_places).limit(1)).first()):
-        while not any(is_on(services, stay.place) for stay in irc.stays()):
+        while not any(is_on(services, visit.place) for visit in irc.visits()):
             await asyncio.sleep(1)
     from chinwag.features.recall import upkeep
 

@@ -45,7 +45,7 @@ class Gaps:
         self._channels: dict[tuple[str, str], _Channel] | None = None
 
     async def look(self) -> None:
-        """Notes which channels allow recall now, and starts to fill the gap before any new stay."""
+        """Notes which channels allow recall now, and starts to fill the gap before any new visit."""
         services, irc = self._services, self._services.host.irc
         if irc is None:
             return
@@ -53,24 +53,24 @@ class Gaps:
             known = await known_places(services.host, services.database)
             marks = ((place, row.missed_from) for place, row in known.items())
             self._channels = self._channels or {_key(place): _Channel(place, at) for place, at in marks}
-        stays = {_key(stay.place): stay for stay in irc.stays()}
-        for key, new in stays.items():
+        visits = {_key(visit.place): visit for visit in irc.visits()}
+        for key, new in visits.items():
             if key not in self._channels and not new.over and is_on(services, new.place):
                 self._channels[key] = _Channel(new.place, None)
         for key, channel in self._channels.items():
             # While the host starts or stops, the network's own settings can't be read, or its rules aren't known yet.
             network = channel.place.network
             if not irc.has_network(network) or policy.is_undecided(services.host, network):
-                if channel.missed_from is not None and (stay := stays.get(key)):
-                    self._follow(irc, channel, replace(stay, over=True), channel.missed_from)
+                if channel.missed_from is not None and (visit := visits.get(key)):
+                    self._follow(irc, channel, replace(visit, over=True), channel.missed_from)
             elif not is_on(services, channel.place):
                 channel.missed_from = None
                 if channel.filling:
                     channel.filling.cancel()
             elif channel.missed_from is None:
                 channel.missed_from = services.clock.now()
-            elif stay := stays.get(key):
-                self._follow(irc, channel, stay, channel.missed_from)
+            elif visit := visits.get(key):
+                self._follow(irc, channel, visit, channel.missed_from)
             if (channel.saved is None) != (channel.missed_from is None):
                 self._save(channel)
 
@@ -96,22 +96,22 @@ class Gaps:
         channel.saved = channel.missed_from
         Archive(self._services.database, channel.place).note(missed_from=channel.saved)
 
-    def _follow(self, irc: IrcAccess, channel: _Channel, stay: ChannelVisit, missed_from: float) -> None:
+    def _follow(self, irc: IrcAccess, channel: _Channel, visit: ChannelVisit, missed_from: float) -> None:
         if channel.filling and not channel.filling.done():
             return
-        start, is_new = max(missed_from, stay.left_before), channel.joined != stay.since
-        channel.joined = stay.since
-        if is_new and start < stay.since and not stay.over and irc.can(stay.place.network, Ability.HISTORY):
-            channel.filling = asyncio.create_task(self._fill(irc, stay, start))
+        start, is_new = max(missed_from, visit.left_before), channel.joined != visit.since
+        channel.joined = visit.since
+        if is_new and start < visit.since and not visit.over and irc.can(visit.place.network, Ability.HISTORY):
+            channel.filling = asyncio.create_task(self._fill(irc, visit, start))
             channel.filling.add_done_callback(log_crash)
         else:
-            channel.missed_from = max(missed_from, stay.until)
+            channel.missed_from = max(missed_from, visit.until)
 
-    async def _fill(self, irc: IrcAccess, stay: ChannelVisit, start: float) -> None:
-        services, place = self._services, stay.place
+    async def _fill(self, irc: IrcAccess, visit: ChannelVisit, start: float) -> None:
+        services, place = self._services, visit.place
         start = max(start, kept_from(services, place))
         try:
-            messages = await _history(irc, stay, start)
+            messages = await _history(irc, visit, start)
             if not (blank := await irc.line_from(place.network, place.channel, Person("history", "history@history"))):
                 return
         except ChinwagError as error:
@@ -127,7 +127,7 @@ class Gaps:
                 action=acts,
             )
             for message in messages
-            if message.sender and start <= message.at <= stay.since and place.fold(message.param(0)) == place.key
+            if message.sender and start <= message.at <= visit.since and place.fold(message.param(0)) == place.key
             if (acts := (text := message.param(1)).startswith(_ACTION)) or not text.startswith("\x01")
         ]
         people = services.consent.people
@@ -141,9 +141,9 @@ class Gaps:
             log.info("recall_filled %s", fields(channel=place.channel, lines=added))
 
 
-async def _history(irc: IrcAccess, stay: ChannelVisit, start: float) -> list[Message]:
+async def _history(irc: IrcAccess, visit: ChannelVisit, start: float) -> list[Message]:
     """From the latest line back to `start`, oldest first."""
-    place, size = stay.place, str(min(stay.history_page or LARGEST_PAGE, LARGEST_PAGE))
+    place, size = visit.place, str(min(visit.history_page or LARGEST_PAGE, LARGEST_PAGE))
 
     def is_the_batch(message: Message) -> bool:
         is_history = message.command == "BATCH" and "chathistory" in message.param(0)

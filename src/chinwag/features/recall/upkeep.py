@@ -39,7 +39,7 @@ async def run(services: Services, irc: IrcAccess) -> None:
         if not (searching := searching or bool(allowed)):
             return
         (indexes := await searcher(services)).release()
-        here = {(stay.place.network, stay.place.key) for stay in irc.stays() if not stay.over}
+        here = {(visit.place.network, visit.place.key) for visit in irc.visits() if not visit.over}
         for place in allowed:
             await indexes.attend(place, embed=(place.network, place.key) in here)
 

@@ -41,7 +41,7 @@ class Poller:
             await asyncio.sleep(GLANCE_EVERY)
             try:
                 if host.loaded(settings.feature.plugin):
-                    await self.tend([stay.place for stay in irc.stays() if not stay.over])
+                    await self.tend([visit.place for visit in irc.visits() if not visit.over])
             except WriteFailed:  # The database has said why, and the next glance may find it mended.
                 continue
             except Exception as error:

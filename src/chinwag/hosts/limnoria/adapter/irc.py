@@ -171,7 +171,7 @@ class LimnoriaIrc:
         """Whether Limnoria is connected to the network, or trying."""
         return world.getIrc(network) is not None
 
-    def stays(self) -> Sequence[ChannelVisit]:
+    def visits(self) -> Sequence[ChannelVisit]:
         """Return the latest visit to each channel."""
         return self._visits.all()
 
