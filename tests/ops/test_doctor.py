@@ -202,7 +202,8 @@ async def test_a_taken_port_and_a_dead_address_are_found(doctor):
     ("statement", "level", "words"),
     [
         ("SELECT 1", "ok", "has all its tables"),
-        ("UPDATE alembic_version SET version_num = '0003'", "note", "will be migrated"),
+        ("UPDATE alembic_version SET version_num = '0014'", "note", "will be migrated"),
+        ("UPDATE alembic_version SET version_num = '0003'", "FAULT", "first release"),
         ("UPDATE alembic_version SET version_num = '9999'", "FAULT", "A newer version"),
         ("DROP TABLE alembic_version", "FAULT", "another program"),
         ("DROP TABLE usage", "FAULT", "lacks tables: usage"),
