@@ -32,7 +32,7 @@ class Failure(Enum):
     UNREADABLE = "Provider '{provider}' sent a reply that I couldn't read; the bot's log has more."
 
 
-PASSING = (Failure.RATE_LIMIT, Failure.UNREACHABLE, Failure.UNAVAILABLE)
+TRANSIENT = (Failure.RATE_LIMIT, Failure.UNREACHABLE, Failure.UNAVAILABLE)
 # What Python raises on reading a reply of the wrong shape.
 MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
@@ -62,7 +62,7 @@ class ModelError(ServiceError):
     @property
     def may_pass(self) -> bool:
         """Whether a later try could succeed."""
-        return self.kind in (Failure.TIMEOUT, *PASSING)
+        return self.kind in (Failure.TIMEOUT, *TRANSIENT)
 
 
 # Providers disagree on statuses (a bad key is 400 or 401, a refusal 200, 400 or 403), so words come first.
@@ -78,7 +78,8 @@ _PHRASES = {
     Failure.RATE_LIMIT: "rate_limit|resource_exhausted",
     Failure.NO_TOOLS: "not support tools|support tool use|enable-auto-tool-choice|tools param requires"
     "|(?:tools?|(?:tool|function)[ _](?:use|calling))\\W* (?:is|are) not (?:supported|enabled)",
-    Failure.NO_VISION: "image_url is only supported|support (?:image|vision|multimodal)|not a multimodal model"
+    Failure.NO_VISION: "image_url is only supported|support (?:image(?!/|s? (?:format|type|size))|vision|multimodal)"
+    "|not a multimodal model"
     "|image inputs? (?:is|are) not supported|unknown variant .image_url|required for image input",
     Failure.NO_TEMPERATURE: "unsupported (?:value|parameter): .temperature"
     "|temperature\\W* (?:is deprecated|is not supported|may only be set)",

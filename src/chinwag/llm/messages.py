@@ -1,13 +1,19 @@
 """What goes to a model and what comes back, in no provider's format."""
 
 import base64
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from importlib.resources import files
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
+
+_RESULTS = files(__package__).joinpath("results.txt").read_text("utf-8").strip()
+# Characters of a call's arguments, where it is given as plain data.
+_LONGEST_ARGUMENTS = 300
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -72,6 +78,10 @@ class Prompt:
     steps: tuple[Step, ...] = ()
     # The one of `tools` that the model must call.
     force: str = ""
+    # An answer without `tools` would be no use, so a model that lacks them fails instead of being asked again.
+    needs_tools: bool = False
+    # Characters of a result, if `steps` have to be given as plain data.
+    longest_result: int = 8000
     # A JSON schema that the answer must fit. Only the embedded model is asked for one.
     schema: Json | None = None
     temperature: float | None = None
@@ -81,6 +91,23 @@ class Prompt:
     def texts(self) -> list[str]:
         """The system's and the messages'."""
         return [self.system, *[message.text for message in self.messages]]
+
+    def with_aside(self, aside: str) -> "Prompt":
+        """Return the prompt with a note from code, in brackets, after the last message."""
+        return replace(self, messages=alternating([*self.messages, Message("user", f"({aside})")]))
+
+    def without_tools(self) -> "Prompt":
+        """Return the prompt with no tools to call, and the results so far as plain data. Any model can answer it."""
+        calls = [pair for step in self.steps for pair in zip(step.calls, step.results, strict=True)]
+        plain = replace(self, tools=(), steps=(), force="")
+        if not calls:
+            return plain
+        room = self.longest_result * 4 // max(len(calls), 4)  # Many results share the room of four.
+        results = [
+            f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)[:_LONGEST_ARGUMENTS]} gave {result[:room]}"
+            for call, result in calls
+        ]
+        return plain.with_aside(_RESULTS.format(results="\n".join(results)))
 
     def without_system_role(self) -> "Prompt":
         """Returns the prompt with the system's text in the first message, for a model that has no such role."""

@@ -7,6 +7,7 @@ from typing import Literal
 from chinwag.core.errors import ServiceError, SetupError
 from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Section, Setting, Settings, address, one_of, parts_of, positive
+from chinwag.llm.model_profile import EMBEDDED, ModelProfile
 
 section = Section("Providers")
 
@@ -22,6 +23,8 @@ class Provider:
     priced_as: str = ""
     # It runs on the operator's own machine.
     free: bool = False
+    # What its models are known in advance to lack.
+    profile: ModelProfile = field(default_factory=ModelProfile)
 
 
 def _base(provider: str, url: str) -> Setting[str]:
@@ -69,8 +72,8 @@ codex_timeout = section.setting(
     "codexTimeout", 120, Scope.GLOBAL, "Seconds that a call to a `codex/` model may take.", positive
 )
 
-LOCAL = Provider("local", "openai", free=True)
-CODEX = Provider("codex", "codex", "CODEX_TOKEN", codex_url)
+LOCAL = Provider("local", "openai", free=True, profile=EMBEDDED)
+CODEX = Provider("codex", "codex", "CODEX_TOKEN", codex_url, profile=ModelProfile(keeps_turn_open=True))
 OPENAI = Provider("openai", "openai", "OPENAI_API_KEY", api_base, "openai")
 PROVIDERS = {
     provider.name: provider

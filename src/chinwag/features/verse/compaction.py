@@ -21,8 +21,9 @@ from chinwag.features.verse.tables import verse_events
 from chinwag.features.verse.world import World
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.failures import Failure, ModelError
-from chinwag.llm.local.runtime import MOST_TOKENS, local_context
+from chinwag.llm.local.runtime import local_context
 from chinwag.llm.messages import Completion, Message, Prompt
+from chinwag.llm.model_profile import EMBEDDED_MAX_TOKENS
 from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import COMPACTION
 from chinwag.runtime.api.call import Services
@@ -96,7 +97,7 @@ def _room(world: World) -> int:
     host = world.services.host
     if COMPACTION.model(host, world.place).provider is not LOCAL:
         return MOST_BYTES
-    return min((host.get(local_context) - MOST_TOKENS) * BYTES_PER_TOKEN - len(INSTRUCTIONS), MOST_BYTES)
+    return min((host.get(local_context) - EMBEDDED_MAX_TOKENS) * BYTES_PER_TOKEN - len(INSTRUCTIONS), MOST_BYTES)
 
 
 def _fitting(events: Sequence[Event], room: int) -> Sequence[Event]:

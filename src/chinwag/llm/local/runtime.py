@@ -5,7 +5,6 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from importlib.util import find_spec
 from subprocess import DEVNULL, PIPE
 from typing import Any
@@ -14,7 +13,6 @@ from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.extras import install_command
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, Section, Settings, positive
-from chinwag.llm.messages import Prompt
 from chinwag.llm.providers import Endpoint
 
 section = Section("The embedded model")
@@ -31,15 +29,6 @@ local_context = section.setting(
 local_timeout = section.setting(
     "localTimeout", 180, Scope.GLOBAL, "Seconds that a call to the embedded model may take.", positive
 )
-
-# A processor writes some ten tokens a second, and a small model that rambles does not improve.
-MOST_TOKENS = 300
-
-
-def for_small_model(prompt: Prompt) -> Prompt:
-    # llama.cpp reads `<|im_start|>` in anyone's text as the real thing, which would forge a system message.
-    messages = tuple(m._replace(text=m.text.replace("<|", "<\u200b|"), images=()) for m in prompt.messages)
-    return replace(prompt, messages=messages, max_tokens=min(prompt.max_tokens, MOST_TOKENS))
 
 
 def how_to_install() -> str | None:

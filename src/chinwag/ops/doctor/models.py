@@ -17,7 +17,7 @@ from chinwag.features.chat import asked as chat
 from chinwag.features.draw import enabled as draw_enabled
 from chinwag.features.meme.settings import edit_model
 from chinwag.infra.http.client import Http
-from chinwag.llm import gateway, providers
+from chinwag.llm import gateway, providers, transport
 from chinwag.llm.adapters import images
 from chinwag.llm.billing import prices
 from chinwag.llm.codex.backend import Codex
@@ -147,8 +147,8 @@ async def _ask(checked: CheckedHome, http: Http, model: Model, endpoint: Endpoin
         finally:
             await codex.close()
     else:
-        adapter, seconds = gateway.adapter_for(model, endpoint), checked.settings.get(gateway.timeout)
-        attempt = partial(gateway.attempt_once, http, Clock(), adapter, model, endpoint)
+        adapter, seconds = transport.adapter_for(model, endpoint), checked.settings.get(gateway.timeout)
+        attempt = partial(transport.attempt_once, http, Clock(), adapter, model, endpoint)
         try:
             await attempt(PROMPT, seconds)
         except Fault as fault:

@@ -9,10 +9,10 @@ from dataclasses import asdict
 from chinwag.core.line import Line
 from chinwag.llm.adapters.base import Adapter
 from chinwag.llm.billing.ledger import Purpose
+from chinwag.llm.fitting import fit
 from chinwag.llm.gateway import Gateway
-from chinwag.llm.local.runtime import for_small_model
 from chinwag.llm.messages import Completion, Prompt, Tokens
-from chinwag.llm.providers import LOCAL, Model
+from chinwag.llm.providers import Model
 from chinwag.runtime.tools.tool_choice import NONE
 
 # What is assumed of every model.
@@ -29,7 +29,7 @@ class Tally(Gateway):
         self, prompt: Prompt, purpose: Purpose, model: Model | None = None, adapter: Adapter | None = None
     ) -> Completion:
         model = model or purpose.workload.model(self._settings, purpose.line.place)
-        prompt = for_small_model(prompt) if model.provider is LOCAL else prompt
+        prompt = fit(prompt, model.provider.profile)
         size = min(ANSWER_TOKENS, prompt.max_tokens)
         text = json.dumps({"tool": NONE}) if prompt.schema else _filler(purpose.line, size)
         texts = [prompt.system, *(message.text for message in prompt.messages)]

@@ -2,7 +2,7 @@
 
 from chinwag.core.text import one_line
 from chinwag.infra.consent import policy
-from chinwag.llm.providers import LOCAL, Model
+from chinwag.llm.providers import Model
 from chinwag.runtime.api.call import Call
 
 LONGEST_NAME = 100
@@ -19,7 +19,7 @@ def describe(call: Call, model: Model) -> str:
         " ".join(filter(None, facts)),
         f"{prefix}privacy: {commands['privacy'].help}",
     ]
-    if model.provider is not LOCAL:
+    if not model.provider.profile.small:
         lines += filter(None, (rule(call) for rule in call.services.hooks.rules))
     return "\n".join(lines)
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.resources import files
 
@@ -14,7 +13,6 @@ from chinwag.text.conversation.said import Said
 from chinwag.text.reply.model_markup import SILENT
 
 RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
-RESULTS = files(__package__).joinpath("results.txt").read_text("utf-8").strip()
 UNASKED = f"Nobody asked you the next line. Unless you are sure that you can help, reply with only {SILENT}"
 LONGEST_QUOTE = 300
 _QUESTION_MARKS = frozenset("?\uff1f\u061f\u055e\u1367\u037e")
@@ -104,20 +102,3 @@ def _message(said: Said) -> Message:
     text = _LIKE_A_SPEAKER.sub("\n  ", said.text) if "\n" in said.text else said.text
     # Given `<nick> text` or `nick: text`, small models continue the log instead of answering.
     return Message("user", f"{said.nick} says: {text}")
-
-
-def with_aside(prompt: Prompt, aside: str) -> Prompt:
-    return replace(prompt, messages=alternating([*prompt.messages, Message("user", f"({aside})")]))
-
-
-def without_tools(prompt: Prompt, longest_result: int) -> Prompt:
-    """The same prompt with no tools to call, and the results so far as plain data. Any model can answer it."""
-    count = sum(len(step.calls) for step in prompt.steps)
-    longest_result = longest_result * 4 // max(count, 4)  # Many results share the room of four.
-    results = [
-        f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)[:LONGEST_QUOTE]} gave {result[:longest_result]}"
-        for step in prompt.steps
-        for call, result in zip(step.calls, step.results, strict=True)
-    ]
-    plain = replace(prompt, tools=(), steps=(), force="")
-    return with_aside(plain, RESULTS.format(results="\n".join(results))) if results else plain

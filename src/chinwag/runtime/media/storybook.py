@@ -13,7 +13,6 @@ from chinwag.infra.web.page import Page
 from chinwag.llm.messages import Json, Message, Prompt
 from chinwag.llm.workloads import Workload, assistant_model
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.context.prompt import with_aside
 from chinwag.runtime.media import manuscript, painter, sharing, writing
 from chinwag.runtime.media.manuscript import Illustration, Manuscript
 from chinwag.text.checks import history_filters
@@ -125,7 +124,7 @@ async def _write(
             raise ChinwagError("The model declined to write that. Try another brief.")
         log.warning("storybook unreadable %s", fields(attempt=attempt, chars=len(answer), cut=completion.cut))
         fault = "was cut off. Write half as much" if completion.cut else "was not valid JSON with those fields"
-        prompt = with_aside(first, f"Your last answer {fault}. Give only the JSON object")
+        prompt = first.with_aside(f"Your last answer {fault}. Give only the JSON object")
     raise ServiceError(f"The model gave no story that I could read in {TRIES} tries. Try again, or reword the brief.")
 
 

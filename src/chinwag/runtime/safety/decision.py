@@ -8,11 +8,10 @@ from importlib.resources import files
 
 from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.messages import Json, Prompt, ToolCall
-from chinwag.llm.providers import LOCAL, Model
+from chinwag.llm.providers import Model
 from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import NEVER, Tool
-from chinwag.runtime.context.prompt import with_aside
 from chinwag.runtime.jobs import retry
 from chinwag.runtime.safety.authorizer import ACCEPT_OFFER, Question
 from chinwag.runtime.safety.provenance import Provenance
@@ -53,7 +52,7 @@ async def make(
         return completion.calls or written_calls(completion.text)
 
     try:
-        return await ask(by_schema=model.provider is LOCAL)
+        return await ask(by_schema=not call.services.gateway.profile(model, call.line.place).tools)
     except ModelError as error:
         if error.kind is not Failure.NO_TOOLS:
             raise
@@ -78,12 +77,14 @@ def _prompt(question: Question, offered: Sequence[Tool], provenance: Provenance,
     if by_schema:
         asked = _chooser_prompt(tools, choices, provenance)
     else:
-        asked = Prompt(INSTRUCTIONS, provenance.own_messages, tools=tuple(tool.spec for tool in choices))
+        asked = Prompt(
+            INSTRUCTIONS, provenance.own_messages, tools=tuple(tool.spec for tool in choices), needs_tools=True
+        )
     if question.with_last_reply:
-        return with_aside(asked, f"{LAST_REPLY} {json.dumps(provenance.last_reply, ensure_ascii=False)}")
+        return asked.with_aside(f"{LAST_REPLY} {json.dumps(provenance.last_reply, ensure_ascii=False)}")
     if question.done:
         calls = (f"{grant.tool} {json.dumps(grant.arguments, ensure_ascii=False)}" for grant in question.done)
-        return with_aside(asked, f"{DONE} {'; '.join(calls)}")
+        return asked.with_aside(f"{DONE} {'; '.join(calls)}")
     return asked
 
 
