@@ -13,8 +13,8 @@ from chinwag.features.draw import draw
 from chinwag.features.instruct import instruct
 from chinwag.hosts.console import Console
 from chinwag.infra.store.tables import usage
+from chinwag.llm import transport
 from chinwag.llm.failures import Failure, Fault
-from chinwag.llm.gateway import Gateway
 from chinwag.runtime.dispatch.rate_limits import TIER_CAPABILITIES
 from chinwag.runtime.media import research, sharing
 
@@ -258,7 +258,7 @@ async def test_a_picture_that_timed_out_comes_late_and_is_paid_for_once(studio, 
 
     await studio.start(drawRateLimitCount=1)
     with monkeypatch.context() as patch:
-        patch.setattr(Gateway, "_attempt_picture", time_out)
+        patch.setattr(transport, "attempt_picture", time_out)
         with pytest.raises(ChinwagError, match=r"timed out after 2 minutes\. I'll keep trying"):
             await drawn(studio)
     studio.model.will_call("generate_image", prompt="a heron")

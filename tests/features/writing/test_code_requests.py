@@ -6,8 +6,8 @@ import pytest
 from chinwag.core.errors import ChinwagError
 from chinwag.features.code import code
 from chinwag.infra.store.tables import usage
+from chinwag.llm import transport
 from chinwag.llm.failures import Failure, Fault
-from chinwag.llm.gateway import Gateway
 from chinwag.llm.local.runtime import LocalModels
 from chinwag.llm.providers import Endpoint
 
@@ -147,14 +147,14 @@ async def test_the_command_and_the_tool_share_a_bucket_that_is_paid_once_a_reque
 
 
 async def test_a_timeout_of_the_code_model_is_answered_late(bot, monkeypatch):
-    slow, attempt = [False, True], Gateway._attempt
+    slow, attempt = [False, True], transport.attempt_once
 
     async def perhaps(*arguments):
         if slow and slow.pop(0):
             raise Fault(Failure.TIMEOUT, wait=30)
         return await attempt(*arguments)
 
-    monkeypatch.setattr(Gateway, "_attempt", perhaps)
+    monkeypatch.setattr(transport, "attempt_once", perhaps)
     bot.model.will_call("generate_code", prompt="fib")
     with pytest.raises(ChinwagError, match="keep trying"):
         await bot.ask("fib", command=code)

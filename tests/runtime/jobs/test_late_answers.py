@@ -6,8 +6,8 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.ask import ask
 from chinwag.features.why import why
 from chinwag.infra.store.tables import jobs
+from chinwag.llm import transport
 from chinwag.llm.failures import Failure, Fault
-from chinwag.llm.gateway import Gateway
 from chinwag.runtime.api.feature import Request
 from chinwag.runtime.api.tool import Tool
 from chinwag.text.checks.claims import Effect
@@ -40,14 +40,14 @@ async def test_a_question_that_times_out_is_answered_late(channel, model):
 def slow(bench, monkeypatch):
     """A list for the test to fill: whether each coming call times out. A real timeout takes a second."""
 
-    script, attempt = [], Gateway._attempt
+    script, attempt = [], transport.attempt_once
 
     async def perhaps(*arguments):
         if script and script.pop(0):
             raise Fault(Failure.TIMEOUT, wait=30)
         return await attempt(*arguments)
 
-    monkeypatch.setattr(Gateway, "_attempt", perhaps)
+    monkeypatch.setattr(transport, "attempt_once", perhaps)
     return script
 
 
