@@ -252,11 +252,11 @@ class Engine:
         return await self._dispatcher.respond(request)
 
     async def catch_up(self) -> None:
-        """Returns once every request taken so far has begun."""
+        """Return once every request taken so far has begun."""
         await self._dispatcher.in_single_file()
 
     async def idle(self) -> None:
-        """Returns once every request taken so far is answered and stored. A paste is answered as it stands."""
+        """Return once every request taken so far is answered and stored. A paste is answered as it stands."""
         self.services.pasted_questions.hurry()
         await self._dispatcher.idle()
         await self.job_runner.idle()

@@ -6,40 +6,47 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Home:
+    """The paths in one bot's folder."""
+
     root: Path
 
     @property
     def config(self) -> Path:
+        """Limnoria's configuration file."""
         return self.root / "chinwag.conf"
 
     @property
     def data(self) -> Path:
+        """The folder of the database and other stored files."""
         return self.root / "data"
 
     @property
     def log(self) -> Path:
+        """The current log file."""
         return self.root / "logs" / "messages.log"
 
     @property
     def owner_password(self) -> Path:
+        """The file that holds the first owner's password."""
         return self.root / "owner-password"
 
     @property
     def lock(self) -> Path:
+        """The file that a running bot keeps locked."""
         return self.root / "lock"
 
     @property
     def backups(self) -> Path:
-        """Limnoria's copies of files that have shrunk, and what a restore has replaced."""
+        """The folder of Limnoria's copies of files that have shrunk, and of what a restore has replaced."""
         return self.root / "backup"
 
     @property
     def restoring(self) -> Path:
-        """It exists while a restore has replaced only part of the home."""
+        """The marker that exists while a restore has replaced only part of the home."""
         return self.root / "restoring"
 
     def prepare(self) -> dict[str, str]:
-        """Makes the folders, and returns the registry's entries for them."""
+        """Make the folders, and return the registry's entries for them."""
         folders = {
             "conf": self.root / "conf",
             "data": self.data,

@@ -1,4 +1,4 @@
-"""Who is at work in a home. Importing this does not import Limnoria."""
+"""The locks that keep two processes from using one home. Importing this does not import Limnoria."""
 
 import fcntl
 from collections.abc import Iterator
@@ -10,12 +10,12 @@ from chinwag.core.errors import ChinwagError
 
 
 class Occupied(ChinwagError):
-    pass
+    """Another process holds the lock."""
 
 
 @contextmanager
 def holding(lock: Path, refusal: str) -> Iterator[None]:
-    """The lock ends with the process, however that ends."""
+    """Hold a lock file, or raise `Occupied` with the refusal. The lock ends with the process, however that ends."""
     with lock.open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -25,6 +25,7 @@ def holding(lock: Path, refusal: str) -> Iterator[None]:
 
 
 def is_running(home: Home) -> bool:
+    """Whether a bot is running in the home."""
     try:
         if home.lock.exists():
             with holding(home.lock, ""):
@@ -35,6 +36,7 @@ def is_running(home: Home) -> bool:
 
 
 def require_whole(home: Home) -> None:
+    """Raise `ChinwagError` if a restore into the home has not finished."""
     if home.restoring.exists():
         raise ChinwagError(
             f"A restore into {home.root} has not finished. If it was cut short, run it again. "

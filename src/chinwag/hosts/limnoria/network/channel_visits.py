@@ -13,27 +13,31 @@ from chinwag.hosts.limnoria.network.traffic import Network
 
 
 class ChannelVisits:
+    """Records the bot's latest visit to each channel, on all networks."""
+
     def __init__(self) -> None:
-        self._stays: dict[tuple[str, str], ChannelVisit] = {}
+        self._visits: dict[tuple[str, str], ChannelVisit] = {}
         # A connection dies some time before we learn of it, so only its last message shows that it was alive.
         self._last_message: dict[str, float] = {}
 
     def all(self) -> list[ChannelVisit]:
-        stays, heard = self._stays.copy(), self._last_message.copy()
+        """Return the visits. One that is not over lasts until the network's latest message."""
+        visits, heard = self._visits.copy(), self._last_message.copy()
         return [
-            stay if stay.over else replace(stay, until=max(stay.since, heard.get(network, 0.0)))
-            for (network, _), stay in stays.items()
+            visit if visit.over else replace(visit, until=max(visit.since, heard.get(network, 0.0)))
+            for (network, _), visit in visits.items()
         ]
 
     def watch(self, network: Network, message: Any) -> None:
+        """Note a join, part or kick of the bot's, or the start of a new connection."""
         irc, command, args = network.irc, message.command, message.args
         if message.tagged("emulatedEcho"):
             return
-        # From the first line of a new connection's handshake, the old stays are over.
+        # From the first line of a new connection's handshake, the old visits are over.
         if not irc.afterConnect:
-            for stay in self.all():
-                if stay.place.network == irc.network:
-                    self._stays[irc.network, stay.place.key] = replace(stay, over=True)
+            for visit in self.all():
+                if visit.place.network == irc.network:
+                    self._visits[irc.network, visit.place.key] = replace(visit, over=True)
         # By the server's clock where it tells the time, as its history does.
         # A message without it is stamped when it is read, which may be after lines that we never saw.
         told = "time" in message.server_tags or "server-time" not in irc.state.capabilities_ack
@@ -41,21 +45,23 @@ class ChannelVisits:
         now = self._last_message[irc.network] = max(at, self._last_message.get(irc.network, 0.0))
         if command not in ("JOIN", "PART", "KICK") or not args or is_replayed(irc, message):
             return
-        if not ircutils.strEqual("".join(args[1:2]) if command == "KICK" else message.nick, irc.nick):
+        subject = "".join(args[1:2]) if command == "KICK" else message.nick
+        if not ircutils.strEqual(subject, irc.nick):
             return
         if command == "JOIN":
             self.begin(network, args[0].split(","))
             return
         for key in ((irc.network, network.reader.place(name).key) for name in args[0].split(",")):
-            if key in self._stays:
-                self._stays[key] = replace(self._stays[key], until=now, over=True)
+            if key in self._visits:
+                self._visits[key] = replace(self._visits[key], until=now, over=True)
 
     def begin(self, network: Network, channels: Iterable[str]) -> None:
+        """Start a visit to each of these channels."""
         now = max(time.time(), self._last_message.get(network.irc.network, 0.0))
         page = str(network.irc.state.supported.get("CHATHISTORY"))
         for place in (network.reader.place(str(name)) for name in channels):
-            before = self._stays.get((place.network, place.key))
+            before = self._visits.get((place.network, place.key))
             left = before.until if before else 0.0
-            self._stays[place.network, place.key] = ChannelVisit(
+            self._visits[place.network, place.key] = ChannelVisit(
                 place, now, now, left, int(page) if page.isdecimal() else 0
             )

@@ -14,6 +14,8 @@ MOST_LINES_IN_A_REPLY = 20
 
 
 class MessageIds:
+    """Remembers the id of each nick's latest message, and the ids of the bot's latest replies."""
+
     def __init__(self, network: Network) -> None:
         self._irc, self._place = network.irc, network.reader.place
         self._theirs: BoundedDict[tuple[str, str], str] = BoundedDict(10_000)
@@ -25,23 +27,27 @@ class MessageIds:
         command, args, tags = message.command, message.args, message.server_tags
         if command == "REDACT" and len(args) > 1:
             return self._delete(*args[:2])
-        if tags.get("msgid") and (target := _spoken_to(message)) and not is_replayed(self._irc, message):
-            if is_ours(self._irc, message):
-                answers = tags.get("+reply") or tags.get("+draft/reply") or ""
-                self._note_ours(self._fold(target), answers, tags["msgid"])
-                return ReplyId(self._irc.network, tags["msgid"], answers) if answers else None
-            if message.nick:
-                place = self._place(target)
-                self._theirs[place.key, place.fold(message.nick)] = tags["msgid"]
+        msgid, target = tags.get("msgid"), _spoken_to(message)
+        if not msgid or not target or is_replayed(self._irc, message):
+            return None
+        if is_ours(self._irc, message):
+            answers = tags.get("+reply") or tags.get("+draft/reply") or ""
+            self._note_ours(self._fold(target), answers, msgid)
+            return ReplyId(self._irc.network, msgid, answers) if answers else None
+        if message.nick:
+            place = self._place(target)
+            self._theirs[place.key, place.fold(message.nick)] = msgid
         return None
 
     def latest_of(self, line: Line, nick: str) -> str:
+        """Return the id of that nick's latest message at the line's place, or nothing."""
         place = line.place
         if place.fold(nick) == place.fold(line.room.nick):
             return "".join(self.last_reply(line)[-1:])
         return "" if place.private else self._theirs.get((place.key, place.fold(nick)), "")
 
     def last_reply(self, line: Line) -> list[str]:
+        """Return the ids of the bot's latest reply at the line's place that is not wholly deleted."""
         replies = self._ours.get(self._fold(line.target), [])
         return next((list(ids) for _, ids in reversed(replies) if ids), [])
 
@@ -55,7 +61,8 @@ class MessageIds:
         replies = self._ours[audience] = self._ours.get(audience, [])
         if not (answers and replies and replies[-1][0] == answers):
             replies.append((answers, []))
-        (ids := replies[-1][1]).append(id)
+        _, ids = replies[-1]
+        ids.append(id)
         del replies[:-REPLIES_KEPT], ids[:-MOST_LINES_IN_A_REPLY]
 
     def _fold(self, target: str) -> str:
@@ -63,9 +70,11 @@ class MessageIds:
 
 
 def _spoken_to(message: Any) -> str:
+    """Return the target of a message that people would read, or nothing."""
     args: tuple[str, ...] = message.args
     if message.command == "BATCH":
         return args[2] if args[1:-1] == (MULTILINE,) else ""
     if message.command not in ("PRIVMSG", "NOTICE") or len(args) != 2:
         return ""
-    return "" if args[1].startswith("\x01") and not args[1].startswith("\x01ACTION ") else args[0]
+    is_ctcp = args[1].startswith("\x01") and not args[1].startswith("\x01ACTION ")
+    return "" if is_ctcp else args[0]

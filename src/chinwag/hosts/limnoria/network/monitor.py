@@ -13,6 +13,8 @@ _ONLINE, _OFFLINE, _LIST_IS_FULL = "730", "731", "734"
 
 
 class Monitor:
+    """Follows nicks with MONITOR, and those that don't fit its list by their joins and changes of nick."""
+
     def __init__(self, network: Network) -> None:
         self._irc, self._place = network.irc, network.reader.place
         self._wanted: set[str] = set()
@@ -40,6 +42,7 @@ class Monitor:
         return bool(came)
 
     def follow(self, nicks: Collection[str]) -> Presence:
+        """Follow just these folded nicks, and return who is online or has been since the last call."""
         wanted, supported = set(nicks), self._irc.state.supported
         # Other plugins' entries share the list and its limit.
         theirs = {self._place("").fold(nick) for nick in self._irc.monitoring}

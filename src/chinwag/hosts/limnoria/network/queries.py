@@ -22,6 +22,8 @@ _REFUSALS = {
 
 @dataclass(eq=False)
 class Exchange:
+    """One query, with as much of its answer as has come."""
+
     query: Query
     answer: list[Message] = field(default_factory=list)
     # Its result is why the answer was cut short, or empty.
@@ -29,11 +31,14 @@ class Exchange:
 
 
 class Exchanges:
+    """The queries that wait for an answer on one connection."""
+
     def __init__(self, irc: Any) -> None:
         self._irc = irc
         self._open: list[Exchange] = []
 
     def begin(self, exchange: Exchange) -> None:
+        """Send the query. Raises `ServiceError` if the send queue is full."""
         query = exchange.query
         message = ircmsgs.IrcMsg(command=query.command, args=query.params, server_tags=dict(query.tags))
         message.tag(AWAITED, True)
@@ -42,11 +47,13 @@ class Exchanges:
         self._open.append(exchange)
 
     def end(self, exchange: Exchange, fault: str = "") -> None:
+        """Stop collecting the answer. `fault` says why it was cut short."""
         if exchange in self._open:
             self._open.remove(exchange)
             exchange.over.set_result(fault)
 
     def watch(self, raw: Any) -> None:
+        """Add a message from the server to each answer that it belongs to."""
         if not self._open or is_replayed(self._irc, raw):
             return
         message = snapshot(self._irc, raw, time.time())
@@ -71,6 +78,7 @@ def _refusal(command: str, message: Message) -> str:
 
 
 def is_replayed(irc: Any, raw: Any) -> bool:
+    """Whether the message is inside a batch of history."""
     batches = irc.state.getParentBatches(raw) if raw.server_tags.get("batch") in irc.state.batches else ()
     # The end of a batch is news, whatever the batch holds.
     around = batches[1:] if raw.command == "BATCH" else batches
@@ -78,6 +86,7 @@ def is_replayed(irc: Any, raw: Any) -> bool:
 
 
 def is_ours(irc: Any, raw: Any) -> bool:
+    """Whether the bot itself sent the message."""
     return bool(raw.tagged("emulatedEcho")) or raw.nick == irc.nick
 
 
@@ -86,7 +95,8 @@ def snapshot(irc: Any, raw: Any, at: float) -> Message:
     if raw.command == "BATCH" and raw.args[0].startswith("-") and (batch := raw.tagged("batch")):
         return Message("BATCH", (batch.type, *batch.arguments), batch=talk(irc, batch.messages))
     ours, reaction = is_ours(irc, raw), raw.server_tags.get("+draft/react") or ""
-    nick, sender = irc.nick if ours else raw.nick or "", _sender(raw) if raw.command == "PRIVMSG" else None
+    nick = irc.nick if ours else raw.nick or ""
+    sender = _sender(raw) if raw.command == "PRIVMSG" else None
     return Message(
         raw.command, tuple(raw.args), nick, at, ours, reaction, (), sender, raw.server_tags.get("msgid") or ""
     )
@@ -102,7 +112,7 @@ def _sender(raw: Any) -> Person | None:
 
 
 def talk(irc: Any, messages: Any) -> tuple[Message, ...]:
-    """The PRIVMSGs among them, each multiline one whole, but for those of people whom the bot ignores."""
+    """Return the PRIVMSGs among the messages, each multiline one whole, less those of ignored people."""
     said, batch = list[Message](), None
     for raw in attributed(messages):
         ignored = ircutils.isUserHostmask(raw.prefix) and ircdb.checkIgnored(raw.prefix, raw.channel or "")

@@ -32,6 +32,8 @@ _PREFIXES, _NAME_THE_ASKER = conf.supybot.reply.whenAddressedBy.chars, conf.supy
 
 
 class Reader:
+    """Makes `Line`s of one network's messages, and remembers what it needs for that."""
+
     def __init__(self, irc: Any, host: Host, people: OptOuts) -> None:
         self._people = people
         self._topic_setters: BoundedDict[str, Person] = BoundedDict(10_000)
@@ -57,10 +59,11 @@ class Reader:
         return Place(irc.network, channel, status, casemapping.lower())
 
     def we_last_spoke(self, line: Line) -> float:
+        """Return when the bot last spoke where this line was said, or 0."""
         return self._spoke.get(line.place.fold(line.target), 0.0)
 
     def topic(self, channel: str) -> str:
-        """Empty if somebody who has opted out set it, or may have."""
+        """Return the channel's topic, or nothing if somebody who has opted out may have set it."""
         place, state = self.place(channel), self._irc.state.channels.get(channel)
         if not state or not state.topic:
             return ""
@@ -69,7 +72,7 @@ class Reader:
         return "" if withheld else str(state.topic)
 
     def watch(self, message: Any) -> None:
-        """Notes what other commands than PRIVMSG tell us."""
+        """Note what messages other than PRIVMSG tell of joins, topics, identities and bots."""
         command, args = message.command, message.args
         if command in ("001", "005"):  # A new connection, or word of what a channel's name is.
             self.place.cache_clear()
@@ -86,19 +89,32 @@ class Reader:
         elif command == "333" and len(args) > 2:
             nick, _, userhost = args[2].partition("!")
             self._topic_setters[self.place(args[1]).key] = Person(nick, userhost)
-        elif command == "NICK" and args and (person := self._person(message)):
+        elif command in ("NICK", "CHGHOST", "ACCOUNT") and args:
+            self._note_change_of_identity(message)
+        elif command in ("352", "354") and len(args) > 6:
+            self._note_who_reply(message)
+
+    def _note_change_of_identity(self, message: Any) -> None:
+        """Let an opt-out follow its person to a new nick, host or account."""
+        command, args, person = message.command, message.args, self._person(message)
+        if person is None:
+            return
+        if command == "NICK":
             self._follow(person, replace(person, nick=args[0]))
-        elif command == "CHGHOST" and len(args) > 1 and (person := self._person(message)):
+        elif command == "CHGHOST" and len(args) > 1:
             self._follow(person, replace(person, userhost=f"{args[0]}@{args[1]}"))
-        elif command == "ACCOUNT" and args and args[0] != "*" and (person := self._person(message)):
+        elif command == "ACCOUNT" and args[0] != "*":
             self._follow(replace(person, account=""), replace(person, account=args[0]))
-        elif command in ("352", "354") and len(args) > 6 and (flag := self._irc.state.supported.get("BOT")):
-            host = args[3 if command == "352" else 4]
-            if flag in args[6]:
-                self._bots[f"{args[5]}!{args[2]}@{host}"] = True
+
+    def _note_who_reply(self, message: Any) -> None:
+        """Remember somebody whom the server flags as a bot."""
+        args, flag = message.args, self._irc.state.supported.get("BOT")
+        if flag and flag in args[6]:
+            host = args[3] if message.command == "352" else args[4]
+            self._bots[f"{args[5]}!{args[2]}@{host}"] = True
 
     def read(self, message: Any, target: str, text: str) -> Line | None:
-        """`message` is a PRIVMSG, or the start of a multiline batch."""
+        """Return the line of a PRIVMSG or of the start of a multiline batch, if it is live and somebody else's."""
         place = self.place(target)
         if self._is_replay(message, place) or is_service(message):
             return None
@@ -114,6 +130,8 @@ class Reader:
         reply_to = tags.get("+reply") or tags.get("+draft/reply") or ""
         audience = target if place.channel else person.nick
         replied = reply_to and self._our_lines.get((place.fold(audience), reply_to), "")
+        if replied and self._people.withholds_ours(place, without_controls(replied)):
+            replied = WITHHELD
         return Line(
             place,
             person,
@@ -122,19 +140,21 @@ class Reader:
             time.time(),
             self._id_of(message),
             action,
-            WITHHELD if replied and self._people.withholds_ours(place, without_controls(replied)) else replied,
+            replied,
             reply_msgid=reply_to,
             made=time.monotonic(),
         )
 
     def read_reaction(self, message: Any) -> Line | None:
-        """For somebody's reaction to a recent line of ours: a line whose text is the emoji."""
-        emoji = message.server_tags.get("+draft/react") if message.command == "TAGMSG" and message.args else None
-        line = self.read(message, message.args[0], emoji) if emoji and not self._is_ours(message) else None
+        """Return somebody's reaction to a recent line of ours, as a line whose text is the emoji."""
+        if message.command != "TAGMSG" or not message.args or self._is_ours(message):
+            return None
+        emoji = message.server_tags.get("+draft/react")
+        line = self.read(message, message.args[0], emoji) if emoji else None
         return line if line and line.replies_to else None
 
     def read_own(self, message: Any) -> Line | None:
-        """For a message on its way out: the line, if it is said in a channel and a model may see it."""
+        """Return the line of an outgoing message, if it is said in a channel and a model may see it."""
         place, text = self.place(message.args[0]), message.args[-1]
         if quotations.is_quotation(message):
             self._quotations[_opening(text)] = None
@@ -143,7 +163,8 @@ class Reader:
         if message.command != "PRIVMSG" or place.private or (text.startswith("\x01") and not action):
             return None
         asked = message.tagged("inReplyTo")
-        if asked and (asker := self._person(asked)) and self._people.may_have(place, asker):
+        asker = self._person(asked) if asked else None
+        if asker and self._people.may_have(place, asker):
             return None
         said, room = without_controls(text.removeprefix("\x01ACTION ")), self._room(place, message.args[0])
         return Line(place, Person(room.nick, bot=True), said, room, time.time(), action=action)
@@ -232,7 +253,7 @@ def _opening(text: str) -> str:
 
 
 def whole_message(irc: Any, message: Any) -> tuple[Any, str, str] | None:
-    """The tagged message, target and text that this PRIVMSG or BATCH completes, if it completes any."""
+    """Return the tagged message, target and text that this PRIVMSG or BATCH completes, if any."""
     if message.command == "PRIVMSG" and len(message.args) == 2:
         batches = irc.state.getParentBatches(message) if "batch" in message.server_tags else []
         return None if batches and batches[0].type == MULTILINE else (message, *message.args)

@@ -13,7 +13,7 @@ from chinwag.infra.consent import policy
 
 
 class Realname:
-    """All of it runs on Limnoria's thread."""
+    """Labels one network's realname, where its rules ask for that. It runs on Limnoria's thread."""
 
     def __init__(self, irc: Any, host: Host) -> None:
         self._irc, self._host = irc, host
@@ -22,7 +22,7 @@ class Realname:
         self._warned_nameless = False
 
     def registering(self, message: Any) -> Any:
-        """The USER message to send in its place. The server names its network only afterwards."""
+        """Return the USER message to send in this one's place. The server names its network only afterwards."""
         irc, host, place = self._irc, self._host, Place(self._irc.network)
         guessing = host.get(policy.label_realname, place) == policy.AUTO and policy.is_undecided(host, irc.network)
         server = getattr(getattr(irc.driver, "currentServer", None), "hostname", "")
@@ -33,13 +33,15 @@ class Realname:
         return ircmsgs.IrcMsg(msg=message, args=(*message.args[:3], self._given))
 
     def review(self) -> None:
+        """Change the realname if its label is out of date, or log that this takes a reconnect."""
         irc = self._irc
         if not irc.afterConnect or not policy.applies(self._host, policy.label_realname, Place(irc.network)):
             return
         if not policy.runner(self._host, irc.network) and not self._warned_nameless:
             self._warned_nameless = True
             log.warning("Nothing says who runs the bot on %s: give --owner, or set runBy.", irc.network)
-        if (wanted := self._labelled()) == self._given:
+        wanted = self._labelled()
+        if wanted == self._given:
             return
         self._given = wanted
         if "setname" in irc.state.capabilities_ack:

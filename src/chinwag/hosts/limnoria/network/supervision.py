@@ -18,7 +18,7 @@ _REVIEWS_SENDER = ("JOIN", "PART", "KICK", "NICK", "ACCOUNT", "CHGHOST", "PRIVMS
 
 
 class _Supervisors:
-    """Those of one channel."""
+    """The accounts, users and hostmasks that may supervise one channel."""
 
     def __init__(self, names: Iterable[str], place: Place) -> None:
         self._fold = place.fold
@@ -32,11 +32,13 @@ class _Supervisors:
             if _USER + user.name.lower() in given
             or (user.name.lower() in given and not rights.ONLY_IF_GRANTED.isdisjoint(user.capabilities))
         ]
-        self._users += [] if names else rights.owners()
+        if not names:
+            self._users += rights.owners()
         linked = [account for user in self._users for account in user.nicks.get(place.network, ())]
         self.accounts = {self._fold(name) for name in (*names, *linked) if name}
 
     def include(self, nick: str, state: Any) -> bool:
+        """Whether whoever holds the nick is one of them."""
         if self._fold(state.nicksToAccounts.get(nick) or "") in self.accounts:
             return True
         mask = state.nicksToHostmasks.get(nick)
@@ -47,7 +49,7 @@ class _Supervisors:
 
 
 class Supervision:
-    """Any thread may call `has`. The rest runs on Limnoria's."""
+    """Tracks which channels have a supervisor. Any thread may call `has`; the rest runs on Limnoria's."""
 
     def __init__(self, irc: Any, host: Host, place: Callable[[str], Place], on_return: Callable[[Place], None]) -> None:
         self._irc, self._host, self._place, self._on_return = irc, host, place, on_return
@@ -57,12 +59,14 @@ class Supervision:
         self._quiet: dict[str, bool] = {}
 
     def has(self, channel: str) -> bool:
+        """Whether a supervisor is in the channel."""
         if not self._irc.afterConnect:
             return False
         place = self._place(channel)
         return place.fold(place.channel) in self._present
 
     def watch(self, message: Any) -> None:
+        """Check again the channels in which this message may have brought or taken a supervisor."""
         command, args, accounts = message.command, message.args, self._irc.state.nicksToAccounts
         if command == "001":
             self._present, self._quiet = {}, {}
@@ -83,6 +87,7 @@ class Supervision:
                 self._review(channel, [nick])
 
     def review(self) -> None:
+        """Check every channel again."""
         for channel in self._channels():
             self._review(channel)
 
@@ -100,10 +105,12 @@ class Supervision:
         else:
             members, wanted = state.channels[channel].users, self._supervisors(place)
             last = self._present.get(place.key)
-            known_absent = changed is not None and place.key in self._quiet
-            nicks = (*filter(None, [last]), *(changed or () if known_absent else members))
+            # Where no supervisor was, only the nicks that have changed can be one now.
+            candidates = changed if changed is not None and place.key in self._quiet else members
+            nicks = [last, *candidates] if last else candidates
             others = (str(nick) for nick in nicks if nick in members and not ircutils.strEqual(nick, self._irc.nick))
-            if found := next((nick for nick in others if wanted.include(nick, state)), None):
+            found = next((nick for nick in others if wanted.include(nick, state)), None)
+            if found:
                 self._present[place.key] = found
             else:
                 self._present.pop(place.key, None)
