@@ -46,7 +46,9 @@ class Person:
     @property
     def unverified_host(self) -> str:
         """The host, if the server marks the ident with `~` as one that the client chose itself. Otherwise empty."""
-        return self.userhost.rpartition("@")[2] if self.userhost.startswith("~") else ""
+        if self.userhost.startswith("~"):
+            return self.userhost.rpartition("@")[2]
+        return ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +130,9 @@ class Line:
     @property
     def target(self) -> str:
         """The channel or nick to which an answer goes."""
-        return self.person.nick if self.place.private else self.place.status + self.place.channel
+        if self.place.private:
+            return self.person.nick
+        return self.place.status + self.place.channel
 
 
 def is_channel(name: str) -> bool:

@@ -188,7 +188,9 @@ def _as_number(value: object) -> float:
     """Return a value's number, or 0. A setting that also takes a word, such as `auto`, keeps its numbers as text."""
     if isinstance(value, int | float):
         return value
-    return int(value) if isinstance(value, str) and value.isdecimal() else 0
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
+    return 0
 
 
 def _unquote(text: str) -> str:

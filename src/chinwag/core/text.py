@@ -25,7 +25,9 @@ def one_line(text: str, limit: int) -> str:
 
 def clipped(text: str, limit: int) -> str:
     """Shorten the text to at most `limit` characters, of which the last is … if any are left out."""
-    return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit - 1].rstrip()}…"
 
 
 def plural(count: int, noun: str) -> str:

@@ -33,25 +33,29 @@ current: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
 def note_tool(name: str, status: str) -> None:
     """Record a tool call, and how it ended, in the current request's trace."""
-    if trace := current.get():
+    trace = current.get()
+    if trace:
         trace.tools.append((name, status))
 
 
 def note_writing() -> None:
     """Record that a model has written something for the current request."""
-    if trace := current.get():
+    trace = current.get()
+    if trace:
         trace.written = True
 
 
 def note_guard(name: str) -> None:
     """Record that a guard acted on the current request. `name` is one of a fixed few, and holds nobody's words."""
-    if trace := current.get():
+    trace = current.get()
+    if trace:
         trace.guards.append(name)
 
 
 def note_memories(ids: Iterable[int]) -> None:
     """Record which memories the model was given for the current request."""
-    if trace := current.get():
+    trace = current.get()
+    if trace:
         trace.memories = list(ids)
 
 
@@ -63,5 +67,6 @@ def memories_noted() -> int:
 
 def note_addition(title: str) -> None:
     """Record that the feature with this title added something to the current request's prompt."""
-    if trace := current.get():
+    trace = current.get()
+    if trace:
         trace.notes.append(title)

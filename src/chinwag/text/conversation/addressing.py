@@ -112,7 +112,9 @@ def _named_later(line: Line, text: str, ours: set[str], anywhere: bool) -> Addre
         # "…, chinwag?" names the listener; in "who made chinwag?" the name is part of the question.
         vocative = before.endswith((",", "?", "!", ".")) or closing[0].lstrip().startswith((",", "@"))
         asked = (before.rstrip(",") + closing[2]).strip() or text
-        return Address(Way.NICK, asked) if vocative else Address(Way.MENTION, text)
+        if vocative:
+            return Address(Way.NICK, asked)
+        return Address(Way.MENTION, text)
     if mentions.runs_on(line.place.fold(text), ours):
         return Address(Way.NICK, text)
     mention = _mention(line, ours, anywhere)

@@ -130,7 +130,9 @@ class LoopGuard:
             return LoopVerdict.IGNORE
         like_clockwork = run.steady > evidence.steady_times * limit
         run.stopped = like_clockwork or run.quick >= QUICK_TIMES * limit or run.answers >= ANY_TIMES * limit
-        return LoopVerdict.EXPLAIN if run.stopped else LoopVerdict.ANSWER
+        if run.stopped:
+            return LoopVerdict.EXPLAIN
+        return LoopVerdict.ANSWER
 
 
 def _names(line: Line) -> list[str]:

@@ -159,14 +159,16 @@ class Passive:
 
     def objection(self, opening: Opening, now: float, rules: Rules) -> Hold | None:
         """Return why no reply to the opening should be begun or sent now, or None if one may."""
-        if hold := opening.closed or _stale(opening, now, rules):
+        hold = opening.closed or _stale(opening, now, rules)
+        if hold:
             return hold
         if self._writing is opening:
             return None
         outranked = opening.why is Why.TRIGGER and any(
             other.why is Why.QUESTION and not _stale(other, now, rules) for other in self._open
         )
-        if hold := self._resting(now, rules):
+        hold = self._resting(now, rules)
+        if hold:
             return hold
         return Hold.BUSY if self._writing or outranked else None
 
@@ -208,7 +210,8 @@ class Passive:
             chance = 1 - (1 - rules.probability) ** tries
         else:
             return Hold.NO_CUE
-        if hold := self._resting(now, rules):
+        hold = self._resting(now, rules)
+        if hold:
             return hold
         if self._roll() >= chance:
             return Hold.CHANCE
@@ -227,10 +230,13 @@ class Passive:
     def _resting(self, now: float, rules: Rules) -> Hold | None:
         if not rules.max_replies:
             return Hold.CAP
-        return Hold.COOLDOWN if self.state(now, rules) is State.COOLING else None
+        if self.state(now, rules) is State.COOLING:
+            return Hold.COOLDOWN
+        return None
 
     def _on(self, event: StateChange, at: float) -> None:
-        if following := TRANSITIONS.get((self._state, event)):
+        following = TRANSITIONS.get((self._state, event))
+        if following:
             self._state, self._since = following, at
 
 
@@ -252,7 +258,9 @@ def _overtaken(opening: Opening, heard: ThreadedLine, named: set[str]) -> Hold |
         return None
     if cues.is_question(line.text):
         # A question back to the asker is the start of an answer. Any other is its sender's own.
-        return Hold.ANSWERED if heard.parent in opening.numbers and cues.for_one_person(line.text, False) else None
+        if heard.parent in opening.numbers and cues.for_one_person(line.text, False):
+            return Hold.ANSWERED
+        return None
     belongs = heard.parent in opening.numbers or opening.lines_since == 1 or cues.share_a_subject(asked.text, line.text)
     return Hold.ANSWERED if belongs else None
 
@@ -260,4 +268,6 @@ def _overtaken(opening: Opening, heard: ThreadedLine, named: set[str]) -> Hold |
 def _stale(opening: Opening, now: float, rules: Rules) -> Hold | None:
     if opening.lines_since > MOST_LINES_SINCE:
         return Hold.BURIED
-    return Hold.LATE if now - opening.at > rules.wait + LATE_SECONDS else None
+    if now - opening.at > rules.wait + LATE_SECONDS:
+        return Hold.LATE
+    return None

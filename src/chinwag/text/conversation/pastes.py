@@ -114,7 +114,9 @@ class Pastes:
     def _going_on(self, line: Line) -> _Open | None:
         self._open.drop_oldest_while(lambda paste: _paused(paste.last, line))
         paste = self._open.get(line.conversation_key)
-        return paste if paste and not _paused(paste.last, line) else None
+        if paste and not _paused(paste.last, line):
+            return paste
+        return None
 
 
 def _paused(since: float, line: Line) -> bool:

@@ -89,7 +89,8 @@ def _prose(line: str) -> str:
     # With no sentence around it, code needs no marks. `/me` would be acted out.
     if alone and alone["code"] and not alone["code"].lstrip().startswith("/"):
         return alone["code"].strip()
-    if heading := _HEADING.match(line):
+    heading = _HEADING.match(line)
+    if heading:
         line = line[heading.end() :]
     return _inline(_BULLET.sub(lambda bullet: f"{bullet[1]}- ", line))
 
@@ -111,14 +112,20 @@ def _inline(text: str, in_cell: bool = False) -> str:
         text = " / ".join(part.strip() for part in _BREAK.split(text) if part.strip())
     text = unescaped(_without_emphasis(text))
     spans = iter(held)
-    return re.sub(_HELD, lambda _: next(spans), text) if held else text
+    if held:
+        return re.sub(_HELD, lambda _: next(spans), text)
+    return text
 
 
 def _verbatim(match: re.Match[str]) -> str:
-    if code := match["code"]:
+    code = match["code"]
+    if code:
         return match[0] if "`" in code else f"`{code}`"
-    if url := match["url"]:
-        return url if match["label"] in ("", url) else f"{_without_emphasis(match['label'])} <{url}>"
+    url = match["url"]
+    if url:
+        if match["label"] in ("", url):
+            return url
+        return f"{_without_emphasis(match['label'])} <{url}>"
     return match[0]
 
 

@@ -130,13 +130,17 @@ def _script_as_command(script: re.Match[str]) -> str:
 
 
 def _grouped(text: str) -> str:
-    return text if len(text) == 1 or _SIMPLE.fullmatch(text) else f"({text})"
+    if len(text) == 1 or _SIMPLE.fullmatch(text):
+        return text
+    return f"({text})"
 
 
 def _fraction(above: str, below: str) -> str:
     # In `1/2a`, nobody could tell whether the `a` is below the line.
     is_a_product = re.fullmatch(r"[\d.]+[^\W\d²³]+", below)
-    return f"{_grouped(above)}/({below})" if is_a_product else f"{_grouped(above)}/{_grouped(below)}"
+    if is_a_product:
+        return f"{_grouped(above)}/({below})"
+    return f"{_grouped(above)}/{_grouped(below)}"
 
 
 def _raised(text: str) -> str:
@@ -148,7 +152,9 @@ def _raised(text: str) -> str:
 
 
 def _lowered(text: str) -> str:
-    return text.translate(_LOWERED) if text.isdecimal() else f"_{_grouped(text)}"
+    if text.isdecimal():
+        return text.translate(_LOWERED)
+    return f"_{_grouped(text)}"
 
 
 def _root(degree: str, text: str) -> str:
@@ -172,7 +178,9 @@ def _written_by(write: Callable[..., str]) -> Callable[..., str]:
         # A fraction that touches a factor needs brackets, and one after a whole number a space.
         if _FACTOR.match(after) or before.rstrip().endswith("/"):
             return f"({text})"
-        return f" {text}" if before[-1:].isalnum() or before.endswith("}") else text
+        if before[-1:].isalnum() or before.endswith("}"):
+            return f" {text}"
+        return text
 
     return replace
 

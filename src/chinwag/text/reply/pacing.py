@@ -161,4 +161,6 @@ class Pacer(Generic[T]):
         return sum(lines for _, lines in self._lanes[priority].get(target, ()))
 
     def _ready_at(self, lines: float, pace: Pace) -> float:
-        return self._full_at - max(pace.burst - lines, 0) * pace.interval if pace.interval else 0.0
+        if pace.interval:
+            return self._full_at - max(pace.burst - lines, 0) * pace.interval
+        return 0.0

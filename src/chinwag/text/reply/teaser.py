@@ -23,7 +23,8 @@ def opening(text: str) -> str:
     for at, row in enumerate(rows):
         if row.strip() and not _NOT_PROSE.match(row):
             prose = takewhile(lambda row: not _NOT_PROSE.match(row), rows[at : at + 50])
-            if lines := markdown.to_lines("\n".join(prose)):
+            lines = markdown.to_lines("\n".join(prose))
+            if lines:
                 return " ".join(" ".join(lines).split())
     return "".join(markdown.to_lines(text)[:1]).strip()
 

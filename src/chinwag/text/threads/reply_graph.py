@@ -132,7 +132,8 @@ class ReplyGraph:
         holders, share = [], 2 / (len(stems) + 1)
         weights: list[float] = []
         for stem in stems:
-            if lines := self._stems[stem]:
+            lines = self._stems[stem]
+            if lines:
                 rarity = lines.bit_count() ** -0.5 * min(len(stem.encode()), 5) / 5
                 holders.append(lines)
                 weights += (0.5, rarity, rarity**3, rarity * share)

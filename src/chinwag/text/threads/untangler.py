@@ -47,4 +47,6 @@ class Untangler:
 
     def _age(self, number: int) -> int | None:
         index = bisect_left(self._spoken, number)
-        return len(self._spoken) - 1 - index if self._spoken[index : index + 1] == [number] else None
+        if self._spoken[index : index + 1] == [number]:
+            return len(self._spoken) - 1 - index
+        return None

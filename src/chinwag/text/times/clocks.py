@@ -37,7 +37,8 @@ def clock(words: str) -> TimeOfDay | None:
     if re.search("noon|day|night", words):
         return TimeOfDay(DAY if "night" in words else NOON, True)
     half = re.search(r"(?:([ap])\.?m\.?|(?<=\d)([ap]))$", words)
-    if digits := re.findall(r"\d+", words):
+    digits = re.findall(r"\d+", words)
+    if digits:
         military = len(digits[0]) == 4 or "h" in words or digits[0][0] == "0"
         if len(digits[0]) > 2:
             digits = [digits[0][:-2], digits[0][-2:]]
@@ -68,7 +69,9 @@ def _impossible(words: str) -> TimeSpec:
 @forms.add(rf"(?P<clock>{_BARE}){_TAIL}", Weight.WEAK, _AT)
 def _one(match: re.Match[str]) -> TimeSpec:
     found = clock(match["clock"])
-    return TimeSpec(clocks=(found,)) if found else _impossible(match["clock"])
+    if found:
+        return TimeSpec(clocks=(found,))
+    return _impossible(match["clock"])
 
 
 @forms.add(

@@ -106,7 +106,9 @@ def _period(match: re.Match[str]) -> TimeSpec:
     ahead = 1 if match["next"] else 0
     if match["unit"] == "year":
         return TimeSpec(years_ahead=ahead)
-    return TimeSpec(months_ahead=ahead) if match["unit"] == "month" else TimeSpec(weeks_ahead=ahead)
+    if match["unit"] == "month":
+        return TimeSpec(months_ahead=ahead)
+    return TimeSpec(weeks_ahead=ahead)
 
 
 @forms.add(r"(?:the )?(?P<end>end|start|beginning) of (?:the |this |(?P<next>next ))?week", Weight.PLAIN, "(?:at|by) ")

@@ -37,7 +37,9 @@ def describe(rule: str) -> str:
 
 
 def _every(count: int, unit: str) -> str:
-    return f"every {unit}" if count == 1 else f"every {count} {unit}s"
+    if count == 1:
+        return f"every {unit}"
+    return f"every {count} {unit}s"
 
 
 def _interval(seconds: int) -> str:

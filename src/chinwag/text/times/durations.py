@@ -59,7 +59,8 @@ def _spelled_amount(words: str) -> int:
 
 def _amount(term: re.Match[str]) -> Fraction:
     whole = Fraction()
-    if digits := term["digits"]:
+    digits = term["digits"]
+    if digits:
         whole = Fraction(re.sub(r",(?=\d{3}(?!\d))", "", digits).replace(",", "."))
     elif term["words"]:
         whole = Fraction(_spelled_amount(term["words"]))
@@ -75,7 +76,8 @@ def length(words: str) -> Span | None:
         months += amount * unit.months
         days += amount * unit.days
         seconds += amount * unit.seconds
-    if rest := re.search(r"([hm])(\d\d)$", words):
+    rest = re.search(r"([hm])(\d\d)$", words)
+    if rest:
         seconds += int(rest[2]) * (60 if rest[1] == "h" else 1)
     if months.denominator != 1:
         return None
@@ -112,7 +114,9 @@ def _stopwatch(match: re.Match[str]) -> TimeSpec:
 )
 def _from_a_day(match: re.Match[str]) -> TimeSpec | None:
     span = length(match["length"])
-    return TimeSpec(shift=span) if span and not span.seconds else None
+    if span and not span.seconds:
+        return TimeSpec(shift=span)
+    return None
 
 
 @forms.add(rf"{LENGTH} ago|in -{LENGTH}", Weight.PLAIN)

@@ -138,7 +138,8 @@ def _refuse_unknown_zones(phrase: str, low: str, runs: list[Run]) -> None:
         if not run.pieces[-1].said.slots & {*CLOCK_SLOTS, *DAY_SLOTS}:
             continue
         after = phrase[run.end :].lower() if phrase.isupper() else phrase[run.end :]
-        if unknown := _ZONE_LIKE.match("\0" + " ".join(after.split())):
+        unknown = _ZONE_LIKE.match("\0" + " ".join(after.split()))
+        if unknown:
             raise Unreadable(f'I don\'t know the time zone "{unknown[0][1:].strip(" (")}".')
         place = re.match(r"[ (]+(?:in )?(\w+)( \w+)?", low[run.end :])
         if place and (_is_place(place[1]) or _is_place(place[1] + (place[2] or ""))):

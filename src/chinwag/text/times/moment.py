@@ -120,7 +120,9 @@ def days(said: TimeSpec, now: datetime) -> list[date]:
     if said.weekdays and found[0].weekday() not in said.weekdays:
         day = found[0]
         raise ChinwagError(f"{day.day} {day:%b %Y} is a {day:%A}, not a {DAY_NAMES[said.weekdays[0]]}.")
-    return [step(day, said.shift) for day in found] if said.shift else found
+    if said.shift:
+        return [step(day, said.shift) for day in found]
+    return found
 
 
 def _weekdays(said: TimeSpec, weekday: int, today: date) -> list[date]:
@@ -131,7 +133,9 @@ def _weekdays(said: TimeSpec, weekday: int, today: date) -> list[date]:
     if said.which == "next" and weekday > today.weekday():
         raise ChinwagError(f'"Next {coming:%A}" is ambiguous: say {coming.day} {coming:%b} or {after.day} {after:%b}.')
     if coming == today and said.which != "this":
-        return [after] if said.which or not said.slots & CLOCK_SLOTS else [coming, after]
+        if said.which or not said.slots & CLOCK_SLOTS:
+            return [after]
+        return [coming, after]
     return [coming]
 
 

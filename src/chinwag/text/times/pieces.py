@@ -70,9 +70,11 @@ def pieces(phrase: str, low: str) -> list[PhrasePiece]:
 
 
 def _zone(phrase: str, low: str, start: int) -> PhrasePiece | None:
-    if match := _OWN_ZONE.match(low, start):
+    match = _OWN_ZONE.match(low, start)
+    if match:
         return PhrasePiece(start, match.end(), TimeSpec(zone=""), Weight.WEAK, match[0])
-    if match := _OFFSET.match(low, start):
+    match = _OFFSET.match(low, start)
+    if match:
         return PhrasePiece(start, match.end(), TimeSpec(zone=match[0]), Weight.WEAK, match[0])
     for pattern in _PLACES:
         match = pattern.match(low, start)

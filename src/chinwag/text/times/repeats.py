@@ -56,7 +56,9 @@ def _minute_of_each_hour(match: re.Match[str]) -> TimeSpec | None:
     minute = match["minute"] or match["past"] or "0"
     minutes = {"half": 30, "quarter": 15}.get(minute) or int(minute)
     first, last = clock(f"00:{minutes:02}"), clock("23:59")
-    return TimeSpec(every=Span(seconds=3600), hours=(first, last)) if first and last else None
+    if first and last:
+        return TimeSpec(every=Span(seconds=3600), hours=(first, last))
+    return None
 
 
 @forms.add(rf"{_EVERY} (?P<other>other )?(?P<part>{PART})", Weight.FIRM)
@@ -114,7 +116,9 @@ def _every_date(match: re.Match[str]) -> TimeSpec:
 @forms.add(rf"(?:between|from) (?P<first>{CLOCK})(?: (?:and|to|until|till?) | ?- ?)(?P<last>{CLOCK})", Weight.WEAK)
 def _between(match: re.Match[str]) -> TimeSpec | None:
     first, last = clock(match["first"]), clock(match["last"])
-    return TimeSpec(hours=(first, last)) if first and last else None
+    if first and last:
+        return TimeSpec(hours=(first, last))
+    return None
 
 
 @forms.add(rf"(?:for )?(?P<count>{WHOLE}) (?:times|occurrences)|x(?P<x>\d{{1,4}})", Weight.WEAK)

@@ -123,7 +123,9 @@ class Rule:
         after = after.astimezone(UTC)
         try:
             found = self._by_interval(after) if self.freq == "SECONDLY" else self._by_calendar(after)
-            return found.astimezone(self.zone) if found and (not self.until or found <= self.until) else None
+            if found and (not self.until or found <= self.until):
+                return found.astimezone(self.zone)
+            return None
         except (OverflowError, ValueError):  # The calendar ends with the year 9999.
             return None
 
@@ -136,7 +138,8 @@ class Rule:
         since = max(after, self.start).astimezone(self.zone).date() - timedelta(days=1)
         for day in self._days(since):
             times = (on_the_wall(day, seconds, self.zone) for seconds in self.at)
-            if found := min((time for time in times if time > after and time >= self.start), default=None):
+            found = min((time for time in times if time > after and time >= self.start), default=None)
+            if found:
                 return found
         return None
 

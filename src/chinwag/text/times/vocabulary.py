@@ -48,6 +48,7 @@ TOMORROW = r"(?:tomm?orr?ow|tomm?orr?o|tmrw?|tmw|tmro|tomoz|tomo|2morrow|2moro)"
 
 def number(words: str) -> int:
     """Return the value of "21", "21st", "twenty-one" or "twenty first"."""
-    if digits := re.match(r"\d+", words):
+    digits = re.match(r"\d+", words)
+    if digits:
         return int(digits[0])
     return sum(_VALUES[word] for word in re.findall(any_of(_VALUES), words))
