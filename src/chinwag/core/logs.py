@@ -52,7 +52,10 @@ def unquoted(error: BaseException) -> str:
 
     An error's words may hold what somebody said, so above DEBUG most errors are given only by class and place.
     """
-    harmless = error.quotes_nobody if isinstance(error, ChinwagError) else isinstance(error, OSError | ImportError)
+    if isinstance(error, ChinwagError):
+        harmless = error.quotes_nobody
+    else:
+        harmless = isinstance(error, OSError | ImportError)
     if harmless or logger.isEnabledFor(logging.DEBUG):
         return str(error)
     places = [

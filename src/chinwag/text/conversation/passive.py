@@ -188,7 +188,9 @@ class Passive:
         if self._writing is opening:
             self._writing = None
         if spoke:
-            self._replies = self._replies + 1 if self.state(now, rules) is State.ENGAGED else 1
+            if self.state(now, rules) is not State.ENGAGED:
+                self._replies = 0
+            self._replies += 1
             self._partner = opening.line.place.fold(opening.line.person.nick)
             self.last_spoke = now
             self._on(StateChange.SPOKE, now)

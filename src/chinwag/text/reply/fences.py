@@ -81,7 +81,9 @@ def split(text: str) -> list[str | Block]:
     pieces: list[str | Block] = []
     at = 0
     for found in find(text):
-        before = text[at : found.start] + (found.margin + found.sentence if found.sentence else "")
+        before = text[at : found.start]
+        if found.sentence:
+            before += found.margin + found.sentence
         pieces += [before, found.block]
         at = found.end
     pieces = [_trimmed(piece) if isinstance(piece, str) else piece for piece in [*pieces, text[at:]]]

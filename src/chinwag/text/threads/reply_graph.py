@@ -154,7 +154,10 @@ class ReplyGraph:
         history = [gaps.item(min(1, self._count - 1)), gaps.item(min(10, self._count - 1))]
         for lines in ties[:6]:
             age = latest_age(lines)
-            history += (1, log1p(lines.bit_count()) / 3, 1 - log1p(age) / 5, gaps.item(age)) if lines else (0, 0, 0, 0)
+            if lines:
+                history += (1, log1p(lines.bit_count()) / 3, 1 - log1p(age) / 5, gaps.item(age))
+            else:
+                history += (0, 0, 0, 0)
         return history
 
     def _pairs(

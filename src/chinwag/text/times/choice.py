@@ -190,7 +190,10 @@ def _last_is_text(group: list[PhrasePiece], low: str, recurs: bool) -> bool:
     if tail.said.slots == {"zone"}:
         # A bare place needs a clock time: "tomorrow Paris" is a trip.
         named = "time" in tail.words or "/" in tail.words or is_abbreviation(tail.words)
-        return not (Run(tuple(rest)).slots & {*CLOCK_SLOTS, "hours", *((*DAY_SLOTS, "every") if named else ())})
+        takes_a_zone = {*CLOCK_SLOTS, "hours"}
+        if named:
+            takes_a_zone |= {*DAY_SLOTS, "every"}
+        return not Run(tuple(rest)).slots & takes_a_zone
     if not rest or tail.weight == Weight.FIRM:
         return False
     clashes = any(tail.said.clashes(piece.said) for piece in rest) and not any(

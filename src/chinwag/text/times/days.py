@@ -48,7 +48,10 @@ def weekdays(words: str) -> tuple[int, ...]:
 
 def _dated(words: str, day: int, month: int, year: int | None) -> TimeSpec:
     possible = 1 <= month <= 12 and year != 0 and 1 <= day <= monthrange(year or 2000, month)[1]
-    return TimeSpec(date=Date((day,), month, year), fault=None if possible else f'There is no such date as "{words}".')
+    spec = TimeSpec(date=Date((day,), month, year))
+    if not possible:
+        spec |= TimeSpec(fault=f'There is no such date as "{words}".')
+    return spec
 
 
 def _year(match: re.Match[str]) -> int | None:
@@ -113,7 +116,8 @@ def _period(match: re.Match[str]) -> TimeSpec:
 
 @forms.add(r"(?:the )?(?P<end>end|start|beginning) of (?:the |this |(?P<next>next ))?week", Weight.PLAIN, "(?:at|by) ")
 def _edge_of_week(match: re.Match[str]) -> TimeSpec:
-    return TimeSpec(weekdays=(4 if match["end"] == "end" else 0,), weeks_ahead=1 if match["next"] else None)
+    weekday = "friday" if match["end"] == "end" else "monday"
+    return TimeSpec(weekdays=(WEEKDAYS[weekday],), weeks_ahead=1 if match["next"] else None)
 
 
 @forms.add(r"(?:the )?end of (?:the |this )?year", Weight.PLAIN, "(?:at|by) ")
@@ -175,7 +179,9 @@ def _in_digits(match: re.Match[str]) -> TimeSpec:
 @forms.add(rf"(?P<days>(?=\d){ORDINAL}(?:{AND}{ORDINAL}){{0,9}})", Weight.WEAK, _ON)
 def _day_of_month(match: re.Match[str]) -> TimeSpec:
     days = tuple(number(day) for day in re.findall(ORDINAL.replace(" ", r"\s+"), match["days"]))
-    return TimeSpec(date=Date(days), fault=None if all(0 < day < 32 for day in days) else "No month has such a day.")
+    if all(0 < day < 32 for day in days):
+        return TimeSpec(date=Date(days))
+    return TimeSpec(date=Date(days), fault="No month has such a day.")
 
 
 @forms.add(

@@ -27,7 +27,11 @@ def show(at: datetime, now: datetime) -> str:
 def describe(rule: str) -> str:
     """Put a stored rule into words, such as "every weekday at 08:30"."""
     parsed = Rule.parse(rule)
-    words = _interval(parsed.interval) if parsed.freq == "SECONDLY" else f"{_days(parsed)} {_times(parsed.at)}"
+    if parsed.freq == "SECONDLY":
+        words = _interval(parsed.interval)
+    else:
+        days, times = _days(parsed), _times(parsed.at)
+        words = f"{days} {times}"
     if parsed.until:
         end = parsed.until.astimezone(parsed.zone)
         words += f" until {end.day} {end:%b %Y}"

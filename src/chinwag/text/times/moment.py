@@ -143,14 +143,20 @@ def _dates(said: TimeSpec, named: Date, today: date) -> list[date]:
     if said.weeks_ahead is not None or (said.years_ahead is not None and not named.month):
         raise Unreadable("I can't tell which day that is.")
     if named.month:
-        year = named.year or (None if said.years_ahead is None else today.year + said.years_ahead)
-        months = [(year, named.month)] if year else [(today.year + ahead, named.month) for ahead in range(9)]
+        if named.year:
+            years = [named.year]
+        elif said.years_ahead is not None:
+            years = [today.year + said.years_ahead]
+        else:
+            years = [today.year + ahead for ahead in range(9)]  # Far enough for the next 29 February.
+        months = [(year, named.month) for year in years]
     else:
         aheads = range(14) if said.months_ahead is None else [said.months_ahead]
         months = [month_after(today, ahead) for ahead in aheads]
     nth = named.days[0]
     if named.weekday is None:
-        found = [day for month in months if (day := day_of(*month, nth)).day == nth or nth < 0]
+        nearest = [day_of(*month, nth) for month in months]
+        found = [day for day in nearest if day.day == nth or nth < 0]
     else:
         found = [day for month in months for day in weekdays_of(*month, named.weekday, nth)]
     if not found:

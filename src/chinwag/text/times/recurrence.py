@@ -146,7 +146,8 @@ def _end(said: TimeSpec, rule: Rule, now: datetime) -> datetime | None:
     elif said.until and said.until.slots & {*CLOCK_SLOTS, "span"}:
         end = moment(said.until, max(now, start - _TICK) if said.starting else now, rule.zone)
     elif said.until:
-        end = on_the_wall(days(said.until, start if said.starting else now)[0], DAY, rule.zone) - _TICK
+        last_day = days(said.until, start if said.starting else now)[0]
+        end = on_the_wall(last_day, DAY, rule.zone) - _TICK
     else:
         return None
     if end < rule.start:

@@ -166,7 +166,9 @@ class Rule:
     def _days_in(self, year: int, month: int) -> list[date]:
         numbered = {day_of(year, month, day) for day in self.monthdays}
         named = {day for nth, weekday in self.weekdays for day in weekdays_of(year, month, weekday, nth)}
-        return sorted(numbered & named if self.monthdays and self.weekdays else numbered | named)
+        if self.monthdays and self.weekdays:
+            return sorted(numbered & named)
+        return sorted(numbered | named)
 
 
 def _instant(text: str) -> datetime:
