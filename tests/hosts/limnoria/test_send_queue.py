@@ -225,6 +225,28 @@ async def test_a_later_sign_on_shows_that_the_same_mask_is_somebody_else(stage, 
     assert got(ann) == (["The secret."] if signed_on_after < 0 else [])
 
 
+@pytest.mark.parametrize("change", ["QUIT :bye", "NICK ann_away", "ACCOUNT mallory"])
+async def test_a_change_that_is_read_together_with_the_whois_stops_the_line(stage, room, model, connect, change):
+    ann, ignored = await connect("ann", True), stage.server.network.ignores
+    await ask_and_pause(model, ann)
+    ignored.add("WHOIS")
+    model.resume()
+    await stage.server.until(lambda: any(line.command == "WHOIS" for line in room.sent))
+    ignored.clear()
+    await leave(stage, ann)
+    mallory = await connect("mallory", True)
+    await rename(mallory, "ann")
+    packet = [
+        f":micro.test 311 {BOT} ann web 127.0.0.1 * :Ann",
+        f":micro.test 330 {BOT} ann ann :is logged in as",
+        f":micro.test 318 {BOT} ann :End of WHOIS",
+        f":ann!web@127.0.0.1 {change}",
+    ]
+    stage.server.inject(BOT, "\r\n".join(packet))
+    await settle(stage, mallory)
+    assert got(mallory) == []
+
+
 async def test_a_reload_keeps_private_lines_for_those_who_asked(stage, room, connect):
     ann, bea, mallory = [await connect(nick, True) for nick in ("ann", "bea", "mallory")]
     async with held_queue(stage):

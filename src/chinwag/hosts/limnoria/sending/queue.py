@@ -63,6 +63,8 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         self._link = Link(irc, host, self._recipients.fold)
         # Whether a private line waits only for the server's messages to be read.
         self._catching_up = False
+        # Private lines that were put in the `fastqueue`, and when. Limnoria empties it only after each whole read.
+        self._leaving: dict[Outgoing, float] = {}
         self._holds_stored_lines = False
         super().__init__()
         self._stock = irc.queue
@@ -188,6 +190,8 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
         with self._lock:
             now = time.monotonic()
             self._recipients.watch(message)
+            if self._leaving:
+                self._take_back_doubtful_lines()
             self._link.watch(message)
             if message.command in ("318", "366", "376", "401", "422"):  # The end of a WHOIS, a join or the welcome.
                 self._release(now)
@@ -345,6 +349,26 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
             else:
                 self._pacer.put_back(lane, entry, self._cost(entry), entry.priority)
 
+    def _take_back_doubtful_lines(self) -> None:
+        """Queue again the unsent private lines whose recipient's nick has changed since they were released."""
+        fastqueue = self._irc.fastqueue
+        unsent = {id(message) for message in fastqueue}
+        self._leaving = {entry: at for entry, at in self._leaving.items() if id(entry.messages[0]) in unsent}
+        doubtful = [
+            entry
+            for entry, released_at in self._leaving.items()
+            if entry.recipient and self._recipients.has_changed(entry.recipient.person.nick, released_at)
+        ]
+        for entry in reversed(doubtful):
+            del self._leaving[entry]
+            first = entry.messages[0]
+            fastqueue[:] = [message for message in fastqueue if message is not first]
+            if first.command.upper() == "BATCH":
+                del self._irc._queued_batches[first.args[0][1:]]
+            self._pacer.put_back(self._lane(entry), entry, self._cost(entry), entry.priority)
+        if doubtful:
+            self._later(0, self._ring)
+
     def _holder(self, entry: Outgoing, now: float) -> Holder:
         """Tell whether the entry would reach the right person, and address it to their present nick."""
         if entry.recipient is None or entry.messages[0].command == "PING":
@@ -355,6 +379,8 @@ class PacedQueue(irclib.IrcMsgQueue):  # type: ignore[misc]
 
     def _emit(self, entry: Outgoing) -> None:
         self._irc.fastqueue.append(self._opening(entry))
+        if entry.recipient:
+            self._leaving[entry] = time.monotonic()
         if entry.receipt:
             entry.receipt.begun = True
         elif entry.asker and entry.lines:

@@ -158,6 +158,11 @@ class Recipients:
         recipient.joined, recipient.lost_track, recipient.reported = set(), False, False
         return Holder.RECIPIENT
 
+    def has_changed(self, nick: str, since: float) -> bool:
+        """Tell whether the server has told of any change to the nick since that time."""
+        changes = self._changes.get(self.fold(nick))
+        return changes is not None and changes[-1].at > since
+
     def _note(self, nick: str, change: _Change) -> None:
         nick = self.fold(nick)
         # What a WHOIS has said so far may be about the nick's last holder.
@@ -208,7 +213,7 @@ class Recipients:
     def _follow(self, recipient: Recipient) -> None:
         while not recipient.gone:
             person, after = recipient.person, max(recipient.since, recipient.followed_until)
-            changes = self._changes.get(self.fold(person.nick), ())
+            changes = self._changes.get(self.fold(person.nick), deque())
             some_are_forgotten = len(changes) == _CHANGES_KEPT and changes[0].at > after
             if some_are_forgotten or self._forgotten_until > after:
                 recipient.lost_track = True
