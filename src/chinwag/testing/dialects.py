@@ -136,7 +136,7 @@ class Responses:
     key_header = "Authorization"
     _FIELDS = re.compile(
         "model|input|tools|tool_choice|max_output_tokens|max_tool_calls|store|include|reasoning|text|temperature|top_p"
-        "|parallel_tool_calls|metadata|service_tier|prompt_cache_key|safety_identifier"
+        "|parallel_tool_calls|metadata|service_tier|prompt_cache_key|safety_identifier|stream"
     )
 
     def read(self, body: Json) -> Conversation:

@@ -85,7 +85,7 @@ class ScriptedModel:
         app = web.Application(client_max_size=2**25)
         app.add_routes([web.post(path, partial(self._answer, dialect)) for path, dialect in ROUTES.items()])
         app.add_routes([web.post(path, self._draw) for path in easel.ROUTES])
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"

@@ -146,7 +146,7 @@ async def test_without_monitor_an_unseen_guests_login_lapses_and_one_in_a_channe
         await stage.command("defaultcapability add -llm.code")
         async with visitor(stage, room="") as owner:
             await identify(stage, owner)
-        await stage.command("load Hurry")
+        assert "succeeded" in await stage.command("load Hurry")
         async with visitor(stage, room="") as stranger:
             assert "owner capability" in (await private(stranger, "@config plugins.LLM.adminToken"))[0]
         async with visitor(stage) as owner:
