@@ -114,7 +114,11 @@ async def test_a_stock_limnoria_loads_every_plugin(python, tmp_path):
             "protocols.irc.throttleTime": 0,
             "drivers.poll": 0.1,
             "plugins.Config": True,
+            "plugins.Settle": True,
+            "directories.plugins": tmp_path / "plugins",
         }
+        (tmp_path / "plugins/Settle").mkdir(parents=True)
+        (tmp_path / "plugins/Settle/__init__.py").write_text("from chinwag.testing.settle import Class")
         entries = {f"supybot.{name}": value for name, value in entries.items()} | home.prepare()
         home.config.write_text("".join(f"{name}: {value}\n" for name, value in entries.items()))
         (tmp_path / "conf/users.conf").write_text(

@@ -10,7 +10,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any, Self, TypeVar
 
 from chinwag.core.errors import ChinwagError
-from chinwag.hosts.limnoria.launch.options import WrongOption
+from chinwag.hosts.limnoria.launch.options import EXTRA_PLUGIN, WrongOption
 
 T = TypeVar("T")
 
@@ -18,6 +18,7 @@ T = TypeVar("T")
 LOOPBACK_SETTINGS = {"plugins.LLM.sendInterval": "0", "abuse.flood.command": "False"}
 # As `httpListen`, it gives a bot working links with no other setting.
 FREE_PORT = "127.0.0.1:0"
+SETTLE_PLUGIN = "chinwag.testing.settle"
 
 
 class BotProcess:
@@ -25,7 +26,7 @@ class BotProcess:
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
         self._command = command
-        self._environment = {**(os.environ if environment is None else environment), "CHINWAG_SETTLE": "1"}
+        self._environment = {**(os.environ if environment is None else environment), EXTRA_PLUGIN: SETTLE_PLUGIN}
         self._lines: deque[str] = deque(maxlen=10_000)
         self._printed = asyncio.Event()
 

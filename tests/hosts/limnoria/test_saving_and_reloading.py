@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 import pytest
 
-from chinwag.testing.bot import BotProcess
+from chinwag.testing.bot import SETTLE_PLUGIN, BotProcess
 from chinwag.testing.client import Client
 from chinwag.testing.model import ScriptedModel
 from chinwag.testing.server import Server
@@ -283,7 +283,7 @@ async def test_it_answers_reloads_and_stops_while_nothing_reads_its_output(setup
     unread, output = os.pipe()
     fcntl.fcntl(output, fcntl.F_SETPIPE_SZ, 4096)
     command = [sys.executable, "-m", "chinwag", "run", "--home", str(setup.home), *setup.options]
-    variables = environment(CHINWAG_SETTLE="1")
+    variables = environment(CHINWAG_EXTRA_PLUGIN=SETTLE_PLUGIN)
     bot = await asyncio.create_subprocess_exec(
         *command, "--set", "log.stdout.level=DEBUG", stdout=output, stderr=subprocess.STDOUT, env=variables
     )

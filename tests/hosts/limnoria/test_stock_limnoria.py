@@ -28,8 +28,8 @@ class Probe(callbacks.Plugin):
             "files": len(os.listdir("/dev/fd")),
             "children": open(f"/proc/self/task/{os.getpid()}/children").read().split(),
             "patches": [id(each) for each in (
-                SocketDriver.run, builtins.format, logging.getLoggerClass(), world.debugFlush,
-                registry.Group.__getattr__, registry.Value._setValue, callbacks.PluginMixin.__call__,
+                SocketDriver.run, builtins.format, logging.getLoggerClass(), registry.close,
+                registry.Value._setValue, callbacks.Commands.callCommand, callbacks.RichReplyMethods.replySuccess,
             )],
             "queue": type(irc.getRealIrc().queue).__name__,
             "drivers": len(SocketDriver._instances),
@@ -68,6 +68,8 @@ async def stock(folder, server, model):
     entries["supybot.plugins.LLM.httpListen"] = "127.0.0.1:0"
     (folder / "plugins/Probe").mkdir()
     (folder / "plugins/Probe/__init__.py").write_text(PROBE)
+    (folder / "plugins/Settle").mkdir()
+    (folder / "plugins/Settle/__init__.py").write_text("from chinwag.testing.settle import Class")
     (folder / "conf/users.conf").write_text(
         "user 1\n  name boss\n  capability owner\n  hostmask boss!boss@127.0.0.1\n\n"
     )
@@ -85,7 +87,7 @@ async def stock(folder, server, model):
             "drivers.poll": 0.1,
             "plugins.LLM.assistantModel": "scripted",
             "plugins.LLM.sendInterval": 0,
-            **{f"plugins.{name}": True for name in ("Probe", "Misc", "Config", "Utilities")},
+            **{f"plugins.{name}": True for name in ("Probe", "Settle", "Misc", "Config", "Utilities")},
         }.items()
     }
     home.config.write_text("".join(f"{name}: {value}\n" for name, value in entries.items()))

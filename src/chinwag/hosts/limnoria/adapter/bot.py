@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future
@@ -12,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from supybot import conf, drivers, ircmsgs, world
+from supybot import conf, drivers, world
 
 from chinwag.app.engine import Engine, environment_secrets
 from chinwag.core.host.irc import Deletion, ReplyId
@@ -28,11 +27,12 @@ from chinwag.hosts.limnoria.adapter.irc import LimnoriaIrc
 from chinwag.hosts.limnoria.adapter.last_replies import LastReplies
 from chinwag.hosts.limnoria.adapter.messenger import LimnoriaMessenger
 from chinwag.hosts.limnoria.config import values
-from chinwag.hosts.limnoria.config.settings import RegistrySettings, guarded_config
+from chinwag.hosts.limnoria.config.settings import RegistrySettings
 from chinwag.hosts.limnoria.launch.owner import NAME as FIRST_OWNER
 from chinwag.hosts.limnoria.network import quotations
 from chinwag.hosts.limnoria.network.traffic import Network
 from chinwag.hosts.limnoria.patches import clock_steps, standard_library
+from chinwag.hosts.limnoria.patches.config_command import guarded_config
 from chinwag.hosts.limnoria.patches.log_handlers import joined_log
 from chinwag.hosts.limnoria.patches.reloading import Reloader
 from chinwag.hosts.limnoria.patches.saving import Saver
@@ -45,9 +45,6 @@ from chinwag.runtime.dispatch.work import Work
 
 T = TypeVar("T")
 
-# With this variable set, a CTCP SETTLE is answered once all earlier lines are. Tests and `try` wait for it.
-SETTLE_VARIABLE = "CHINWAG_SETTLE"
-_SETTLE = "\x01SETTLE "
 _PUBLIC_URL = conf.supybot.servers.http.publicUrl
 
 
@@ -80,7 +77,6 @@ class Bot(RegistrySettings):
         self.networks: dict[str, Network] = {}
         # What each server has called its network. They outlast a reconnect.
         self._names: dict[str, str] = {}
-        self._settles = bool(os.environ.get(SETTLE_VARIABLE))
         self.irc = LimnoriaIrc(self)
         self.bridge = LimnoriaBridge(self, self.irc)
         # The names of our plugins that are loaded.
@@ -124,9 +120,6 @@ class Bot(RegistrySettings):
 
     def claim(self, irc: Any, message: Any) -> Work | None:
         """Show a message to everything that watches the network, and return the work that it holds for us."""
-        if self._settles and message.command == "PRIVMSG" and message.args[1].startswith(_SETTLE):
-            self._engine.services.follow_ups.pastes.close_all()  # A test's next line comes at once, but is no paste.
-            asyncio.run_coroutine_threadsafe(self._settle(self.network(irc), message), self._loop)
         self._note_name(irc)
         network = self.network(irc)
         self.irc.watch(network, message)
@@ -175,6 +168,14 @@ class Bot(RegistrySettings):
         else:
             self._at(answering).writer.send(answering, pieces)
 
+    def when_idle(self, irc: Any, job: Callable[[], object]) -> Future[None]:
+        """End any paste, and run the job once every line so far is dealt with and the network's replies are sent.
+
+        The result is cancelled if the engine stops first.
+        """
+        self._engine.services.follow_ups.pastes.close_all()
+        return asyncio.run_coroutine_threadsafe(self._run_when_idle(self.network(irc), job), self._loop)
+
     def stop_answering(self) -> Future[None]:
         """Cancel the requests in progress. The result is done once their askers' notices are on their way here."""
         return asyncio.run_coroutine_threadsafe(self._engine.services.dispatcher.stop(), self._loop)
@@ -205,6 +206,8 @@ class Bot(RegistrySettings):
             logger.setLevel(level)
 
     def _later(self, seconds: float, job: Callable[[], None]) -> None:
+        if self._loop.is_closed():  # The last notices are being queued, and the queue is about to be handed back.
+            return
         self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self.waker.call, job)
 
     def _leave_networks(self) -> None:
@@ -339,11 +342,11 @@ class Bot(RegistrySettings):
         self.waker.call(partial(copy_context().run, run))
         return await asyncio.wrap_future(outcome)
 
-    async def _settle(self, network: Network, message: Any) -> None:
+    async def _run_when_idle(self, network: Network, job: Callable[[], object]) -> None:
         await self._engine.idle()
         while await self.on_limnorias_thread(lambda: network.queue.waiting):
             await asyncio.sleep(0.02)
-        self.waker.call(lambda: network.irc.sendMsg(ircmsgs.notice(message.nick, message.args[1])))
+        self.waker.call(job)
 
 
 def send_last_replies() -> None:

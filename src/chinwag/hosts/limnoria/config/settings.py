@@ -12,7 +12,6 @@ from chinwag.core.line import Place
 from chinwag.core.setting import Scope, Setting, TooLarge
 from chinwag.hosts.limnoria.access import owner_limits
 from chinwag.hosts.limnoria.config.values import at, entry_of
-from chinwag.hosts.limnoria.patches.config_command import guarded_config as guarded_config
 from chinwag.infra.store.database import database_url, without_password
 from chinwag.text.conversation.settings import max_followups
 

@@ -6,6 +6,9 @@ from urllib.parse import urlsplit
 
 from chinwag.core.errors import ChinwagError
 
+# The variable that may name the module of one more Limnoria plugin, which is loaded for this run only.
+EXTRA_PLUGIN = "CHINWAG_EXTRA_PLUGIN"
+
 
 class WrongOption(ChinwagError):
     """An option of the command line has a value that can't be used."""

@@ -1,5 +1,6 @@
 """Runs Limnoria in a process of our own, for `chinwag run`."""
 
+import importlib
 import os
 import signal
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from chinwag.core import heap
 from chinwag.core.errors import ChinwagError, SetupError
 from chinwag.core.setting import Settings
 from chinwag.hosts.limnoria.config import loading
-from chinwag.hosts.limnoria.launch.options import Options, WrongConfiguration
+from chinwag.hosts.limnoria.launch.options import EXTRA_PLUGIN, Options, WrongConfiguration
 from chinwag.hosts.limnoria.launch.quitting import quit_irc
 from chinwag.hosts.limnoria.patches import console_stream
 
@@ -89,6 +90,7 @@ def _serve(named_network: str) -> None:
         with Bot.shared() as bot:
             Owner.Class()
             cleanup.callback(quit_irc, "Shutting down")
+            _load_extra_plugin()
             bot.waker.run_jobs()  # One of them takes SIGHUP back from Config.
         del bot  # A reload replaces it.
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
@@ -100,6 +102,21 @@ def _serve(named_network: str) -> None:
             _require_drivers()
             connections.check()
         _send_last_replies()
+
+
+def _load_extra_plugin() -> None:
+    """Load the plugin that the environment names, if any. Limnoria's own way would also load it at later starts."""
+    from supybot import world
+
+    module = os.environ.get(EXTRA_PLUGIN)
+    if not module:
+        return
+    try:
+        plugin_class = importlib.import_module(module).Class
+    except (ImportError, AttributeError) as error:
+        raise WrongConfiguration(f"{EXTRA_PLUGIN} names no module of a Limnoria plugin: {error}") from None
+    for irc in world.ircs[:1]:  # All networks share one list of plugins.
+        irc.addCallback(plugin_class(irc))
 
 
 def _require_drivers() -> None:

@@ -1,6 +1,8 @@
 """Makes a Limnoria plugin out of the commands that features declare for it."""
 
 import sys
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +27,8 @@ _SHARED = {command.name: command for command in COMMANDS if command.routing.in_e
 
 
 class Plugin(callbacks.Plugin):  # type: ignore[misc]
+    """The base of our plugins. It passes Limnoria's messages to the one `Bot` that they share."""
+
     # We apply Limnoria's ignores before we claim a line.
     noIgnore = True
     # Its filter logs in the sender of any tagged message, even of a QUIT, and ours must have the last word.
@@ -46,11 +50,12 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         self.bot.messenger.announce(Arrival(irc.network))
 
     def die(self) -> None:
+        """Let go of the bot, which stops when the last of our plugins is unloaded."""
         self._cleanup.close()
         super().die()
 
     def inFilter(self, irc: Any, msg: Any) -> Any:
-        """Runs before Owner splits a line into commands, which would mangle prose."""
+        """Decide whether a message is ours, before Owner splits it into commands, which would mangle prose."""
         if _WORK not in msg.tags:
             msg.tag(_WORK, None)
             if not self.bot.network(irc).admits(msg):
@@ -59,7 +64,7 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         return msg
 
     def doPrivmsg(self, irc: Any, msg: Any) -> None:
-        """Work starts only here, so another plugin's filter can still drop the line."""
+        """Hand a line of ours to the bot. Until here, another plugin's filter can still drop it."""
         if work := msg.tagged(_WORK):
             msg.tag(_WORK, None)
             self.bot.start(work)
@@ -67,7 +72,7 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
     doBatch = doPrivmsg
 
     def outFilter(self, irc: Any, msg: Any) -> Any:
-        """What other plugins have the bot say is part of the conversation too."""
+        """Save a new channel, set the real name, and add what other plugins have the bot say to the conversation."""
         if msg.command == "JOIN":  # After an admin's invitation, which is no command, the channel is not saved yet.
             self.bot.saver.save()
         if msg.command == "USER":
@@ -78,12 +83,17 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
                 self.bot.start(Overheard(line))
         return msg
 
+    def chinwag_when_idle(self, irc: Any, job: Callable[[], object]) -> Future[None]:
+        """Let another plugin run a job once the bot has nothing left to do. See `Bot.when_idle`."""
+        return self.bot.when_idle(irc.getRealIrc(), job)
+
     def getPluginHelp(self) -> str:
+        """Return the plugin's description, with the address of the manual if one is set."""
         url = self.bot.get(help_url)
         return f"{self.__doc__} More: {url}" if url else str(self.__doc__)
 
     def isCommandMethod(self, name: str) -> bool:
-        """Without LLM, one of the others answers to the shared commands."""
+        """Tell whether this plugin has that command. Without LLM, one of the others has the shared commands."""
         if not hasattr(self, name):
             return False
         if name in _SHARED:
@@ -103,9 +113,11 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
 
 
 def _unload_stale(irc: Any) -> list[str]:
-    """Our plugins share one engine, so when one is reloaded, the others must move to the new code with it."""
+    """Unload our plugins that run old code, and return their names. They share one engine, so they reload together."""
     stale = [
-        other for other in irc.callbacks if other.__module__.startswith("chinwag.") and not isinstance(other, Plugin)
+        other
+        for other in irc.callbacks
+        if other.__module__.startswith("chinwag.hosts.") and not isinstance(other, Plugin)
     ]
     for other in stale:
         irc.removeCallback(other.name())
@@ -114,7 +126,7 @@ def _unload_stale(irc: Any) -> list[str]:
 
 
 def _method(command: Command) -> Any:
-    """Limnoria's way in, for aliases, nested commands and the scheduler. Typed commands skip it."""
+    """Make the method by which aliases, nested commands and the scheduler run a command. Typed commands skip it."""
 
     def method(self: Plugin, irc: Any, msg: Any, args: list[str]) -> None:
         if command.needs_consent and quotations.has_quoted(msg):
@@ -133,13 +145,14 @@ def _method(command: Command) -> Any:
 
 
 def plugin_class(name: str, module: str, help: str) -> type:
+    """Register our settings, and return the class of the plugin of that name, with its features' commands."""
     settings.register(Path(world.registryFilename) if world.registryFilename else None)
     methods = {one.name: _method(one) for one in COMMANDS if one.plugin == name or one.name in _SHARED}
     return type(name, (Plugin,), {"__module__": module, "__doc__": help, **methods})
 
 
 def reload(state: str | None = None) -> str:
-    """Limnoria calls this on the old module and then on the new one. Left alone, it would import nothing anew."""
+    """Have Python import all our modules anew. Limnoria calls this on the old module and then on the new one."""
     if state != _PURGED:
         for name in [name for name in sys.modules if name.partition(".")[0] == "chinwag"]:
             if name != "chinwag.events":  # It holds other plugins' listeners.
