@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from chinwag.testing.dialects import Invalid, Json
 
-ROUTES = ("/v1/images/generations", "/v1/images/edits", "/v1beta/models/{model}:predict")
+ROUTES = ("/v1/images/generations", "/v1/images/edits")
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,7 @@ def wants_a_picture(body: Json) -> bool:
 def read(path: str, model: str, key: str, body: Json) -> AskedPicture:
     """Parse a request for a picture, and raise `Invalid` if the provider would refuse it."""
     original = ""
-    if path.endswith(":predict"):
-        prompt = body["instances"][0]["prompt"]
-    elif path.endswith(":generateContent"):
+    if path.endswith(":generateContent"):
         first, *more = body["contents"][0]["parts"]
         prompt, original = first["text"], more[0]["inlineData"]["data"] if more else ""
     else:
@@ -58,8 +56,6 @@ def read(path: str, model: str, key: str, body: Json) -> AskedPicture:
 def answer(path: str, picture: bytes) -> Json:
     """Return the body of a response that holds the picture, in the format of that path."""
     data = base64.b64encode(picture).decode()
-    if path.endswith(":predict"):
-        return {"predictions": [{"bytesBase64Encoded": data, "mimeType": "image/png"}]}
     if path.endswith(":generateContent"):
         parts = [{"text": "Here it is."}, {"inlineData": {"mimeType": "image/png", "data": data}}]
         return {
@@ -74,8 +70,6 @@ def refusal(path: str, model: str) -> tuple[Json, int]:
 
     Each names the category "violence" where the real one can name any.
     """
-    if path.endswith(":predict"):
-        return {"predictions": [{"raiFilteredReason": "Filtered for violence."}]}, 200
     if path.endswith(":generateContent"):
         return {"candidates": [{"finishReason": "IMAGE_SAFETY"}]}, 200
     if "grok" in model:

@@ -24,7 +24,6 @@ MODELS = [
     ("xai/grok-imagine-image", "XAI_API_KEY", '"aspect_ratio": "3:4"', 0.02),
     ("gpt-image-1", "OPENAI_API_KEY", '"size": "1024x1536"', None),
     ("openai/dall-e-3", "OPENAI_API_KEY", '"size": "1024x1792"', None),
-    ("gemini/imagen-4.0-generate-001", "GEMINI_API_KEY", '"aspectRatio": "3:4"', 0.04),
     ("gemini/gemini-2.5-flash-image", "GEMINI_API_KEY", '"aspectRatio": "3:4"', 0.0387),
 ]
 
@@ -94,10 +93,17 @@ async def test_an_edit_sends_the_original(bench, name):
     assert [(order.prompt, order.original) for order in bench.model.images] == [("add a hat", b"original")]
 
 
-@pytest.mark.parametrize("name", ["gpt-image-1", "gemini/imagen-4.0-generate-001", "anthropic/claude-haiku-5-5"])
+@pytest.mark.parametrize("name", ["gpt-image-1", "anthropic/claude-haiku-5-5"])
 async def test_a_model_that_cannot_edit_is_not_asked(bench, name):
     with pytest.raises(ChinwagError, match="memeEditModel"):
         await painter.edit(call(bench), name, b"original", "add a hat", edit_model)
+    assert not bench.model.images
+
+
+async def test_a_setting_that_names_imagen_is_told_what_to_use(bench):
+    await bench.start(imageModel="gemini/imagen-4.0-generate-001")
+    with pytest.raises(ChinwagError, match=r"shut down Imagen: set plugins\.LLM\.imageModel to a Gemini"):
+        await painter.paint(call(bench), "a heron")
     assert not bench.model.images
 
 

@@ -103,11 +103,11 @@ async def test_a_charge_that_the_provider_states_needs_no_guess(bench, caplog):
     assert "dearest" not in caplog.text
 
 
-@pytest.mark.parametrize("name", ["xai/unheard-of", "gemini/imagen-99", "gemini/models/imagen-4.0-generate-001"])
-async def test_an_unlisted_picture_model_meets_the_cap(bench, name):
+@pytest.mark.parametrize(("name", "most"), [("xai/unheard-of", 0.06), ("gemini/unheard-of-image", 0.2)])
+async def test_an_unlisted_picture_model_meets_the_cap(bench, name, most):
     await bench.start(imageModel=name, budgetDaily=0.01)
     await painter.paint(Call(LINE, bench.engine.services), "a heron")
-    assert 0.02 <= (await spent(bench))[0] <= 0.06
+    assert 0.02 <= (await spent(bench))[0] <= most
     with pytest.raises(OverBudget):
         await painter.paint(Call(LINE, bench.engine.services), "a crane")
 

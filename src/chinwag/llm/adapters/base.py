@@ -1,3 +1,5 @@
+"""The interface of an adapter, and what the adapters share."""
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,28 +12,48 @@ Tools = tuple[ToolSpec, ...]
 
 @dataclass(frozen=True)
 class Request:
+    """An HTTP POST with a JSON body."""
+
     url: str
     headers: dict[str, str]
     body: Json
 
 
 class Adapter(Protocol):
-    """What each module in this package provides."""
+    """Translates between our prompts and completions and one provider's format. A module can be one."""
 
-    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request: ...
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+        """Return the HTTP request that asks the model."""
 
     def read(self, body: Json) -> Completion:
-        """Raises `Fault` for a refusal, and whatever Python raises for a body of the wrong shape."""
+        """Return the completion in a response's body.
+
+        Raises `Fault` for a refusal, and whatever Python raises for a body of the wrong shape.
+        """
+
+
+def bearer(endpoint: Endpoint) -> dict[str, str]:
+    """Return the header that carries the endpoint's key, or no header if it has none."""
+    if not endpoint.key:
+        return {}
+    return {"Authorization": f"Bearer {endpoint.key}"}
+
+
+def system_messages(prompt: Prompt) -> list[Json]:
+    """Return the prompt's system message in OpenAI's formats, or no message if it is empty."""
+    if not prompt.system:
+        return []
+    return [{"role": "system", "content": prompt.system}]
 
 
 def count(fields: object, name: str) -> int:
-    """A good answer is not thrown away over its token counts."""
+    """Return a token count, or 0 if it is missing or absurd. A good answer is not thrown away over its counts."""
     value = str(fields.get(name)) if isinstance(fields, dict) else ""
     return int(value) if value.isdecimal() and len(value) < 10 else 0
 
 
 def charged(body: Json) -> float | None:
-    """The dollars that xAI or OpenRouter says that a call cost, even a refused one."""
+    """Return the dollars that xAI or OpenRouter says that a call cost, even a refused one."""
     match body.get("usage"):
         case {"cost_in_usd_ticks": int(ticks)}:
             parts = [ticks / 1e10]
@@ -50,6 +72,6 @@ def charged(body: Json) -> float | None:
 
 
 def in_place(calls: Iterable[Json], answer: Iterable[Json], is_call: Callable[[Json], bool]) -> list[Json]:
-    """The answer's parts with these calls for its own. Signed reasoning is refused in any other order."""
+    """Return the answer's parts with these calls in place of its own. Signed reasoning must keep its order."""
     left = iter(calls)
     return [*filter(None, (next(left, None) if is_call(part) else part for part in answer)), *left]

@@ -1,12 +1,12 @@
 """How each provider is asked for a picture, and how it answers."""
 
 import base64
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from chinwag.core.errors import ServiceError
 from chinwag.llm.adapters import gemini
-from chinwag.llm.adapters.base import Request, charged, count
+from chinwag.llm.adapters.base import Request, bearer, charged, count
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Image, Json, Tokens
 from chinwag.llm.providers import Endpoint, Model, Provider
@@ -25,6 +25,8 @@ _DALL_E_3_SIZES = {"square": "1024x1024", "portrait": "1024x1792", "landscape": 
 
 @dataclass(frozen=True)
 class PictureRequest:
+    """A picture to make, in no provider's format."""
+
     prompt: str
     aspect: Aspect = "square"
     # The picture to change, instead of making a new one.
@@ -36,6 +38,8 @@ class PictureRequest:
 
 @dataclass(frozen=True)
 class Picture:
+    """A picture that a provider has made, and what it cost."""
+
     data: bytes = field(repr=False)
     # Where to get it, if the answer didn't hold it.
     url: str = ""
@@ -45,17 +49,23 @@ class Picture:
 
 
 def check(model: Model, setting: str, *, editing: bool = False) -> None:
-    """Raises a `ChinwagError` that names the setting, if the model's provider can't do that."""
+    """Raise a `ChinwagError` that names the setting, if the model can't make pictures, or can't edit them."""
     provider = model.provider.name
-    if editing and (provider not in ("xai", "gemini") or _is_imagen(model)):
+    if provider == "gemini" and "imagen" in model.name.lower():
+        raise ServiceError(
+            f"Google has shut down Imagen: set {setting} to a Gemini image model, "
+            "such as gemini/gemini-3.1-flash-lite-image."
+        )
+    if editing and provider not in ("xai", "gemini"):
         raise ServiceError(f"{model} can't change pictures: set {setting} to an xAI or a Gemini image model.")
     if provider not in ("openai", "xai", "gemini", OWN.name):
         raise ServiceError(f"I have no model for pictures: set {setting} to an openai/, xai/ or gemini/ one.")
 
 
 def request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request:
+    """Return the HTTP request for a picture, in the provider's format."""
     if model.provider.api == "gemini":
-        return _google_request(model, endpoint, wanted)
+        return _gemini_request(model, endpoint, wanted)
     body: Json = {"model": model.name, "prompt": wanted.prompt, "n": 1}
     if model.provider is OWN:
         body |= {"response_format": "b64_json", "size": _own_size(wanted), "num_inference_steps": wanted.steps}
@@ -67,60 +77,60 @@ def request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request
     else:  # OpenAI's GPT image models refuse `response_format`.
         sizes = {"dall-e-2": {}, "dall-e-3": _DALL_E_3_SIZES}.get(model.name, _SIZES)
         body["size"] = sizes.get(wanted.aspect, _SIZES["square"])
-    headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-    return Request(f"{endpoint.base}/images/{'edits' if wanted.original else 'generations'}", headers, body)
+    action = "edits" if wanted.original else "generations"
+    return Request(f"{endpoint.base}/images/{action}", bearer(endpoint), body)
 
 
 def read(model: Model, body: Json) -> Picture:
-    """Filters often withhold the picture and say nothing, so an answer without one is a refusal."""
-    tokens, url = None, ""
-    if _is_imagen(model):
-        first = (body.get("predictions") or [{}])[0]
-        encoded, reason = first.get("bytesBase64Encoded"), first.get("raiFilteredReason")
-    elif model.provider.api == "gemini":
-        said, candidate = gemini.read(body), body["candidates"][0]
-        parts = [part for part in candidate.get("content", {}).get("parts", []) if not part.get("thought")]
-        encoded = next((part["inlineData"]["data"] for part in parts if "inlineData" in part), None)
-        reason = f"{candidate.get('finishReason')} {said.text}"
-        if said.tokens:
-            drawn = count(body["usageMetadata"], "candidatesTokenCount") if encoded else 0
-            tokens = Tokens(said.tokens.prompt, said.tokens.completion, image=drawn)
-    else:
-        first, usage = (body["data"] or [{}])[0], body.get("usage")
-        encoded, url, reason = first.get("b64_json"), first.get("url") or "", None
-        if url.startswith("data:"):
-            encoded, url = url.partition(",")[2], ""
-        if first.get("respect_moderation") is False:
-            encoded, url, reason = None, "", "withheld by moderation"
-        if drawn := count(usage, "output_tokens"):
-            tokens = Tokens(count(usage, "input_tokens"), drawn, image=drawn)
-    if not encoded and not url:
-        raise Fault(Failure.CONTENT_BLOCKED, str(reason or "no picture in the answer"), tokens=tokens)
-    return Picture(base64.b64decode(encoded or ""), "" if encoded else url, tokens, charged(body))
+    """Return the picture in an answer. Filters often withhold it and say nothing, so its absence is a refusal."""
+    if model.provider.api == "gemini":
+        return _read_gemini(body)
+    return _read_openai(body)
 
 
-def _is_imagen(model: Model) -> bool:
-    return model.provider.api == "gemini" and "imagen" in model.name.lower()
+def _read_gemini(body: Json) -> Picture:
+    said, candidate = gemini.read(body), body["candidates"][0]
+    parts = [part for part in candidate.get("content", {}).get("parts", []) if not part.get("thought")]
+    encoded = next((part["inlineData"]["data"] for part in parts if "inlineData" in part), None)
+    tokens = None
+    if said.tokens:
+        tokens = Tokens(said.tokens.prompt, said.tokens.completion)
+    if not encoded:
+        raise Fault(Failure.CONTENT_BLOCKED, f"{candidate.get('finishReason')} {said.text}", tokens=tokens)
+    if tokens:
+        tokens = replace(tokens, image=count(body["usageMetadata"], "candidatesTokenCount"))
+    return Picture(base64.b64decode(encoded), "", tokens, charged(body))
 
 
-def _google_request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request:
-    ratio = {"aspectRatio": _RATIOS[wanted.aspect]}
-    body: Json
-    if _is_imagen(model):
-        body = {"instances": [{"prompt": wanted.prompt}], "parameters": {"sampleCount": 1, **ratio}}
-        return Request(f"{gemini.address(model, endpoint)}:predict", {"x-goog-api-key": endpoint.key}, body)
+def _read_openai(body: Json) -> Picture:
+    first, usage = (body["data"] or [{}])[0], body.get("usage")
+    drawn = count(usage, "output_tokens")
+    tokens = Tokens(count(usage, "input_tokens"), drawn, image=drawn) if drawn else None
+    if first.get("respect_moderation") is False:
+        raise Fault(Failure.CONTENT_BLOCKED, "withheld by moderation", tokens=tokens)
+    encoded, url = first.get("b64_json"), first.get("url") or ""
+    if url.startswith("data:"):
+        encoded, url = url.partition(",")[2], ""
+    if encoded:
+        return Picture(base64.b64decode(encoded), "", tokens, charged(body))
+    if url:
+        return Picture(b"", url, tokens, charged(body))
+    raise Fault(Failure.CONTENT_BLOCKED, "no picture in the answer", tokens=tokens)
+
+
+def _gemini_request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request:
     parts: list[Json] = [{"text": wanted.prompt}]
     config: Json = {"responseModalities": ["TEXT", "IMAGE"]}
     if wanted.original:
         parts.append({"inlineData": {"mimeType": wanted.original.media_type, "data": wanted.original.base64}})
     else:
-        config["imageConfig"] = ratio
+        config["imageConfig"] = {"aspectRatio": _RATIOS[wanted.aspect]}
     body = {"contents": [{"role": "user", "parts": parts}], "generationConfig": config}
     return Request(f"{gemini.address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
 
 
 def _own_size(wanted: PictureRequest) -> str:
-    """The owner's size is what the server can bear, so an aspect may only turn it on its side."""
+    """Return the size for an own server. The owner's is what it can bear, so an aspect may only turn it."""
     if not wanted.size or wanted.aspect == "square":
         return wanted.size
     sides = sorted(map(int, wanted.size.split("x")), reverse=wanted.aspect == "landscape")

@@ -23,9 +23,6 @@ _BETWEEN_ENTRIES = re.compile(r"[\s;]+|(?<![0-9]),|,(?![0-9])|,(?=[0-9][^\s,;=]*
 # Dollars. The bundled table prices only tokens, which these models don't count.
 _PER_PICTURE = {
     "xai/grok-imagine-image": 0.02,
-    "gemini/imagen-4.0-fast-generate-001": 0.02,
-    "gemini/imagen-4.0-generate-001": 0.04,
-    "gemini/imagen-4.0-ultra-generate-001": 0.06,
 }
 
 
