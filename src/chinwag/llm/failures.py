@@ -12,6 +12,8 @@ from chinwag.llm.providers import Model, key_name
 
 
 class Failure(Enum):
+    """The kinds of failure. Each value is what the asker is told."""
+
     TIMEOUT = "The model timed out after {wait}. Try again in a moment."
     BAD_KEY = "Provider '{provider}' rejected the API key: check {variable}."
     BAD_TOKEN = "The codex server rejected the capability token: check {variable}."
@@ -32,13 +34,14 @@ class Failure(Enum):
     UNREADABLE = "Provider '{provider}' sent a reply that I couldn't read; the bot's log has more."
 
 
+# The gateway tries these again.
 TRANSIENT = (Failure.RATE_LIMIT, Failure.UNREACHABLE, Failure.UNAVAILABLE)
 # What Python raises on reading a reply of the wrong shape.
 MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Fault(Exception):
-    """A failed attempt, as the wire saw it."""
+    """One failed attempt, with the provider's own words. It never leaves the gateway."""
 
     def __init__(self, kind: Failure, detail: str = "", wait: float = 0, tokens: Tokens | None = None) -> None:
         self.kind = kind
@@ -51,6 +54,8 @@ class Fault(Exception):
 
 
 class ModelError(ServiceError):
+    """A call that has failed for good, in words for the asker."""
+
     quotes_nobody = True
 
     def __init__(self, fault: Fault, model: Model) -> None:
@@ -103,7 +108,7 @@ _LONGEST_WAIT = 86400
 
 
 def classify(response: Response, now: float) -> Fault:
-    """For a response that is not a completion."""
+    """Return the fault that a response stands for, when it is not a completion."""
     body = response.body[:8000].decode(errors="replace")
     status = response.status if response.status != 200 else _status_in(body)
     wait = min(_wait(response, body, now), _LONGEST_WAIT)
@@ -111,13 +116,19 @@ def classify(response: Response, now: float) -> Fault:
 
 
 def kind_of(status: int, words: str) -> Failure:
-    kind = next((kind for kind, phrases in _PHRASES.items() if re.search(phrases, words, re.IGNORECASE)), None)
-    return kind or _STATUSES.get(status) or (Failure.UNAVAILABLE if status >= 500 else Failure.BAD_REQUEST)
+    """Return the kind of failure that an error's words name, or else the one that its status suggests."""
+    for kind, phrases in _PHRASES.items():
+        if re.search(phrases, words, re.IGNORECASE):
+            return kind
+    if status >= 500:
+        return Failure.UNAVAILABLE
+    return _STATUSES.get(status, Failure.BAD_REQUEST)
 
 
 def codes_in(detail: str) -> str:
-    """Of what `classify` kept, the status and the error's identifiers, which quote nobody."""
-    if not (found := re.match(r"(HTTP \d+)(.*)", detail, re.DOTALL)):
+    """Return the status and the error's identifiers from a fault's detail. Unlike its words, they quote nobody."""
+    found = re.match(r"(HTTP \d+)(.*)", detail, re.DOTALL)
+    if not found:
         return ""
     try:
         error = json.loads(found[2])["error"]
@@ -129,7 +140,7 @@ def codes_in(detail: str) -> str:
 
 
 def _status_in(body: str) -> int:
-    """OpenRouter and some proxies answer 200, with the real status in the body."""
+    """Return the status in a body. OpenRouter and some proxies answer 200, with the real status there."""
     try:
         return int(json.loads(body)["error"]["code"])
     except (ValueError, LookupError, TypeError):
@@ -137,9 +148,11 @@ def _status_in(body: str) -> int:
 
 
 def _wait(response: Response, body: str, now: float) -> float:
-    if (seconds := response.retry_after(now)) is not None:
+    seconds = response.retry_after(now)
+    if seconds is not None:
         return seconds
-    if (milliseconds := response.headers.get("Retry-After-Ms", "")).isdecimal():
+    milliseconds = response.headers.get("Retry-After-Ms", "")
+    if milliseconds.isdecimal():
         return float(milliseconds) / 1000
     delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', body)
     return float(delay[1]) if delay else 0.0

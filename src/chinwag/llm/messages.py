@@ -18,7 +18,7 @@ _LONGEST_ARGUMENTS = 300
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ToolSpec:
-    """It is compared by identity, so that what is worked out from a turn's tools can be kept for the next."""
+    """A tool as a model is told of it."""
 
     name: str
     description: str
@@ -28,9 +28,11 @@ class ToolSpec:
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A model's request to run a tool."""
+
     id: str
     name: str
-    # From a wire, whatever the model sent. In a prompt, always an object.
+    # In a completion, whatever the model sent. In a prompt, always an object.
     arguments: Any
     # Fields that the provider wants back with the call, such as Gemini's signature.
     extra: Json = field(default_factory=dict)
@@ -38,7 +40,7 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Calls to tools and their results. They are one value, so nothing can keep one and drop the other."""
+    """One round of calls to tools, with their results. They are one value, so neither can be kept alone."""
 
     text: str
     calls: tuple[ToolCall, ...]
@@ -49,19 +51,25 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Image:
+    """A picture for a model to see."""
+
     media_type: str
     data: bytes = field(repr=False)
 
     @property
     def base64(self) -> str:
+        """The picture's bytes in base64."""
         return base64.b64encode(self.data).decode()
 
     @property
     def url(self) -> str:
+        """The picture as a `data:` URL."""
         return f"data:{self.media_type};base64,{self.base64}"
 
 
 class Message(NamedTuple):
+    """One turn of the conversation in a prompt."""
+
     role: Literal["user", "assistant"]
     text: str
     images: tuple[Image, ...] = ()
@@ -69,6 +77,8 @@ class Message(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
+    """Everything that a model is given in one request."""
+
     system: str
     # They start and end with a user's and alternate, as the strictest servers demand.
     messages: tuple[Message, ...]
@@ -89,8 +99,8 @@ class Prompt:
     extra: Json = field(default_factory=dict)
 
     def texts(self) -> list[str]:
-        """The system's and the messages'."""
-        return [self.system, *[message.text for message in self.messages]]
+        """Return the system's text and each message's."""
+        return [self.system, *(message.text for message in self.messages)]
 
     def with_aside(self, aside: str) -> "Prompt":
         """Return the prompt with a note from code, in brackets, after the last message."""
@@ -114,12 +124,15 @@ class Prompt:
         return replace(self, system="", messages=alternating([Message("user", f"{self.system}\n"), *self.messages]))
 
     def redacted(self, redact: Callable[[str], str]) -> "Prompt":
+        """Return the prompt with `redact` applied to the system's text and each message's."""
         messages = tuple(message._replace(text=redact(message.text)) for message in self.messages)
         return replace(self, system=redact(self.system), messages=messages)
 
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
+    """What a provider counted for one call."""
+
     # All of the prompt, its cached parts included.
     prompt: int = 0
     completion: int = 0
@@ -133,6 +146,8 @@ class Tokens:
 
 @dataclass(frozen=True, slots=True)
 class Completion:
+    """A model's response: text, calls to tools, or both."""
+
     text: str
     # None if the server didn't count.
     tokens: Tokens | None = None
@@ -150,7 +165,7 @@ class Completion:
 def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:
     """Joins neighbours that have the same role."""
     runs = [list(run) for _, run in groupby(messages, key=attrgetter("role"))]
-    return tuple([run[0] if len(run) == 1 else _joined(run) for run in runs])
+    return tuple(map(_joined, runs))
 
 
 def _joined(run: list[Message]) -> Message:

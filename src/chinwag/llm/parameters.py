@@ -10,7 +10,7 @@ from chinwag.llm.messages import Json, Prompt
 from chinwag.llm.providers import LOCAL, OPENAI, Model
 from chinwag.llm.workloads import section
 
-# In any of the wire formats, and in either of Gemini's spellings.
+# In any provider's format, and in either of Gemini's spellings.
 _OURS = re.compile(
     r"messages|contents|input|instructions|system(?:_?instruction)?|tools|functions|stream(?:_options)?", re.IGNORECASE
 )
@@ -34,7 +34,8 @@ def _json_object(text: str) -> str:
         fields = None
     if not isinstance(fields, dict):
         raise ValueError(r'a JSON object. On IRC, quote it like this: "{\"top_p\": 0.9}"')
-    if ours := next(filter(_OURS.fullmatch, fields), None):
+    ours = next(filter(_OURS.fullmatch, fields), None)
+    if ours:
         raise ValueError(f'without "{ours}": the messages, the tools and streaming are the bot\'s to set')
     if "model" in fields and not (isinstance(fields["model"], str) and fields["model"]):
         raise ValueError('an object whose "model", if it has one, is a name')
@@ -59,28 +60,35 @@ extra_params = section.setting(
 )
 
 
-def turned(model: Model, prompt: Prompt, settings: Settings, place: Place) -> tuple[Model, Prompt]:
-    """A model named in `extra_params` becomes the model, so that it is also the one that is logged and priced."""
-    extra: Json = json.loads(text) if (text := settings.get(extra_params, place)) else {}
-    if (name := extra.pop("model", None)) and model.provider is not LOCAL:
+def tuned(model: Model, prompt: Prompt, settings: Settings, place: Place) -> tuple[Model, Prompt]:
+    """Return the model and the prompt with the operator's parameters applied.
+
+    A model named in `extra_params` becomes the model, so that it is also the one that is logged and priced.
+    """
+    extra: Json = json.loads(settings.get(extra_params, place) or "{}")
+    name = extra.pop("model", None)
+    if name and model.provider is not LOCAL:
         model = replace(model, name=name)
-    if limit := settings.get(max_completion_tokens, place):
+    limit = settings.get(max_completion_tokens, place)
+    if limit:
         prompt = replace(prompt, max_tokens=limit)
         if model.provider is OPENAI and extra.keys().isdisjoint(_LIMITS):
             extra["max_completion_tokens"] = limit
-    if (warmth := settings.get(temperature, place)) or extra:
-        prompt = replace(prompt, temperature=float(warmth) if warmth else None, extra=extra)
-    return model, prompt
+    chosen_temperature = settings.get(temperature, place)
+    if chosen_temperature:
+        prompt = replace(prompt, temperature=float(chosen_temperature))
+    return model, replace(prompt, extra=extra)
 
 
 def merged(body: Json, extra: Json) -> Json:
+    """Return a request's body with the extra fields merged in, leaving out those that its provider would refuse."""
     if not extra.keys().isdisjoint(_LIMITS):
         body = {name: value for name, value in body.items() if name not in _LIMITS}
     return _patched(body, {name: value for name, value in extra.items() if "tools" in body or name not in _ABOUT_TOOLS})
 
 
 def _patched(target: Json, patch: Json) -> Json:
-    """As RFC 7386 has it: objects merge, and null removes."""
+    """Apply a JSON merge patch (RFC 7386): objects merge, and null removes."""
     result = dict(target)
     for name, value in patch.items():
         if value is None:

@@ -14,7 +14,10 @@ section = Section("Providers")
 
 @dataclass(frozen=True)
 class Provider:
+    """A service that runs models. Its name is the prefix in `provider/model`."""
+
     name: str
+    # The format that its server speaks.
     api: Literal["openai", "anthropic", "gemini", "codex"]
     # The environment variable with its key.
     variable: str = ""
@@ -111,6 +114,8 @@ KEY_VARIABLES = frozenset(provider.variable for provider in PROVIDERS.values() i
 
 @dataclass(frozen=True)
 class Model:
+    """One model of one provider."""
+
     provider: Provider
     name: str
     # The setting that holds its key, where that is not the provider's variable.
@@ -124,6 +129,8 @@ class Model:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """The address that a request goes to, and the key that goes with it."""
+
     base: str
     key: str = field(repr=False)
 
@@ -134,6 +141,7 @@ _SUCCESSORS = {"gpt-4": "gpt-5.4-mini", "gpt-5-mini": "gpt-6-luna"}
 
 
 def parse_model(text: str, settings: Settings, place: Place | None) -> Model:
+    """Return the model that a setting's text names. A name without a provider is OpenAI's or `apiBase`'s."""
     prefix, slash, name = text.partition("/")
     provider = PROVIDERS.get(prefix.lower()) if slash else None
     if provider and provider is not OPENAI:
@@ -150,13 +158,16 @@ def parse_model(text: str, settings: Settings, place: Place | None) -> Model:
 
 
 def key_name(provider: Provider, own_key: Setting[str] | None) -> str:
-    return f"plugins.{own_key.plugin}.{own_key.name}" if own_key else provider.variable
+    """Return the name of the variable or setting that holds the key, for an error to show."""
+    if own_key:
+        return f"plugins.{own_key.plugin}.{own_key.name}"
+    return provider.variable
 
 
 def endpoint(
     provider: Provider, settings: Settings, place: Place | None, own_key: Setting[str] | None = None
 ) -> Endpoint:
-    """Of any provider but the embedded one."""
+    """Return the address and key of any provider but the embedded one. Raises `SetupError` if it lacks a key."""
     assert provider.base is not None
     base = settings.get(provider.base, place) or provider.base.default or OPENAI_URL
     key = key_of(provider, settings, place, own_key)
@@ -169,6 +180,7 @@ def endpoint(
 
 
 def key_of(provider: Provider, settings: Settings, place: Place | None, own_key: Setting[str] | None = None) -> str:
+    """Return the provider's key, or "" if none is set."""
     key = (settings.get(own_key, place) if own_key else os.environ.get(provider.variable, "")).strip()
     if not (key.isascii() and key.isprintable()):
         raise ServiceError(f"{key_name(provider, own_key)} holds characters that no key has: set it again.")

@@ -16,19 +16,21 @@ MOST_REQUESTS = 4
 
 
 def can_search(model: Model, settings: Settings, place: Place) -> bool:
-    """Raises `ChinwagError` if only a key is missing."""
-    return model.provider.name in SEARCH_ADAPTERS and is_grounded_at(
-        model, providers.endpoint(model.provider, settings, place)
-    )
+    """Return whether the model's provider can search here. Raises `ChinwagError` if only a key is missing."""
+    if model.provider.name not in SEARCH_ADAPTERS:
+        return False
+    return is_grounded_at(model, providers.endpoint(model.provider, settings, place))
 
 
 async def search(gateway: Gateway, model: Model, prompt: Prompt, purpose: Purpose) -> list[Completion]:
-    """The answer, in several parts if the search paused. The purpose's `op` is logged after the adapter's name."""
+    """Have the provider search, and return its answer, in several parts if the search paused."""
     provider = model.provider.name
-    purpose = replace(purpose, op=f"{'xai_responses' if provider == 'xai' else 'grounded'}_{purpose.op}")
+    prefix = "xai_responses" if provider == "xai" else "grounded"
+    purpose = replace(purpose, op=f"{prefix}_{purpose.op}")
     parts = []
     for _ in range(MOST_REQUESTS):
-        parts.append(latest := await gateway.complete(prompt, purpose, model, SEARCH_ADAPTERS[provider]))
+        latest = await gateway.complete(prompt, purpose, model, SEARCH_ADAPTERS[provider])
+        parts.append(latest)
         if not latest.native:
             return parts
         prompt = replace(prompt, steps=(*prompt.steps, Step(latest.text, (), (), latest.native)))

@@ -14,6 +14,8 @@ TOO_MANY = "I have too many requests waiting. Try again in a minute."
 
 
 class Slots:
+    """Lets a bounded number of calls run at once, and queues the rest."""
+
     def __init__(self, size: Callable[[], int], clock: Clock) -> None:
         self._size = size
         self._clock = clock
@@ -23,14 +25,17 @@ class Slots:
 
     @property
     def size(self) -> int:
+        """How many calls may run at once."""
         return self._size()
 
     @property
     def running(self) -> int:
+        """How many calls are running."""
         return self._running
 
     @property
     def queued(self) -> int:
+        """How many calls wait for a slot."""
         return len(self._people) + len(self._background)
 
     def __str__(self) -> str:
@@ -38,6 +43,7 @@ class Slots:
 
     @asynccontextmanager
     async def hold(self, label: str, background: bool) -> AsyncIterator[None]:
+        """Wait for a slot, and hold it for the block. Raises `ServiceError` if the queue is full."""
         if self.queued >= MOST_WAITING:
             raise ServiceError(TOO_MANY)
         asked = self._clock.monotonic()

@@ -10,6 +10,7 @@ section = Section("Models")
 
 
 def model_name(text: str) -> str:
+    """Return a setting's text if it could name a model. Raises `ValueError` if not."""
     if (" " in text and not text.startswith("local/")) or (text.endswith("/") and text.count("/") == 1):
         raise ValueError("a model's name, such as anthropic/claude-haiku-5-5")
     return text
@@ -46,6 +47,8 @@ local_model = section.setting(
 
 @dataclass(frozen=True)
 class Workload:
+    """A kind of work, with the settings that may name its model, in the order in which they are tried."""
+
     label: str
     chain: tuple[Setting[str], ...]
     # A key of its own, which goes only with the model that the chain's first setting names.
@@ -54,10 +57,16 @@ class Workload:
     unprompted: bool = False
 
     def model(self, settings: Settings, place: Place | None) -> Model:
+        """Return the model that does this work at the place."""
         for setting in self.chain:
-            if name := settings.get(setting, place):
-                keyed = self.key and setting is self.chain[0] and settings.get(self.key, place)
-                return replace(parse_model(name, settings, place), key=self.key if keyed else None)
+            name = settings.get(setting, place)
+            if not name:
+                continue
+            model = parse_model(name, settings, place)
+            has_own_key = self.key and setting is self.chain[0] and settings.get(self.key, place)
+            if has_own_key:
+                return replace(model, key=self.key)
+            return model
         return Model(LOCAL, settings.get(local_model).removeprefix("local/") or local_model.default)
 
 

@@ -12,7 +12,6 @@ from chinwag.features.meme.request import MemeRequest, tidy
 from chinwag.features.meme.settings import picker_model
 from chinwag.features.meme.templates import Template, familiar_first, resolve, search
 from chinwag.llm.messages import Json, Message, Prompt
-from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import Workload, assistant_model
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Tool, from_function
@@ -41,7 +40,7 @@ async def pick(call: Call, request: MemeRequest, templates: Sequence[Template]) 
     )
     prompt = Prompt(SYSTEM, (Message("user", "\n\n".join(filter(None, sections))),), MOST_TOKENS)
     toolbox = Toolbox(call, "meme", [_searcher(templates)])
-    if model.provider is LOCAL:
+    if not call.services.gateway.profile(model, call.line.place).tools:
         prompt = replace(prompt, schema=_schema(shown))
     else:
         prompt = replace(prompt, tools=tuple(tool.spec for tool in toolbox.tools.values()))

@@ -24,7 +24,6 @@ from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.local.runtime import local_context
 from chinwag.llm.messages import Completion, Message, Prompt
 from chinwag.llm.model_profile import EMBEDDED_MAX_TOKENS
-from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import COMPACTION
 from chinwag.runtime.api.call import Services
 from chinwag.text.checks.history_filters import Reply, degraded, safety_refusal
@@ -95,7 +94,7 @@ def _oldest(canon: Canon, now: float, days: int, fewest: int) -> tuple[list[Even
 
 def _room(world: World) -> int:
     host = world.services.host
-    if COMPACTION.model(host, world.place).provider is not LOCAL:
+    if not COMPACTION.model(host, world.place).provider.profile.small:
         return MOST_BYTES
     return min((host.get(local_context) - EMBEDDED_MAX_TOKENS) * BYTES_PER_TOKEN - len(INSTRUCTIONS), MOST_BYTES)
 

@@ -1,1 +1,1 @@
-"""The providers' wire formats. Each turns a prompt into a request, and a reply into a completion."""
+"""The providers' formats. Each adapter turns a prompt into a request, and a response into a completion."""

@@ -12,6 +12,7 @@ _FAILED_STOPS = {
 
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    """Return the Messages request for the prompt."""
     body: Json = {
         "model": model.name,
         "max_tokens": prompt.max_tokens,
@@ -31,15 +32,18 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
 
 
 def read(body: Json) -> Completion:
+    """Return the completion in a response's body. Raises `Fault` for a refusal."""
     tokens = _tokens(body["usage"]) if body.get("usage") else None
-    if kind := _FAILED_STOPS.get(body.get("stop_reason", "")):
+    kind = _FAILED_STOPS.get(body.get("stop_reason", ""))
+    if kind:
         raise Fault(kind, f"{body['stop_reason']} {body.get('stop_details') or ''}", tokens=tokens)
     blocks = body["content"]
+    has_reasoning = any(block["type"] in ("thinking", "redacted_thinking") for block in blocks)
     return Completion(
         "".join(block["text"] for block in blocks if block["type"] == "text"),
         tokens,
         tuple(ToolCall(b["id"], b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"),
-        blocks if any(block["type"] in ("thinking", "redacted_thinking") for block in blocks) else None,
+        blocks if has_reasoning else None,
         cut=body.get("stop_reason") == "max_tokens",
     )
 

@@ -16,6 +16,7 @@ _NEVER_SIGN = ("gemini-1", "gemini-2", "gemma")
 
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    """Return the generateContent request for the prompt."""
     signs = not model.name.removeprefix("models/").startswith(_NEVER_SIGN)
     body: Json = {
         "contents": [
@@ -36,13 +37,16 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
 
 
 def address(model: Model, endpoint: Endpoint) -> str:
+    """Return the model's URL, to which a method such as `:generateContent` is added."""
     name = quote(model.name.removeprefix("models/"), safe="")
     return f"{endpoint.base.removesuffix('/v1beta')}/v1beta/models/{name}"
 
 
 def read(body: Json) -> Completion:
+    """Return the completion in a response's body. Raises `Fault` for a refusal."""
     tokens = _tokens(body["usageMetadata"]) if body.get("usageMetadata") else None
-    if reason := body.get("promptFeedback", {}).get("blockReason"):
+    reason = body.get("promptFeedback", {}).get("blockReason")
+    if reason:
         raise Fault(Failure.CONTENT_BLOCKED, reason, tokens=tokens)
     candidate = body["candidates"][0]
     if candidate.get("finishReason") in _BLOCKED:
@@ -68,7 +72,9 @@ def _step(step: Step, signs: bool) -> list[Json]:
     calls: list[Json] = []
     results: list[Json] = []
     for call, result in zip(step.calls, step.results, strict=True):
-        part: Json = (_UNSIGNED if signs and not calls else {}) | call.extra
+        part = call.extra
+        if signs and not calls:
+            part = _UNSIGNED | part
         which = {"name": call.name, **part.get("functionCall", {})}
         calls.append(part | {"functionCall": which | {"args": call.arguments}})
         results.append({"functionResponse": which | {"response": {"output": result}}})

@@ -1,4 +1,4 @@
-"""Wires on which a provider searches the web itself, and cites the pages that it used."""
+"""Adapters with which a provider searches the web itself, and cites the pages that it used."""
 
 from dataclasses import replace
 
@@ -10,9 +10,10 @@ from chinwag.llm.providers import OPENAI, OPENAI_URL, Endpoint, Model
 
 
 class Responses:
-    """OpenAI's and xAI's."""
+    """Searches through the Responses API of OpenAI and xAI."""
 
     def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+        """Return a request that offers the `web_search` tool."""
         request = responses.request(model, endpoint, prompt)
         request.body["tools"] = [{"type": "web_search"}]
         if model.provider is OPENAI:
@@ -20,20 +21,24 @@ class Responses:
         return request
 
     def read(self, body: Json) -> Completion:
+        """Return the answer with the pages that it cites."""
         return replace(responses.read(body), native=None)
 
 
 class AnthropicSearch:
-    """A completion has `native` only if the search paused. Given back in a `Step`, that resumes it."""
+    """Searches through Anthropic's API, where a long search pauses and must be resumed."""
 
     def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+        """Return a request that offers the search tool, and resumes from the prompt's steps."""
         request = anthropic.request(model, endpoint, replace(prompt, steps=()))
         request.body["tools"] = [{"type": "web_search_20250305", "name": "web_search", "max_uses": MOST_SEARCHES}]
-        if so_far := [block for step in prompt.steps for block in step.native]:
+        so_far = [block for step in prompt.steps for block in step.native]
+        if so_far:
             request.body["messages"].append({"role": "assistant", "content": so_far})
         return request
 
     def read(self, body: Json) -> Completion:
+        """Return the answer with the pages that it cites. It has `native` only if the search paused."""
         completion, blocks = anthropic.read(body), body["content"]
         cited = [citation for block in blocks if block["type"] == "text" for citation in block.get("citations") or ()]
         return replace(
@@ -44,12 +49,16 @@ class AnthropicSearch:
 
 
 class GoogleSearch:
+    """Searches through Gemini's grounding."""
+
     def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+        """Return a request that offers the `google_search` tool."""
         request = gemini.request(model, endpoint, prompt)
         request.body["tools"] = [{"google_search": {}}]
         return request
 
     def read(self, body: Json) -> Completion:
+        """Return the answer with its pages and the number of searches that are billed."""
         completion = gemini.read(body)
         grounds = body["candidates"][0].get("groundingMetadata", {})
         pages = [chunk.get("web", {}) for chunk in grounds.get("groundingChunks", ())]
@@ -69,5 +78,5 @@ SEARCH_ADAPTERS: dict[str, Adapter] = {
 
 
 def is_grounded_at(model: Model, endpoint: Endpoint) -> bool:
-    """A compatible server behind `apiBase` speaks only Chat Completions."""
+    """Return whether the endpoint can search. A server behind `apiBase` speaks only Chat Completions."""
     return model.provider is not OPENAI or endpoint.base == OPENAI_URL

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from chinwag.llm.adapters.base import Request, Tools, charged, count
+from chinwag.llm.adapters.base import Request, Tools, bearer, charged, count, system_messages
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import OPENAI_URL, Endpoint, Model
@@ -14,12 +14,12 @@ _REASONING_MODEL = re.compile(r"o\d|gpt-(?:[5-9]|\d\d(?!-turbo))")
 
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    """Return the Chat Completions request for the prompt."""
     newer = endpoint.base == OPENAI_URL or _REASONING_MODEL.match(model.name)
-    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
     body: Json = {
         "model": model.name,
         "messages": [
-            *system,
+            *system_messages(prompt),
             *map(_message, prompt.messages),
             *(message for step in prompt.steps for message in _step(step)),
         ],
@@ -35,11 +35,11 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     if prompt.schema:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": prompt.schema}}
         body["temperature"] = 0
-    headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-    return Request(endpoint.base.removesuffix("/chat/completions") + "/chat/completions", headers, body)
+    return Request(endpoint.base.removesuffix("/chat/completions") + "/chat/completions", bearer(endpoint), body)
 
 
 def read(body: Json) -> Completion:
+    """Return the completion in a response's body. Raises `Fault` for a refusal."""
     tokens = _tokens(body["usage"]) if count(body.get("usage"), "prompt_tokens") else None
     choice = body["choices"][0]
     message = choice.get("message") or {"content": choice.get("text")}
@@ -48,12 +48,15 @@ def read(body: Json) -> Completion:
     if choice.get("finish_reason") == "error":
         raise Fault(Failure.UNAVAILABLE, str(choice.get("error")), tokens=tokens)
     # Servers disagree on `finish_reason`, so only the calls themselves count.
-    calls = message.get("tool_calls") or [{"function": old} for old in [message.get("function_call")] if old]
+    calls = message.get("tool_calls") or []
+    if not calls and message.get("function_call"):
+        calls = [{"function": message["function_call"]}]
+    if not isinstance(calls, list):
+        calls = [calls]
     reasoning = {name: message[name] for name in ("reasoning_content", "reasoning_details") if message.get(name)}
-    listed = calls if isinstance(calls, list) else [calls]
     cut = choice.get("finish_reason") == "length"
     text = _text(message.get("content"))
-    return Completion(text, tokens, tuple(map(_call, listed)), reasoning, cut=cut, dollars=charged(body))
+    return Completion(text, tokens, tuple(map(_call, calls)), reasoning, cut=cut, dollars=charged(body))
 
 
 def _tools(tools: Tools) -> list[Json]:
@@ -81,7 +84,8 @@ def _step(step: Step) -> list[Json]:
 
 
 def _call(entry: Any) -> ToolCall:
-    entry = entry if isinstance(entry, dict) else {}
+    if not isinstance(entry, dict):
+        entry = {}
     function = entry["function"] if isinstance(entry.get("function"), dict) else entry
     extra = {"extra_content": entry["extra_content"]} if entry.get("extra_content") else {}
     return ToolCall(str(entry.get("id") or ""), str(function.get("name") or ""), function.get("arguments"), extra)

@@ -3,7 +3,7 @@
 import json
 import re
 
-from chinwag.llm.adapters.base import Request, Tools, charged, count, in_place
+from chinwag.llm.adapters.base import Request, Tools, charged, count, in_place, system_messages
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import OPENAI, OPENAI_URL, Endpoint, Model
@@ -15,25 +15,27 @@ _RENAMED = {"max_tokens": "max_output_tokens", "max_completion_tokens": "max_out
 
 
 def is_needed(model: Model, endpoint: Endpoint) -> bool:
+    """Return whether the model is one of OpenAI's newer ones, at OpenAI itself."""
     return model.provider is OPENAI and endpoint.base == OPENAI_URL and bool(_NEWER.match(model.name))
 
 
 def translated(extra: Json) -> Json:
-    """The owner's `extra_params` may be written for Chat Completions."""
+    """Return `extra_params` with any field of Chat Completions under the name that it has here."""
     fields = {_RENAMED.get(name, name): value for name, value in extra.items() if name not in _MOVED}
     for name, (outer, inner) in _MOVED.items():
-        if extra.get(name) and isinstance(given := fields.get(outer, {}), dict):
+        given = fields.get(outer, {})
+        if extra.get(name) and isinstance(given, dict):
             fields[outer] = {inner: extra[name]} | given
     return fields
 
 
 def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
-    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    """Return the Responses request for the prompt."""
     body: Json = {
         "model": model.name,
         "stream": False,
         "input": [
-            *system,
+            *system_messages(prompt),
             *map(_message, prompt.messages),
             *(item for step in prompt.steps for item in _step(step)),
         ],
@@ -51,6 +53,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
 
 
 def read(body: Json) -> Completion:
+    """Return the completion in a response's body. Raises `Fault` for a refusal."""
     items = body["output"]
     tokens = _tokens(body["usage"], items) if body.get("usage") else None
     said = [item for item in items if item["type"] == "message" and item.get("phase") != "commentary"]

@@ -18,13 +18,15 @@ ABANDONED_SECONDS = 60.0
 
 
 class Codex:
+    """Answers prompts through a codex server, and keeps the turns that wait for tools' results."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._waiting: dict[Reply, asyncio.TimerHandle] = {}
         self._ending: set[asyncio.Task[None]] = set()
 
     async def attempt(self, model: Model, endpoint: Endpoint, prompt: Prompt, place: Place) -> Completion:
-        """Raises `Fault`."""
+        """Ask once, going on with the prompt's open turn if it has one. Raises `Fault`."""
         target = Target(endpoint, model.name, self._settings.get(codex_effort, place))
         waiting = self._claim(target, prompt)
         reply = waiting or Reply(target, prompt)
@@ -42,6 +44,7 @@ class Codex:
         return completion
 
     async def close(self) -> None:
+        """End every open turn, and wait until they have ended."""
         for reply in list(self._waiting):
             self._end(reply)
         await asyncio.gather(*self._ending)
@@ -67,7 +70,7 @@ class Codex:
             raise Fault(Failure.UNREADABLE, f"{type(error).__name__}: {error}") from None
 
     def _end(self, reply: Reply) -> None:
-        """In the background, so that neither the asker nor a slot waits for the server's goodbye."""
+        """End the reply in the background, so that neither the asker nor a slot waits for the server."""
         if timer := self._waiting.pop(reply, None):
             timer.cancel()
         task = asyncio.create_task(reply.end())

@@ -35,7 +35,7 @@ CONFIG: Json = {
 
 
 def thread_settings(mcp_servers: Iterable[str]) -> Json:
-    """No one switch covers the MCP servers in the server's own configuration, so each is named."""
+    """Return the settings of a confined thread. No one switch covers the server's MCP servers, so each is named."""
     return {
         "ephemeral": True,
         "approvalPolicy": "never",
@@ -47,7 +47,10 @@ def thread_settings(mcp_servers: Iterable[str]) -> Json:
 
 
 def check_warning(warning: Json) -> None:
-    """The server ignores a setting that it doesn't know, or that its administrator overrules, and only warns."""
+    """Raise `Fault` if a warning is about one of our settings.
+
+    The server ignores a setting that it doesn't know, or that its administrator overrules, and only warns.
+    """
     text = f"{warning['summary']} {warning.get('details') or ''}"
     ours = {*CONFIG, *(key.removeprefix("features.") for key in CONFIG), "features", "mcp_servers"}
     if "session-flags" in text or ours.intersection(re.findall(r"`([\w.]+)`", text)):
@@ -55,6 +58,7 @@ def check_warning(warning: Json) -> None:
 
 
 def check_thread(started: Json) -> None:
+    """Raise `Fault` unless the thread that was started is as confined as we asked."""
     thread, sandbox = started["thread"], started.get("sandbox") or {}
     granted = (thread.get("ephemeral"), thread.get("environments"), started.get("approvalPolicy"), sandbox.get("type"))
     if granted != (True, [], "never", "readOnly"):

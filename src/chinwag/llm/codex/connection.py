@@ -30,9 +30,9 @@ _REFUSALS: dict[str, Json] = {
 
 
 class Connection:
-    """`listener` gets the notifications and the calls to our tools. Whatever else the server asks for is refused.
+    """One WebSocket to the server. Its methods raise `Fault`.
 
-    Its methods raise `Fault`.
+    `listener` gets the notifications and the calls to our tools. Whatever else the server asks for is refused.
     """
 
     def __init__(self, listener: Callable[[Json], None]) -> None:
@@ -44,6 +44,7 @@ class Connection:
         self.fault: Fault | None = None
 
     async def open(self, endpoint: Endpoint) -> None:
+        """Connect, and start reading the server's messages."""
         session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), middlewares=[_check_upgrade])
         await self._stack.enter_async_context(session)
         try:
@@ -58,9 +59,11 @@ class Connection:
         self._stack.push_async_callback(self._hang_up, asyncio.create_task(self._read()))
 
     async def close(self) -> None:
+        """Stop reading and hang up."""
         await self._stack.aclose()
 
     async def send(self, message: Json) -> None:
+        """Send one message."""
         # Half a surrogate pair is not text to the server, even escaped.
         frame = json.dumps(message, ensure_ascii=False).encode(errors="replace")
         if len(frame) > LARGEST_FRAME:
@@ -71,6 +74,7 @@ class Connection:
             raise self.fault or Fault(Failure.UNREACHABLE, f"{type(error).__name__}: {error}") from None
 
     async def request(self, method: str, params: Json) -> Json:
+        """Call a method of the server's, and return its result."""
         id = next(self._ids)
         await self.send({"id": id, "method": method, "params": params})
         await self.until(lambda: id in self._responses)
@@ -81,7 +85,7 @@ class Connection:
         return dict(response["result"])
 
     async def until(self, condition: Callable[[], object]) -> None:
-        """Tries the condition after each message."""
+        """Wait until the condition holds. It is tried after each message."""
         while not condition():
             if self.fault:
                 raise self.fault
@@ -111,10 +115,10 @@ class Connection:
             self._listener(message)
         else:
             log.warning("Declined the codex server's request %r", method)
-            unknown = {"error": {"code": -32601, "message": "Not supported."}}
-            await self.send(
-                {"id": message["id"], **({"result": _REFUSALS[method]} if method in _REFUSALS else unknown)}
-            )
+            if method in _REFUSALS:
+                await self.send({"id": message["id"], "result": _REFUSALS[method]})
+            else:
+                await self.send({"id": message["id"], "error": {"code": -32601, "message": "Not supported."}})
 
     async def _hang_up(self, reader: asyncio.Task[None]) -> None:
         reader.cancel()
@@ -123,7 +127,7 @@ class Connection:
 
 
 async def _check_upgrade(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-    """As a middleware, because `ws_connect` has no other way not to follow a redirect."""
+    """Refuse any response but an upgrade. Only a middleware can keep `ws_connect` from following a redirect."""
     response = await send(request)
     if response.status == 101:
         return response

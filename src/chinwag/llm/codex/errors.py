@@ -29,6 +29,7 @@ _PHRASES = {
 
 
 def fault(error: Json) -> Fault:
+    """Return the fault for the error that ended a turn."""
     info, words = error.get("codexErrorInfo"), f"{error['message']} {error.get('additionalDetails') or ''}"[:8000]
     kind = _kind(info, words)
     # The key that was refused is the server's login, not our token.

@@ -10,10 +10,12 @@ _RESERVED = re.compile(r"mcp|mcp__.*|apply_patch|exec|wait|(?:list|read)_mcp_res
 
 
 def alias(tool: str) -> str:
+    """Return the name under which the server knows a tool, which differs if the server reserves ours."""
     return f"bot_{tool}"[:64] if _RESERVED.fullmatch(tool) else tool
 
 
 def tools(prompt: Prompt) -> list[Json]:
+    """Return the prompt's tools as a thread's dynamic tools."""
     return [
         {"type": "function", "name": alias(tool.name), "description": tool.description, "inputSchema": tool.parameters}
         for tool in prompt.tools
@@ -21,6 +23,7 @@ def tools(prompt: Prompt) -> list[Json]:
 
 
 def history(prompt: Prompt) -> list[Json]:
+    """Return the prompt's messages and steps as Responses items."""
     return [*map(_message, prompt.messages), *(item for step in prompt.steps for item in _step(step))]
 
 

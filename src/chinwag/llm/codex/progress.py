@@ -12,6 +12,8 @@ from chinwag.llm.messages import Json, Tokens
 
 @dataclass
 class Progress:
+    """The state of one turn, built up from the server's messages."""
+
     turn_id: str = ""
     # The server's requests to run our tools, until they are taken.
     calls: list[Json] = field(default_factory=list)
@@ -24,7 +26,7 @@ class Progress:
     _booked: Tokens = field(default_factory=Tokens)
 
     def hear(self, message: Json) -> None:
-        """Raises `Fault` if the thread must not be used."""
+        """Take in one message. Raises `Fault` if the thread must not be used."""
         method, params = message["method"], message.get("params") or {}
         if method == TOOL_CALL:
             self.calls.append(message)
@@ -47,22 +49,24 @@ class Progress:
 
     @property
     def needs_us(self) -> bool:
+        """Whether the turn has ended, or waits for the results of calls."""
         return self.ended is not None or (bool(self.calls) and not self.writing)
 
     def take_calls(self) -> list[Json]:
+        """Remove and return the server's requests to run our tools."""
         calls, self.calls = self.calls, []
         # What the model said on its way to a call is not part of the answer.
         self._said.clear()
         return calls
 
     def take_tokens(self) -> Tokens | None:
-        """Those used since the last time, or None if the server has counted none."""
+        """Return the tokens used since the last time, or None if the server has counted none."""
         new = Tokens(*map(sub, astuple(self._used), astuple(self._booked)))
         self._booked = self._used
         return new if self._used != Tokens() else None
 
     def answer(self) -> str:
-        """Of a turn that has ended. Raises `Fault` if it ended badly."""
+        """Return the text of a turn that has ended. Raises `Fault` if it ended badly."""
         assert self.ended is not None
         if error := self.ended.get("error"):
             raise errors.fault(error)

@@ -25,13 +25,15 @@ _NOT_RUN = '{"error":"Too many calls at once, so this one did not run."}'
 
 @dataclass(frozen=True)
 class Target:
+    """The server, model and reasoning effort that a reply comes from."""
+
     endpoint: Endpoint
     model: str
     effort: str
 
 
 class Reply:
-    """While it waits for the results of calls, it is the handle in `Completion.native`."""
+    """One turn on the server. While it waits for the results of calls, it is the `Completion.native`."""
 
     def __init__(self, target: Target, prompt: Prompt) -> None:
         self._target = target
@@ -48,6 +50,7 @@ class Reply:
         return is_open and target == self._target and replace(prompt, steps=prompt.steps[:-1]) == self._prompt
 
     async def start(self) -> Completion:
+        """Connect and start the turn, and return its first calls or its answer."""
         connection, target = self._connection, self._target
         await connection.open(target.endpoint)
         await connection.request("initialize", _HELLO)
@@ -60,6 +63,7 @@ class Reply:
         return await self._next()
 
     async def resume(self, prompt: Prompt) -> Completion:
+        """Send the results in the prompt's last step, and return the turn's next calls or its answer."""
         self._prompt = prompt
         # By position, since the loop may change a call's id, and drops the calls beyond its limit.
         for call, text in zip(self._unanswered, chain(prompt.steps[-1].results, repeat(_NOT_RUN)), strict=False):
@@ -68,7 +72,7 @@ class Reply:
         return await self._next()
 
     async def end(self) -> None:
-        """Hanging up would not stop the turn, which would go on using the subscription."""
+        """Interrupt the turn and hang up. Hanging up alone would leave it running, and using the subscription."""
         try:
             with suppress(Fault, TimeoutError, *MISSHAPEN):
                 async with asyncio.timeout(CLOSING_SECONDS):

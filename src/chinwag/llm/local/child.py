@@ -20,15 +20,18 @@ SLOTS = 2
 
 
 def report(**fields: object) -> None:
+    """Send the parent one line of JSON."""
     print(json.dumps(fields), flush=True)
 
 
 def exit_with_parent() -> None:
+    """Wait until the parent closes standard input, and then end this process."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 
 
 def serve(file: Path, threads: int, context: int) -> None:
+    """Serve the model on a loopback port, report its address and key, and never return."""
     import xllamacpp
 
     key = secrets.token_urlsafe()
@@ -53,6 +56,7 @@ def serve(file: Path, threads: int, context: int) -> None:
 
 
 def main(name: str, *numbers: str) -> int:
+    """Fetch the model and, if given the threads and the context, serve it. Return the exit status."""
     # Ctrl-C reaches the whole process group; the parent decides when we stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -30,6 +30,8 @@ NEEDED = re.compile(r"[^/]+\.safetensors|tokenizer(_config)?\.json|chat_template
 
 @dataclass(frozen=True)
 class Tensor:
+    """One tensor's name and shape, and the file that holds it."""
+
     file: Path
     name: str
     shape: tuple[int, ...]

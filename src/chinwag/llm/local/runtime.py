@@ -32,7 +32,7 @@ local_timeout = section.setting(
 
 
 def how_to_install() -> str | None:
-    """What to tell the operator, if the runtime is missing."""
+    """Return what to tell the operator if the embedded model's runtime is missing, and otherwise None."""
     if find_spec("xllamacpp"):
         return None
     return (
@@ -109,6 +109,8 @@ class _Server:
 
 
 class LocalModels:
+    """Runs a child process for each embedded model that is in use."""
+
     # Each holds gigabytes, so a model that nobody has asked for lately makes way.
     MOST = 2
 
@@ -117,15 +119,19 @@ class LocalModels:
         self._servers: dict[str, _Server] = {}
 
     async def endpoint(self, name: str) -> Endpoint:
+        """Return the model's address, after starting its process if need be."""
         # Found now, and not after gigabytes have been downloaded.
-        if advice := how_to_install():
+        advice = how_to_install()
+        if advice:
             log.error("%s", advice)
             raise ServiceError("The embedded model is not installed here. My log tells the owner what to install.")
         arguments = [name, str(self._settings.get(local_threads)), str(self._settings.get(local_context))]
         server = self._servers.pop(name, None)
         stale = [self._servers.pop(other) for other in list(self._servers)[: 1 - self.MOST]]
-        if server is None or server.task.done() or server.arguments != arguments:
-            stale += [server] if server else []
+        if server and (server.task.done() or server.arguments != arguments):
+            stale.append(server)
+            server = None
+        if server is None:
             server = _Server(arguments)
         self._servers[name] = server
         for old in stale:
@@ -133,5 +139,6 @@ class LocalModels:
         return await server.endpoint()
 
     async def close(self) -> None:
+        """Stop every model's process."""
         for server in self._servers.values():
             await server.stop()

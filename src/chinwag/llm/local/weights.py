@@ -21,13 +21,14 @@ PREFERRED_QUANTISATIONS = ("q4_k_m", "q8_0")
 
 
 def on_disk(name: str) -> Path | None:
-    """The weights, if they need neither a download nor a conversion."""
+    """Return the file of weights if it needs neither a download nor a conversion, and otherwise None."""
     return next((file for file in (Path(name).expanduser(), _cached(name)) if file.is_file()), None)
 
 
 def fetch(name: str, started: Callable[[], None]) -> Path:
     """Gets the weights, with progress bars on standard error. Calls `started` if that takes long."""
-    if found := on_disk(name):
+    found = on_disk(name)
+    if found:
         return found
     from filelock import FileLock
 
@@ -53,11 +54,13 @@ def _find_on_hub(name: str) -> Callable[[], Path]:
 
     from chinwag.llm.local.convert import NEEDED, check
 
-    if not (match := HUB_NAME.fullmatch(name)):
+    match = HUB_NAME.fullmatch(name)
+    if not match:
         raise ChinwagError(f"'{name}' is neither a model on this disk nor a hub name like OWNER/REPOSITORY.")
     repository = match["repository"]
     files = [file.rfilename for file in model_info(repository).siblings or []]
-    if file := match["file"] or _best_gguf(files):
+    file = match["file"] or _best_gguf(files)
+    if file:
         if file not in files:
             raise ChinwagError(f"The repository {repository} has no file {file}.")
         return lambda: Path(hf_hub_download(repository, file))

@@ -25,7 +25,8 @@ def describe(call: Call, model: Model) -> str:
 
 
 def _runner(call: Call) -> str:
-    if name := policy.runner(call.services.host, call.network):
+    name = policy.runner(call.services.host, call.network)
+    if name:
         return f"You are run by {one_line(name, LONGEST_NAME)}."
     return "Your owner has not given a name."
 

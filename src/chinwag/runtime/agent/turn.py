@@ -17,9 +17,10 @@ from chinwag.llm.providers import Model, parse_model
 from chinwag.llm.workloads import CHAT, refusal_fallback_model
 from chinwag.runtime.agent import about
 from chinwag.runtime.agent.loop import Loop
-from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.profile import TurnProfile
+from chinwag.runtime.api.tool import Tool
 from chinwag.runtime.context import prompt
 from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.dispatch.rate_limits import Denied
@@ -39,43 +40,44 @@ from chinwag.text.reply.sources import with_sources
 async def answer(
     call: Call, profile: TurnProfile, question: str, still_wanted: Callable[[], Awaitable[bool]] | None = None
 ) -> str | None:
-    """Plain text, or None if the model chose silence. A turn that fails leaves no trace in the context.
+    """Run one turn, and return its answer as plain text, or None if the model chose silence.
 
-    `still_wanted` makes it a turn that nobody asked for, and says whether the answer may be used once it is written.
+    A turn that fails leaves no trace in the context. `still_wanted` makes it a turn that nobody asked for, and says
+    whether the answer may be used once it is written.
     """
-    retry = call.retry
     call = replace(call, route=profile.route, unasked=still_wanted is not None, question=question)
     line, services = call.line, call.services
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
     # The person's own next question must not wait for a turn that they didn't ask for.
-    aside = call.unasked or retry or line.replayed
-    async with nullcontext() if aside else services.conversation_locks.hold(line):
-        with nullcontext() if aside else services.outbox.typing(line):
-            tools = await offered(call, profile.route) if profile.tools and (profile.demands or not retry) else ()
-            toolbox = Toolbox(call, profile.route, profile.fit_tools(tools))
+    in_background = call.unasked or call.retry or line.replayed
+    async with nullcontext() if in_background else services.conversation_locks.hold(line):
+        with nullcontext() if in_background else services.outbox.typing(line):
+            toolbox = await _toolbox_for(call, profile)
             turn = _Turn(call, profile, question, toolbox)
             try:
                 text = await _in_time(turn, call.get(turn_timeout))
             except ChinwagError as error:
-                if isinstance(error, ModelError):
-                    cause = fields(route=profile.route, error_type=error.kind.name.lower())
-                    log.warning("assistant_completion failed %s", cause)
+                _log_failure(error, profile)
                 text = turn.first_answer(error)
                 if not text:
                     return _what_was_done(toolbox, error)
         if still_wanted and not await still_wanted():
             return None
-        call.attempt.answering = True
-        for rewrite in services.hooks.rewrites:
-            text = await rewrite(replace(call, authorize=turn.injection.authorize), text)
-        if not text or model_markup.is_silence(text):
-            text = " ".join(_receipts(toolbox))
-        if not text:
-            return None
-        if profile.remembered:
-            _remember(call, services.outbox.clean(question), f"{text} {turn.review.note}".rstrip())
-        return services.outbox.marked(line, await turn.fitted(text))
+        return await turn.finish(text)
+
+
+async def _toolbox_for(call: Call, profile: TurnProfile) -> Toolbox:
+    tools: Sequence[Tool] = ()
+    # A late try in the background gets tools only if it is a command's.
+    if profile.tools and (profile.demands or not call.retry):
+        tools = await offered(call, profile.route)
+    return Toolbox(call, profile.route, profile.fit_tools(tools))
+
+
+def _log_failure(error: ChinwagError, profile: TurnProfile) -> None:
+    if isinstance(error, ModelError):
+        log.warning("assistant_completion failed %s", fields(route=profile.route, error_type=error.kind.name.lower()))
 
 
 async def _in_time(turn: "_Turn", seconds: float) -> str:
@@ -90,8 +92,9 @@ async def _in_time(turn: "_Turn", seconds: float) -> str:
 
 
 def _what_was_done(toolbox: Toolbox, error: ChinwagError) -> str:
-    """For a turn that failed: the receipts of its tools. Without any, it raises."""
-    if receipts := _receipts(toolbox):
+    """Return the receipts of a failed turn's tools. If there are none, raise the error."""
+    receipts = _receipts(toolbox)
+    if receipts:
         log.warning("The turn failed after a tool had made a change: %s", error)
         ending = str(error) if isinstance(error, WriteFailed) else "I couldn't finish the rest of my answer."
         return " ".join([*receipts, ending])
@@ -111,11 +114,9 @@ def _receipts(toolbox: Toolbox) -> list[str]:
     return [result.receipt for result in toolbox.results if result.receipt]
 
 
-def _with_extras(services: Services) -> list[Feature]:
-    return [feature for feature in services.features if feature.hooks.notes or feature.hooks.attachers]
-
-
 class _Turn:
+    """The state of one turn: what the model is told, and what it last wrote."""
+
     def __init__(self, call: Call, profile: TurnProfile, question: str, toolbox: Toolbox) -> None:
         self._call = call
         self._profile = profile
@@ -123,13 +124,42 @@ class _Turn:
         self._toolbox = toolbox
         self.injection = InjectionGuard(call, profile, toolbox)
         self.review = Review(call, profile.guards, question, toolbox)
+        # The notes and images that join the prompt.
         self._extras: list[Image | str] = []
         self._model = ""
         # The model's last reply, as Markdown and as it would go to IRC.
         self._markdown = self._plain = ""
 
-    async def fitted(self, answer: str) -> str:
-        """With its receipts, credits and sources, and as a teaser with a link if it is too long."""
+    async def run(self) -> str:
+        """Gather what the model is told, and return its answer."""
+        call = self._call
+        model = self._profile.workload.model(call.services.host, call.line.place)
+        self._question = replace(self._question, zone=await call.services.time_zones.of(call.line))
+        history = self._clean_history(model)
+        await self._gather_extras()
+        self.review.history = history
+        self.review.saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
+        try:
+            return await self._ask_with_fallbacks(model, history)
+        finally:
+            self.review.end()
+
+    async def finish(self, text: str) -> str | None:
+        """Let features rewrite the answer, remember it, and return it ready to send. None means silence."""
+        call, services = self._call, self._call.services
+        call.attempt.answering = True
+        for rewrite in services.hooks.rewrites:
+            text = await rewrite(replace(call, authorize=self.injection.authorize), text)
+        if not text or model_markup.is_silence(text):
+            text = " ".join(_receipts(self._toolbox))
+        if not text:
+            return None
+        if self._profile.remembered:
+            _remember(call, services.outbox.clean(call.question), f"{text} {self.review.note}".rstrip())
+        return services.outbox.marked(call.line, await self._fitted(text))
+
+    async def _fitted(self, answer: str) -> str:
+        """Return the answer with its receipts, credits and sources, or a teaser and a link if it is too long."""
         call, results, receipts = self._call, self._toolbox.results, _receipts(self._toolbox)
         if self.review.note:
             receipts.append(self.review.note)
@@ -141,7 +171,8 @@ class _Turn:
         if self._plain and overflow.overflows(call, reply):
             # The teaser may leave out a receipt that the model repeated.
             written, notes = self._as_written(answer), [*receipts, *credits]
-            if teaser := await overflow.as_link(call, written or answer, self._model, links, notes, plain=not written):
+            teaser = await overflow.as_link(call, written or answer, self._model, links, notes, plain=not written)
+            if teaser:
                 return with_sources(teaser, links, notes, *room)
         return reply
 
@@ -155,48 +186,51 @@ class _Turn:
         return self._toolbox.vetted(self.review.overrule(doubted.objection, doubted.text))
 
     def _as_written(self, text: str) -> str:
-        """The Markdown behind the turn's final text. Empty if there is none."""
+        """Return the Markdown behind the turn's final text, or "" if there is none."""
         if self._markdown and text.startswith(self._plain):
             return f"{self._markdown}\n\n{text.removeprefix(self._plain)}".rstrip()
         # What a check took out of the answer must not come back on its page.
         return ""
 
-    async def run(self) -> str:
-        call = self._call
-        model = self._profile.workload.model(call.services.host, call.line.place)
-        self._question = replace(self._question, zone=await call.services.time_zones.of(call.line))
-        history = self._clean_history(model)
-        self._extras += self._profile.notes
-        for feature in call.services.state(_with_extras) if self._profile.hooks else ():
-            await self._add_extras(feature)
-        if call.unasked:
-            self._extras.append(prompt.UNASKED)
-        # They are set with one model in mind, and another may refuse them.
+    async def _ask_with_fallbacks(self, model: Model, history: Sequence[Said]) -> str:
+        """Ask the model. After an overflow ask it without the history, and after a refusal ask the fallback model."""
+        loop = Loop(self._call, self._profile, self._toolbox, self._for_irc, self.review, self.injection)
+        # The operator's parameters are set with `assistantModel` in mind, and another model may refuse them.
         tuned = self._profile.workload is CHAT
-        self.review.history = history
-        self.review.saw_an_image = any(isinstance(extra, Image) for extra in self._extras)
-        loop = Loop(call, self._profile, self._toolbox, self._for_irc, self.review, self.injection)
         try:
             return await self._ask(loop, model, history, tuned)
         except ModelError as error:
-            if error.kind is Failure.CONTEXT_OVERFLOW and (history or self._toolbox.steps):
+            can_be_shortened = history or self._toolbox.steps
+            if error.kind is Failure.CONTEXT_OVERFLOW and can_be_shortened:
                 return await self._ask(loop, model, [], tuned)
-            if error.kind is not Failure.CONTENT_BLOCKED or not (name := call.get(refusal_fallback_model)):
-                raise
-            try:
-                trace.note_guard("asked refusalFallbackModel")
-                other = parse_model(name, call.services.host, call.line.place)
-                other = replace(other, key=model.key) if other.provider is model.provider else other
-                return await self._ask(loop, other, history, tuned=False)
-            except ChinwagError as second:
-                log.warning("refusalFallbackModel failed too: %s", second)
-                raise error from None
-        finally:
-            self.review.end()
+            if error.kind is Failure.CONTENT_BLOCKED and self._call.get(refusal_fallback_model):
+                return await self._ask_after_refusal(loop, model, history, error)
+            raise
+
+    async def _ask_after_refusal(self, loop: Loop, refuser: Model, history: Sequence[Said], refusal: ModelError) -> str:
+        call = self._call
+        trace.note_guard("asked refusalFallbackModel")
+        try:
+            other = parse_model(call.get(refusal_fallback_model), call.services.host, call.line.place)
+            if other.provider is refuser.provider:
+                other = replace(other, key=refuser.key)
+            return await self._ask(loop, other, history, tuned=False)
+        except ChinwagError as error:
+            log.warning("refusalFallbackModel failed too: %s", error)
+            raise refusal from None
+
+    async def _gather_extras(self) -> None:
+        self._extras += self._profile.notes
+        if self._profile.hooks:
+            for feature in self._call.services.features:
+                await self._add_extras(feature)
+        if self._call.unasked:
+            self._extras.append(prompt.UNASKED)
 
     async def _add_extras(self, feature: Feature) -> None:
         memories = trace.memories_noted()
-        extras: list[Image | str] = [text for note in feature.hooks.notes if (text := await note(self._call))]
+        notes = [await note(self._call) for note in feature.hooks.notes]
+        extras: list[Image | str] = [note for note in notes if note]
         for attach in feature.hooks.attachers:
             extras += await attach(self._call, self._question.text)
         self._extras += extras
@@ -212,7 +246,7 @@ class _Turn:
             personality = f"{about.describe(call, model)}\n\n{personality}"
         asked = prompt.build(personality, call.line, self._question, history, notes, images, profile.max_tokens)
         if tuned:
-            model, asked = parameters.turned(model, asked, call.services.host, call.line.place)
+            model, asked = parameters.tuned(model, asked, call.services.host, call.line.place)
         self._model = str(model)
         call.services.reply_traces.note_prompt(call.line, history)
         return await loop.run(model, asked, self._question, history)

@@ -28,7 +28,7 @@ def build(
     images: Sequence[Image],
     max_tokens: int,
 ) -> Prompt:
-    """What changes least comes first, so that a provider's cache covers most of it."""
+    """Return a turn's prompt. What changes least comes first, so that a provider's cache covers most of it."""
     asides = [_now(question), *notes]
     if line.replies_to:
         asides.append(f'{question.nick} is replying to your line "{one_line(line.replies_to, LONGEST_QUOTE)}"')

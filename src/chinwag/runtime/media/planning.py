@@ -24,7 +24,7 @@ def require(call: Call, planner: Workload, tool: Tool | None = None) -> None:
 
 async def notes(call: Call, planner: Workload, request: str) -> tuple[str, ...]:
     """Return research on the request's subjects, for the planner. The embedded model plans nothing, so it gets none."""
-    plans = planner.model(call.services.host, call.line.place).provider is not providers.LOCAL
+    plans = planner.model(call.services.host, call.line.place).provider.profile.tools
     if not plans or not request:
         return ()
     note = await research.dossier(call, request)

@@ -91,8 +91,9 @@ class WriteAuthorizer:
             if grant is None:
                 return None
             arguments = grant.arguments
-            if (grant.incomplete or grant.failed) and arguments != proposed:
-                if not (tool.composes or tool.is_a_move):
+            cannot_run_as_granted = grant.incomplete or grant.failed
+            if cannot_run_as_granted and arguments != proposed:
+                if not _orders_nothing(tool):
                     return None
                 arguments = proposed
             grant.used = True
@@ -113,7 +114,8 @@ class WriteAuthorizer:
     async def _decided_grant(self, tool: Tool, proposed: Json, provenance: Provenance, decide: Decide) -> Grant | None:
         await self._decide_from_own_lines(tool, decide)
         grant = self._unused(tool.name, proposed)
-        if self.has_run(tool, proposed) and not (grant and grant.arguments == proposed):
+        is_granted_exactly = grant and grant.arguments == proposed
+        if self.has_run(tool, proposed) and not is_granted_exactly:
             return None
         if not provenance.last_reply:
             return grant
@@ -124,7 +126,7 @@ class WriteAuthorizer:
             if grant:
                 acceptance.used = True
                 self._grants.append(grant)
-        elif grant and grant.incomplete and not (tool.composes or tool.is_a_move):
+        elif grant and grant.incomplete and not _orders_nothing(tool):
             completed = await self._decide_with_last_reply(tool, proposed, decide)
             if completed:
                 grant.arguments = completed.arguments
@@ -133,11 +135,12 @@ class WriteAuthorizer:
     async def _decide_from_own_lines(self, tool: Tool, decide: Decide) -> None:
         # A server's tool gets a decision of its own, so that its name cannot sway the one on all the others.
         subject = tool.name if tool.untrusted else ""
+        all_are_used = self._grants and all(grant.used for grant in self._grants)
         if subject not in self._decided:
             self._decided.add(subject)
             self._grants += _within_reach(await decide(Question(tool)), tool)
             self._count_earlier_calls()
-        elif self._grants and all(grant.used for grant in self._grants) and not self._looked_back:
+        elif all_are_used and not self._looked_back:
             # Some models make one call at a time. One that repeats itself is not asking for a second.
             known = [(grant.tool, grant.arguments) for grant in self._grants]
             later = _within_reach(await decide(Question(tool, done=self._grants)), tool)
@@ -147,7 +150,8 @@ class WriteAuthorizer:
         """Uses up a grant for each call that ran without a decision, which grants that call too."""
         for index, (earlier, proposed) in enumerate(self._allowed):
             was_decided = any(earlier is grant for grant in self._grants)
-            if earlier.used and not was_decided and (same := self._unused(earlier.tool, proposed)):
+            same = self._unused(earlier.tool, proposed)
+            if earlier.used and not was_decided and same:
                 same.used = True
                 self._allowed[index] = same, proposed
 
@@ -157,6 +161,11 @@ class WriteAuthorizer:
 
     def _unused(self, tool: str, proposed: Json) -> Grant | None:
         return _best([grant for grant in self._grants if not grant.used], tool, proposed)
+
+
+def _orders_nothing(tool: Tool) -> bool:
+    """Returns whether the tool's arguments are only something to make, so that the proposed ones will do."""
+    return tool.composes or tool.is_a_move
 
 
 def _within_reach(grants: list[Grant], proposed: Tool) -> list[Grant]:

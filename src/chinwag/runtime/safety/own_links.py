@@ -20,7 +20,8 @@ def invented(markdown: str, shown: str, given: str, pages_address: str, upload_a
         return ()
     links = []
     for address, is_upload_host in ((pages_address, False), (upload_address, True)):
-        if not (pattern := _links_under(address, whole_host=is_upload_host)):
+        pattern = _links_under(address, whole_host=is_upload_host)
+        if not pattern:
             continue
         real = {found["path"] for found in pattern.finditer(given)}
         for found in pattern.finditer(shown):

@@ -20,6 +20,7 @@ LONGEST_EARLIER_LINE = 200
 
 
 def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said], force: str = "") -> Prompt:
+    """Return the prompt that asks which one tool to call, if any. With `force`, that tool is the only choice."""
     listed = (
         f"{tool.name}({', '.join(tool.spec.parameters.get('properties', ()))}): {tool.description}" for tool in tools
     )
@@ -44,6 +45,7 @@ def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said], force:
 
 
 def calls(answer: str) -> tuple[ToolCall, ...]:
+    """Return the call that the model's answer chose, or nothing if it chose none or can't be read."""
     try:
         choice = json.loads(answer)
     except ValueError:  # It ran out of tokens.

@@ -44,6 +44,7 @@ longest_result = section.setting(
 
 
 async def offered(call: Call, profile: str) -> list[Tool]:
+    """Return the tools that a turn under the named profile may use here."""
     theirs: list[Tool] = []
     for toolset in call.services.hooks.toolsets:
         try:
@@ -94,6 +95,7 @@ def _changes_the_defaults(words: Words) -> bool:
 
 
 def is_offered(tool: Tool, call: Call, profile: str, words: Words) -> bool:
+    """Return whether the tool is still on offer, given the words of the setting `tools`."""
     return _is_meant(tool, profile, words) and bool(_usable([tool], call))
 
 

@@ -40,6 +40,8 @@ class Withheld(ChinwagError):
 
 @dataclass(frozen=True)
 class Cleared:
+    """The arguments that a screened call may run with."""
+
     arguments: Json
     # To be called if the tool turns the call down.
     undo: Callable[[], None] = lambda: None
@@ -50,6 +52,8 @@ Screen = Callable[[Tool, Json], Awaitable[Cleared]]
 
 
 class Toolbox:
+    """Runs one turn's calls to tools, and keeps what came of them."""
+
     def __init__(self, call: Call, profile: str, tools: Sequence[Tool]) -> None:
         self._call = call
         self._profile = profile
@@ -79,24 +83,27 @@ class Toolbox:
         return late or len(self.steps) >= call.get(max_steps)
 
     def name_of(self, written: str) -> str:
-        """Models write `functions.calculator` and `Calculator`, and leak their own markup after a name."""
+        """Return the tool that a written name means, or the name itself if it means none.
+
+        Models write `functions.calculator` and `Calculator`, and leak their own markup after a name.
+        """
+        if written in self.tools:
+            return written
         bare = written.partition("<")[0].rpartition(".")[2].strip().lower()
-        return (
-            written if written in self.tools else next((name for name in self.tools if name.lower() == bare), written)
-        )
+        return next((name for name in self.tools if name.lower() == bare), written)
 
     def error_of(self, name: str) -> ChinwagError:
-        """For the asker, from a tool that has failed."""
+        """Return the error to show the asker for a tool that has failed."""
         return retold(self.failures[name], self.errors[name])
 
     def vetted(self, text: str) -> str:
-        """The model's answer with code's own mark of a rewording."""
+        """Return the model's answer, with the mark of a rewording only if a tool did reword its prompt."""
         if text.startswith(f"{REWORDED} "):
             text = text.removeprefix(f"{REWORDED} ")
         return self._marked(text)
 
     def last_word(self) -> str:
-        """The answer of a turn that its tools have ended. Silence leaves it to the receipts."""
+        """Return the answer of a turn that its tools have ended. Silence leaves it to the receipts."""
         return self._marked(SILENT)
 
     def _marked(self, text: str) -> str:
@@ -134,7 +141,7 @@ class Toolbox:
         return all(call.name in ended for call in calls) and all(result.final for result in results)
 
     async def _outcome(self, asked: ToolCall, screen: Screen | None) -> tuple[Json, Result | str]:
-        """The arguments as they were understood, and the result or an error for the model."""
+        """Run one call. Return the arguments as they were understood, and the result or an error for the model."""
         arguments: Json = {}
         began = self._call.services.clock.monotonic()
         outcome: Result | str
@@ -153,10 +160,8 @@ class Toolbox:
             outcome = _explain(error, asked.name)
             if asked.name in self.tools:
                 self.errors[asked.name], self.failures[asked.name] = outcome, error
-        name, elapsed = (
-            asked.name if asked.name in self.tools else "unknown",
-            self._call.services.clock.monotonic() - began,
-        )
+        name = asked.name if asked.name in self.tools else "unknown"
+        elapsed = self._call.services.clock.monotonic() - began
         note_tool(name, status)
         log.info("tool_call %s", fields(tool=name, status=status, elapsed_ms=round(elapsed * 1000)))
         return arguments, outcome
@@ -186,7 +191,8 @@ class Toolbox:
         # Waited for from outside, so that even a tool that ignores being cancelled cannot hold up the turn.
         running = asyncio.ensure_future(tool.run(call, arguments))
         try:
-            if not (await asyncio.wait([running], timeout=tool.timeout))[0] or running.cancelled():
+            finished, _ = await asyncio.wait([running], timeout=tool.timeout)
+            if not finished or running.cancelled():
                 raise ServiceError(f"{name} timed out.")
         finally:
             running.cancel()
@@ -203,7 +209,7 @@ class Toolbox:
         return result
 
     def understood(self, written: Any) -> Json:
-        """A call's arguments as an object, without secrets. Raises `BadArguments`."""
+        """Return a call's arguments as an object, without secrets. Raises `BadArguments`."""
         clean, arguments = self._call.services.outbox.clean, _as_object(written)
         return {name: clean(value) if isinstance(value, str) else value for name, value in arguments.items()}
 
@@ -224,7 +230,11 @@ class Toolbox:
         if len(text) <= longest:
             return text
         start = (clean(outcome.value) if isinstance(outcome.value, str) else text)[:longest]
-        while start and (over := len(text := _dump({"status": "ok", "cut": True, "result": start})) - longest) > 0:
+        while start:
+            text = _dump({"status": "ok", "cut": True, "result": start})
+            over = len(text) - longest
+            if over <= 0:
+                break
             start = start[: -max(1, over // 6)]  # An escaped character takes up to six.
         return text
 
