@@ -47,7 +47,7 @@ async def name_uncounted_models(services: Services) -> None:
     for workload in (CHAT, MEMORY, CODE, SEARCH, RESEARCH, VERSE, COMPACTION, IMAGE):
         with suppress(ChinwagError):  # Whoever uses a model with a wrong name is told.
             model = workload.model(services.host, None)
-            if model.behind_api_base and not await budget.quotes.price(model):
+            if model.behind_api_base and not await budget.estimator.price(model):
                 budget.report_uncounted(str(model))
 
 

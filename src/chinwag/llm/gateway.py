@@ -95,7 +95,7 @@ class Gateway:
         """
         model = model or purpose.workload.model(self._settings, purpose.line.place)
         if adapter is None:
-            estimate = await self.budget.quotes.for_text(model, prompt)
+            estimate = await self.budget.estimator.for_text(model, prompt)
             cheaper = await self.budget.cheaper(purpose, model, prompt, estimate)
             if cheaper:
                 model, prompt, _ = cheaper
@@ -109,7 +109,7 @@ class Gateway:
         """Ask for one picture. Raises `ModelError` or another `ChinwagError`."""
         send = partial(transport.attempt_picture, self._http, self._clock, wanted, model, endpoint, seconds)
         record = partial(self.ledger.record_picture, purpose, model, wanted)
-        estimate = await self.budget.quotes.for_picture(model, wanted)
+        estimate = await self.budget.estimator.for_picture(model, wanted)
         return await self._with_retries(_ModelCall(send, model, endpoint, purpose, estimate, record))
 
     async def close(self) -> None:
@@ -143,7 +143,7 @@ class Gateway:
         self, prompt: Prompt, purpose: Purpose, model: Model, adapter: Adapter | None
     ) -> _ModelCall[Completion]:
         place = purpose.line.place
-        estimate = await self.budget.quotes.for_text(model, prompt, searches=adapter is not None)
+        estimate = await self.budget.estimator.for_text(model, prompt, searches=adapter is not None)
         if model.provider is LOCAL:
             endpoint = await self._local.endpoint(model.name)
             seconds = self._settings.get(local_timeout)

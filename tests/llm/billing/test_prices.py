@@ -65,7 +65,7 @@ async def test_an_unlisted_model_counts_at_its_providers_dearest_price_and_meets
 async def test_so_does_one_at_openai_itself(bench, base):
     await bench.start(apiBase=base)
     services = bench.engine.services
-    price = await services.gateway.budget.quotes.price(parse_model("unheard-of", services.host, None))
+    price = await services.gateway.budget.estimator.price(parse_model("unheard-of", services.host, None))
     assert price.rates.of(Tokens(1000, 50, cached=200)) == pytest.approx(dearest_answer(PROVIDERS["openai"]))
 
 
@@ -73,7 +73,7 @@ async def test_a_first_question_goes_although_its_worst_case_is_above_the_defaul
     await bench.start(apiBase="")
     services = bench.engine.services
     budget, long = services.gateway.budget, Prompt("Be brief. " * 9000, PROMPT.messages)
-    quote = await budget.quotes.for_text(parse_model("unheard-of", services.host, None), long)
+    quote = await budget.estimator.for_text(parse_model("unheard-of", services.host, None), long)
     async with budget.charge(Purpose(LINE, CHAT, "x"), quote) as charge:
         assert charge.reservation.dollars > 10
 

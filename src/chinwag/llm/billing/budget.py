@@ -88,7 +88,7 @@ class Budget:
         self._settings = settings
         self._clock = clock
         self.spend_store = spend_store
-        self.quotes = CostEstimator(settings, clock)
+        self.estimator = CostEstimator(settings, clock)
         # What the owner has yet to hear, and a sign that there is more.
         self.news: BoundedDict[News, None] = BoundedDict(MOST_NEWS)
         self.has_news = asyncio.Event()
@@ -136,7 +136,7 @@ class Budget:
             if other.provider is LOCAL:
                 messages = tuple(message._replace(images=()) for message in prompt.messages)
                 prompt = replace(prompt, messages=messages, tools=(), force="")
-            offer = await self.quotes.for_text(other, prompt)
+            offer = await self.estimator.for_text(other, prompt)
             self._require_a_price(purpose, offer)
         except ChinwagError as error:
             log.warning("budgetFallbackModel is not used: %s", str(error))
