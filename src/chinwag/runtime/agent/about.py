@@ -1,5 +1,6 @@
 """What the model is told about the bot itself. It goes in the system message, so no member's words may enter it."""
 
+from chinwag.core.setting import MAIN_PLUGIN
 from chinwag.core.text import one_line
 from chinwag.infra.consent import policy
 from chinwag.llm.providers import Model
@@ -11,14 +12,13 @@ LONGEST_NAME = 100
 def describe(call: Call, model: Model) -> str:
     """Says who runs the bot, what it hears and how to reach its commands. It is the same for everyone at a place."""
     prefix = call.line.room.prefixes[:1]
-    commands = {command.name: command for feature in call.services.features for command in feature.commands}
-    facts = [_runner(call), _hearing(call), f"{prefix}ai names your model."]
+    commands = [command for feature in call.services.features for command in feature.commands]
+    facts = [_runner(call), _hearing(call)]
+    facts += [f"{prefix}{command.name} {command.hint}." for command in commands if command.hint]
     if call.services.host.irc is not None:
-        facts.append(f"{prefix}list LLM lists your commands, and {prefix}help explains each.")
-    lines = [
-        " ".join(filter(None, facts)),
-        f"{prefix}privacy: {commands['privacy'].help}",
-    ]
+        facts.append(f"{prefix}list {MAIN_PLUGIN} lists your commands, and {prefix}help explains each.")
+    lines = [" ".join(filter(None, facts))]
+    lines += [f"{prefix}{command.name}: {command.help}" for command in commands if command.help_in_prompt]
     if not model.provider.profile.small:
         lines += filter(None, (rule(call) for rule in call.services.hooks.rules))
     return "\n".join(lines)
