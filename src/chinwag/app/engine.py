@@ -46,6 +46,7 @@ from chinwag.runtime.jobs.runner import JobRunner
 from chinwag.runtime.output.outbox import Outbox
 from chinwag.runtime.output.reply_traces import ReplyTraces
 from chinwag.runtime.safety.approvals import PendingApprovals
+from chinwag.runtime.safety.tool_records import ToolRecords
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.follow_ups import FollowUps
 from chinwag.text.conversation.ignores import ignored
@@ -106,6 +107,7 @@ def assemble(
         redactions=redactions,
         time_zones=TimeZones(database, clock),
         approvals=PendingApprovals(clock),
+        tool_records=ToolRecords(clock),
         dispatcher=dispatcher,
         pasted_questions=PastedQuestions(host, dispatcher, context, follow_ups, tasks, redactions),
         conversation_locks=ConversationLocks(),

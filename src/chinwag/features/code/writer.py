@@ -40,7 +40,7 @@ async def publish(call: Call, prompt: str) -> str:
 
 
 async def _briefing(call: Call, prompt: str) -> str:
-    embedded, unplanned = call.is_embedded(CODE), prompt == call.question
+    embedded, unplanned = call.has_small_model(CODE), prompt == call.question
     # A small model copies whatever it is shown, so it gets the past only on a hint. Others judge for themselves.
     with_past = not embedded or bool(earlier.REFERS_BACK.search(call.question))
     sections = []

@@ -36,7 +36,7 @@ def _is_known(call: Call) -> bool:
 async def facts_about_the_asker(call: Call, question: str) -> list[str]:
     if not _is_known(call) or not (facts := await call.services.state(Facts).usable(Subject.of(call.line))):
         return []
-    embedded = call.is_embedded(CHAT)
+    embedded = call.has_small_model(CHAT)
     if not (chosen := relevance.bearing_on(question, facts, sparingly=embedded)):
         return []
     note_memories(fact.id for fact in chosen)

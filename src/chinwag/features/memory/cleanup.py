@@ -42,7 +42,7 @@ async def clean_up(call: Call, subject: Subject, background: bool = False) -> Co
     if len(facts) < 2:
         raise ChinwagError("There is nothing to clean up: that takes two memories that were learnt here.")
     listed = call.services.outbox.redact("\n".join(f"{number}. {fact.text}" for number, fact in enumerate(facts, 1)))
-    schema = _schema(len(facts)) if call.is_embedded(CLEANUP) else None
+    schema = _schema(len(facts)) if call.has_small_model(CLEANUP) else None
     prompt = Prompt(SYSTEM, (Message("user", listed),), schema=schema)
     answer = await call.services.gateway.complete(prompt, Purpose(call.line, CLEANUP, "memory_cleanup", background))
     plan = verdicts.tidying(call.services.outbox.redact(answer.text), [fact.text for fact in facts])

@@ -33,7 +33,7 @@ async def extract(
     services = call.services
     ask = partial(services.gateway.complete, purpose=Purpose(call.line, MEMORY, "memory_extract", background=True))
     same: Callable[[str], Hashable]
-    if call.is_embedded(MEMORY):
+    if call.has_small_model(MEMORY):
         # A small model can list facts but not compare them, so code does. It also copies from its examples.
         # Given a question as well, it finds nothing.
         answer = await services.state(Lull).run(partial(ask, _small_prompt(patterns.statements(text))))

@@ -50,7 +50,7 @@ class Learner:
         if key in self._reading:
             return
         self._reading.add(key)
-        if call.is_embedded(MEMORY):
+        if call.has_small_model(MEMORY):
             # Not the desk's, or whoever waits for the bot to be idle would wait for the lull too.
             task = asyncio.create_task(self._work_through(key))
             self._unhurried.add(task)
@@ -163,4 +163,4 @@ async def _learn(call: Call, text: str) -> bool:
     due = promoted > 0 and 0 < call.get(settings.cleanup_interval) <= snapshot.promotions + 1
     facts_here = promoted + sum(not fact.everywhere for fact in snapshot.facts)
     # A small model is not trusted to delete what nobody asked it to.
-    return due and facts_here > 1 and not call.is_embedded(CLEANUP)
+    return due and facts_here > 1 and not call.has_small_model(CLEANUP)

@@ -48,7 +48,7 @@ async def save_memory(
         raise ChinwagError(f"Not saved: {call.nick} has not named that person.")
     # A scheduled task's words were written by a model, and an operator's are not those of the fact's owner.
     live = call.route not in FIRE and subject == own
-    embedded = call.is_embedded(CHAT)
+    embedded = call.has_small_model(CHAT)
     if live and embedded:
         fact = patterns.faithful(fact, call.question)
     # The embedded model errs too often to be trusted with taking a fact to other channels.

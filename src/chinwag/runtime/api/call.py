@@ -15,7 +15,6 @@ from chinwag.infra.web.site import Site
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.gateway import Gateway
 from chinwag.llm.messages import Json
-from chinwag.llm.providers import LOCAL
 from chinwag.llm.workloads import Workload
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.context.redactions import Redactions
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from chinwag.runtime.dispatch.dispatcher import Dispatcher
     from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
     from chinwag.runtime.safety.approvals import PendingApprovals
+    from chinwag.runtime.safety.tool_records import ToolRecords
 
 T = TypeVar("T")
 
@@ -61,6 +61,7 @@ class Services:
     redactions: Redactions
     time_zones: TimeZones
     approvals: "PendingApprovals"
+    tool_records: "ToolRecords"
     dispatcher: "Dispatcher"
     pasted_questions: "PastedQuestions"
     conversation_locks: ConversationLocks
@@ -111,9 +112,9 @@ class Call:
         """For a call to a model on this request's behalf. One that nobody is waiting for gives way to people."""
         return Purpose(self.line, workload, op, background=self.unasked or self.retry or self.line.replayed)
 
-    def is_embedded(self, workload: Workload) -> bool:
-        """Whether that work goes to the embedded model here."""
-        return workload.model(self.services.host, self.line.place).provider is LOCAL
+    def has_small_model(self, workload: Workload) -> bool:
+        """Return whether that work goes to a small model here, as the embedded one is."""
+        return workload.model(self.services.host, self.line.place).provider.profile.small
 
     @property
     def by_admin(self) -> bool:

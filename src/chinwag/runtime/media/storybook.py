@@ -110,7 +110,7 @@ async def _write(
     call: Call, workload: Workload, brief: str, notes: Sequence[str], pictures: int, characters: int
 ) -> Manuscript:
     words, schema = max(characters // CHARACTERS_A_WORD, 1), None
-    if call.is_embedded(workload):
+    if call.has_small_model(workload):
         words, pictures = min(words, EMBEDDED_WORDS), min(pictures, EMBEDDED_PICTURES)
         schema = _schema(pictures)
     asked = "\n".join([*(f"Note: {note}" for note in notes), f"Brief: {brief}"])

@@ -14,7 +14,7 @@ EMBEDDED_TOKENS = 900
 async def write(call: Call, workload: Workload, op: str, prompt: Prompt) -> Completion:
     """Ask the workload's model for a long text. Secrets are redacted from the prompt and from the answer."""
     redact = call.services.outbox.redact
-    extra = {"max_tokens": EMBEDDED_TOKENS} if call.is_embedded(workload) else {}
+    extra = {"max_tokens": EMBEDDED_TOKENS} if call.has_small_model(workload) else {}
     prompt = replace(prompt.redacted(redact), extra=extra)
     completion = await call.services.gateway.complete(prompt, call.purpose(workload, retry.OP if call.retry else op))
     return replace(completion, text=redact(completion.text))

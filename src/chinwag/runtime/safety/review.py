@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from chinwag.core.bounded_dict import BoundedDict
 from chinwag.infra.web.settings import upload_url
-from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.call import Call
 from chinwag.runtime.context import prompt
 from chinwag.runtime.context.history import timeout_minutes
 from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
@@ -13,20 +12,6 @@ from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.checks.claims import Effect
 from chinwag.text.checks.history_filters import Reply
 from chinwag.text.conversation.said import Said
-
-_NOTHING = Record(Effect(0))
-
-
-@dataclass(frozen=True)
-class _Earlier:
-    """What the tools last did for a person, and until when that is kept."""
-
-    record: Record
-    until: float
-
-
-def _earlier(_: Services) -> BoundedDict[tuple[str, str, str], _Earlier]:
-    return BoundedDict(10_000)
 
 
 @dataclass(frozen=True)
@@ -81,10 +66,8 @@ class Review:
         if not self._toolbox.steps:
             return
         call = self._call
-        now, earlier = call.services.clock.monotonic(), call.services.state(_earlier)
-        earlier.drop_oldest_while(lambda one: one.until < now)
         record = Record(self._toolbox.effects, bool(self._toolbox.errors))
-        earlier[call.line.conversation_key] = _Earlier(record, now + 60 * call.get(timeout_minutes))
+        call.services.tool_records.keep(call.line, record, 60 * call.get(timeout_minutes))
 
     def _effects(self) -> tuple[Effect, int]:
         return self._toolbox.effects & ~Effect.LOOK_UP, len(self._toolbox.errors)
@@ -111,7 +94,4 @@ class Review:
     def _earlier_record(self) -> Record:
         line, services = self._call.line, self._call.services
         said = [one.text for one in self.history if one.by_bot and one.person == line.person_key]
-        earlier = services.state(_earlier).get(line.conversation_key)
-        if earlier is None or earlier.until < services.clock.monotonic():
-            return replace(_NOTHING, texts=said)
-        return replace(earlier.record, texts=said)
+        return replace(services.tool_records.last(line), texts=said)

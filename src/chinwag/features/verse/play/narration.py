@@ -180,6 +180,6 @@ def _fit(call: Call, text: str, tools: Sequence[Tool]) -> list[Tool]:
         else:
             fitted.append(tool)
     # The embedded model would spend a whole call on choosing among tools that it may not pick.
-    if call.is_embedded(VERSE) and not any(patterns.asks(tool.cue, text) for tool in fitted):
+    if call.has_small_model(VERSE) and not any(patterns.asks(tool.cue, text) for tool in fitted):
         return []
     return fitted
