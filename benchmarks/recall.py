@@ -30,7 +30,7 @@ from chinwag.features.recall.index import stacked
 from chinwag.features.recall.meaning import Embedder
 from chinwag.infra.logfiles import read_log
 from chinwag.infra.store.sqlite import Sqlite
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 START, SECONDS_APART = 1_672_531_200, 30
 COMMON = ["great", "thanks", "really great time, thanks so much, love it, wow, awesome, glad, keep going", "the"]
@@ -59,7 +59,10 @@ async def fill(archive, embedder, logs, count):
     for first in range(0, count, PAGE):
         drawn = random.integers(len(entries), size=min(PAGE, count - first))
         await archive.add(
-            [Said(START + SECONDS_APART * n, "", entries[i].nick, entries[i].text) for n, i in enumerate(drawn, first)]
+            [
+                HistoryLine(START + SECONDS_APART * n, "", entries[i].nick, entries[i].text)
+                for n, i in enumerate(drawn, first)
+            ]
         )
         noisy = np.clip(vectors[drawn] + random.integers(-25, 26, (len(drawn), vectors.shape[1])), -127, 127)
         await archive.set_vectors({id: row.tobytes() for id, row in enumerate(noisy.astype(np.int8), first + 1)})

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinwag.text.checks.history_filters import clean
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 
 def guards(*replies):
-    return dict(clean([Said(0, "p", "chinwag", text, by_bot=True) for text in replies])[1])
+    return dict(clean([HistoryLine(0, "p", "chinwag", text, by_bot=True) for text in replies])[1])
 
 
 BAD = {
@@ -69,7 +69,7 @@ def test_repeats_go_but_short_answers_and_new_figures_stay():
 
 @given(st.lists(st.tuples(st.sampled_from(sum(BAD.values(), [])) | st.text(), st.booleans())))  # noqa: RUF017
 def test_peoples_lines_always_stay_and_the_counts_add_up(lines):
-    history = [Said(at, "p", "n", text, by_bot) for at, (text, by_bot) in enumerate(lines)]
+    history = [HistoryLine(at, "p", "n", text, by_bot) for at, (text, by_bot) in enumerate(lines)]
     kept, taken = clean(history)
     assert [said for said in kept if not said.by_bot] == [said for said in history if not said.by_bot]
     assert len(kept) + taken.total() == len(history)

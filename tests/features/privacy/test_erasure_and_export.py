@@ -14,7 +14,7 @@ from chinwag.features.recall.archive import Archive
 from chinwag.features.recall.tables import recall_lines
 from chinwag.infra.store.jobs import Owner
 from chinwag.runtime.api.feature import Request
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 ALICE, BOB = Person("alice", "a@host", "alice"), Person("bob", "b@host")
 HERE = Place("net", "#chan")
@@ -47,7 +47,9 @@ def on_disk(bench, word):
 
 async def keep(bench, *lines):
     now = bench.clock.now()
-    await Archive(bench.engine.services.database, HERE).add([Said(now, key, "nick", text) for key, text in lines])
+    await Archive(bench.engine.services.database, HERE).add(
+        [HistoryLine(now, key, "nick", text) for key, text in lines]
+    )
 
 
 async def test_the_rest_of_their_long_reply_goes_and_anothers_stays(bench, say):

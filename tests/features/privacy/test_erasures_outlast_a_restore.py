@@ -27,7 +27,7 @@ from chinwag.features.verse.world import world
 from chinwag.infra.store import tables
 from chinwag.ops.cli import main
 from chinwag.runtime.api.call import Call
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 HERE = Place("net", "#chan")
 SETTINGS = {"httpUrlBase": "https://bot.example/llm", "verseEnabled": True, "enforceRateLimits": False}
@@ -68,7 +68,7 @@ async def live(bench, nick, word):
     await bench.ask(word, nick)
     await bench.ask(word, nick, instruct)
     await changes.save(theirs, Subject.of(theirs.line), word, everywhere=False)
-    await Archive(services.database, HERE).add([Said(1.0, key, nick, word) for key in (f"${nick}", f"{nick}!")])
+    await Archive(services.database, HERE).add([HistoryLine(1.0, key, nick, word) for key in (f"${nick}", f"{nick}!")])
     await services.site.save(theirs.line, "answer", "txt", word.encode())
     await play(bench, nick, word)
     (await world(theirs).read(lambda canon: dump.snapshot(canon, 1.0))).save(bench.home.data)
@@ -167,7 +167,7 @@ async def test_redacted_lines_stay_gone_and_the_ids_of_answers_go_with_them(benc
     for id, question, answer in (("q1", "qzxasked", "qzxanswer"), ("q2", "plain words", "qzxslip")):
         services.context.remember(replace(call(bench, "alice").line, msgid=id), question, answer)
         bench.engine.note_reply(ReplyId("net", f"reply-to-{id}", id))
-    await Archive(services.database, HERE).add([Said(1.0, "$bob", "bob", "qzxold", msgid="old")])
+    await Archive(services.database, HERE).add([HistoryLine(1.0, "$bob", "bob", "qzxold", msgid="old")])
     await services.redactions.sweep()
     await back_up(bench, file)
     for id in ("q1", "reply-to-q2", "old", "never-stored"):

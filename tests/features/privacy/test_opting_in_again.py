@@ -6,7 +6,7 @@ import pytest
 
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.infra.consent import choices
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 HERE, GATEWAY = Place("net", "#chan"), "~web@gateway"
 
@@ -32,7 +32,7 @@ async def test_a_neighbour_opts_in_for_themselves_only(bench, account):
     await people(bench).remove(bob)
     await bench.start()
     assert (people(bench).has(ann), people(bench).has(bob)) == (True, False)
-    lines = [Said(1.0, line.person_key, line.person.nick, "hi") for line in (ann, bob)]
+    lines = [HistoryLine(1.0, line.person_key, line.person.nick, "hi") for line in (ann, bob)]
     assert [people(bench).withholds(HERE, said) for said in lines] == [True, False]
     people(bench).add_at_once(bob)
     assert people(bench).has(bob)
@@ -75,6 +75,6 @@ async def test_logs_give_up_nothing_from_before(bench, account):
     await bench.start()
     logged = [(nick, at) for nick in ("ann", "ann_away", "carl") for at in (meanwhile, meanwhile + 120)]
     withheld = [
-        (nick, at) for nick, at in logged if people(bench).withholds_logged(HERE, Said(at, f"{nick}!", nick, ""))
+        (nick, at) for nick, at in logged if people(bench).withholds_logged(HERE, HistoryLine(at, f"{nick}!", nick, ""))
     ]
     assert withheld == [("ann", meanwhile), ("ann_away", meanwhile)]

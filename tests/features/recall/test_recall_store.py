@@ -19,7 +19,7 @@ from chinwag.features.recall.searcher import Searcher
 from chinwag.features.recall.spans import start_of
 from chinwag.features.recall.tables import recall_lines
 from chinwag.runtime.dispatch.work import Overheard
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 HERE = Place("net", "#chan")
 NOW = datetime(2026, 5, 20, 12, tzinfo=UTC).timestamp()  # A Wednesday.
@@ -121,7 +121,7 @@ async def test_speakers_days_and_spellings_steer_the_search(bench, monkeypatch, 
         (6, "bob", "the café shut"),
         (5, "bob", "我们的数据库坏了"),
     ):
-        await archive.add([Said(NOW - days * DAY, nick, nick, text)])
+        await archive.add([HistoryLine(NOW - days * DAY, nick, nick, text)])
         await finder.refresh()
     assert (await finder.search(query, None, 1, now=NOW, asker="Alice"))[0].said.text == best
 
@@ -129,8 +129,8 @@ async def test_speakers_days_and_spellings_steer_the_search(bench, monkeypatch, 
 @pytest.mark.databases("sqlite", "postgresql")
 async def test_a_merge_keeps_true_repeats_and_doubles_nothing(bench):
     archive = Archive(bench.engine.services.database, HERE)
-    lol = Said(NOW, "", "bob", "lol")
-    await archive.add([Said(NOW + 40, "$bob", "Bob", "lol")])
+    lol = HistoryLine(NOW, "", "bob", "lol")
+    await archive.add([HistoryLine(NOW + 40, "$bob", "Bob", "lol")])
     for added in ([0, 1, 1], [0, 0, 0]):
         merge = Merge(archive)
         assert [await merge.add([lol]) for _ in range(3)] == added
@@ -191,7 +191,7 @@ def test_any_text_can_be_read_and_quoted(text, now):
     assert len(question.read(text, now, lambda name: name == "a").terms) <= question.MOST_TERMS
     assert (start_of(text, now) or 0) <= now
     assert len(terms.packed(text)) <= 4 * len(terms.words(text))
-    quoted = quote_in_bytes(Said(now, "", "bob", text), 40)
+    quoted = quote_in_bytes(HistoryLine(now, "", "bob", text), 40)
     assert len(quoted.encode()) <= 40 and "\n" not in quoted
 
 
@@ -207,7 +207,7 @@ async def test_the_test_bot_loads_no_embedding_model_unasked(bench, monkeypatch)
 async def test_a_long_gap_reaches_the_database_a_page_at_a_time(bench, monkeypatch):
     monkeypatch.setattr("chinwag.features.recall.archive.PAGE", 2)
     archive, sizes = Archive(bench.engine.services.database, HERE), []
-    lines = [Said(NOW + n, "bob", "bob", "again") for n in range(5)]
+    lines = [HistoryLine(NOW + n, "bob", "bob", "again") for n in range(5)]
     await archive.add(lines[:1])
     add = archive.add
     monkeypatch.setattr(archive, "add", lambda page: sizes.append(len(page)) or add(page))

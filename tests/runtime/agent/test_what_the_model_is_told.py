@@ -8,7 +8,7 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.reminders.commands import tz
 from chinwag.runtime.context import prompt
 from chinwag.testing.stage import KEYS, OWNER, Stage
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 
 @pytest.mark.parametrize("question", ["wie spät ist es?", "is the pharmacy still open?", "现在几点?"])
@@ -99,16 +99,16 @@ async def test_a_reply_that_may_quote_others_is_data(channel, model):
 
 def test_each_line_of_the_bots_follows_a_message_that_shows_whom_it_answered():
     history = [
-        Said(1, "$a", "Alice", "capital of France?"),
-        Said(2, "$b", "Bob", "capital of Peru?"),
-        Said(3, "$a", "chinwag", "Paris.", by_bot=True),
-        Said(4, "$b", "chinwag", "Lima.", by_bot=True),
-        Said(5, "carol!c@host", "chinwag", "Rome.", by_bot=True),
-        Said(6, "$a", "Alice", "thanks"),
-        Said(7, "$a", "chinwag", "Any time.", by_bot=True),
+        HistoryLine(1, "$a", "Alice", "capital of France?"),
+        HistoryLine(2, "$b", "Bob", "capital of Peru?"),
+        HistoryLine(3, "$a", "chinwag", "Paris.", by_bot=True),
+        HistoryLine(4, "$b", "chinwag", "Lima.", by_bot=True),
+        HistoryLine(5, "carol!c@host", "chinwag", "Rome.", by_bot=True),
+        HistoryLine(6, "$a", "Alice", "thanks"),
+        HistoryLine(7, "$a", "chinwag", "Any time.", by_bot=True),
     ]
     line = Line(Place("net", "#chan"), Person("Bob", account="b"), "sure?", Room("chinwag"))
-    messages = prompt.build("", line, Said(8, "$b", "Bob", "sure?"), history, (), (), 0).messages
+    messages = prompt.build("", line, HistoryLine(8, "$b", "Bob", "sure?"), history, (), (), 0).messages
     assert [message.text.splitlines()[-1] for message in messages] == [
         *("(You said the next line to Alice)", "Paris.", "(You said the next line to Bob)", "Lima."),
         *("(You said the next line to carol)", "Rome.", "Alice says: thanks", "Any time.", "Bob says: sure?"),

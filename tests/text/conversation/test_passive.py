@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.text.conversation import cues
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.conversation.passive import LATE_SECONDS, MOST_LINES_SINCE, Hold, Opening, Passive, Rules, State, Why
-from chinwag.text.conversation.said import Said
 from chinwag.text.conversation.window import LineKind, ThreadedLine
 
 QUESTION = "how do I undo a git commit?"
@@ -22,7 +22,7 @@ class Talk:
 
     def say(self, nick, text, parent=None, kind=LineKind.OVERHEARD, **marks):
         line, number = Line(Place("net", "#c"), Person(nick), text, Room("bot"), **marks), next(self._numbers)
-        heard = ThreadedLine(kind, line, Said(0, "", nick, text), number, number if parent is None else parent)
+        heard = ThreadedLine(kind, line, HistoryLine(0, "", nick, text), number, number if parent is None else parent)
         return self.passive.hear(heard, self.now, self.rules)
 
     def objection(self, opening):

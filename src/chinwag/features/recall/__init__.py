@@ -19,7 +19,7 @@ from chinwag.runtime.api.personal_data import Record
 from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.text.conversation.corrections import Correction
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.conversation.window import LineKind, ThreadedLine
 
 __all__ = ["feature"]
@@ -73,7 +73,7 @@ def keep(services: Services, heard: ThreadedLine) -> None:
 
 
 @feature.corrector
-def correct(services: Services, line: Line, correction: Correction, in_context: Said | None) -> None:
+def correct(services: Services, line: Line, correction: Correction, in_context: HistoryLine | None) -> None:
     """Apply `s/old/new/` to the sender's line in recall."""
     if is_on(services, line.place):
         from chinwag.features.recall.correcting import REACH_SECONDS, corrected

@@ -21,7 +21,7 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.output.outbox import max_lines
 from chinwag.runtime.tools.tool_offer import longest_result
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 if TYPE_CHECKING:
     from chinwag.features.recall.ranking import Hit
@@ -109,7 +109,7 @@ def _room(call: Call) -> int:
     return max(1, min(QUOTED, call.get(max_lines)))
 
 
-async def _quotes(call: Call, lines: Sequence[Said]) -> str:
+async def _quotes(call: Call, lines: Sequence[HistoryLine]) -> str:
     # Each must stay one message, with the asker's nick before it and a few nicks broken.
     size = call.line.room.line_bytes - len(call.nick.encode()) - 40
     return await quietened(call, "\n".join(quote_in_bytes(said, size) for said in lines))

@@ -14,7 +14,7 @@ from chinwag.features.recall import terms
 from chinwag.features.recall.tables import recall_lines, recall_places
 from chinwag.infra.store.database import Database
 from chinwag.infra.store.ownership import ours
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 # Rows in one piece of work, so that nobody waits long for the database's one thread.
 PAGE = 2048
@@ -26,8 +26,8 @@ _SAID = (_line.at, _line.person, _line.nick, _line.text, _line.by_bot)
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
 
-def as_said(row: Any) -> Said:
-    return Said(row.at, row.person, row.nick, row.text, row.by_bot)
+def as_said(row: Any) -> HistoryLine:
+    return HistoryLine(row.at, row.person, row.nick, row.text, row.by_bot)
 
 
 async def known_places(host: Host, database: Database) -> dict[Place, Any]:
@@ -45,15 +45,15 @@ class Archive:
         self._here = (_line.network == place.network) & (_line.place == place.key)
         self._listed = (_place.network == place.network) & (_place.place == place.key)
 
-    def add_later(self, lines: Sequence[Said]) -> None:
+    def add_later(self, lines: Sequence[HistoryLine]) -> None:
         self._database.later(lambda db: self._insert(db, self._rows(lines)), "lines for recall")
 
-    async def add(self, lines: Sequence[Said]) -> None:
+    async def add(self, lines: Sequence[HistoryLine]) -> None:
         # Worked out first, so that another process can write meanwhile.
         rows = await self._database.run(lambda _: self._rows(lines))
         await self._database.run(lambda db: self._insert(db, rows))
 
-    def correct_later(self, person: str, since: float, corrected: Callable[[Said], Said | None]) -> None:
+    def correct_later(self, person: str, since: float, corrected: Callable[[HistoryLine], HistoryLine | None]) -> None:
         """Replaces the person's latest line since then for which `corrected` gives another."""
         theirs = select(_line.id, _line.msgid, *_SAID).where(self._here, _line.person == person, ~_line.by_bot)
         latest = theirs.where(_line.at > since).order_by(_line.at.desc(), _line.id.desc()).limit(PAGE // 16)
@@ -104,7 +104,7 @@ class Archive:
         values = [{"line": id, "vector": vector} for id, vector in vectors.items()]
         await self._database.run(lambda db: db.execute(update, values))
 
-    async def between(self, after: float, before: float) -> tuple[int, list[Said]]:
+    async def between(self, after: float, before: float) -> tuple[int, list[HistoryLine]]:
         """How many lines there are, and a page of the latest, oldest first."""
         within = self._here & (_line.at > after) & (_line.at < before)
         rows = await self._all(select(*_SAID).where(within).order_by(_line.at.desc(), _line.id.desc()).limit(PAGE))
@@ -129,7 +129,7 @@ class Archive:
     async def _all(self, query: Select[*tuple[Any, ...]]) -> Rows:
         return await self._database.run(lambda db: db.execute(query).all())
 
-    def _rows(self, lines: Sequence[Said]) -> list[dict[str, object]]:
+    def _rows(self, lines: Sequence[HistoryLine]) -> list[dict[str, object]]:
         return [
             {
                 **self._key,
@@ -159,13 +159,13 @@ class Merge:
         self._newest_id: int | None = None
         self._matched: set[int] = set()
 
-    async def add(self, lines: Sequence[Said]) -> int:
+    async def add(self, lines: Sequence[HistoryLine]) -> int:
         """Returns how many were new."""
         if self._newest_id is None:
             self._newest_id = await self._archive.newest_id()
         return sum([await self._add(lines[n : n + PAGE], self._newest_id) for n in range(0, len(lines), PAGE)])
 
-    async def _add(self, lines: Sequence[Said], newest_id: int) -> int:
+    async def _add(self, lines: Sequence[HistoryLine], newest_id: int) -> int:
         times = [line.at for line in lines]
         stored = defaultdict(list)
         for row in await self._archive.said_about(min(times), max(times), newest_id):

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from chinwag.runtime.context.history import LONGEST_KEPT
 from chinwag.text.conversation.corrections import Correction, parse
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 # Where the context no longer has the line, recall looks this far back for it.
 REACH_SECONDS = 3600
 
 
-def corrected(correction: Correction, in_context: Said | None, said: Said) -> Said | None:
+def corrected(correction: Correction, in_context: HistoryLine | None, said: HistoryLine) -> HistoryLine | None:
     """Return a recalled line as corrected, or None if it isn't the one that is meant.
 
     `in_context` is the line that the context has corrected, as it was. There, a question lacks the bot's nick, and a

@@ -13,7 +13,7 @@ from chinwag.features.recall.dates import FIRST_DATED
 from chinwag.features.recall.past import worth_keeping
 from chinwag.features.recall.settings import keep_days, oldest_kept
 from chinwag.infra.logfiles import read_log
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 # Seconds by which a log's clock may be fast.
 _SLACK = 300
@@ -41,7 +41,7 @@ class Import:
     room: Room
     zone: tzinfo
     now: float
-    opted_out: Callable[[Place, Said], bool] = lambda _place, _said: False
+    opted_out: Callable[[Place, HistoryLine], bool] = lambda _place, _said: False
 
     async def read(self, log: Path, tally: Tally, progress: Callable[[], None]) -> None:
         days = self.settings.get(keep_days, self.place)

@@ -7,7 +7,7 @@ from chinwag.core.line import Place
 from chinwag.features.recall.archive import Archive, known_places
 from chinwag.features.recall.settings import keep_days, oldest_kept
 from chinwag.runtime.api.call import Services
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 
 class Keeper:
@@ -19,7 +19,7 @@ class Keeper:
         self._deleted: BoundedDict[tuple[str, str], None] = BoundedDict(10_000)
         self._unscrubbed = False
 
-    def keep(self, place: Place, said: Said) -> None:
+    def keep(self, place: Place, said: HistoryLine) -> None:
         """Hands the line to the database at once, unless it has been redacted already."""
         self.archive(place).add_later(self.undeleted(place, [said]))
 
@@ -35,7 +35,7 @@ class Keeper:
             self._deleted[deletion.place.network, deletion.msgid] = None
             self._unscrubbed = True
 
-    def undeleted(self, place: Place, lines: Sequence[Said]) -> list[Said]:
+    def undeleted(self, place: Place, lines: Sequence[HistoryLine]) -> list[HistoryLine]:
         return [line for line in lines if (place.network, line.msgid or line.answers) not in self._deleted]
 
     async def expire(self) -> None:

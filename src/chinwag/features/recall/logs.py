@@ -18,7 +18,7 @@ from chinwag.features.recall.tables import recall_lines, recall_places
 from chinwag.infra.logfiles import read_log
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.runtime.context.history import LONGEST_KEPT
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 _BATCH = 64
 
@@ -48,7 +48,7 @@ class LogSearch:
         entries = (entry for entry in read_log(log) if entry.nick)
         while batch := list(islice(entries, PAGE)):
             texts = (without_controls("/me " * entry.action + entry.text)[:LONGEST_KEPT] for entry in batch)
-            await self._archive.add([Said(e.at, "", e.nick, text) for e, text in zip(batch, texts, strict=True)])
+            await self._archive.add([HistoryLine(e.at, "", e.nick, text) for e, text in zip(batch, texts, strict=True)])
             self._numbers.extend(entry.number for entry in batch)
             self._end = max(self._end, *(entry.at for entry in batch))
             progress("Reading", len(self._numbers) - 1, None)
@@ -66,7 +66,7 @@ class LogSearch:
             await self._finder.embed(self._embedder, ids[done : done + _BATCH])
         return [f"Lines before the last {embed:,} are searched by words only; --embed changes that."] * (count > embed)
 
-    async def search(self, query: str, top: int) -> list[tuple[int, Said]]:
+    async def search(self, query: str, top: int) -> list[tuple[int, HistoryLine]]:
         """Lines with their numbers, best first. "Yesterday" counts from the log's end."""
         hits = await self._finder.search(query, self._embedder, top, now=self._end + 1)
         return [(self._numbers[hit.id], hit.said) for hit in hits]

@@ -11,7 +11,7 @@ from chinwag.features.recall.dates import DAY
 from chinwag.features.recall.quotes import NICK, quote, when
 from chinwag.features.recall.spans import start_of
 from chinwag.features.recall.terms import words
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 LONGEST_LINE = 300
 # "hi, I'm back" doesn't count as having been here: lines this recent are passed over after an absence this long.
@@ -25,7 +25,7 @@ class Missed:
     period: str
     count: int
     # The latest of them, oldest first.
-    lines: Sequence[Said]
+    lines: Sequence[HistoryLine]
 
     @property
     def heading(self) -> str:
@@ -33,7 +33,7 @@ class Missed:
             return f"Nothing was said {self.period}."
         return f"{plural(self.count, 'line')} {self.period}."
 
-    def chosen(self, most: int) -> list[Said]:
+    def chosen(self, most: int) -> list[HistoryLine]:
         """In order of time. Lines that name the asker come first, then those that say most, from all the period."""
         return [self.lines[n] for n in sorted(self._by_worth()[:most])]
 

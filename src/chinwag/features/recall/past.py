@@ -8,12 +8,12 @@ from chinwag.core.setting import Settings
 from chinwag.core.text import without_controls
 from chinwag.runtime.context.history import LONGEST_KEPT
 from chinwag.text.conversation.addressing import Way, address
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.conversation.relays import unwrapped
-from chinwag.text.conversation.said import Said
 from chinwag.text.conversation.settings import nicknames
 
 
-def worth_keeping(lines: Sequence[Line], settings: Settings) -> list[Said]:
+def worth_keeping(lines: Sequence[Line], settings: Settings) -> list[HistoryLine]:
     """Without the bot's own lines or those said to it: from here, talk can't be told from commands and output."""
     if not lines:
         return []
@@ -31,7 +31,7 @@ def worth_keeping(lines: Sequence[Line], settings: Settings) -> list[Said]:
         return addressed is None or addressed.way is Way.MENTION
 
     return [
-        Said(
+        HistoryLine(
             line.at,
             line.person_key,
             line.person.nick,

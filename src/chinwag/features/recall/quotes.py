@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from chinwag.core.line import Place
 from chinwag.core.text import clipped, one_line
 from chinwag.features.recall.dates import FIRST_DATED
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 # More people than this in one reply are a crowd.
 MOST_PINGS = 3
@@ -18,13 +18,13 @@ def when(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).strftime("%H:%M" if at < FIRST_DATED else "%Y-%m-%d %H:%M")
 
 
-def quote(said: Said, longest: int) -> str:
+def quote(said: HistoryLine, longest: int) -> str:
     text = clipped(one_line(said.text, longest + 1), longest)
     who = f"* {said.nick}" if text.startswith("/me ") else f"<{said.nick}>"
     return f"{when(said.at)} {who} {text.removeprefix('/me ')}"
 
 
-def quote_in_bytes(said: Said, size: int) -> str:
+def quote_in_bytes(said: HistoryLine, size: int) -> str:
     whole = quote(said, size).encode()
     return whole.decode() if len(whole) <= size else f"{whole[: size - 3].decode(errors='ignore')}…"
 

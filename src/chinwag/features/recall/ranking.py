@@ -13,7 +13,7 @@ from chinwag.features.recall.archive import Rows, as_said
 from chinwag.features.recall.dates import DAY
 from chinwag.features.recall.index import Array, Index, stacked
 from chinwag.features.recall.question import Question
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 SHORTLIST = 128
 # What a line gets of its neighbour's words, by offset. It most likely answers the line just before.
@@ -29,7 +29,7 @@ TOLD_WITHIN = 7 * DAY
 @dataclass(frozen=True)
 class Hit:
     id: int
-    said: Said
+    said: HistoryLine
     score: float
     # The line matches by itself, and not only by its neighbours.
     direct: bool

@@ -19,7 +19,7 @@ from chinwag.core.line import Line, Person, Place, Room
 from chinwag.infra.consent.choices import FILE, Choice, Key, read, write
 from chinwag.infra.store.database import Database, DatabaseError, WriteFailed
 from chinwag.infra.store.tables import opt_outs, shared_choices
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 MOST_ALIASES = 40
 # Seconds between looks for what people have chosen at the other bots of a shared database.
@@ -128,7 +128,7 @@ class OptOuts:
         """Whether the text quotes or names somebody who is out."""
         return self.are_quoted(place, text) or any(self.has_nick(place, word) for word in _NICK.findall(text))
 
-    def withholds(self, place: Place, said: Said) -> bool:
+    def withholds(self, place: Place, said: HistoryLine) -> bool:
         """Whether a stored line is by somebody who is out, quotes them, or is the bot's answer to them."""
         if not self.has_anybody(place.network):
             return False
@@ -137,7 +137,7 @@ class OptOuts:
         names = name, *self._aliases.get((place.network, name), ())
         return bool(self._in_force(place.network, said.person, names)) or self.are_quoted(place, said.text)
 
-    def withholds_logged(self, place: Place, said: Said) -> bool:
+    def withholds_logged(self, place: Place, said: HistoryLine) -> bool:
         """Whether a log's line is withheld, or was said before its sender opted in again."""
         return self.withholds(place, said) or self.was_out(place, Person(said.nick), said.at)
 

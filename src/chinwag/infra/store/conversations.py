@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from chinwag.infra.store.database import Database, WriteFailed
 from chinwag.infra.store.tables import context_lines
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 SHARED = ""
 _STORED = ("at", "person", "nick", "text", "by_bot", "overheard", "msgid", "answers")
@@ -34,7 +34,7 @@ class ThreadKey(NamedTuple):
 
 @dataclass
 class _Thread:
-    lines: list[Said] = field(default_factory=list)
+    lines: list[HistoryLine] = field(default_factory=list)
     expires: float = 0.0
 
     def is_live(self, now: float) -> bool:
@@ -55,21 +55,21 @@ class Conversations:
         query = select(context_lines).where(which).order_by(_rows.id)
         for row in await self._database.run(lambda db: db.execute(query).all()):
             thread = self._threads.setdefault(ThreadKey(row.network, row.place, row.thread), _Thread())
-            thread.lines.append(Said(**{name: getattr(row, name) for name in _STORED}))
+            thread.lines.append(HistoryLine(**{name: getattr(row, name) for name in _STORED}))
             thread.expires = row.expires
 
-    def read(self, key: ThreadKey, now: float) -> Sequence[Said]:
+    def read(self, key: ThreadKey, now: float) -> Sequence[HistoryLine]:
         """Return the thread's lines, or none if it has expired."""
         thread = self._threads.get(key)
         return thread.lines if thread and thread.is_live(now) else ()
 
-    def add(self, key: ThreadKey, lines: Sequence[Said], keep: int, now: float, expires: float) -> None:
+    def add(self, key: ThreadKey, lines: Sequence[HistoryLine], keep: int, now: float, expires: float) -> None:
         """Append lines to the thread, and keep its last `keep` until `expires`."""
         kept = [*self.read(key, now), *lines][-keep:]
         self._threads[key] = _Thread(kept, expires)
         self._write(key, lines)
 
-    def remove(self, among: Callable[[ThreadKey], bool], unwanted: Callable[[Said], bool]) -> bool:
+    def remove(self, among: Callable[[ThreadKey], bool], unwanted: Callable[[HistoryLine], bool]) -> bool:
         """Removes those lines from those threads, and returns whether there were any."""
         changed = [key for key, thread in self._threads.items() if among(key) and any(map(unwanted, thread.lines))]
         for key in changed:
@@ -78,7 +78,7 @@ class Conversations:
             self._write(key, thread.lines)
         return bool(changed)
 
-    def rewrite(self, key: ThreadKey, change: Callable[[Said], Said]) -> None:
+    def rewrite(self, key: ThreadKey, change: Callable[[HistoryLine], HistoryLine]) -> None:
         """Replaces each line of the thread by what `change` makes of it."""
         thread = self._threads.get(key)
         if not thread:
@@ -106,7 +106,7 @@ class Conversations:
         if ended:
             self._database.later(self._drop(ended), "the end of conversations")
 
-    def _write(self, key: ThreadKey, lines: Sequence[Said]) -> None:
+    def _write(self, key: ThreadKey, lines: Sequence[HistoryLine]) -> None:
         """Adds their rows, and deletes the oldest until there are as many as the thread has lines."""
         thread, names = self._threads[key], key._asdict()
         rows = [

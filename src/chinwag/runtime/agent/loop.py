@@ -35,7 +35,7 @@ from chinwag.runtime.tools.tool_offer import longest_result
 from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.runtime.tools.written_calls import written_calls
 from chinwag.text.checks import history_filters
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.reply.model_markup import for_people, is_silence
 
 # Characters. Several times what the token limit allows, for servers that ignore it.
@@ -82,7 +82,7 @@ class Loop:
         self._forced = ForcedCalls(profile, toolbox, injection)
         self._requests = 0
 
-    async def run(self, model: Model, prompt: Prompt, question: Said, history: Sequence[Said]) -> str:
+    async def run(self, model: Model, prompt: Prompt, question: HistoryLine, history: Sequence[HistoryLine]) -> str:
         """Return the model's answer to the prompt, as plain text for IRC."""
         self._injection.begin(model, prompt, question, history)
         question = as_typed(self._call.line, question)
@@ -157,7 +157,9 @@ class Loop:
 
     # Running tools.
 
-    async def _choose_and_run(self, model: Model, question: Said, history: Sequence[Said], force: str) -> str | None:
+    async def _choose_and_run(
+        self, model: Model, question: HistoryLine, history: Sequence[HistoryLine], force: str
+    ) -> str | None:
         """Have the model pick one tool, and run it. Return the answer if that leaves the model nothing to add."""
         toolbox = self._toolbox
         if toolbox.tools and not toolbox.steps:

@@ -32,7 +32,7 @@ from chinwag.runtime.tools.tool_offer import offered, turn_timeout
 from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.checks import history_filters
 from chinwag.text.checks.claims import Effect
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.reply import markdown, model_markup
 from chinwag.text.reply.sources import with_sources
 
@@ -120,7 +120,7 @@ class _Turn:
     def __init__(self, call: Call, profile: TurnProfile, question: str, toolbox: Toolbox) -> None:
         self._call = call
         self._profile = profile
-        self._question = Said(call.services.clock.now(), call.line.person_key, call.line.person.nick, question)
+        self._question = HistoryLine(call.services.clock.now(), call.line.person_key, call.line.person.nick, question)
         self._toolbox = toolbox
         self.injection = InjectionGuard(call, profile, toolbox)
         self.review = Review(call, profile.guards, question, toolbox)
@@ -192,7 +192,7 @@ class _Turn:
         # What a check took out of the answer must not come back on its page.
         return ""
 
-    async def _ask_with_fallbacks(self, model: Model, history: Sequence[Said]) -> str:
+    async def _ask_with_fallbacks(self, model: Model, history: Sequence[HistoryLine]) -> str:
         """Ask the model. After an overflow ask it without the history, and after a refusal ask the fallback model."""
         loop = Loop(self._call, self._profile, self._toolbox, self._for_irc, self.review, self.injection)
         # The operator's parameters are set with `assistantModel` in mind, and another model may refuse them.
@@ -207,7 +207,9 @@ class _Turn:
                 return await self._ask_after_refusal(loop, model, history, error)
             raise
 
-    async def _ask_after_refusal(self, loop: Loop, refuser: Model, history: Sequence[Said], refusal: ModelError) -> str:
+    async def _ask_after_refusal(
+        self, loop: Loop, refuser: Model, history: Sequence[HistoryLine], refusal: ModelError
+    ) -> str:
         call = self._call
         trace.note_guard("asked refusalFallbackModel")
         try:
@@ -237,7 +239,7 @@ class _Turn:
         if extras and trace.memories_noted() == memories:  # Memories are told by their number instead.
             trace.note_addition(feature.title)
 
-    async def _ask(self, loop: Loop, model: Model, history: Sequence[Said], tuned: bool) -> str:
+    async def _ask(self, loop: Loop, model: Model, history: Sequence[HistoryLine], tuned: bool) -> str:
         call, profile = self._call, self._profile
         notes = [extra for extra in self._extras if isinstance(extra, str)]
         images = [extra for extra in self._extras if isinstance(extra, Image)]
@@ -260,7 +262,7 @@ class _Turn:
         self._markdown = text if self._plain == converted else ""
         return self._plain
 
-    def _clean_history(self, model: Model) -> list[Said]:
+    def _clean_history(self, model: Model) -> list[HistoryLine]:
         line = self._call.line
         context, own = self._call.services.context, self._profile.own_thread
         history = context.own_history(line, own) if own else context.history(line, self._profile.scrollback)

@@ -15,7 +15,7 @@ from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.tool import Tool
 from chinwag.text.conversation.corrections import Correction
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.conversation.window import ThreadedLine
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ AfterTurn = Callable[[Call, str, str], None]
 # Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
 Listener = Callable[[Services, ThreadedLine], None]
 # Is told a line that is a correction, and what that has changed in the context, as it was. It must not wait.
-Corrector = Callable[[Services, Line, Correction, Said | None], None]
+Corrector = Callable[[Services, Line, Correction, HistoryLine | None], None]
 # Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.
 Disclosure = Callable[[Call], Workload | None]
 # Returns the asker's own stored texts that a reply was given, each under a label, for `why` to quote in private.

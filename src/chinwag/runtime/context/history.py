@@ -20,8 +20,8 @@ from chinwag.infra.store.conversations import SHARED, Conversations, ThreadKey
 from chinwag.runtime.dispatch.admission import enabled, private_messages
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.corrections import Correction
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.conversation.pastes import with_gap_marked
-from chinwag.text.conversation.said import Said
 from chinwag.text.conversation.window import LineKind, ThreadedLine, Window
 
 section = Section("Context")
@@ -93,12 +93,12 @@ class Context:
         # By network and id. A deletion can overtake the answer to its line.
         self._deleted: BoundedDict[tuple[str, str], None] = BoundedDict(1000)
 
-    def history(self, line: Line, most: int | None = None) -> list[Said]:
+    def history(self, line: Line, most: int | None = None) -> list[HistoryLine]:
         """Return the asker's and the channel's threads as one, oldest first.
 
         With `most`, return only that many lines of the place's conversation.
         """
-        now, lines, overhears = self._clock.now(), list[Said](), self.overhears(line.place)
+        now, lines, overhears = self._clock.now(), list[HistoryLine](), self.overhears(line.place)
         for key, keep in self._kept(line):
             if key.thread != SHARED and most is not None and not line.place.private:
                 continue
@@ -116,7 +116,7 @@ class Context:
         once = dict(zip(map(_SAME, reversed(lines)), reversed(lines), strict=True))
         return [once[key] for key in sorted(once)]
 
-    def own_history(self, line: Line, most: int) -> list[Said]:
+    def own_history(self, line: Line, most: int) -> list[HistoryLine]:
         """Return the last `most` messages of the asker's own thread, without any that were overheard."""
         own = (
             said
@@ -143,8 +143,10 @@ class Context:
             return
         # Both get the same time, so that answers written at once stay beside their questions.
         now = self._clock.now()
-        asked = Said(now, line.person_key, line.person.nick, with_gap_marked(question, LONGEST_KEPT), msgid=line.msgid)
-        answered = Said(
+        asked = HistoryLine(
+            now, line.person_key, line.person.nick, with_gap_marked(question, LONGEST_KEPT), msgid=line.msgid
+        )
+        answered = HistoryLine(
             now,
             line.person_key,
             line.room.nick,
@@ -203,7 +205,7 @@ class Context:
             )
         await self._threads.clear(keys)
 
-    def correct(self, line: Line, correction: Correction) -> Said | None:
+    def correct(self, line: Line, correction: Correction) -> HistoryLine | None:
         """Correct the sender's latest line here that matches, and return it as it was."""
         keys = [key for key, _ in self._kept(line)]
         window = self._windows.get(_key(line.place, SHARED))
@@ -219,7 +221,7 @@ class Context:
             return None
         text = with_gap_marked(correction.applied(meant.text), LONGEST_KEPT)
 
-        def change(said: Said) -> Said:
+        def change(said: HistoryLine) -> HistoryLine:
             return replace(said, text=text) if _SAME(said) == _SAME(meant) else said
 
         for key in keys:
@@ -240,7 +242,7 @@ class Context:
             # A line to `@#chan` may be deleted as one of `#chan`.
             return key.network == place.network and key.place.endswith(place.fold(place.channel))
 
-        def is_gone(said: Said) -> bool:
+        def is_gone(said: HistoryLine) -> bool:
             return said.answers == id or (said.msgid == id and not deletion.ours)
 
         if not deletion.ours:
@@ -262,18 +264,20 @@ class Context:
         """Whether the line has consent to be stored, and has not been redacted."""
         return self._consent.allows(line) and not self.was_deleted(line)
 
-    def _as_overheard(self, line: Line) -> Said:
+    def _as_overheard(self, line: Line) -> HistoryLine:
         text = f"/me {line.text}" if line.action else line.typed or line.text
         at = line.at or self._clock.now()
-        return Said(
+        return HistoryLine(
             at, line.person_key, line.person.nick, with_gap_marked(text, LONGEST_KEPT), overheard=True, msgid=line.msgid
         )
 
-    def _as_output(self, line: Line, text: str) -> Said:
+    def _as_output(self, line: Line, text: str) -> HistoryLine:
         now = self._clock.now()
-        return Said(now, line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True, answers=line.msgid)
+        return HistoryLine(
+            now, line.person_key, line.room.nick, text[:LONGEST_KEPT], overheard=True, answers=line.msgid
+        )
 
-    def _overhear(self, kind: LineKind, line: Line, said: Said) -> None:
+    def _overhear(self, kind: LineKind, line: Line, said: HistoryLine) -> None:
         if not self.may_keep(line):
             return
         window = self._window(line.place)
@@ -286,7 +290,7 @@ class Context:
                 self._add(line.place, key, [said], keep)
         self._note(window, kind, line, said)
 
-    def _note(self, window: Window, kind: LineKind, line: Line, said: Said) -> None:
+    def _note(self, window: Window, kind: LineKind, line: Line, said: HistoryLine) -> None:
         heard = window.add(kind, line, said)
         self._next_number = max(self._next_number, window.next)
         self._tell(heard)
@@ -316,7 +320,7 @@ class Context:
         threads = [(_key(place, thread), self._settings.get(size, place)) for thread, size in sizes.items()]
         return [(key, size) for key, size in threads if size]
 
-    def _add(self, place: Place, key: ThreadKey, lines: Sequence[Said], keep: int) -> None:
+    def _add(self, place: Place, key: ThreadKey, lines: Sequence[HistoryLine], keep: int) -> None:
         now = self._clock.now()
         self._threads.add(key, lines, keep, now, now + 60 * self._settings.get(timeout_minutes, place))
 

@@ -9,7 +9,7 @@ from importlib.resources import files
 from chinwag.core.line import Line
 from chinwag.core.text import one_line
 from chinwag.llm.messages import Image, Message, Prompt, alternating
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.reply.model_markup import SILENT
 
 RULES = files(__package__).joinpath("rules.txt").read_text("utf-8")
@@ -22,8 +22,8 @@ _LIKE_A_SPEAKER = re.compile(r"\n(?=\S+ says:|\([A-Z])")
 def build(
     personality: str,
     line: Line,
-    question: Said,
-    history: Sequence[Said],
+    question: HistoryLine,
+    history: Sequence[HistoryLine],
     notes: Sequence[str],
     images: Sequence[Image],
     max_tokens: int,
@@ -46,12 +46,12 @@ def build(
     return Prompt(system, alternating(messages), max_tokens)
 
 
-def _awaits_an_answer(question: Said, history: Sequence[Said]) -> bool:
+def _awaits_an_answer(question: HistoryLine, history: Sequence[HistoryLine]) -> bool:
     last = next((said.text for said in reversed(history) if said.by_bot and said.person == question.person), "")
     return not _QUESTION_MARKS.isdisjoint(last)
 
 
-def _now(question: Said) -> str:
+def _now(question: HistoryLine) -> str:
     now = datetime.fromtimestamp(question.at, question.zone or UTC)
     when = f"Now: {now:%A %Y-%m-%d %H:%M}"
     if question.zone is None:
@@ -65,7 +65,7 @@ def _setting(line: Line) -> str:
     return f'({where}. Its topic is "{topic}")' if topic else f"({where})"
 
 
-def _conversation(history: Sequence[Said], question: Said, own_nick: str) -> Iterator[Message]:
+def _conversation(history: Sequence[HistoryLine], question: HistoryLine, own_nick: str) -> Iterator[Message]:
     """Yields the history so that each line of the bot's comes after a user's message that shows whom it answered.
 
     That is the person's own line or else a note. A label inside the bot's line would be copied into its next answer.
@@ -91,13 +91,13 @@ def _name_in(person: str) -> str:
     return person.removeprefix("$").partition("!")[0]
 
 
-def _quoted_reply(said: Said, asker: str | None) -> Message:
+def _quoted_reply(said: HistoryLine, asker: str | None) -> Message:
     """Gives a line of the bot's that may hold other people's words as data, and not in the assistant's voice."""
     lead = f"You replied to {asker}" if asker else "You said"
     return Message("user", f"({lead}, perhaps quoting others: {json.dumps(said.text, ensure_ascii=False)})")
 
 
-def _message(said: Said) -> Message:
+def _message(said: HistoryLine) -> Message:
     # In a multiline message, no later line may pass for somebody else's.
     text = _LIKE_A_SPEAKER.sub("\n  ", said.text) if "\n" in said.text else said.text
     # Given `<nick> text` or `nick: text`, small models continue the log instead of answering.

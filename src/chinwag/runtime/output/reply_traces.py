@@ -20,7 +20,7 @@ from chinwag.infra.store import reply_traces
 from chinwag.infra.store.database import Database
 from chinwag.infra.store.jobs import Owner
 from chinwag.infra.store.reply_traces import Calls, Reply
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 
 class ReplyTraces:
@@ -31,7 +31,7 @@ class ReplyTraces:
         self._clock = clock
         self._consent = consent
         # Weakly held, so that a line is gone from here as soon as the context drops it.
-        self._given: BoundedDict[str, list[ref[Said]]] = BoundedDict(500)
+        self._given: BoundedDict[str, list[ref[HistoryLine]]] = BoundedDict(500)
         # They are told of each trace that is kept, some of them on the database's thread.
         self.watchers: list[Callable[[Reply], None]] = []
 
@@ -40,13 +40,13 @@ class ReplyTraces:
         begin_request()
         trace.current.set(Trace(self._clock.now(), cause))
 
-    def note_prompt(self, line: Line, history: Sequence[Said]) -> None:
+    def note_prompt(self, line: Line, history: Sequence[HistoryLine]) -> None:
         """Add to the running trace which earlier lines the model is given."""
         if so_far := trace.current.get():
             so_far.turn, so_far.topic, so_far.lines = True, bool(line.room.topic), [said.at for said in history]
             self._given[request_id.get()] = [ref(said) for said in history]
 
-    def given(self, reply: Reply) -> list[Said]:
+    def given(self, reply: Reply) -> list[HistoryLine]:
         """Return the lines that the reply's model was given, as far as they are still in the context."""
         return [said for held in self._given.get(reply.request_id, ()) if (said := held())]
 
@@ -75,7 +75,7 @@ class ReplyTraces:
         return Reply(request_id.get(), now, network, place, person, nick, known)
 
 
-def tell(reply: Reply, now: float, given: Sequence[Said] = (), own: bool = False) -> str:
+def tell(reply: Reply, now: float, given: Sequence[HistoryLine] = (), own: bool = False) -> str:
     """Describe how a reply came about, without quoting anybody.
 
     With `own`, it is for the person who was answered, and has their memories' ids.
@@ -116,7 +116,7 @@ def _calls(calls: Calls) -> str:
     return text
 
 
-def _given(known: Trace, given: Sequence[Said], own: bool) -> str:
+def _given(known: Trace, given: Sequence[HistoryLine], own: bool) -> str:
     lines = plural(len(known.lines), "earlier line")
     if known.lines:
         speakers = Counter(said.nick for said in given) if len(given) == len(known.lines) else {}

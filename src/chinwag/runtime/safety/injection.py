@@ -22,7 +22,7 @@ from chinwag.runtime.safety.guards import OWN_ADDRESSES
 from chinwag.runtime.safety.leaks import ArgumentLinks, ReplyLinks, has_a_link, hosts_in
 from chinwag.runtime.safety.provenance import Provenance
 from chinwag.runtime.tools.toolbox import Cleared, Toolbox, Withheld
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 _AN_ADDRESS = re.compile(r"url|uri|link|host|domain", re.IGNORECASE)
 
@@ -48,7 +48,7 @@ class InjectionGuard:
             self._provenance = self._sort()
         return self._provenance
 
-    def begin(self, model: Model, prompt: Prompt, question: Said, history: Sequence[Said]) -> None:
+    def begin(self, model: Model, prompt: Prompt, question: HistoryLine, history: Sequence[HistoryLine]) -> None:
         """Takes each model that the turn tries, with its prompt."""
         line, tools, steps = self._call.line, [*self._toolbox.tools.values()], self._toolbox.steps
         self._sort, self._provenance = partial(provenance.of, line, prompt, question, history, tools, steps), None

@@ -8,7 +8,7 @@ from chinwag.core.line import Line
 from chinwag.llm.messages import Message, Prompt, Step
 from chinwag.runtime.api.tool import Tool
 from chinwag.runtime.context import prompt
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 # Characters. Of a longer line, the asker may have seen only the start.
 LONGEST_SEEN = 400
@@ -27,7 +27,7 @@ class Provenance:
 
     request: str = ""
     # The asker's earlier lines.
-    earlier: Sequence[Said] = ()
+    earlier: Sequence[HistoryLine] = ()
     # The bot's line that the request answers or may point to. It may quote other people.
     last_reply: str = ""
     # What the prompt holds besides the asker's lines and code's own notes.
@@ -64,14 +64,19 @@ class Provenance:
         )
 
 
-def as_typed(line: Line, question: Said) -> Said:
+def as_typed(line: Line, question: HistoryLine) -> HistoryLine:
     """Returns the question without a watch's last report, which follows it and came from a page."""
     goes_on = line.replayed and line.text and question.text.startswith(line.text)
     return replace(question, text=line.text) if goes_on else question
 
 
 def of(
-    line: Line, asked: Prompt, question: Said, history: Sequence[Said], tools: Sequence[Tool], steps: Sequence[Step]
+    line: Line,
+    asked: Prompt,
+    question: HistoryLine,
+    history: Sequence[HistoryLine],
+    tools: Sequence[Tool],
+    steps: Sequence[Step],
 ) -> Provenance:
     """Sorts a turn's prompt. Whatever the asker's lines alone would not have put there is foreign, whoever added it."""
     question = as_typed(line, question)

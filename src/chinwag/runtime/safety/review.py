@@ -11,7 +11,7 @@ from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
 from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.checks.claims import Effect
 from chinwag.text.checks.history_filters import Reply
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Review:
         self._guards = guards
         self._question = question
         self._toolbox = toolbox
-        self.history: Sequence[Said] = ()
+        self.history: Sequence[HistoryLine] = ()
         self.saw_an_image = False
         # Code's word to the asker on an answer that is sent in spite of an objection.
         self.note = ""

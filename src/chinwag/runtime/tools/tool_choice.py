@@ -11,7 +11,7 @@ from importlib.resources import files
 
 from chinwag.llm.messages import Json, Message, Prompt, ToolCall
 from chinwag.runtime.api.tool import Tool
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 TEMPLATE = files(__package__).joinpath("tool_choice.txt").read_text("utf-8")
 NONE = "none"
@@ -19,7 +19,7 @@ MOST_TOKENS = 120
 LONGEST_EARLIER_LINE = 200
 
 
-def prompt(tools: Sequence[Tool], question: str, history: Sequence[Said], force: str = "") -> Prompt:
+def prompt(tools: Sequence[Tool], question: str, history: Sequence[HistoryLine], force: str = "") -> Prompt:
     """Return the prompt that asks which one tool to call, if any. With `force`, that tool is the only choice."""
     listed = (
         f"{tool.name}({', '.join(tool.spec.parameters.get('properties', ()))}): {tool.description}" for tool in tools

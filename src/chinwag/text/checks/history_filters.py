@@ -12,7 +12,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from chinwag.text.checks.own_words import own_words
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 
 _CANNOT = (
     r"(?:can ?not|can't|won't|will not|(?:'m|am) (?:not able|unable|not going|not allowed|not permitted) to"
@@ -168,10 +168,12 @@ def repeat(reply: Reply, others: Sequence[Reply]) -> bool:
 
 FILTERS: tuple[Filter, ...] = (image_failure, safety_refusal, tool_complaint, degraded)
 # A reply is read once for a set of filters, however many turns see it, and is let go with the history that holds it.
-_READ: WeakKeyDictionary[Said, tuple[Sequence[Filter], Reply, str]] = WeakKeyDictionary()
+_READ: WeakKeyDictionary[HistoryLine, tuple[Sequence[Filter], Reply, str]] = WeakKeyDictionary()
 
 
-def clean(history: Sequence[Said], filters: Sequence[Filter] = FILTERS) -> tuple[list[Said], Counter[str]]:
+def clean(
+    history: Sequence[HistoryLine], filters: Sequence[Filter] = FILTERS
+) -> tuple[list[HistoryLine], Counter[str]]:
     """Return the history without bad replies, and how many each filter took."""
     questions: dict[str, str] = {}
     taken: dict[int, str] = {}
@@ -195,7 +197,7 @@ def clean(history: Sequence[Said], filters: Sequence[Filter] = FILTERS) -> tuple
     return [said for at, said in enumerate(history) if at not in taken], Counter(taken.values())
 
 
-def _read(said: Said, question: str, filters: Sequence[Filter]) -> tuple[Reply, str]:
+def _read(said: HistoryLine, question: str, filters: Sequence[Filter]) -> tuple[Reply, str]:
     """Return the line as a reply, and the name of the first filter that takes it, if any."""
     known = _READ.get(said)
     if known is None or known[0] != filters:

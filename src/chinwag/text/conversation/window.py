@@ -10,7 +10,7 @@ from chinwag.core.line import Line
 from chinwag.core.text import plural
 from chinwag.text.conversation import pastes
 from chinwag.text.conversation.addressing import calls_someone_else
-from chinwag.text.conversation.said import Said
+from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.threads import REACH, Untangler
 
 
@@ -33,7 +33,7 @@ class ThreadedLine:
     kind: LineKind
     # For the bot's own lines, the line that it answered.
     line: Line
-    said: Said
+    said: HistoryLine
     # Its number in the channel, and that of the line it answers: its own, if it starts a thread. Numbers only grow.
     number: int
     parent: int
@@ -47,14 +47,14 @@ class Window:
         self.expires = 0.0
         self.next = self._first = first
         self._untangler = Untangler()
-        self._shown: BoundedDict[int, Said] = BoundedDict(REACH)
+        self._shown: BoundedDict[int, HistoryLine] = BoundedDict(REACH)
         self._by_msgid: BoundedDict[str, int] = BoundedDict(REACH)
         self._by_sender: BoundedDict[tuple[float, str], int] = BoundedDict(REACH)
         # For each overheard line, the number of the first line of its paste; and that of each person's latest.
         self._paste_of: BoundedDict[int, int] = BoundedDict(REACH)
         self._latest_paste: BoundedDict[str, int] = BoundedDict(REACH)
 
-    def add(self, kind: LineKind, line: Line, said: Said) -> ThreadedLine:
+    def add(self, kind: LineKind, line: Line, said: HistoryLine) -> ThreadedLine:
         """Add a line and find its thread. A question is not shown to turns until `show` says that it did not fail."""
         ours = kind in (LineKind.ANSWER, LineKind.OUTPUT)
         known = self._number(line) if ours else self._tagged(line)
@@ -75,33 +75,33 @@ class Window:
                 self._by_msgid[line.msgid] = number
         return ThreadedLine(kind, line, said, self._first + number, self._first + parent)
 
-    def restore(self, said: Said) -> None:
+    def restore(self, said: HistoryLine) -> None:
         """Add a stored line from before this window."""
         number, _ = self._untangler.add(said.at, said.nick, said.text)
         self.next = self._first + number + 1
         self._shown[number] = said
 
-    def show(self, line: Line, said: Said) -> None:
+    def show(self, line: Line, said: HistoryLine) -> None:
         """Let turns see a question that was added earlier."""
         number = self._number(line)
         if number is not None:
             self._shown[number] = said
 
-    def hide(self, unwanted: Callable[[Said], bool]) -> None:
+    def hide(self, unwanted: Callable[[HistoryLine], bool]) -> None:
         """Stop showing turns the lines that match."""
         for number in [number for number, said in self._shown.items() if unwanted(said)]:
             del self._shown[number]
 
-    def lines(self) -> list[Said]:
+    def lines(self) -> list[HistoryLine]:
         """Return all the lines that a turn may be shown."""
         return list(self._shown.values())
 
-    def rewrite(self, change: Callable[[Said], Said]) -> None:
+    def rewrite(self, change: Callable[[HistoryLine], HistoryLine]) -> None:
         """Replace each line by what `change` makes of it."""
         for number, said in list(self._shown.items()):
             self._shown[number] = change(said)
 
-    def conversation(self, line: Line, most: int) -> list[Said]:
+    def conversation(self, line: Line, most: int) -> list[HistoryLine]:
         """Return the lines that belong with this one; the latest ones, if it was never said here.
 
         A paste of which any line is among those `most` comes whole, or with its gaps marked.
@@ -116,10 +116,10 @@ class Window:
         chosen = list(islice((other for other in order if other in self._shown), most))
         return [self._shown[other] for other in chosen] + self._rest_of_pastes(chosen)
 
-    def _rest_of_pastes(self, chosen: list[int]) -> list[Said]:
+    def _rest_of_pastes(self, chosen: list[int]) -> list[HistoryLine]:
         """Return the other lines of the chosen lines' pastes, up to the limit of one paste, and a mark for each gap."""
-        given, rest, characters = set(chosen), list[Said](), 0
-        marks: list[Said] = []
+        given, rest, characters = set(chosen), list[HistoryLine](), 0
+        marks: list[HistoryLine] = []
         for paste in dict.fromkeys(self._paste_of[number] for number in chosen if number in self._paste_of):
             members = [number for number, first in self._paste_of.items() if first == paste and number in self._shown]
             for number in reversed([number for number in members if number not in given]):

@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True)
-class Said:
+class HistoryLine:
     """A line of remembered conversation."""
 
     at: float
