@@ -52,10 +52,9 @@ def unquoted(error: BaseException) -> str:
 
     An error's words may hold what somebody said, so above DEBUG most errors are given only by class and place.
     """
+    harmless = isinstance(error, OSError | ImportError)
     if isinstance(error, ChinwagError):
         harmless = error.quotes_nobody
-    else:
-        harmless = isinstance(error, OSError | ImportError)
     if harmless or logger.isEnabledFor(logging.DEBUG):
         return str(error)
     places = [
