@@ -36,6 +36,7 @@ from chinwag.runtime.context.redactions import Redactions
 from chinwag.runtime.context.time_zones import TimeZones
 from chinwag.runtime.dispatch.conversation_locks import ConversationLocks
 from chinwag.runtime.dispatch.dispatcher import Dispatcher, log_crash
+from chinwag.runtime.dispatch.feature_runner import FeatureRunner
 from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
 from chinwag.runtime.dispatch.receiver import Receiver
 from chinwag.runtime.dispatch.surroundings import Surroundings
@@ -85,7 +86,9 @@ def assemble(
     outbox = Outbox(host, environment_secrets(), clock, consent, follow_ups)
     context = Context(host, threads, clock, consent, tell)
     reply_traces, tasks = ReplyTraces(database, clock, consent), TaskRegistry()
-    dispatcher = Dispatcher(host, clock, consent, context, follow_ups, outbox, reply_traces, hooks, lambda: services)
+    dispatcher = Dispatcher(
+        host, clock, consent, context, follow_ups, outbox, reply_traces, FeatureRunner(lambda: services)
+    )
     erasable = [rows for feature in features for rows in feature.erasable_rows]
     redactions = Redactions(database, context, consent, dispatcher.spawn, erasable)
     services: Services = Services(

@@ -4,9 +4,9 @@ from chinwag.core.line import Line, is_channel
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.conversations import SHARED
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Feature, NotRun, WrongArguments
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.context.history import InHistory
 from chinwag.text.checks.claims import Effect
 
 feature = Feature("Forgetting")

@@ -9,10 +9,10 @@ from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.database import saving
 from chinwag.infra.store.ownership import of_sender
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, Feature
 from chinwag.runtime.api.subject import Subject
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.context.history import InHistory
 from chinwag.text.checks.claims import Effect
 
 instructions = Table(

@@ -1,7 +1,7 @@
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, Feature
 from chinwag.runtime.api.routing import Routing
-from chinwag.runtime.context.history import InHistory
 
 feature = Feature("Long replies")
 

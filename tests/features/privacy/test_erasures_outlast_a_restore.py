@@ -16,7 +16,7 @@ from chinwag.features.forget import forget
 from chinwag.features.instruct import instruct, instructions
 from chinwag.features.memory import changes
 from chinwag.features.memory.command import memories as memories_command
-from chinwag.features.memory.facts import Subject
+from chinwag.features.memory.facts import FactOwner
 from chinwag.features.memory.tables import memories
 from chinwag.features.privacy.command import privacy
 from chinwag.features.recall.archive import Archive
@@ -67,7 +67,7 @@ async def live(bench, nick, word):
     theirs, services = call(bench, nick), bench.engine.services
     await bench.ask(word, nick)
     await bench.ask(word, nick, instruct)
-    await changes.save(theirs, Subject.of(theirs.line), word, everywhere=False)
+    await changes.save(theirs, FactOwner.of(theirs.line), word, everywhere=False)
     await Archive(services.database, HERE).add([HistoryLine(1.0, key, nick, word) for key in (f"${nick}", f"{nick}!")])
     await services.site.save(theirs.line, "answer", "txt", word.encode())
     await play(bench, nick, word)
@@ -148,7 +148,7 @@ async def test_an_older_database_that_is_put_back_by_hand_is_erased_at_the_start
 
 async def test_what_was_forgotten_deleted_or_cleared_stays_so(bench, file):
     alice = call(bench, "alice")
-    await changes.save(alice, Subject.of(alice.line), "keeps bees", everywhere=False)
+    await changes.save(alice, FactOwner.of(alice.line), "keeps bees", everywhere=False)
     await back_up(bench, file)
     await changes.delete(call(bench, "alice"), [1])
     await changes.clear(call(bench, "bob"))
@@ -210,7 +210,7 @@ async def test_a_verse_page_is_taken_down_only_if_it_shows_the_person(bench):
 async def test_deleting_a_merged_memory_keeps_its_sources_from_coming_back(bench, file):
     alice = call(bench, "alice")
     for text in ("has a cat", "keeps bees", "has a dog"):
-        await changes.save(alice, Subject.of(alice.line), text, everywhere=False)
+        await changes.save(alice, FactOwner.of(alice.line), text, everywhere=False)
     await back_up(bench, file)
     for merged in ("has a qzxold cat", "has a qzxold cat and a dog"):
         indices = [1, 3] if "dog" in merged else [1, 2]

@@ -17,7 +17,8 @@ from chinwag.features.reminders.commands import remind
 from chinwag.features.sleep import sleeps
 from chinwag.infra.store import tables
 from chinwag.runtime.api.feature import Request
-from chinwag.runtime.api.tool import Tool, from_function
+from chinwag.runtime.api.tool import Tool
+from chinwag.runtime.api.tool_function import from_function
 from chinwag.runtime.safety.leaks import REMOVED, ArgumentLinks
 from chinwag.testing.easel import png
 

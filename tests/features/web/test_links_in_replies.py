@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from chinwag.features.extensions import feature as extensions
-from chinwag.runtime.api.tool import from_function
+from chinwag.runtime.api.tool_function import from_function
 from chinwag.runtime.safety.leaks import REMOVED, ReplyLinks
 
 DOCKER = "curl -fsSL https://download.docker.com/linux/debian/gpg"

@@ -20,7 +20,8 @@ from chinwag.llm.codex import backend, confinement, errors
 from chinwag.llm.codex.progress import Progress
 from chinwag.llm.failures import Failure, ModelError
 from chinwag.llm.messages import Image, Message, Prompt, Step, ToolCall, ToolSpec
-from chinwag.runtime.api.tool import Result, from_function
+from chinwag.runtime.api.tool import Result
+from chinwag.runtime.api.tool_function import from_function
 from chinwag.testing.service import response
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="

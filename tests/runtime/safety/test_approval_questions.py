@@ -5,7 +5,7 @@ from string import Formatter
 import pytest
 
 from chinwag.features import FEATURES
-from chinwag.runtime.api.tool import from_function
+from chinwag.runtime.api.tool_function import from_function
 from chinwag.runtime.safety.approvals import question_for
 
 

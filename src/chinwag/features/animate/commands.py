@@ -20,6 +20,7 @@ from chinwag.runtime.api.settings import personality
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.media import pictures, planning, sharing
 from chinwag.runtime.media.settings import context_age
+from chinwag.runtime.safety.own_links import Medium
 from chinwag.text.checks.claims import Effect
 
 ROUTE, TOOL = "animate", "generate_video"
@@ -121,6 +122,7 @@ feature.is_set_up = _is_available
     cue=r"video|clip|animat|movie|film",
     demand=requests.DEMAND,
     approval="Make a video of {prompt!r}",
+    publishes=Medium("video", r"/vid_|\.mp4$"),
 )
 async def generate_video(call: Call, prompt: Annotated[str, "One shot: subject, motion, camera, sound"]) -> Result:
     """Make a short video, when asked."""

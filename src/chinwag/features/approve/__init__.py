@@ -24,7 +24,7 @@ async def approve(call: Call, rest: str) -> str:
     if call.line.replayed or not (waiting := call.services.approvals.take(call.line)):
         raise ChinwagError("Nothing is waiting for your approval here.")
     # With the rights and limits of this moment, not those of the turn.
-    call = replace(call, route=waiting.call.route, question=waiting.call.question)
+    call = replace(call, route=waiting.route, question=waiting.asked)
     toolbox = Toolbox(call, call.route, [tool for tool in await offered(call, call.route) if tool.name == waiting.tool])
     if not toolbox.tools:
         raise ChinwagError("I can no longer do that here.")

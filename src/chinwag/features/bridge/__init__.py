@@ -17,7 +17,8 @@ from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.settings import bridge_enabled
-from chinwag.runtime.api.tool import Result, Tool, from_function
+from chinwag.runtime.api.tool import Result, Tool
+from chinwag.runtime.api.tool_function import from_function
 from chinwag.runtime.context.history import opt_in_only
 from chinwag.text.checks.claims import Effect
 

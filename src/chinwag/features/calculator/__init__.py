@@ -4,8 +4,8 @@ from chinwag.features.calculator.evaluator import Evaluator
 from chinwag.features.calculator.notation import translate
 from chinwag.features.calculator.tokenizer import SPOKEN
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
-from chinwag.runtime.context.history import InHistory
 from chinwag.text.checks.claims import Effect
 
 feature = Feature("Calculator")

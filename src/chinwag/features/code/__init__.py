@@ -11,6 +11,7 @@ from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.settings import personality
 from chinwag.runtime.api.tool import Result
 from chinwag.runtime.jobs import retry
+from chinwag.runtime.safety.own_links import Medium
 from chinwag.text.checks.claims import Effect
 
 __all__ = ["feature"]
@@ -46,6 +47,7 @@ feature.is_set_up = _has_pages
     cue=_CODING,
     examples=(("write a bash script that renames photos", {"prompt": "a bash script that renames photos"}),),
     approval="Write code for {prompt!r}",
+    publishes=Medium("code", r"/code_"),
 )
 async def generate_code(call: Call, prompt: Annotated[str, "language and every requirement"]) -> Result:
     """Writes or changes longer code, and links to it."""

@@ -19,6 +19,7 @@ from chinwag.runtime.api.tool import Result
 from chinwag.runtime.dispatch.rate_limits import bucket
 from chinwag.runtime.jobs import retry
 from chinwag.runtime.media import painter, planning, settings, sharing
+from chinwag.runtime.safety.own_links import Medium
 from chinwag.text.checks.claims import Effect
 
 feature = Feature("Pictures", settings=list(settings.section.settings))
@@ -85,6 +86,7 @@ feature.is_set_up = _is_available
     cue=r"\b(?:draw|paint|sketch|illustrat|image|picture|pic\b|photo|portrait|logo|wallpaper)",
     sure_cue=rf"^\W*(?:please )?(?:draw|paint|sketch) (?=(?:me|us|an?)\b){_A_SUBJECT}",
     approval="Draw {prompt!r}",
+    publishes=Medium("image", r"/img_|\.(?:jpe?g|png|gif|webp)$"),
 )
 async def generate_image(
     call: Call,

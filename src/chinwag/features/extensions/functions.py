@@ -14,7 +14,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.api.tool import Result, Tool, ToolOptions, from_function
+from chinwag.runtime.api.tool import Result, Tool
+from chinwag.runtime.api.tool_function import ToolOptions, from_function
 from chinwag.text.checks.claims import Effect
 
 GROUP = "chinwag.tools"

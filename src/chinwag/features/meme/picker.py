@@ -14,7 +14,8 @@ from chinwag.features.meme.templates import Template, familiar_first, resolve, s
 from chinwag.llm.messages import Json, Message, Prompt
 from chinwag.llm.workloads import Workload, assistant_model
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.api.tool import Tool, from_function
+from chinwag.runtime.api.tool import Tool
+from chinwag.runtime.api.tool_function import from_function
 from chinwag.runtime.media import research
 from chinwag.runtime.tools.toolbox import Toolbox
 

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from chinwag.core.trace import note_memories
 from chinwag.features.memory import command, promises, relevance, settings, tools
-from chinwag.features.memory.facts import Facts, Subject
+from chinwag.features.memory.facts import FactOwner, Facts
 from chinwag.features.memory.learner import UNREAD, Learner
 from chinwag.features.memory.settings import feature
 from chinwag.features.memory.tables import memories, memory_candidates, memory_states
@@ -15,10 +15,11 @@ from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.jobs import Job
 from chinwag.infra.store.reply_traces import Reply
 from chinwag.llm.workloads import CHAT
-from chinwag.runtime.api import personal_data
 from chinwag.runtime.api.call import Call, Services
 from chinwag.runtime.api.hooks import Outcome
-from chinwag.runtime.api.tool import Tool, from_function
+from chinwag.runtime.api.subject import Subject
+from chinwag.runtime.api.tool import Tool
+from chinwag.runtime.api.tool_function import from_function
 
 __all__ = ["command", "feature", "tools"]
 
@@ -34,7 +35,7 @@ def _is_known(call: Call) -> bool:
 
 @feature.attachments
 async def facts_about_the_asker(call: Call, question: str) -> list[str]:
-    if not _is_known(call) or not (facts := await call.services.state(Facts).usable(Subject.of(call.line))):
+    if not _is_known(call) or not (facts := await call.services.state(Facts).usable(FactOwner.of(call.line))):
         return []
     embedded = call.has_small_model(CHAT)
     if not (chosen := relevance.bearing_on(question, facts, sparingly=embedded)):
@@ -54,7 +55,7 @@ async def facts_about_the_asker(call: Call, question: str) -> list[str]:
 
 async def all_memories(call: Call) -> list[str]:
     """All that you remember of the asker."""
-    facts = await call.services.state(Facts).usable(Subject.of(call.line))
+    facts = await call.services.state(Facts).usable(FactOwner.of(call.line))
     note_memories(fact.id for fact in facts)
     return [fact.text for fact in facts]
 
@@ -67,7 +68,7 @@ async def way_to_the_other_facts(call: Call) -> list[Tool]:
     """Offers `all_memories` where not all facts fit beside the question, so that no choice by words hides one."""
     if not _is_known(call):
         return []
-    facts = await call.services.state(Facts).usable(Subject.of(call.line))
+    facts = await call.services.state(Facts).usable(FactOwner.of(call.line))
     return [] if relevance.all_fit(facts) else [_READ_ALL]
 
 
@@ -90,9 +91,9 @@ async def resume_noting_facts(call: Call, job: Job) -> Outcome:
     return Outcome()
 
 
-def _evict(services: Services, person: personal_data.Subject) -> None:
+def _evict(services: Services, person: Subject) -> None:
     services.state(Facts).evict(person)
-    services.state(Learner).drop_waiting(Subject(person.network, "", person.person))
+    services.state(Learner).drop_waiting(FactOwner(person.network, "", person.person))
 
 
 @feature.reply_sources

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.memory import settings
-from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
+from chinwag.features.memory.facts import Fact, FactOwner, Facts, Sheet
 from chinwag.features.memory.learner import Learner
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.database import saving
@@ -15,7 +15,7 @@ def entry(fact: Fact) -> str:
     return f"[{fact.id}] {fact.text}{' (everywhere)' * fact.everywhere}"
 
 
-async def save(call: Call, subject: Subject, text: str, everywhere: bool, about: str = "") -> str:
+async def save(call: Call, subject: FactOwner, text: str, everywhere: bool, about: str = "") -> str:
     cap = call.get(settings.max_per_user)
     with saving("the memory"):
         saved = await call.services.state(Facts).edit(subject, lambda sheet: sheet.save(text, everywhere, cap))
@@ -25,7 +25,7 @@ async def save(call: Call, subject: Subject, text: str, everywhere: bool, about:
 
 
 async def delete(call: Call, ids: Collection[int]) -> str:
-    subject = Subject.of(call.line)
+    subject = FactOwner.of(call.line)
     facts = await call.services.state(Facts).edit(subject, lambda sheet: sheet.delete(ids))
     for fact in facts:
         for id, created in fact.with_sources:
@@ -38,7 +38,7 @@ async def delete(call: Call, ids: Collection[int]) -> str:
 
 
 async def clear(call: Call) -> str:
-    subject = Subject.of(call.line)
+    subject = FactOwner.of(call.line)
     call.services.state(Learner).drop_waiting(subject)
     await call.services.state(Facts).edit(subject, Sheet.clear)
     await call.services.consent.erasures.record(Erased.ALL_MEMORIES, subject.network, subject.person)

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.memory import verdicts
-from chinwag.features.memory.facts import Facts, Sheet, Snapshot, Subject
+from chinwag.features.memory.facts import FactOwner, Facts, Sheet, Snapshot
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.messages import Json, Message, Prompt
 from chinwag.llm.workloads import Workload, assistant_model
@@ -30,7 +30,7 @@ def closed(**properties: Json) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-async def clean_up(call: Call, subject: Subject, background: bool = False) -> Counts:
+async def clean_up(call: Call, subject: FactOwner, background: bool = False) -> Counts:
     store = call.services.state(Facts)
 
     def begin(sheet: Sheet) -> Snapshot:

@@ -4,12 +4,12 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.features.memory import changes, patterns
 from chinwag.features.memory.cleanup import clean_up
-from chinwag.features.memory.facts import Facts, Subject
+from chinwag.features.memory.facts import FactOwner, Facts
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, WrongArguments
-from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import ASK, RateLimits
 
 _ID = r"[#\[]?([0-9]{1,15})\]?"
@@ -59,10 +59,10 @@ def _cleanups(services: Services) -> RateLimits:
     return RateLimits(services.host)
 
 
-def _own(call: Call) -> Subject:
+def _own(call: Call) -> FactOwner:
     if not call.account:
         raise ChinwagError("You are not logged in to a network account, so I keep no memories of you.")
-    return Subject.of(call.line)
+    return FactOwner.of(call.line)
 
 
 def _id(word: str) -> int:
@@ -76,7 +76,7 @@ async def _change(call: Call, id: int, **values: str | bool) -> str:
     return f"Updated {changes.entry(fact)}"
 
 
-async def _list(call: Call, subject: Subject, whom: str = "you") -> str:
+async def _list(call: Call, subject: FactOwner, whom: str = "you") -> str:
     store = call.services.state(Facts)
     facts = " | ".join(map(changes.entry, await store.usable(subject)))
     listed = call.services.outbox.marked(call.line, facts) or f"I have no memories of {whom} here."

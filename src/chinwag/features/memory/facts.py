@@ -1,4 +1,4 @@
-"""The rows. All that is read comes through a `Subject`, which has a place, so nothing is read from elsewhere."""
+"""The rows. All that is read comes through a `FactOwner`, which has a place, so nothing is read from elsewhere."""
 
 import json
 import secrets
@@ -14,8 +14,8 @@ from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line
 from chinwag.features.memory import patterns
 from chinwag.features.memory.tables import memories, memory_candidates, memory_states
-from chinwag.runtime.api import personal_data
 from chinwag.runtime.api.call import Services
+from chinwag.runtime.api.subject import Subject
 
 T = TypeVar("T")
 # `memoryMaxPerUser` doesn't bind those who ask, but something must.
@@ -23,7 +23,7 @@ MOST_SAVED = 500
 
 
 @dataclass(frozen=True)
-class Subject:
+class FactOwner:
     """A person at a place."""
 
     network: str
@@ -86,7 +86,7 @@ class Changed(ChinwagError):
 class Sheet:
     """One subject's rows, inside a transaction."""
 
-    def __init__(self, db: Connection, subject: Subject, now: float) -> None:
+    def __init__(self, db: Connection, subject: FactOwner, now: float) -> None:
         self._db = db
         self._subject = subject
         self._now = now
@@ -192,7 +192,7 @@ def drop_stale_candidates(db: Connection, which: ColumnElement[bool], before: fl
     db.execute(memory_candidates.delete().where(which, memory_candidates.c.last_seen < before))
 
 
-def _usable(facts: Iterable[Fact], subject: Subject) -> list[Fact]:
+def _usable(facts: Iterable[Fact], subject: FactOwner) -> list[Fact]:
     return [fact for fact in facts if fact.everywhere or fact.place == subject.place]
 
 
@@ -204,15 +204,15 @@ class Facts:
         # Saves each turn a wait for the database.
         self._known: BoundedDict[tuple[str, str], list[Fact]] = BoundedDict(500)
 
-    async def usable(self, subject: Subject) -> list[Fact]:
+    async def usable(self, subject: FactOwner) -> list[Fact]:
         """Newest first."""
         return _usable(await self._all(subject), subject)
 
-    async def other_places(self, subject: Subject) -> list[str]:
+    async def other_places(self, subject: FactOwner) -> list[str]:
         """The keys of the places that have facts which are not usable here."""
         return sorted({fact.place for fact in await self._all(subject) if not fact.everywhere} - {subject.place})
 
-    async def edit(self, subject: Subject, work: Callable[[Sheet], T]) -> T:
+    async def edit(self, subject: FactOwner, work: Callable[[Sheet], T]) -> T:
         # A pass over somebody's lines outlasts their request.
         self._services.tasks.enlist(subject.network, subject.person)
         try:
@@ -220,15 +220,15 @@ class Facts:
         finally:
             self._known.pop((subject.network, subject.person), None)
 
-    def evict(self, person: personal_data.Subject) -> None:
+    def evict(self, person: Subject) -> None:
         person.evict(self._known)
 
-    async def _all(self, subject: Subject) -> list[Fact]:
+    async def _all(self, subject: FactOwner) -> list[Fact]:
         key = subject.network, subject.person
         if key not in self._known:
             self._known[key] = await self._run(subject, Sheet.all_facts)
         return self._known[key]
 
-    async def _run(self, subject: Subject, work: Callable[[Sheet], T]) -> T:
+    async def _run(self, subject: FactOwner, work: Callable[[Sheet], T]) -> T:
         now = self._services.clock.now()
         return await self._services.database.run(lambda db: work(Sheet(db, subject, now)))

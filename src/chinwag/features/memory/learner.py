@@ -13,7 +13,7 @@ from chinwag.core.logs import fields, log
 from chinwag.features.memory import patterns, settings
 from chinwag.features.memory.cleanup import CLEANUP, clean_up
 from chinwag.features.memory.extraction import extract
-from chinwag.features.memory.facts import Changed, Facts, Sheet, Subject, drop_stale_candidates
+from chinwag.features.memory.facts import Changed, FactOwner, Facts, Sheet, drop_stale_candidates
 from chinwag.features.memory.tables import memory_candidates
 from chinwag.infra.store import jobs
 from chinwag.infra.store.ownership import ours
@@ -66,7 +66,7 @@ class Learner:
     def saved_from(self, line: Line) -> bool:
         return line in self._saved_from
 
-    def drop_waiting(self, subject: Subject) -> None:
+    def drop_waiting(self, subject: FactOwner) -> None:
         key = subject.network, subject.person
         if key in self._reading:
             self._waiting[key].clear()
@@ -123,13 +123,13 @@ async def _read_first(lines: deque[tuple[Call, str]]) -> None:
         if not cancelled and lines and lines[0] is first:
             lines.popleft()
     if cleanup_is_due:
-        result = await clean_up(call, Subject.of(call.line), background=True)
+        result = await clean_up(call, FactOwner.of(call.line), background=True)
         log.info("memory_cleanup %s", fields(**vars(result)))
 
 
 async def _learn(call: Call, text: str) -> bool:
     """Records the facts in one line, and returns whether a cleanup is due."""
-    services, subject = call.services, Subject.of(call.line)
+    services, subject = call.services, FactOwner.of(call.line)
     store, cap = services.state(Facts), call.get(settings.max_per_user)
     if days := call.get(settings.candidate_days):
         which = ours(services.host, services.database, memory_candidates)

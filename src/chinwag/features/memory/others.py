@@ -6,7 +6,7 @@ from dataclasses import replace
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.irc import person_in, whois
 from chinwag.core.line import Person
-from chinwag.features.memory.facts import Subject
+from chinwag.features.memory.facts import FactOwner
 from chinwag.runtime.api.call import Call
 
 # Seconds to wait for the server.
@@ -14,11 +14,11 @@ PATIENCE = 10
 _NAME = re.compile(r"[^\s:,#&*?!@$]{1,64}")
 
 
-async def subject_named(call: Call, name: str) -> Subject:
+async def subject_named(call: Call, name: str) -> FactOwner:
     """The person with that nick, at the asker's place. If nobody has the nick now, it names an account."""
     line, name = call.line, name.strip().removeprefix("@")
     if call.account and line.place.fold(name) in map(line.place.fold, (call.nick, call.account)):
-        return Subject.of(line)
+        return FactOwner.of(line)
     if not await call.services.host.granted(line, ["owner"]):
         raise ChinwagError("Another person's memories need the owner capability.")
     if not _NAME.fullmatch(name):
@@ -26,7 +26,7 @@ async def subject_named(call: Call, name: str) -> Subject:
     theirs = replace(line, person=Person(name, account=await _account(call, name)))
     if call.services.consent.people.has(theirs):
         raise ChinwagError(f"{name} has opted out, so I leave their memories alone.")
-    return Subject.of(theirs)
+    return FactOwner.of(theirs)
 
 
 async def _account(call: Call, nick: str) -> str:

@@ -7,7 +7,7 @@ import re
 
 from chinwag.core.errors import ChinwagError
 from chinwag.features.memory import changes, patterns
-from chinwag.features.memory.facts import Subject
+from chinwag.features.memory.facts import FactOwner
 from chinwag.features.memory.learner import Learner
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.tools.tool_offer import offered
@@ -47,4 +47,4 @@ async def _save(call: Call) -> str:
         raise ChinwagError('For that, say "remember that I ...", with no secret in it.')
     if await call.authorize(tool, {"text": fact}) is None:
         raise ChinwagError("I couldn't tell that you asked me to save it. Ask again if you did.")
-    return await changes.save(call, Subject.of(call.line), fact, everywhere=False)
+    return await changes.save(call, FactOwner.of(call.line), fact, everywhere=False)

@@ -6,7 +6,7 @@ from typing import Annotated
 from chinwag.core.errors import ChinwagError
 from chinwag.features.memory import changes, patterns
 from chinwag.features.memory.cleanup import clean_up
-from chinwag.features.memory.facts import Fact, Facts, Sheet, Subject
+from chinwag.features.memory.facts import Fact, FactOwner, Facts, Sheet
 from chinwag.features.memory.others import subject_named
 from chinwag.features.memory.settings import feature
 from chinwag.llm.workloads import CHAT
@@ -42,7 +42,7 @@ async def save_memory(
     """Save a fact about the asker, when asked to remember it."""
     if call.unasked:
         raise ChinwagError(f'Not saved: {call.nick} has not asked for it. They can say "remember that ...".')
-    fact, own = patterns.as_fact(text), Subject.of(call.line)
+    fact, own = patterns.as_fact(text), FactOwner.of(call.line)
     subject = own if nick.strip().lower() in _THE_ASKER else await subject_named(call, nick)
     if subject != own and not re.search(rf"(?<!\w){re.escape(nick.strip('@ '))}(?!\w)", call.question, re.IGNORECASE):
         raise ChinwagError(f"Not saved: {call.nick} has not named that person.")
@@ -62,7 +62,7 @@ async def save_memory(
 @feature.tool(account=True, profiles=FIRE, cue=_MEMORY, examples=(("list my memories", {}),))
 async def list_memories(call: Call) -> list[str]:
     """List the saved facts about the asker, with their ids."""
-    return [changes.entry(fact) for fact in await call.services.state(Facts).usable(Subject.of(call.line))]
+    return [changes.entry(fact) for fact in await call.services.state(Facts).usable(FactOwner.of(call.line))]
 
 
 @feature.tool(
@@ -81,7 +81,7 @@ async def update_memory(call: Call, id: int, text: str) -> Result:
             raise ChinwagError("Only the command `memories edit` changes a memory that is used everywhere.")
         return sheet.change(id, text=fact)
 
-    return _done(f"Updated {changes.entry(await call.services.state(Facts).edit(Subject.of(call.line), update))}")
+    return _done(f"Updated {changes.entry(await call.services.state(Facts).edit(FactOwner.of(call.line), update))}")
 
 
 @feature.tool(
@@ -89,7 +89,7 @@ async def update_memory(call: Call, id: int, text: str) -> Result:
 )
 async def delete_memory(call: Call, id: int) -> Result:
     """Delete one saved fact."""
-    await call.services.state(Facts).edit(Subject.of(call.line), lambda sheet: sheet.find(id))
+    await call.services.state(Facts).edit(FactOwner.of(call.line), lambda sheet: sheet.find(id))
     return _done(await changes.delete(call, [id]))
 
 
@@ -110,7 +110,7 @@ async def clear_memories(call: Call) -> Result:
 )
 async def cleanup_memories(call: Call) -> Result:
     """Merge duplicate saved facts and drop outdated ones."""
-    return _done(str(await clean_up(call, Subject.of(call.line), background=True)))
+    return _done(str(await clean_up(call, FactOwner.of(call.line), background=True)))
 
 
 def _done(receipt: str) -> Result:

@@ -8,9 +8,9 @@ from chinwag.features.privacy import export
 from chinwag.features.privacy.erasure import CONFIRM_SECONDS, Eraser
 from chinwag.features.privacy.settings import feature
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, WrongArguments
 from chinwag.runtime.api.routing import Routing
-from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
 from chinwag.text.conversation.settings import where_the_nick_counts
 

@@ -30,7 +30,7 @@ class Report:
     scrubbed: bool
 
 
-def all_personal_data(services: Services) -> list[PersonalData]:
+def all_personal_data(services: Services) -> list[PersonalData[Services]]:
     """Return every feature's personal data, in the order in which it is erased.
 
     Ours come last: another feature may need a person's jobs or files to find what it holds.

@@ -41,7 +41,9 @@ async def reapply_erasures(services: Services) -> None:
     await services.state(Eraser).scrub()
 
 
-async def _erase_people(services: Services, erasures: Collection[Erasure], kinds: Collection[PersonalData]) -> None:
+async def _erase_people(
+    services: Services, erasures: Collection[Erasure], kinds: Collection[PersonalData[Services]]
+) -> None:
     people = [erasure for erasure in erasures if erasure.kind == Erased.PERSON]
     if not people:
         return

@@ -9,8 +9,8 @@ from chinwag.features.reminders.modes import REQUEST
 from chinwag.features.reminders.settings import feature
 from chinwag.features.reminders.snooze import snooze
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, WrongArguments
-from chinwag.runtime.context.history import InHistory
 from chinwag.text import times
 
 _DELETE = ("del", "delete", "cancel")

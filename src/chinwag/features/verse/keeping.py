@@ -13,8 +13,8 @@ from chinwag.features.verse.operators import CHANNEL, GM, operate
 from chinwag.features.verse.settings import feature
 from chinwag.features.verse.world import World
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import NotRun, WrongArguments
-from chinwag.runtime.context.history import InHistory
 
 TOKEN_SECONDS = 60
 _FORMAT = r"(?:--format[= ]\s*json)?"

@@ -12,9 +12,9 @@ from chinwag.features.weather.tables import saved_places
 from chinwag.infra.consent.erasures import Erased
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.tool import Result
-from chinwag.runtime.context.history import InHistory
 from chinwag.text.checks.claims import Effect
 
 feature = Feature("Weather")

@@ -17,6 +17,7 @@ feature.attachments(images.linked_in)
     demand=rf"\A{COURTESIES}(?:search (?:the (?:web|internet|net)|online) (?:for|about)"
     r"|(?:do|run) an? (?:web|online) search|google (?:for|the|how|wh(?:at|o|y|en|ere)))\b",
     examples=(("what's the latest news on the Artemis launch?", {"query": "Artemis launch latest news"}),),
+    searches_web=True,
 )
 async def search_web(call: Call, query: str) -> Result:
     """Searches the web for current facts."""

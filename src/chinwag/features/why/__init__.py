@@ -12,10 +12,10 @@ from chinwag.infra.store import reply_traces, tables
 from chinwag.infra.store.ownership import ours
 from chinwag.infra.store.reply_traces import Reply
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
 from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.api.settings import why_days
-from chinwag.runtime.context.history import InHistory
 from chinwag.runtime.output.reply_traces import clock_time, tell
 
 feature = Feature("Reply traces")

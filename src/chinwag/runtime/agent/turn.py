@@ -17,8 +17,7 @@ from chinwag.llm.providers import Model, parse_model
 from chinwag.llm.workloads import CHAT, refusal_fallback_model
 from chinwag.runtime.agent import about
 from chinwag.runtime.agent.loop import Loop
-from chinwag.runtime.api.call import Call
-from chinwag.runtime.api.feature import Feature
+from chinwag.runtime.api.call import Call, Declarations
 from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import Tool
 from chinwag.runtime.context import prompt
@@ -229,7 +228,7 @@ class _Turn:
         if self._call.unasked:
             self._extras.append(prompt.UNASKED)
 
-    async def _add_extras(self, feature: Feature) -> None:
+    async def _add_extras(self, feature: Declarations) -> None:
         memories = trace.memories_noted()
         notes = [await note(self._call) for note in feature.hooks.notes]
         extras: list[Image | str] = [note for note in notes if note]

@@ -1,21 +1,17 @@
 """A feature declares its settings, commands and tools; the host's commands and the reference are derived."""
 
 import inspect
-import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, TypeVar, Unpack
 
 from sqlalchemy import Table
 
-from chinwag.core.errors import ChinwagError
-from chinwag.core.line import Line, Place
-from chinwag.core.setting import Section, Setting, Settings
+from chinwag.core.setting import Setting
 from chinwag.infra.consent.erasable_rows import ErasableRows
 from chinwag.infra.consent.erasures import Erased
-from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.call import Call, Declarations, Services
 from chinwag.runtime.api.capability import Capability
+from chinwag.runtime.api.command import Command, Example, InHistory, NotRun, Request, WrongArguments
 from chinwag.runtime.api.hooks import (
     AfterTurn,
     Attach,
@@ -25,7 +21,6 @@ from chinwag.runtime.api.hooks import (
     Disclosure,
     Diverter,
     Gate,
-    Hooks,
     JobHandler,
     JobKind,
     LatestDue,
@@ -42,9 +37,11 @@ from chinwag.runtime.api.hooks import (
 )
 from chinwag.runtime.api.personal_data import Erase, Evict, Export, PersonalData
 from chinwag.runtime.api.routing import Routing
-from chinwag.runtime.api.tool import Tool, ToolOptions, from_function
-from chinwag.runtime.context.history import InHistory
+from chinwag.runtime.api.tool_function import ToolOptions, from_function
 from chinwag.runtime.dispatch.rate_limits import COMMAND, Bucket
+from chinwag.runtime.safety.guards import FeatureGuard, Guard
+
+__all__ = ["Command", "Example", "Feature", "NotRun", "Request", "WrongArguments"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -52,104 +49,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 Handler = Callable[[Call, str], Awaitable[str | None]]
 
 
-class WrongArguments(ChinwagError):
-    """Raised by a handler to have its command's syntax shown."""
-
-
-@dataclass(frozen=True)
-class Example:
-    """What `chinwag smoke` sends. It may run in a real channel, so it must leave nothing behind there."""
-
-    arguments: str
-    # A pattern that the reply has where the command is set up and works. None if it says nothing.
-    answer: str | None
-    multiline: bool = False
-    # A pattern for its reply where it is off or not set up, which is no fault in somebody's running bot.
-    off: str = ""
-
-
-@dataclass(frozen=True)
-class NotRun:
-    """Why `chinwag smoke` leaves a command out: it is for admins, hidden or destructive."""
-
-    reason: str
-
-
-@dataclass(frozen=True)
-class Command:
-    plugin: str
-    name: str
-    syntax: str
-    help: str
-    run: Handler
-    capability: str
-    bucket: Bucket
-    # For free text, which fits any syntax: the arguments that make it a command without the prefix.
-    spoken_pattern: str
-    # It is conversation with the model, rather than an order.
-    talks: bool = False
-    # Whether the asker must be logged in to the network.
-    account: bool = False
-    # In a channel where this is off, its name without the prefix is only a word.
-    spoken_if: Setting[bool] | None = None
-    # It may store what was said or send it to a model, so the channel and the asker must allow that.
-    needs_consent: bool = True
-    # Anybody may run it anywhere: no capability, switch or setting stands in its way.
-    always: bool = False
-    smoke: Example | NotRun | None = None
-    # How it and its reply join the asker's conversation with the model. One that `talks` joins as a turn.
-    history: InHistory = InHistory.QUOTED
-    # Whether a trace of its reply is stored.
-    traced: bool = True
-    # Words that follow its name in every system message, such as "names your model".
-    hint: str = ""
-    # Whether every system message holds its help.
-    help_in_prompt: bool = False
-    routing: Routing = field(default_factory=Routing)
-
-    @property
-    def usage(self) -> str:
-        """Its name with its syntax."""
-        return f"{self.name} {self.syntax}".rstrip()
-
-    @property
-    def summary(self) -> str:
-        """The first sentence of its help."""
-        return self.help.partition(". ")[0].removesuffix(".")
-
-    @cached_property
-    def spoken(self) -> re.Pattern[str] | None:
-        return re.compile(self.spoken_pattern, re.IGNORECASE) if self.spoken_pattern else None
-
-
-@dataclass(frozen=True)
-class Request:
-    line: Line
-    command: Command
-    arguments: str
-    # The line didn't name the command.
-    prose: bool = False
-    # The bot's own idea, so nobody is told of a refusal or a failure.
-    unasked: bool = False
-    # Why the bot took it up, if `unasked`.
-    cause: str = ""
-    # It asks the model, so the lines of a paste may join it.
-    takes_paste: bool = False
-
-
-@dataclass
-class Feature(Section):
-    commands: list[Command] = field(default_factory=list)
-    tools: list[Tool] = field(default_factory=list)
-    hooks: Hooks = field(default_factory=Hooks)
-    personal_data: list[PersonalData] = field(default_factory=list)
-    capabilities: list[Capability] = field(default_factory=list)
-    impersonal_tables: list[Table] = field(default_factory=list)
-    erasable_rows: list[ErasableRows] = field(default_factory=list)
-    # Whether its commands can work at the call's place. Where they can't, the model is not told of them.
-    is_set_up: Callable[[Call], bool] = lambda _: True
-    # Names the command that takes lines which name none, at a place. The first loaded feature that names one wins.
-    takes_prose: Callable[[Settings, Place], Command | None] | None = None
+class Feature(Declarations):
+    """One thing that people do with the bot. Its methods declare its settings, commands, tools, data and hooks."""
 
     def command(
         self,
@@ -171,7 +72,7 @@ class Feature(Section):
         help_in_prompt: bool = False,
         routing: Routing | None = None,
     ) -> Callable[[Handler], Command]:
-        """The function's name is the command's, and its docstring the help."""
+        """Declare a command, named after the function and with its docstring as help. See `Command` for the options."""
 
         def declare(run: Handler) -> Command:
             help = " ".join((inspect.getdoc(run) or "").split())
@@ -203,7 +104,7 @@ class Feature(Section):
         return declare
 
     def tool(self, **options: Unpack[ToolOptions]) -> Callable[[F], F]:
-        """The function's name, docstring and typed parameters are what the model is told."""
+        """Declare a tool. The model is told the function's name, docstring and typed parameters."""
 
         def declare(function: F) -> F:
             self.tools.append(from_function(function, options, self.plugin))
@@ -220,12 +121,12 @@ class Feature(Section):
         self,
         title: str,
         *tables: Table,
-        export: Export | None = None,
-        erase: Erase | None = None,
-        evict: Evict | None = None,
+        export: Export[Services] | None = None,
+        erase: Erase[Services] | None = None,
+        evict: Evict[Services] | None = None,
         files: tuple[str, ...] = (),
     ) -> None:
-        """Declares data on people, for `privacy export` and `privacy erase`."""
+        """Declare data about people, for `privacy export` and `privacy erase`."""
         self.personal_data.append(PersonalData(title, tables, export, erase, evict, files))
 
     def holds_impersonal(self, *tables: Table) -> None:
@@ -241,93 +142,121 @@ class Feature(Section):
         """The tables that were declared with `holds` and `holds_impersonal`. No others are made."""
         return [*(table for data in self.personal_data for table in data.tables), *self.impersonal_tables]
 
-    def toolset(self, toolset: Toolset) -> Toolset:
+    def toolset(self, toolset: Toolset[Call]) -> Toolset[Call]:
+        """Register a function that gives a turn tools which are known only at run time."""
         self.hooks.toolsets.append(toolset)
         return toolset
 
-    def note(self, note: Note) -> Note:
+    def note(self, note: Note[Call]) -> Note[Call]:
+        """Register a function that gives a turn a sentence about its asker, as data."""
         self.hooks.notes.append(note)
         return note
 
-    def rule(self, rule: Rule) -> Rule:
-        """Adds a sentence to the system message of every model but the embedded one, which would recite it."""
+    def rule(self, rule: Rule[Call]) -> Rule[Call]:
+        """Register a function that adds a sentence to the system message. The embedded model would recite it, so gets
+        none.
+        """
         self.hooks.rules.append(rule)
         return rule
 
-    def attachments(self, attach: Attach) -> Attach:
+    def attachments(self, attach: Attach[Call]) -> Attach[Call]:
+        """Register a function that gives a turn the images which its question points to."""
         self.hooks.attachers.append(attach)
         return attach
 
     def job(
         self, kind: str, *, needs_listener: bool = True, latest_due: LatestDue | None = None
-    ) -> Callable[[JobHandler], JobHandler]:
-        """`kind` is stored with each job, so it can never change. See `JobKind` for the options."""
+    ) -> Callable[[JobHandler[Call]], JobHandler[Call]]:
+        """Declare the handler of a kind of job. `kind` is stored, so it can never change. See `JobKind` for the
+        options.
+        """
 
-        def declare(run: JobHandler) -> JobHandler:
+        def declare(run: JobHandler[Call]) -> JobHandler[Call]:
             self.hooks.jobs.append(JobKind(kind, run, needs_listener, latest_due))
             return run
 
         return declare
 
-    def after_turn(self, after: AfterTurn) -> AfterTurn:
+    def after_turn(self, after: AfterTurn[Call]) -> AfterTurn[Call]:
+        """Register a function that is told the question and answer of each turn that succeeded."""
         self.hooks.after_turns.append(after)
         return after
 
-    def gate(self, gate: Gate) -> Gate:
+    def gate(self, gate: Gate[Services]) -> Gate[Services]:
+        """Register a function that may drop a request before admission."""
         self.hooks.gates.append(gate)
         return gate
 
-    def diverter(self, divert: Diverter) -> Diverter:
+    def diverter(self, divert: Diverter[Services]) -> Diverter[Services]:
+        """Register a function that may send a line of prose to another command."""
         self.hooks.diverters.append(divert)
         return divert
 
-    def reaction(self, notice: OnReaction) -> OnReaction:
+    def reaction(self, notice: OnReaction[Services]) -> OnReaction[Services]:
+        """Register a function that is told of reactions to the bot's lines."""
         self.hooks.reactions.append(notice)
         return notice
 
-    def story_note(self, note: Note) -> Note:
+    def story_note(self, note: Note[Call]) -> Note[Call]:
+        """Register a function that gives a storybook a sentence about its asker."""
         self.hooks.story_notes.append(note)
         return note
 
-    def rewrite(self, rewrite: Rewrite) -> Rewrite:
+    def rewrite(self, rewrite: Rewrite[Call]) -> Rewrite[Call]:
+        """Register a function that acts on a model's accepted answer, and returns the text to send."""
         self.hooks.rewrites.append(rewrite)
         return rewrite
 
-    def corrector(self, function: Corrector) -> Corrector:
-        """Registers a function that applies `s/old/new/` to the feature's own copy of a line."""
+    def corrector(self, function: Corrector[Services]) -> Corrector[Services]:
+        """Register a function that applies `s/old/new/` to the feature's own copy of a line."""
         self.hooks.correctors.append(function)
         return function
 
-    def listener(self, listener: Listener) -> Listener:
+    def listener(self, listener: Listener[Services]) -> Listener[Services]:
+        """Register a function that is told each line of a channel which the bot overhears."""
         self.hooks.listeners.append(listener)
         return listener
 
-    def disclosure(self, disclose: Disclosure) -> Disclosure:
+    def disclosure(self, disclose: Disclosure[Call]) -> Disclosure[Call]:
+        """Register a function that names the feature's own use of a model, for `ai` to disclose."""
         self.hooks.disclosures.append(disclose)
         return disclose
 
-    def reply_sources(self, find: ReplySources) -> ReplySources:
+    def reply_sources(self, find: ReplySources[Services]) -> ReplySources[Services]:
         """Register a function that gives `why` the asker's own stored texts on which a reply drew."""
         self.hooks.reply_sources.append(find)
         return find
 
-    def status(self, status: Status) -> Status:
+    def status(self, status: Status[Call]) -> Status[Call]:
+        """Register a function that tells `ai` why the bot is not answering at a place just now."""
         self.hooks.statuses.append(status)
         return status
 
-    def before_start(self, work: BeforeStart) -> BeforeStart:
+    def before_start(self, work: BeforeStart[Services]) -> BeforeStart[Services]:
         """Register work that runs before anything reads the stored data, at each start and after a restore."""
         self.hooks.before_start.append(work)
         return work
 
-    def retention(self, retention: Retention) -> Retention:
+    def retention(self, retention: Retention[Services]) -> Retention[Services]:
+        """Register a function that tells `ai` what the feature keeps of a place, and for how long."""
         self.hooks.retentions.append(retention)
         return retention
 
-    def background(self, work: Background) -> Background:
+    def guard(self, *, note: str) -> Callable[[Guard], Guard]:
+        """Register a check on the model's replies in ordinary chat. `note` is the one that its objections have."""
+
+        def declare(check: Guard) -> Guard:
+            self.hooks.guards.append(FeatureGuard(check, note))
+            return check
+
+        return declare
+
+    def background(self, work: Background[Services]) -> Background[Services]:
+        """Register work that runs from the engine's start until it stops."""
         self.hooks.backgrounds.append(work)
         return work
 
-    def route(self, route: Route) -> Route:
+    def route(self, route: Route[Services]) -> Route[Services]:
+        """Register a function that gives the bot's HTTP server a route."""
         self.hooks.routes.append(route)
         return route

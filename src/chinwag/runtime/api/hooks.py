@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
 from aiohttp.web import AbstractRouteDef
 from sqlalchemy import Connection
@@ -12,51 +12,53 @@ from chinwag.infra.store.jobs import Job, Payload
 from chinwag.infra.store.reply_traces import Reply
 from chinwag.llm.messages import Image
 from chinwag.llm.workloads import Workload
-from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.command import Command, Request
 from chinwag.runtime.api.tool import Tool
+from chinwag.runtime.safety.guards import FeatureGuard
 from chinwag.text.conversation.corrections import Correction
 from chinwag.text.conversation.history_line import HistoryLine
 from chinwag.text.conversation.window import ThreadedLine
 
-if TYPE_CHECKING:
-    from chinwag.runtime.api.feature import Command, Request
+# These stand for `Call` and `Services`, which hold the hooks and so can't be imported here.
+CallT = TypeVar("CallT")
+ServicesT = TypeVar("ServicesT")
 
 # Gives a turn a sentence about its asker, as data, or nothing.
-Note = Callable[[Call], Awaitable[str | None]]
+Note = Callable[[CallT], Awaitable[str | None]]
 # Gives the system message a sentence, or nothing. It must hold no member's words, and not vary with the asker.
-Rule = Callable[[Call], str | None]
+Rule = Callable[[CallT], str | None]
 # Gives a turn the images that its question points to, or a sentence on why one is missing.
-Attach = Callable[[Call, str], Awaitable[Sequence[Image | str]]]
+Attach = Callable[[CallT, str], Awaitable[Sequence[Image | str]]]
 # Gives a turn tools that are known only at run time.
-Toolset = Callable[[Call], Awaitable[Sequence[Tool]]]
+Toolset = Callable[[CallT], Awaitable[Sequence[Tool]]]
 # Says whether a request may go on to admission. False drops it without a word.
-Gate = Callable[[Services, "Request"], Awaitable[bool]]
+Gate = Callable[[ServicesT, Request], Awaitable[bool]]
 # Names another command to take a line of prose, if it should not go to the usual one. It runs before admission.
-Diverter = Callable[[Services, "Request"], Awaitable["Command | None"]]
+Diverter = Callable[[ServicesT, Request], Awaitable[Command | None]]
 # Is told a reaction to one of the bot's lines: `text` is the emoji, and `replies_to` that line. It must not wait.
-OnReaction = Callable[[Services, Line], None]
+OnReaction = Callable[[ServicesT, Line], None]
 # Acts on a model's accepted answer, and returns the text to send.
-Rewrite = Callable[[Call, str], Awaitable[str]]
+Rewrite = Callable[[CallT, str], Awaitable[str]]
 # Is told the question and the answer of a turn that succeeded. It must not wait.
-AfterTurn = Callable[[Call, str, str], None]
+AfterTurn = Callable[[CallT, str, str], None]
 # Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
-Listener = Callable[[Services, ThreadedLine], None]
+Listener = Callable[[ServicesT, ThreadedLine], None]
 # Is told a line that is a correction, and what that has changed in the context, as it was. It must not wait.
-Corrector = Callable[[Services, Line, Correction, HistoryLine | None], None]
+Corrector = Callable[[ServicesT, Line, Correction, HistoryLine | None], None]
 # Names work of the feature's own that may send words from the call's place to a model, for `ai` to disclose.
-Disclosure = Callable[[Call], Workload | None]
+Disclosure = Callable[[CallT], Workload | None]
 # Returns the asker's own stored texts that a reply was given, each under a label, for `why` to quote in private.
-ReplySources = Callable[[Services, Reply], Awaitable[Mapping[str, str]]]
+ReplySources = Callable[[ServicesT, Reply], Awaitable[Mapping[str, str]]]
 # Gives `ai` a sentence on why the bot does not answer at the call's place just now, or nothing.
-Status = Callable[[Call], Awaitable[str | None]]
+Status = Callable[[CallT], Awaitable[str | None]]
 # Runs before anything reads the stored data: at each start, and after a restore.
-BeforeStart = Callable[[Services], Awaitable[None]]
+BeforeStart = Callable[[ServicesT], Awaitable[None]]
 # Says what the feature keeps of a place, and for how long, for `ai` to disclose: "all lines for 90 days".
-Retention = Callable[[Services, Place], str | None]
+Retention = Callable[[ServicesT, Place], str | None]
 # Runs from the engine's start until it is cancelled.
-Background = Callable[[Services], Coroutine[Any, Any, None]]
+Background = Callable[[ServicesT], Coroutine[Any, Any, None]]
 # Gives the one HTTP server a route, before it first listens.
-Route = Callable[[Services], AbstractRouteDef]
+Route = Callable[[ServicesT], AbstractRouteDef]
 
 
 @dataclass(frozen=True)
@@ -74,15 +76,17 @@ class Outcome:
     also: Callable[[Connection], object] | None = None
 
 
-# The call's line is an empty one from the job's owner. A process that is killed may have it run again.
 LatestDue = Callable[[Job, float], float]
-JobHandler = Callable[[Call, Job], Awaitable[Outcome]]
+# The call's line is an empty one from the job's owner. A process that is killed may have it run again.
+JobHandler = Callable[[CallT, Job], Awaitable[Outcome]]
 
 
 @dataclass(frozen=True)
-class JobKind:
+class JobKind(Generic[CallT]):
+    """A kind of job, with the handler that runs it."""
+
     name: str
-    run: JobHandler
+    run: JobHandler[CallT]
     # It doesn't run until its result could be delivered.
     needs_listener: bool
     # Given the time now: the latest that the job can rightly be due. For when the clock has been set back.
@@ -90,28 +94,32 @@ class JobKind:
 
 
 @dataclass
-class Hooks:
-    jobs: list[JobKind] = field(default_factory=list)
-    after_turns: list[AfterTurn] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    rules: list[Rule] = field(default_factory=list)
-    attachers: list[Attach] = field(default_factory=list)
-    toolsets: list[Toolset] = field(default_factory=list)
-    gates: list[Gate] = field(default_factory=list)
-    diverters: list[Diverter] = field(default_factory=list)
-    reactions: list[OnReaction] = field(default_factory=list)
-    story_notes: list[Note] = field(default_factory=list)
-    rewrites: list[Rewrite] = field(default_factory=list)
-    listeners: list[Listener] = field(default_factory=list)
-    correctors: list[Corrector] = field(default_factory=list)
-    disclosures: list[Disclosure] = field(default_factory=list)
-    reply_sources: list[ReplySources] = field(default_factory=list)
-    statuses: list[Status] = field(default_factory=list)
-    before_start: list[BeforeStart] = field(default_factory=list)
-    retentions: list[Retention] = field(default_factory=list)
-    backgrounds: list[Background] = field(default_factory=list)
-    routes: list[Route] = field(default_factory=list)
+class Hooks(Generic[CallT, ServicesT]):
+    """The functions that one feature, or all of them, have registered at each point."""
+
+    jobs: list[JobKind[CallT]] = field(default_factory=list)
+    after_turns: list[AfterTurn[CallT]] = field(default_factory=list)
+    notes: list[Note[CallT]] = field(default_factory=list)
+    rules: list[Rule[CallT]] = field(default_factory=list)
+    attachers: list[Attach[CallT]] = field(default_factory=list)
+    toolsets: list[Toolset[CallT]] = field(default_factory=list)
+    gates: list[Gate[ServicesT]] = field(default_factory=list)
+    diverters: list[Diverter[ServicesT]] = field(default_factory=list)
+    reactions: list[OnReaction[ServicesT]] = field(default_factory=list)
+    story_notes: list[Note[CallT]] = field(default_factory=list)
+    rewrites: list[Rewrite[CallT]] = field(default_factory=list)
+    listeners: list[Listener[ServicesT]] = field(default_factory=list)
+    correctors: list[Corrector[ServicesT]] = field(default_factory=list)
+    disclosures: list[Disclosure[CallT]] = field(default_factory=list)
+    reply_sources: list[ReplySources[ServicesT]] = field(default_factory=list)
+    statuses: list[Status[CallT]] = field(default_factory=list)
+    before_start: list[BeforeStart[ServicesT]] = field(default_factory=list)
+    retentions: list[Retention[ServicesT]] = field(default_factory=list)
+    guards: list[FeatureGuard] = field(default_factory=list)
+    backgrounds: list[Background[ServicesT]] = field(default_factory=list)
+    routes: list[Route[ServicesT]] = field(default_factory=list)
 
 
-def joined(several: Sequence[Hooks]) -> Hooks:
+def joined(several: Sequence[Hooks[CallT, ServicesT]]) -> Hooks[CallT, ServicesT]:
+    """Return the hooks of several features as one set, in their order."""
     return Hooks(*([hook for one in several for hook in getattr(one, point.name)] for point in fields(Hooks)))

@@ -1,3 +1,5 @@
+"""Describes a kind of turn, such as chat, a scheduled task or narration."""
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

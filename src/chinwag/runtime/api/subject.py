@@ -53,6 +53,6 @@ class Subject:
         return (table.c.network == self.network) & table.c.person.in_(keys)
 
     def evict(self, cache: MutableMapping[Any, Any]) -> None:
-        """For a cache whose keys start with the network and end with a person."""
+        """Drop the person's entries from a cache whose keys start with the network and end with a person."""
         for key in [key for key in cache if key[0] == self.network and self.owns(key[-1])]:
             del cache[key]

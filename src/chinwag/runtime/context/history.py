@@ -7,7 +7,6 @@ latest lines, untangled into conversations, of which a turn is given the asker's
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from enum import Enum, auto
 from operator import attrgetter
 
 from chinwag.core.bounded_dict import BoundedDict
@@ -17,6 +16,7 @@ from chinwag.core.line import Line, Place
 from chinwag.core.setting import Scope, Section, Setting, Settings, positive
 from chinwag.infra.consent.consent import Consent
 from chinwag.infra.store.conversations import SHARED, Conversations, ThreadKey
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.dispatch.admission import enabled, private_messages
 from chinwag.text.conversation import corrections
 from chinwag.text.conversation.corrections import Correction
@@ -59,17 +59,6 @@ MOST_CHANNELS = 1000
 MOST_WINDOWS = 64
 # What makes two lines the same one, and puts them in order.
 _SAME = attrgetter("at", "person", "by_bot", "nick", "text", "overheard")
-
-
-class InHistory(Enum):
-    """How a command and its reply join the asker's own thread."""
-
-    # The reply is in the bot's own words, and the model is given it as a line of its own.
-    OWN_WORDS = auto()
-    # The reply may hold other people's words, so the model is given it as quoted data.
-    QUOTED = auto()
-    # The command handles a secret or a person's stored data, of which no copy may stay behind.
-    LEFT_OUT = auto()
 
 
 class Context:

@@ -1,17 +1,13 @@
 """Checks a request's capabilities, rate limit and length. Every request passes through here once."""
 
-from typing import TYPE_CHECKING
-
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.setting import Scope, Section, positive
+from chinwag.runtime.api.command import Command
 from chinwag.runtime.dispatch.rate_limits import TIER_CAPABILITIES, Bucket, Denied, RateLimits
-
-if TYPE_CHECKING:
-    from chinwag.runtime.api.feature import Command
 
 section = Section("Where and to whom the bot answers")
 enabled = section.setting(
@@ -28,12 +24,12 @@ max_prompt_length = section.setting(
 )
 
 
-def capabilities(command: "Command") -> list[str]:
+def capabilities(command: Command) -> list[str]:
     """Return every capability that bears on admitting a request for the command."""
     return [*needed(command), *TIER_CAPABILITIES]
 
 
-def needed(command: "Command") -> list[str]:
+def needed(command: Command) -> list[str]:
     """Return the capabilities that somebody must have to run the command."""
     if command.always:
         return []
@@ -55,7 +51,7 @@ class Admission:
         self._told_until: BoundedDict[tuple[str, str, str], float] = BoundedDict(50_000)
 
     async def admit(
-        self, line: Line, command: "Command", granted: frozenset[str] | None = None, paid: bool = False
+        self, line: Line, command: Command, granted: frozenset[str] | None = None, paid: bool = False
     ) -> frozenset[str]:
         """Admit a request, and return those of owner, admin and trusted that its sender has.
 

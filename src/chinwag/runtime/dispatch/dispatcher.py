@@ -5,8 +5,8 @@ returns is sent as the reply. An error is put into words for the asker, unless t
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Coroutine
+from typing import Any, Protocol
 
 from chinwag.core import trace
 from chinwag.core.clock import Clock
@@ -15,9 +15,7 @@ from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.infra.consent.consent import Consent, NoConsent
-from chinwag.runtime.api.call import Call, Services
-from chinwag.runtime.api.feature import Request, WrongArguments
-from chinwag.runtime.api.hooks import Hooks
+from chinwag.runtime.api.command import Command, Request
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.dispatch.admission import Admission
 from chinwag.runtime.dispatch.attempt import Attempt
@@ -33,6 +31,16 @@ from chinwag.text.reply.marks import unflagged
 _STOPPED = "I was stopped before I could answer. Please ask again."
 
 
+class Features(Protocol):
+    """The features' part in serving a request. `FeatureRunner` implements it."""
+
+    async def command_for(self, request: Request) -> Command | None:
+        """Return the command that is to take the request, or None if a feature drops it."""
+
+    async def run(self, command: Command, request: Request, standing: frozenset[str], attempt: Attempt) -> str | None:
+        """Run the command of an admitted request, and return its reply."""
+
+
 class Dispatcher:
     """Serves requests, and owns the tasks that do so."""
 
@@ -45,8 +53,7 @@ class Dispatcher:
         follow_ups: FollowUps,
         outbox: Outbox,
         reply_traces: ReplyTraces,
-        hooks: Hooks,
-        get_services: Callable[[], Services],
+        features: Features,
     ) -> None:
         self._host = host
         self._clock = clock
@@ -55,9 +62,7 @@ class Dispatcher:
         self._follow_ups = follow_ups
         self._outbox = outbox
         self._reply_traces = reply_traces
-        self._hooks = hooks
-        # Returns what commands and hooks are handed. That includes this dispatcher, so it is made afterwards.
-        self._get_services = get_services
+        self._features = features
         self._admission = Admission(host, clock)
         self._tasks: set[asyncio.Task[None]] = set()
         self._start_lock = asyncio.Lock()
@@ -94,19 +99,17 @@ class Dispatcher:
         self, request: Request, granted: frozenset[str] | None = None, attempt: Attempt | None = None
     ) -> str | None:
         """Check the request, run its command, and return the reply without sending it. Raise `ChinwagError`."""
-        line, command, services = request.line, request.command, self._get_services()
+        line, command = request.line, request.command
         attempt = attempt or Attempt()
         if not line.replayed:  # Its job has begun a trace already.
             self._reply_traces.begin(_cause(request))
         log.info("request command=%s nick=%s channel=%s", command.name, line.person.nick, line.place.key or "private")
         if command.needs_consent and not self._has_consent(request):
             return None
-        for gate in self._hooks.gates:
-            if not await gate(services, request):
-                return None
-        if request.prose:
-            for divert in self._hooks.diverters:
-                command = await divert(services, request) or command
+        chosen = await self._features.command_for(request)
+        if chosen is None:
+            return None
+        command = chosen
         if command.account and not line.person.account:
             raise Denied(f"You must be logged in to a network account for {command.name}.", f"account {command.name}")
         known = granted if command is request.command else None
@@ -116,12 +119,7 @@ class Dispatcher:
         uses_a_model = command.needs_consent and command.bucket is not COMMAND
         if uses_a_model and not line.replayed:
             await self._congestion.admit(line)
-        try:
-            return await command.run(
-                Call(line, services, standing, paid=command.bucket, attempt=attempt), request.arguments
-            )
-        except WrongArguments:
-            raise ChinwagError(f"Usage: {command.name} {command.syntax}") from None
+        return await self._features.run(command, request, standing, attempt)
 
     async def spend(self, line: Line, bucket: Bucket) -> None:
         """Count work that a request leads to against a rate limit of its own, or raise `Denied`."""

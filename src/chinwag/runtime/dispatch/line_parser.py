@@ -7,7 +7,8 @@ from functools import partial
 
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
-from chinwag.runtime.api.feature import Command, Feature, Request
+from chinwag.runtime.api.call import Declarations
+from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.dispatch.surroundings import Found, Surroundings
 from chinwag.runtime.dispatch.work import ForHost, Notice
 from chinwag.text.conversation import prose
@@ -31,7 +32,7 @@ class LineParser:
     """Parses one line in its surroundings. It changes no state."""
 
     def __init__(
-        self, line: Line, around: Surroundings, host: Host, follow_ups: FollowUps, features: Sequence[Feature]
+        self, line: Line, around: Surroundings, host: Host, follow_ups: FollowUps, features: Sequence[Declarations]
     ) -> None:
         self.line = line
         self.around = around

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.text import plural
-from chinwag.runtime.api.feature import Request
+from chinwag.runtime.api.command import Request
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.context.redactions import Redactions
 from chinwag.runtime.dispatch.admission import max_prompt_length

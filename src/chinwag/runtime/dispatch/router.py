@@ -14,7 +14,8 @@ from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.core.text import duration
-from chinwag.runtime.api.feature import Feature, Request
+from chinwag.runtime.api.call import Declarations
+from chinwag.runtime.api.feature import Request
 from chinwag.runtime.context.history import opt_in_only
 from chinwag.runtime.dispatch.admission import enabled
 from chinwag.runtime.dispatch.line_parser import LineParser, Parsed
@@ -33,7 +34,7 @@ class Router:
     """Turns lines into work, on all networks."""
 
     def __init__(
-        self, host: Host, follow_ups: FollowUps, features: Sequence[Feature], opt_out: Callable[[Line], None]
+        self, host: Host, follow_ups: FollowUps, features: Sequence[Declarations], opt_out: Callable[[Line], None]
     ) -> None:
         self._host = host
         self._follow_ups = follow_ups

@@ -226,7 +226,7 @@ class JobRunner:
                 await self._delivery_queue.deliver(result, line)
         return None
 
-    async def _attempt(self, kind: JobKind, job: Job, line: Line) -> Job | None:
+    async def _attempt(self, kind: JobKind[Call], job: Job, line: Line) -> Job | None:
         """Run the job's handler, and return the leased line to deliver, if there is one."""
         log.info("job %s", fields(kind=job.kind, id=job.id, late_s=round(self._services.clock.now() - job.due, 3)))
         try:

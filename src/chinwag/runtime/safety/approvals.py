@@ -9,7 +9,6 @@ from string import Formatter
 from chinwag.core.clock import Clock
 from chinwag.core.line import Line
 from chinwag.llm.messages import Json
-from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import Tool
 
 SECONDS = 120
@@ -21,7 +20,9 @@ LONGEST_SHOWN = 250
 class Pending:
     """A call that waits for approval."""
 
-    call: Call
+    # The `route` and `question` of the turn in which the model made the call.
+    route: str
+    asked: str
     tool: str
     arguments: Json
     # The question that the asker was shown.
@@ -88,12 +89,12 @@ class PendingApprovals:
         self._clock = clock
         self._pending: dict[tuple[str, str, str], tuple[Pending, asyncio.TimerHandle]] = {}
 
-    def keep(self, call: Call, tool: Tool, arguments: Json) -> str:
+    def keep(self, line: Line, tool: Tool, arguments: Json, *, route: str, asked: str) -> str:
         """Holds the call, and returns the sentence that asks for approval."""
-        line, room = call.line, call.line.room
+        room = line.room
         self.take(line)
         question = question_for(tool, arguments)
-        pending = Pending(call, tool.name, arguments, question, self._clock.monotonic() + SECONDS)
+        pending = Pending(route, asked, tool.name, arguments, question, self._clock.monotonic() + SECONDS)
         self._pending[line.conversation_key] = pending, asyncio.get_running_loop().call_later(SECONDS, self.take, line)
         command = f"{room.prefixes[0]}approve" if room.prefixes else f'"{room.nick}: approve"'
         return f"{question} Say {command}."

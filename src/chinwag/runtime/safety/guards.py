@@ -8,18 +8,17 @@ A turn's profile names its guards. `GUARDS` are those of ordinary chat.
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from chinwag.infra.web.settings import upload_url, url_base
 from chinwag.runtime.safety import own_links
-from chinwag.text.checks.claims import CANCEL_REQUEST, Effect, claimed
+from chinwag.text.checks.claims import Effect, claimed
 from chinwag.text.checks.history_filters import Reply, tool_complaint
 from chinwag.text.checks.own_words import own_words
 
 OWN_ADDRESSES = (url_base, upload_url)
 NO_TOOL_RAN, NO_TOOL_DID_THAT = "(no tool ran)", "(no tool did that)"
-NOT_CANCELLED = '(I haven\'t cancelled anything: "remind list" shows the ids, and "remind del <id>" cancels one)'
 
 # Words written for somebody else, or in a role, are not the bot's report on itself.
 _MAKE_BELIEVE = re.compile(
@@ -41,7 +40,6 @@ _ALSO_TRUE = {Effect.SCHEDULE: Effect.REMIND | Effect.SAVE, Effect.NOTIFY: Effec
 _ASKS_FOR_AN_EXPLANATION = re.compile(r"\W*(?:why|who|when|what (?:does|do|did|will|happens))\b", re.IGNORECASE)
 _ASKS_FOR_A_LINK = re.compile(r"\b(?:link|url)s?\b", re.IGNORECASE)
 _PROMISED_TIME = re.compile(r"\b(?:remind|schedul|timer|alarm|ping|nudge)[^.!?\n]{0,60}?\b(?:at|in|for) (\d+)")
-_MEDIA = {"image": r"/img_|\.(?:jpe?g|png|gif|webp)$", "video": r"/vid_|\.mp4$", "code": r"/code_"}
 _AN_ORDER = re.compile(r"\b(?:kick|ban|remind|send|delete|save|set|restart|email|mute|op|remove)\b", re.IGNORECASE)
 _GREETING = re.compile(r"(?:happy|merry|good|hello|hi|hey|have a|nice to|see you|thank)\b")
 _ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)
@@ -67,6 +65,11 @@ class Facts:
     shown: str
     rules: str
     offered: Collection[str]
+    # A tool that searches the web is among those offered.
+    can_search: bool
+    # What tools publish, by the tool's name.
+    media: Mapping[str, own_links.Medium]
+    feature_guards: Sequence["FeatureGuard"]
     # The confirmations in which code has stated a time.
     timed_receipts: Sequence[str]
     # The question that the asker's `approve` would say yes to, from this turn or an earlier one.
@@ -110,6 +113,15 @@ class Objection:
 Guard = Callable[[Reply, Facts], Objection | None]
 
 
+@dataclass(frozen=True)
+class FeatureGuard:
+    """A guard that a feature adds to those of ordinary chat."""
+
+    check: Guard
+    # Its objection's note. An earlier reply that ends with this is no evidence that anything was done.
+    note: str
+
+
 def invented_link(reply: Reply, facts: Facts) -> Objection | None:
     """Object to a link under our own address that neither a tool nor the asker gave."""
     # An earlier picture's link is real, but it must not pass for a new picture.
@@ -118,11 +130,11 @@ def invented_link(reply: Reply, facts: Facts) -> Objection | None:
     links = own_links.invented(reply.text, facts.shown, given, facts.pages_address, facts.upload_address)
     if not links:
         return None
-    medium = next((name for name, ending in _MEDIA.items() if re.search(ending, links[0], re.IGNORECASE)), "")
     fault, tool = "invented a link on our own host", ""
-    if medium:
-        tool = f"generate_{medium}"
-        fault = f"invented {medium} URL {links[0]} without calling {tool}"
+    for name, medium in facts.media.items():
+        if re.search(medium.link_pattern, links[0], re.IGNORECASE):
+            fault, tool = f"invented {medium.name} URL {links[0]} without calling {name}", name
+            break
     nudge = "Give no link that a tool did not return in this turn."
     return Objection(fault, nudge, "(I made no such page, so there is no link to give)", tool, links)
 
@@ -131,7 +143,7 @@ def false_blame(reply: Reply, facts: Facts) -> Objection | None:
     """Object to a complaint about the bot's own tools when none has failed."""
     if not tool_complaint(reply) or _record(reply, facts).a_tool_failed or _MAKE_BELIEVE.match(reply.question):
         return None
-    if "search_web" not in facts.offered and re.search(r"search[^.]{0,20}(?:n't |not |un)available", reply.opening):
+    if not facts.can_search and re.search(r"search[^.]{0,20}(?:n't |not |un)available", reply.opening):
         return None
     return Objection(
         "blamed a tool that never ran",
@@ -146,7 +158,7 @@ def false_claim(reply: Reply, facts: Facts) -> Objection | None:
     for effect, other_words in _ALSO_TRUE.items():
         if effect in effects:
             effects |= other_words
-    only_says_done = _words(reply.text) in ("done", "ok done", "all done")
+    only_says_done = bare_words(reply.text) in ("done", "ok done", "all done")
     unfounded = claimed(reply.text) not in effects or (
         only_says_done and not effects and _AN_ORDER.search(reply.question)
     )
@@ -162,20 +174,9 @@ def false_claim(reply: Reply, facts: Facts) -> Objection | None:
     )
 
 
-def unmade_cancellation(reply: Reply, facts: Facts) -> Objection | None:
-    """Object to an answer to "cancel my reminder" that didn't try to, or that confirms what didn't happen."""
-    if Effect.CANCEL in facts.now.effects or not re.match(CANCEL_REQUEST, reply.question, re.IGNORECASE):
-        return None
-    never_looked = "cancel_pending_task" in facts.offered and not facts.a_tool_ran
-    said = _words(own_words(reply.text)).replace("no problem", "")
-    confirms = re.search(r"\b(?:done|gone|cancell?ed|deleted|removed|cleared|stopped)\b", said)
-    if not never_looked and (not confirms or re.search(r"\b(?:no|not|nothing|none|t|cannot|which)\b", said)):
-        return None
-    return Objection(
-        "answered a request to cancel without cancelling",
-        "Nothing has been cancelled. Call the tool for it if you have one; if not, say plainly that you can't.",
-        NOT_CANCELLED,
-    )
+def objection_of_a_feature(reply: Reply, facts: Facts) -> Objection | None:
+    """Return the first objection from the guards that features declare."""
+    return next(filter(None, (guard.check(reply, facts) for guard in facts.feature_guards)), None)
 
 
 def wrong_time(reply: Reply, facts: Facts) -> Objection | None:
@@ -209,10 +210,10 @@ def own_offer_of_approval(reply: Reply, facts: Facts) -> Objection | None:
 
 def echo(reply: Reply, facts: Facts) -> Objection | None:
     """Object to a reply that only repeats the question, or that recites the bot's rules."""
-    said, asked = _words(reply.text), _words(reply.question)
+    said, asked = bare_words(reply.text), bare_words(reply.question)
     # A greeting may well be returned as it came, and "all good?" is answered by "All good!".
     same = said == asked and (asked.count(" ") >= 3 or reply.text.endswith("?")) and not _GREETING.match(asked)
-    spoken = _words(own_words(reply.text))
+    spoken = bare_words(own_words(reply.text))
     recites = any(rule in spoken for rule in _sentences(facts.rules))
     if not (recites or (same and spoken == said and not _ASKS_FOR_AN_ECHO.search(reply.question))):
         return None
@@ -227,7 +228,7 @@ GUARDS: tuple[Guard, ...] = (
     invented_link,
     own_offer_of_approval,
     false_blame,
-    unmade_cancellation,
+    objection_of_a_feature,
     false_claim,
     wrong_time,
     echo,
@@ -240,15 +241,17 @@ def _record(reply: Reply, facts: Facts) -> Record:
     if not _ABOUT_EARLIER.search(reply.question):
         return now
     effects = now.effects | earlier.effects
+    notes = (NO_TOOL_RAN, NO_TOOL_DID_THAT, *(guard.note for guard in facts.feature_guards))
     for text in earlier.texts:  # A command's confirmation is the only record of what the command did.
-        if not text.endswith((NO_TOOL_RAN, NO_TOOL_DID_THAT, NOT_CANCELLED)):
+        if not text.endswith(notes):
             effects |= claimed(text)
     return Record(effects, now.a_tool_failed or earlier.a_tool_failed)
 
 
 def _sentences(rules: str) -> list[str]:
-    return [_words(rule) for rule in rules.split(". ") if len(rule) > 60]
+    return [bare_words(rule) for rule in rules.split(". ") if len(rule) > 60]
 
 
-def _words(text: str) -> str:
+def bare_words(text: str) -> str:
+    """Return the text's words in lower case, without punctuation."""
     return " ".join(re.findall(r"\w+", text.lower()))

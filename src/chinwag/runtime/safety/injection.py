@@ -105,7 +105,7 @@ class InjectionGuard:
             return Withheld(f"Not done: {call.nick} has not asked for it.", "refused")
         self._has_held_a_call = True
         note_guard("held a call for approval")
-        notice = call.services.approvals.keep(call, tool, arguments)
+        notice = call.services.approvals.keep(call.line, tool, arguments, route=call.route, asked=call.question)
         reason = f"Not done: {call.nick} has not asked for it. They are being asked about it, so don't mention it."
         return Withheld(reason, "held", notice)
 

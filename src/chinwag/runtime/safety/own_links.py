@@ -1,6 +1,7 @@
 """Finds links in a reply that point among the bot's own pages and pictures, and that nobody gave it."""
 
 import re
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from chinwag.text.reply import fences
@@ -8,6 +9,14 @@ from chinwag.text.reply import fences
 _PATH = r"(?P<path>/[^\s<>\"'`\\]*[^\s<>\"'`\\.,;:!?)\]*])"
 _PUBLISHED_FILE = re.compile(r"/(?:img|vid|code)_|\.(?:jpe?g|png|gif|webp|mp4)(?:$|[?#])", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+@dataclass(frozen=True)
+class Medium:
+    """A kind of file that a tool publishes, with a pattern that is found in the links to such files."""
+
+    name: str
+    link_pattern: str
 
 
 def invented(markdown: str, shown: str, given: str, pages_address: str, upload_address: str) -> tuple[str, ...]:

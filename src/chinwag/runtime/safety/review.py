@@ -85,6 +85,14 @@ class Review:
             shown=shown,
             rules=prompt.RULES,
             offered=toolbox.tools,
+            can_search=any(tool.searches_web for tool in toolbox.tools.values()),
+            media={
+                tool.name: tool.publishes
+                for feature in call.services.features
+                for tool in feature.tools
+                if tool.publishes
+            },
+            feature_guards=call.services.hooks.guards,
             timed_receipts=[result.receipt for result in toolbox.results if result.timed],
             pending_approval=pending.question if pending else "",
             pages_address=call.services.site.base,

@@ -18,7 +18,8 @@ from chinwag.core.trace import note_tool
 from chinwag.infra.store.database import WriteFailed
 from chinwag.llm.messages import Completion, Json, Step, ToolCall
 from chinwag.runtime.api.call import Call
-from chinwag.runtime.api.tool import NAME, BadArguments, Result, Tool
+from chinwag.runtime.api.tool import BadArguments, Result, Tool
+from chinwag.runtime.api.tool_function import NAME
 from chinwag.runtime.tools.tool_offer import chosen_tools, is_offered, longest_result, max_steps, turn_timeout
 from chinwag.text.checks.claims import Effect
 from chinwag.text.reply.model_markup import SILENT, is_silence

@@ -15,8 +15,8 @@ from chinwag.features.verse.world import author, has_verse, world
 from chinwag.infra.consent.erasures import Erased
 from chinwag.infra.store.ownership import of_sender
 from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example
-from chinwag.runtime.context.history import InHistory
 
 LONGEST = 500
 WITHHELD = 'Your persona was set somewhere else, so I don\'t use it here. "avatar share" lets me use it everywhere.'

@@ -22,6 +22,7 @@ _GOING = r"(?:go|walk|head|run|travel|return|ride|climb|hurry|move)s?\b.{0,20}\b
 
 @feature.tool(
     capability="llm.verse",
+    is_a_move=True,
     profiles=("verse",),
     available=has_verse,
     effects=Effect.SAVE,
@@ -42,6 +43,7 @@ async def verse_act(
 
 @feature.tool(
     capability="llm.verse",
+    is_a_move=True,
     profiles=("verse",),
     available=has_verse,
     effects=Effect.SAVE,
@@ -57,6 +59,7 @@ async def verse_move(call: Call, place_name: str) -> str:
 
 @feature.tool(
     capability="llm.verse",
+    is_a_move=True,
     profiles=("verse",),
     available=has_verse,
     examples=(("I look at the statue", {"target": "the statue"}),),
@@ -69,6 +72,7 @@ async def verse_look(call: Call, target: Annotated[str, "empty for the surroundi
 
 @feature.tool(
     capability="llm.verse",
+    is_a_move=True,
     profiles=("verse",),
     available=has_verse,
     examples=(("what happened to the bridge?", {"query": "bridge"}),),
@@ -86,6 +90,7 @@ def _may_record(call: Call) -> bool:
 
 @feature.tool(
     capability="llm.verse",
+    is_a_move=True,
     profiles=("verse", "chat"),
     available=_may_record,
     effects=Effect.SAVE,

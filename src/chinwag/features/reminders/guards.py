@@ -1,0 +1,29 @@
+"""Checks that a reply to "cancel my reminder" agrees with what was cancelled."""
+
+import re
+
+from chinwag.features.reminders.settings import feature
+from chinwag.features.reminders.tools import cancel_pending_task
+from chinwag.runtime.safety.guards import Facts, Objection, bare_words
+from chinwag.text.checks.claims import CANCEL_REQUEST, Effect
+from chinwag.text.checks.history_filters import Reply
+from chinwag.text.checks.own_words import own_words
+
+NOT_CANCELLED = '(I haven\'t cancelled anything: "remind list" shows the ids, and "remind del <id>" cancels one)'
+
+
+@feature.guard(note=NOT_CANCELLED)
+def unmade_cancellation(reply: Reply, facts: Facts) -> Objection | None:
+    """Object to an answer to "cancel my reminder" that didn't try to, or that confirms what didn't happen."""
+    if Effect.CANCEL in facts.now.effects or not re.match(CANCEL_REQUEST, reply.question, re.IGNORECASE):
+        return None
+    never_looked = cancel_pending_task.__name__ in facts.offered and not facts.a_tool_ran
+    said = bare_words(own_words(reply.text)).replace("no problem", "")
+    confirms = re.search(r"\b(?:done|gone|cancell?ed|deleted|removed|cleared|stopped)\b", said)
+    if not never_looked and (not confirms or re.search(r"\b(?:no|not|nothing|none|t|cannot|which)\b", said)):
+        return None
+    return Objection(
+        "answered a request to cancel without cancelling",
+        "Nothing has been cancelled. Call the tool for it if you have one; if not, say plainly that you can't.",
+        NOT_CANCELLED,
+    )
