@@ -26,7 +26,7 @@ context_lines = Table(
     Column("by_bot", Boolean, nullable=False),
     Column("overheard", Boolean, nullable=False),
     Column("expires", Double, nullable=False),
-    # As in `Said`. Empty if the server gave none.
+    # As in `HistoryLine`. Empty if the server gave none.
     Column("msgid", Text, nullable=False, server_default=""),
     Column("answers", Text, nullable=False, server_default=""),
     Index("context_lines_by_thread", "network", "place", "thread"),

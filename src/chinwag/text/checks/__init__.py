@@ -1,1 +1,1 @@
-"""What a reply says about the bot, for the guards and the history's filters."""
+"""Checks on the wording of the bot's replies, for the guards and the history's filters."""

@@ -125,7 +125,7 @@ CANCEL_REQUEST = (
 
 
 def claimed(reply: str) -> Effect:
-    """Return the deeds that the reply reports in the bot's own words."""
+    """Return the actions that the reply reports in the bot's own words."""
     said = _OFFER_OR_CONDITION.sub("", own_words(reply))
     if has_code(reply):
         said = _STEP_OF_A_SCRIPT.sub("", said)
