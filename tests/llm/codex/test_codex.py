@@ -120,9 +120,8 @@ async def test_images_and_broken_text_reach_the_model(bench, codex):
 
 
 async def test_a_prompt_too_large_for_the_server_is_refused_at_once(bench, codex):
-    image = Image("image/png", bytes(13 * 2**20))
     with pytest.raises(ModelError, match="rejected my request"):
-        await complete(bench, replace(PROMPT, messages=(Message("user", "look", (image,)),)))
+        await complete(bench, replace(PROMPT, messages=(Message("user", "x" * 17 * 2**20),)))
     assert len(codex.sent("thread/start")) == 1
 
 
