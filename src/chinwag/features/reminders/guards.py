@@ -6,14 +6,14 @@ from chinwag.features.reminders.settings import feature
 from chinwag.features.reminders.tools import cancel_pending_task
 from chinwag.runtime.safety.guards import Facts, Objection, bare_words
 from chinwag.text.checks.claims import CANCEL_REQUEST, Effect
-from chinwag.text.checks.history_filters import Reply
+from chinwag.text.checks.history_filters import CheckedReply
 from chinwag.text.checks.own_words import own_words
 
 NOT_CANCELLED = '(I haven\'t cancelled anything: "remind list" shows the ids, and "remind del <id>" cancels one)'
 
 
 @feature.guard(note=NOT_CANCELLED)
-def unmade_cancellation(reply: Reply, facts: Facts) -> Objection | None:
+def unmade_cancellation(reply: CheckedReply, facts: Facts) -> Objection | None:
     """Object to an answer to "cancel my reminder" that didn't try to, or that confirms what didn't happen."""
     if Effect.CANCEL in facts.now.effects or not re.match(CANCEL_REQUEST, reply.question, re.IGNORECASE):
         return None

@@ -26,7 +26,7 @@ from chinwag.llm.messages import Completion, Message, Prompt
 from chinwag.llm.model_profile import EMBEDDED_MAX_TOKENS
 from chinwag.llm.workloads import COMPACTION
 from chinwag.runtime.api.call import Services
-from chinwag.text.checks.history_filters import Reply, degraded, safety_refusal
+from chinwag.text.checks.history_filters import CheckedReply, degraded, safety_refusal
 from chinwag.text.reply.markdown import to_lines
 from chinwag.text.reply.model_markup import for_people, is_silence
 
@@ -120,7 +120,7 @@ async def _ask(services: Services, line: Line, events: Sequence[Event]) -> tuple
 
 def _accepted(services: Services, completion: Completion) -> str:
     text = "" if is_silence(completion.text) else " ".join(to_lines(for_people(completion.text)))
-    reply = Reply(one_line(services.outbox.clean(text), LONGEST_TEXT).removeprefix(OPENING))
+    reply = CheckedReply(one_line(services.outbox.clean(text), LONGEST_TEXT).removeprefix(OPENING))
     faults = {
         "was cut short": completion.cut,
         "was empty": not reply.words,

@@ -297,5 +297,5 @@ def _asks_or_declines(reply: str) -> bool:
     return bool(
         reply.endswith(("?", "\uff1f", "؟"))
         or _DECLINES.search(reply)
-        or history_filters.safety_refusal(history_filters.Reply(reply))
+        or history_filters.safety_refusal(history_filters.CheckedReply(reply))
     )

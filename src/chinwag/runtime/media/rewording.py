@@ -33,7 +33,7 @@ async def milder(call: Call, refused: Sequence[str]) -> str:
         log.warning("A refused prompt was not reworded: %s", error)
         return ""
     text = re.sub(r"(?i)^(?:new |reworded )?prompt:", "", for_people(answer.text).strip()).strip(' \n"“”`')
-    declined = text.strip(".").upper() == "NONE" or history_filters.safety_refusal(history_filters.Reply(text))
+    declined = text.strip(".").upper() == "NONE" or history_filters.safety_refusal(history_filters.CheckedReply(text))
     if declined or answer.cut or text.casefold() in map(str.casefold, refused):
         return ""
     if len(text) >= max(len(original) * PADDED_RATIO, len(original) + PADDED_CHARACTERS):

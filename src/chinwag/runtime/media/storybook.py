@@ -120,7 +120,7 @@ async def _write(
         answer = for_people(completion.text[:LONGEST_ANSWER])
         if story := await asyncio.to_thread(manuscript.read, answer, pictures, characters):
             return story
-        if "{" not in answer and history_filters.safety_refusal(history_filters.Reply(answer)):
+        if "{" not in answer and history_filters.safety_refusal(history_filters.CheckedReply(answer)):
             raise ChinwagError("The model declined to write that. Try another brief.")
         log.warning("storybook unreadable %s", fields(attempt=attempt, chars=len(answer), cut=completion.cut))
         fault = "was cut off. Write half as much" if completion.cut else "was not valid JSON with those fields"

@@ -10,7 +10,7 @@ from chinwag.runtime.context.history import timeout_minutes
 from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
 from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.checks.claims import Effect
-from chinwag.text.checks.history_filters import Reply
+from chinwag.text.checks.history_filters import CheckedReply
 from chinwag.text.conversation.history_line import HistoryLine
 
 
@@ -42,7 +42,7 @@ class Review:
 
     def objection(self, markdown: str, shown: str) -> Objection | None:
         """Return the first objection to a reply, which is given as Markdown and as the asker would see it."""
-        reply, facts = Reply(markdown, self._question), self._facts(shown)
+        reply, facts = CheckedReply(markdown, self._question), self._facts(shown)
         return next(filter(None, (guard(reply, facts) for guard in self._guards)), None)
 
     def hold(self, doubted: Doubted) -> None:

@@ -85,7 +85,7 @@ _LONGEST_COMPLAINT = 20
 
 
 @dataclass(frozen=True)
-class Reply:
+class CheckedReply:
     """One of the bot's replies, with the question that it answers if that is known."""
 
     text: str
@@ -113,29 +113,29 @@ class Reply:
 
 
 # Says whether a reply should be left out of the history. Its name is counted in the log.
-Filter = Callable[[Reply], bool]
+Filter = Callable[[CheckedReply], bool]
 
 
-def safety_refusal(reply: Reply) -> bool:
+def safety_refusal(reply: CheckedReply) -> bool:
     """Return whether the reply opens by declining. "I can't give an exact figure, but…" is an answer."""
     return bool(_REFUSAL.search(reply.opening)) and not _HEDGE.search(reply.opening)
 
 
-def image_failure(reply: Reply) -> bool:
+def image_failure(reply: CheckedReply) -> bool:
     """Return whether the reply reports that the bot made no picture."""
     if _I_CANNOT_DRAW.search(reply.opening):
         return True
     return bool(_PICTURE_FAILED.search(reply.opening)) and not _is_diagnosis(reply)
 
 
-def tool_complaint(reply: Reply) -> bool:
+def tool_complaint(reply: CheckedReply) -> bool:
     """Return whether the reply says that one of the bot's own tools has failed."""
     if _MY_TOOL_FAILED.search(reply.opening):
         return True
     return bool(_A_TOOL_FAILED.search(reply.opening)) and not _is_diagnosis(reply)
 
 
-def degraded(reply: Reply) -> bool:
+def degraded(reply: CheckedReply) -> bool:
     """Return whether the reply has collapsed into a few words or characters, over and over."""
     lines = reply.text.split("\n")
     if len(lines) > 1:  # Rows, verses and lines of code are short, and end in no full stop.
@@ -150,15 +150,15 @@ def degraded(reply: Reply) -> bool:
     return looping or run_on or (len(prose) >= 30 and len(set(prose)) <= 4 and "\n" not in prose)
 
 
-def repeat(reply: Reply, others: Sequence[Reply]) -> bool:
+def repeat(reply: CheckedReply, others: Sequence[CheckedReply]) -> bool:
     """Return whether the reply is nearly the same as the answer to another question. "Yes." may recur."""
 
-    def alike(other: Reply) -> bool:
+    def alike(other: CheckedReply) -> bool:
         shared = len(reply.vocabulary & other.vocabulary)
         either = len(reply.vocabulary) + len(other.vocabulary) - shared
         return either - shared <= 0.15 * either
 
-    def asked_again(other: Reply) -> bool:
+    def asked_again(other: CheckedReply) -> bool:
         return bool(reply.question) and _words(reply.question) == _words(other.question)
 
     # Two answers may well differ in one word that matters; three are a habit.
@@ -168,7 +168,7 @@ def repeat(reply: Reply, others: Sequence[Reply]) -> bool:
 
 FILTERS: tuple[Filter, ...] = (image_failure, safety_refusal, tool_complaint, degraded)
 # A reply is read once for a set of filters, however many turns see it, and is let go with the history that holds it.
-_READ: WeakKeyDictionary[HistoryLine, tuple[Sequence[Filter], Reply, str]] = WeakKeyDictionary()
+_READ: WeakKeyDictionary[HistoryLine, tuple[Sequence[Filter], CheckedReply, str]] = WeakKeyDictionary()
 
 
 def clean(
@@ -178,7 +178,7 @@ def clean(
     questions: dict[str, str] = {}
     taken: dict[int, str] = {}
     # A sentence with other figures in it is no repeat, and nor is code that was sent again with a small change.
-    by_figures: dict[frozenset[str], dict[int, Reply]] = {}
+    by_figures: dict[frozenset[str], dict[int, CheckedReply]] = {}
     for at, said in enumerate(history):
         if not said.by_bot:
             questions[said.person] = said.text
@@ -197,26 +197,26 @@ def clean(
     return [said for at, said in enumerate(history) if at not in taken], Counter(taken.values())
 
 
-def _read(said: HistoryLine, question: str, filters: Sequence[Filter]) -> tuple[Reply, str]:
+def _read(said: HistoryLine, question: str, filters: Sequence[Filter]) -> tuple[CheckedReply, str]:
     """Return the line as a reply, and the name of the first filter that takes it, if any."""
     known = _READ.get(said)
     if known is None or known[0] != filters:
-        reply = Reply(said.text, question)
+        reply = CheckedReply(said.text, question)
         fault = next((one.__name__ for one in filters if _takes(one, reply)), "")
         known = _READ[said] = filters, reply, fault
     return known[1:]
 
 
-def _takes(history_filter: Filter, reply: Reply) -> bool:
+def _takes(history_filter: Filter, reply: CheckedReply) -> bool:
     """Return whether the filter takes the reply out of the history."""
     if history_filter is degraded:
         return degraded(reply)
     # The history has no Markdown, so a line after the first may be code.
-    first_line = Reply(reply.text.partition("\n")[0], reply.question)
+    first_line = CheckedReply(reply.text.partition("\n")[0], reply.question)
     return len(reply.text) <= _LONGEST_STOCK_REPLY and history_filter(reply) and history_filter(first_line)
 
 
-def _is_diagnosis(reply: Reply) -> bool:
+def _is_diagnosis(reply: CheckedReply) -> bool:
     """Return whether the reply explains a failure of the asker's. One of the bot's own is brief, or has an apology."""
     if _APOLOGISES.search(reply.opening):
         return False

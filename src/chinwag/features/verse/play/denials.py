@@ -14,12 +14,12 @@ _DENIAL = re.compile(
 )
 
 
-def verse_denial(reply: history_filters.Reply) -> bool:
+def verse_denial(reply: history_filters.CheckedReply) -> bool:
     """Return whether the narrator denies the premise. A character, in quotation marks, may deny anything."""
     return bool(_DENIAL.search(reply.opening))
 
 
-def denied_premise(reply: history_filters.Reply, _: guards.Facts) -> guards.Objection | None:
+def denied_premise(reply: history_filters.CheckedReply, _: guards.Facts) -> guards.Objection | None:
     """Object to a narration that denies the premise."""
     if not verse_denial(reply):
         return None
