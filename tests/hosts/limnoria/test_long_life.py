@@ -91,7 +91,7 @@ def test_recalls_index_forgets_a_speaker_with_their_last_line(monkeypatch):
 
 
 async def test_a_flood_is_read_no_faster_than_the_engine_begins_its_requests(bench, monkeypatch):
-    monkeypatch.setattr(intake, "PATIENCE", 60)
+    monkeypatch.setattr(intake, "LONGEST_WAIT", 60)
     door, begun, ahead = intake.Intake(asyncio.get_running_loop(), bench.engine.catch_up), [], []
     monkeypatch.setattr(Dispatcher, "respond", lambda *_: asyncio.sleep(0, begun.append(1)))
     request = Request(Line(Place("net", "#chan"), Person("al", "u@h"), "hi", Room("chinwag")), ask, "hi")
@@ -106,7 +106,7 @@ async def test_a_flood_is_read_no_faster_than_the_engine_begins_its_requests(ben
 
 
 async def test_an_engine_that_is_stuck_does_not_stop_the_reading(monkeypatch):
-    monkeypatch.setattr(intake, "PATIENCE", 0)
+    monkeypatch.setattr(intake, "LONGEST_WAIT", 0)
     freed, taken = asyncio.Event(), []
     door = intake.Intake(asyncio.get_running_loop(), freed.wait)
     await asyncio.to_thread(lambda: [door.hand_over(lambda: taken.append(1)) for _ in range(120)])
