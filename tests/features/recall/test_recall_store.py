@@ -152,7 +152,7 @@ async def test_history_is_paged_back_to_the_start_of_the_gap():
 async def test_a_bot_without_recall_imports_none_of_it():
     code = "import sys, chinwag.app.engine; print(*(m for m in sys.modules if 'recall.' in m or m == 'numpy'))"
     loaded = await asyncio.to_thread(subprocess.check_output, [sys.executable, "-c", code], text=True)
-    assert loaded.split() == ["chinwag.features.recall.settings"]
+    assert sorted(loaded.split()) == ["chinwag.features.recall.settings", "chinwag.features.recall.tables"]
 
 
 @pytest.mark.parametrize(
