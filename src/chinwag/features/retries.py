@@ -10,7 +10,7 @@ from chinwag.llm.failures import ModelError
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Feature
 from chinwag.runtime.api.hooks import Outcome
-from chinwag.runtime.jobs import retry as late
+from chinwag.runtime.jobs.queue import RETRY
 
 feature = Feature("Late answers")
 
@@ -18,7 +18,7 @@ LONGEST_WAIT = 300
 LONGEST_QUOTE = 50
 
 
-@feature.job(late.KIND, latest_due=lambda job, now: now + job.payload["wait"])
+@feature.job(RETRY, latest_due=lambda job, now: now + job.payload["wait"])
 async def retry(call: Call, job: Job) -> Outcome:
     asked, clock = job.payload, call.services.clock
     if so_far := trace.current.get():

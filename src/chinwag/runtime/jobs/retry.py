@@ -9,7 +9,6 @@ from chinwag.llm.failures import Failure, ModelError
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.jobs.queue import RETRY
 
-KIND = RETRY
 # The op of a retry's calls to models.
 OP = "pending_retry"
 FIRST_WAIT = 30
@@ -33,7 +32,7 @@ async def if_timed_out(
                 "expires": now + seconds,
                 "wait": FIRST_WAIT,
             }
-            await services.jobs.add(KIND, Owner.of(line), now + min(FIRST_WAIT, seconds / 2), payload)
+            await services.jobs.add(RETRY, Owner.of(line), now + min(FIRST_WAIT, seconds / 2), payload)
             cause = str(error).partition(". ")[0]
             error.args = (f"{cause}. I'll keep trying for {duration(seconds)}, and answer here.",)
         raise

@@ -29,7 +29,6 @@ from chinwag.runtime.api.hooks import JobKind, Outcome
 from chinwag.runtime.jobs.delivery_queue import DeliveryQueue
 from chinwag.runtime.jobs.leases import LEASE, RENEW_EVERY, Leases
 from chinwag.runtime.jobs.queue import SAY
-from chinwag.runtime.jobs.queue import Jobs as Jobs
 
 MOST_RUNNING = 500  # For each network.
 # Seconds. Timers don't follow the wall clock over a suspend or a correction, so it is read this often, with no query.

@@ -42,6 +42,8 @@ command_prefixes = section.setting(
     operator_limit=OperatorLimit[Words](lambda prefixes, owners: set(prefixes) >= set(owners)),
 )
 
+# The command that a long reply points to. A feature declares it under this name.
+MORE_COMMAND = "more"
 ACTION = "/me "
 _ACTION_FRAME = "\x01ACTION {}\x01"
 # A quick answer needs no notice. Clients forget one after six seconds.
@@ -158,7 +160,7 @@ class Outbox:
 
     def _page(self, answering: Line, text: list[Piece], marked: bool, lines: int = 0) -> list[Piece]:
         place, room = answering.place, answering.room
-        more = f"{room.prefixes[0]}more" if room.prefixes else f"{room.nick}: more"
+        more = f"{room.prefixes[0]}{MORE_COMMAND}" if room.prefixes else f"{room.nick}: {MORE_COMMAND}"
         layout = Layout(
             size=room.line_bytes + room.mark_bytes,
             lines=lines or max(1, self._host.get(max_lines, place)),

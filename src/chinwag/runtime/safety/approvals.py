@@ -11,6 +11,8 @@ from chinwag.core.line import Line
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.tool import Tool
 
+# The command that the asker is told to say. A feature declares it under this name.
+APPROVE_COMMAND = "approve"
 SECONDS = 120
 # Characters. What would not fit in one line cannot be shown exactly, so it is refused.
 LONGEST_SHOWN = 250
@@ -96,7 +98,7 @@ class PendingApprovals:
         question = question_for(tool, arguments)
         pending = Pending(route, asked, tool.name, arguments, question, self._clock.monotonic() + SECONDS)
         self._pending[line.conversation_key] = pending, asyncio.get_running_loop().call_later(SECONDS, self.take, line)
-        command = f"{room.prefixes[0]}approve" if room.prefixes else f'"{room.nick}: approve"'
+        command = f"{room.prefixes[0]}{APPROVE_COMMAND}" if room.prefixes else f'"{room.nick}: {APPROVE_COMMAND}"'
         return f"{question} Say {command}."
 
     def peek(self, line: Line) -> Pending | None:
