@@ -73,6 +73,9 @@ def rows_by_hand(now, payload):
         "shared_choices": {"network": NETWORK, "person": "$ann", "aliases": "[]", "at": now, "out": False},
         "reply_ids": {"network": NETWORK, "msgid": "m2", "answers": "m1"},
         "erasures": {"digest": "0" * 32, "kind": "person", "network": NETWORK, "at": now},
+        "docs_sources": here | {"id": 1, "address": f"{ROOT}/manual", "due": 2**40, "read_at": now, "problem": ""},
+        "docs_files": {"source": 1, "name": "ferns.md", "digest": "0" * 32},
+        "docs_passages": {"source": 1, "file": "ferns.md", "title": "Ferns", "text": "Water them daily.", "link": ""},
         "imported": {"digest": "0" * 32},
     }
 
