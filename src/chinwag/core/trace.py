@@ -20,6 +20,8 @@ class Trace:
     memories: list[int] = field(default_factory=list)
     # The titles of the features that added something else to the prompt.
     notes: list[str] = field(default_factory=list)
+    # For each kind of the channel's knowledge that was searched, such as "facts", the names of what was found.
+    knowledge: dict[str, list[str]] = field(default_factory=dict)
     # Each call's tool, and how it ended.
     tools: list[tuple[str, str]] = field(default_factory=list)
     guards: list[str] = field(default_factory=list)
@@ -70,3 +72,14 @@ def note_addition(title: str) -> None:
     trace = current.get()
     if trace:
         trace.notes.append(title)
+
+
+def note_knowledge(kind: str, names: Iterable[str]) -> None:
+    """Record that the channel's "facts" or "docs" were searched for the current request, and what the model was given.
+
+    `names` are those of the facts, or the passages' sources, and `why` tells them. Call it with none when the search
+    found nothing, which is how a question counts as unanswered. Don't call it in a channel that has nothing to search.
+    """
+    trace = current.get()
+    if trace:
+        trace.knowledge[kind] = list(dict.fromkeys([*trace.knowledge.get(kind, []), *names]))

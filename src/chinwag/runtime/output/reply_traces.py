@@ -128,7 +128,8 @@ def _given(known: Trace, given: Sequence[HistoryLine], own: bool) -> str:
     notes = [f"a note from {title}" for title in dict.fromkeys(known.notes)]
     if known.topic:
         notes.insert(0, "the topic")
-    return ", ".join([lines, memories, *notes])
+    knowledge = [f"{kind} ({'; '.join(names)})" for kind, names in known.knowledge.items() if names]
+    return ", ".join([lines, memories, *knowledge, *notes])
 
 
 def _counted(items: Iterable[str]) -> str:
