@@ -27,8 +27,8 @@ from chinwag.core.line import Place
 from chinwag.features.recall.archive import PAGE, Archive
 from chinwag.features.recall.finder import Finder
 from chinwag.features.recall.index import stacked
-from chinwag.features.recall.meaning import Embedder
 from chinwag.infra.logfiles import read_log
+from chinwag.infra.search.embedder import Embedder
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.text.conversation.history_line import HistoryLine
 

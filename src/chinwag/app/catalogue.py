@@ -4,6 +4,7 @@ from chinwag.core import logs
 from chinwag.core.setting import Scope, Section, Setting
 from chinwag.features import FEATURES
 from chinwag.infra.consent import policy
+from chinwag.infra.search import embeddings
 from chinwag.infra.store import database
 from chinwag.infra.store.tables import CORE_TABLES
 from chinwag.infra.web import settings as pages
@@ -37,6 +38,7 @@ SECTIONS: tuple[Section, ...] = (
     budget.section,
     general.section,
     *FEATURES,
+    embeddings.section,
     storybook.section,
     tool_offer.section,
     pages.section,

@@ -20,6 +20,7 @@ from chinwag.features import FEATURES
 from chinwag.infra.child_processes import ChildProcesses
 from chinwag.infra.consent.consent import Consent
 from chinwag.infra.http.client import Http
+from chinwag.infra.search.embeddings import Embeddings
 from chinwag.infra.store.configured import open_database
 from chinwag.infra.store.conversations import Conversations
 from chinwag.infra.store.database import Database, DatabaseError
@@ -114,6 +115,7 @@ def assemble(
         dispatcher=dispatcher,
         pasted_questions=PastedQuestions(host, dispatcher, context, follow_ups, tasks, redactions),
         conversation_locks=ConversationLocks(),
+        embeddings=Embeddings(host, clock),
     )
     return services
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from chinwag.core.host.irc import ChannelVisit, Message
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.features.recall import catchup_command, gaps, index, meaning, question, recall_command, terms
+from chinwag.features.recall import catchup_command, gaps, index, question, recall_command, terms
 from chinwag.features.recall.archive import Archive, Merge
 from chinwag.features.recall.dates import DAY, named_days
 from chinwag.features.recall.finder import Finder
@@ -18,6 +18,7 @@ from chinwag.features.recall.quotes import quote_in_bytes
 from chinwag.features.recall.searcher import Searcher
 from chinwag.features.recall.spans import start_of
 from chinwag.features.recall.tables import recall_lines
+from chinwag.infra.search import embedder
 from chinwag.runtime.dispatch.work import Overheard
 from chinwag.text.conversation.history_line import HistoryLine
 
@@ -77,12 +78,12 @@ async def test_indexing_resumes_after_a_restart_and_finds_by_meaning(bench):
 
 async def test_without_the_model_words_still_work_and_the_log_says_so_once(bench, caplog, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setattr(meaning, "REPOSITORY", "absent/model")
+    monkeypatch.setattr(embedder, "REPOSITORY", "absent/model")
     await bench.start(privacyOptInOnly=False, recallByMeaning=True)
     hear(bench, "the kettle is broken")
     for _ in range(2):
         assert "kettle is broken" in await recall(bench, "kettles")
-        await bench.engine.services.state(Searcher)._loading
+        await bench.engine.services.embeddings.embedder(wait=None)
         bench.clock.skipped += 4000
     assert caplog.text.count("by words only") == 1
 
@@ -197,7 +198,7 @@ def test_any_text_can_be_read_and_quoted(text, now):
 
 async def test_the_test_bot_loads_no_embedding_model_unasked(bench, monkeypatch):
     loads = []
-    monkeypatch.setattr(meaning, "_fetch", lambda: loads.append("fetch"))
+    monkeypatch.setattr(embedder, "_fetch", lambda: loads.append("fetch"))
     await bench.start(privacyOptInOnly=False)
     hear(bench, "kumquats are ripe")
     assert "ripe" in await recall(bench, "kumquat")

@@ -8,8 +8,9 @@ import numpy as np
 from chinwag.features.recall import question, terms
 from chinwag.features.recall.archive import PAGE, Archive
 from chinwag.features.recall.index import Index
-from chinwag.features.recall.meaning import Embedder
 from chinwag.features.recall.ranking import Hit, Ranking
+from chinwag.infra.search.embedder import Embedder
+from chinwag.infra.search.words import words
 
 
 class Finder:
@@ -62,5 +63,5 @@ class Finder:
         """That somebody called "python" once spoke doesn't make the word a name."""
         if not (spoke := self._index.lines_by[name]):
             return False
-        parts = terms.words(name)
+        parts = words(name)
         return len(parts) != 1 or self._index.count(terms.term(parts[0])) <= 3 * spoke

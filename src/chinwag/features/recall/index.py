@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinwag.features.recall.archive import Rows
-from chinwag.features.recall.meaning import DIMENSIONS
+from chinwag.infra.search.embedder import DIMENSIONS
 
 Array = NDArray[Any]
 # The most lines in a block. Joining two sorts them again, so they must stay small.

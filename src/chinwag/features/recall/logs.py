@@ -13,9 +13,9 @@ from chinwag.core.line import Place
 from chinwag.core.text import without_controls
 from chinwag.features.recall.archive import PAGE, Archive
 from chinwag.features.recall.finder import Finder
-from chinwag.features.recall.meaning import Embedder
 from chinwag.features.recall.tables import recall_lines, recall_places
 from chinwag.infra.logfiles import read_log
+from chinwag.infra.search.embedder import Embedder
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.runtime.context.history import LONGEST_KEPT
 from chinwag.text.conversation.history_line import HistoryLine

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from chinwag.features.recall.dates import Span, named_days
-from chinwag.features.recall.terms import STOP_WORDS, term, words
+from chinwag.features.recall.terms import term
+from chinwag.infra.search.words import STOP_WORDS, words
 
 LONGEST = 400
 MOST_TERMS = 16

@@ -1,24 +1,18 @@
-"""The bot's searches: a finder for each place, the one embedding model, and the indexing behind them."""
+"""The bot's searches: a finder for each place, and the indexing behind them."""
 
 import asyncio
 from collections.abc import Collection
-from contextlib import suppress
 
-from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Line, Place
-from chinwag.core.logs import log
 from chinwag.features.recall.finder import Finder
 from chinwag.features.recall.keeper import Keeper
-from chinwag.features.recall.meaning import Embedder
 from chinwag.features.recall.ranking import Hit
-from chinwag.features.recall.settings import by_meaning, is_on, kept_from
+from chinwag.features.recall.settings import is_on, kept_from
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.dispatch.dispatcher import log_crash
 
 # Lines embedded at a time; and the most that a search embeds itself, to find by meaning what was just said.
 BATCH, FRESH = 32, 16
-# Seconds that a search waits for the model before it goes by words alone, and between tries to load it.
-PATIENCE, RETRY_AFTER = 5, 3600
 
 
 class Searcher:
@@ -27,17 +21,13 @@ class Searcher:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._finders: dict[tuple[str, str], tuple[Place, Finder]] = {}
-        self._loading: asyncio.Task[Embedder | None] | None = None
-        self._failed_at: float | None = None
         self._indexing: dict[Finder, asyncio.Task[None]] = {}
         self._one_at_a_time = asyncio.Lock()
 
     async def search(self, line: Line, text: str, top: int) -> list[Hit]:
-        services, place, embedder = self._services, line.place, None
+        services, place = self._services, line.place
         finder = await self._refreshed(place)
-        if services.host.get(by_meaning):
-            with suppress(TimeoutError):
-                embedder = await asyncio.wait_for(self._embedder(), PATIENCE)
+        embedder = await services.embeddings.embedder()
         if len(fresh := await finder.without_vectors(FRESH + 1)) > FRESH:
             self._index_behind(place, finder)
         elif embedder and fresh:
@@ -68,7 +58,7 @@ class Searcher:
         await asyncio.gather(*(task for task in self._indexing.values() if not task.cancelling()))
 
     async def close(self) -> None:
-        tasks = [task for task in (*self._indexing.values(), self._loading) if task]
+        tasks = list(self._indexing.values())
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -86,26 +76,9 @@ class Searcher:
 
     async def _index(self, place: Place, finder: Finder) -> None:
         services = self._services
-        while is_on(services, place) and services.host.get(by_meaning) and (embedder := await self._embedder()):
+        while is_on(services, place) and (embedder := await services.embeddings.embedder(wait=None)):
             # Channels take turns, so together they never use more than one core.
             async with self._one_at_a_time:
                 if not (ids := await finder.without_vectors(BATCH)):
                     return
                 await finder.embed(embedder, ids)
-
-    async def _embedder(self) -> Embedder | None:
-        failed, loading = self._failed_at, self._loading
-        if not loading or (failed and loading.done() and self._services.clock.monotonic() > failed + RETRY_AFTER):
-            loading = self._loading = asyncio.create_task(self._load())
-        return await asyncio.shield(loading)
-
-    async def _load(self) -> Embedder | None:
-        try:
-            embedder = await Embedder.load()
-        except ChinwagError as error:
-            if self._failed_at is None:
-                log.warning("Recall: %s I'll try again each hour; recallByMeaning turns that off.", str(error))
-            self._failed_at = self._services.clock.monotonic()
-            return None
-        self._failed_at = None
-        return embedder

@@ -24,12 +24,6 @@ keep_days = feature.setting(
     _within_a_century,
     operator_limit=OperatorLimit(no_more, ceiling=3650),
 )
-by_meaning = feature.setting(
-    "recallByMeaning",
-    True,
-    Scope.GLOBAL,
-    "Whether recall searches by meaning as well as by words. That takes a 23 MB download and 130 MB of memory.",
-)
 catchup_prompt = feature.setting(
     "catchupSystemPrompt",
     files(__package__).joinpath("catchup.txt").read_text("utf-8").strip(),

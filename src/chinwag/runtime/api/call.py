@@ -13,6 +13,7 @@ from chinwag.core.setting import Section, Setting, Settings
 from chinwag.infra.consent.consent import Consent
 from chinwag.infra.consent.erasable_rows import ErasableRows
 from chinwag.infra.http.client import Http
+from chinwag.infra.search.embeddings import Embeddings
 from chinwag.infra.store.database import Database
 from chinwag.infra.web.site import Site
 from chinwag.llm.billing.ledger import Purpose
@@ -87,6 +88,7 @@ class Services:
     dispatcher: Dispatcher
     pasted_questions: PastedQuestions
     conversation_locks: ConversationLocks
+    embeddings: Embeddings
     _states: dict[Any, Any] = field(default_factory=dict)
 
     def state(self, kind: Callable[["Services"], T]) -> T:
@@ -97,10 +99,11 @@ class Services:
         return made
 
     async def close_states(self) -> None:
-        """Close the features' states that have a `close`, the newest first."""
+        """Close the features' states that have a `close`, the newest first, and then the model that they share."""
         for made in reversed(self._states.values()):
             if hasattr(made, "close"):
                 await made.close()
+        await self.embeddings.close()
 
 
 async def _nothing_is_authorized(_tool: Tool, _arguments: Json) -> None:

@@ -1,9 +1,10 @@
-"""The embedding model, which turns a line into a vector for its meaning."""
+"""The embedding model, which turns text into vectors that stand for its meaning."""
 
 import asyncio
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -14,13 +15,20 @@ from chinwag.core.errors import ChinwagError
 REPOSITORY, FILES = "Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json")
 DIMENSIONS = 384
 MOST_TOKENS = 128
+# A passage is embedded in at most this many windows. The rest of it is found by words alone.
+MOST_WINDOWS = 16
 DOWNLOAD_SECONDS = 300
+_MOST_CHARACTERS = 20_000
+# The tokens [CLS] and [SEP], between which the model expects a text.
+_START, _END = 101, 102
 
 
 class Embedder:
+    """Runs the model on the calling thread, on one core. A vector has a signed byte for each dimension."""
+
     @classmethod
     async def load(cls) -> "Embedder":
-        """Raises `ChinwagError` if the model can't be had."""
+        """Download the model if need be, and load it. Raises `ChinwagError` if it can't be had."""
         try:
             return await asyncio.to_thread(cls, *await asyncio.wait_for(_fetch(), DOWNLOAD_SECONDS))
         except Exception as error:  # The runtime and the tokenizer raise no narrower class for a damaged file.
@@ -36,15 +44,32 @@ class Embedder:
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         self._tokenizer = Tokenizer.from_file(vocabulary)
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MOST_TOKENS)
+        self._tokenizer.no_truncation()
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
-        """A signed byte for each dimension. It blocks."""
+        """Return a vector for each short text, such as a line or a question, from its first tokens."""
         # One at a time: the model quantises a batch as a whole, so a line's vector would depend on its company.
-        return [self._embed(text) for text in texts]
+        return [self.embed_window(self._tokens(text)[: MOST_TOKENS - 2]) for text in texts]
 
-    def _embed(self, text: str) -> bytes:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+    def embed_passage(self, text: str) -> bytes:
+        """Return the vectors of all the passage's windows, joined."""
+        return b"".join(map(self.embed_window, self.windows(text)))
+
+    def windows(self, text: str) -> list[list[int]]:
+        """Split a passage into runs of tokens, of equal length, that each fit the model."""
+        room = MOST_TOKENS - 2
+        tokens = self._tokens(text)[: room * MOST_WINDOWS]
+        count = max(1, ceil(len(tokens) / room))
+        return [tokens[len(tokens) * n // count : len(tokens) * (n + 1) // count] for n in range(count)]
+
+    def _tokens(self, text: str) -> list[int]:
+        # The tokenizer refuses lone surrogates.
+        encodable = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+        return list(self._tokenizer.encode(encodable, add_special_tokens=False).ids)
+
+    def embed_window(self, tokens: list[int]) -> bytes:
+        """Return the vector of one window."""
+        ids = np.array([[_START, *tokens, _END]], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector = self._session.run(None, inputs)[0][0].mean(axis=0)
         return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
