@@ -43,6 +43,7 @@ SAID = [
     "@versedit add place Burrow",
     "@versedit relate Reynard guards Burrow",
     "@versedit event Reynard dug a tunnel @3,4",
+    "@fact add release = It is on Friday.",
     "the kumquats are ripe",
 ]
 
@@ -53,6 +54,7 @@ def rows_by_hand(now, payload):
     ann = here | {"person": "$ann"}
     return {
         "memory_candidates": ann | {"text": "keeps bees", "mentions": 1, "last_seen": now},
+        "fact_suggestions": ann | {"name": "port", "text": "8080", "nick": "ann", "at": now},
         "saved_places": ann | {"name": "Lansing", "latitude": 42.73, "longitude": -84.56},
         "schedule_links": here | {"url": "https://when.example.org/s/1"},
         "status_watches": here | {"page": page, "since": now},
