@@ -78,6 +78,8 @@ def rows_by_hand(now, payload):
         "docs_sources": here | {"id": 1, "address": f"{ROOT}/manual", "due": 2**40, "read_at": now, "problem": ""},
         "docs_files": {"source": 1, "name": "ferns.md", "digest": "0" * 32},
         "docs_passages": {"source": 1, "file": "ferns.md", "title": "Ferns", "text": "Water them daily.", "link": ""},
+        "waiting_questions": ann | {"nick": "ann", "text": "Is it ripe?", "by_model": False, "msgid": "", "at": now},
+        "unanswered_questions": ann | {"text": "Is it ripe?", "msgid": "", "at": now},
         "imported": {"digest": "0" * 32},
     }
 
