@@ -41,6 +41,8 @@ docs_passages = Table(
     Column("text", Text, nullable=False),
     # Empty if the passage has no address on the web.
     Column("link", Text, nullable=False),
+    # From 1, in a PDF.
+    Column("page", Integer),
     # Null until the passage has been embedded.
     Column("vector", LargeBinary),
     Index("docs_passages_by_file", "source", "file"),

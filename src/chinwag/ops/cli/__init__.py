@@ -9,6 +9,7 @@ from chinwag.hosts.limnoria.launch.options import WrongConfiguration, WrongOptio
 from chinwag.ops.cli.ask import ask
 from chinwag.ops.cli.backup import backup, restore
 from chinwag.ops.cli.copy_database import copy_database
+from chinwag.ops.cli.docs import docs
 from chinwag.ops.cli.doctor import doctor
 from chinwag.ops.cli.history import history
 from chinwag.ops.cli.importing import import_
@@ -57,6 +58,7 @@ class _Group(click.Group):
         doctor,
         threads,
         search,
+        docs,
         time,
         rehearse,
         history,

@@ -35,6 +35,7 @@ def upgrade() -> None:
         Column("title", Text, nullable=False),
         Column("text", Text, nullable=False),
         Column("link", Text, nullable=False),
+        Column("page", Integer),
         Column("vector", LargeBinary),
         sqlite_autoincrement=True,
     )
