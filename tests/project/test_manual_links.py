@@ -38,7 +38,7 @@ def test_the_readme_links_to_every_page():
 
 def test_the_way_of_a_line_names_real_files_and_functions():
     page, source = (ROOT / "docs/architecture.md").read_text("utf-8"), ROOT / "src/chinwag"
-    way = page.partition("## Layers")[0]
+    way = page.partition("## Adding a host")[0]
     steps = re.findall(r"^\| `(\S+)` \| `(\w+)` \|", way, re.MULTILINE)
     assert steps and [step for step in steps if f"def {step[1]}(" not in (source / step[0]).read_text("utf-8")] == []
     assert [name for name in re.findall(r"`([\w/]+(?:\.py|/))`", way) if not (source / name).exists()] == []
