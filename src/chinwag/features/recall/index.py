@@ -8,22 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chinwag.features.recall.archive import Rows
-from chinwag.infra.search.embedder import DIMENSIONS
+from chinwag.infra.search.vectors import Array, rough_cosines, signs, stacked
 
-Array = NDArray[Any]
 # The most lines in a block. Joining two sorts them again, so they must stay small.
 BLOCK = 16_384
-
-
-def _signs(vectors: Array) -> Array:
-    """A bit for each dimension. A row holds 64 of them for every line, so that a scan reads memory in order."""
-    return np.ascontiguousarray(np.packbits(vectors > 0, axis=1).view(np.uint64).T)
 
 
 def _apart(array: Array) -> Array:
@@ -33,10 +25,6 @@ def _apart(array: Array) -> Array:
     copy: Array = np.ndarray(array.shape, array.dtype, mmap.mmap(-1, array.nbytes, mmap.MAP_PRIVATE))
     copy[:] = array
     return copy
-
-
-def stacked(vectors: Sequence[bytes | None]) -> Array:
-    return np.frombuffer(b"".join(v or bytes(DIMENSIONS) for v in vectors), np.int8).reshape(-1, DIMENSIONS)
 
 
 @dataclass(frozen=True)
@@ -88,7 +76,7 @@ class Index:
         }
         terms = np.frombuffer(b"".join(packed), "<u4")
         holders, order = np.repeat(np.arange(len(rows), dtype=np.uint16), lines["length"]), np.argsort(terms)
-        block = _Block(lines, _signs(stacked(vectors)), terms[order], holders[order])
+        block = _Block(lines, signs(stacked(vectors)), terms[order], holders[order])
         # Only blocks of a like size are joined. Or a large one would be copied for each few lines.
         while self._blocks and len(self._blocks[-1]) <= min(2 * len(block), BLOCK - len(block)):
             block = self._blocks.pop().joined(block)
@@ -123,10 +111,9 @@ class Index:
 
     def rough_cosines(self, vector: Array) -> Array:
         """From the share of signs that differ. Zero for a line that has no vector yet."""
-        wanted, cosines = _signs(vector[None]), np.empty(len(self), np.float32)
+        wanted, cosines = signs(vector[None]), np.empty(len(self), np.float32)
         for block, part in self._parts(cosines):
-            differing = np.bitwise_count(block.signs ^ wanted).sum(axis=0, dtype=np.uint16)
-            part[:] = np.cos(differing * np.float32(np.pi / DIMENSIONS)) * block.lines["embedded"]
+            part[:] = rough_cosines(block.signs, wanted) * block.lines["embedded"]
         return cosines
 
     def without_vectors(self, most: int) -> list[int]:
@@ -139,12 +126,12 @@ class Index:
         return ids
 
     def set_vectors(self, ids: Sequence[int], vectors: Sequence[bytes | None]) -> None:
-        wanted, signs = np.array(ids), _signs(stacked(vectors))
+        wanted, columns = np.array(ids), signs(stacked(vectors))
         for block in self._blocks:
             own = block.lines["id"]
             if (inside := (own[0] <= wanted) & (wanted <= own[-1])).any():
                 offsets = own.searchsorted(wanted[inside])
-                block.signs[:, offsets] = signs[:, inside]
+                block.signs[:, offsets] = columns[:, inside]
                 block.lines["embedded"][offsets] = True
 
     def _parts(self, whole: Array) -> Iterator[tuple[_Block, Array]]:

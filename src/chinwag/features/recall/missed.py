@@ -10,7 +10,7 @@ from chinwag.features.recall.archive import Archive
 from chinwag.features.recall.dates import DAY
 from chinwag.features.recall.quotes import NICK, quote, when
 from chinwag.features.recall.spans import start_of
-from chinwag.features.recall.terms import words
+from chinwag.infra.search.words import words
 from chinwag.text.conversation.history_line import HistoryLine
 
 LONGEST_LINE = 300

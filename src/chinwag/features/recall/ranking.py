@@ -5,14 +5,15 @@ since in talk the topic is often in one line and the fact in the next.
 """
 
 from dataclasses import dataclass
-from math import log
 
 import numpy as np
 
 from chinwag.features.recall.archive import Rows, as_said
 from chinwag.features.recall.dates import DAY
-from chinwag.features.recall.index import Array, Index, stacked
+from chinwag.features.recall.index import Index
 from chinwag.features.recall.question import Question
+from chinwag.infra.search.vectors import Array, cosines, highest, stacked
+from chinwag.infra.search.word_index import rarity
 from chinwag.text.conversation.history_line import HistoryLine
 
 SHORTLIST = 128
@@ -41,7 +42,7 @@ class Ranking:
     def __init__(self, index: Index, question: Question, vector: Array | None) -> None:
         self._index, self._question, self._vector = index, question, vector
         counts, lines = {term: index.count(term) for term in question.terms}, len(index)
-        self._rarity = {term: log(1 + (lines - n + 0.5) / (n + 0.5)) for term, n in counts.items() if n}
+        self._rarity = {term: rarity(n, lines) for term, n in counts.items() if n}
         # Of each line on the shortlist, by id: its place in time among all, and its points for speaker and day.
         self._listed: dict[int, tuple[int, float]] = {}
 
@@ -54,7 +55,7 @@ class Ranking:
             asked += _on_the_days(at, question)
         words = index.word_scores(self._rarity)
         best = float(words.max()) or 1.0
-        self._rarity = {term: rarity / best for term, rarity in self._rarity.items()}
+        self._rarity = {term: weight / best for term, weight in self._rarity.items()}
         rough = asked + words / best + _substance(index.column("length"))
         if self._vector is not None:
             rough += _meaning(index.rough_cosines(self._vector))
@@ -63,7 +64,7 @@ class Ranking:
 
         order = np.argsort(at, kind="stable")
         order = order[slice(*at[order].searchsorted([after, before]))]
-        picked = _highest(rough[order], max(SHORTLIST, top))
+        picked = highest(rough[order], max(SHORTLIST, top))
         places = np.unique(picked[:, None] + [0, *NEIGHBOURS])
         places = places[(places >= 0) & (places < len(order))]
         ids = index.column("id")[order[places]].tolist()
@@ -79,21 +80,21 @@ class Ranking:
         lengths = np.array([len(row.terms) // 4 for row in rows])
         terms, holders = np.frombuffer(b"".join(row.terms for row in rows), "<u4"), np.arange(len(rows)).repeat(lengths)
         own_words, words = np.zeros((2, len(rows)))
-        for term, rarity in self._rarity.items():
+        for term, weight in self._rarity.items():
             has = np.bincount(holders[terms == term], minlength=len(rows))
-            own_words += rarity * has
-            words += rarity * np.max([has, *(share * around(has, by) for by, share in NEIGHBOURS.items())], axis=0)
+            own_words += weight * has
+            words += weight * np.max([has, *(share * around(has, by) for by, share in NEIGHBOURS.items())], axis=0)
 
-        cosines = self._cosines(rows)
+        closeness = self._cosines(rows)
         # Until a line has its vector, its words speak for it.
-        own = np.where(np.isnan(cosines), own_words / 2, _meaning(cosines))
+        own = np.where(np.isnan(closeness), own_words / 2, _meaning(closeness))
         nearby = np.max([own, *(around(own, by) for by in NEIGHBOURS)], axis=0)
         answered = around(own * ["?" in row.text for row in rows], -1)
         scores = words + (own + nearby) / 2 + answered / 4 + asked + _substance(lengths)
         # The bot's answers are mostly retellings.
         scores -= np.array([row.by_bot for row in rows]) / 4
 
-        direct = (own_words > 0) | (cosines >= RELATED) if self._question.terms else asked > 0.5
+        direct = (own_words > 0) | (closeness >= RELATED) if self._question.terms else asked > 0.5
         shown = np.max([direct, *(around(direct, by) for by in NEIGHBOURS if self._question.terms)], axis=0)
         ranked = [n for n in np.lexsort((-places, -scores)) if shown[n]][:top]
         follows = around(np.array([row.id for row in rows]), -1)
@@ -102,10 +103,7 @@ class Ranking:
     def _cosines(self, rows: Rows) -> Array:
         if self._vector is None:
             return np.full(len(rows), np.nan)
-        vectors = stacked([row.vector for row in rows]).astype(np.float32)
-        lengths = np.linalg.norm(vectors, axis=1) * np.linalg.norm(self._vector.astype(np.float32))
-        # Not `@`, which would wake a pool of threads for a millisecond's work.
-        return np.asarray((vectors * self._vector).sum(axis=1) / np.where(lengths, lengths, np.nan))
+        return cosines(stacked([row.vector for row in rows]), self._vector)
 
 
 class _Around:
@@ -119,17 +117,8 @@ class _Around:
         return np.where(self._adjoins[by], np.roll(values, -by), 0)
 
 
-def _highest(scores: Array, count: int) -> Array:
-    """Of equal scores, the latest."""
-    if len(scores) <= count:
-        return np.arange(len(scores))
-    least = np.partition(scores, -count)[-count]
-    above = np.flatnonzero(scores > least)
-    return np.concatenate([above, np.flatnonzero(scores == least)[len(above) - count :]])
-
-
-def _meaning(cosines: Array) -> Array:
-    return np.asarray(np.maximum(cosines - UNRELATED, 0) / (MATCHING - UNRELATED))
+def _meaning(closeness: Array) -> Array:
+    return np.asarray(np.maximum(closeness - UNRELATED, 0) / (MATCHING - UNRELATED))
 
 
 def _substance(lengths: Array) -> Array:

@@ -1,18 +1,29 @@
-"""An index in memory that ranks texts by their words and their meaning together."""
+"""An index in memory that ranks texts by their words and their meaning together.
+
+A text's score is its meaning plus `WORD_WEIGHT` times its BM25 score. Its meaning is the mean of two cosines with the
+question: that of its closest window, which finds a detail, and that of all its windows together, which finds a topic.
+"""
 
 import threading
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
-from math import log
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from chinwag.infra.search.embedder import DIMENSIONS
+from chinwag.infra.search.vector_index import VectorIndex
+from chinwag.infra.search.vectors import highest, stacked
+from chinwag.infra.search.word_index import WordIndex
 from chinwag.infra.search.words import terms
 
 Id = TypeVar("Id", bound=Hashable)
+
+# What the word score counts for, beside the cosine.
+WORD_WEIGHT = 0.2
+# Texts that are scored in full, after an estimate for all.
+SHORTLIST = 400
+# A query's further terms are ignored, so that a pasted page costs no more than a question.
+MOST_TERMS = 64
 
 
 @dataclass(frozen=True)
@@ -40,38 +51,77 @@ class Index(Generic[Id]):
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._texts: dict[Id, tuple[Counter[str], bytes | None]] = {}
+        self._words, self._vectors = WordIndex(), VectorIndex()
+        # By position. A removed text keeps its position until `_compact`.
+        self._ids: list[Id] = []
+        self._present = bytearray()
+        self._positions: dict[Id, int] = {}
 
     def __len__(self) -> int:
-        return len(self._texts)
+        return len(self._positions)
 
     def __contains__(self, id: Id) -> bool:
-        return id in self._texts
+        return id in self._positions
 
     def add(self, id: Id, text: str, vector: bytes | None = None) -> None:
         """Add a text with its stored vector, if it has one. It replaces any text of the same id."""
+        found = terms(text)
         with self._lock:
-            self._texts[id] = Counter(terms(text)), vector
+            self._remove(id)
+            self._positions[id] = len(self._ids)
+            self._ids.append(id)
+            self._present.append(True)
+            self._words.append(found)
+            self._vectors.append(vector)
 
     def remove(self, id: Id) -> None:
         """Drop a text, if it is there."""
         with self._lock:
-            self._texts.pop(id, None)
+            self._remove(id)
 
     def search(self, query: str, vector: bytes | None, top: int) -> list[Hit[Id]]:
         """Return the best texts, best first. Without a vector, only texts that share a word are found."""
+        asked = list(dict.fromkeys(terms(query)))[:MOST_TERMS]
         with self._lock:
-            texts = dict(self._texts)
-        holders = {term: sum(term in counts for counts, _ in texts.values()) for term in terms(query)}
-        rarity = {term: log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
-        hits = []
-        for id, (counts, stored) in texts.items():
-            words = sum(weight for term, weight in rarity.items() if term in counts) / (sum(rarity.values()) or 1)
-            cosine = None
-            if vector and stored:
-                rows = np.frombuffer(vector + stored, np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
-                rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-                cosine = float((rows[1:] * rows[0]).sum(axis=1).max())
-            if words or cosine is not None:
-                hits.append(Hit(id, (cosine or 0) + words / 2, cosine, words))
-        return sorted(hits, key=lambda hit: -hit.score)[:top]
+            if not self._positions:
+                return []
+            return self._search(asked, vector, top)
+
+    def _search(self, asked: list[str], vector: bytes | None, top: int) -> list[Hit[Id]]:
+        present = np.array(self._present, bool)
+        word_scores, shares = self._words.scores(asked, present)
+        closest = np.full(len(present), np.nan, np.float32)
+        if vector:
+            closest = self._vectors.estimates(stacked([vector])[0])
+        embedded = ~np.isnan(closest)
+        # Until a text has its vector, its words speak for its meaning too.
+        scores = np.where(embedded, closest, shares / 2 if vector else 0) + WORD_WEIGHT * word_scores
+
+        candidates = np.flatnonzero(present & (embedded | (shares > 0)))
+        shortlist = np.sort(candidates[highest(scores[candidates], max(SHORTLIST, top))])
+        measured = shortlist[embedded[shortlist]]
+        if len(measured):
+            closest[measured], whole = self._vectors.cosines(measured, stacked([vector])[0])
+            scores[measured] = (closest[measured] + whole) / 2 + WORD_WEIGHT * word_scores[measured]
+
+        best = shortlist[np.argsort(-scores[shortlist], kind="stable")[:top]]
+        return [
+            Hit(self._ids[n], float(scores[n]), float(closest[n]) if embedded[n] else None, min(float(shares[n]), 1.0))
+            for n in best
+        ]
+
+    def _remove(self, id: Id) -> None:
+        if id not in self._positions:
+            return
+        self._present[self._positions.pop(id)] = False
+        if len(self._ids) > 2 * len(self._positions):
+            self._compact()
+
+    def _compact(self) -> None:
+        """Free the memory of removed texts."""
+        kept = np.array(self._present, bool)
+        self._words.keep(kept)
+        self._vectors.keep(kept)
+        self._ids = [self._ids[position] for position in np.flatnonzero(kept)]
+        self._positions = {id: position for position, id in enumerate(self._ids)}
+        self._present = bytearray([True] * len(self._ids))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from Stemmer import Stemmer
 
@@ -34,7 +35,15 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    """Return the stems of the text's words, and each identifier whole, such as `os.path.join` or `--no-cache`."""
+    """Return the stems of the text's words, and its identifiers, such as `os.path.join` or `--no-cache`."""
     # A stemmer is not safe in two threads, and costs microseconds to make.
     stems: list[str] = Stemmer("english", 0).stemWords(words(text))
-    return stems + _IDENTIFIER.findall(text.casefold())
+    return stems + [form for name in _IDENTIFIER.findall(text.casefold()) for form in _forms(name)]
+
+
+def _forms(identifier: str) -> list[str]:
+    """Return what an identifier may be asked for as. `os.path.join` gives `os.path` and `path.join`."""
+    parts = identifier.split(".")
+    if len(parts) == 1:
+        return parts
+    return [".".join(pair) for pair in pairwise(parts)] + [part for part in parts if "_" in part]
