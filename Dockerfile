@@ -1,8 +1,8 @@
 FROM python:3.11-slim-bookworm
 
-# Pillow needs FriBiDi to lay out Arabic, Hebrew and Indic captions.
+# Pillow needs FriBiDi to lay out Arabic, Hebrew and Indic captions. Git reads docs from a repository.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends libfribidi0 \
+    && apt-get install --yes --no-install-recommends git libfribidi0 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home chinwag \
     && install -d -o chinwag -g chinwag -m 0700 /chinwag
