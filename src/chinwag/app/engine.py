@@ -42,7 +42,7 @@ from chinwag.runtime.dispatch.pasted_questions import PastedQuestions
 from chinwag.runtime.dispatch.receiver import Receiver
 from chinwag.runtime.dispatch.surroundings import Surroundings
 from chinwag.runtime.dispatch.task_registry import TaskRegistry
-from chinwag.runtime.dispatch.work import Corrected, ForHost, Notice, Overheard, Pasted, Reacted, Work
+from chinwag.runtime.dispatch.work import Corrected, ForHost, Notice, Overheard, Pasted, Reacted, Spoke, Work
 from chinwag.runtime.jobs.queue import Jobs
 from chinwag.runtime.jobs.runner import JobRunner
 from chinwag.runtime.output.outbox import Outbox
@@ -242,6 +242,8 @@ class Engine:
                 self.services.reply_traces.record(line)
             case Overheard(line):
                 self.services.context.hear(LineKind.OVERHEARD, line)
+            case Spoke(_, run):
+                self._dispatcher.spawn(run())
             case Reacted(line) if not ignored(line, self.services.host) and self.services.consent.allows(line):
                 for notice in self.services.hooks.reactions:
                     notice(self.services, line)

@@ -188,6 +188,9 @@ class IrcAccess(Protocol):
     async def members(self, line: Line) -> Collection[str]:
         """Return the nicks in the line's channel."""
 
+    async def accounts(self, line: Line) -> Mapping[str, str]:
+        """Return the account of each nick in the line's channel, as last heard. It is empty where none is known."""
+
     async def scrollback(self, line: Line) -> Sequence[Message]:
         """Return what the host still holds of the talk in the line's channel, oldest first."""
 

@@ -67,10 +67,11 @@ class Dashboard:
 
     async def _survey(self, span: past.Span) -> document.Survey:
         services, now, slots = self._services, self._services.clock.now(), self._services.gateway.slots
+        slices = await past.read(services.database, span, now)
         return document.Survey(
             now,
             span,
-            await past.read(services.database, span, now),
+            slices,
             await present.allowances(services),
             networks(services),
             (slots.running, slots.queued, slots.size),
@@ -78,6 +79,7 @@ class Dashboard:
             await services.database.run(lambda db: reply_traces.latest(db, RECENT_REPLIES)),
             services.host.get(why_days),
             await obstacle_to_saving(services),
+            await present.question_counts(services, slices[0].start),
         )
 
     async def _ask_for_the_token(self, request: web.Request, refusal: Refused) -> web.Response:

@@ -60,6 +60,8 @@ class Survey:
     why_days: int
     # Why nothing can be saved, or empty.
     unsaved: str
+    # By network and place, and then by title.
+    questions: Mapping[tuple[str, str], Counter[str]]
 
 
 @cache
@@ -97,6 +99,7 @@ def render(survey: Survey, key: str, may_log_out: bool, redact: Redact) -> str:
             cached=cache_share(slices),
             charts=_charts(survey, times, name),
             daily_cap=_daily_cap(survey),
+            question_titles=sorted({title for counts in survey.questions.values() for title in counts}),
             job_kinds=sorted({kind for kind, _ in survey.jobs}),
             # Who talks to the bot in private is their own affair.
             replies=[reply if reply.place else replace(reply, nick="") for reply in survey.replies],
@@ -149,6 +152,7 @@ def _columns(survey: Survey) -> list[Column]:
 def _namer(survey: Survey) -> Callable[[str, str], str]:
     """A channel's network is named only where there is more than one."""
     seen = {network for one in survey.slices for network, place in one.places if place}
+    seen |= {network for network, _ in survey.questions}
     seen |= {*survey.networks, *(reply.network for reply in survey.replies if reply.place)}
 
     def name(network: str, place: str) -> str:

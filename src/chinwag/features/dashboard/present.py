@@ -1,6 +1,6 @@
 """How things stand now: jobs, and spending against the caps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, case, func, select
@@ -37,6 +37,16 @@ def count_jobs(db: Connection, now: float) -> Counter[tuple[str, str]]:
     each = select(job.kind, state.label("state")).subquery()
     counted = select(each.c.kind, each.c.state, func.count()).group_by(each.c.kind, each.c.state)
     return Counter({(kind, state): count for kind, state, count in db.execute(counted)})
+
+
+async def question_counts(services: Services, since: float) -> dict[tuple[str, str], Counter[str]]:
+    """Return the features' counts of questions, by network and place and then by title. The busiest comes first."""
+    channels = defaultdict[tuple[str, str], Counter[str]](Counter)
+    for count in services.hooks.channel_counts:
+        for title, numbers in (await count(services, since)).items():
+            for channel, number in numbers.items():
+                channels[channel][title] = number
+    return dict(sorted(channels.items(), key=lambda entry: -entry[1].total()))
 
 
 async def allowances(services: Services) -> list[Allowance]:

@@ -13,10 +13,12 @@ from chinwag.runtime.api.call import Call, Declarations, Services
 from chinwag.runtime.api.capability import Capability
 from chinwag.runtime.api.command import Command, Example, InHistory, NotRun, Request, WrongArguments
 from chinwag.runtime.api.hooks import (
+    AfterFailure,
     AfterTurn,
     Attach,
     Background,
     BeforeStart,
+    ChannelCounts,
     Corrector,
     Disclosure,
     Diverter,
@@ -27,6 +29,7 @@ from chinwag.runtime.api.hooks import (
     Listener,
     Note,
     OnReaction,
+    OnSpeaker,
     ReplySources,
     Retention,
     Rewrite,
@@ -181,6 +184,21 @@ class Feature(Declarations):
         """Register a function that is told the question and answer of each turn that succeeded."""
         self.hooks.after_turns.append(after)
         return after
+
+    def after_failure(self, after: AfterFailure[Call]) -> AfterFailure[Call]:
+        """Register a function that acts on a turn which the bot or a service failed, and may add to its error."""
+        self.hooks.after_failures.append(after)
+        return after
+
+    def speaker(self, notice: OnSpeaker[Services]) -> OnSpeaker[Services]:
+        """Register a function that is told who has spoken in a channel, but not what they said."""
+        self.hooks.speakers.append(notice)
+        return notice
+
+    def channel_counts(self, count: ChannelCounts[Services]) -> ChannelCounts[Services]:
+        """Register a function that gives the dashboard numbers for each channel."""
+        self.hooks.channel_counts.append(count)
+        return count
 
     def gate(self, gate: Gate[Services]) -> Gate[Services]:
         """Register a function that may drop a request before admission."""

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from aiohttp.web import AbstractRouteDef
 from sqlalchemy import Connection
 
+from chinwag.core.errors import ServiceError
 from chinwag.core.line import Line, Place
 from chinwag.infra.store.jobs import Job, Payload
 from chinwag.infra.store.reply_traces import Reply
@@ -41,6 +42,13 @@ OnReaction = Callable[[ServicesT, Line], None]
 Rewrite = Callable[[CallT, str], Awaitable[str]]
 # Is told the question and the answer of a turn that succeeded. It must not wait.
 AfterTurn = Callable[[CallT, str, str], None]
+# Acts on a turn that failed for a fault of the bot's or a service's. Returns a sentence to follow the error, or none.
+AfterFailure = Callable[[CallT, ServiceError], Awaitable[str | None]]
+# Is told who has spoken in a channel, even while `privacyOptInOnly` is on: the line has no text. It runs on the host's
+# thread, so it must not wait. It returns work for the engine's thread, or None.
+OnSpeaker = Callable[[ServicesT, Line], Callable[[], Coroutine[Any, Any, None]] | None]
+# Given the start of a span of time, returns numbers for the dashboard: by title, and then by network and place.
+ChannelCounts = Callable[[ServicesT, float], Awaitable[Mapping[str, Mapping[tuple[str, str], int]]]]
 # Is told each line of a channel where `privacyOptInOnly` is off, the bot's own too. It must not wait.
 Listener = Callable[[ServicesT, ThreadedLine], None]
 # Is told a line that is a correction, and what that has changed in the context, as it was. It must not wait.
@@ -99,6 +107,9 @@ class Hooks(Generic[CallT, ServicesT]):
 
     jobs: list[JobKind[CallT]] = field(default_factory=list)
     after_turns: list[AfterTurn[CallT]] = field(default_factory=list)
+    after_failures: list[AfterFailure[CallT]] = field(default_factory=list)
+    speakers: list[OnSpeaker[ServicesT]] = field(default_factory=list)
+    channel_counts: list[ChannelCounts[ServicesT]] = field(default_factory=list)
     notes: list[Note[CallT]] = field(default_factory=list)
     rules: list[Rule[CallT]] = field(default_factory=list)
     attachers: list[Attach[CallT]] = field(default_factory=list)

@@ -9,6 +9,7 @@ engine's thread. Between the two, the host may still drop the line, as one of Li
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from chinwag.core.line import Line
 from chinwag.infra.consent import policy
@@ -17,7 +18,7 @@ from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.dispatch.admission import capabilities
 from chinwag.runtime.dispatch.router import Router
 from chinwag.runtime.dispatch.surroundings import Surroundings
-from chinwag.runtime.dispatch.work import ForHost, Reacted, Work
+from chinwag.runtime.dispatch.work import ForHost, Reacted, Spoke, Work
 from chinwag.text.conversation import relays
 
 
@@ -26,6 +27,7 @@ class Receiver:
 
     def __init__(self, services: Services, hand_over: Callable[[Work, frozenset[str] | None], None]) -> None:
         """`hand_over` is given work, and for a request the capabilities that its sender has, if they are known."""
+        self._services = services
         self._host = services.host
         self._consent = services.consent
         self._hand_over = hand_over
@@ -39,6 +41,7 @@ class Receiver:
         self._consent.people.notice(line)
         if is_ignored:
             return self._router.route_ignored(line, around)
+        self._note_speaker(line, around)
         return self._router.route(line, around)
 
     def start(self, work: Work, around: Surroundings) -> None:
@@ -65,3 +68,13 @@ class Receiver:
         """Pass on a reaction to one of the bot's lines, unless the host ignores its sender."""
         if not around.is_ignored(line):
             self.start(Reacted(line), around)
+
+    def _note_speaker(self, line: Line, around: Surroundings) -> None:
+        """Tell the features who has spoken in a channel. What was said goes no further."""
+        if line.place.private:
+            return
+        without_text = replace(line, text="", typed="", replies_to="", msgid="", reply_msgid="")
+        for notice in self._services.hooks.speakers:
+            run = notice(self._services, without_text)
+            if run and self._router.is_on(line):
+                self.start(Spoke(without_text, run), around)

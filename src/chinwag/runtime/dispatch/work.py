@@ -1,7 +1,8 @@
 """What the router can make of a line, besides a `Request` for a command."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from chinwag.core.line import Line
 from chinwag.runtime.api.feature import Request
@@ -47,6 +48,14 @@ class Reacted:
 
 
 @dataclass(frozen=True)
+class Spoke:
+    """Somebody has spoken in a channel, and a feature has work to do for that. The line has no text."""
+
+    line: Line
+    run: Callable[[], Coroutine[Any, Any, None]]
+
+
+@dataclass(frozen=True)
 class ForHost:
     """A line that is the host's to run. `text` is the command, without the prefix or nick that addressed it."""
 
@@ -55,4 +64,4 @@ class ForHost:
 
 
 # Everything that the engine acts on.
-Work = Request | Notice | Overheard | Pasted | Corrected | Reacted
+Work = Request | Notice | Overheard | Pasted | Corrected | Reacted | Spoke

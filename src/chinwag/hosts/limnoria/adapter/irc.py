@@ -188,6 +188,16 @@ class LimnoriaIrc:
 
         return await self._bot.on_limnorias_thread(find)
 
+    async def accounts(self, line: Line) -> Mapping[str, str]:
+        """Return the account that Limnoria has noted for each nick in the line's channel, or "" for none."""
+
+        def find() -> Mapping[str, str]:
+            state = self._at(line.place.network).irc.state
+            channel = state.channels.get(line.place.channel)
+            return {str(nick): state.nicksToAccounts.get(nick) or "" for nick in channel.users} if channel else {}
+
+        return await self._bot.on_limnorias_thread(find)
+
     async def scrollback(self, line: Line) -> Sequence[Message]:
         """Return the channel's lines in Limnoria's history that a model may read."""
 
