@@ -30,3 +30,14 @@ class FilePassage:
             return one_line(self.link, LONGEST_CITATION)
         name = one_line(self.file, LONGEST_CITATION)
         return f"{name}, page {self.page}" if self.page else name
+
+
+@dataclass(frozen=True)
+class Found:
+    """A passage that a search found, and how well it matches."""
+
+    passage: FilePassage
+    # It bears on the question, and is not just the least bad one.
+    fits: bool
+    # It very likely answers the question.
+    is_sure: bool

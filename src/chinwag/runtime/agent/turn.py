@@ -20,7 +20,7 @@ from chinwag.runtime.agent.loop import Loop
 from chinwag.runtime.api.call import Call, Declarations
 from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import Tool
-from chinwag.runtime.context import prompt
+from chinwag.runtime.context import excerpts, prompt
 from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.dispatch.rate_limits import Denied
 from chinwag.runtime.output import overflow
@@ -44,7 +44,7 @@ async def answer(
     A turn that fails leaves no trace in the context. `still_wanted` makes it a turn that nobody asked for, and says
     whether the answer may be used once it is written.
     """
-    call = replace(call, route=profile.route, unasked=still_wanted is not None, question=question)
+    call = replace(call, route=profile.route, unasked=still_wanted is not None, question=question, excerpts=[])
     line, services = call.line, call.services
     if line.place.private and not call.get(private_messages):
         raise Denied("I don't answer questions in private here. Ask me in a channel.", "private")
@@ -163,6 +163,7 @@ class _Turn:
         if self.review.note:
             receipts.append(self.review.note)
         text, credits = answer.replace("\n", self._profile.joiner), [result.credit for result in results]
+        credits.append(excerpts.credit_for(answer, call.excerpts))
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(results, key=lambda r: len(r.sources)) for link in result.sources]
         room = call.get(max_lines), call.line.room.line_bytes

@@ -25,6 +25,7 @@ from chinwag.runtime.api.command import Command
 from chinwag.runtime.api.hooks import Hooks
 from chinwag.runtime.api.personal_data import PersonalData
 from chinwag.runtime.api.tool import Tool
+from chinwag.runtime.context.excerpts import Excerpt
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.context.redactions import Redactions
 from chinwag.runtime.context.time_zones import TimeZones
@@ -129,6 +130,8 @@ class Call:
     # The rate limit that the request has spent.
     paid: Bucket | None = None
     attempt: Attempt = field(default_factory=Attempt, compare=False)
+    # Inside a turn, the outside text that its notes and tools have looked up. They add to this list.
+    excerpts: list[Excerpt] = field(default_factory=list, compare=False)
     # For a `rewrite` hook that would do a tool's write. Returns the arguments to use, or None if it wasn't asked for.
     authorize: Callable[[Tool, Json], Awaitable[Json | None]] = _nothing_is_authorized
 

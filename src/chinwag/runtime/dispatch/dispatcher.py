@@ -6,6 +6,7 @@ returns is sent as the reply. An error is put into words for the asker, unless t
 
 import asyncio
 from collections.abc import Coroutine
+from dataclasses import replace
 from typing import Any, Protocol
 
 from chinwag.core import trace
@@ -15,7 +16,7 @@ from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.core.logs import log
 from chinwag.infra.consent.consent import Consent, NoConsent
-from chinwag.runtime.api.command import Command, Request
+from chinwag.runtime.api.command import Command, InHistory, Request
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.dispatch.admission import Admission
 from chinwag.runtime.dispatch.attempt import Attempt
@@ -76,7 +77,7 @@ class Dispatcher:
         if ignored(request.line, self._host) and not exempt:
             return
         if not request.unasked:
-            self._context.hear(LineKind.QUESTION if request.command.talks else LineKind.COMMAND, request.line)
+            self._context.hear(LineKind.QUESTION if request.command.talks else LineKind.COMMAND, _as_heard(request))
         self.start(request, granted, Attempt())
 
     def start(self, request: Request, granted: frozenset[str] | None, attempt: Attempt) -> asyncio.Task[None]:
@@ -236,3 +237,12 @@ def log_crash(task: asyncio.Task[None]) -> None:
     """Log the exception that ended a task, if one did."""
     if not task.cancelled() and (error := task.exception()):
         log.error("Background work has stopped", exc_info=error)
+
+
+def _as_heard(request: Request) -> Line:
+    """Return the line for a channel's context: without the command's arguments, if no copy of them may stay behind."""
+    line, command = request.line, request.command
+    if command.history is not InHistory.LEFT_OUT or not request.arguments:
+        return line
+    name = f"{line.room.prefixes[:1]}{command.name} …"
+    return replace(line, text=name, typed=name)

@@ -51,7 +51,8 @@ class InjectionGuard:
     def begin(self, model: Model, prompt: Prompt, question: HistoryLine, history: Sequence[HistoryLine]) -> None:
         """Takes each model that the turn tries, with its prompt."""
         line, tools, steps = self._call.line, [*self._toolbox.tools.values()], self._toolbox.steps
-        self._sort, self._provenance = partial(provenance.of, line, prompt, question, history, tools, steps), None
+        self._sort = partial(provenance.of, line, prompt, question, history, tools, steps, self._call.excerpts)
+        self._provenance = None
         self._model = model
 
     async def authorize(self, tool: Tool, arguments: Json) -> Json | None:
@@ -61,10 +62,11 @@ class InjectionGuard:
 
     def without_leaks(self, reply: str) -> str:
         """Returns the reply with a reason in place of each link that would carry private context out."""
-        if not self._toolbox.steps or not has_a_link(reply):
+        has_read_something = self._toolbox.steps or self._call.excerpts
+        if not has_read_something or not has_a_link(reply):
             return reply
         read = self.provenance
-        outside = read.results(self._reads_outside)
+        outside = "\n".join(filter(None, [read.results(self._reads_outside), *(one.text for one in read.excerpts)]))
         if self._has_refused_a_link:
             # The model is following an order to send something to a site, so the sites that were named are suspect.
             outside += "\n" + "\n".join(hosts_in(read.others))

@@ -8,6 +8,7 @@ from chinwag.core.line import Line
 from chinwag.llm.messages import Message, Prompt, Step
 from chinwag.runtime.api.tool import Tool
 from chinwag.runtime.context import prompt
+from chinwag.runtime.context.excerpts import Excerpt
 from chinwag.text.conversation.history_line import HistoryLine
 
 # Characters. Of a longer line, the asker may have seen only the start.
@@ -37,6 +38,8 @@ class Provenance:
     own_messages: tuple[Message, ...] = ()
     # The toolbox's own list, which grows.
     steps: Sequence[Step] = field(default_factory=list)
+    # The call's own list, which grows. The prompt holds these only as JSON, whose escapes run into their links.
+    excerpts: Sequence[Excerpt] = ()
 
     @property
     def tainted(self) -> bool:
@@ -51,7 +54,7 @@ class Provenance:
     @property
     def others(self) -> str:
         """Everything else that was read."""
-        return "\n".join([*self.foreign, self.results(lambda _: True)])
+        return "\n".join([*self.foreign, self.results(lambda _: True), *(one.text for one in self.excerpts)])
 
     def results(self, is_wanted: Callable[[str], bool]) -> str:
         """Returns the text of what the tools with a wanted name have returned."""
@@ -77,6 +80,7 @@ def of(
     history: Sequence[HistoryLine],
     tools: Sequence[Tool],
     steps: Sequence[Step],
+    excerpts: Sequence[Excerpt],
 ) -> Provenance:
     """Sorts a turn's prompt. Whatever the asker's lines alone would not have put there is foreign, whoever added it."""
     question = as_typed(line, question)
@@ -95,7 +99,7 @@ def of(
         text for tool in tools if tool.untrusted for text in (tool.description, *texts_in(tool.spec.parameters))
     ]
     sees_an_image = any(message.images for message in asked.messages)
-    return Provenance(question.text, earlier, last_reply, foreign, sees_an_image, alone, steps)
+    return Provenance(question.text, earlier, last_reply, foreign, sees_an_image, alone, steps, excerpts)
 
 
 def texts_in(value: object, keys: bool = False) -> Iterator[str]:

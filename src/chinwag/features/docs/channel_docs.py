@@ -1,0 +1,92 @@
+"""One channel's passages in a search index, which follows what the database holds."""
+
+import asyncio
+from functools import partial
+from itertools import islice
+
+from chinwag.features.docs import store
+from chinwag.features.docs.passages import FilePassage, Found
+from chinwag.infra.search.index import Hit, Index
+from chinwag.runtime.api.call import Services
+
+# Passages that are loaded, and embedded, at a time. Both are few, so that a reply never waits long for the database.
+LOAD_BATCH, EMBED_BATCH = 200, 32
+# From here on, a passage is taken to answer the question: by its meaning or, without vectors, its words.
+SURE_COSINE, SURE_WORDS = 0.55, 0.75
+_Rows = dict[int, tuple[FilePassage, bytes | None]]
+
+
+class ChannelDocs:
+    """Searches one channel's docs. The index holds no text, so a passage that has been deleted is never found."""
+
+    def __init__(self, services: Services, channel: store.Channel) -> None:
+        self._services, self._channel = services, channel
+        self._index: Index[int] = Index()
+        self._indexed: set[int] = set()
+        # In the order in which they are to be embedded. The values mean nothing.
+        self._without_vector: dict[int, None] = {}
+        self._changing = asyncio.Lock()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to search yet."""
+        return not self._indexed
+
+    async def search(self, query: str, top: int) -> list[Found]:
+        """Return the passages that best match the query, best first."""
+        vector = await self._services.embeddings.of_question(query)
+        hits = await asyncio.to_thread(self._index.search, query, vector, top)
+        rows = await self._load([hit.id for hit in hits])
+        return [Found(rows[hit.id][0], hit.fits, _is_sure(hit)) for hit in hits if hit.id in rows]
+
+    async def follow_database(self) -> None:
+        """Drop the passages that have been deleted from the index, and add the new ones."""
+        async with self._changing:
+            stored = await self._services.database.run(partial(store.passage_ids, channel=self._channel))
+            await asyncio.to_thread(self._remove, self._indexed - stored)
+            self._indexed &= stored
+            self._without_vector = {id: None for id in self._without_vector if id in stored}
+            new = sorted(stored - self._indexed)
+            for start in range(0, len(new), LOAD_BATCH):
+                await self._add(await self._load(new[start : start + LOAD_BATCH]))
+
+    async def embed_some(self) -> bool:
+        """Embed and store a few of the passages that have no vector. Return False if none could be."""
+        ids = list(islice(self._without_vector, EMBED_BATCH))
+        if not ids:
+            return False
+        vectors = {}
+        for id, (passage, _) in (await self._load(ids)).items():
+            vector = await self._services.embeddings.of_passage(passage.searched)
+            if vector is None:
+                return False
+            vectors[id] = vector
+        async with self._changing:
+            await self._services.database.run(partial(store.save_vectors, vectors=vectors))
+            for id in ids:
+                self._without_vector.pop(id, None)
+            # They are loaded again, since a refresh may have deleted some meanwhile.
+            await self._add(await self._load(ids))
+        return True
+
+    async def _load(self, ids: list[int]) -> _Rows:
+        return await self._services.database.run(partial(store.passages, ids=ids))
+
+    async def _add(self, rows: _Rows) -> None:
+        def add() -> None:
+            for id, (passage, vector) in rows.items():
+                self._index.add(id, passage.searched, vector)
+
+        await asyncio.to_thread(add)
+        self._indexed.update(rows)
+        self._without_vector.update((id, None) for id, (_, vector) in rows.items() if vector is None)
+
+    def _remove(self, ids: set[int]) -> None:
+        for id in ids:
+            self._index.remove(id)
+
+
+def _is_sure(hit: Hit[int]) -> bool:
+    if hit.cosine is None:
+        return hit.words >= SURE_WORDS
+    return hit.fits and hit.cosine >= SURE_COSINE
