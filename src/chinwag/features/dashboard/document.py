@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -191,5 +191,7 @@ def _templates() -> "Environment":
     )
     templates.filters |= {"at": "{:.2f}%".format, "dollars": _dollars, "seconds": _seconds, "duration": duration}
     templates.filters |= {"share": SHARE.value, "commas": COUNT.value, "utc": _utc, "plural": plural}
-    templates.globals |= {"style": _style(), "spans": SPANS, "job_states": JOB_STATES, "tell": tell, "cost": cost}
+    templates.globals |= {"style": _style(), "spans": SPANS, "job_states": JOB_STATES, "cost": cost}
+    # A fact's name is somebody's words, and stays in its channel.
+    templates.globals["tell"] = partial(tell, named=False)
     return templates

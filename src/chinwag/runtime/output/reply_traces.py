@@ -75,10 +75,11 @@ class ReplyTraces:
         return Reply(request_id.get(), now, network, place, person, nick, known)
 
 
-def tell(reply: Reply, now: float, given: Sequence[HistoryLine] = (), own: bool = False) -> str:
+def tell(reply: Reply, now: float, given: Sequence[HistoryLine] = (), own: bool = False, named: bool = True) -> str:
     """Describe how a reply came about, without quoting anybody.
 
-    With `own`, it is for the person who was answered, and has their memories' ids.
+    With `own`, it is for the person who was answered, and has their memories' ids. Without `named`, the channel's
+    facts and passages are only counted.
     """
     known = reply.trace
     kind = "Error" if known.failed else "Reply"
@@ -86,7 +87,7 @@ def tell(reply: Reply, now: float, given: Sequence[HistoryLine] = (), own: bool 
     sections = [f"{head}, {duration(now - reply.at)} ago, because {known.cause}"]
     sections.append(f"Model: {'; '.join(map(_calls, reply.calls))}" if reply.calls else "No model was called")
     if known.turn and reply.calls:
-        sections.append(f"Given: {_given(known, given, own)}")
+        sections.append(f"Given: {_given(known, given, own, named)}")
         sections.append(f"Tools: {_counted(f'{name} ({status})' for name, status in known.tools)}")
         sections.append(f"Guards: {_counted(known.guards)}")
     sections.append(f"Time: {reply.at - known.began:.1f} s")
@@ -116,7 +117,7 @@ def _calls(calls: Calls) -> str:
     return text
 
 
-def _given(known: Trace, given: Sequence[HistoryLine], own: bool) -> str:
+def _given(known: Trace, given: Sequence[HistoryLine], own: bool, named: bool) -> str:
     lines = plural(len(known.lines), "earlier line")
     if known.lines:
         speakers = Counter(said.nick for said in given) if len(given) == len(known.lines) else {}
@@ -128,7 +129,8 @@ def _given(known: Trace, given: Sequence[HistoryLine], own: bool) -> str:
     notes = [f"a note from {title}" for title in dict.fromkeys(known.notes)]
     if known.topic:
         notes.insert(0, "the topic")
-    knowledge = [f"{kind} ({'; '.join(names)})" for kind, names in known.knowledge.items() if names]
+    found = {kind: names for kind, names in known.knowledge.items() if names}
+    knowledge = [f"{kind} ({'; '.join(names) if named else len(names)})" for kind, names in found.items()]
     return ", ".join([lines, memories, *knowledge, *notes])
 
 
