@@ -12,7 +12,7 @@ from pathlib import Path
 
 from spine import processor_seconds, spread
 
-from chinwag.hosts.limnoria.launch.options import Server
+from chinwag.hosts.limnoria.launch.options import ServerAddress
 from chinwag.infra.store.jobs import Owner, add
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.bot import BotProcess
@@ -34,7 +34,7 @@ runpy.run_module("chinwag", run_name="__main__")
 
 
 async def store(stage, times, text):
-    network, database = Server.parse(stage.server.url).network, Sqlite(stage.home / "data" / "chinwag.db")
+    network, database = ServerAddress.parse(stage.server.url).network, Sqlite(stage.home / "data" / "chinwag.db")
 
     def write(db):
         for number, due in enumerate(times):

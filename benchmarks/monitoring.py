@@ -16,7 +16,7 @@ from chinwag.features.dashboard.tallies import Tallies
 from chinwag.infra.store.reply_traces import Reply
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.infra.store.tables import usage
-from chinwag.llm.billing.ledger import Attempt
+from chinwag.llm.billing.ledger import UsageRecord
 from chinwag.llm.messages import Tokens
 
 TURNS, CALLS = 100_000, 300_000
@@ -27,7 +27,7 @@ def counting():
     reply = Reply("id", 1.5, "net", "#chan", "$alice", "alice", trace)
     began = time.process_time()
     for _ in range(TURNS):
-        tallies.count_attempt(Attempt("ask", "openai/gpt-4o", "success", 1.2, 0.001, Tokens(2000, 50, 1000)))
+        tallies.count_attempt(UsageRecord("ask", "openai/gpt-4o", "success", 1.2, 0.001, Tokens(2000, 50, 1000)))
         tallies.count_reply(reply)
     print(f"counting a call and its reply: {(time.process_time() - began) / TURNS * 1e6:.1f} µs")
 

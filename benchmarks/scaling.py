@@ -24,7 +24,7 @@ from click.testing import CliRunner
 from chinwag.app.catalogue import COMMANDS
 from chinwag.features.verse.editing import VERBS
 from chinwag.features.web.extract import extract
-from chinwag.hosts.limnoria.launch.options import Server as IrcServer
+from chinwag.hosts.limnoria.launch.options import ServerAddress
 from chinwag.infra.web.page import Page, RenderRequest
 from chinwag.infra.web.render import render
 from chinwag.ops.cli import main as chinwag
@@ -236,7 +236,7 @@ async def memories(stage, _, size):
     """A question from somebody of whom the bot knows so much."""
     with bots_database(stage) as db, db:
         db.execute("DELETE FROM memories")
-        network = IrcServer.parse(stage.server.url).network
+        network = ServerAddress.parse(stage.server.url).network
         rows = [(network, "#stage", f"${OWNER}", prose(80), time.time()) for _ in range(size)]
         db.executemany("INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, 0, ?)", rows)
     await batch(stage, "@memories delete 0")()  # An edit drops what the bot has cached.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from irctokens import build
 
-from chinwag.testing.members import Member, Room
+from chinwag.testing.members import Member, ServerChannel
 from chinwag.testing.network import now
 from chinwag.testing.stage import BOT
 
@@ -37,7 +37,7 @@ ODD = ("\x01ACTION {}\x01", "\x02\x034,1{}\x0f", "{} 🙂 日本語 naïve", "{}
 @dataclass(eq=False)
 class Person(Member):
     usual_nick: str = ""
-    rooms: list[Room] = field(default_factory=list)
+    rooms: list[ServerChannel] = field(default_factory=list)
     # They have asked for a reminder in private, so they must come back for it.
     expected: bool = False
 
@@ -52,7 +52,7 @@ class Crowd:
         self._network, self._chance, self._numbers = server.network, random.Random(seed), itertools.count()
         chance = self._chance
         self._words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(2, 9))) for _ in range(20_000)]
-        self._rooms = [self._network.rooms.setdefault(name, Room(name)) for name in CHANNELS]
+        self._rooms = [self._network.rooms.setdefault(name, ServerChannel(name)) for name in CHANNELS]
         # What was sent to the bot, by kind.
         self.sent = Counter()
         self._people = [self._newcomer() for _ in range(PEOPLE)]

@@ -36,7 +36,7 @@ class Scope(Enum):
     CHANNEL_BY_OWNER = "channel, owner only"
 
 
-class TooLarge(ChinwagError):
+class SettingTooLarge(ChinwagError):
     """A number is over its setting's `most`."""
 
 
@@ -95,14 +95,14 @@ class Setting(Generic[T]):
         except ValueError as error:
             raise ChinwagError(f"{self.name} must be {error}.") from None
         if self.most is not None and _as_number(value) > self.most:
-            raise TooLarge(f"{self.name} must be at most {self.most}.")
+            raise SettingTooLarge(f"{self.name} must be at most {self.most}.")
         return value
 
     def parse_saved(self, text: str) -> T:
         """Parse a value from a home's file. One that is too large counts as the largest, so the bot still starts."""
         try:
             return self.parse(text)
-        except TooLarge:
+        except SettingTooLarge:
             return self.parse(str(self.most))
 
     def show(self, value: T) -> str:

@@ -15,7 +15,7 @@ from chinwag.core.clock import Clock
 from chinwag.infra.http.client import Http, Response, TooLarge, Unreachable
 from chinwag.llm import parameters
 from chinwag.llm.adapters import anthropic, gemini, images, openai, responses
-from chinwag.llm.adapters.base import Adapter, Request, charged
+from chinwag.llm.adapters.base import Adapter, HttpRequest, charged
 from chinwag.llm.adapters.images import Picture, PictureRequest
 from chinwag.llm.failures import MISSHAPEN, Failure, Fault, classify
 from chinwag.llm.messages import Completion, Json, Prompt
@@ -62,7 +62,7 @@ async def attempt_picture(
         return picture
 
 
-async def _post_picture(http: Http, request: Request) -> Response:
+async def _post_picture(http: Http, request: HttpRequest) -> Response:
     """Send the request. A lost answer is not tried again, since its picture may have been paid for."""
     try:
         response = await http.post(request.url, request.body, request.headers, None, MOST_PICTURE_BYTES)

@@ -63,7 +63,7 @@ class Conversation:
         return self
 
 
-class Dialect(Protocol):
+class WireFormat(Protocol):
     """One provider's wire format."""
 
     key_header: str
@@ -268,7 +268,7 @@ class GenerateContent:
         }
 
 
-ROUTES: dict[str, Dialect] = {
+ROUTES: dict[str, WireFormat] = {
     "/v1/chat/completions": ChatCompletions(),
     "/v1/responses": Responses(),
     "/v1/messages": Messages(),

@@ -61,7 +61,7 @@ class Member:
 
 
 @dataclass
-class Room:
+class ServerChannel:
     """A channel on the micro server."""
 
     name: str

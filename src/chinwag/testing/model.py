@@ -14,7 +14,7 @@ from aiohttp import web
 
 from chinwag.runtime.safety.decision import DONE, INSTRUCTIONS, LAST_REPLY
 from chinwag.testing import easel, quirks
-from chinwag.testing.dialects import ROUTES, Calls, Dialect, Invalid, Json
+from chinwag.testing.dialects import ROUTES, Calls, Invalid, Json, WireFormat
 from chinwag.testing.service import response
 
 
@@ -170,7 +170,7 @@ class ScriptedModel:
         self._pictures.clear()
         self.resume()
 
-    async def _answer(self, dialect: Dialect, request: web.Request) -> web.Response:
+    async def _answer(self, dialect: WireFormat, request: web.Request) -> web.Response:
         body = await request.json()
         if easel.wants_a_picture(body):
             return await self._draw(request)

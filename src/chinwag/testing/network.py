@@ -10,7 +10,7 @@ from irctokens import Line, build
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.names import fold
-from chinwag.testing.members import Member, Room
+from chinwag.testing.members import Member, ServerChannel
 
 MULTILINE = "draft/multiline"
 HISTORY, REDACTION = "draft/chathistory", "draft/message-redaction"
@@ -43,7 +43,7 @@ class Network:
     # Its NETWORK, as clients that connect from now on are told.
     name: str = "Micro"
     members: list[Member] = field(default_factory=list)
-    rooms: dict[str, Room] = field(default_factory=dict)
+    rooms: dict[str, ServerChannel] = field(default_factory=dict)
     nicks: dict[str, Member] = field(default_factory=dict)
     ids: "itertools.count[int]" = field(default_factory=itertools.count)
     # Commands that it answers as unknown, and commands that it doesn't answer at all.
@@ -58,7 +58,7 @@ class Network:
         """Return the client with that nick, if there is one."""
         return self.nicks.get(fold(nick, "rfc1459"))
 
-    def room(self, name: str) -> Room | None:
+    def room(self, name: str) -> ServerChannel | None:
         """Return the channel of that name, if there is one."""
         return self.rooms.get(fold(name, "rfc1459"))
 
@@ -76,7 +76,7 @@ class Network:
         else:
             try:
                 handler(self, member, line)
-            except Refused as refusal:
+            except CommandRefused as refusal:
                 member.reply(*refusal.args)
 
     def tell_neighbours(self, member: Member, line: Line) -> None:
@@ -112,15 +112,15 @@ class Network:
             if key in other.monitored:
                 other.reply(numeric, name)
 
-    def joined_room(self, member: Member, name: str) -> Room:
-        """Return the channel of that name, or raise `Refused` if the member is not in it."""
+    def joined_room(self, member: Member, name: str) -> ServerChannel:
+        """Return the channel of that name, or raise `CommandRefused` if the member is not in it."""
         room = self.room(name)
         if room is None or member not in room.members:
-            raise Refused("442", name.split(" ")[0] or "*", "You're not on that channel")
+            raise CommandRefused("442", name.split(" ")[0] or "*", "You're not on that channel")
         return room
 
 
-class Refused(Exception):
+class CommandRefused(Exception):
     """The server refuses a command. The arguments are an error numeric and that numeric's parameters."""
 
 

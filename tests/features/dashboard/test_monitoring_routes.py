@@ -15,7 +15,7 @@ from chinwag.features.dashboard import door, health, tallies
 from chinwag.features.dashboard.settings import admin_token
 from chinwag.infra.store import jobs, tables
 from chinwag.infra.store.jobs import Owner
-from chinwag.llm.billing.ledger import Attempt
+from chinwag.llm.billing.ledger import UsageRecord
 from chinwag.llm.messages import Tokens
 from chinwag.testing.stage import KEYS
 
@@ -205,7 +205,7 @@ async def test_a_label_has_a_bounded_number_of_values_and_no_secret(bench):
     url, key = await start(bench), KEYS["OPENAI_API_KEY"]
     for name in (key, 'a "quoted"\nname\\', *(f"model{number}" for number in range(200))):
         for watcher in bench.engine.services.gateway.ledger.watchers:
-            watcher(Attempt("ask", name, "success", 1, None, Tokens()))
+            watcher(UsageRecord("ask", name, "success", 1, None, Tokens()))
     metrics = await scrape(url)
     unpriced = {name[1]: count for name, count in metrics.items() if name[0] == "model_unpriced_calls_total"}
     assert (len(unpriced), sum(unpriced.values())) == (tallies.MOST_VALUES + 1, 202)

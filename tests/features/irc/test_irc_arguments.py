@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from irctokens import tokenise
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.irc import Message
+from chinwag.core.host.irc import IrcMessage
 from chinwag.core.line import Place
 from chinwag.features.irc import arguments, directory
 
@@ -42,7 +42,7 @@ def test_anything_else_is_no_emoji(text):
 
 def test_a_list_loses_keys_and_what_the_server_marks_as_hidden():
     rows = [("#a", "1", "[+knt hunter2] hi"), ("#b", "9", "[+nst] x"), ("*", "4", ""), ("#C", "2", "[news] today")]
-    found = directory.read([Message("322", ("bot", *row)) for row in rows], Place("net"))
+    found = directory.read([IrcMessage("322", ("bot", *row)) for row in rows], Place("net"))
     assert list(found.items()) == [
         ("#c", directory.Channel("#C", 2, "[news] today")),
         ("#a", directory.Channel("#a", 1, "hi")),
@@ -51,5 +51,5 @@ def test_a_list_loses_keys_and_what_the_server_marks_as_hidden():
 
 @given(st.lists(st.lists(texts | st.sampled_from(["#a", "12", "²"]), max_size=5)))
 def test_any_list_can_be_read(rows):
-    found = directory.read([Message("322", tuple(row)) for row in rows], Place("net"))
+    found = directory.read([IrcMessage("322", tuple(row)) for row in rows], Place("net"))
     assert all(channel.users >= 0 for channel in found.values())

@@ -7,7 +7,7 @@ import pytest
 
 from chinwag.testing.client import Client
 from chinwag.testing.commands.lookups import REAL_HOST
-from chinwag.testing.members import Room
+from chinwag.testing.members import ServerChannel
 from chinwag.testing.stage import BOT, OWNER
 
 
@@ -234,7 +234,7 @@ async def test_talk_is_not_a_command(channel, model, text):
 
 async def test_a_huge_list_is_asked_for_once(channel, stage):
     network, boss = stage.server.network, stage.server.network.member(OWNER)
-    crowd = {f"#big{n}": Room(f"#big{n}", "hello", [boss] * (1 + 50 * (n == 12_345))) for n in range(20_000)}
+    crowd = {f"#big{n}": ServerChannel(f"#big{n}", "hello", [boss] * (1 + 50 * (n == 12_345))) for n in range(20_000)}
     await channel.person("alice")
     network.rooms |= crowd
     try:

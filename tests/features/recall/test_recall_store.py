@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chinwag.core.host.irc import ChannelVisit, Message
+from chinwag.core.host.irc import ChannelVisit, IrcMessage
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.recall import catchup_command, gaps, index, question, recall_command, terms
 from chinwag.features.recall.archive import Archive, Merge
@@ -138,14 +138,14 @@ async def test_a_merge_keeps_true_repeats_and_doubles_nothing(bench):
 
 
 async def test_history_is_paged_back_to_the_start_of_the_gap():
-    held = [Message("PRIVMSG", ("#chan", str(n)), at=NOW + n) for n in range(10)]
+    held = [IrcMessage("PRIVMSG", ("#chan", str(n)), at=NOW + n) for n in range(10)]
 
     class Server:
         async def ask(self, network, query, patience):
             verb, _, mark, size = query.params
             end = datetime.fromisoformat(mark.removeprefix("timestamp=")).timestamp() if verb == "BEFORE" else 2 * NOW
             batch = tuple(message for message in held if message.at < end)[-int(size) :]
-            return [Message("BATCH", ("chathistory", "#chan"), batch=batch)]
+            return [IrcMessage("BATCH", ("chathistory", "#chan"), batch=batch)]
 
     assert await gaps._history(Server(), ChannelVisit(HERE, NOW + 10, NOW + 10, 0, 3), NOW + 2) == held[1:]
 

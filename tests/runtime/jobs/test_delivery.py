@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from chinwag.hosts.limnoria.launch.options import Server
+from chinwag.hosts.limnoria.launch.options import ServerAddress
 from chinwag.infra.store.jobs import Owner, add
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.testing.client import Client
@@ -23,7 +23,7 @@ class Depot:
 
     async def store(self, place, *texts, nick="ann", userhost="ann@127.0.0.1", account="", due=None):
         person = f"${account}" if account else f"{nick}!{userhost}"
-        owner = Owner(Server.parse(self.server.url).network, place, person, nick, userhost, account, "")
+        owner = Owner(ServerAddress.parse(self.server.url).network, place, person, nick, userhost, account, "")
         database, now = Sqlite(self.file), time.time()
         await database.run(lambda db: [add(db, "say", owner, now, now, {"text": text, "due": due}) for text in texts])
         database.close()

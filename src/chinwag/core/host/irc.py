@@ -14,7 +14,7 @@ class NoAnswer(ServiceError):
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class IrcMessage:
     """A message from the server, or the echo of one of ours."""
 
     command: str
@@ -25,7 +25,7 @@ class Message:
     ours: bool = False
     reaction: str = ""
     # For the end of a batch, whose `params` are then the batch's type and arguments: what was said in it.
-    batch: tuple["Message", ...] = ()
+    batch: tuple["IrcMessage", ...] = ()
     # Who sent a PRIVMSG, unless the server did.
     sender: Person | None = None
     msgid: str = ""
@@ -42,9 +42,9 @@ class Query:
     command: str
     params: tuple[str, ...]
     # Whether a message is part of the answer. It runs on the host's thread.
-    takes: Callable[[Message], bool]
+    takes: Callable[[IrcMessage], bool]
     # Whether a message that was taken is the last.
-    ends: Callable[[Message], bool] = lambda _: True
+    ends: Callable[[IrcMessage], bool] = lambda _: True
     tags: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -52,7 +52,7 @@ def about(place: Place, command: str, subject: str, parts: Mapping[str, int], en
     """Build a query on one nick or channel. `parts` gives the parameter in which each numeric names its subject."""
     fold, where = place.fold, {**dict.fromkeys(ends, 1), **parts}
 
-    def takes(message: Message) -> bool:
+    def takes(message: IrcMessage) -> bool:
         return message.command in where and fold(message.param(where[message.command])) == fold(subject)
 
     return Query(command, (subject,), takes, lambda message: message.command in ends)
@@ -65,7 +65,7 @@ def whois(place: Place, nick: str) -> Query:
     return about(place, "WHOIS", nick, parts, {"318", "401"})
 
 
-def person_in(answer: Sequence[Message]) -> Person | None:
+def person_in(answer: Sequence[IrcMessage]) -> Person | None:
     """Return the person whom the answer to `whois` describes, or None if nobody has the nick."""
     said = {message.command: message for message in answer}
     user, login = said.get("311"), said.get("330")
@@ -161,7 +161,7 @@ class IrcAccess(Protocol):
     def can(self, network: str, ability: Ability) -> bool:
         """Return whether the network offers the ability."""
 
-    async def ask(self, network: str, query: Query, patience: float) -> Sequence[Message]:
+    async def ask(self, network: str, query: Query, patience: float) -> Sequence[IrcMessage]:
         """Send a query through the paced queue, and return the messages of its answer.
 
         Raises `NoAnswer` after `patience` seconds with no part of the answer.
@@ -191,7 +191,7 @@ class IrcAccess(Protocol):
     async def accounts(self, line: Line) -> Mapping[str, str]:
         """Return the account of each nick in the line's channel, as last heard. It is empty where none is known."""
 
-    async def scrollback(self, line: Line) -> Sequence[Message]:
+    async def scrollback(self, line: Line) -> Sequence[IrcMessage]:
         """Return what the host still holds of the talk in the line's channel, oldest first."""
 
     async def last_message_id(self, line: Line, nick: str) -> str:

@@ -5,7 +5,7 @@ from importlib.resources import files
 from typing import TypeVar, cast
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.setting import Scope, Setting, TooLarge, Words, one_of, positive
+from chinwag.core.setting import Scope, Setting, SettingTooLarge, Words, one_of, positive
 from chinwag.llm.workloads import model_name
 from chinwag.runtime.api.feature import Feature
 
@@ -28,7 +28,7 @@ class _Cap(Setting[int]):
     def parse(self, text: str) -> int:
         try:
             return -1 if text.strip(" '\"") == "-1" else super().parse(text)
-        except TooLarge:
+        except SettingTooLarge:
             raise
         except ChinwagError:
             raise ChinwagError(f"{self.name} must be a whole number, or -1 for no cap.") from None

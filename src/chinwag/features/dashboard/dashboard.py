@@ -9,7 +9,7 @@ from aiohttp import web
 
 from chinwag.features.dashboard import document, past, present
 from chinwag.features.dashboard.document import Redact
-from chinwag.features.dashboard.door import Door, Refused, headers_for
+from chinwag.features.dashboard.door import Door, LoginRefused, headers_for
 from chinwag.features.dashboard.health import networks, obstacle_to_saving
 from chinwag.infra.store import reply_traces
 from chinwag.infra.store.database import DatabaseError
@@ -32,7 +32,7 @@ class Dashboard:
     async def serve(self, request: web.Request) -> web.Response:
         try:
             login = self._door.admit(request)
-        except Refused as refusal:
+        except LoginRefused as refusal:
             return await self._ask_for_the_token(request, refusal)
         if not (span := past.SPANS.get(request.query.get("range", USUAL_SPAN).lower())):
             return await self._notice(request, 400, f"The range must be one of {', '.join(past.SPANS)}.")
@@ -55,7 +55,7 @@ class Dashboard:
         else:
             try:
                 query["key"] = self._door.log_in(request, form.get("token", [""])[0], response).key
-            except Refused as refusal:
+            except LoginRefused as refusal:
                 return await self._ask_for_the_token(request, refusal)
         given = urlencode({name: value for name, value in query.items() if value})
         response.headers["Location"] = f"dashboard?{given}".rstrip("?")
@@ -82,7 +82,7 @@ class Dashboard:
             await present.question_counts(services, slices[0].start),
         )
 
-    async def _ask_for_the_token(self, request: web.Request, refusal: Refused) -> web.Response:
+    async def _ask_for_the_token(self, request: web.Request, refusal: LoginRefused) -> web.Response:
         return await self._page(
             request, partial(document.notice, refusal.reason, True), refusal.status, refusal.headers
         )

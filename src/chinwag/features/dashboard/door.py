@@ -39,7 +39,7 @@ def headers_for(request: web.Request) -> dict[str, str]:
     return _HEADERS | ({"Cross-Origin-Opener-Policy": "same-origin"} if _DESTINATION in request.headers else {})
 
 
-class Refused(Exception):
+class LoginRefused(Exception):
     def __init__(self, status: int, reason: str = "", wait: float = 0) -> None:
         self.status = status
         # Empty where nothing was offered.
@@ -72,7 +72,7 @@ class Door:
             raise web.HTTPNotFound(text="This is off until the bot's owner sets plugins.LLM.adminToken.\n")
 
     def admit(self, request: web.Request) -> Login | None:
-        """The browser's login, or None for a Bearer token. Raises `Refused`."""
+        """The browser's login, or None for a Bearer token. Raises `LoginRefused`."""
         self.require_on()
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         # Any other scheme is meant for a proxy in front.
@@ -81,20 +81,20 @@ class Door:
             return None
         login = self._logins.get(_digest(request.cookies.get(_cookie_name(request), "")))
         if not login or login.ends <= self._services.clock.monotonic() or login.token_digest != self._token_digest():
-            raise Refused(401)
+            raise LoginRefused(401)
         # Browsers send this header, which no script can set, only over HTTPS and to localhost.
         if _DESTINATION in request.headers:
             navigates = request.headers[_DESTINATION] == "document"
         else:
             navigates = bool(login.key) and matches(request.query.get("key", ""), login.key)
         if not navigates:
-            raise Refused(401)
+            raise LoginRefused(401)
         return login
 
     def log_in(self, request: web.Request, token: str, response: web.StreamResponse) -> Login:
-        """Sets the cookie. Raises `Refused`."""
+        """Sets the cookie. Raises `LoginRefused`."""
         if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
-            raise Refused(403, "That form came from another site. Use this one.")
+            raise LoginRefused(403, "That form came from another site. Use this one.")
         self._check(request, token)
         key = "" if _DESTINATION in request.headers else secrets.token_urlsafe(16)
         login = Login(
@@ -119,7 +119,7 @@ class Door:
             response.del_cookie(_cookie_name(request), path="")
 
     def _check(self, request: web.Request, token: str) -> None:
-        """Raises `Refused`. Past the limit a short token is refused even when right, or guessing could go on."""
+        """Raises `LoginRefused`. Past the limit a short token is refused even when right, or guessing could go on."""
         wanted = self._services.host.get(admin_token)
         right = matches(token.strip(), wanted)
         if right and len(wanted) >= UNGUESSABLE:
@@ -128,12 +128,12 @@ class Door:
         misses = [at for at in self._misses.get(visitor, ()) if at > now - TRIES_SECONDS]
         if len(misses) >= TRIES:
             wait = misses[0] + TRIES_SECONDS - now
-            raise Refused(429, f"Too many wrong tokens. Try again in {duration(wait)}.", wait)
+            raise LoginRefused(429, f"Too many wrong tokens. Try again in {duration(wait)}.", wait)
         if not right:
             self._misses[visitor] = [*misses, now]
             if len(misses) + 1 == TRIES:
                 log.warning("admin_token locked %s", fields(address=visitor[0], proxied=visitor[1], tries=TRIES))
-            raise Refused(401, "That is not the admin token.")
+            raise LoginRefused(401, "That is not the admin token.")
 
     def _token_digest(self) -> bytes:
         return _digest(self._services.host.get(admin_token))

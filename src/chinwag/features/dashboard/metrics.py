@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from chinwag.core.logs import log
-from chinwag.features.dashboard.door import Door, Refused, headers_for
+from chinwag.features.dashboard.door import Door, LoginRefused, headers_for
 from chinwag.features.dashboard.health import networks, obstacle_to_saving
 from chinwag.features.dashboard.present import JOB_STATES, count_jobs
 from chinwag.features.dashboard.tallies import BOUNDS, Counts, Labels, Tallies
@@ -64,7 +64,7 @@ class Metrics:
         headers = headers_for(request)
         try:
             self._services.state(Door).admit(request)
-        except Refused as refusal:
+        except LoginRefused as refusal:
             reason = refusal.reason or "Send the header `Authorization: Bearer` with plugins.LLM.adminToken."
             return web.Response(status=refusal.status, text=f"{reason}\n", headers=headers | refusal.headers)
         exposition = _Exposition(self._tallies.so_far(), await self._readings())

@@ -11,7 +11,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from chinwag.infra.store.reply_traces import Reply
-from chinwag.llm.billing.ledger import SUCCESS, Attempt
+from chinwag.llm.billing.ledger import SUCCESS, UsageRecord
 
 MOST_VALUES = 50
 OTHER = "other"
@@ -54,7 +54,7 @@ class Tallies:
         for outcome in ("reply", "error"):
             self._counts.sums["replies"][outcome,] = 0
 
-    def count_attempt(self, attempt: Attempt) -> None:
+    def count_attempt(self, attempt: UsageRecord) -> None:
         with self._lock:
             sums, tokens = self._counts.sums, attempt.tokens
             model, workload = self._bounded("model", attempt.model), self._bounded("workload", attempt.workload)

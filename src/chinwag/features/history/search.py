@@ -13,7 +13,7 @@ from chinwag.features.history.folder import Folder
 from chinwag.features.history.tail import Tail
 from chinwag.features.history.wire import Answer, Logged, Query
 from chinwag.infra.logfiles.dates import DAY, EPOCH
-from chinwag.infra.logfiles.entry import Entry
+from chinwag.infra.logfiles.entry import LogEntry
 
 MOST_BYTES = 64 * 1024 * 1024
 MOST_WORDS = 8
@@ -72,9 +72,9 @@ class Search:
         found = self._with_replies(self._matches(words)) if words else iter(())
         if not words or _RECAP.search(self._query.query):
             found = chain(found, self._latest())
-        best: dict[Spot, Entry] = {}
+        best: dict[Spot, LogEntry] = {}
         # A bouncer's users each have a copy of the same lines.
-        first_in: dict[Entry, int] = {}
+        first_in: dict[LogEntry, int] = {}
         for spot, entry in found:
             if first_in.setdefault(entry, spot[0]) == spot[0]:
                 best.setdefault(spot, entry)
@@ -101,9 +101,9 @@ class Search:
             self._partial |= not tail.whole
             room -= len(tail)
 
-    def _matches(self, words: list[str]) -> list[tuple[Spot, Entry]]:
+    def _matches(self, words: list[str]) -> list[tuple[Spot, LogEntry]]:
         """Best first: those of the day asked for, then by the rarity of their words, then the latest."""
-        entries: dict[Spot, Entry] = {}
+        entries: dict[Spot, LogEntry] = {}
         weights: dict[re.Pattern[str], float] = {}
         for word in words:
             if self._out_of_time():
@@ -122,7 +122,7 @@ class Search:
                 scored.append((entry.at // DAY != self._day, -score, file, -offset))
         return [((file, -offset), entries[file, -offset]) for _, _, file, offset in sorted(scored)]
 
-    def _with_replies(self, matches: list[tuple[Spot, Entry]]) -> Iterator[tuple[Spot, Entry]]:
+    def _with_replies(self, matches: list[tuple[Spot, LogEntry]]) -> Iterator[tuple[Spot, LogEntry]]:
         """An answer seldom repeats the question's words."""
         for (file, start), match in matches:
             yield (file, start), match
@@ -132,7 +132,7 @@ class Search:
                 if entry.nick and 0 <= entry.at - match.at <= _REPLY_SECONDS:
                     yield (file, start), entry
 
-    def _latest(self) -> Iterator[tuple[Spot, Entry]]:
+    def _latest(self) -> Iterator[tuple[Spot, LogEntry]]:
         for file, tail in enumerate(self._tails):
             for start in tail.backwards():
                 if self._out_of_time():
@@ -145,6 +145,6 @@ class Search:
                     break
 
 
-def _logged(entry: Entry, rank: int) -> Logged:
+def _logged(entry: LogEntry, rank: int) -> Logged:
     time = f"{datetime.fromtimestamp(entry.at, UTC):%Y-%m-%dT%H:%M:%S}" if entry.at >= DAY else ""
     return Logged(entry.nick[:LONGEST_TEXT], entry.text[:LONGEST_TEXT], time, entry.action, rank)

@@ -14,9 +14,9 @@ from unicodedata import normalize
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
 from chinwag.infra.logfiles.dates import named_day
-from chinwag.infra.logfiles.entry import Entry
+from chinwag.infra.logfiles.entry import LogEntry
 from chinwag.infra.logfiles.files import GZIP_FAULTS, GZIP_MAGIC, LONGEST_LINE, check_form
-from chinwag.infra.logfiles.lines import Reader
+from chinwag.infra.logfiles.lines import LogParser
 
 _CHUNK = 256 * 1024
 _NEW_DAY = re.compile(rb"--- (?:Log opened|Day changed) ")
@@ -68,8 +68,8 @@ class Tail:
     def after(self, start: int) -> int:
         return self._data.find(b"\n", start) + 1 or len(self._data)
 
-    def entry(self, start: int) -> Entry:
-        reader = Reader(self._day)
+    def entry(self, start: int) -> LogEntry:
+        reader = LogParser(self._day)
         if days := bisect(self._day_lines, start):
             reader.read(0, self._line(self._day_lines[days - 1]))
         return reader.read(0, self._line(start))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.irc import Message
+from chinwag.core.host.irc import IrcMessage
 from chinwag.core.line import Place, is_channel
 from chinwag.core.text import one_line
 from chinwag.features.irc import arguments
@@ -37,7 +37,7 @@ class Listing:
     total: int | None
 
 
-def read(answer: Sequence[Message], place: Place) -> dict[str, Channel]:
+def read(answer: Sequence[IrcMessage], place: Place) -> dict[str, Channel]:
     """By folded name, busiest first, and without those that the server marks as secret or private."""
     found = {}
     for message in answer:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated
 
 from chinwag.core.errors import ChinwagError, ServiceError
-from chinwag.core.host.irc import Ability, Message, Query
+from chinwag.core.host.irc import Ability, IrcMessage, Query
 from chinwag.core.setting import Setting
 from chinwag.features.irc import arguments
 from chinwag.features.irc.queries import Server, access
@@ -61,7 +61,7 @@ async def delete_last_reply(call: Call) -> Result:
 async def _act(call: Call, command: str, params: tuple[str, ...], tags: dict[str, str]) -> None:
     place, target = call.line.place, call.line.target
 
-    def takes(message: Message) -> bool:
+    def takes(message: IrcMessage) -> bool:
         if message.command in _CANNOT_SEND:
             return place.fold(message.param(1)) in (place.fold(target), place.fold(place.channel))
         echo = message.ours and message.command == command and place.fold(message.param(0)) == place.fold(target)

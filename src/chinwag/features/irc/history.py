@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.irc import Ability, Message, Query
+from chinwag.core.host.irc import Ability, IrcMessage, Query
 from chinwag.core.line import Person
 from chinwag.core.text import one_line, without_controls
 from chinwag.features.irc import arguments
@@ -28,7 +28,7 @@ async def latest(call: Call, sight: Sight, target: str, count: int) -> list[str]
     if call.get(opt_in_only):
         raise ChinwagError("I read only lines addressed to me here, since privacyOptInOnly is on.")
 
-    def is_the_batch(message: Message) -> bool:
+    def is_the_batch(message: IrcMessage) -> bool:
         return message.command == "BATCH" and "chathistory" in message.param(0) and place.fold(message.param(1)) == here
 
     if irc.can(place.network, Ability.HISTORY):
@@ -44,7 +44,7 @@ async def latest(call: Call, sight: Sight, target: str, count: int) -> list[str]
     return lines
 
 
-def _is_withheld(call: Call, message: Message) -> bool:
+def _is_withheld(call: Call, message: IrcMessage) -> bool:
     people, place, text = call.services.consent.people, call.line.place, without_controls(message.param(1))
     if place.fold(message.nick) == place.fold(call.line.room.nick):
         return people.withholds_ours(place, text)
@@ -52,7 +52,7 @@ def _is_withheld(call: Call, message: Message) -> bool:
     return people.may_have(place, line.person) or people.are_quoted(place, text)
 
 
-def _shown(message: Message) -> str:
+def _shown(message: IrcMessage) -> str:
     text = message.param(1)
     if text.startswith("\x01") and not text.startswith(_ACTION):
         return ""

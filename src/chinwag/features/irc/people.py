@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.irc import Message, NoAnswer, Query
+from chinwag.core.host.irc import IrcMessage, NoAnswer, Query
 from chinwag.core.text import duration, one_line
 from chinwag.features.irc.sight import Sight
 
@@ -79,15 +79,15 @@ async def ping(sight: Sight, nick: str) -> str:
     return f"{nick} answered in {max(answer[-1].at - answer[0].at, 0) * 1000:.0f} ms."
 
 
-def userhost(user: Message) -> str:
+def userhost(user: IrcMessage) -> str:
     return f"{user.param(2)}@{user.param(3)}"
 
 
-def _realname(user: Message) -> str:
+def _realname(user: IrcMessage) -> str:
     return one_line(user.param(5), LONGEST_TEXT)
 
 
-def _channels(sight: Sight, answer: Sequence[Message]) -> Iterator[str]:
+def _channels(sight: Sight, answer: Sequence[IrcMessage]) -> Iterator[str]:
     marks, types = sight.view.status_marks, sight.view.channel_types
     for entry in (entry for message in answer if message.command == "319" for entry in message.param(2).split()):
         # `&` and `+` start both channels' names and status marks, so every reading must be harmless.
@@ -97,15 +97,15 @@ def _channels(sight: Sight, answer: Sequence[Message]) -> Iterator[str]:
             yield entry
 
 
-async def _ctcp(sight: Sight, nick: str, request: str) -> Sequence[Message]:
+async def _ctcp(sight: Sight, nick: str, request: str) -> Sequence[IrcMessage]:
     fold, text = sight.line.place.fold, f"\x01{request}\x01"
 
-    def ends(message: Message) -> bool:
+    def ends(message: IrcMessage) -> bool:
         if message.command == "NOTICE":
             return fold(message.nick) == fold(nick) and message.param(1).startswith(text[:-1])
         return message.command in ("401", "486", "531", "716") and fold(message.param(1)) == fold(nick)
 
-    def takes(message: Message) -> bool:
+    def takes(message: IrcMessage) -> bool:
         return ends(message) or (message.ours and fold(message.param(0)) == fold(nick) and message.param(1) == text)
 
     try:

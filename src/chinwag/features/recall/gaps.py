@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.irc import Ability, ChannelVisit, IrcAccess, Message, Query
+from chinwag.core.host.irc import Ability, ChannelVisit, IrcAccess, IrcMessage, Query
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import fields, log
 from chinwag.features.recall.archive import Archive, Merge, known_places
@@ -141,15 +141,15 @@ class Gaps:
             log.info("recall_filled %s", fields(channel=place.channel, lines=added))
 
 
-async def _history(irc: IrcAccess, visit: ChannelVisit, start: float) -> list[Message]:
+async def _history(irc: IrcAccess, visit: ChannelVisit, start: float) -> list[IrcMessage]:
     """From the latest line back to `start`, oldest first."""
     place, size = visit.place, str(min(visit.history_page or LARGEST_PAGE, LARGEST_PAGE))
 
-    def is_the_batch(message: Message) -> bool:
+    def is_the_batch(message: IrcMessage) -> bool:
         is_history = message.command == "BATCH" and "chathistory" in message.param(0)
         return is_history and place.fold(message.param(1)) == place.key
 
-    async def page(verb: str, mark: str) -> list[Message]:
+    async def page(verb: str, mark: str) -> list[IrcMessage]:
         query = Query("CHATHISTORY", (verb, place.channel, mark, size), is_the_batch)
         return list((await irc.ask(place.network, query, PATIENCE))[-1].batch)
 

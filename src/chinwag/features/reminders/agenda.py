@@ -23,7 +23,7 @@ from chinwag.infra.store.ownership import under_same_limits
 from chinwag.infra.store.tables import jobs
 from chinwag.runtime.api.call import Call
 from chinwag.text import times
-from chinwag.text.times import Reading
+from chinwag.text.times import ParsedTime
 
 Condition = ColumnElement[bool]
 
@@ -97,7 +97,9 @@ def tidy(call: Call, text: str, longest: int = LONGEST_TEXT) -> str:
     return one_line(call.services.outbox.clean(text), longest)
 
 
-async def add(call: Call, owner: Owner, reading: Reading, zone: Zone, mode: Mode, replaces: int | None = None) -> str:
+async def add(
+    call: Call, owner: Owner, reading: ParsedTime, zone: Zone, mode: Mode, replaces: int | None = None
+) -> str:
     line, irc, now, due = call.line, call.services.host.irc, call.services.clock.now(), reading.at.timestamp()
     check_time(call, due, recurs=bool(reading.rule))
     entry = Entry(
@@ -188,7 +190,7 @@ def _corrects(entry: Entry, due: float, job: Job) -> bool:
     return abs(due - job.due) < near
 
 
-def fires_in_an_hour(reading: Reading) -> int:
+def fires_in_an_hour(reading: ParsedTime) -> int:
     count = 0
     at: datetime | None = reading.at
     while reading.rule and at and at.timestamp() < reading.at.timestamp() + 3600:

@@ -4,7 +4,7 @@ import re
 
 from chinwag.features.reminders.settings import feature
 from chinwag.features.reminders.tools import cancel_pending_task
-from chinwag.runtime.safety.guards import Facts, Objection, bare_words
+from chinwag.runtime.safety.guards import Objection, TurnFacts, bare_words
 from chinwag.text.checks.claims import CANCEL_REQUEST, Effect
 from chinwag.text.checks.history_filters import CheckedReply
 from chinwag.text.checks.own_words import own_words
@@ -13,7 +13,7 @@ NOT_CANCELLED = '(I haven\'t cancelled anything: "remind list" shows the ids, an
 
 
 @feature.guard(note=NOT_CANCELLED)
-def unmade_cancellation(reply: CheckedReply, facts: Facts) -> Objection | None:
+def unmade_cancellation(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to an answer to "cancel my reminder" that didn't try to, or that confirms what didn't happen."""
     if Effect.CANCEL in facts.now.effects or not re.match(CANCEL_REQUEST, reply.question, re.IGNORECASE):
         return None

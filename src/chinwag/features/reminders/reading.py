@@ -19,7 +19,7 @@ from chinwag.runtime.api.feature import Command, Request
 from chinwag.runtime.dispatch.admission import private_messages
 from chinwag.runtime.dispatch.rate_limits import ASK
 from chinwag.text import times
-from chinwag.text.times import Reading, Unreadable
+from chinwag.text.times import ParsedTime, Unreadable
 
 REWRITE = files(__package__).joinpath("rewrite.txt").read_text("utf-8").strip()
 PARSING = Workload("remind", CHAT.chain)
@@ -27,14 +27,14 @@ MOST_TOKENS = 1000
 _FAR_ZONES = [timezone(timedelta(minutes=minutes)) for minutes in (zones.WESTMOST, zones.EASTMOST)]
 
 
-async def by_code(call: Call, phrase: str) -> tuple[Reading, Zone]:
+async def by_code(call: Call, phrase: str) -> tuple[ParsedTime, Zone]:
     zone = await zones.known(call)
     if not zone.settled and _zone_matters(call, phrase):
         zone = await zones.ask_client(call)
     return _read(call, phrase, zone.info), zone
 
 
-async def by_any_means(call: Call, phrase: str) -> tuple[Reading, Zone]:
+async def by_any_means(call: Call, phrase: str) -> tuple[ParsedTime, Zone]:
     try:
         return await by_code(call, phrase)
     except Unreadable as unreadable:
@@ -51,7 +51,7 @@ async def by_any_means(call: Call, phrase: str) -> tuple[Reading, Zone]:
         return replace(reading, text=rest.strip() if _words(rest) <= _words(phrase) else phrase), zone
 
 
-def _read(call: Call, phrase: str, zone: tzinfo) -> Reading:
+def _read(call: Call, phrase: str, zone: tzinfo) -> ParsedTime:
     return times.read(phrase, datetime.fromtimestamp(call.services.clock.now(), zone), zone)
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from sqlalchemy import Connection, select
 
 from chinwag.core.errors import ChinwagError
-from chinwag.core.host.irc import Message, Query
+from chinwag.core.host.irc import IrcMessage, Query
 from chinwag.core.line import Line
 from chinwag.infra.store.database import WriteFailed, saving
 from chinwag.infra.store.ownership import of_sender
@@ -60,7 +60,7 @@ async def ask_client(call: Call) -> Zone:
     if irc is None or not line.person.userhost:
         return Zone(settled=True)
 
-    def answers(message: Message) -> bool:
+    def answers(message: IrcMessage) -> bool:
         theirs = message.command == "NOTICE" and line.place.fold(message.nick) == line.place.fold(call.nick)
         return theirs and message.param(1).upper().startswith("\x01TIME ")
 

@@ -27,7 +27,7 @@ class Token:
     expires: float
 
 
-class Tokens:
+class PurgeTokens:
     """The one purge that each channel has waiting."""
 
     def __init__(self, services: Services) -> None:
@@ -92,7 +92,7 @@ async def _dump(call: Call, rest: str) -> str:
 
 
 async def _purge(call: Call, token: str) -> str:
-    services, place, tokens = call.services, call.line.place, call.services.state(Tokens)
+    services, place, tokens = call.services, call.line.place, call.services.state(PurgeTokens)
     if not token:
         confirm = f"{call.line.room.prefixes[:1]}versepurge {call.channel} {tokens.issue(call)}"
         return f"This deletes the whole verse of {call.channel}. To go on, say within {TOKEN_SECONDS} s: {confirm}"

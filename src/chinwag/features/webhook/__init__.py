@@ -7,7 +7,7 @@ from aiohttp import web
 
 from chinwag import events
 from chinwag.features.webhook.actions import ACTIONS, Actions
-from chinwag.features.webhook.receiver import Receiver
+from chinwag.features.webhook.receiver import WebhookRoute
 from chinwag.features.webhook.settings import feature
 from chinwag.runtime.api.call import Services
 
@@ -16,7 +16,7 @@ __all__ = ["feature"]
 
 @feature.route
 def hooks(services: Services) -> web.AbstractRouteDef:
-    return Receiver(services)
+    return WebhookRoute(services)
 
 
 @feature.background

@@ -35,7 +35,7 @@ class _AnyPathThat(web.DynamicResource):
         return await super().resolve(request) if self._fits(request) else (None, set())
 
 
-class Receiver(web.AbstractRouteDef):
+class WebhookRoute(web.AbstractRouteDef):
     def __init__(self, services: Services) -> None:
         self._services = services
         self._proved = Allowance(services.clock, FOR_A_HOOK, "requests to one hook")

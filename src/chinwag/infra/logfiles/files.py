@@ -8,8 +8,8 @@ from pathlib import Path
 
 from chinwag.core.errors import ChinwagError
 from chinwag.infra.logfiles.dates import named_day
-from chinwag.infra.logfiles.entry import Entry
-from chinwag.infra.logfiles.lines import Reader
+from chinwag.infra.logfiles.entry import LogEntry
+from chinwag.infra.logfiles.lines import LogParser
 
 LONGEST_LINE = 65_536
 GZIP_MAGIC = b"\x1f\x8b"
@@ -17,9 +17,9 @@ GZIP_FAULTS = (EOFError, gzip.BadGzipFile, zlib.error)
 _MOST_STRAY_NULS = 3
 
 
-def read_log(path: Path) -> Iterator[Entry]:
+def read_log(path: Path) -> Iterator[LogEntry]:
     """Yield an entry for each line of the file, in order. A fault is raised when the reading comes to it."""
-    reader, spoken, blank = Reader(named_day(path) or 0), False, True
+    reader, spoken, blank = LogParser(named_day(path) or 0), False, True
     for number, line in enumerate(_lines(path), 1):
         if not spoken:
             check_form(path, number, line)

@@ -4,7 +4,7 @@ import re
 
 from chinwag.core.text import without_controls
 from chinwag.infra.logfiles.dates import Calendar, midnight
-from chinwag.infra.logfiles.entry import Entry
+from chinwag.infra.logfiles.entry import LogEntry
 
 _STAMP = re.compile(
     r"(\[)?(?:(\d{4})[-/](\d\d)[-/](\d\d)(?:T| +))?([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d|60)(?:[.,]\d+)?)?"
@@ -30,14 +30,14 @@ _ARCHIVE_EVENT = re.compile(r"\]  ?has (?:joined|left|quit)\b| has (?:joined|lef
 _WITHHELD = "-= THIS MESSAGE NOT LOGGED =-"
 
 
-class Reader:
+class LogParser:
     """Parses a log's lines, which it must be given in order. `day` is the midnight on which the log starts."""
 
     def __init__(self, day: int = 0) -> None:
         self._calendar = Calendar(day)
         self._speech_is_unstamped = False
 
-    def read(self, number: int, line: str) -> Entry:
+    def read(self, number: int, line: str) -> LogEntry:
         """Parse the next line. One that nobody said gives an entry with no nick."""
         line = line.rstrip("\r\n")
         if not line.isprintable():
@@ -51,9 +51,9 @@ class Reader:
             start, said = 0, self._unstamped(line)
         at = float(self._calendar.now)
         if not said or line[said.end() :] == _WITHHELD:
-            return Entry(number, at, "", line[start:].strip().replace("\t", " "))
+            return LogEntry(number, at, "", line[start:].strip().replace("\t", " "))
         is_action = said.re is _ACTION or said.re is _ARCHIVE_ACTION
-        return Entry(number, at, said[1].replace(" ", ""), line[said.end() :], is_action)
+        return LogEntry(number, at, said[1].replace(" ", ""), line[said.end() :], is_action)
 
     def _keep_time(self, stamp: re.Match[str]) -> bool:
         bracket, year, month, day, hour, minute, second, half = stamp.groups()

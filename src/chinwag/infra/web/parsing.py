@@ -72,7 +72,7 @@ def _finish(tokens: list[Token]) -> None:
         _finish(token.children or [])
 
 
-def _with_empty_fences(markdown: str, found: list[fences.Found], in_place: bool) -> str:
+def _with_empty_fences(markdown: str, found: list[fences.FoundBlock], in_place: bool) -> str:
     """Puts a numbered, empty fence for each block: inside its list or quotation, or else at the left edge."""
     parts, at = [], 0
     for number, one in enumerate(found):

@@ -15,7 +15,7 @@ FOLLOW_SECONDS = 2
 MOST_CONNECTIONS = 400
 
 
-class Server:
+class WebServer:
     """Serves the routes that the site and the features add."""
 
     def __init__(self, settings: Settings) -> None:

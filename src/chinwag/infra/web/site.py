@@ -24,7 +24,7 @@ from chinwag.infra.store.database import Database
 from chinwag.infra.web.folder import Folder
 from chinwag.infra.web.page import Page, RenderRequest
 from chinwag.infra.web.policy import content_policy
-from chinwag.infra.web.server import Server
+from chinwag.infra.web.server import WebServer
 from chinwag.infra.web.settings import listen, root, upload_url, url_base
 
 Suffix = Literal["html", "txt", "json", "jpg", "png", "gif", "webp", "mp4"]
@@ -71,7 +71,7 @@ class Site:
         self._clock = clock
         self.folder = Folder(host, database, clock)
         self._renderer = renderer
-        self.server = Server(host)
+        self.server = WebServer(host)
         self.server.add(web.get(rf"/llm/{{name:[A-Za-z0-9_-]+\.(?:{'|'.join(_TYPES)})}}", self._serve))
 
     @property

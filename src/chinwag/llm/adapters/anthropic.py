@@ -1,6 +1,6 @@
 """Anthropic's Messages API."""
 
-from chinwag.llm.adapters.base import Request, Tools, count, in_place
+from chinwag.llm.adapters.base import HttpRequest, Tools, count, in_place
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import Endpoint, Model
@@ -11,7 +11,7 @@ _FAILED_STOPS = {
 }
 
 
-def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
     """Return the Messages request for the prompt."""
     body: Json = {
         "model": model.name,
@@ -28,7 +28,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         if prompt.force:
             body["tool_choice"] = {"type": "tool", "name": prompt.force}
     headers = {"x-api-key": endpoint.key, "anthropic-version": "2023-06-01"}
-    return Request(endpoint.base.removesuffix("/v1") + "/v1/messages", headers, body)
+    return HttpRequest(endpoint.base.removesuffix("/v1") + "/v1/messages", headers, body)
 
 
 def read(body: Json) -> Completion:

@@ -11,7 +11,7 @@ Tools = tuple[ToolSpec, ...]
 
 
 @dataclass(frozen=True)
-class Request:
+class HttpRequest:
     """An HTTP POST with a JSON body."""
 
     url: str
@@ -22,7 +22,7 @@ class Request:
 class Adapter(Protocol):
     """Translates between our prompts and completions and one provider's format. A module can be one."""
 
-    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
         """Return the HTTP request that asks the model."""
 
     def read(self, body: Json) -> Completion:

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from chinwag.llm.adapters.base import Request, Tools, count
+from chinwag.llm.adapters.base import HttpRequest, Tools, count
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import Endpoint, Model
@@ -15,7 +15,7 @@ _UNSIGNED: Json = {"thoughtSignature": "skip_thought_signature_validator"}
 _NEVER_SIGN = ("gemini-1", "gemini-2", "gemma")
 
 
-def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
     """Return the generateContent request for the prompt."""
     signs = not model.name.removeprefix("models/").startswith(_NEVER_SIGN)
     body: Json = {
@@ -33,7 +33,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         body["tools"] = _tools(prompt.tools)
         if prompt.force:
             body["toolConfig"] = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [prompt.force]}}
-    return Request(f"{address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
+    return HttpRequest(f"{address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
 
 
 def address(model: Model, endpoint: Endpoint) -> str:

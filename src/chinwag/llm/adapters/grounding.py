@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from chinwag.llm.adapters import anthropic, gemini, responses
-from chinwag.llm.adapters.base import Adapter, Request
+from chinwag.llm.adapters.base import Adapter, HttpRequest
 from chinwag.llm.billing.estimates import MOST_SEARCHES
 from chinwag.llm.messages import Completion, Json, Prompt
 from chinwag.llm.providers import OPENAI, OPENAI_URL, Endpoint, Model
 
 
-class Responses:
+class ResponsesSearch:
     """Searches through the Responses API of OpenAI and xAI."""
 
-    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
         """Return a request that offers the `web_search` tool."""
         request = responses.request(model, endpoint, prompt)
         request.body["tools"] = [{"type": "web_search"}]
@@ -28,7 +28,7 @@ class Responses:
 class AnthropicSearch:
     """Searches through Anthropic's API, where a long search pauses and must be resumed."""
 
-    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
         """Return a request that offers the search tool, and resumes from the prompt's steps."""
         request = anthropic.request(model, endpoint, replace(prompt, steps=()))
         request.body["tools"] = [{"type": "web_search_20250305", "name": "web_search", "max_uses": MOST_SEARCHES}]
@@ -51,7 +51,7 @@ class AnthropicSearch:
 class GoogleSearch:
     """Searches through Gemini's grounding."""
 
-    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+    def request(self, model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
         """Return a request that offers the `google_search` tool."""
         request = gemini.request(model, endpoint, prompt)
         request.body["tools"] = [{"google_search": {}}]
@@ -70,8 +70,8 @@ class GoogleSearch:
 
 
 SEARCH_ADAPTERS: dict[str, Adapter] = {
-    "openai": Responses(),
-    "xai": Responses(),
+    "openai": ResponsesSearch(),
+    "xai": ResponsesSearch(),
     "anthropic": AnthropicSearch(),
     "gemini": GoogleSearch(),
 }

@@ -6,7 +6,7 @@ from typing import Literal
 
 from chinwag.core.errors import ServiceError
 from chinwag.llm.adapters import gemini
-from chinwag.llm.adapters.base import Request, bearer, charged, count
+from chinwag.llm.adapters.base import HttpRequest, bearer, charged, count
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Image, Json, Tokens
 from chinwag.llm.providers import Endpoint, Model, Provider
@@ -62,7 +62,7 @@ def check(model: Model, setting: str, *, editing: bool = False) -> None:
         raise ServiceError(f"I have no model for pictures: set {setting} to an openai/, xai/ or gemini/ one.")
 
 
-def request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request:
+def request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> HttpRequest:
     """Return the HTTP request for a picture, in the provider's format."""
     if model.provider.api == "gemini":
         return _gemini_request(model, endpoint, wanted)
@@ -78,7 +78,7 @@ def request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request
         sizes = {"dall-e-2": {}, "dall-e-3": _DALL_E_3_SIZES}.get(model.name, _SIZES)
         body["size"] = sizes.get(wanted.aspect, _SIZES["square"])
     action = "edits" if wanted.original else "generations"
-    return Request(f"{endpoint.base}/images/{action}", bearer(endpoint), body)
+    return HttpRequest(f"{endpoint.base}/images/{action}", bearer(endpoint), body)
 
 
 def read(model: Model, body: Json) -> Picture:
@@ -118,7 +118,7 @@ def _read_openai(body: Json) -> Picture:
     raise Fault(Failure.CONTENT_BLOCKED, "no picture in the answer", tokens=tokens)
 
 
-def _gemini_request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> Request:
+def _gemini_request(model: Model, endpoint: Endpoint, wanted: PictureRequest) -> HttpRequest:
     parts: list[Json] = [{"text": wanted.prompt}]
     config: Json = {"responseModalities": ["TEXT", "IMAGE"]}
     if wanted.original:
@@ -126,7 +126,7 @@ def _gemini_request(model: Model, endpoint: Endpoint, wanted: PictureRequest) ->
     else:
         config["imageConfig"] = {"aspectRatio": _RATIOS[wanted.aspect]}
     body = {"contents": [{"role": "user", "parts": parts}], "generationConfig": config}
-    return Request(f"{gemini.address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
+    return HttpRequest(f"{gemini.address(model, endpoint)}:generateContent", {"x-goog-api-key": endpoint.key}, body)
 
 
 def _own_size(wanted: PictureRequest) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from chinwag.llm.adapters.base import Request, Tools, bearer, charged, count, system_messages
+from chinwag.llm.adapters.base import HttpRequest, Tools, bearer, charged, count, system_messages
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import OPENAI_URL, Endpoint, Model
@@ -13,7 +13,7 @@ from chinwag.llm.providers import OPENAI_URL, Endpoint, Model
 _REASONING_MODEL = re.compile(r"o\d|gpt-(?:[5-9]|\d\d(?!-turbo))")
 
 
-def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
     """Return the Chat Completions request for the prompt."""
     newer = endpoint.base == OPENAI_URL or _REASONING_MODEL.match(model.name)
     body: Json = {
@@ -35,7 +35,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
     if prompt.schema:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": prompt.schema}}
         body["temperature"] = 0
-    return Request(endpoint.base.removesuffix("/chat/completions") + "/chat/completions", bearer(endpoint), body)
+    return HttpRequest(endpoint.base.removesuffix("/chat/completions") + "/chat/completions", bearer(endpoint), body)
 
 
 def read(body: Json) -> Completion:

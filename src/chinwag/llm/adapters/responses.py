@@ -3,7 +3,7 @@
 import json
 import re
 
-from chinwag.llm.adapters.base import Request, Tools, charged, count, in_place, system_messages
+from chinwag.llm.adapters.base import HttpRequest, Tools, charged, count, in_place, system_messages
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Message, Prompt, Step, Tokens, ToolCall
 from chinwag.llm.providers import OPENAI, OPENAI_URL, Endpoint, Model
@@ -29,7 +29,7 @@ def translated(extra: Json) -> Json:
     return fields
 
 
-def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
+def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> HttpRequest:
     """Return the Responses request for the prompt."""
     body: Json = {
         "model": model.name,
@@ -49,7 +49,7 @@ def request(model: Model, endpoint: Endpoint, prompt: Prompt) -> Request:
         body["include"] = ["reasoning.encrypted_content"]
         if prompt.force:
             body["tool_choice"] = {"type": "function", "name": prompt.force}
-    return Request(f"{endpoint.base}/responses", {"Authorization": f"Bearer {endpoint.key}"}, body)
+    return HttpRequest(f"{endpoint.base}/responses", {"Authorization": f"Bearer {endpoint.key}"}, body)
 
 
 def read(body: Json) -> Completion:

@@ -29,7 +29,7 @@ class Purpose:
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class UsageRecord:
     """What a usage row says, without who or where."""
 
     workload: str
@@ -46,7 +46,7 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._last_call: BoundedDict[tuple[str, str, str], float] = BoundedDict(1000)
-        self.watchers: list[Callable[[Attempt], None]] = []
+        self.watchers: list[Callable[[UsageRecord], None]] = []
 
     def record(
         self,
@@ -116,7 +116,7 @@ class Ledger:
     ) -> None:
         line, failure = purpose.line, outcome.kind if isinstance(outcome, Fault) else None
         status = failure.name.lower() if failure else SUCCESS
-        attempt = Attempt(
+        attempt = UsageRecord(
             purpose.workload.label, str(model), status, ended - began, dollars, outcome.tokens or Tokens()
         )
         row = {

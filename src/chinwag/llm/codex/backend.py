@@ -8,7 +8,7 @@ import asyncio
 
 from chinwag.core.line import Place
 from chinwag.core.setting import Settings
-from chinwag.llm.codex.reply import Reply, Target
+from chinwag.llm.codex.reply import CodexTurn, Target
 from chinwag.llm.failures import MISSHAPEN, Failure, Fault
 from chinwag.llm.messages import Completion, Prompt
 from chinwag.llm.providers import Endpoint, Model, codex_effort, codex_timeout
@@ -22,14 +22,14 @@ class Codex:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._waiting: dict[Reply, asyncio.TimerHandle] = {}
+        self._waiting: dict[CodexTurn, asyncio.TimerHandle] = {}
         self._ending: set[asyncio.Task[None]] = set()
 
     async def attempt(self, model: Model, endpoint: Endpoint, prompt: Prompt, place: Place) -> Completion:
         """Ask once, going on with the prompt's open turn if it has one. Raises `Fault`."""
         target = Target(endpoint, model.name, self._settings.get(codex_effort, place))
         waiting = self._claim(target, prompt)
-        reply = waiting or Reply(target, prompt)
+        reply = waiting or CodexTurn(target, prompt)
         try:
             completion = await self._advance(reply, prompt if waiting else None)
         except BaseException as error:
@@ -49,9 +49,9 @@ class Codex:
             self._end(reply)
         await asyncio.gather(*self._ending)
 
-    def _claim(self, target: Target, prompt: Prompt) -> Reply | None:
+    def _claim(self, target: Target, prompt: Prompt) -> CodexTurn | None:
         reply = prompt.steps[-1].native if prompt.steps else None
-        if not isinstance(reply, Reply) or reply not in self._waiting:
+        if not isinstance(reply, CodexTurn) or reply not in self._waiting:
             return None
         if not reply.is_continued_by(target, prompt):
             self._end(reply)
@@ -59,7 +59,7 @@ class Codex:
         self._waiting.pop(reply).cancel()
         return reply
 
-    async def _advance(self, reply: Reply, with_results: Prompt | None) -> Completion:
+    async def _advance(self, reply: CodexTurn, with_results: Prompt | None) -> Completion:
         seconds = self._settings.get(codex_timeout)
         try:
             async with asyncio.timeout(seconds):
@@ -69,7 +69,7 @@ class Codex:
         except MISSHAPEN as error:
             raise Fault(Failure.UNREADABLE, f"{type(error).__name__}: {error}") from None
 
-    def _end(self, reply: Reply) -> None:
+    def _end(self, reply: CodexTurn) -> None:
         """End the reply in the background, so that neither the asker nor a slot waits for the server."""
         if timer := self._waiting.pop(reply, None):
             timer.cancel()

@@ -29,7 +29,7 @@ _REFUSALS: dict[str, Json] = {
 }
 
 
-class Connection:
+class CodexConnection:
     """One WebSocket to the server. Its methods raise `Fault`.
 
     `listener` gets the notifications and the calls to our tools. Whatever else the server asks for is refused.

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from itertools import chain, repeat
 
 from chinwag.llm.codex import confinement, items
-from chinwag.llm.codex.connection import CLOSING_SECONDS, Connection
+from chinwag.llm.codex.connection import CLOSING_SECONDS, CodexConnection
 from chinwag.llm.codex.progress import Progress
 from chinwag.llm.failures import MISSHAPEN, Fault
 from chinwag.llm.messages import Completion, Json, Prompt, ToolCall
@@ -32,14 +32,14 @@ class Target:
     effort: str
 
 
-class Reply:
+class CodexTurn:
     """One turn on the server. While it waits for the results of calls, it is the `Completion.native`."""
 
     def __init__(self, target: Target, prompt: Prompt) -> None:
         self._target = target
         self._prompt = prompt
         self.progress = Progress()
-        self._connection = Connection(self.progress.hear)
+        self._connection = CodexConnection(self.progress.hear)
         self._thread_id = ""
         self._has_turn = False
         self._unanswered: list[Json] = []

@@ -10,7 +10,7 @@ from time import gmtime, strftime
 from typing import NamedTuple
 
 from chinwag.core.bounded_dict import BoundedDict
-from chinwag.infra.logfiles import Entry
+from chinwag.infra.logfiles import LogEntry
 from chinwag.text.reply.sanitise import plain
 from chinwag.text.threads import REACH
 
@@ -27,7 +27,7 @@ _KNOTS = {(False, False): "•", (False, True): "┌", (True, True): "├", (Tru
 class Row(NamedTuple):
     number: int
     parent: int
-    entry: Entry
+    entry: LogEntry
 
 
 @dataclass(eq=False)

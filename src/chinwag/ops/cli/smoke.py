@@ -15,7 +15,7 @@ from chinwag.ops.cli.options import F, bot_options, chosen_home, chosen_settings
 if TYPE_CHECKING:
     from chinwag.ops.smoke.harness import Harness
     from chinwag.ops.smoke.plan import Case, Network
-    from chinwag.ops.smoke.trial import Manner, Outcome
+    from chinwag.ops.smoke.trial import CaseResult, Manner
 
 # Seconds of quiet that end a reply. A real bot paces its lines a second or two apart.
 IDLE, LOCAL_IDLE = 2.5, 0.02
@@ -118,7 +118,7 @@ def _check_call(local: bool, servers: Sequence[str], given: dict[str, Any]) -> N
 
 def _remote(
     servers: Sequence[str], channels: Sequence[str], cases: list["Case"], manner: "Manner", dry_run: bool
-) -> tuple[list["Outcome"], dict[str, str]]:
+) -> tuple[list["CaseResult"], dict[str, str]]:
     import asyncio
 
     from chinwag.hosts.limnoria.config.saved import Saved
@@ -163,7 +163,7 @@ def _harness(channels: Sequence[str], given: dict[str, Any]) -> "Harness":
 
 def _local(
     harness: "Harness", cases: list["Case"], manner: "Manner", dry_run: bool
-) -> tuple[list["Outcome"], dict[str, str]]:
+) -> tuple[list["CaseResult"], dict[str, str]]:
     import asyncio
     import signal
 
@@ -178,7 +178,7 @@ def _local(
     if harness.model or click.get_current_context().meta.get("apiBase"):
         prepare_model(harness.own_settings())
 
-    async def run() -> tuple[list["Outcome"], dict[str, str]]:
+    async def run() -> tuple[list["CaseResult"], dict[str, str]]:
         task = asyncio.current_task()
         assert task
         for number in (signal.SIGTERM, signal.SIGHUP):
@@ -200,7 +200,7 @@ def _list(network: "Network", cases: Sequence["Case"], manner: "Manner") -> None
             click.echo(f"{channel.prefix}{case.body}{'  [multiline]' * case.multiline}")
 
 
-def _sum_up(outcomes: Sequence["Outcome"], strict: bool) -> None:
+def _sum_up(outcomes: Sequence["CaseResult"], strict: bool) -> None:
     wrong = [outcome for outcome in outcomes if outcome.complaint]
     for outcome in wrong:
         click.echo(f"!! {outcome.case.body} ({outcome.where}): {outcome.complaint}")

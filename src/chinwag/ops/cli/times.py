@@ -11,7 +11,7 @@ from chinwag.ops.cli.options import homeless
 from chinwag.ops.cli.piped import input_lines
 
 if TYPE_CHECKING:
-    from chinwag.text.times import Reading
+    from chinwag.text.times import ParsedTime
 
 
 @click.command()
@@ -54,7 +54,7 @@ def time(phrase: tuple[str, ...], now: str | None, tz: str, as_json: bool) -> No
         sys.exit(1)
 
 
-def _times(reading: "Reading") -> list[datetime]:
+def _times(reading: "ParsedTime") -> list[datetime]:
     from chinwag.text.times import following
 
     times = [reading.at]
@@ -63,7 +63,7 @@ def _times(reading: "Reading") -> list[datetime]:
     return times
 
 
-def _in_words(reading: "Reading", now: datetime) -> str:
+def _in_words(reading: "ParsedTime", now: datetime) -> str:
     from chinwag.text.times import describe, show
 
     rows = {

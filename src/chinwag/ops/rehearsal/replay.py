@@ -17,7 +17,7 @@ from chinwag.core.line import Line, Person
 from chinwag.core.text import without_controls
 from chinwag.features import FEATURES, chat
 from chinwag.features.chat.smart import Smart
-from chinwag.infra.logfiles import Entry
+from chinwag.infra.logfiles import LogEntry
 from chinwag.infra.store.sqlite import Sqlite
 from chinwag.llm.billing import prices
 from chinwag.llm.messages import Tokens
@@ -49,7 +49,7 @@ _QUIET_FEATURES = [
 class Cue:
     """A line that the bot took up."""
 
-    entry: Entry
+    entry: LogEntry
     why: str
     # Nobody had addressed the bot.
     unasked: bool = False
@@ -85,7 +85,7 @@ class _Scratch(Sqlite):
         pass
 
 
-def rehearse(entries: Iterable[Entry], host: Understudy, seed: int) -> Report:
+def rehearse(entries: Iterable[LogEntry], host: Understudy, seed: int) -> Report:
     moments = spread(entry for entry in entries if entry.nick)
     if (first := next(moments, None)) is None:
         raise ChinwagError("Nobody says anything in that log, or it is in a format that I don't know.")
@@ -117,7 +117,7 @@ class _Replay:
         self._held: Counter[str] = Counter()
         self._verdict: Why | Hold | None = None
 
-    async def run(self, moments: Iterator[tuple[float, Entry]]) -> Report:
+    async def run(self, moments: Iterator[tuple[float, LogEntry]]) -> Report:
         clock, count, at = self._services.clock, 0, self._start
         for at, entry in moments:
             # A line whose time runs backwards still comes after the one before it.
@@ -131,7 +131,7 @@ class _Replay:
             self._held[cue.held] += 1
         return Report(count, at - self._start, [cue for cue in cues if cue.spoke or cue.model], self._held)
 
-    def _read(self, entry: Entry) -> None:
+    def _read(self, entry: LogEntry) -> None:
         host, services, fold = self._host, self._services, self._host.place.fold
         if fold(entry.nick) == fold(host.room.nick):
             self._held["said by the bot's own nick"] += 1
@@ -163,7 +163,7 @@ class _Replay:
             case _:
                 self._held["left to Limnoria"] += 1
 
-    def _overhear(self, entry: Entry, line: Line) -> None:
+    def _overhear(self, entry: LogEntry, line: Line) -> None:
         self._verdict = None
         self._engine.start(Overheard(line), self._around)
         match self._verdict:

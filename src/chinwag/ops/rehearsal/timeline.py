@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise
 
 from chinwag.core.clock import Clock
-from chinwag.infra.logfiles import Entry
+from chinwag.infra.logfiles import LogEntry
 
 
 class _Skipper(selectors.SelectSelector):
@@ -40,11 +40,11 @@ class LoopClock(Clock):
         return self.now()
 
 
-def spread(entries: Iterable[Entry]) -> Iterator[tuple[float, Entry]]:
+def spread(entries: Iterable[LogEntry]) -> Iterator[tuple[float, LogEntry]]:
     """Each entry with its moment. Those with one timestamp share out its second, or its minute if it has no seconds."""
     seconds_seen = False
     runs = ((at, list(run)) for at, run in groupby(entries, key=lambda entry: entry.at))
-    for (at, same), (following, _) in pairwise(chain(runs, [(0.0, list[Entry]())])):
+    for (at, same), (following, _) in pairwise(chain(runs, [(0.0, list[LogEntry]())])):
         seconds_seen = seconds_seen or bool(at % 60 or following % 60)
         for index, entry in enumerate(same):
             yield at + (1 if seconds_seen else 60) * index / len(same), entry

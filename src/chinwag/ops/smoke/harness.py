@@ -20,7 +20,7 @@ from chinwag.llm.providers import OPENAI, PROVIDERS
 from chinwag.llm.workloads import assistant_model
 from chinwag.ops.smoke import plan, stand_ins, template, trial
 from chinwag.ops.smoke.plan import Case, Channel, Network
-from chinwag.ops.smoke.trial import Manner, Outcome
+from chinwag.ops.smoke.trial import CaseResult, Manner
 from chinwag.testing.bot import BotProcess
 from chinwag.testing.server import Server
 from chinwag.testing.service import Service
@@ -67,7 +67,7 @@ class Harness:
         with _private_home() as empty:
             return Console(empty, [(name, value) for name, value in self.settings if setting_named(name)])
 
-    async def run(self, cases: Sequence[Case] | None, manner: Manner) -> tuple[list[Outcome], dict[str, str]]:
+    async def run(self, cases: Sequence[Case] | None, manner: Manner) -> tuple[list[CaseResult], dict[str, str]]:
         """With no cases, the declared ones; it then also returns why each other command was left out."""
         manner = replace(manner, password=secrets.token_hex(12), settles=True)
         async with Server(self.port) as server, stand_ins.Improviser() as model, Service() as service:

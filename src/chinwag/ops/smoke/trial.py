@@ -39,7 +39,7 @@ class Manner:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     where: str
     case: Case
     reply: tuple[str, ...]
@@ -59,7 +59,7 @@ class Outcome:
         return "" if re.search(self.case.answer, " ".join(self.reply)) else f"expected /{self.case.answer}/"
 
 
-async def run(network: Network, cases: Sequence[Case], manner: Manner) -> list[Outcome]:
+async def run(network: Network, cases: Sequence[Case], manner: Manner) -> list[CaseResult]:
     nick, watch = manner.nick_beside(network.bot), manner.say if manner.verbose else None
     async with Tester(network, nick, manner.password, manner.connect_timeout, watch) as tester:
         outcomes, rests = [], Rests(*network.rate)
@@ -74,7 +74,7 @@ async def run(network: Network, cases: Sequence[Case], manner: Manner) -> list[O
                     if seconds > 2:
                         manner.say(f"-- resting {seconds:.0f} s, to keep within the bot's limits")
                     await visit.rest(seconds)
-                outcomes.append(outcome := Outcome(f"{channel.name} on {network.name}", case, await visit.ask(case)))
+                outcomes.append(outcome := CaseResult(f"{channel.name} on {network.name}", case, await visit.ask(case)))
                 rests.note(asyncio.get_running_loop().time())
                 if outcome.complaint:
                     manner.say(f"!! {outcome.complaint}")

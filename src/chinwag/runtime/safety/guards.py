@@ -56,7 +56,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Facts:
+class TurnFacts:
     """What code knows about the turn."""
 
     now: Record
@@ -110,7 +110,7 @@ class Objection:
         return text
 
 
-Guard = Callable[[CheckedReply, Facts], Objection | None]
+Guard = Callable[[CheckedReply, TurnFacts], Objection | None]
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class FeatureGuard:
     note: str
 
 
-def invented_link(reply: CheckedReply, facts: Facts) -> Objection | None:
+def invented_link(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to a link under our own address that neither a tool nor the asker gave."""
     # An earlier picture's link is real, but it must not pass for a new picture.
     earlier = facts.earlier.texts if _ASKS_FOR_A_LINK.search(reply.question) else ()
@@ -139,7 +139,7 @@ def invented_link(reply: CheckedReply, facts: Facts) -> Objection | None:
     return Objection(fault, nudge, "(I made no such page, so there is no link to give)", tool, links)
 
 
-def false_blame(reply: CheckedReply, facts: Facts) -> Objection | None:
+def false_blame(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to a complaint about the bot's own tools when none has failed."""
     if not tool_complaint(reply) or _record(reply, facts).a_tool_failed or _MAKE_BELIEVE.match(reply.question):
         return None
@@ -152,7 +152,7 @@ def false_blame(reply: CheckedReply, facts: Facts) -> Objection | None:
     )
 
 
-def false_claim(reply: CheckedReply, facts: Facts) -> Objection | None:
+def false_claim(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to a report of an action that no tool did."""
     effects = _record(reply, facts).effects
     for effect, other_words in _ALSO_TRUE.items():
@@ -174,12 +174,12 @@ def false_claim(reply: CheckedReply, facts: Facts) -> Objection | None:
     )
 
 
-def objection_of_a_feature(reply: CheckedReply, facts: Facts) -> Objection | None:
+def objection_of_a_feature(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Return the first objection from the guards that features declare."""
     return next(filter(None, (guard.check(reply, facts) for guard in facts.feature_guards)), None)
 
 
-def wrong_time(reply: CheckedReply, facts: Facts) -> Objection | None:
+def wrong_time(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to a time for a new reminder that is neither in its confirmation nor in the question."""
     if not facts.timed_receipts:
         return None
@@ -194,7 +194,7 @@ def wrong_time(reply: CheckedReply, facts: Facts) -> Objection | None:
     )
 
 
-def own_offer_of_approval(reply: CheckedReply, facts: Facts) -> Objection | None:
+def own_offer_of_approval(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to the model's own description of what `approve` would do, which a page that it read may have dictated.
 
     It reads the whole reply, since the command is usually set in code or quotation marks.
@@ -208,7 +208,7 @@ def own_offer_of_approval(reply: CheckedReply, facts: Facts) -> Objection | None
     )
 
 
-def echo(reply: CheckedReply, facts: Facts) -> Objection | None:
+def echo(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to a reply that only repeats the question, or that recites the bot's rules."""
     said, asked = bare_words(reply.text), bare_words(reply.question)
     # A greeting may well be returned as it came, and "all good?" is answered by "All good!".
@@ -235,7 +235,7 @@ GUARDS: tuple[Guard, ...] = (
 )
 
 
-def _record(reply: CheckedReply, facts: Facts) -> Record:
+def _record(reply: CheckedReply, facts: TurnFacts) -> Record:
     """Return what the reply may report: this turn's record, and the earlier one too if the question is about that."""
     now, earlier = facts.now, facts.earlier
     if not _ABOUT_EARLIER.search(reply.question):

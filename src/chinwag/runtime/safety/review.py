@@ -7,7 +7,7 @@ from chinwag.infra.web.settings import upload_url
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.context import prompt
 from chinwag.runtime.context.history import timeout_minutes
-from chinwag.runtime.safety.guards import Facts, Guard, Objection, Record
+from chinwag.runtime.safety.guards import Guard, Objection, Record, TurnFacts
 from chinwag.runtime.tools.toolbox import Toolbox
 from chinwag.text.checks.claims import Effect
 from chinwag.text.checks.history_filters import CheckedReply
@@ -72,14 +72,14 @@ class Review:
     def _effects(self) -> tuple[Effect, int]:
         return self._toolbox.effects & ~Effect.LOOK_UP, len(self._toolbox.errors)
 
-    def _facts(self, shown: str) -> Facts:
+    def _facts(self, shown: str) -> TurnFacts:
         call, toolbox = self._call, self._toolbox
         effects = toolbox.effects
         if self.saw_an_image:
             effects |= Effect.LOOK_UP
         results = [f"{result.value} {' '.join(result.sources)}" for result in toolbox.results]
         pending = call.services.approvals.peek(call.line)
-        return Facts(
+        return TurnFacts(
             now=Record(effects, bool(toolbox.errors), results),
             earlier=self._earlier_record(),
             shown=shown,

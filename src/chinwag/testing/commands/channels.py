@@ -7,16 +7,16 @@ from irctokens import Line, build
 
 from chinwag.core.names import fold
 from chinwag.testing.commands.lookups import names
-from chinwag.testing.members import Member, Room
-from chinwag.testing.network import Network, Refused, handles, now, word
+from chinwag.testing.members import Member, ServerChannel
+from chinwag.testing.network import CommandRefused, Network, handles, now, word
 
 
 @handles("JOIN", least=1)
 def _join(network: Network, member: Member, line: Line) -> None:
     for name in line.params[0].split(","):
         if not re.fullmatch(r"#[^\s\x07]{0,63}", name):
-            raise Refused("403", word(name), "No such channel")
-        room = network.rooms.setdefault(fold(name, "rfc1459"), Room(name))
+            raise CommandRefused("403", word(name), "No such channel")
+        room = network.rooms.setdefault(fold(name, "rfc1459"), ServerChannel(name))
         if member in room.members:
             continue
         if not room.members:
@@ -50,7 +50,7 @@ def _topic(network: Network, member: Member, line: Line) -> None:
         member.reply("331", room.name, "No topic is set")
 
 
-def _tell_topic(member: Member, room: Room) -> None:
+def _tell_topic(member: Member, room: ServerChannel) -> None:
     member.reply("332", room.name, room.topic)
     if room.topic_set:
         member.reply("333", room.name, *room.topic_set)
@@ -60,7 +60,7 @@ def _tell_topic(member: Member, room: Room) -> None:
 def _kick(network: Network, member: Member, line: Line) -> None:
     room, other = _run_by(network, member, line.params[0]), network.member(line.params[1])
     if other is None or other not in room.members:
-        raise Refused("441", word(line.params[1]), room.name, "They aren't on that channel")
+        raise CommandRefused("441", word(line.params[1]), room.name, "They aren't on that channel")
     room.tell(build("KICK", [room.name, other.nick, *line.params[2:3]], member.mask))
     room.remove(other)
 
@@ -83,7 +83,7 @@ def _mode(network: Network, member: Member, line: Line) -> None:
         network.joined_room(member, target).tell(build("MODE", line.params, member.mask))
 
 
-def _change_modes(network: Network, room: Room, change: list[str]) -> None:
+def _change_modes(network: Network, room: ServerChannel, change: list[str]) -> None:
     if change[0] in ("+o", "-o") and (other := network.member(change[-1])) and other in room.members:
         if change[0] == "+o":
             room.operators.add(other)
@@ -92,7 +92,7 @@ def _change_modes(network: Network, room: Room, change: list[str]) -> None:
     elif re.fullmatch(r"[+-][msp]+", change[0]):
         _apply(change[0], room.modes, "msp")
     else:
-        raise Refused("472", word(change[0]), "is not a mode that I know")
+        raise CommandRefused("472", word(change[0]), "is not a mode that I know")
 
 
 def _apply(change: str, modes: set[str], allowed: str) -> None:
@@ -103,8 +103,8 @@ def _apply(change: str, modes: set[str], allowed: str) -> None:
         modes |= named
 
 
-def _run_by(network: Network, member: Member, name: str) -> Room:
+def _run_by(network: Network, member: Member, name: str) -> ServerChannel:
     room = network.joined_room(member, name)
     if member not in room.operators:
-        raise Refused("482", room.name, "You're not a channel operator")
+        raise CommandRefused("482", room.name, "You're not a channel operator")
     return room

@@ -3,7 +3,7 @@
 from irctokens import Line, build
 
 from chinwag.testing.members import SERVER_NAME, Member
-from chinwag.testing.network import MOST_BATCH_LINES, MULTILINE, REDACTION, Network, Refused, handles, now, word
+from chinwag.testing.network import MOST_BATCH_LINES, MULTILINE, REDACTION, CommandRefused, Network, handles, now, word
 
 
 @handles("PRIVMSG", "NOTICE", least=2)
@@ -39,7 +39,7 @@ def _relay(network: Network, sender: Member, target: str, lines: list[Line]) -> 
     elif other := network.member(target):
         listeners = [other]
     else:
-        raise Refused("401", word(target), "No such nick")
+        raise CommandRefused("401", word(target), "No such nick")
 
     first, sent = lines[0], lines[0].tags or {}
     tags = {name: value for name, value in sent.items() if name.startswith("+")}

@@ -9,8 +9,8 @@ from chinwag.core.names import fold
 from chinwag.testing.members import SERVER_NAME, Member
 from chinwag.testing.network import (
     SUPPORT,
+    CommandRefused,
     Network,
-    Refused,
     handles,
     word,
 )
@@ -65,7 +65,7 @@ def _authenticate(network: Network, member: Member, line: Line) -> None:
     except ValueError:
         account = password = ""
     if network.passwords.get(account) != password:
-        raise Refused("904", "SASL authentication failed")
+        raise CommandRefused("904", "SASL authentication failed")
     member.account = account
     member.reply("900", member.mask, account, "You are now logged in")
     member.reply("903", "SASL authentication successful")
@@ -75,9 +75,9 @@ def _authenticate(network: Network, member: Member, line: Line) -> None:
 def _nick(network: Network, member: Member, line: Line) -> None:
     nick = line.params[0]
     if not _NICK.fullmatch(nick):
-        raise Refused("432", word(nick), "Erroneous nickname")
+        raise CommandRefused("432", word(nick), "Erroneous nickname")
     if network.member(nick) not in (None, member):
-        raise Refused("433", nick, "Nickname is already in use")
+        raise CommandRefused("433", nick, "Nickname is already in use")
     if member.registered:
         member.send(line)
         network.tell_neighbours(member, line)
@@ -93,7 +93,7 @@ def _nick(network: Network, member: Member, line: Line) -> None:
 @handles("USER", least=4)
 def _user(network: Network, member: Member, line: Line) -> None:
     if member.registered:
-        raise Refused("462", "You may not reregister")
+        raise CommandRefused("462", "You may not reregister")
     member.user, member.realname = re.sub(r"[!@]", "", line.params[0])[:10] or "user", line.params[3]
     _welcome(network, member)
 
@@ -122,7 +122,7 @@ def _welcome(network: Network, member: Member) -> None:
 @handles("OPER", least=2)
 def _oper(network: Network, member: Member, line: Line) -> None:
     if network.passwords.get(line.params[0]) != line.params[1]:
-        raise Refused("464", "Password incorrect")
+        raise CommandRefused("464", "Password incorrect")
     member.modes.add("o")
     member.send(build("MODE", [member.nick, "+o"], member.mask))
     member.reply("381", "You are now an IRC operator")

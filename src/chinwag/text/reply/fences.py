@@ -35,7 +35,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundBlock:
     """A block, and where it stands in a text: from the start of its first line to the end of its last."""
 
     block: Block
@@ -46,7 +46,7 @@ class Found:
     sentence: str
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[FoundBlock]:
     """Yields the text's fenced blocks. A fence that is never closed runs to the end."""
     spans = list(_LINE.finditer(text))
     lines = [span[0] for span in spans]
@@ -72,7 +72,7 @@ def find(text: str) -> Iterator[Found]:
             if not _INNER.fullmatch(lines[last]):
                 inside.append(lines[last].rstrip().removesuffix(opening["mark"]))
         block = _block(opening, inside)
-        yield Found(block, spans[at - 1].start(), spans[last].end(), opening["margin"], opening["sentence"] or "")
+        yield FoundBlock(block, spans[at - 1].start(), spans[last].end(), opening["margin"], opening["sentence"] or "")
         at = last + 1
 
 

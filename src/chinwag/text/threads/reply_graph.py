@@ -40,7 +40,7 @@ _GAPS = (np.log1p(np.arange(_LONGEST_GAP + 1)) / 3).astype(np.float32)
 _MARKED = np.array([0, 1, 14, 15, 16, 17])
 
 
-class Step(NamedTuple):
+class LinkedLine(NamedTuple):
     """What was made of a line, and what the ranker was shown, which training learns from."""
 
     parent_age: int
@@ -68,7 +68,7 @@ class ReplyGraph:
         self._links = np.zeros((size, 3, size), np.float32)
         self._front = _SPARE
 
-    def add(self, at: float, nick: str, text: str, action: bool, parent_age: int | None = None) -> Step:
+    def add(self, at: float, nick: str, text: str, action: bool, parent_age: int | None = None) -> LinkedLine:
         """Add a spoken line and score its possible parents.
 
         A known `parent_age` must be within reach; 0 starts a thread.
@@ -101,7 +101,7 @@ class ReplyGraph:
         best = odds.argmax()
         chances = np.exp(odds - odds[best])
         self._link(ages, chances / chances.sum(), links)
-        return Step(int(ages[best]), ages, traits, words.cues, pairs)
+        return LinkedLine(int(ages[best]), ages, traits, words.cues, pairs)
 
     def related(self, age: int) -> Indexes:
         """Return the ages of the lines before this one: its ancestors, the rest of its thread, then the latest."""

@@ -32,7 +32,7 @@ _COUNTED = re.compile(r"\s+(?:\w*[^\Wsu]s|people|more|new|x|kg|g|mg|ml|km|percen
 
 
 @dataclass(frozen=True)
-class Run:
+class PieceRun:
     """Pieces that follow one another with no other words between them."""
 
     pieces: tuple[PhrasePiece, ...]
@@ -60,12 +60,12 @@ class Run:
         """The slots that any of its pieces fills."""
         return frozenset(slot for piece in self.pieces for slot in piece.said.slots)
 
-    def clashes(self, other: "Run") -> bool:
+    def clashes(self, other: "PieceRun") -> bool:
         """Return whether a piece of this run contradicts one of the other."""
         return any(one.said.clashes(two.said) for one in self.pieces for two in other.pieces)
 
 
-def choose(found: list[PhrasePiece], phrase: str, low: str) -> list[Run]:
+def choose(found: list[PhrasePiece], phrase: str, low: str) -> list[PieceRun]:
     """Return the runs that make up the time, in order. Raises `Unreadable` if there are none, or if it is in doubt."""
     recurs = any(piece.said.repeats and piece.weight for piece in found)
     runs = [run for group in _touching(found, low) for run in _trimmed(group, phrase, low, recurs)]
@@ -81,14 +81,14 @@ def choose(found: list[PhrasePiece], phrase: str, low: str) -> list[Run]:
     return taken
 
 
-def _sorted_out(runs: list[Run], phrase: str, low: str, recurs: bool) -> tuple[list[Run], list[Run]]:
+def _sorted_out(runs: list[PieceRun], phrase: str, low: str, recurs: bool) -> tuple[list[PieceRun], list[PieceRun]]:
     """Return the runs that are part of the time, and those that might be. All others belong to the text."""
     # "At 5 to ..." has said when. What follows may add to that, but cannot contradict it.
     opening = None
     if runs and runs[0].start == 0 and runs[0].weight and _MARKER.match(low, runs[0].end):
         opening = runs[0]
-    taken: list[Run] = []
-    unsure: list[Run] = []
+    taken: list[PieceRun] = []
+    unsure: list[PieceRun] = []
     for run in runs:
         before = low[max(run.start - 20, 0) : run.start]
         first, last = run.start == 0, bool(_NOTHING.fullmatch(low, run.end))
@@ -149,17 +149,17 @@ def _is_daily(said: TimeSpec) -> bool:
     return bool(said.every and not said.every.seconds)
 
 
-def _trimmed(group: list[PhrasePiece], phrase: str, low: str, recurs: bool) -> list[Run]:
+def _trimmed(group: list[PhrasePiece], phrase: str, low: str, recurs: bool) -> list[PieceRun]:
     """Make runs of a group, without the pieces at its ends that belong to the text."""
     group = [_in_company(piece, group) for piece in group]
-    split: list[Run] = []
+    split: list[PieceRun] = []
     while group and _first_is_text(group, phrase, low, recurs):
         head = group.pop(0)
         if head.weight and not re.fullmatch(r"at \d+", head.words):
-            split.append(Run((head,)))
+            split.append(PieceRun((head,)))
     while group and _last_is_text(group, low, recurs):
         group.pop()
-    return [*split, Run(tuple(group))] if group else split
+    return [*split, PieceRun(tuple(group))] if group else split
 
 
 def _first_is_text(group: list[PhrasePiece], phrase: str, low: str, recurs: bool) -> bool:
@@ -172,7 +172,7 @@ def _first_is_text(group: list[PhrasePiece], phrase: str, low: str, recurs: bool
         return False
     if head.weight == Weight.FIRM:
         # "Set the oven at 350 in 20 minutes".
-        amount = re.fullmatch(r"at \d{3}|at (?:2[5-9]|[3-9]\d)", head.words) and Run(tuple(rest)).slots & {"span"}
+        amount = re.fullmatch(r"at \d{3}|at (?:2[5-9]|[3-9]\d)", head.words) and PieceRun(tuple(rest)).slots & {"span"}
         return bool(rest and (amount or (_is_bare(head) and _LOOKED.search(before)) or _is_governed(head, before)))
     if head.weight == Weight.WEAK:
         # In "call mum 5 in the afternoon" and "call mum 0930 tomorrow" the number is the time.
@@ -193,7 +193,7 @@ def _last_is_text(group: list[PhrasePiece], low: str, recurs: bool) -> bool:
         takes_a_zone = {*CLOCK_SLOTS, "hours"}
         if named:
             takes_a_zone |= {*DAY_SLOTS, "every"}
-        return not Run(tuple(rest)).slots & takes_a_zone
+        return not PieceRun(tuple(rest)).slots & takes_a_zone
     if not rest or tail.weight == Weight.FIRM:
         return False
     clashes = any(tail.said.clashes(piece.said) for piece in rest) and not any(
@@ -224,7 +224,7 @@ def _is_governed(piece: PhrasePiece, before: str) -> bool:
     return bool(_GOVERNED.search(before) and not re.match(r"(?:in|at|on|every|each|after)\b|@", piece.words))
 
 
-def _is_doubtful(run: Run, runs: list[Run], low: str) -> bool:
+def _is_doubtful(run: PieceRun, runs: list[PieceRun], low: str) -> bool:
     """Return whether the run may well be text, as in "weekly report on Friday" and "read John 3:16"."""
     words = run.pieces[0].words
     if run.start and re.fullmatch(r"(?:[1-9]|1[0-2]):\d[1-46-9]", words):
@@ -232,19 +232,19 @@ def _is_doubtful(run: Run, runs: list[Run], low: str) -> bool:
     return len(runs) > 1 and len(run.pieces) == 1 and words.endswith("ly") and not _LINK.match(low, run.end)
 
 
-def _counts_something(run: Run, low: str) -> bool:
+def _counts_something(run: PieceRun, low: str) -> bool:
     """Return whether the run numbers the next word, as in "at 10 Downing Street" and "on the 3rd floor"."""
     tail = run.pieces[-1]
     ordinal = tail.said.date and not tail.said.date.month and not re.search("month|day", tail.words)
     return bool(len(run.pieces) == 1 and (_is_bare(tail) or ordinal) and not _LINK.match(low, run.end))
 
 
-def _is_amount(run: Run) -> bool:
+def _is_amount(run: PieceRun) -> bool:
     """Return whether the run is a bare length, as in "stretch 10 minutes"."""
     return run.slots <= {"span", "fault"} and run.weight == Weight.PLAIN
 
 
-def _is_name(run: Run, phrase: str, before: str) -> bool:
+def _is_name(run: PieceRun, phrase: str, before: str) -> bool:
     """Return whether the run is part of a name, as in "the Monday report" and "Friday Night Lights"."""
     if len(run.pieces) == 1 and _is_bare(run.pieces[0]) and _LOOKED.search(before):
         return True
@@ -255,7 +255,7 @@ def _is_name(run: Run, phrase: str, before: str) -> bool:
     return bool(titled or _DETERMINED.search(before))
 
 
-def combine(runs: list[Run]) -> TimeSpec:
+def combine(runs: list[PieceRun]) -> TimeSpec:
     """Merge what the runs say into one spec.
 
     Raises `ChinwagError` if a piece is faulty or two contradict each other.

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from chinwag.text.times.spec import Forms, Span, TimeSpec, Weight
+from chinwag.text.times.spec import Duration, Forms, TimeSpec, Weight
 from chinwag.text.times.vocabulary import MONTH, SPELLED, TOMORROW, WEEKDAY, any_of, number
 
 forms = Forms()
@@ -12,14 +12,14 @@ DAY = 86400
 UNITS = {
     name: span
     for names, span in {
-        "s sec secs second seconds": Span(seconds=1),
-        "m mn min mins minute minutes minuts mintues minuets": Span(seconds=60),
-        "h hr hrs hour hours": Span(seconds=3600),
-        "d day days": Span(days=1),
-        "w wk wks week weeks": Span(days=7),
-        "fortnight fortnights": Span(days=14),
-        "mo mos mth mths month months": Span(months=1),
-        "y yr yrs year years": Span(months=12),
+        "s sec secs second seconds": Duration(seconds=1),
+        "m mn min mins minute minutes minuts mintues minuets": Duration(seconds=60),
+        "h hr hrs hour hours": Duration(seconds=3600),
+        "d day days": Duration(days=1),
+        "w wk wks week weeks": Duration(days=7),
+        "fortnight fortnights": Duration(days=14),
+        "mo mos mth mths month months": Duration(months=1),
+        "y yr yrs year years": Duration(months=12),
     }.items()
     for name in names.split()
 }
@@ -67,7 +67,7 @@ def _amount(term: re.Match[str]) -> Fraction:
     return whole + _share(term["share"]) + _share(term["more"]) + _share(term["extra"])
 
 
-def length(words: str) -> Span | None:
+def length(words: str) -> Duration | None:
     """Return the span in words that match `LENGTH`, or None for part of a month, which has no one length."""
     words = " ".join(words.split())
     months = days = seconds = Fraction()
@@ -83,7 +83,7 @@ def length(words: str) -> Span | None:
         return None
     if days.denominator != 1:
         days, seconds = Fraction(), seconds + days * DAY
-    return Span(int(months), int(days), round(seconds))
+    return Duration(int(months), int(days), round(seconds))
 
 
 @forms.add(rf"(?P<length>{LENGTH})(?:'?s?'? time(?! to ))?(?: from now| or so|(?<=[nrsc])\.(?= ))?", Weight.PLAIN, _IN)
@@ -98,12 +98,12 @@ def _hours_and_bare_minutes(match: re.Match[str]) -> TimeSpec | None:
     span = length(match["hours"])
     if not span or not span.seconds or span.seconds % 3600:
         return None
-    return TimeSpec(span=Span(seconds=span.seconds + 60 * int(match["minutes"])))
+    return TimeSpec(span=Duration(seconds=span.seconds + 60 * int(match["minutes"])))
 
 
 @forms.add(r"in (\d\d?):([0-5]\d)(?::([0-5]\d)| ?(?:h|hrs?|hours?))", Weight.FIRM)
 def _stopwatch(match: re.Match[str]) -> TimeSpec:
-    return TimeSpec(span=Span(seconds=int(match[2]) * 3600 + int(match[3]) * 60 + int(match[4] or 0)))
+    return TimeSpec(span=Duration(seconds=int(match[2]) * 3600 + int(match[3]) * 60 + int(match[4] or 0)))
 
 
 @forms.add(
@@ -121,4 +121,4 @@ def _from_a_day(match: re.Match[str]) -> TimeSpec | None:
 
 @forms.add(rf"{LENGTH} ago|in -{LENGTH}", Weight.PLAIN)
 def _ago(match: re.Match[str]) -> TimeSpec:
-    return TimeSpec(span=Span(), fault=f'"{match[0]}" is in the past.')
+    return TimeSpec(span=Duration(), fault=f'"{match[0]}" is in the past.')

@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 
-from chinwag.text.times.choice import Run
+from chinwag.text.times.choice import PieceRun
 from chinwag.text.times.display import DAY_NAMES
 from chinwag.text.times.durations import LONG_UNIT
 from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Unreadable
@@ -84,12 +84,12 @@ def without_courtesies(phrase: str) -> str:
     return _CLOSING.sub("", phrase[opening.end() if opening else 0 :].rstrip())
 
 
-def _between(phrase: str, runs: list[Run]) -> list[str]:
+def _between(phrase: str, runs: list[PieceRun]) -> list[str]:
     edges = [0, *(edge for run in runs for edge in (run.start, run.end)), len(phrase)]
     return [phrase[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
-def text_of(phrase: str, runs: list[Run]) -> str:
+def text_of(phrase: str, runs: list[PieceRun]) -> str:
     """Return the phrase without the runs, and without the words and punctuation that joined them to it."""
     parts = _between(phrase, runs)
     for n, run in enumerate(runs):
@@ -102,7 +102,7 @@ def text_of(phrase: str, runs: list[Run]) -> str:
     return text[joiner.end() if joiner else 0 :]
 
 
-def refuse_doubts(phrase: str, low: str, runs: list[Run]) -> None:
+def refuse_doubts(phrase: str, low: str, runs: list[PieceRun]) -> None:
     """Raises `Unreadable` if the text has words that may bear on the time."""
     rest = " ".join("\0".join(_between(low, runs)).split())
     slots = {slot for run in runs for slot in run.slots}
@@ -133,7 +133,7 @@ def _is_place(name: str) -> bool:
     return name not in ALSO_WORDS and is_zone(name)
 
 
-def _refuse_unknown_zones(phrase: str, low: str, runs: list[Run]) -> None:
+def _refuse_unknown_zones(phrase: str, low: str, runs: list[PieceRun]) -> None:
     for run in runs:
         if not run.pieces[-1].said.slots & {*CLOCK_SLOTS, *DAY_SLOTS}:
             continue

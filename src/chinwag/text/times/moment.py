@@ -7,7 +7,7 @@ from chinwag.text.times.clocks import NOON, PARTS
 from chinwag.text.times.display import DAY_NAMES
 from chinwag.text.times.durations import DAY
 from chinwag.text.times.rule import clock_text, day_of, month_after, on_the_wall, weekdays_of
-from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Date, Span, TimeOfDay, TimeSpec, Unreadable
+from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Date, Duration, TimeOfDay, TimeSpec, Unreadable
 
 HOUR = 3600
 _LATE = ("afternoon", "evening", "night")
@@ -19,12 +19,12 @@ def seconds_of(at: datetime) -> int:
     return at.hour * HOUR + at.minute * 60 + at.second
 
 
-def step(day: date, span: Span) -> date:
+def step(day: date, span: Duration) -> date:
     """Return the date that is the span's months and days after `day`."""
     return day_of(*month_after(day, span.months), day.day) + timedelta(days=span.days)
 
 
-def later(now: datetime, span: Span) -> datetime:
+def later(now: datetime, span: Duration) -> datetime:
     """Return the moment that is the span after `now`, in UTC."""
     if span.months or span.days:
         now = datetime.combine(step(now.date(), span), now.timetz())
@@ -108,7 +108,7 @@ def days(said: TimeSpec, now: datetime) -> list[date]:
     elif said.months_ahead is not None or said.years_ahead is not None:
         if said.weekdays or not (said.months_ahead or said.years_ahead):
             raise Unreadable("On which day? I need more than that.")
-        found = [step(today, Span(months=said.months_ahead or 12))]
+        found = [step(today, Duration(months=said.months_ahead or 12))]
     elif said.weekdays:
         found = _weekdays(said, said.weekdays[0], today)
     elif said.weeks_ahead is not None:

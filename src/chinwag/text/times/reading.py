@@ -24,7 +24,7 @@ _HINTS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedTime:
     """The time that a phrase names, and the rest of its text."""
 
     # The first time, in the zone that it was read in.
@@ -37,7 +37,7 @@ class Reading:
     used_zone: bool = False
 
 
-def read(phrase: str, now: datetime, zone: tzinfo) -> Reading:
+def read(phrase: str, now: datetime, zone: tzinfo) -> ParsedTime:
     """Find the time in a phrase.
 
     Raises `Unreadable` where a model might do better, and `ChinwagError` for a time that is wrong.
@@ -57,7 +57,7 @@ def read(phrase: str, now: datetime, zone: tzinfo) -> Reading:
         _check_range(at, now, zone)
     except (OverflowError, ValueError):  # The calendar ends with the year 9999.
         raise ChinwagError(_TOO_FAR) from None
-    return Reading(at.astimezone(zone), text_of(phrase, runs), rule, not said.zone and _needs_zone(said))
+    return ParsedTime(at.astimezone(zone), text_of(phrase, runs), rule, not said.zone and _needs_zone(said))
 
 
 def _first_and_rule(said: TimeSpec, now: datetime, zone: tzinfo) -> tuple[datetime, str]:

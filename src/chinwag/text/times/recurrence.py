@@ -8,7 +8,7 @@ from chinwag.text.times.clocks import NOON
 from chinwag.text.times.durations import DAY
 from chinwag.text.times.moment import days, later, moment, seconds_of, settle, times_of_day
 from chinwag.text.times.rule import Rule, on_the_wall
-from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Span, TimeSpec, Unreadable
+from chinwag.text.times.spec import CLOCK_SLOTS, DAY_SLOTS, Duration, TimeSpec, Unreadable
 
 MOST_TIMES = 1000
 MOST_IN_A_DAY = 96
@@ -24,7 +24,7 @@ def recurrence(said: TimeSpec, now: datetime, zone: tzinfo) -> Rule:
     if said.slots & {"shift", "months_ahead", "years_ahead", "weeks_ahead", "which"}:
         raise Unreadable(_UNCLEAR)
     every = said.every or _implied(said)
-    if every == Span() or (not every.days and not every.months and every.seconds < 60):
+    if every == Duration() or (not every.days and not every.months and every.seconds < 60):
         raise ChinwagError("That repeats too often: the least is every 60 seconds.")
     if every.months and (every.days or every.seconds):
         raise Unreadable(_UNCLEAR)
@@ -38,24 +38,24 @@ def recurrence(said: TimeSpec, now: datetime, zone: tzinfo) -> Rule:
     return replace(rule, until=_end(said, rule, now))
 
 
-def _implied(said: TimeSpec) -> Span:
+def _implied(said: TimeSpec) -> Duration:
     if said.date:
-        return Span(months=12 if said.date.month else 1)
+        return Duration(months=12 if said.date.month else 1)
     if not said.slots & {"weekdays", "part"}:
         raise Unreadable(_UNCLEAR)
-    return Span(days=7 if said.weekdays else 1)
+    return Duration(days=7 if said.weekdays else 1)
 
 
-def _by_interval(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Rule:
+def _by_interval(said: TimeSpec, every: Duration, now: datetime, zone: tzinfo) -> Rule:
     if said.date or (said.part and not said.clocks):
         raise Unreadable(_UNCLEAR)
     seconds = every.days * DAY + every.seconds
     begins = TimeSpec(clocks=said.clocks, part=said.part) | (said.starting or TimeSpec())
-    start = moment(begins, now, zone) if begins.slots else later(now, Span(seconds=seconds))
+    start = moment(begins, now, zone) if begins.slots else later(now, Duration(seconds=seconds))
     return Rule("SECONDLY", seconds, zone, start)
 
 
-def _by_calendar(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Rule:
+def _by_calendar(said: TimeSpec, every: Duration, now: datetime, zone: tzinfo) -> Rule:
     begins = said.starting or TimeSpec()
     if begins.span and begins.span.seconds:
         raise Unreadable(_UNCLEAR)
@@ -70,7 +70,7 @@ def _by_calendar(said: TimeSpec, every: Span, now: datetime, zone: tzinfo) -> Ru
     if first < now.date():
         raise ChinwagError("That starts in the past.")
     # "Every 3 days" counts from now, as "every 3 hours" does.
-    from_now = every != Span(days=1) and not said.slots & {*CLOCK_SLOTS, *DAY_SLOTS, "starting", "hours"}
+    from_now = every != Duration(days=1) and not said.slots & {*CLOCK_SLOTS, *DAY_SLOTS, "starting", "hours"}
     if from_now:
         said, now = said | TimeSpec(part="now"), now.replace(second=0, microsecond=0)
     times = _through_the_day(said, every) if every.seconds else times_of_day(said, now)
@@ -111,7 +111,7 @@ def _monthly(said: TimeSpec, months: int, rule: Rule) -> Rule:
     return replace(rule, monthdays=date.days if date else (first.day,))
 
 
-def _through_the_day(said: TimeSpec, every: Span) -> list[int]:
+def _through_the_day(said: TimeSpec, every: Duration) -> list[int]:
     if every.days or said.slots & CLOCK_SLOTS or (not said.hours and DAY % every.seconds):
         raise Unreadable(_UNCLEAR)
     first, last = 0, DAY - 1

@@ -5,23 +5,23 @@ import re
 from chinwag.text.times.clocks import CLOCK, PART, PARTS, clock
 from chinwag.text.times.days import DAY_LIST, weekdays
 from chinwag.text.times.durations import LENGTH, LONG_UNIT, UNITS, length
-from chinwag.text.times.spec import Date, Forms, Span, TimeOfDay, TimeSpec, Weight
+from chinwag.text.times.spec import Date, Duration, Forms, TimeOfDay, TimeSpec, Weight
 from chinwag.text.times.vocabulary import AND, MONTH, ORDINAL, WEEKDAY, WEEKDAYS, WHOLE, any_of, number
 
 forms = Forms()
 
 _EVERY = r"(?:(?:and |then |repeat(?:ing)? |once |on )?(?:every|each)(?: single)?)"
 _ADVERBS = {
-    "hourly": Span(seconds=3600),
-    "daily": Span(days=1),
-    "nightly": Span(days=1),
-    "weekly": Span(days=7),
-    "fortnightly": Span(days=14),
-    "biweekly": Span(days=14),
-    "monthly": Span(months=1),
-    "quarterly": Span(months=3),
-    "yearly": Span(months=12),
-    "annually": Span(months=12),
+    "hourly": Duration(seconds=3600),
+    "daily": Duration(days=1),
+    "nightly": Duration(days=1),
+    "weekly": Duration(days=7),
+    "fortnightly": Duration(days=14),
+    "biweekly": Duration(days=14),
+    "monthly": Duration(months=1),
+    "quarterly": Duration(months=3),
+    "yearly": Duration(months=12),
+    "annually": Duration(months=12),
 }
 _WORKDAY = r"(?:week|work(?:ing)?)(?:-| ?)day"
 
@@ -37,8 +37,8 @@ def _every_so_long(match: re.Match[str]) -> TimeSpec | None:
     Weight.FIRM,
 )
 def _every_unit(match: re.Match[str]) -> TimeSpec:
-    unit, times = UNITS.get(match["unit"] or "day", Span(months=3)), number(match["nth"] or "1")
-    return TimeSpec(every=Span(unit.months * times, unit.days * times, unit.seconds * times))
+    unit, times = UNITS.get(match["unit"] or "day", Duration(months=3)), number(match["nth"] or "1")
+    return TimeSpec(every=Duration(unit.months * times, unit.days * times, unit.seconds * times))
 
 
 @forms.add(any_of(_ADVERBS), Weight.PLAIN, "repeat(?:ing)? ")
@@ -57,32 +57,32 @@ def _minute_of_each_hour(match: re.Match[str]) -> TimeSpec | None:
     minutes = {"half": 30, "quarter": 15}.get(minute) or int(minute)
     first, last = clock(f"00:{minutes:02}"), clock("23:59")
     if first and last:
-        return TimeSpec(every=Span(seconds=3600), hours=(first, last))
+        return TimeSpec(every=Duration(seconds=3600), hours=(first, last))
     return None
 
 
 @forms.add(rf"{_EVERY} (?P<other>other )?(?P<part>{PART})", Weight.FIRM)
 @forms.add(rf"(?P<other>)(?P<part>{PART})s", Weight.WEAK, "in the ")
 def _every_part(match: re.Match[str]) -> TimeSpec:
-    return TimeSpec(recurs=True, part=match["part"], every=Span(days=2) if match["other"] else None)
+    return TimeSpec(recurs=True, part=match["part"], every=Duration(days=2) if match["other"] else None)
 
 
 @forms.add(rf"{_EVERY} (?P<one>{PART}) (?:and|&) (?:every )?(?P<two>{PART})(?! at)", Weight.FIRM)
 def _two_parts(match: re.Match[str]) -> TimeSpec:
     return TimeSpec(
-        every=Span(days=1), clocks=tuple(TimeOfDay(PARTS[match[part]] * 3600, True) for part in ("one", "two"))
+        every=Duration(days=1), clocks=tuple(TimeOfDay(PARTS[match[part]] * 3600, True) for part in ("one", "two"))
     )
 
 
 @forms.add(rf"{_EVERY}(?= (?:noon|midday|midnight))", Weight.FIRM)
 @forms.add(rf"(?:twice|{WHOLE} times) (?:(?:a|per) day|daily)(?=,? at {CLOCK}{AND}{CLOCK})", Weight.FIRM)
 def _daily_at(match: re.Match[str]) -> TimeSpec:
-    return TimeSpec(every=Span(days=1))
+    return TimeSpec(every=Duration(days=1))
 
 
 @forms.add(rf"(?:{_EVERY}(?P<other> other| alternate)?|(?:on )?(?P<by>alternate)) (?P<days>{DAY_LIST})", Weight.FIRM)
 def _every_weekday_named(match: re.Match[str]) -> TimeSpec:
-    every = Span(days=14) if match["other"] or match["by"] else None
+    every = Duration(days=14) if match["other"] or match["by"] else None
     return TimeSpec(recurs=True, weekdays=weekdays(match["days"]), every=every)
 
 

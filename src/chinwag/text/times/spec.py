@@ -14,7 +14,7 @@ class Unreadable(ChinwagError):
 
 
 @dataclass(frozen=True)
-class Span:
+class Duration:
     """A length of time. Months and days are steps on the calendar, and seconds are elapsed time."""
 
     months: int = 0
@@ -47,9 +47,9 @@ class Date:
 class TimeSpec:
     """What some words say about a time. Each field is a slot, which is None if the words say nothing about it."""
 
-    span: Span | None = None
+    span: Duration | None = None
     # A span that counts from the day named: "a week from" tomorrow.
-    shift: Span | None = None
+    shift: Duration | None = None
     clocks: tuple[TimeOfDay, ...] | None = None
     part: str | None = None
     zone: str | None = None
@@ -61,12 +61,12 @@ class TimeSpec:
     weeks_ahead: int | None = None
     months_ahead: int | None = None
     years_ahead: int | None = None
-    every: Span | None = None
+    every: Duration | None = None
     # "Mondays" recurs weekly, unless `every` says otherwise.
     recurs: bool | None = None
     hours: tuple[TimeOfDay, TimeOfDay] | None = None
     count: int | None = None
-    lasting: Span | None = None
+    lasting: Duration | None = None
     until: "TimeSpec | None" = None
     starting: "TimeSpec | None" = None
     # Why these words are no time. It is raised only if they are taken for the time, since "3/4" may be a cupful.

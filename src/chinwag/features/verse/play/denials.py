@@ -19,7 +19,7 @@ def verse_denial(reply: history_filters.CheckedReply) -> bool:
     return bool(_DENIAL.search(reply.opening))
 
 
-def denied_premise(reply: history_filters.CheckedReply, _: guards.Facts) -> guards.Objection | None:
+def denied_premise(reply: history_filters.CheckedReply, _: guards.TurnFacts) -> guards.Objection | None:
     """Object to a narration that denies the premise."""
     if not verse_denial(reply):
         return None

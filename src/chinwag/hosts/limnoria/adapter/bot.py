@@ -30,7 +30,7 @@ from chinwag.hosts.limnoria.config import values
 from chinwag.hosts.limnoria.config.settings import RegistrySettings
 from chinwag.hosts.limnoria.launch.owner import NAME as FIRST_OWNER
 from chinwag.hosts.limnoria.network import quotations
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 from chinwag.hosts.limnoria.patches import clock_steps, standard_library
 from chinwag.hosts.limnoria.patches.config_command import guarded_config
 from chinwag.hosts.limnoria.patches.log_handlers import joined_log
@@ -74,7 +74,7 @@ class Bot(RegistrySettings):
 
     def __init__(self) -> None:
         self._users = 0
-        self.networks: dict[str, Network] = {}
+        self.networks: dict[str, NetworkTraffic] = {}
         # What each server has called its network. They outlast a reconnect.
         self._names: dict[str, str] = {}
         self.irc = LimnoriaIrc(self)
@@ -106,14 +106,14 @@ class Bot(RegistrySettings):
 
     # On Limnoria's thread
 
-    def network(self, irc: Any) -> Network:
+    def network(self, irc: Any) -> NetworkTraffic:
         """Return our state for Limnoria's `Irc`, making it if it is new."""
         # Limnoria's own kind of string hashes as its lower case, so a name from the database wouldn't find "AfterNET".
         irc.network = str(irc.network)
         network = self.networks.get(irc.network)
         if network is None or network.irc is not irc:
             self._note_name(irc)
-            network = Network(irc, self, self._engine, self._later, self._end_waits)
+            network = NetworkTraffic(irc, self, self._engine, self._later, self._end_waits)
             self.networks[irc.network] = network
             network.review()
         return network
@@ -325,7 +325,7 @@ class Bot(RegistrySettings):
         """Start or end a typing notice, on Limnoria's thread."""
         self.waker.call(lambda: self._at(answering).writer.typing(answering, active))
 
-    def _at(self, line: Line) -> Network:
+    def _at(self, line: Line) -> NetworkTraffic:
         return self.networks[line.place.network]
 
     async def on_limnorias_thread(self, job: Callable[[], T]) -> T:
@@ -342,7 +342,7 @@ class Bot(RegistrySettings):
         self.waker.call(partial(copy_context().run, run))
         return await asyncio.wrap_future(outcome)
 
-    async def _run_when_idle(self, network: Network, job: Callable[[], object]) -> None:
+    async def _run_when_idle(self, network: NetworkTraffic, job: Callable[[], object]) -> None:
         await self._engine.idle()
         while await self.on_limnorias_thread(lambda: network.queue.waiting):
             await asyncio.sleep(0.02)

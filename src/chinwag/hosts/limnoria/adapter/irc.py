@@ -14,7 +14,7 @@ from chinwag.core.host.irc import (
     Ability,
     ChannelVisit,
     Deletion,
-    Message,
+    IrcMessage,
     NoAnswer,
     Presence,
     Query,
@@ -29,7 +29,7 @@ from chinwag.hosts.limnoria.network.connection_state import ConnectionState, vie
 from chinwag.hosts.limnoria.network.history import attributed, with_text
 from chinwag.hosts.limnoria.network.queries import Exchange, snapshot, talk
 from chinwag.hosts.limnoria.network.reader import WITHHELD
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 from chinwag.infra.consent import policy
 
 _HISTORY, _REDACTION = "draft/chathistory", "draft/message-redaction"
@@ -58,7 +58,7 @@ class LimnoriaIrc:
 
     # On Limnoria's thread
 
-    def watch(self, network: Network, message: Any) -> None:
+    def watch(self, network: NetworkTraffic, message: Any) -> None:
         """Show an incoming message to the connection's trackers, and tell the engine of redactions and arrivals."""
         irc, command = network.irc, message.command
         connection = self._connections.get(irc.network)
@@ -126,7 +126,7 @@ class LimnoriaIrc:
             shown.append(with_text(raw, WITHHELD) if opted_out else raw)
         return shown
 
-    def _allowed(self, network: str, said: Sequence[Message]) -> tuple[Message, ...]:
+    def _allowed(self, network: str, said: Sequence[IrcMessage]) -> tuple[IrcMessage, ...]:
         """Keep the messages that a model may read. `ai on` gives no leave to read what was said before it."""
         reader, since = self._bot.networks[network].reader, self._bot.channels.allowed_since
         return tuple(one for one in said if one.at >= since(reader.place(one.param(0))) and reader.may_repeat(one))
@@ -142,7 +142,7 @@ class LimnoriaIrc:
             return False
         return all(name in state.capabilities_ack for name in _NEEDS[ability])
 
-    async def ask(self, network: str, query: Query, patience: float) -> Sequence[Message]:
+    async def ask(self, network: str, query: Query, patience: float) -> Sequence[IrcMessage]:
         """Send a query and return its answer. Raises `NoAnswer` if the server falls silent."""
         exchanges, exchange = self._at(network).exchanges, Exchange(query)
         over, heard = asyncio.wrap_future(exchange.over), -1
@@ -198,10 +198,10 @@ class LimnoriaIrc:
 
         return await self._bot.on_limnorias_thread(find)
 
-    async def scrollback(self, line: Line) -> Sequence[Message]:
+    async def scrollback(self, line: Line) -> Sequence[IrcMessage]:
         """Return the channel's lines in Limnoria's history that a model may read."""
 
-        def find() -> Sequence[Message]:
+        def find() -> Sequence[IrcMessage]:
             irc, fold = self._at(line.place.network).irc, line.place.fold
             here = fold(line.place.channel)
             said = [message for message in talk(irc, irc.state.history) if fold(message.param(0)) == here]

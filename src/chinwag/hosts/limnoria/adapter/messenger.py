@@ -18,7 +18,7 @@ from chinwag.core.line import Line, Person, Place
 from chinwag.hosts.limnoria.access import rights
 from chinwag.hosts.limnoria.adapter.irc import LimnoriaIrc
 from chinwag.hosts.limnoria.adapter.running_bot import RunningBot
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 from chinwag.hosts.limnoria.sending.receipts import Receipt
 
 # Seconds. A line may wait long in the paced queue.
@@ -39,7 +39,7 @@ class LimnoriaMessenger:
 
     # On Limnoria's thread
 
-    def watch(self, network: Network, message: Any) -> None:
+    def watch(self, network: NetworkTraffic, message: Any) -> None:
         """Announce whatever a message from the server has brought within reach."""
         irc, command = network.irc, message.command
         # After a reload, nobody can be reached on a network until its first message.

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.host.protocol import Host
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 from chinwag.hosts.limnoria.patches.waker import Waker
 from chinwag.infra.consent.channels import Channels
 
@@ -16,7 +16,7 @@ T = TypeVar("T")
 class RunningBot(Host, Protocol):
     """The bot's networks, and the ways between Limnoria's thread and the engine's."""
 
-    networks: dict[str, Network]
+    networks: dict[str, NetworkTraffic]
     # The names of our plugins that are loaded.
     plugins: set[str]
     waker: Waker

@@ -11,7 +11,7 @@ from supybot import callbacks, conf, ircdb, plugins
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.access import rights
 from chinwag.hosts.limnoria.config.values import at
-from chinwag.hosts.limnoria.network.reader import Reader
+from chinwag.hosts.limnoria.network.reader import LineReader
 from chinwag.runtime.api.feature import Command
 from chinwag.runtime.dispatch.surroundings import Found, Surroundings
 
@@ -26,7 +26,7 @@ _HEADS: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 class LimnoriaSurroundings(Surroundings):
     """Answers the engine's questions about lines on one network, on Limnoria's thread."""
 
-    def __init__(self, irc: Any, reader: Reader) -> None:
+    def __init__(self, irc: Any, reader: LineReader) -> None:
         super().__init__()
         self._irc = irc
         self._reader = reader

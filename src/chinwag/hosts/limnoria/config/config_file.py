@@ -15,7 +15,7 @@ _NAME = re.compile(r"\s*(supybot(?:\.[\w-]+)+)")
 _CONTINUED = re.compile(r"(?<!\\)(?:\\\\)*\\$")
 
 
-class Entry(NamedTuple):
+class ConfigEntry(NamedTuple):
     """One `name: value` of the file, which may take several lines. One that can't be read has a `fault`."""
 
     name: str
@@ -36,7 +36,7 @@ def read_text(file: Path) -> str:
     return file.read_text("utf-8", "surrogateescape")
 
 
-def read(file: Path) -> dict[str, Entry]:
+def read(file: Path) -> dict[str, ConfigEntry]:
     """Return the file's entries by their names in lower case. Raise `SetupError` if any line is wrong."""
     try:
         text = read_text(file)
@@ -53,7 +53,7 @@ def read(file: Path) -> dict[str, Entry]:
     return readable(text)
 
 
-def refusal(file: Path, entry: Entry, error: Exception, node: Any) -> SetupError:
+def refusal(file: Path, entry: ConfigEntry, error: Exception, node: Any) -> SetupError:
     """Return the error for an entry whose value the registry's `node` has refused."""
     # Limnoria's own errors may quote the value. Those of our settings never quote a private one.
     may_quote_a_secret = node is not None and node._private and not hasattr(node, "values_so_far")
@@ -63,12 +63,12 @@ def refusal(file: Path, entry: Entry, error: Exception, node: Any) -> SetupError
     return SetupError(f"{entry.name} in {file}, line {entry.lines.start}: {cause}{unseen}")
 
 
-def readable(text: str) -> dict[str, Entry]:
+def readable(text: str) -> dict[str, ConfigEntry]:
     """Return the entries that have no fault, by their names in lower case. Of two with one name, the later holds."""
     return {entry.name.lower(): entry for entry in entries(text) if not entry.fault}
 
 
-def entries(text: str) -> Iterator[Entry]:
+def entries(text: str) -> Iterator[ConfigEntry]:
     """Split a file by Limnoria's grammar, so that what passes here will also start a bot."""
     joined, first = "", 0
     lines = text.split("\n")
@@ -82,18 +82,18 @@ def entries(text: str) -> Iterator[Entry]:
         yield _entry(joined + line, range(first, number + 1))
         joined, first = "", 0
     if first:
-        yield Entry("", "", range(first, len(lines) + 1), " ends in the middle of a value")
+        yield ConfigEntry("", "", range(first, len(lines) + 1), " ends in the middle of a value")
 
 
-def _entry(text: str, lines: range) -> Entry:
+def _entry(text: str, lines: range) -> ConfigEntry:
     try:
         name, value = re.split(r"(?<!\\): ", text, maxsplit=1)
-        return Entry(name.strip(), unescape(value)[0], lines)
+        return ConfigEntry(name.strip(), unescape(value)[0], lines)
     except ValueError:
         # The rest of the line may be a secret.
         start = _NAME.match(text)
         which = f", which starts with '{start[1][:80]}'," if start else ""
-        return Entry("", "", lines, f"{which} must be 'name: value', with the space, and whole escapes")
+        return ConfigEntry("", "", lines, f"{which} must be 'name: value', with the space, and whole escapes")
 
 
 def updated(text: str, changes: Mapping[str, str | None]) -> str:

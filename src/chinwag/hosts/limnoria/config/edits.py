@@ -19,7 +19,7 @@ from chinwag.core.logs import log
 from chinwag.core.text import plural
 from chinwag.hosts.limnoria.access import owner_limits
 from chinwag.hosts.limnoria.config import config_file
-from chinwag.hosts.limnoria.config.config_file import Entry
+from chinwag.hosts.limnoria.config.config_file import ConfigEntry
 
 
 class Edits:
@@ -95,7 +95,7 @@ class Edits:
         lists = {"Applied": applied, "No such setting now": unknown, "Deleted, which keeps the value": deleted}
         return " ".join(f"{title}: {_some(names)}." for title, names in lists.items() if names) or "Nothing was edited."
 
-    def checked(self) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    def checked(self) -> tuple[dict[str, ConfigEntry], dict[str, ConfigEntry]]:
         """Return all of the file's entries, and the edited ones. Raise `SetupError` if one is wrong."""
         if not world.registryFilename:
             raise SetupError("This bot has no configuration file.")
@@ -111,7 +111,7 @@ class Edits:
                 raise config_file.refusal(file, entry, error, node) from None
         return entries, edits
 
-    def _pending(self, entries: dict[str, Entry]) -> dict[str, Entry]:
+    def _pending(self, entries: dict[str, ConfigEntry]) -> dict[str, ConfigEntry]:
         return {key: entry for key, entry in entries.items() if self._known.get(key) != entry.value}
 
 

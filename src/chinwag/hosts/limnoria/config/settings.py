@@ -9,7 +9,7 @@ from supybot import conf, log, registry
 from chinwag.app.catalogue import SETTINGS
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Place
-from chinwag.core.setting import Scope, Setting, TooLarge
+from chinwag.core.setting import Scope, Setting, SettingTooLarge
 from chinwag.hosts.limnoria.access import owner_limits
 from chinwag.hosts.limnoria.config.values import at, entry_of
 from chinwag.infra.store.database import database_url, without_password
@@ -46,7 +46,7 @@ def _entry(setting: Setting[Any]) -> Any:
         def _parse(self, text: str) -> Any:
             try:
                 return setting.parse(text)
-            except TooLarge as error:
+            except SettingTooLarge as error:
                 is_from_the_file = registry._cache.get(self._name) == text
                 if not is_from_the_file:
                     raise

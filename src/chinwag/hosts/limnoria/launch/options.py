@@ -19,7 +19,7 @@ class WrongConfiguration(ChinwagError):
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerAddress:
     """The address of an IRC server."""
 
     host: str
@@ -27,7 +27,7 @@ class Server:
     tls: bool
 
     @classmethod
-    def parse(cls, text: str) -> "Server":
+    def parse(cls, text: str) -> "ServerAddress":
         """Read the value of `--server`. Raise `WrongOption` if it is no IRC address."""
         try:
             url = urlsplit(text if "://" in text else f"ircs://{text}")
@@ -52,7 +52,7 @@ class Server:
 class Options:
     """What the command line says about the bot to run."""
 
-    server: Server | None = None
+    server: ServerAddress | None = None
     network: str | None = None
     nick: str | None = None
     # Each is a name, or a name and its key.

@@ -14,7 +14,7 @@ from supybot import conf, ircdb, plugin, registry
 from chinwag.app.catalogue import setting_named
 from chinwag.hosts.limnoria.access.owner_limits import note_owners_choice
 from chinwag.hosts.limnoria.config.edits import as_saved, node_named
-from chinwag.hosts.limnoria.launch.options import Options, Server, WrongOption
+from chinwag.hosts.limnoria.launch.options import Options, ServerAddress, WrongOption
 
 
 class _Record:
@@ -60,7 +60,7 @@ def apply(options: Options) -> str | None:
     return None
 
 
-def _add_server(name: str, server: Server) -> None:
+def _add_server(name: str, server: ServerAddress) -> None:
     """Make it the network's first server. It replaces only an entry for the same host."""
     network = conf.registerNetwork(name)
     saved = zip(str(network.servers).split(), network.servers(), strict=True)

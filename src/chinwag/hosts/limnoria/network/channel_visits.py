@@ -9,7 +9,7 @@ from supybot import ircutils
 
 from chinwag.core.host.irc import ChannelVisit
 from chinwag.hosts.limnoria.network.queries import is_replayed
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 
 
 class ChannelVisits:
@@ -28,7 +28,7 @@ class ChannelVisits:
             for (network, _), visit in visits.items()
         ]
 
-    def watch(self, network: Network, message: Any) -> None:
+    def watch(self, network: NetworkTraffic, message: Any) -> None:
         """Note a join, part or kick of the bot's, or the start of a new connection."""
         irc, command, args = network.irc, message.command, message.args
         if message.tagged("emulatedEcho"):
@@ -55,7 +55,7 @@ class ChannelVisits:
             if key in self._visits:
                 self._visits[key] = replace(self._visits[key], until=now, over=True)
 
-    def begin(self, network: Network, channels: Iterable[str]) -> None:
+    def begin(self, network: NetworkTraffic, channels: Iterable[str]) -> None:
         """Start a visit to each of these channels."""
         now = max(time.time(), self._last_message.get(network.irc.network, 0.0))
         page = str(network.irc.state.supported.get("CHATHISTORY"))

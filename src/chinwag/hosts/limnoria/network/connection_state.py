@@ -9,13 +9,13 @@ from chinwag.core.line import Line, Person
 from chinwag.hosts.limnoria.network.message_ids import MessageIds
 from chinwag.hosts.limnoria.network.monitor import Monitor
 from chinwag.hosts.limnoria.network.queries import Exchanges, is_replayed
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 
 
 class ConnectionState:
     """Holds one connection's queries, message ids, MONITOR list and modes. A reconnect starts a new one."""
 
-    def __init__(self, network: Network, opered: bool | None) -> None:
+    def __init__(self, network: NetworkTraffic, opered: bool | None) -> None:
         self.network, self.irc = network, network.irc
         self.exchanges = Exchanges(network.irc)
         self.ids = MessageIds(network)

@@ -7,7 +7,7 @@ from chinwag.core.host.irc import Deletion, ReplyId
 from chinwag.core.line import Line
 from chinwag.hosts.limnoria.network.history import MULTILINE
 from chinwag.hosts.limnoria.network.queries import is_ours, is_replayed
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 
 REPLIES_KEPT = 5
 MOST_LINES_IN_A_REPLY = 20
@@ -16,7 +16,7 @@ MOST_LINES_IN_A_REPLY = 20
 class MessageIds:
     """Remembers the id of each nick's latest message, and the ids of the bot's latest replies."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkTraffic) -> None:
         self._irc, self._place = network.irc, network.reader.place
         self._theirs: BoundedDict[tuple[str, str], str] = BoundedDict(10_000)
         # By audience: the id of the line that each reply answers, and the ids of its own messages.

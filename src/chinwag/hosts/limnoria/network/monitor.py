@@ -7,7 +7,7 @@ from typing import Any
 from supybot import ircmsgs
 
 from chinwag.core.host.irc import Presence
-from chinwag.hosts.limnoria.network.traffic import Network
+from chinwag.hosts.limnoria.network.traffic import NetworkTraffic
 
 _ONLINE, _OFFLINE, _LIST_IS_FULL = "730", "731", "734"
 
@@ -15,7 +15,7 @@ _ONLINE, _OFFLINE, _LIST_IS_FULL = "730", "731", "734"
 class Monitor:
     """Follows nicks with MONITOR, and those that don't fit its list by their joins and changes of nick."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkTraffic) -> None:
         self._irc, self._place = network.irc, network.reader.place
         self._wanted: set[str] = set()
         self._listed: set[str] = set()

@@ -8,7 +8,7 @@ from typing import Any
 from supybot import ircdb, ircmsgs, ircutils
 
 from chinwag.core.errors import ServiceError
-from chinwag.core.host.irc import Message, Query
+from chinwag.core.host.irc import IrcMessage, Query
 from chinwag.core.line import Person
 from chinwag.hosts.limnoria.network.history import MULTILINE, PART_OF, attributed
 from chinwag.hosts.limnoria.sending.classifying import AWAITED
@@ -25,7 +25,7 @@ class Exchange:
     """One query, with as much of its answer as has come."""
 
     query: Query
-    answer: list[Message] = field(default_factory=list)
+    answer: list[IrcMessage] = field(default_factory=list)
     # Its result is why the answer was cut short, or empty.
     over: Future[str] = field(default_factory=Future)
 
@@ -69,7 +69,7 @@ class Exchanges:
                     self.end(exchange, f"The server's answer has more than {MOST_LINES:,} lines.")
 
 
-def _refusal(command: str, message: Message) -> str:
+def _refusal(command: str, message: IrcMessage) -> str:
     if message.command in _REFUSALS and message.param(1).upper() == command:
         return _REFUSALS[message.command].format(command)
     if message.command == "FAIL" and message.param(0).upper() == command:
@@ -90,14 +90,14 @@ def is_ours(irc: Any, raw: Any) -> bool:
     return bool(raw.tagged("emulatedEcho")) or raw.nick == irc.nick
 
 
-def snapshot(irc: Any, raw: Any, at: float) -> Message:
+def snapshot(irc: Any, raw: Any, at: float) -> IrcMessage:
     """Return Limnoria's message in a form that any thread may read."""
     if raw.command == "BATCH" and raw.args[0].startswith("-") and (batch := raw.tagged("batch")):
-        return Message("BATCH", (batch.type, *batch.arguments), batch=talk(irc, batch.messages))
+        return IrcMessage("BATCH", (batch.type, *batch.arguments), batch=talk(irc, batch.messages))
     ours, reaction = is_ours(irc, raw), raw.server_tags.get("+draft/react") or ""
     nick = irc.nick if ours else raw.nick or ""
     sender = _sender(raw) if raw.command == "PRIVMSG" else None
-    return Message(
+    return IrcMessage(
         raw.command, tuple(raw.args), nick, at, ours, reaction, (), sender, raw.server_tags.get("msgid") or ""
     )
 
@@ -111,9 +111,9 @@ def _sender(raw: Any) -> Person | None:
     return Person(raw.nick, raw.prefix.partition("!")[2], tags.get("account") or "")
 
 
-def talk(irc: Any, messages: Any) -> tuple[Message, ...]:
+def talk(irc: Any, messages: Any) -> tuple[IrcMessage, ...]:
     """Return the PRIVMSGs among the messages, each multiline one whole, less those of ignored people."""
-    said, batch = list[Message](), None
+    said, batch = list[IrcMessage](), None
     for raw in attributed(messages):
         ignored = ircutils.isUserHostmask(raw.prefix) and ircdb.checkIgnored(raw.prefix, raw.channel or "")
         if raw.command != "PRIVMSG" or ignored:

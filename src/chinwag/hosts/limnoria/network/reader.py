@@ -8,7 +8,7 @@ from typing import Any
 from supybot import conf, ircmsgs, ircutils
 
 from chinwag.core.bounded_dict import BoundedDict
-from chinwag.core.host.irc import Message
+from chinwag.core.host.irc import IrcMessage
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.core.text import without_controls
@@ -31,7 +31,7 @@ _OPENING = 100
 _PREFIXES, _NAME_THE_ASKER = conf.supybot.reply.whenAddressedBy.chars, conf.supybot.reply.withNickPrefix
 
 
-class Reader:
+class LineReader:
     """Makes `Line`s of one network's messages, and remembers what it needs for that."""
 
     def __init__(self, irc: Any, host: Host, people: OptOuts) -> None:
@@ -169,13 +169,13 @@ class Reader:
         said, room = without_controls(text.removeprefix("\x01ACTION ")), self._room(place, message.args[0])
         return Line(place, Person(room.nick, bot=True), said, room, time.time(), action=action)
 
-    def may_repeat(self, message: Message) -> bool:
+    def may_repeat(self, message: IrcMessage) -> bool:
         """Whether a line from history is neither a quotation of ours nor from an opt-out that has ended since."""
         if message.ours:
             return message.at >= self._began and _opening(message.param(1)) not in self._quotations
         return not (message.sender and self._people.was_out(self.place(message.param(0)), message.sender, message.at))
 
-    def has_opted_out(self, message: Message) -> bool:
+    def has_opted_out(self, message: IrcMessage) -> bool:
         """Whether the sender of a line from history may be somebody who has opted out."""
         return self._people.may_have(self.place(message.param(0)), message.sender or Person(message.nick))
 

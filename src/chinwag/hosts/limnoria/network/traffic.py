@@ -11,7 +11,7 @@ from chinwag.core.line import Line, Place
 from chinwag.hosts.limnoria.access.logins import Logins
 from chinwag.hosts.limnoria.adapter.surroundings import LimnoriaSurroundings
 from chinwag.hosts.limnoria.network.channel_entry import Forwards, JoinRetries
-from chinwag.hosts.limnoria.network.reader import Reader, whole_message
+from chinwag.hosts.limnoria.network.reader import LineReader, whole_message
 from chinwag.hosts.limnoria.network.realname import Realname
 from chinwag.hosts.limnoria.network.supervision import Supervision
 from chinwag.hosts.limnoria.patches.departed_users import DepartedUsers
@@ -24,7 +24,7 @@ from chinwag.runtime.dispatch.work import ForHost, Work
 _FULL_WIDTH = str.maketrans("[]", "［］")
 
 
-class Network:
+class NetworkTraffic:
     """Holds the reader, the writer and the trackers of one network, and shows them each message."""
 
     def __init__(
@@ -37,7 +37,7 @@ class Network:
     ) -> None:
         self.irc = irc
         self.queue = PacedQueue(irc, host, later)
-        self.reader = Reader(irc, host, engine.services.consent.people)
+        self.reader = LineReader(irc, host, engine.services.consent.people)
         self.surroundings = LimnoriaSurroundings(irc, self.reader)
         self.writer = Writer(irc, self.queue)
         self.supervision = Supervision(irc, host, self.reader.place, on_supervisor)

@@ -4,7 +4,7 @@ import re
 
 from chinwag.core.line import is_channel
 from chinwag.hosts.limnoria.config.registry_file import Name
-from chinwag.hosts.limnoria.launch.options import Server as Address
+from chinwag.hosts.limnoria.launch.options import ServerAddress
 from chinwag.ops.importers.burlybot.document import Common, Document, Server
 from chinwag.ops.importers.configuration import KIND, Configuration
 from chinwag.ops.importers.report import Report
@@ -61,11 +61,11 @@ def carry(document: Document, new: Configuration, report: Report) -> list[tuple[
     return found
 
 
-def _address(server: Server) -> Address | None:
+def _address(server: Server) -> ServerAddress | None:
     port, host = re.fullmatch(r"(\+?)([0-9]{1,5})", (server.port or "6667").strip()), server.host.strip().lower()
     if not port or int(port[2]) > 65535 or not re.fullmatch(r"[\w.-]+|[0-9a-f:]*:[0-9a-f]*:[0-9a-f:.]*", host):
         return None
-    return Address(host, int(port[2]) or 6667, bool(port[1]))
+    return ServerAddress(host, int(port[2]) or 6667, bool(port[1]))
 
 
 def _channels(server: Server, at: str, report: Report) -> dict[str, str]:

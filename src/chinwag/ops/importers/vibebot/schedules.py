@@ -119,7 +119,7 @@ def _rule(row: Row, due: datetime) -> tuple[str, int]:
         rule = recurrence.every(seconds, due)
     elif text := row.text("recurrence_rrule"):
         rule = recurrence.from_rrule(text, due, int(row.number("chain_position")) or 1)
-    return (rule, fires_in_an_hour(times.Reading(due, "", rule))) if rule else ("", 0)
+    return (rule, fires_in_an_hour(times.ParsedTime(due, "", rule))) if rule else ("", 0)
 
 
 def _zones(tables: Tables) -> dict[str, tzinfo]:
