@@ -60,6 +60,7 @@ async def answer(
                 _log_failure(error, profile)
                 text = turn.first_answer(error)
                 if not text:
+                    await _tell_features_of_failure(call, toolbox, error)
                     return _what_was_done(toolbox, error)
         if still_wanted and not await still_wanted():
             return None
@@ -88,6 +89,16 @@ async def _in_time(turn: "_Turn", seconds: float) -> str:
             raise
         log.warning("The turn was stopped after %g seconds (turnTimeout).", seconds)
         raise ServiceError(f"I gave up on that after {duration(seconds)}. Try again, or ask for less.") from None
+
+
+async def _tell_features_of_failure(call: Call, toolbox: Toolbox, error: ChinwagError) -> None:
+    """Let the features act on a turn that came to nothing, and keep what they have to tell the asker."""
+    if not isinstance(error, ServiceError) or _receipts(toolbox):
+        return
+    for after in call.services.hooks.after_failures:
+        sentence = await after(call, error)
+        if sentence:
+            call.attempt.after_error = sentence
 
 
 def _what_was_done(toolbox: Toolbox, error: ChinwagError) -> str:

@@ -17,3 +17,5 @@ class Attempt:
     superseded: bool = False
     # A sentence from code that follows the answer.
     postscript: str = ""
+    # A sentence from code that follows the error, if the turn has failed.
+    after_error: str = ""

@@ -186,7 +186,7 @@ class Dispatcher:
             if str(error):  # One that has been told of already has no words.
                 log.warning("%s failed: %s", request.command.name, error)
             self._remember_command(request, str(error))
-            self._tell_error(request, str(error))
+            self._tell_error(request, f"{error} {attempt.after_error}".strip())
         except ChinwagError as refusal:
             log.info("%s refused: %s", request.command.name, refusal)
             self._remember_command(request, str(refusal))
