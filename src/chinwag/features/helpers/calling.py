@@ -1,0 +1,122 @@
+"""The ways to a helper: the command, the model's tool, a failed turn, and a helper's next line."""
+
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Annotated, Any
+
+from chinwag.core.errors import ChinwagError, ServiceError
+from chinwag.core.line import Line, Place
+from chinwag.core.text import plural
+from chinwag.features.helpers import storage
+from chinwag.features.helpers.caller import Caller
+from chinwag.features.helpers.presence import is_helper
+from chinwag.features.helpers.questions import found_nothing, is_a_real_question, is_asked_in_channel
+from chinwag.features.helpers.settings import feature, helper_names, wait_hours
+from chinwag.features.helpers.tables import waiting_questions
+from chinwag.llm.failures import Failure, ModelError
+from chinwag.llm.messages import Json
+from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.feature import Example
+from chinwag.runtime.api.tool import Result
+from chinwag.text.checks.claims import Effect
+
+
+def _can_call(call: Call) -> bool:
+    return bool(call.get(helper_names)) and is_asked_in_channel(call) and call.services.host.irc is not None
+
+
+def _how_to_call(call: Call) -> str:
+    return f"To reach a person, say {call.line.room.prefixes[:1]}helpers and your question."
+
+
+# "helpers are great here" is talk.
+@feature.command("[<question>]", spoken=r"\W*$", smoke=Example("", "helpers"))
+async def helpers(call: Call, question: str) -> str:
+    """Calls this channel's helpers with your question. If none is here, it waits for the next one who speaks."""
+    if call.line.place.private or call.line.place.status:
+        raise ChinwagError("I call helpers only for a question that their whole channel can see. Please ask there.")
+    if not call.get(helper_names):
+        raise ChinwagError("This channel has named no helpers. An operator can do that with the setting helpers.")
+    if not is_asked_in_channel(call):
+        raise ChinwagError("I call the helpers only for somebody who is here and asks.")
+    if not any(character.isalnum() for character in question):
+        return _how_to_call(call)
+    return await call.services.state(Caller).call(call, question)
+
+
+def _has_a_summary(arguments: Json) -> bool:
+    return bool(arguments.get("summary")) and not arguments.get("cannot_answer")
+
+
+# Planted text must not be able to ring the helpers. A call with the model's own summary counts as a write, so it runs
+# only if the asker's own lines ask for a person. No line of theirs can ask for "I can't answer", so code checks that
+# claim itself, and passes on the asker's words in place of the model's.
+@feature.tool(
+    available=_can_call,
+    effects=Effect.SEND | Effect.NOTIFY,
+    writes=_has_a_summary,
+    timeout=90,
+    most_per_turn=2,
+    approval="Call the helpers with {summary!r}",
+    cue=r"\b(?:human|person|people|helpers?|some(?:one|body)|any(?:one|body)|staff|ops?|operator|admin|maintainer)\b",
+    examples=(("can I talk to a real person about my failed install?", {"summary": "their install fails"}),),
+)
+async def call_helpers(
+    call: Call,
+    summary: Annotated[str, "The problem in one line, if they want a person"] = "",
+    cannot_answer: bool = False,
+) -> Result:
+    """Call this channel's human helpers, if the asker wants a person or you can't answer their support question."""
+    services = call.services
+    wants_a_person = bool(summary) and not cannot_answer
+    if not wants_a_person and not (found_nothing() and await is_a_real_question(services, call.question)):
+        return Result("Nobody was called. Answer as best you can.", receipt=_how_to_call(call), effects=Effect(0))
+    try:
+        if wants_a_person:
+            told = await services.state(Caller).call(call, summary, by_model=True)
+        else:
+            told = await services.state(Caller).call(call, call.question)
+    except ChinwagError as refusal:
+        return Result("Nobody was called; they are told why.", receipt=str(refusal), effects=Effect(0))
+    return Result(f"They are being told: {told}", receipt=told, final=wants_a_person)
+
+
+@feature.after_failure
+async def call_for_a_failed_turn(call: Call, error: ServiceError) -> str | None:
+    """Pass on a question that the model could not be asked, as when its provider is down or the budget is spent."""
+    was_refused = isinstance(error, ModelError) and error.kind is Failure.CONTENT_BLOCKED
+    if call.route != "chat" or call.line.maybe_aside or was_refused or not _can_call(call):
+        return None
+    if not await is_a_real_question(call.services, call.question):
+        return None
+    try:
+        return await call.services.state(Caller).call(call, call.question)
+    except ChinwagError:
+        return None  # They asked for no helper, and have an error to read already.
+
+
+@feature.before_start
+async def find_waiting_questions(services: Services) -> None:
+    """Note the channels in which questions were waiting when the bot stopped."""
+    services.state(Caller).waiting_in.update(await storage.counts_by_channel(services, waiting_questions))
+
+
+@feature.speaker
+def notice_a_helper(services: Services, line: Line) -> Callable[[], Coroutine[Any, Any, None]] | None:
+    """Return the work of passing on the waiting questions, if a helper has spoken where some wait."""
+    caller, place = services.state(Caller), line.place
+    if (place.network, place.key) not in caller.waiting_in:
+        return None
+    # Anybody can take any name behind a relay.
+    if line.person.userhost and is_helper(line.person, services.host.get(helper_names, place), place):
+        return partial(caller.pass_on, line)
+    return None
+
+
+@feature.retention
+def what_is_kept(services: Services, place: Place) -> str | None:
+    """Tell `ai` how long a question waits for a helper."""
+    hours = services.host.get(wait_hours, place)
+    if place.private or not hours or not services.host.get(helper_names, place):
+        return None
+    return f"questions that wait for a helper for {plural(hours, 'hour')}"
