@@ -12,7 +12,7 @@ async def test_it_shows_counts_and_no_text(bench, browser):
     for channel in ("#ferns", "#ferns", "#<b>moss"):
         await bench.ask("when do kumquats ripen?", channel=channel)
     now = bench.clock.now()
-    trace = Trace(now, "they addressed me", turn=True, knowledge={"facts": ["kumquats"]})
+    trace = Trace(now - 600, "they addressed me", turn=True, knowledge={"facts": ["kumquats"]})
     reply = reply_traces.Reply((await bench.rows(usage))[0].request_id, now, "net", "#ferns", "$alice", "alice", trace)
     await bench.engine.services.database.run(lambda db: reply_traces.add(db, reply))
     await bench.engine.idle()
