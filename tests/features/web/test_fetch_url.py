@@ -40,6 +40,32 @@ def test_the_smallest_pages_are_read(html, charset):
     assert extract.extract(html.format("It is 42.").encode(), "html", charset) == ("", "It is 42.")
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "label"),
+    [
+        ("Crème brûlée 🍮", "utf-8", "utf8mb4"),
+        ("歌手陶喆将在周五演出。", "gbk", "gb2312"),
+        ("It costs €5 – “cheap”.", "cp1252", "iso-8859-1"),
+        ("Привет, как ваши дела сегодня?", "cp1251", "zlib"),
+        ("A byte order mark wins: é", "utf-8-sig", "iso-8859-1"),
+    ],
+)
+def test_a_page_is_decoded_as_a_browser_decodes_it(text, encoding, label):
+    assert extract.extract(f"<p>{text}</p>".encode(encoding), "html", label) == ("", text)
+    assert extract.extract(f'<meta charset="{label}"><p>{text}</p>'.encode(encoding), "html", "") == ("", text)
+    assert extract.extract(text.encode(encoding), "text", label) == ("", text)
+
+
+async def test_a_notice_about_javascript_is_not_taken_for_the_text(fetch):
+    page = "<html><head><title>App</title></head><body><noscript>{}</noscript><div id=root>{}</div></body></html>"
+    notice = "Bitte aktivieren Sie Skripte, um diese Anwendung zu nutzen."
+    for shell in ("", "Loading…"):
+        assert "needs JavaScript" in await fetch(page.format(notice, shell).encode(), "text/html")
+    for html in (page.format(notice, PARAGRAPHS), page.format(PARAGRAPHS, "")):
+        text = (await fetch(html.encode(), "text/html"))["text"]
+        assert "On day 8" in text and "Skripte" not in text
+
+
 async def test_plain_text_and_json(fetch):
     assert (await fetch("<b>é</b>\n  x".encode(), "text/plain"))["text"] == "<b>é</b>\n  x"
     assert (await fetch(b'{\n  "a": ["\\u00e9", "\\ud800"]\n}', "application/ld+json"))["text"] == '{"a":["é","?"]}'
@@ -51,7 +77,6 @@ async def test_what_cannot_be_read_is_named(fetch):
     assert "is application/pdf" in await fetch(b"%PDF-", "application/pdf")
     assert "HTTP 403" in await fetch(b"go away", "text/html", 403)
     assert "no readable text" in await fetch(b"<html><body><script>app()</script></body></html>", "text/html")
-    assert "character set" in await fetch(b"x", "text/plain; charset=zlib")
     assert "2 MiB" in await fetch(bytes(3 * 2**20), "text/plain")
 
 
@@ -90,6 +115,6 @@ async def test_the_real_bot_opens_nothing_private(channel, model, service):
     assert not service.visits and "🌐" not in "".join(channel.heard)
 
 
-@given(st.text(), st.sampled_from(["utf-8", "utf-16"]))
+@given(st.text().filter(lambda text: not text.startswith("\ufeff")), st.sampled_from(["utf-8", "utf-16"]))
 def test_plain_text_arrives_as_it_was(text, charset):
     assert extract.extract(text.encode(charset), "text", charset) == ("", text)
