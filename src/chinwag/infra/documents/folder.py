@@ -13,12 +13,18 @@ FORMATS = {
     ".md": "markdown",
     ".markdown": "markdown",
     ".mdx": "markdown",
+    ".rst": "rst",
+    ".rest": "rst",
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+    ".pdf": "pdf",
     ".txt": "text",
     ".text": "text",
 }
 _TEXT_WITHOUT_SUFFIX = ("README", "INSTALL", "FAQ", "NEWS", "CHANGES", "CHANGELOG")
 # What package managers install, and the assets and the copies of its sources that Sphinx puts beside the pages.
-_NOT_DOCS = ("node_modules", "__pycache__", "site-packages", "_sources", "_static")
+NOT_DOCS = ("node_modules", "__pycache__", "site-packages", "_sources", "_static")
 _LINK_OUT = "It is a link that leads out of the folder, or to a hidden file."
 
 
@@ -63,10 +69,10 @@ def _list(root: Path) -> list[tuple[Path, str] | Skipped]:
         found.append(Skipped(_name(root, Path(error.filename)), f"I couldn't open it: {error.strerror}."))
 
     for parent, folders, files in os.walk(root, onerror=note):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_DOCS)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in NOT_DOCS)
         for name in folders:
             path = Path(parent, name)
-            if not _stays_within(root, path):
+            if not stays_within(root, path):
                 found.append(Skipped(_name(root, path), _LINK_OUT))
         for name in sorted(files):
             format = format_of(name)
@@ -80,7 +86,7 @@ def _list(root: Path) -> list[tuple[Path, str] | Skipped]:
 def _read(root: Path, path: Path, format: str) -> RawDocument | Skipped:
     name = _name(root, path)
     try:
-        if not _stays_within(root, path):
+        if not stays_within(root, path):
             return Skipped(name, _LINK_OUT)
         if not path.is_file():
             return Skipped(name, "It is not a regular file.")
@@ -93,7 +99,7 @@ def _read(root: Path, path: Path, format: str) -> RawDocument | Skipped:
     return RawDocument(name, format, body)
 
 
-def _stays_within(root: Path, path: Path) -> bool:
+def stays_within(root: Path, path: Path) -> bool:
     """Return whether a path, with its links followed, is under `root` and not hidden."""
     target = Path(os.path.realpath(path))
     return target.is_relative_to(root) and not any(part.startswith(".") for part in target.relative_to(root).parts)

@@ -21,7 +21,7 @@ from chinwag.infra.http.errors import Refused, TooLarge, Unreachable
 from chinwag.infra.http.guard import Guard
 from chinwag.infra.http.urls import checked
 
-__all__ = ["DEADLINE", "MOST_BYTES", "Http", "Refused", "Response", "TooLarge", "Unreachable"]
+__all__ = ["DEADLINE", "MOST_BYTES", "Http", "Refused", "Response", "TooLarge", "Unreachable", "explain"]
 
 MOST_BYTES = 2 * 1024 * 1024
 MOST_REDIRECTS = 5
@@ -123,8 +123,7 @@ class Http:
         except Refused:
             raise
         except Unreachable as error:
-            reasons = (text for kind, text in _REASONS.items() if isinstance(error.__cause__, kind))
-            raise Unreachable(next(reasons, "The site's reply was broken.")) from error
+            raise Unreachable(explain(error)) from error
 
     async def close(self) -> None:
         """Close every connection, and stop the resolver's threads."""
@@ -145,6 +144,14 @@ class Http:
                 headers = {name: value for name, value in headers.items() if name.lower() in _HARMLESS_HEADERS}
             url = checked(location) if session is self._guarded else URL(location)
         raise Refused(f"That link redirects more than {MOST_REDIRECTS} times.")
+
+
+def explain(error: Unreachable) -> str:
+    """Return a sentence for people that says why a request failed. It holds no address."""
+    if isinstance(error, Refused):
+        return str(error)
+    reasons = (text for kind, text in _REASONS.items() if isinstance(error.__cause__, kind))
+    return next(reasons, "The site's reply was broken.")
 
 
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:

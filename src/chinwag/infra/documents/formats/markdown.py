@@ -1,7 +1,7 @@
 """Splits Markdown at its headings. The text stays Markdown, which models read well."""
 
 import re
-from collections import Counter
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -20,29 +20,17 @@ def sections(text: str) -> list[Section]:
     tokens = MarkdownIt().disable("inline").parse(text)
     inline = MarkdownIt()
     lines = text.split("\n")
-    outline, uses = Outline(), Counter[str]()
-    found = [Section(outline.enter(0, title))]
+    outline = Outline(title)
     start = 0
-    for index, token in enumerate(tokens):
+    for token, content in pairwise(tokens):
         if token.type != "heading_open" or token.level > 0 or token.map is None:
             continue
-        found[-1].text = "\n".join(lines[start : token.map[0]])
+        outline.write("\n".join(lines[start : token.map[0]]))
         start = token.map[1]
-        heading = _plain(inline.parseInline(tokens[index + 1].content.replace("\n", " "))[0])
-        level = int(token.tag[1])
-        if heading == title:
-            level = 0
-        found.append(Section(outline.enter(level, _OWN_ANCHOR.sub("", heading)), anchor_for(heading, uses)))
-    found[-1].text = "\n".join(lines[start:])
-    return found
-
-
-def anchor_for(heading: str, uses: Counter[str]) -> str:
-    """Return the anchor that GitHub gives a heading, and count it in `uses`, since repeated ones are numbered."""
-    slug = re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-")
-    earlier = uses[slug]
-    uses[slug] += 1
-    return f"{slug}-{earlier}" if earlier else slug
+        heading = _plain(inline.parseInline(content.content.replace("\n", " "))[0])
+        outline.start_section(int(token.tag[1]), _OWN_ANCHOR.sub("", heading), outline.github_anchor(heading))
+    outline.write("\n".join(lines[start:]))
+    return outline.sections()
 
 
 def _without_front_matter(text: str) -> tuple[str, str]:

@@ -1,8 +1,11 @@
 """A document's sections, and how long ones are split."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 
 LONGEST_PASSAGE = 1000
 LONGEST_HEADING = 100
@@ -17,8 +20,14 @@ class Section:
 
     headings: tuple[str, ...] = ()
     anchor: str = ""
-    text: str = ""
+    pieces: list[str] = field(default_factory=list)
     page: int | None = None
+
+    @property
+    def text(self) -> str:
+        """Return the text, with no space at the ends of lines and at most one empty line in a row."""
+        lines = (line.rstrip() for line in "".join(self.pieces).splitlines())
+        return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
     @property
     def title(self) -> str:
@@ -29,16 +38,55 @@ class Section:
         return " > ".join(headings)
 
 
-@dataclass
 class Outline:
-    """Keeps track of the headings above the place that a parser has reached."""
+    """Collects a document's sections, while a parser goes through its headings, definition entries and text."""
 
-    _open: list[tuple[int, str]] = field(default_factory=list)
+    def __init__(self, title: str = "") -> None:
+        self._current = Section((title,))
+        self._sections = [self._current]
+        self._headings = [(0, title)]
+        self._github_anchors = Counter[str]()
 
-    def enter(self, level: int, heading: str) -> tuple[str, ...]:
-        """Note a heading, and return it after the headings that it comes under."""
-        self._open = [above for above in self._open if above[0] < level] + [(level, heading)]
-        return tuple(text for _, text in self._open)
+    def start_section(self, level: int, heading: str, anchor: str) -> None:
+        """Begin a section, under the last heading of a lower level. A heading that repeats that one shows once."""
+        self._headings = [above for above in self._headings if above[0] < level] + [(level, heading)]
+        self._start(tuple(text for text, _ in groupby(text for _, text in self._headings)), anchor)
+
+    @contextmanager
+    def entry(self, name: str, anchor: str = "") -> Iterator[None]:
+        """Give a definition, such as a function's, a section of its own, and then go back to the one around it."""
+        around, headings = self._current, self._headings
+        self._start((*around.headings, name), anchor or around.anchor)
+        yield
+        self._current, self._headings = around, headings
+
+    def write(self, text: str) -> None:
+        """Add text to the current section."""
+        if text:
+            self._current.pieces.append(text)
+
+    def write_words(self, text: str) -> None:
+        """Add text in which any run of white space counts as one space, and as none at the start of a line."""
+        words = re.sub(r"\s+", " ", text)
+        pieces = self._current.pieces
+        if not pieces or pieces[-1][-1].isspace():
+            words = words.lstrip()
+        self.write(words)
+
+    def github_anchor(self, heading: str) -> str:
+        """Return the anchor that GitHub gives the next heading with this text. Repeated ones are numbered."""
+        slug = re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-")
+        earlier = self._github_anchors[slug]
+        self._github_anchors[slug] += 1
+        return f"{slug}-{earlier}" if earlier else slug
+
+    def sections(self) -> list[Section]:
+        """Return the sections, in the order in which they began."""
+        return self._sections
+
+    def _start(self, headings: tuple[str, ...], anchor: str) -> None:
+        self._current = Section(headings, anchor)
+        self._sections.append(self._current)
 
 
 def split(text: str) -> Iterator[str]:
