@@ -250,3 +250,12 @@ async def test_over_irc_only_the_owner_adds_docs_and_no_path_reaches_the_model(s
     assert "folder manual (3 files, 4 passages" in channel.heard[-1]
     assert "secret-parent" not in json.dumps([channel.heard, model.requests[-1].body])
     await stage.command(f"docs del {channel.name} manual")
+
+
+async def test_a_tools_confirmation_gets_no_source_for_a_subject_that_the_docs_share(docs):
+    docs.model.will_call("save_memory", text="runs snapshots nightly")
+    docs.model.will_say("Noted.")
+    await docs.start(memoryEnabled=True)
+    answer = await docs.ask("remember: run zorb snapshot nightly, kept thirty days")
+    assert "Snapshots are compressed" in json.dumps(docs.model.requests[0].messages)
+    assert "Source" not in answer

@@ -34,7 +34,11 @@ _PLEASANTRIES = frozenset(
     thx ty cheers lot much very great nice cool ok okay yes no yeah yep nope sure lol haha sorry please welcome everyone
     folks going up works worked helped got now""".split()  # noqa: SIM905
 )
-_ABOUT_THE_BOT = re.compile(r"\b(?:are you|your|do you (?:like|think|feel))\b", re.IGNORECASE)
+_ASKS_FOR_SUPPORT = re.compile(
+    r"\b(?:how (?:to|(?:do|can|should) (?:i|we))|(?:where|why) (?:do|does|can)|is there a way"
+    r"|support|default|install|config\w*|setting|option|error|docs|documentation|manual)\b",
+    re.IGNORECASE,
+)
 
 
 async def note(call: Call) -> str | None:
@@ -98,5 +102,4 @@ def _nothing_fits(call: Call, is_small: bool) -> str | None:
     if not is_small:
         return _NOTHING_FITS
     # The embedded model can't follow an "if", so code guesses whether the docs were asked for.
-    asks = re.search(r"\?\s*$|^\W*(?:how|what|which|where|why|does|can i)\b", call.question, re.IGNORECASE)
-    return _SMALL_NOTHING_FITS if asks and not _ABOUT_THE_BOT.search(call.question) else None
+    return _SMALL_NOTHING_FITS if _ASKS_FOR_SUPPORT.search(call.question) else None

@@ -1,6 +1,7 @@
 """One channel's passages in a search index, which follows what the database holds."""
 
 import asyncio
+import re
 from functools import partial
 from itertools import islice
 
@@ -11,8 +12,10 @@ from chinwag.runtime.api.call import Services
 
 # Passages that are loaded, and embedded, at a time. Both are few, so that a reply never waits long for the database.
 LOAD_BATCH, EMBED_BATCH = 200, 32
-# From here on, a passage is taken to answer the question: by its meaning or, without vectors, its words.
-SURE_COSINE, SURE_WORDS = 0.55, 0.75
+# From here on, a passage is taken to answer the question: by its meaning and words, or without vectors its words.
+SURE_COSINE, SURE_WORDS, SURE_WORDS_ALONE = 0.45, 0.3, 0.75
+LEAST_COSINE = 0.2
+_NAME_OR_CODE = re.compile(r"\d|_|--|\w[./]\w|\w[A-Z]")
 _Rows = dict[int, tuple[FilePassage, bytes | None]]
 
 
@@ -37,7 +40,7 @@ class ChannelDocs:
         vector = await self._services.embeddings.of_question(query)
         hits = await asyncio.to_thread(self._index.search, query, vector, top)
         rows = await self._load([hit.id for hit in hits])
-        return [Found(rows[hit.id][0], hit.fits, _is_sure(hit)) for hit in hits if hit.id in rows]
+        return [Found(rows[hit.id][0], _fits(hit, query), _is_sure(hit)) for hit in hits if hit.id in rows]
 
     async def follow_database(self) -> None:
         """Drop the passages that have been deleted from the index, and add the new ones."""
@@ -86,7 +89,14 @@ class ChannelDocs:
             self._index.remove(id)
 
 
+def _fits(hit: Hit[int], query: str) -> bool:
+    # A large manual has every common word, such as that of "can you help me?". A name or a code means nothing to the
+    # embedding model, so a query that has one is not judged by its meaning.
+    shares_only_a_word = hit.cosine is not None and hit.cosine < LEAST_COSINE and not _NAME_OR_CODE.search(query)
+    return hit.fits and not shares_only_a_word
+
+
 def _is_sure(hit: Hit[int]) -> bool:
     if hit.cosine is None:
-        return hit.words >= SURE_WORDS
-    return hit.fits and hit.cosine >= SURE_COSINE
+        return hit.words >= SURE_WORDS_ALONE
+    return hit.cosine >= SURE_COSINE and hit.words >= SURE_WORDS

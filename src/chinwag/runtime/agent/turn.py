@@ -174,9 +174,10 @@ class _Turn:
         if self.review.note:
             receipts.append(self.review.note)
         text, credits = answer.replace("\n", self._profile.joiner), [result.credit for result in results]
-        credits.append(excerpts.credit_for(answer, call.excerpts))
         # A page that was read says more about the answer than a list of hits does.
         links = [link for result in sorted(results, key=lambda r: len(r.sources)) for link in result.sources]
+        has_other_grounds = bool(links or receipts or any(credits))
+        credits.append(excerpts.credit_for(call.question, answer, call.excerpts, has_other_grounds))
         room = call.get(max_lines), call.line.room.line_bytes
         reply = with_sources(text, links, [*(note for note in receipts if note not in text), *credits], *room)
         if self._plain and overflow.overflows(call, reply):

@@ -8,11 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import fsum
 
 from chinwag.infra.search.words import terms
 
-# The share of an answer's words that an excerpt must have, unless the search was sure of it.
-LEAST_SHARE = 0.4
+# How many of an answer's own words an excerpt must have, and what share, unless the search was sure of it.
+LEAST_WORDS, LEAST_SHARE = 2, 0.4
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n")
 _NAMES_THE_DOCS = re.compile(r"\b(?:docs|documentation|manual|passages?)\b", re.IGNORECASE)
 _FOUND_NOTHING = re.compile(
@@ -33,25 +34,33 @@ class Excerpt:
     sure: bool = False
 
 
-def credit_for(answer: str, excerpts: Sequence[Excerpt]) -> str:
-    """Return the words that name the answer's source, or nothing if it rests on no excerpt or has the link already."""
-    excerpt = _drawn_on(answer, excerpts)
-    if excerpt is None or ("://" in excerpt.source and excerpt.source in answer):
-        return ""
-    return f"Source: {excerpt.source}"
+def credit_for(question: str, answer: str, excerpts: Sequence[Excerpt], has_other_grounds: bool) -> str:
+    """Return the words that name the answer's source, or nothing if it rests on no excerpt or has the link already.
 
-
-def _drawn_on(answer: str, excerpts: Sequence[Excerpt]) -> Excerpt | None:
-    """Return the excerpt that shares most words with the answer. Of equals, the one that was given first wins."""
+    `has_other_grounds` says that the answer may report a page or a tool's work, so only its words count as evidence.
+    """
     if not excerpts or _says_the_docs_lack_it(answer):
-        return None
-    said = set(terms(answer))
+        return ""
+    # The excerpts were found by the question's words, so an answer that repeats those shows nothing.
+    said = set(terms(answer)) - set(terms(question))
     shared = {excerpt: said.intersection(terms(excerpt.text)) for excerpt in excerpts}
-    # A word that all the excerpts have says little about which was used.
+    needed = max(LEAST_WORDS, LEAST_SHARE * len(said))
+    candidates = [excerpt for excerpt, words in shared.items() if len(words) >= needed or _is_a_figure(said, words)]
+    if not has_other_grounds:
+        candidates = [excerpt for excerpt in shared if excerpt.sure or excerpt in candidates]
+    if not candidates:
+        return ""
+    # A word that all the excerpts have says little about which was used. Of equals, the first that was given wins.
     holders = Counter(word for words in shared.values() for word in words)
-    quoted = [excerpt for excerpt, words in shared.items() if words and len(words) >= LEAST_SHARE * len(said)]
-    candidates = quoted or [excerpt for excerpt in shared if excerpt.sure]
-    return max(candidates, key=lambda excerpt: sum(1 / holders[word] for word in sorted(shared[excerpt])), default=None)
+    source = max(candidates, key=lambda excerpt: fsum(1 / holders[word] for word in shared[excerpt])).source
+    if "://" in source and source in answer:
+        return ""
+    return f"Source: {source}"
+
+
+def _is_a_figure(said: set[str], shared: set[str]) -> bool:
+    """Return whether all that the answer adds to the question is a long number, such as a port, from the excerpt."""
+    return said == shared and any(word.isdecimal() and len(word) > 2 for word in said)
 
 
 def _says_the_docs_lack_it(answer: str) -> bool:
