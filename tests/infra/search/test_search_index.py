@@ -106,3 +106,25 @@ def test_the_shortlist_keeps_the_closest_text(monkeypatch):
     for id in range(0, 300, 17):
         (hit,) = index.search("", vectors[id][DIMENSIONS:], 1)
         assert (hit.id, hit.cosine) == (id, pytest.approx(1))
+
+
+def direction(*weights):
+    return np.array([*weights, *[0] * (DIMENSIONS - len(weights))], np.int8).tobytes()
+
+
+def test_of_two_equally_close_texts_the_one_on_the_best_texts_subject_comes_first():
+    index = Index()
+    index.add("elsewhere", "", direction(50, 0, 100))
+    index.add("same subject", "", direction(50, 100, 0))
+    for id in range(3):
+        index.add(id, "", direction(100, 60, 0))
+    assert found(index, "", direction(100))[3:] == ["same subject", "elsewhere"]
+
+
+def test_a_weak_match_fits_among_few_texts_but_not_among_thousands():
+    index = Index()
+    index.add("weak", "", direction(53, 85))
+    assert index.search("", direction(100), 1)[0].fits
+    for id in range(2000):
+        index.add(id, "", direction(0, 0, 100))
+    assert not index.search("", direction(100), 1)[0].fits

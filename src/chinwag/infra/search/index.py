@@ -1,25 +1,36 @@
 """An index in memory that ranks texts by their words and their meaning together.
 
-A text's score is its meaning plus `WORD_WEIGHT` times its BM25 score. Its meaning is the mean of two cosines with the
-question: that of its closest window, which finds a detail, and that of all its windows together, which finds a topic.
+A text's score is its closeness in meaning plus `WORD_WEIGHT` times its BM25 score. A search has three steps:
+
+1. Every text gets an estimate, from its words and the signs of its vectors. The best make a shortlist.
+2. The shortlist is scored with exact cosines.
+3. The question's vector is moved a little towards the best few texts, and the shortlist is scored again. This is
+   Rocchio's pseudo-relevance feedback. It finds texts on the same subject that the question names badly.
 """
 
 import threading
 from collections.abc import Hashable
 from dataclasses import dataclass
+from math import log10
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from chinwag.infra.search.vector_index import VectorIndex
-from chinwag.infra.search.vectors import highest, stacked
+from chinwag.infra.search.vector_index import VectorIndex, Windows
+from chinwag.infra.search.vectors import Array, highest, stacked, unit_rows
 from chinwag.infra.search.word_index import WordIndex
 from chinwag.infra.search.words import terms
 
 Id = TypeVar("Id", bound=Hashable)
 
 # What the word score counts for, beside the cosine.
-WORD_WEIGHT = 0.2
+WORD_WEIGHT = 0.05
+# How many of the best texts move the question, and what they count for beside it.
+FEEDBACK_TEXTS, FEEDBACK_WEIGHT = 3, 0.25
+# From here on a text fits: by its cosine plus half its share of the words or, without vectors, by that share alone.
+FIT, FIT_BY_WORDS = 0.5, 0.4
+# Both rise by this much for each tenfold of texts beyond a few.
+FIT_PER_TENFOLD, FEW_TEXTS = 0.05, 100
 # Texts that are scored in full, after an estimate for all.
 SHORTLIST = 400
 # A query's further terms are ignored, so that a pasted page costs no more than a question.
@@ -37,13 +48,8 @@ class Hit(Generic[Id]):
     cosine: float | None
     # The share of the question's words that the text has, from 0 to 1. Rare words count for more.
     words: float
-
-    @property
-    def fits(self) -> bool:
-        """Whether the text bears on the question, as opposed to being the least bad one."""
-        if self.cosine is None:
-            return self.words >= 0.4
-        return self.cosine + self.words / 2 >= 0.5
+    # Whether the text bears on the question, as opposed to being the least bad one.
+    fits: bool
 
 
 class Index(Generic[Id]):
@@ -101,14 +107,22 @@ class Index(Generic[Id]):
         shortlist = np.sort(candidates[highest(scores[candidates], max(SHORTLIST, top))])
         measured = shortlist[embedded[shortlist]]
         if len(measured):
-            closest[measured], whole = self._vectors.cosines(measured, stacked([vector])[0])
-            scores[measured] = (closest[measured] + whole) / 2 + WORD_WEIGHT * word_scores[measured]
+            windows, question = self._vectors.windows(measured), unit_rows(stacked([vector]))[0]
+            closest[measured] = windows.closest(question)
+            scores[measured] = _with_feedback(windows, question, WORD_WEIGHT * word_scores[measured])
 
         best = shortlist[np.argsort(-scores[shortlist], kind="stable")[:top]]
         return [
-            Hit(self._ids[n], float(scores[n]), float(closest[n]) if embedded[n] else None, min(float(shares[n]), 1.0))
+            self._hit(n, float(scores[n]), float(closest[n]) if embedded[n] else None, min(float(shares[n]), 1.0))
             for n in best
         ]
+
+    def _hit(self, position: int, score: float, cosine: float | None, words: float) -> Hit[Id]:
+        # The more texts there are, the better the best of them matches by chance.
+        margin = FIT_PER_TENFOLD * max(0, log10(len(self._positions) / FEW_TEXTS))
+        if cosine is None:
+            return Hit(self._ids[position], score, None, words, fits=words >= FIT_BY_WORDS + margin)
+        return Hit(self._ids[position], score, cosine, words, fits=cosine + words / 2 >= FIT + margin)
 
     def _remove(self, id: Id) -> None:
         if id not in self._positions:
@@ -125,3 +139,10 @@ class Index(Generic[Id]):
         self._ids = [self._ids[position] for position in np.flatnonzero(kept)]
         self._positions = {id: position for position, id in enumerate(self._ids)}
         self._present = bytearray([True] * len(self._ids))
+
+
+def _with_feedback(windows: Windows, question: Array, word_points: Array) -> Array:
+    """Return the texts' scores for the question, once it has been moved towards the best of them."""
+    best = highest(windows.meaning(question) + word_points, FEEDBACK_TEXTS)
+    moved = question + FEEDBACK_WEIGHT * windows.wholes[best].mean(axis=0)
+    return np.asarray(windows.meaning(moved) + word_points)

@@ -1,11 +1,30 @@
 """The half of an index that scores texts by their meaning."""
 
 from array import array
+from collections.abc import Sequence
 
 import numpy as np
 
 from chinwag.infra.search.embedder import DIMENSIONS
 from chinwag.infra.search.vectors import Array, cosines, rough_cosines, signs, stacked, unit_rows
+
+
+class Windows:
+    """The vectors of a few texts, ready for exact cosines."""
+
+    def __init__(self, vectors: Sequence[bytes]) -> None:
+        self._starts = np.cumsum([0, *(len(vector) // DIMENSIONS for vector in vectors)])[:-1]
+        self._rows = unit_rows(stacked(vectors))
+        # For each text, the direction of all its windows together.
+        self.wholes = unit_rows(np.add.reduceat(self._rows, self._starts))
+
+    def closest(self, question: Array) -> Array:
+        """Return the cosine of each text's closest window."""
+        return np.maximum.reduceat(cosines(self._rows, question), self._starts)
+
+    def meaning(self, question: Array) -> Array:
+        """Return the mean of two cosines: the closest window's finds a detail, and the whole text's finds a topic."""
+        return np.asarray((self.closest(question) + cosines(self.wholes, question)) / 2)
 
 
 class VectorIndex:
@@ -38,13 +57,9 @@ class VectorIndex:
             np.maximum.at(closest, owners, rough_cosines(columns, signs(question[None])))
         return closest
 
-    def cosines(self, positions: Array, question: Array) -> tuple[Array, Array]:
-        """Return the cosines of those texts' closest windows, and of the texts as wholes. They must have vectors."""
-        vectors = [self._vectors[position] or b"" for position in positions]
-        starts = np.cumsum([0, *(len(vector) // DIMENSIONS for vector in vectors)])[:-1]
-        windows = unit_rows(stacked(vectors))
-        closest = np.maximum.reduceat(cosines(windows, question), starts)
-        return closest, cosines(np.add.reduceat(windows, starts), question)
+    def windows(self, positions: Array) -> Windows:
+        """Return the windows of those texts, which must have vectors."""
+        return Windows([self._vectors[position] or b"" for position in positions])
 
     def keep(self, kept: Array) -> None:
         """Drop the texts that aren't `kept`, and move the others up."""

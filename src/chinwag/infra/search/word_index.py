@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Collection, Sequence
-from math import log
+from math import log, sqrt
 
 import numpy as np
 
@@ -40,7 +40,8 @@ class WordIndex:
     def scores(self, terms: Collection[str], present: Array) -> tuple[Array, Array]:
         """Return each text's BM25 score and its share of the terms. Texts that aren't `present` count for nothing.
 
-        Both are 1 for a text of average length that has each term once, so they compare across queries and indexes.
+        The score is divided by the root of the terms' total rarity. So the words of a long or rare query count for
+        more than those of a short one, but not for so much more that they drown its meaning.
         """
         lengths, texts = np.array(self._lengths), int(present.sum())
         average_length = float(lengths[present].mean()) or 1.0
@@ -55,7 +56,7 @@ class WordIndex:
             scores[holders] += weight * counts * (SATURATION + 1) / (counts + damping)
             shares[holders] += weight
             total += weight
-        return scores / (total or 1.0), shares / (total or 1.0)
+        return scores / sqrt(total or 1.0), shares / (total or 1.0)
 
     def keep(self, kept: Array) -> None:
         """Drop the texts that aren't `kept`, and move the others up."""

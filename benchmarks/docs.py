@@ -1,0 +1,122 @@
+"""The quality of docs search through `chinwag docs search --json`, and its speed over a large manual.
+
+    python benchmarks/docs.py FOLDER [--words-only]     recall@5
+    python benchmarks/docs.py MANUAL --copies 1 10      time and memory
+
+FOLDER holds passages.jsonl, whose rows are {"name": "…", "text": "…"}, and questions.jsonl, whose rows are
+{"query": "…", "passages": [name, …]}. MANUAL is a folder of docs, such as /usr/share/doc/python3/html.
+
+The manual is read and embedded once. Each further copy has the same text, and the same vectors plus noise. So a word
+is in that many times more passages, which is the slow case, but there are no new words to keep in memory.
+"""
+
+import argparse
+import asyncio
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import mean, median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from chinwag.core.clock import Clock
+from chinwag.infra.documents.records import Document
+from chinwag.infra.documents.sources import read_source
+from chinwag.infra.http.client import Http
+from chinwag.infra.search.embedder import Embedder
+from chinwag.infra.search.index import Index
+
+# Questions about Python's manual, each with the pages that answer it. They are model-written and model-labelled.
+MANUAL_QUESTIONS = Path(__file__).with_name("python_manual_questions.tsv")
+
+
+def rows(file):
+    return [json.loads(row) for row in file.read_text("utf-8").splitlines()]
+
+
+def quality(folder, options):
+    asked = rows(folder / "questions.jsonl")
+    with TemporaryDirectory() as source:
+        for row in rows(folder / "passages.jsonl"):
+            Path(source, row["name"] + ".md").write_text(row["text"], "utf-8")
+        command = [sys.executable, "-m", "chinwag", "docs", "search", source, "--json", "--top", "30", *options]
+        queries = "\n".join(" ".join(row["query"].split()) for row in asked)
+        output = subprocess.check_output(command, input=queries, text=True)
+    shares = []
+    for row, answer in zip(asked, output.splitlines(), strict=True):
+        files = list(dict.fromkeys(passage["source"] for passage in json.loads(answer)["passages"]))
+        shares.append(100 * mean(name + ".md" in files[:5] for name in row["passages"]))
+    print(f"recall@5: {mean(shares):.1f} over {len(shares)} questions")
+    print(f"the 1st, 3rd, 5th…: {mean(shares[::2]):.1f}; the others: {mean(shares[1::2]):.1f}")
+
+
+async def read(manual):
+    http = Http()
+    documents = [item async for item in read_source(str(manual), http, Clock()) if isinstance(item, Document)]
+    await http.close()
+    return [(each.name, f"{part.title}\n{part.text}".strip()) for each in documents for part in each.passages]
+
+
+def speed(manual, sizes):
+    with timed("reading"):
+        passages = asyncio.run(read(manual))
+    print(f"{len(dict(passages)):,} pages, {len(passages):,} passages")
+    embedder = asyncio.run(Embedder.load())
+    with timed("embedding"):
+        vectors = [embedder.embed_passage(text) for _, text in passages]
+    for copies in sizes:
+        measure(embedder, passages, vectors, copies)
+
+
+def measure(embedder, passages, vectors, copies):
+    index, before, random = Index(), resident_megabytes(), np.random.default_rng(0)
+    with timed(f"indexing {copies * len(passages):,} passages"):
+        for copy in range(copies):
+            for number, ((_, text), vector) in enumerate(zip(passages, vectors, strict=True)):
+                index.add(copy * len(passages) + number, text, with_noise(vector, random, 25 if copy else 0))
+    times, answered = [], 0
+    for row in MANUAL_QUESTIONS.read_text("utf-8").splitlines():
+        query, pages = row.split("\t")
+        cpu, wall = time.process_time(), time.perf_counter()
+        hits = index.search(query, embedder.embed([query])[0], 5)
+        times.append((1000 * (time.process_time() - cpu), 1000 * (time.perf_counter() - wall)))
+        answered += any(passages[hit.id % len(passages)][0].split(".")[0] in pages.split() for hit in hits)
+    for name, column in zip(("CPU", "wall"), zip(*times, strict=True), strict=True):
+        print(f"{len(times)} searches, {name}: median {median(column):.0f} ms, slowest {max(column):.0f} ms")
+    print(f"a right page among five passages: {answered} of {len(times)}")
+    print(f"memory of the index: {resident_megabytes() - before:.0f} MB")
+
+
+def with_noise(vector, random, most):
+    numbers = np.frombuffer(vector, np.int8)
+    return np.clip(numbers + random.integers(-most, most + 1, len(numbers)), -127, 127).astype(np.int8).tobytes()
+
+
+@contextmanager
+def timed(what):
+    began = time.perf_counter(), time.process_time()
+    yield
+    print(f"{what}: {time.perf_counter() - began[0]:.1f} s, {time.process_time() - began[1]:.1f} s of CPU")
+
+
+def resident_megabytes():
+    return int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--copies", type=int, nargs="+")
+    arguments, search_options = parser.parse_known_args()
+    if arguments.copies:
+        speed(arguments.folder, arguments.copies)
+    else:
+        quality(arguments.folder, search_options)
+
+
+if __name__ == "__main__":
+    main()
