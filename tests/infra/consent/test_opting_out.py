@@ -4,7 +4,8 @@ from contextlib import closing
 import pytest
 
 from chinwag.core.line import Line, Person, Place, Room
-from chinwag.infra.consent.optouts import MOST_ALIASES, OptOuts
+from chinwag.infra.consent.aliases import MOST_ALIASES
+from chinwag.infra.consent.optouts import OptOuts
 from chinwag.infra.store.tables import opt_outs
 from chinwag.testing.stage import BOT, Stage
 
