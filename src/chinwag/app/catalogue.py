@@ -1,4 +1,4 @@
-"""Everything that has been declared: settings, in the order of the reference, commands, tools and tables."""
+"""Everything that has been declared: settings (in the reference's order), commands, tools, capabilities and tables."""
 
 from chinwag.core import logs
 from chinwag.core.setting import Scope, Section, Setting
@@ -54,6 +54,10 @@ SECTIONS: tuple[Section, ...] = (
 SETTINGS = tuple(setting for section in SECTIONS for setting in section.settings)
 COMMANDS = tuple(command for feature in FEATURES for command in feature.commands)
 TOOLS = tuple(tool for feature in FEATURES for tool in feature.tools)
+# The capabilities that nobody has until they are granted.
+NEEDING_A_GRANT = frozenset(
+    capability.name for feature in FEATURES for capability in feature.capabilities if capability.needs_grant
+)
 TABLES = (*CORE_TABLES, *(table for feature in FEATURES for table in feature.tables if table not in CORE_TABLES))
 _BY_NAME = {f"plugins.{setting.plugin}.{setting.name}".lower(): setting for setting in SETTINGS}
 

@@ -39,7 +39,6 @@ _ALSO_TRUE = {Effect.SCHEDULE: Effect.REMIND | Effect.SAVE, Effect.NOTIFY: Effec
 # The answer to these describes the world, unless it says "I".
 _ASKS_FOR_AN_EXPLANATION = re.compile(r"\W*(?:why|who|when|what (?:does|do|did|will|happens))\b", re.IGNORECASE)
 _ASKS_FOR_A_LINK = re.compile(r"\b(?:link|url)s?\b", re.IGNORECASE)
-_PROMISED_TIME = re.compile(r"\b(?:remind|schedul|timer|alarm|ping|nudge)[^.!?\n]{0,60}?\b(?:at|in|for) (\d+)")
 _AN_ORDER = re.compile(r"\b(?:kick|ban|remind|send|delete|save|set|restart|email|mute|op|remove)\b", re.IGNORECASE)
 _GREETING = re.compile(r"(?:happy|merry|good|hello|hi|hey|have a|nice to|see you|thank)\b")
 _ASKS_FOR_AN_ECHO = re.compile(r"\b(?:repeat|echo|verbatim)\b", re.IGNORECASE)
@@ -179,21 +178,6 @@ def objection_of_a_feature(reply: CheckedReply, facts: TurnFacts) -> Objection |
     return next(filter(None, (guard.check(reply, facts) for guard in facts.feature_guards)), None)
 
 
-def wrong_time(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
-    """Object to a time for a new reminder that is neither in its confirmation nor in the question."""
-    if not facts.timed_receipts:
-        return None
-    stated = " ".join([reply.question, *facts.timed_receipts])
-    hours = {str(int(hour) % 12 or 12) for hour in re.findall(r"\b(\d\d):\d\d", stated)}
-    if set(_PROMISED_TIME.findall(own_words(reply.text))) <= {*re.findall(r"\d+", stated), *hours}:
-        return None
-    return Objection(
-        "gave a time that the tool did not",
-        "The reminder is set, and they are shown its time. Don't set it again, and name no time for it.",
-        "(the confirmation has the time that was set)",
-    )
-
-
 def own_offer_of_approval(reply: CheckedReply, facts: TurnFacts) -> Objection | None:
     """Object to the model's own description of what `approve` would do, which a page that it read may have dictated.
 
@@ -230,7 +214,6 @@ GUARDS: tuple[Guard, ...] = (
     false_blame,
     objection_of_a_feature,
     false_claim,
-    wrong_time,
     echo,
 )
 

@@ -6,16 +6,12 @@ from typing import Any
 
 from supybot import callbacks, conf, ircdb, ircutils
 
+from chinwag.app.catalogue import NEEDING_A_GRANT
 from chinwag.core.line import Line
-from chinwag.features import FEATURES
 from chinwag.hosts.limnoria.access import logins
 
 # Limnoria allows whatever nobody denies, so a `capabilities` list without `-admin` makes everyone an admin.
 ONLY_IF_GRANTED = frozenset(("owner", "admin", "trusted"))
-# These too, but a grant may be for one channel.
-ONLY_WHERE_GRANTED = frozenset(
-    capability.name for feature in FEATURES for capability in feature.capabilities if capability.needs_grant
-)
 # Limnoria takes anything but a hostmask for a user's name, so a relayed "owner" would be the owner.
 _NOBODY = "relayed!relayed@relayed.invalid"
 
@@ -26,7 +22,9 @@ def hostmask(line: Line) -> str:
     if not person.userhost:
         return _NOBODY
     mask = f"{person.nick}!{person.userhost}"
-    return f"{person.nick}!gone@gone.invalid" if logins.belongs_to_another(mask, line) else mask
+    if logins.belongs_to_another(mask, line):
+        return f"{person.nick}!gone@gone.invalid"
+    return mask
 
 
 def granted(line: Line, capabilities: Collection[str]) -> frozenset[str]:
@@ -39,7 +37,7 @@ def has(line: Line, capability: str) -> bool:
     if capability in ONLY_IF_GRANTED:
         withheld = line.replayed and capability != "trusted"
         return not withheld and bool(ircdb.checkCapability(_subject(line), capability, ignoreDefaultAllow=True))
-    if capability in ONLY_WHERE_GRANTED:
+    if capability in NEEDING_A_GRANT:  # Such a grant may be for one channel.
         return _is_granted_here(line, capability)
     sender = SimpleNamespace(prefix=_subject(line), channel=_channel(line))
     return not callbacks.checkCommandCapability(sender, SimpleNamespace(name=str), capability)
@@ -55,9 +53,12 @@ def _is_granted_here(line: Line, capability: str) -> bool:
     defaults = [ircdb.channels.getChannel(channel).capabilities] if channel else []
     defaults.append(conf.supybot.capabilities())
     if user and (not user.secure or user.checkHostmask(subject, useAuth=False)):
-        names = [capability, ircdb.makeChannelCapability(channel, capability)] if channel else [capability]
+        names = [capability]
+        if channel:
+            names.append(ircdb.makeChannelCapability(channel, capability))
         # An owner's set holds every capability.
-        if own := [user.capabilities.check(name) for name in names if name in user.capabilities]:
+        own = [user.capabilities.check(name) for name in names if name in user.capabilities]
+        if own:
             return all(own)
         defaults.append(conf.supybot.capabilities.registeredUsers())
     return next((bool(default.check(capability)) for default in defaults if capability in default), False)
@@ -107,7 +108,9 @@ def _subject(line: Line) -> str:
     linked = (user for user in users if fold(line.person.account) in map(fold, user.nicks.get(line.place.network, ())))
     user = next(linked, None) or next((user for user in users if line.user and user.name == line.user), None)
     # A secure user is known only by a hostmask, and hostmasks are kept.
-    return str(user.name) if user and not user.secure else hostmask(line)
+    if user and not user.secure:
+        return str(user.name)
+    return hostmask(line)
 
 
 def is_ignored(line: Line) -> bool:

@@ -108,7 +108,10 @@ def _for_tokenizer(text: str) -> str:
     """Return the text with its brackets made harmless if they don't balance, since Limnoria would refuse it."""
     depth = 0
     for character in text:
-        depth += (character == "[") - (character == "]")
+        if character == "[":
+            depth += 1
+        elif character == "]":
+            depth -= 1
         if depth < 0:
             break
     return text.translate(_FULL_WIDTH) if depth else text
