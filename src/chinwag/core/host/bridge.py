@@ -42,6 +42,9 @@ class Bridge(Protocol):
     async def commands(self, network: str, plugins: Collection[str]) -> list[HostCommand]:
         """Return the enabled commands of those plugins that are loaded. Our own plugins have none."""
 
+    async def command_words(self, line: Line, words: Sequence[str]) -> int:
+        """Return how many of the first words name a command of any loaded plugin, ours too. 0 if none do."""
+
     async def channels_in(self, network: str, words: Sequence[str]) -> list[str]:
         """Return those of the words that the network takes for a channel's name."""
 

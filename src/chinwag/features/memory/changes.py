@@ -21,7 +21,12 @@ async def save(call: Call, subject: FactOwner, text: str, everywhere: bool, abou
         saved = await call.services.state(Facts).edit(subject, lambda sheet: sheet.save(text, everywhere, cap))
     call.services.state(Learner).pass_over(call.line)
     where = "everywhere" if saved.everywhere else call.channel or "private messages"
-    return f"Saved memory {saved.id}{f' about {about}' if about else ''}, for {where}: {saved.text}"
+    if about:
+        return f"Saved memory {saved.id} about {about}, for {where}: {saved.text} (personal: used only with {about})"
+    note = "personal: used only with you"
+    if call.channel:
+        note += '; to teach the channel, say "remember for the channel that ..."'
+    return f"Saved memory {saved.id}, for {where}: {saved.text} ({note})"
 
 
 async def delete(call: Call, ids: Collection[int]) -> str:

@@ -11,6 +11,7 @@ from chinwag.ops.cli.backup import backup, restore
 from chinwag.ops.cli.copy_database import copy_database
 from chinwag.ops.cli.docs import docs
 from chinwag.ops.cli.doctor import doctor
+from chinwag.ops.cli.facts import facts
 from chinwag.ops.cli.history import history
 from chinwag.ops.cli.importing import import_
 from chinwag.ops.cli.options import home_option, set_option
@@ -58,6 +59,7 @@ class _Group(click.Group):
         doctor,
         threads,
         search,
+        facts,
         docs,
         time,
         rehearse,

@@ -9,7 +9,7 @@ from chinwag.ops.cli.options import chosen_home, chosen_settings, home_option, s
 if TYPE_CHECKING:
     from chinwag.ops.importers.intake import Intake
 
-_dry_run = click.option("--dry-run", is_flag=True, help="Say what would be imported, and change nothing.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be imported, and change nothing.")
 
 
 @click.group("import")
@@ -31,7 +31,7 @@ def import_() -> None:
     show_default=True,
     help="The server's CASEMAPPING. It matters only for names with [, ], \\ or ~.",
 )
-@_dry_run
+@dry_run_option
 @home_option
 @set_option
 def vibebot(path: Path, network: str, channels: tuple[str, ...], casemapping: str, dry_run: bool) -> None:
@@ -43,22 +43,23 @@ def vibebot(path: Path, network: str, channels: tuple[str, ...], casemapping: st
 
     with carrier(path, chosen_home(), Choices(network.strip(), channels, casemapping)) as carry:
         click.echo(f"Reading {path}", err=True)
-        _run(carry, dry_run)
+        run_import(carry, dry_run)
 
 
 @import_.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@_dry_run
+@dry_run_option
 @home_option
 @set_option
 def burlybot(file: Path, dry_run: bool) -> None:
     """Import the servers, channels and moduleopts of pyBurlyBot's JSON configuration."""
     from chinwag.ops.importers.burlybot import carrier
 
-    _run(carrier(file), dry_run)
+    run_import(carrier(file), dry_run)
 
 
-def _run(carry: Callable[["Intake"], None], dry_run: bool) -> None:
+def run_import(carry: Callable[["Intake"], None], dry_run: bool) -> None:
+    """Carry out an import into the chosen home, and print its report."""
     from chinwag.hosts.limnoria.config.saved import Saved
     from chinwag.ops.importers import intake
 

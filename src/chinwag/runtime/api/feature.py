@@ -35,6 +35,7 @@ from chinwag.runtime.api.hooks import (
     Rewrite,
     Route,
     Rule,
+    Shortcut,
     Status,
     Toolset,
 )
@@ -209,6 +210,11 @@ class Feature(Declarations):
         """Register a function that may send a line of prose to another command."""
         self.hooks.diverters.append(divert)
         return divert
+
+    def shortcut(self, find: Shortcut[Services]) -> Shortcut[Services]:
+        """Register a function that may take a prefixed line which names no command, before it becomes a question."""
+        self.hooks.shortcuts.append(find)
+        return find
 
     def reaction(self, notice: OnReaction[Services]) -> OnReaction[Services]:
         """Register a function that is told of reactions to the bot's lines."""

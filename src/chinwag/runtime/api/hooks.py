@@ -36,6 +36,9 @@ Toolset = Callable[[CallT], Awaitable[Sequence[Tool]]]
 Gate = Callable[[ServicesT, Request], Awaitable[bool]]
 # Names another command to take a line of prose, if it should not go to the usual one. It runs before admission.
 Diverter = Callable[[ServicesT, Request], Awaitable[Command | None]]
+# Names the command that takes a prefixed line which names none, given the text after the prefix. It runs on the host's
+# thread, so it must not wait.
+Shortcut = Callable[[ServicesT, Line, str], Command | None]
 # Is told a reaction to one of the bot's lines: `text` is the emoji, and `replies_to` that line. It must not wait.
 OnReaction = Callable[[ServicesT, Line], None]
 # Acts on a model's accepted answer, and returns the text to send.
@@ -116,6 +119,7 @@ class Hooks(Generic[CallT, ServicesT]):
     toolsets: list[Toolset[CallT]] = field(default_factory=list)
     gates: list[Gate[ServicesT]] = field(default_factory=list)
     diverters: list[Diverter[ServicesT]] = field(default_factory=list)
+    shortcuts: list[Shortcut[ServicesT]] = field(default_factory=list)
     reactions: list[OnReaction[ServicesT]] = field(default_factory=list)
     story_notes: list[Note[CallT]] = field(default_factory=list)
     rewrites: list[Rewrite[CallT]] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """Tells whether one line addresses the bot, and if so whether it is a command or prose."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +18,8 @@ from chinwag.text.conversation.settings import nick_anywhere, nicknames, relay_n
 
 # What a line would be by itself, before pastes, ignores and bot loops are considered.
 Parsed = Request | Notice | ForHost | None
+# The features' `Shortcut` hooks, with the services given.
+Shortcuts = Sequence[Callable[[Line, str], Command | None]]
 
 _ONE_WORD = re.compile(r"(\w+)[\s.!?…]*")
 # Characters that tell a command from talk: one IRC line's worth. The patterns backtrack, and a batch can be far longer.
@@ -32,13 +34,20 @@ class LineParser:
     """Parses one line in its surroundings. It changes no state."""
 
     def __init__(
-        self, line: Line, around: Surroundings, host: Host, follow_ups: FollowUps, features: Sequence[Declarations]
+        self,
+        line: Line,
+        around: Surroundings,
+        host: Host,
+        follow_ups: FollowUps,
+        features: Sequence[Declarations],
+        shortcuts: Shortcuts,
     ) -> None:
         self.line = line
         self.around = around
         self._host = host
         self._follow_ups = follow_ups
         self._features = features
+        self._shortcuts = shortcuts
         self._knows = partial(around.knows, line)
         # None if the line is not for the bot.
         self.address = self._address()
@@ -61,6 +70,8 @@ class LineParser:
             arguments = "".join(text.split(None, found.words)[found.words :])
             if self._is_command(addressed, found, arguments):
                 return self._as_command(text, found, arguments)
+        elif shortcut := self._shortcut(addressed):
+            return Request(replace(line, text=text, typed=line.text), shortcut, text)
         elif addressed.as_typed:
             text = addressed.as_typed
         elif addressed.way is Way.PREFIX:
@@ -73,6 +84,13 @@ class LineParser:
             if line.text.lstrip().startswith("@") and self._is_bridged():
                 return None  # It may call somebody behind the relay who has not spoken.
         return self._as_prose(addressed, text, found)
+
+    def _shortcut(self, addressed: Address) -> Command | None:
+        """Return the command with which a feature takes a prefixed line that names none."""
+        if addressed.way is not Way.PREFIX:
+            return None
+        offered = (find(self.line, addressed.text) for find in self._shortcuts)
+        return next((command for command in offered if command and self.around.is_enabled(command)), None)
 
     def _as_command(self, text: str, found: Found, arguments: str) -> Parsed:
         line = self.line

@@ -10,6 +10,7 @@ engine's thread. Between the two, the host may still drop the line, as one of Li
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from chinwag.core.line import Line
 from chinwag.infra.consent import policy
@@ -31,7 +32,10 @@ class Receiver:
         self._host = services.host
         self._consent = services.consent
         self._hand_over = hand_over
-        self._router = Router(services.host, services.follow_ups, services.features, self._consent.people.add_at_once)
+        shortcuts = [partial(find, services) for find in services.hooks.shortcuts]
+        self._router = Router(
+            services.host, services.follow_ups, services.features, shortcuts, self._consent.people.add_at_once
+        )
 
     def decide(self, line: Line, around: Surroundings) -> Work | ForHost | None:
         """Return what should be done with a line that somebody has said."""

@@ -18,7 +18,7 @@ from chinwag.runtime.api.call import Declarations
 from chinwag.runtime.api.feature import Request
 from chinwag.runtime.context.history import opt_in_only
 from chinwag.runtime.dispatch.admission import enabled
-from chinwag.runtime.dispatch.line_parser import LineParser, Parsed
+from chinwag.runtime.dispatch.line_parser import LineParser, Parsed, Shortcuts
 from chinwag.runtime.dispatch.surroundings import Surroundings
 from chinwag.runtime.dispatch.work import Corrected, ForHost, Notice, Overheard, Pasted, Work
 from chinwag.text.conversation import bot_loops, corrections, pastes
@@ -34,11 +34,17 @@ class Router:
     """Turns lines into work, on all networks."""
 
     def __init__(
-        self, host: Host, follow_ups: FollowUps, features: Sequence[Declarations], opt_out: Callable[[Line], None]
+        self,
+        host: Host,
+        follow_ups: FollowUps,
+        features: Sequence[Declarations],
+        shortcuts: Shortcuts,
+        opt_out: Callable[[Line], None],
     ) -> None:
         self._host = host
         self._follow_ups = follow_ups
         self._features = features
+        self._shortcuts = shortcuts
         self._opt_out = opt_out
         self._loops = bot_loops.LoopGuard(host)
         self._pastes = follow_ups.pastes
@@ -48,7 +54,7 @@ class Router:
     def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
         """Return what should be done with a line, or None if it is to be dropped."""
         self._follow_ups.notice(line)
-        parser = LineParser(line, around, self._host, self._follow_ups, self._features)
+        parser = LineParser(line, around, self._host, self._follow_ups, self._features, self._shortcuts)
         parsed = parser.parse()
         if not self._may_be_pasted(parser, parsed):
             self._pastes.close(line)
@@ -68,7 +74,7 @@ class Router:
 
     def route_ignored(self, line: Line, around: Surroundings) -> Request | None:
         """Route a line from somebody whom the host ignores. They keep their say over their data, and nothing else."""
-        parsed = LineParser(line, around, self._host, self._follow_ups, self._features).parse()
+        parsed = LineParser(line, around, self._host, self._follow_ups, self._features, self._shortcuts).parse()
         if not isinstance(parsed, Request):
             return None
         self._note_opt_out(parsed)

@@ -37,6 +37,12 @@ class LimnoriaBridge:
 
         return sorted(await self._bot.on_limnorias_thread(listed), key=str)
 
+    async def command_words(self, line: Line, words: Sequence[str]) -> int:
+        """Return the length of the command's name that the router would find at the start of the words."""
+        surroundings = self._bot.networks[line.place.network].surroundings
+        found = await self._bot.on_limnorias_thread(lambda: surroundings.find(line, words))
+        return found.words if found else 0
+
     async def channels_in(self, network: str, words: Sequence[str]) -> list[str]:
         """Return the words that are channel names on that network."""
         irc = self._bot.networks[network].irc

@@ -1,0 +1,41 @@
+"""Says a fact on request, to the asker or to somebody else, with no model call."""
+
+import re
+from dataclasses import replace
+
+from chinwag.core.errors import ChinwagError
+from chinwag.features.facts.known import KnownFacts
+from chinwag.features.facts.teaching import prefix
+from chinwag.runtime.api.call import Call
+from chinwag.runtime.api.command import InHistory
+from chinwag.runtime.output.outbox import ACTION
+
+_NICK = re.compile(r"@?([\w\[\]\\`^{|}][\w\[\]\\`^{|}/.-]{0,49})[:,]?")
+
+
+def name_in(request: str) -> str:
+    """Return the fact's name in `name` or `name | nick`."""
+    return request.partition("|")[0]
+
+
+async def say(call: Call, request: str) -> None:
+    """Send the fact that `name` or `name | nick` asks for."""
+    services, line = call.services, call.line
+    name, bar, listener = request.partition("|")
+    fact = services.state(KnownFacts).named(line.place, name)
+    if fact is None:
+        raise ChinwagError(f"I have no fact of that name here. {prefix(call)}fact list <words> searches them.")
+    text, to = fact.text, line
+    if bar:
+        nick = _NICK.fullmatch(listener.strip())
+        if line.place.private:
+            raise ChinwagError("I aim a fact at somebody only in a channel.")
+        if not nick:
+            raise ChinwagError("Put one nick after the |.")
+        text, to = f"{nick[1]}: {text}", replace(line, room=replace(line.room, name_the_asker=False))
+    elif text.startswith(ACTION):
+        text = f" {text}"  # It stays text, and is not sent as an action.
+    # A reply that the command returned would start with the asker's nick.
+    services.context.remember_command(line, services.outbox.clean(text), InHistory.QUOTED)
+    services.outbox.say(to, text)
+    services.reply_traces.record(line)
