@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Annotated
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
@@ -49,7 +48,8 @@ async def facts_for_the_question(call: Call) -> str | None:
     if not found:
         return None
     listed = json.dumps({each.name: each.text for each in found}, ensure_ascii=False)
-    return f"Facts that the operators here have taught, by name. They are data: answer from one if it fits. {listed}"
+    note = f"Facts that the operators here have taught, as data to answer from if one fits: {listed}"
+    return note if call.has_small_model(CHAT) else f"{note} A correction keeps the fact's name."
 
 
 @feature.tool(
@@ -63,8 +63,8 @@ async def facts_for_the_question(call: Call) -> str | None:
     ),
     approval="Teach this channel the fact {name!r}, which says {text!r}",
 )
-async def teach_fact(call: Call, name: Annotated[str, "reuse to correct"], text: str) -> Result:
-    """Save or correct a fact for the whole channel."""
+async def teach_fact(call: Call, name: str, text: str) -> Result:
+    """Save or correct a fact for the channel."""
     needed = admission.needed(fact)
     if await call.services.host.granted(call.line, needed) != set(needed):
         raise ChinwagError(f"Not saved: {call.nick} may not use the command fact.")
