@@ -140,6 +140,15 @@ async def test_an_order_in_a_fact_writes_nothing_without_approval(say, model):
     model.will_decide()
     assert "Teach this channel the fact" in await say("olga", f"{BOT}: which mirror?")
     assert "no fact" in await say("olga", "@fact show port")
+    assert "Added" in await say("olga", "@approve")
+
+
+async def test_a_channels_first_fact_can_be_taught_in_words(channel, model):
+    await channel.say("boss", f"{BOT}: is a tomato a fruit?")
+    assert "teach_fact" not in model.requests[-1].tools
+    model.will_call("teach_fact", name="release", text="It is on Friday.")
+    await channel.say("boss", f"{BOT}: remember for the channel that the release is on Friday")
+    assert await channel.say("bob", "@release") == ["bob: It is on Friday."]
 
 
 async def test_a_memory_says_that_it_is_personal(channel):

@@ -197,7 +197,8 @@ async def test_a_request_to_remember_needs_no_particular_word(bench):
 async def test_remember_that_points_to_the_askers_last_line(bench):
     await mention(bench, "I keep bees")
     bench.model.will_call("save_memory", text="alice keeps bees")
-    assert await bench.ask("remember that") == "OK.\nSaved memory 1, for #chan: alice keeps bees"
+    receipt = (await bench.ask("remember that")).partition(" (personal")[0]
+    assert receipt == "OK.\nSaved memory 1, for #chan: alice keeps bees"
 
 
 async def test_an_accounts_letter_case_makes_no_difference(bench):

@@ -20,6 +20,7 @@ from chinwag.text.checks.claims import Effect
 
 _MOST_GIVEN, _MOST_FOR_A_SMALL_MODEL = 4, 2
 _FOR_THE_CHANNEL = r"\b(?:remember|note|save|learn) for (?:the|this) (?:whole )?channel\b"
+_MAY_TEACH = r"remember|teach|learn|\bnote\b|\bsave|fact|\bchan\b|channel|[ck]anal|#\w|every(?:one|body)"
 _CORRECTS = r"^\W*(?:no|nope|actually)\b|\b(?:wrong|incorrect|outdated|out of date|not (?:right|true|correct))\b"
 
 
@@ -52,8 +53,16 @@ async def facts_for_the_question(call: Call) -> str | None:
     return note if call.has_small_model(CHAT) else f"{note} A correction keeps the fact's name."
 
 
+def _may_be_taught(call: Call) -> bool:
+    """A channel that has no facts is spared the tool's tokens, unless the question sounds like teaching."""
+    if call.line.place.private or call.unasked:
+        return False
+    has_facts = bool(call.services.state(KnownFacts).of(Audience.of_channel(call.line.place)))
+    return has_facts or bool(re.search(f"{_MAY_TEACH}|{_CORRECTS}", call.question, re.IGNORECASE))
+
+
 @feature.tool(
-    available=lambda call: not call.line.place.private and not call.unasked,
+    available=_may_be_taught,
     effects=Effect.SAVE,
     most_per_turn=3,
     cue=rf"{_FOR_THE_CHANNEL}|\bthat(?:'s| is) (?:wrong|incorrect|outdated)\W+\w",
@@ -64,7 +73,7 @@ async def facts_for_the_question(call: Call) -> str | None:
     approval="Teach this channel the fact {name!r}, which says {text!r}",
 )
 async def teach_fact(call: Call, name: str, text: str) -> Result:
-    """Save or correct a fact for the channel."""
+    """Save or correct a fact for the whole channel."""
     needed = admission.needed(fact)
     if await call.services.host.granted(call.line, needed) != set(needed):
         raise ChinwagError(f"Not saved: {call.nick} may not use the command fact.")
