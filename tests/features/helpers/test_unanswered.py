@@ -43,6 +43,15 @@ async def test_operators_see_them_grouped_by_words_with_the_most_asked_first(cha
     assert await channel.say("boss", "@unanswered clear") == ["boss: I've deleted 2 unanswered questions."]
 
 
+async def test_a_channel_with_facts_keeps_the_questions_that_none_bears_on(channel):
+    await channel.say("boss", "@fact add release date = The release is on Friday.")
+    await channel.say("alice", "chinwag: what is the release date?")
+    await channel.say("dave", f"chinwag: {QUESTION}")
+    assert await channel.say("boss", "@unanswered") == [
+        f'boss: 1 question in the last 14 days had no fact or passage: 1× "{QUESTION}"'
+    ]
+
+
 async def test_other_channels_and_private_talk_store_nothing(bench):
     await bench.ask(QUESTION)
     await bench.start(helpers="bob")
