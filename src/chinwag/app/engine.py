@@ -31,6 +31,7 @@ from chinwag.llm.gateway import Gateway
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.feature import Command, Feature, Request
 from chinwag.runtime.api.hooks import joined
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.context.corrections import correct
 from chinwag.runtime.context.history import Context
 from chinwag.runtime.context.redactions import Redactions
@@ -84,7 +85,8 @@ def assemble(
 
     http, consent = Http(), Consent(host, database, clock)
     follow_ups = FollowUps(host)
-    outbox = Outbox(host, environment_secrets(), clock, consent, follow_ups)
+    more_command = _command_that(features, lambda routing: routing.continues_reply)
+    outbox = Outbox(host, environment_secrets(), clock, consent, follow_ups, more_command)
     context = Context(host, threads, clock, consent, tell)
     reply_traces, tasks = ReplyTraces(database, clock, consent), TaskRegistry()
     dispatcher = Dispatcher(
@@ -110,7 +112,7 @@ def assemble(
         tasks=tasks,
         redactions=redactions,
         time_zones=TimeZones(database, clock),
-        approvals=PendingApprovals(clock),
+        approvals=PendingApprovals(clock, _command_that(features, lambda routing: routing.approves)),
         tool_records=ToolRecords(clock),
         dispatcher=dispatcher,
         pasted_questions=PastedQuestions(host, dispatcher, context, follow_ups, tasks, redactions),
@@ -118,6 +120,12 @@ def assemble(
         embeddings=Embeddings(host, clock),
     )
     return services
+
+
+def _command_that(features: Sequence[Feature], declares: Callable[[Routing], bool]) -> str:
+    """Return the name of the one command that declares a role in its `Routing`."""
+    [name] = [command.name for feature in features for command in feature.commands if declares(command.routing)]
+    return name
 
 
 class Engine:

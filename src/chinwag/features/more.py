@@ -2,7 +2,6 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, Feature
 from chinwag.runtime.api.routing import Routing
-from chinwag.runtime.output.outbox import MORE_COMMAND
 
 feature = Feature("Long replies")
 
@@ -13,7 +12,6 @@ feature = Feature("Long replies")
     routing=Routing(continues_reply=True, in_every_plugin=True),
     smoke=Example("", "no more", multiline=True),
     history=InHistory.LEFT_OUT,
-    name=MORE_COMMAND,
     traced=False,
 )
 async def more(call: Call, nick: str) -> str | None:

@@ -7,7 +7,7 @@ from chinwag.core.text import one_line
 from chinwag.llm.messages import Completion, ToolCall
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.feature import Example, Feature, WrongArguments
-from chinwag.runtime.safety.approvals import APPROVE_COMMAND
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.safety.provenance import texts_in
 from chinwag.runtime.tools.tool_offer import offered
 from chinwag.runtime.tools.toolbox import Toolbox
@@ -17,7 +17,7 @@ feature = Feature("Approval")
 LONGEST_RESULT = 300
 
 
-@feature.command(name=APPROVE_COMMAND, capability="llm.ask", smoke=Example("", "Nothing is waiting"))
+@feature.command(capability="llm.ask", routing=Routing(approves=True), smoke=Example("", "Nothing is waiting"))
 async def approve(call: Call, rest: str) -> str:
     """Does what the bot last held back from doing for you here, if that was within two minutes."""
     if rest:

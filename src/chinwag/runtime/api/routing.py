@@ -1,4 +1,4 @@
-"""What a command declares about itself to the router, which knows no command by name."""
+"""What a command declares about itself to the core, which knows no command by name."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +18,9 @@ class Routing:
     despite_ignore: Callable[[Line, str], Line | None] = lambda _line, _arguments: None
     # The lines of a paste may join its arguments.
     takes_paste: bool = False
-    # It sends the rest of a long reply, so its bare name is enough while such a rest waits.
+    # It sends the rest of a long reply, which names it. Its bare name is enough while such a rest waits.
     continues_reply: bool = False
+    # It says yes to a call that waits for approval, so the question names it.
+    approves: bool = False
     # It is there whichever of our plugins are loaded.
     in_every_plugin: bool = False

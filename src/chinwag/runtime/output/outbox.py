@@ -42,8 +42,6 @@ command_prefixes = section.setting(
     operator_limit=OperatorLimit[Words](lambda prefixes, owners: set(prefixes) >= set(owners)),
 )
 
-# The command that a long reply points to. A feature declares it under this name.
-MORE_COMMAND = "more"
 ACTION = "/me "
 _ACTION_FRAME = "\x01ACTION {}\x01"
 # A quick answer needs no notice. Clients forget one after six seconds.
@@ -53,7 +51,11 @@ TYPING_AFTER, TYPING_EVERY = 0.15, 4.0
 class Outbox:
     """The only way by which the bot's text reaches the host."""
 
-    def __init__(self, host: Host, secrets: Secrets, clock: Clock, consent: Consent, follow_ups: FollowUps) -> None:
+    def __init__(
+        self, host: Host, secrets: Secrets, clock: Clock, consent: Consent, follow_ups: FollowUps, more_command: str
+    ) -> None:
+        """`more_command` is the name of the command that a long reply points to."""
+        self._more_command = more_command
         self._follow_ups = follow_ups
         self._channels = consent.channels
         self._host = host
@@ -160,7 +162,9 @@ class Outbox:
 
     def _page(self, answering: Line, text: list[Piece], marked: bool, lines: int = 0) -> list[Piece]:
         place, room = answering.place, answering.room
-        more = f"{room.prefixes[0]}{MORE_COMMAND}" if room.prefixes else f"{room.nick}: {MORE_COMMAND}"
+        more = f"{room.nick}: {self._more_command}"
+        if room.prefixes:
+            more = room.prefixes[0] + self._more_command
         layout = Layout(
             size=room.line_bytes + room.mark_bytes,
             lines=lines or max(1, self._host.get(max_lines, place)),

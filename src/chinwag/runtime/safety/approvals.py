@@ -11,8 +11,6 @@ from chinwag.core.line import Line
 from chinwag.llm.messages import Json
 from chinwag.runtime.api.tool import Tool
 
-# The command that the asker is told to say. A feature declares it under this name.
-APPROVE_COMMAND = "approve"
 SECONDS = 120
 # Characters. What would not fit in one line cannot be shown exactly, so it is refused.
 LONGEST_SHOWN = 250
@@ -87,8 +85,10 @@ def _in_words(value: object) -> str:
 class PendingApprovals:
     """Holds for each person in a place the last call that they were shown."""
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, command: str) -> None:
         self._clock = clock
+        # The name of the command that the asker is told to say.
+        self.command = command
         self._pending: dict[tuple[str, str, str], tuple[Pending, asyncio.TimerHandle]] = {}
 
     def keep(self, line: Line, tool: Tool, arguments: Json, *, route: str, asked: str) -> str:
@@ -98,8 +98,9 @@ class PendingApprovals:
         question = question_for(tool, arguments)
         pending = Pending(route, asked, tool.name, arguments, question, self._clock.monotonic() + SECONDS)
         self._pending[line.conversation_key] = pending, asyncio.get_running_loop().call_later(SECONDS, self.take, line)
-        command = f"{room.prefixes[0]}{APPROVE_COMMAND}" if room.prefixes else f'"{room.nick}: {APPROVE_COMMAND}"'
-        return f"{question} Say {command}."
+        if room.prefixes:
+            return f"{question} Say {room.prefixes[0]}{self.command}."
+        return f'{question} Say "{room.nick}: {self.command}".'
 
     def peek(self, line: Line) -> Pending | None:
         """Returns the call that waits for the line's speaker there, if any."""

@@ -73,6 +73,8 @@ class TurnFacts:
     timed_receipts: Sequence[str]
     # The question that the asker's `approve` would say yes to, from this turn or an earlier one.
     pending_approval: str
+    # The name of that command.
+    approval_command: str
     pages_address: str
     upload_address: str
 
@@ -183,12 +185,12 @@ def own_offer_of_approval(reply: CheckedReply, facts: TurnFacts) -> Objection | 
 
     It reads the whole reply, since the command is usually set in code or quotation marks.
     """
-    if not facts.pending_approval or not re.search(r"\bapprove\b", facts.shown, re.IGNORECASE):
+    if not facts.pending_approval or not re.search(rf"\b{facts.approval_command}\b", facts.shown, re.IGNORECASE):
         return None
     return Objection(
         "spoke of approving",
         "They are asked for approval separately. Answer without mentioning it.",
-        f"(all that approve would say yes to is this: {facts.pending_approval})",
+        f"(all that {facts.approval_command} would say yes to is this: {facts.pending_approval})",
     )
 
 

@@ -95,6 +95,7 @@ class Review:
             feature_guards=call.services.hooks.guards,
             timed_receipts=[result.receipt for result in toolbox.results if result.timed],
             pending_approval=pending.question if pending else "",
+            approval_command=call.services.approvals.command,
             pages_address=call.services.site.base,
             upload_address=call.get(upload_url),
         )
