@@ -101,7 +101,8 @@ class ChatCompletions:
         said = Conversation(_text(system["content"]), tools)
         for message in messages:
             _require(_NAME.fullmatch(message.get("name", "x")), "invalid name")
-            if calls := message.get("tool_calls"):
+            calls = message.get("tool_calls")
+            if calls:
                 said.call([(c["id"], c["function"]["name"], json.loads(c["function"]["arguments"])) for c in calls])
             elif message["role"] == "tool":
                 said.result(message["tool_call_id"], message["content"])
@@ -200,9 +201,11 @@ class Messages:
         for message in body["messages"]:
             blocks = [] if isinstance(message["content"], str) else message["content"]
             _require(all(b["text"].strip() for b in blocks if b["type"] == "text"), "a text block is empty")
-            if calls := [(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"]:
+            calls = [(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"]
+            results = [block for block in blocks if block["type"] == "tool_result"]
+            if calls:
                 said.call(calls)
-            elif results := [block for block in blocks if block["type"] == "tool_result"]:
+            elif results:
                 for result in results:
                     said.result(result["tool_use_id"], result["content"])
             else:
@@ -240,12 +243,14 @@ class GenerateContent:
         issued = False
         for content in body["contents"]:
             parts = content["parts"]
-            if calls := [part for part in parts if "functionCall" in part]:
+            calls = [part for part in parts if "functionCall" in part]
+            results = [part["functionResponse"] for part in parts if "functionResponse" in part]
+            if calls:
                 _require(calls[0].get("thoughtSignature"), "a step's first call must be signed")
                 uses = [call["functionCall"] for call in calls]
                 said.call([(use.get("id") or uuid4().hex, use["name"], use["args"]) for use in uses])
                 issued = any("id" in use for use in uses)
-            elif results := [part["functionResponse"] for part in parts if "functionResponse" in part]:
+            elif results:
                 for result in results:
                     said.result(result["id"] if issued else None, result["response"]["output"])
             else:

@@ -51,7 +51,7 @@ class Learner:
             return
         self._reading.add(key)
         if call.has_small_model(MEMORY):
-            # Not the desk's, or whoever waits for the bot to be idle would wait for the lull too.
+            # Not the dispatcher's, or whoever waits for the bot to be idle would wait for the lull too.
             task = asyncio.create_task(self._work_through(key))
             self._unhurried.add(task)
             task.add_done_callback(self._unhurried.discard)

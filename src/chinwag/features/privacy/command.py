@@ -68,7 +68,7 @@ async def privacy(call: Call, arguments: str) -> str | None:
                 f"To go on, say within {duration(CONFIRM_SECONDS)}: {_name(call)} erase confirm"
             )
         case "eraseconfirm":
-            # Not returned, since the desk would keep the reply as a line of theirs.
+            # Not returned, since the dispatcher would keep the reply as a line of theirs.
             call.services.outbox.say(call.line, await _erase(call))
             return None
     raise WrongArguments

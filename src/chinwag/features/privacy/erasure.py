@@ -125,10 +125,10 @@ async def finish_scrubs(services: Services) -> None:
 @feature.gate
 async def after_any_erasure(services: Services, request: Request) -> bool:
     """A request waits while its asker is being erased. One that was made before that is dropped."""
-    line, underway = request.line, services.tasks
-    while halt := underway.halt_of(line.place.network, line.person_key):
+    line, tasks = request.line, services.tasks
+    while halt := tasks.halt_of(line.place.network, line.person_key):
         await halt.wait()
     if services.state(Eraser).predates(line):
         return False
-    underway.enlist(line.place.network, line.person_key)
+    tasks.enlist(line.place.network, line.person_key)
     return True

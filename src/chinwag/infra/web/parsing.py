@@ -36,7 +36,7 @@ def parse(markdown: str) -> list[Token]:
     """Returns the text's tokens, with each block of code exactly as `fences` finds it."""
     found = list(fences.find(markdown))
     tokens = PARSER.parse(_with_empty_fences(markdown, found, in_place=True))
-    if sum(token.type == "fence" for token in tokens) != len(found):
+    if [token.type for token in tokens].count("fence") != len(found):
         tokens = PARSER.parse(_with_empty_fences(markdown, found, in_place=False))
     tokens = _with_unfenced_code(tokens)
     for token in tokens:

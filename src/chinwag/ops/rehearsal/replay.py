@@ -1,4 +1,4 @@
-"""One rehearsal. It decides nothing: it feeds lines to the bot's parts and notes what they do."""
+"""One rehearsal. It decides nothing: it feeds lines to the engine and notes what they do."""
 
 import asyncio
 from collections import Counter

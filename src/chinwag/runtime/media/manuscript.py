@@ -1,7 +1,7 @@
 """Reads a story as a model wrote it, into passages with each picture in its place among them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,7 +69,9 @@ def _ids(passages: list[_Passage]) -> set[str]:
 
 def _text(found: Mapping[str, Any], *names: str) -> str:
     value = next(filter(None, map(found.get, names)), "")
-    return "\n\n".join(part for part in (value if isinstance(value, list) else [value]) if isinstance(part, str))
+    if not isinstance(value, list):
+        value = [value]
+    return "\n\n".join(part for part in value if isinstance(part, str))
 
 
 def _id(written: object) -> str:
@@ -78,11 +80,16 @@ def _id(written: object) -> str:
 
 
 def _illustrations(listed: object) -> dict[str, Illustration]:
-    items = listed.items() if isinstance(listed, dict) else enumerate(listed if isinstance(listed, list) else (), 1)
+    items: Iterable[tuple[object, object]] = ()
+    if isinstance(listed, dict):
+        items = listed.items()
+    elif isinstance(listed, list):
+        items = enumerate(listed, 1)
     pictures: dict[str, Illustration] = {}
     for place, item in items:
         fields = item if isinstance(item, dict) else {"prompt": item}
-        if prompt := one_line(_text(fields, "image_prompt", "prompt", "description", "caption"), LONGEST_PROMPT):
+        prompt = one_line(_text(fields, "image_prompt", "prompt", "description", "caption"), LONGEST_PROMPT)
+        if prompt:
             caption = one_line(_text(fields, "caption"), LONGEST_CAPTION)
             pictures.setdefault(_id(fields.get("id", place)), Illustration(caption, prompt))
     return pictures

@@ -206,7 +206,10 @@ class Toolbox:
         self.succeeded.add(name)
         if result.sources:
             self.with_sources.add(name)
-        self.effects |= tool.effects_of(arguments) if result.effects is None else result.effects
+        if result.effects is None:
+            self.effects |= tool.effects_of(arguments)
+        else:
+            self.effects |= result.effects
         return result
 
     def understood(self, written: Any) -> Json:
@@ -216,7 +219,9 @@ class Toolbox:
 
     def _well_formed(self, call: ToolCall, arguments: Json) -> ToolCall:
         # Nine letters and digits suit every server.
-        id = call.id if _ID.fullmatch(call.id) and call.id not in self._ids else secrets.token_hex(5)[:9]
+        id = call.id
+        if not _ID.fullmatch(id) or id in self._ids:
+            id = secrets.token_hex(5)[:9]
         self._ids.add(id)
         return replace(call, id=id, name=call.name if NAME.fullmatch(call.name) else "unknown", arguments=arguments)
 

@@ -52,7 +52,7 @@ class PieceRun:
         """How surely the run is a time."""
         weight = max(piece.weight for piece in self.pieces)
         # A day with a clock time, or a clock time with a zone, is no accident.
-        several = sum(piece.weight > Weight.WEAK or bool(piece.said.zone) for piece in self.pieces) > 1
+        several = len([piece for piece in self.pieces if piece.weight > Weight.WEAK or piece.said.zone]) > 1
         return Weight.FIRM if several and weight else weight
 
     @property

@@ -33,8 +33,10 @@ def recurrence(said: TimeSpec, now: datetime, zone: tzinfo) -> Rule:
         if said.starting or (said.days_ahead is not None and every.seconds and not said.clocks):
             raise Unreadable(_UNCLEAR)
         said = replace(said, starting=TimeSpec(span=said.span, days_ahead=said.days_ahead), span=None, days_ahead=None)
-    plain = every.seconds and not said.slots & {"weekdays", "hours"}
-    rule = _by_interval(said, every, now, zone) if plain else _by_calendar(said, every, now, zone)
+    if every.seconds and not said.slots & {"weekdays", "hours"}:
+        rule = _by_interval(said, every, now, zone)
+    else:
+        rule = _by_calendar(said, every, now, zone)
     return replace(rule, until=_end(said, rule, now))
 
 
@@ -66,7 +68,9 @@ def _by_calendar(said: TimeSpec, every: Duration, now: datetime, zone: tzinfo) -
     weekly = every.days % 7 == 0 or (every.days == 1 and said.weekdays)
     if said.date and not every.months:
         raise Unreadable(_UNCLEAR)
-    first = days(begins, now)[0] if begins.slots & {*DAY_SLOTS, "span"} else now.date()
+    first = now.date()
+    if begins.slots & {*DAY_SLOTS, "span"}:
+        first = days(begins, now)[0]
     if first < now.date():
         raise ChinwagError("That starts in the past.")
     # "Every 3 days" counts from now, as "every 3 hours" does.
@@ -91,8 +95,10 @@ def _by_calendar(said: TimeSpec, every: Duration, now: datetime, zone: tzinfo) -
     elif weekdays or (weekly and every.days):
         rule = replace(rule, freq="WEEKLY", interval=every.days // 7 or 1, weekdays=weekdays or ((0, first.weekday()),))
     # An interval counts from the first time that fits, so "every other Monday" begins with the coming one.
-    free = said.date or said.weekdays or (rule.freq == "DAILY" and not from_now)
-    found = (replace(rule, interval=1) if free else rule).following(start - _TICK)
+    opening = rule
+    if said.date or said.weekdays or (rule.freq == "DAILY" and not from_now):
+        opening = replace(rule, interval=1)
+    found = opening.following(start - _TICK)
     if found is None:
         raise ChinwagError("There is no such date.")
     return replace(rule, start=found.astimezone(UTC))
@@ -108,7 +114,9 @@ def _monthly(said: TimeSpec, months: int, rule: Rule) -> Rule:
         rule = replace(rule, freq="YEARLY", interval=months // 12, months=((date and date.month) or first.month,))
     if date and date.weekday is not None:
         return replace(rule, weekdays=tuple((nth, date.weekday) for nth in date.days))
-    return replace(rule, monthdays=date.days if date else (first.day,))
+    if date:
+        return replace(rule, monthdays=date.days)
+    return replace(rule, monthdays=(first.day,))
 
 
 def _through_the_day(said: TimeSpec, every: Duration) -> list[int]:
@@ -144,7 +152,10 @@ def _end(said: TimeSpec, rule: Rule, now: datetime) -> datetime | None:
         from_now = rule.freq == "SECONDLY" and not said.slots & {"starting", "clocks"}
         end = later(now, said.lasting) if from_now else later(start, said.lasting) - _TICK
     elif said.until and said.until.slots & {*CLOCK_SLOTS, "span"}:
-        end = moment(said.until, max(now, start - _TICK) if said.starting else now, rule.zone)
+        after = now
+        if said.starting:
+            after = max(now, start - _TICK)
+        end = moment(said.until, after, rule.zone)
     elif said.until:
         last_day = days(said.until, start if said.starting else now)[0]
         end = on_the_wall(last_day, DAY, rule.zone) - _TICK
@@ -159,8 +170,10 @@ def _end(said: TimeSpec, rule: Rule, now: datetime) -> datetime | None:
 
 
 def _last(rule: Rule, end: datetime) -> datetime:
-    last = max(rule.start, end - timedelta(days=2))
-    found = None
-    while (time := rule.following(last - _TICK)) and time <= end:
-        found, last = time, time.astimezone(UTC) + _TICK
-    return found or end
+    """Return the rule's last time in the two days up to `end`, or `end` if it has none there."""
+    last = end
+    time = rule.following(max(rule.start, end - timedelta(days=2)) - _TICK)
+    while time and time <= end:
+        last = time
+        time = rule.following(time.astimezone(UTC))
+    return last

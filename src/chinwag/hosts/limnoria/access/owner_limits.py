@@ -87,7 +87,8 @@ class _Slot(NamedTuple):
 
 def note_owners_choice(entry: Any) -> None:
     """Record that the owner has just set this entry, even if to the value that it had."""
-    if slot := _slot_of(entry):
+    slot = _slot_of(entry)
+    if slot:
         slot.note(slot.text(), slot.text())
 
 
@@ -147,7 +148,9 @@ def check_reset(check_capability: Any, irc: Any, msg: Any, entry: Any) -> None:
 
 def _require_within(irc: Any, slot: _Slot, value: Any) -> None:
     # `config channel` first sets the channel's entry for all networks. What counts for the asker is their own network.
-    if refusal := slot._replace(network=slot.network or str(irc.network)).refusal(value):
+    on_a_network = slot._replace(network=slot.network or str(irc.network))
+    refusal = on_a_network.refusal(value)
+    if refusal:
         irc.error(refusal, Raise=True)
 
 

@@ -89,7 +89,8 @@ class LimnoriaIrc:
                 continue
             connection.monitor.follow(())
             state = connection.irc.state
-            if held := self._capabilities & state.capabilities_ack:
+            held = self._capabilities & state.capabilities_ack
+            if held:
                 # Limnoria doesn't understand the answer, and would go on counting them as held.
                 state.capabilities_ack -= held
                 state.capabilities_req -= held
@@ -97,7 +98,8 @@ class LimnoriaIrc:
 
     def _catch_up(self, irc: Any) -> None:
         """Request our capabilities on a network that was connected before we were loaded."""
-        if missed := (self._capabilities & set(irc.state.capabilities_ls)) - irc.state.capabilities_req:
+        missed = (self._capabilities & set(irc.state.capabilities_ls)) - irc.state.capabilities_req
+        if missed:
             irc.requestCapabilities(missed)
         self._announce_change()
 
@@ -135,7 +137,8 @@ class LimnoriaIrc:
 
     def can(self, network: str, ability: Ability) -> bool:
         """Whether the server has granted the capabilities that the ability needs."""
-        if (connection := self._connections.get(network)) is None:
+        connection = self._connections.get(network)
+        if connection is None:
             return False
         state = connection.irc.state
         if ability is Ability.REACT and state.getClientTagDenied("+draft/react"):
@@ -155,7 +158,8 @@ class LimnoriaIrc:
                 await asyncio.wait([over], timeout=patience)
         finally:
             self._bot.waker.call(lambda: exchanges.end(exchange))
-        if fault := over.result():
+        fault = over.result()
+        if fault:
             raise ServiceError(fault)
         return [replace(one, batch=self._allowed(network, one.batch)) if one.batch else one for one in exchange.answer]
 
@@ -194,7 +198,9 @@ class LimnoriaIrc:
         def find() -> Mapping[str, str]:
             state = self._at(line.place.network).irc.state
             channel = state.channels.get(line.place.channel)
-            return {str(nick): state.nicksToAccounts.get(nick) or "" for nick in channel.users} if channel else {}
+            if not channel:
+                return {}
+            return {str(nick): state.nicksToAccounts.get(nick) or "" for nick in channel.users}
 
         return await self._bot.on_limnorias_thread(find)
 
@@ -243,6 +249,8 @@ class LimnoriaIrc:
             line = connection.network.reader.read(message, target, "")
             if line is None or policy.is_quiet(self._bot, line.place):
                 return None
-            return line if line.place.private or line.place.channel in irc.state.channels else None
+            if line.place.channel and line.place.channel not in irc.state.channels:
+                return None
+            return line
 
         return await self._bot.on_limnorias_thread(make)

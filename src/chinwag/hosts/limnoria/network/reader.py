@@ -69,7 +69,9 @@ class LineReader:
             return ""
         setter, people = self._topic_setters.get(place.key), self._people
         withheld = people.may_have(place, setter) if setter else people.has_anybody(place.network)
-        return "" if withheld else str(state.topic)
+        if withheld:
+            return ""
+        return str(state.topic)
 
     def watch(self, message: Any) -> None:
         """Note what messages other than PRIVMSG tell of joins, topics, identities and bots."""
@@ -150,8 +152,12 @@ class LineReader:
         if message.command != "TAGMSG" or not message.args or self._is_ours(message):
             return None
         emoji = message.server_tags.get("+draft/react")
-        line = self.read(message, message.args[0], emoji) if emoji else None
-        return line if line and line.replies_to else None
+        if not emoji:
+            return None
+        line = self.read(message, message.args[0], emoji)
+        if line is None or not line.replies_to:
+            return None
+        return line
 
     def read_own(self, message: Any) -> Line | None:
         """Return the line of an outgoing message, if it is said in a channel and a model may see it."""
@@ -196,7 +202,8 @@ class LineReader:
         place = self.place(target)
         audience = place.fold(target)
         self._spoke[audience] = time.time()
-        if msgid := message.server_tags.get("msgid"):
+        msgid = message.server_tags.get("msgid")
+        if msgid:
             if _opening(text) in self._quotations:
                 text = WITHHELD
             # A reply to it is quoted to the model, which must not learn to write the mark itself.
@@ -216,7 +223,9 @@ class LineReader:
         tags = message.server_tags
         if not ircutils.isUserHostmask(message.prefix):
             from_server = not nick or nick == self._irc.server or ("." in nick and "/" not in nick)
-            return None if from_server else Person(nick.partition("@")[0])
+            if from_server:
+                return None
+            return Person(nick.partition("@")[0])
         if "draft/relaymsg" in tags or "relaymsg" in tags:
             return Person(nick)  # The host and account are the relay's, which all whom it relays would share.
         bot = any(tag in tags for tag in _BOT_TAGS) or message.prefix in self._bots
@@ -231,7 +240,9 @@ class LineReader:
         watched = "account-notify" in state.capabilities_ack and any(
             message.nick in channel.users for channel in state.channels.values()
         )
-        return (state.nicksToAccounts.get(message.nick) or "") if watched else ""
+        if not watched:
+            return ""
+        return state.nicksToAccounts.get(message.nick) or ""
 
     def _room(self, place: Place, target: str) -> Room:
         irc = self._irc
@@ -252,14 +263,27 @@ def _opening(text: str) -> str:
     return without_controls(text).strip()[:_OPENING]
 
 
+def _is_in_multiline_batch(irc: Any, message: Any) -> bool:
+    if "batch" not in message.server_tags:
+        return False
+    batches = irc.state.getParentBatches(message)
+    return bool(batches) and batches[0].type == MULTILINE
+
+
 def whole_message(irc: Any, message: Any) -> tuple[Any, str, str] | None:
     """Return the tagged message, target and text that this PRIVMSG or BATCH completes, if any."""
     if message.command == "PRIVMSG" and len(message.args) == 2:
-        batches = irc.state.getParentBatches(message) if "batch" in message.server_tags else []
-        return None if batches and batches[0].type == MULTILINE else (message, *message.args)
-    batch = message.tagged("batch") if message.command == "BATCH" and message.args[0].startswith("-") else None
-    parts = [part for part in batch.messages if part.command == "PRIVMSG"] if batch else []
-    if not batch or batch.type != MULTILINE or not parts:
+        if _is_in_multiline_batch(irc, message):
+            return None
+        return message, *message.args
+    ends_a_batch = message.command == "BATCH" and message.args[0].startswith("-")
+    if not ends_a_batch:
+        return None
+    batch = message.tagged("batch")
+    if not batch or batch.type != MULTILINE:
+        return None
+    parts = [part for part in batch.messages if part.command == "PRIVMSG"]
+    if not parts:
         return None
     text = "".join(("" if _CONCAT in part.server_tags else "\n") + part.args[1] for part in parts)
     opening = ircmsgs.IrcMsg(msg=batch.messages[0], prefix=parts[0].prefix)
