@@ -95,10 +95,9 @@ class Gateway:
         """
         model = model or purpose.workload.model(self._settings, purpose.line.place)
         if adapter is None:
-            estimate = await self.budget.estimator.for_text(model, prompt)
-            cheaper = await self.budget.cheaper(purpose, model, prompt, estimate)
+            cheaper = await self.budget.cheaper(purpose, model, prompt)
             if cheaper:
-                model, prompt, _ = cheaper
+                model, prompt = cheaper
         completion = await self._complete_fitted(prompt, purpose, model, adapter)
         trace.note_writing()
         return completion
@@ -195,11 +194,12 @@ class Gateway:
                 await charge.begin()
                 began = self._clock.now()
                 outcome = await self._attempt(call)
-                charge.dollars = estimate.counted(outcome)
+                cost = estimate.cost(outcome)
+                charge.dollars = estimate.counted(outcome, cost)
                 charge.answered = not isinstance(outcome, Fault)
                 if estimate.guesses(outcome):
                     self.budget.report_unpriced(call.model, purpose.line.place)
-                call.record(outcome, estimate.cost(outcome), began, self._clock.now())
+                call.record(outcome, cost, began, self._clock.now())
                 return outcome
 
     async def _attempt(self, call: _ModelCall[T]) -> T | Fault:

@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.resources import files
 from itertools import groupby
 from operator import attrgetter
@@ -16,7 +17,7 @@ _RESULTS = files(__package__).joinpath("results.txt").read_text("utf-8").strip()
 _LONGEST_ARGUMENTS = 300
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class ToolSpec:
     """A tool as a model is told of it."""
 
@@ -24,6 +25,11 @@ class ToolSpec:
     description: str
     # The JSON schema of its arguments.
     parameters: Json
+
+    @cached_property
+    def size(self) -> int:
+        """About how many bytes it adds to a prompt."""
+        return len(json.dumps([self.name, self.description, self.parameters]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ async def submit(call: Call, title: str, prompt: str, frame: bytes | None) -> st
     """Returns the confirmation."""
     # With no price it is free, being the operator's own server.
     price = _price(call) or 0.0
-    quote = CostEstimate(_model(call), most=price, likely=price)
+    quote = CostEstimate(_model(call), most=price)
     async with call.services.gateway.budget.charge(call.purpose(VIDEO, "video"), quote) as charge:
         return await _submit(call, title, prompt, frame, charge)
 

@@ -116,13 +116,14 @@ class Budget:
         """Return the speaker's spending against their daily cap, and their relay's if they came through one."""
         return await self.spend_store.standing(caps.of_a_person(self._settings, line, self._clock.now()))
 
-    async def cheaper(
-        self, purpose: Purpose, model: Model, prompt: Prompt, estimate: CostEstimate
-    ) -> tuple[Model, Prompt, CostEstimate] | None:
-        """Return `budgetFallbackModel` with its prompt and estimate, or None if the usual model keeps this call."""
+    async def cheaper(self, purpose: Purpose, model: Model, prompt: Prompt) -> tuple[Model, Prompt] | None:
+        """Return `budgetFallbackModel` with its prompt, or None if the usual model keeps this call."""
         place, exchange = purpose.line.place, (request_id.get(), hash(prompt.system))
         name = self._settings.get(caps.fallback_model, place)
-        if not name or not estimate.most or purpose.workload.unprompted:
+        if not name or purpose.workload.unprompted:
+            return None
+        estimate = await self.estimator.for_text(model, prompt)
+        if not estimate.most:
             return None
         # One provider can't read another's signed steps, so a turn ends on the model that it began with.
         if prompt.steps and exchange not in self._diverted:
@@ -146,7 +147,7 @@ class Budget:
             return None
         self._diverted[exchange] = None
         log.info("budget fallback %s", fields(model=other, instead_of=model))
-        return other, prompt, offer
+        return other, prompt
 
     @asynccontextmanager
     async def charge(self, purpose: Purpose, estimate: CostEstimate) -> AsyncIterator[Charge]:
@@ -161,7 +162,7 @@ class Budget:
         priced = estimate.model, repr(estimate.price)
         answers = self._answers.setdefault((*priced, purpose.workload.label), deque(maxlen=ANSWERS_KEPT))
         most = max(estimate.most or 0.0, self._surprises.get(priced, 0.0))
-        usual = min(fmean(answers or [estimate.likely]), most)
+        usual = min(fmean(answers or [estimate.likely()]), most)
         charge = Charge(self.spend_store, reservation=None)
         if most:
             charge.reservation = await self._reserve(purpose, most, usual)

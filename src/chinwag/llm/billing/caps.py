@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from chinwag.core.line import Line, Place
@@ -121,6 +122,7 @@ def periods(now: float) -> tuple[Period, Period]:
     return _periods(int(now // DAY))
 
 
+@lru_cache(1)
 def _periods(days: int) -> tuple[Period, Period]:
     today = datetime.fromtimestamp(days * DAY, UTC)
     next_month = (today.replace(day=1) + timedelta(32)).replace(day=1)

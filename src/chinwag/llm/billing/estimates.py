@@ -1,7 +1,6 @@
 """What a call can cost at most and is likely to cost, worked out before it is made."""
 
 import asyncio
-import json
 import math
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +12,7 @@ from chinwag.llm.adapters.images import Picture, PictureRequest
 from chinwag.llm.billing import prices
 from chinwag.llm.billing.prices import Price, Source
 from chinwag.llm.failures import Failure, Fault
-from chinwag.llm.messages import Completion, Json, Prompt, Tokens, ToolSpec
+from chinwag.llm.messages import Completion, Json, Prompt, Tokens
 from chinwag.llm.providers import CODEX, Model
 
 # In tokens. Text is taken at a token a byte, which no tokeniser exceeds.
@@ -40,10 +39,16 @@ class CostEstimate:
     model: str
     # None if the model is uncounted.
     most: float | None
-    likely: float = 0.0
+    likely_tokens: Tokens | None = None
     price: Price | None = None
     prompt_bytes: int = 0
     searches: bool = False
+
+    def likely(self) -> float:
+        """Return the dollars that the call will probably cost."""
+        if self.price and self.likely_tokens:
+            return self.price.rates.of(self.likely_tokens) or 0.0
+        return self.most or 0.0
 
     def cost(self, outcome: Completion | Picture | Fault) -> float | None:
         """Return the dollars for the usage row, or None if they are unknown."""
@@ -55,17 +60,20 @@ class CostEstimate:
             return None
         return self.price.rates.of(outcome.tokens)
 
-    def counted(self, outcome: Completion | Picture | Fault) -> float | None:
-        """Return the dollars that count against the caps, or None if the call was lost and may have been billed."""
-        if _is_unbilled(outcome):
-            return None if _is_lost(outcome) else 0.0
-        if self._stated(outcome) is not None:
-            return outcome.dollars
+    def counted(self, outcome: Completion | Picture | Fault, cost: float | None) -> float | None:
+        """Return the dollars that count against the caps, or None if the call was lost and may have been billed.
+
+        They are the outcome's `cost`, unless its price or its tokens have to be guessed.
+        """
+        if _is_unbilled(outcome) or self._stated(outcome) is not None:
+            return cost
         if not self.price:
             return 0.0
         tokens = outcome.tokens
         if isinstance(outcome, Completion):
             tokens = self._text_tokens(outcome)
+        if cost is not None and tokens == outcome.tokens:
+            return cost
         dollars = self.price.rates.of(tokens)
         return self.most if dollars is None else dollars
 
@@ -109,9 +117,7 @@ class CostEstimator:
         if searches:
             worst = replace(worst, prompt=worst.prompt + SEARCH_RESULTS, searches=MOST_SEARCHES)
             likely = replace(likely, searches=1)
-        # Some providers charge more for a prompt that they write to their cache.
-        most = max(price.rates.of(tokens) or 0.0 for tokens in (worst, replace(worst, cache_written=worst.prompt)))
-        return CostEstimate(str(model), most, price.rates.of(likely) or 0.0, price, size, searches)
+        return CostEstimate(str(model), price.rates.at_most(worst), likely, price, size, searches)
 
     async def for_picture(self, model: Model, wanted: PictureRequest) -> CostEstimate:
         """Return the estimate for one picture."""
@@ -124,7 +130,7 @@ class CostEstimator:
             longest_prompt += IMAGE
         worst = Tokens(longest_prompt, IMAGE, image=IMAGE)
         likely = Tokens(size // BYTES_IN_A_TOKEN, LIKELY_PICTURE, image=LIKELY_PICTURE)
-        return CostEstimate(str(model), price.rates.of(worst), price.rates.of(likely) or 0.0, price)
+        return CostEstimate(str(model), price.rates.of(worst), likely, price)
 
     async def price(self, model: Model, pictures: bool = False) -> Price | None:
         """Return the model's price now. Its first look-up in the table is slow, and runs on a thread."""
@@ -151,11 +157,7 @@ def _size(prompt: Prompt) -> int:
     texts = prompt.texts()
     for step in prompt.steps:
         texts += (step.text, *step.results, str(step.native or step.calls))
-    return _bytes("".join(texts)) + _size_of_tools(prompt.tools)
-
-
-def _size_of_tools(tools: tuple[ToolSpec, ...]) -> int:
-    return sum(len(json.dumps([tool.name, tool.description, tool.parameters])) for tool in tools)
+    return _bytes("".join(texts)) + sum(tool.size for tool in prompt.tools)
 
 
 def _bytes(text: str) -> int:

@@ -16,6 +16,7 @@ from chinwag.llm.providers import Model
 from chinwag.llm.workloads import Workload
 
 SUCCESS = "success"
+_INSERT = usage.insert()
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ class Ledger:
             "prompt": prompt,
             **_counts(attempt.tokens),
         }
-        self._database.later(lambda db: db.execute(usage.insert(), row), "usage")
+        self._database.later(lambda db: db.execute(_INSERT, row), "usage")
         for watcher in self.watchers:
             watcher(attempt)
 

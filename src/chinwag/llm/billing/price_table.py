@@ -1,6 +1,6 @@
 """The price table that genai-prices bundles. That library takes half a second to import, so it is loaded on use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -38,6 +38,13 @@ class ListedRates:
             web_searches=tokens.searches,
         )
         return float(self.price.calc_price(usage)["total_price"])
+
+    def at_most(self, tokens: Tokens) -> float:
+        """Return the most that these tokens can cost. Some models charge more for a prompt that they cache."""
+        uncached = self.of(tokens) or 0.0
+        if self.price.cache_write_mtok is None:
+            return uncached
+        return max(uncached, self.of(replace(tokens, cache_written=tokens.prompt)) or 0.0)
 
 
 def listed(provider: str, name: str, now: float) -> ListedRates | None:

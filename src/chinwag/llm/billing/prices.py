@@ -76,6 +76,10 @@ class Rates:
             return None if self.prompt or self.completion else self.call
         return (tokens.prompt * self.prompt + tokens.completion * self.completion) / 1e6 + self.call
 
+    def at_most(self, tokens: Tokens) -> float:
+        """Return the most that these tokens can cost, which a provider's cache doesn't change."""
+        return self.of(tokens) or 0.0
+
 
 FREE = Rates()
 
