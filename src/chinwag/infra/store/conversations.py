@@ -20,6 +20,7 @@ _in_thread = (
     & (_rows.thread == bindparam("thread"))
 )
 _newest = select(_rows.id).where(_in_thread).order_by(_rows.id.desc()).limit(bindparam("keep"))
+_INSERT = context_lines.insert()
 _TRIM = context_lines.delete().where(_in_thread, _rows.id.not_in(_newest))
 
 
@@ -116,7 +117,7 @@ class Conversations:
 
         def write(db: Connection) -> None:
             if rows:
-                db.execute(context_lines.insert(), rows)
+                db.execute(_INSERT, rows)
             db.execute(_TRIM, trim)
 
         self._database.later(write, "context")

@@ -9,6 +9,7 @@ from chinwag.core.trace import Trace
 from chinwag.infra.store.tables import replies, usage
 
 _NEWEST_FIRST = replies.c.at.desc(), replies.c.id.desc()
+_INSERT = replies.insert()
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Reply:
 def add(db: Connection, reply: Reply) -> None:
     """Store the reply's trace."""
     row = {column: getattr(reply, column) for column in ("request_id", "at", "network", "place", "person", "nick")}
-    db.execute(replies.insert(), {**row, "details": json.dumps(vars(reply.trace))})
+    db.execute(_INSERT, {**row, "details": json.dumps(vars(reply.trace))})
 
 
 def latest(db: Connection, most: int, *conditions: ColumnElement[bool]) -> list[Reply]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.host.irc import Deletion, ReplyId
@@ -21,6 +21,8 @@ from chinwag.runtime.jobs.queue import RETRY
 # In `reply_ids`, this goes before the id of a later line of a pasted question. No id has a space.
 _PASTED = "pasted "
 _IN_CONTEXT = reply_ids.c.answers.in_(select(context_lines.c.answers))
+_DELETE_ID = reply_ids.delete().filter_by(network=bindparam("network"), msgid=bindparam("msgid"))
+_INSERT_ID = reply_ids.insert()
 
 
 class Redactions:
@@ -54,8 +56,8 @@ class Redactions:
         """Keep the id of a message of the bot's."""
 
         def write(db: Connection) -> None:
-            db.execute(reply_ids.delete().filter_by(network=reply.network, msgid=reply.msgid))
-            db.execute(reply_ids.insert(), asdict(reply))
+            db.execute(_DELETE_ID, {"network": reply.network, "msgid": reply.msgid})
+            db.execute(_INSERT_ID, asdict(reply))
 
         self._questions[reply.network, reply.msgid] = reply.answers
         self._database.later(write, "message ids")
