@@ -107,6 +107,11 @@ def _add_entries() -> None:
             )
 
 
+@cache
+def _private_entries() -> list[Any]:
+    return [entry_of(setting) for setting in PRIVATE]
+
+
 class RegistrySettings:
     """Reads our settings from Limnoria's registry, on any thread."""
 
@@ -117,4 +122,4 @@ class RegistrySettings:
 
     def private_values(self) -> frozenset[str]:
         """Return every secret that a private setting has held since the start."""
-        return frozenset(secret for setting in PRIVATE for secret in entry_of(setting).values_so_far)
+        return frozenset(secret for entry in _private_entries() for secret in entry.values_so_far)

@@ -29,8 +29,6 @@ _SHARED = {command.name: command for command in COMMANDS if command.routing.in_e
 class Plugin(callbacks.Plugin):  # type: ignore[misc]
     """The base of our plugins. It passes Limnoria's messages to the one `Bot` that they share."""
 
-    # We apply Limnoria's ignores before we claim a line.
-    noIgnore = True
     # Its filter logs in the sender of any tagged message, even of a QUIT, and ours must have the last word.
     callAfter = ("NickAuth",)
 
@@ -63,13 +61,15 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
             msg.tag(_WORK, self.bot.claim(irc, msg))
         return msg
 
-    def doPrivmsg(self, irc: Any, msg: Any) -> None:
-        """Hand a line of ours to the bot. Until here, another plugin's filter can still drop it."""
+    def __call__(self, irc: Any, msg: Any) -> None:
+        """Hand a line of ours to the bot. Until here, another plugin's filter can still drop it.
+
+        Limnoria calls this for every message. Its own version applies ignores, as we have already, and then looks for
+        a method such as `doPrivmsg`, of which we have none.
+        """
         if work := msg.tagged(_WORK):
             msg.tag(_WORK, None)
             self.bot.start(work)
-
-    doBatch = doPrivmsg
 
     def outFilter(self, irc: Any, msg: Any) -> Any:
         """Save a new channel, set the real name, and add what other plugins have the bot say to the conversation."""
