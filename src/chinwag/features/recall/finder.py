@@ -1,6 +1,8 @@
 """Search over one place's archive. The bot and `chinwag search` both use it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -11,6 +13,8 @@ from chinwag.features.recall.index import Index
 from chinwag.features.recall.ranking import Hit, Ranking
 from chinwag.infra.search.embedder import Embedder
 from chinwag.infra.search.words import words
+
+Runner = Callable[[Callable[[], list[bytes]]], Awaitable[list[bytes]]]
 
 
 class Finder:
@@ -32,10 +36,11 @@ class Finder:
         async with self._lock:
             return self._index.without_vectors(most)
 
-    async def embed(self, embedder: Embedder, ids: list[int]) -> None:
+    async def embed(self, embedder: Embedder, ids: list[int], run: Runner = asyncio.to_thread) -> None:
+        """Make and store the vectors of those lines. `run` takes the work off the event loop."""
         vectors = {}
         if rows := await self._archive.by_id(ids):
-            made = await asyncio.to_thread(embedder.embed, [row.text for row in rows])
+            made = await run(partial(embedder.embed, [row.text for row in rows]))
             vectors = dict(zip((row.id for row in rows), made, strict=True))
             await self._archive.set_vectors(vectors)
         async with self._lock:

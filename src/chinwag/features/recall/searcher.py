@@ -22,7 +22,6 @@ class Searcher:
         self._services = services
         self._finders: dict[tuple[str, str], tuple[Place, Finder]] = {}
         self._indexing: dict[Finder, asyncio.Task[None]] = {}
-        self._one_at_a_time = asyncio.Lock()
 
     async def search(self, line: Line, text: str, top: int) -> list[Hit]:
         services, place = self._services, line.place
@@ -77,8 +76,7 @@ class Searcher:
     async def _index(self, place: Place, finder: Finder) -> None:
         services = self._services
         while is_on(services, place) and (embedder := await services.embeddings.embedder(wait=None)):
-            # Channels take turns, so together they never use more than one core.
-            async with self._one_at_a_time:
-                if not (ids := await finder.without_vectors(BATCH)):
-                    return
-                await finder.embed(embedder, ids)
+            ids = await finder.without_vectors(BATCH)
+            if not ids:
+                return
+            await finder.embed(embedder, ids, services.embeddings.in_background)

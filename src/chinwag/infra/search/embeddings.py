@@ -31,10 +31,12 @@ by_meaning = section.setting(
 
 # Seconds that a question waits for the model before it goes by words alone, and between tries to load it.
 WAIT_SECONDS, RETRY_SECONDS = 5, 3600
+# Of the background thread. Not the lowest priority, since others wait while it is preempted holding Python's lock.
+NICENESS = 10
 
 
 class Embeddings:
-    """Makes vectors off the event loop: a question's at once, and passages' on one thread of the lowest priority."""
+    """Makes vectors off the event loop: a question's at once, and passages' on one thread of low priority."""
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self._settings, self._clock = settings, clock
@@ -100,7 +102,7 @@ class Embeddings:
 
 
 def _lower_priority() -> None:
-    """Make the calling thread give way to all others. Only Linux has a priority for each thread."""
+    """Make the calling thread give way to others. Only Linux has a priority for each thread."""
     if sys.platform == "linux":
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), NICENESS)
