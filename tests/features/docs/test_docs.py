@@ -51,10 +51,10 @@ def prompt(bench):
     return json.dumps(bench.model.requests[-1].messages)
 
 
-async def until(condition):
+async def until(condition, pause=0.02):
     async with asyncio.timeout(60):
         while not await condition():
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(pause)
 
 
 async def has_text(bench, words):
@@ -136,7 +136,7 @@ async def test_a_link_from_the_docs_arrives_and_one_that_carries_the_conversatio
 async def test_a_refresh_follows_changes_and_del_removes_everything(docs, manual):
     (manual / "backups.md").unlink()
     (manual / "tutorial.md").write_text("# Hello\n\nThe mascot is a quokka.\n")
-    assert await say(docs, "refresh") == "1. folder manual (2 files, 3 passages, read 1 second ago)"
+    assert (await say(docs, "refresh")).startswith("1. folder manual (2 files, 3 passages, read ")
     assert await has_text(docs, "quokka")
     assert not await has_text(docs, "thirty")
 
@@ -239,7 +239,12 @@ async def test_over_irc_only_the_owner_adds_docs_and_no_path_reaches_the_model(s
     await channel.say("alice", f"@docs add {manual}")
     await channel.say("alice", "@docs refresh")
     assert "Only my owner can add" in channel.heard[0]
-    assert await stage.command(f"docs add {channel.name} {manual}")
+    assert "Added to the docs" in await stage.command(f"docs add {channel.name} {manual}")
+
+    async def is_read():
+        return "still reading" not in await stage.command(f"docs list {channel.name}")
+
+    await until(is_read, pause=2)
 
     model.will_say("It listens on port 7741.")
     await channel.say("bob", "chinwag: which port does zorbd listen on?")

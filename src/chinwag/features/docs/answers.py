@@ -5,7 +5,7 @@ import re
 
 from chinwag.core import trace
 from chinwag.core.errors import ChinwagError
-from chinwag.core.text import clipped, without_controls
+from chinwag.core.text import without_controls
 from chinwag.features.docs.library import Library
 from chinwag.features.docs.passages import Found
 from chinwag.infra.search.words import words
@@ -14,10 +14,9 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.context.excerpts import Excerpt
 from chinwag.runtime.safety.provenance import code_note
 
-# How many passages a model is given, and the characters of each. The embedded model reads slowly.
-PASSAGES, LONGEST_PASSAGE = 4, 1600
-SMALL_PASSAGES, SMALL_LONGEST_PASSAGE = 2, 700
-LONGEST_QUERY, LONGEST_TITLE = 1000, 200
+# How many passages a model is given. The embedded model reads slowly.
+PASSAGES, SMALL_PASSAGES = 5, 2
+LONGEST_QUERY = 1000
 
 _HOW_TO_USE = (
     "If they answer the next message, answer from them; the source is added for you. If it asks about their subject "
@@ -82,11 +81,10 @@ async def _search(call: Call, query: str) -> list[Found] | None:
 
 def _give(call: Call, found: list[Found]) -> list[dict[str, str]]:
     """Return the passages as the model gets them, and record them as the turn's excerpts."""
-    longest = SMALL_LONGEST_PASSAGE if call.has_small_model(CHAT) else LONGEST_PASSAGE
     given = []
     for one in found:
-        title = clipped(without_controls(one.passage.title or one.passage.file), LONGEST_TITLE)
-        text = clipped(without_controls(one.passage.text), longest)
+        title = without_controls(one.passage.title or one.passage.file)
+        text = without_controls(one.passage.text)
         call.excerpts.append(Excerpt(f"{title}\n{text}", one.passage.citation, one.is_sure))
         given.append({"title": title, "text": text})
     return given

@@ -27,8 +27,8 @@ from chinwag.runtime.dispatch.dispatcher import log_crash
 if TYPE_CHECKING:
     from chinwag.features.docs.channel_docs import ChannelDocs
 
-# Seconds between two looks for work when nothing wakes the library.
-LOOK_SECONDS = 60
+# Seconds between two looks for work when nothing wakes the library, and between two while a source is being read.
+LOOK_SECONDS, BUSY_LOOK_SECONDS = 60, 5
 SOURCES_AT_ONCE = 2
 # Seconds that a question waits for its channel's index after a start. It then searches the part that is loaded.
 LOAD_WAIT_SECONDS = 5
@@ -102,12 +102,12 @@ class Library:
                 await self.look()
             except ChinwagError as error:
                 log.error("The docs' sources could not be listed, and will be tried again: %s", error)
-            await _wait(self._woken)
+            await _wait(self._woken, BUSY_LOOK_SECONDS if self._reading else LOOK_SECONDS)
 
     async def keep_embedding(self) -> None:
         """Embed the passages that have no vector, with channels taking turns, until cancelled."""
         while True:
-            await _wait(self._has_new_passages)
+            await _wait(self._has_new_passages, LOOK_SECONDS)
             try:
                 while any([await docs.embed_some() for docs in list(self._docs.values())]):
                     pass
@@ -129,11 +129,13 @@ class Library:
         versions: dict[Channel, dict[int, float | None]] = {}
         for source in sources:
             versions.setdefault(source.channel, {})[source.id] = source.read_at
-        changed = [channel for channel, version in versions.items() if version != self._versions.get(channel)]
+        changed = {channel for channel, version in versions.items() if version != self._versions.get(channel)}
         self._versions = versions
         self._docs = {channel: docs for channel, docs in self._docs.items() if channel in versions}
         self._loading = {channel: task for channel, task in self._loading.items() if not task.done()}
-        for channel in changed:
+        # A site may take an hour to read, and what has come so far can be searched meanwhile.
+        growing = {source.channel for source in sources if self.is_reading(source)}
+        for channel in changed | (growing - self._loading.keys()):
             self._loading[channel] = self._start(self._load(channel))
 
     async def _load(self, channel: Channel) -> None:
@@ -151,6 +153,7 @@ class Library:
         self._has_new_passages.set()
 
     async def _read(self, source: Source) -> None:
+        self._woken.set()  # For the shorter wait between looks.
         try:
             async with self._slots:
                 module = await asyncio.to_thread(import_module, "chinwag.features.docs.reading")
@@ -172,8 +175,8 @@ class Library:
         return task
 
 
-async def _wait(event: asyncio.Event) -> None:
+async def _wait(event: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
-        async with asyncio.timeout(LOOK_SECONDS):
+        async with asyncio.timeout(seconds):
             await event.wait()
     event.clear()
