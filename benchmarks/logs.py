@@ -7,8 +7,8 @@ from datetime import date
 from pathlib import Path
 
 from chinwag.features.history.folder import Folder
+from chinwag.features.history.protocol import Query
 from chinwag.features.history.search import Search
-from chinwag.features.history.wire import Query
 from chinwag.infra.logfiles import read_log
 
 SIZE = 50_000_000

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.features.history import facts, search, trigger_words
 from chinwag.features.history.folder import Folder
+from chinwag.features.history.protocol import Answer, Logged, Query
 from chinwag.features.history.triggers import query_in
-from chinwag.features.history.wire import Answer, Logged, Query
 
 
 @pytest.fixture

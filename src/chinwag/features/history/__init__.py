@@ -8,7 +8,7 @@ from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Person, Place
 from chinwag.core.logs import log
 from chinwag.core.setting import Scope, address, positive
-from chinwag.features.history import facts, wire
+from chinwag.features.history import facts, protocol
 from chinwag.features.history.triggers import query_in
 from chinwag.infra.http.faults import Unavailable, check_status, talking_to
 from chinwag.runtime.api.call import Call, Services
@@ -97,7 +97,7 @@ async def _found(call: Call, query: str) -> str:
     return facts.block(answer, call.line, call.get(max_lines), call.get(max_chars))
 
 
-def _is_withheld(call: Call, logged: wire.Logged) -> bool:
+def _is_withheld(call: Call, logged: protocol.Logged) -> bool:
     people, place = call.services.consent.people, call.line.place
     if place.fold(logged.nick) == place.fold(call.line.room.nick):
         return people.withholds_ours(place, logged.text)
@@ -107,7 +107,7 @@ def _is_withheld(call: Call, logged: wire.Logged) -> bool:
     return people.has_nick(place, line.person.nick) or people.are_quoted(place, logged.text)
 
 
-def _earliest_time(logged: wire.Logged) -> float:
+def _earliest_time(logged: protocol.Logged) -> float:
     """Returns the earliest moment at which the line may have been said, since a log doesn't name its zone."""
     try:
         return datetime.fromisoformat(logged.time).replace(tzinfo=EASTERNMOST_ZONE).timestamp()
@@ -128,18 +128,20 @@ def _allowed(services: Services, place: Place) -> bool:
     return False
 
 
-async def _search(call: Call, words: str) -> wire.Answer:
+async def _search(call: Call, words: str) -> protocol.Answer:
     place = call.line.place
-    query = wire.Query(
+    query = protocol.Query(
         place.network,
         place.channel,
-        words[: wire.LONGEST_QUERY],
-        min(call.get(include_files), wire.MOST_FILES),
-        min(call.get(result_limit), wire.MOST_LINES),
+        words[: protocol.LONGEST_QUERY],
+        min(call.get(include_files), protocol.MOST_FILES),
+        min(call.get(result_limit), protocol.MOST_LINES),
         place.casemapping,
     )
     headers = {"Authorization": f"Bearer {secret}"} if (secret := call.get(token)) else {}
     with talking_to(SERVICE):
-        response = await call.services.http.post(call.get(url) + wire.PATH, asdict(query), headers, call.get(timeout))
+        response = await call.services.http.post(
+            call.get(url) + protocol.PATH, asdict(query), headers, call.get(timeout)
+        )
         check_status(SERVICE, response)
-        return wire.read_answer(response.body)
+        return protocol.read_answer(response.body)

@@ -10,8 +10,8 @@ from itertools import chain, islice
 from chinwag.core.names import fold
 from chinwag.core.stemming import stem
 from chinwag.features.history.folder import Folder
+from chinwag.features.history.protocol import Answer, Logged, Query
 from chinwag.features.history.tail import Tail
-from chinwag.features.history.wire import Answer, Logged, Query
 from chinwag.infra.logfiles.dates import DAY, EPOCH
 from chinwag.infra.logfiles.entry import LogEntry
 

@@ -13,7 +13,7 @@ from aiohttp import web
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.secrets import is_bearer
-from chinwag.features.history import wire
+from chinwag.features.history import protocol
 from chinwag.features.history.folder import Folder
 from chinwag.features.history.search import Search
 
@@ -37,7 +37,7 @@ async def serving(folder: Folder, host: str, port: int, token: str, seconds: flo
         if not token and not _is_loopback(request.url.host or ""):
             return _error(403, "Without a token, only requests to localhost or a loopback address are answered.")
         try:
-            query = wire.read_query(await request.read())
+            query = protocol.read_query(await request.read())
         except ValueError as error:
             return _error(400, str(error))
         except web.HTTPRequestEntityTooLarge:
@@ -46,7 +46,7 @@ async def serving(folder: Folder, host: str, port: int, token: str, seconds: flo
         return web.json_response(asdict(await asyncio.wrap_future(threads.submit(work.run))))
 
     app = web.Application(client_max_size=LARGEST_REQUEST)
-    app.router.add_post(wire.PATH, search)
+    app.router.add_post(protocol.PATH, search)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     with ThreadPoolExecutor(SEARCHES_AT_ONCE, "history") as threads:
