@@ -13,7 +13,7 @@ from chinwag.runtime.dispatch.surroundings import Found, Surroundings
 from chinwag.runtime.dispatch.work import ForHost, Notice
 from chinwag.text.conversation import prose
 from chinwag.text.conversation.addressing import Address, Way, address, calls_someone_else
-from chinwag.text.conversation.follow_ups import FollowUps
+from chinwag.text.conversation.relays import RelayedNicks
 from chinwag.text.conversation.settings import nick_anywhere, nicknames, relay_nicks
 
 # What a line would be by itself, before pastes, ignores and bot loops are considered.
@@ -38,14 +38,16 @@ class LineParser:
         line: Line,
         around: Surroundings,
         host: Host,
-        follow_ups: FollowUps,
+        relayed: RelayedNicks,
+        has_rest: Callable[[Line], bool],
         features: Sequence[Declarations],
         shortcuts: Shortcuts,
     ) -> None:
         self.line = line
         self.around = around
         self._host = host
-        self._follow_ups = follow_ups
+        self._relayed = relayed
+        self._has_rest = has_rest
         self._features = features
         self._shortcuts = shortcuts
         self._knows = partial(around.knows, line)
@@ -56,7 +58,7 @@ class LineParser:
 
     def is_present(self, nick: str) -> bool:
         """Whether somebody of that nick is here, perhaps behind a relay."""
-        return self._knows("nick", nick) or self._follow_ups.is_relayed(self.line.place, nick)
+        return self._knows("nick", nick) or self._relayed.has(self.line.place, nick)
 
     def parse(self) -> Parsed:
         """Return what the line asks for, or None if it asks nothing of the bot."""
@@ -134,7 +136,7 @@ class LineParser:
         return addressed
 
     def _asks_for_the_rest(self, word: str) -> bool:
-        if not self._follow_ups.has_rest(self.line):
+        if not self._has_rest(self.line):
             return False
         commands = (command for feature in self._features for command in feature.commands)
         return any(command.name == word and command.routing.continues_reply for command in commands)

@@ -34,7 +34,12 @@ class Receiver:
         self._hand_over = hand_over
         shortcuts = [partial(find, services) for find in services.hooks.shortcuts]
         self._router = Router(
-            services.host, services.follow_ups, services.features, shortcuts, self._consent.people.add_at_once
+            services.host,
+            services.follow_ups,
+            services.features,
+            shortcuts,
+            self._consent.people.add_at_once,
+            services.outbox.has_rest,
         )
 
     def decide(self, line: Line, around: Surroundings) -> Work | ForHost | None:

@@ -26,6 +26,7 @@ from chinwag.text.conversation.addressing import calls_someone_else
 from chinwag.text.conversation.bot_loops import LoopVerdict
 from chinwag.text.conversation.follow_ups import FollowUps
 from chinwag.text.conversation.ignores import ignored
+from chinwag.text.conversation.relays import RelayedNicks
 
 _FOR_ANOTHER_BOT = re.compile(r"![^\W\d]")
 
@@ -40,12 +41,15 @@ class Router:
         features: Sequence[Declarations],
         shortcuts: Shortcuts,
         opt_out: Callable[[Line], None],
+        has_rest: Callable[[Line], bool],
     ) -> None:
         self._host = host
         self._follow_ups = follow_ups
         self._features = features
         self._shortcuts = shortcuts
         self._opt_out = opt_out
+        self._has_rest = has_rest
+        self._relayed = RelayedNicks()
         self._loops = bot_loops.LoopGuard(host)
         self._pastes = follow_ups.pastes
         # By `conversation_key`, the people whose last line was not for the bot and was not kept.
@@ -53,8 +57,8 @@ class Router:
 
     def route(self, line: Line, around: Surroundings) -> Work | ForHost | None:
         """Return what should be done with a line, or None if it is to be dropped."""
-        self._follow_ups.notice(line)
-        parser = LineParser(line, around, self._host, self._follow_ups, self._features, self._shortcuts)
+        self._relayed.notice(line)
+        parser = self._parser(line, around)
         parsed = parser.parse()
         if not self._may_be_pasted(parser, parsed):
             self._pastes.close(line)
@@ -74,7 +78,7 @@ class Router:
 
     def route_ignored(self, line: Line, around: Surroundings) -> Request | None:
         """Route a line from somebody whom the host ignores. They keep their say over their data, and nothing else."""
-        parsed = LineParser(line, around, self._host, self._follow_ups, self._features, self._shortcuts).parse()
+        parsed = self._parser(line, around).parse()
         if not isinstance(parsed, Request):
             return None
         self._note_opt_out(parsed)
@@ -83,6 +87,9 @@ class Router:
     def is_on(self, line: Line) -> bool:
         """Whether the `enabled` setting lets the bot answer at the line's place."""
         return line.place.private or self._host.get(enabled, line.place)
+
+    def _parser(self, line: Line, around: Surroundings) -> LineParser:
+        return LineParser(line, around, self._host, self._relayed, self._has_rest, self._features, self._shortcuts)
 
     def _route_alone(self, parser: LineParser, parsed: Parsed) -> Work | ForHost | None:
         """Route a line that is no part of a paste."""

@@ -19,7 +19,7 @@ from chinwag.core.setting import OperatorLimit, Scope, Section, Words
 from chinwag.core.text import plural
 from chinwag.infra.consent import policy
 from chinwag.infra.consent.consent import Consent
-from chinwag.text.conversation.follow_ups import REST_KEPT_SECONDS, FollowUps
+from chinwag.text.conversation.follow_ups import FollowUps
 from chinwag.text.reply.marks import flagged, is_flagged, unflagged
 from chinwag.text.reply.sanitise import plain
 from chinwag.text.reply.split import Layout, page
@@ -42,6 +42,7 @@ command_prefixes = section.setting(
     operator_limit=OperatorLimit[Words](lambda prefixes, owners: set(prefixes) >= set(owners)),
 )
 
+REST_KEPT_SECONDS = 3600
 ACTION = "/me "
 _ACTION_FRAME = "\x01ACTION {}\x01"
 # A quick answer needs no notice. Clients forget one after six seconds.
@@ -129,10 +130,14 @@ class Outbox:
         self._host.send(asking, self._page(asking, rest, marked))
         return True
 
+    def has_rest(self, line: Line) -> bool:
+        """Whether the rest of a reply to the line's sender waits behind `more`. Any thread may ask."""
+        _, expires, _, _ = self.rests.get(line.conversation_key, (line, 0.0, [], False))
+        return expires > self._clock.monotonic()
+
     def drop_rest(self, line: Line) -> None:
         """Forget what waits behind `more` for the line's sender there."""
         self.rests.pop(line.conversation_key, None)
-        self._follow_ups.note_rest(line, waits=False)
 
     @contextmanager
     def typing(self, answering: Line) -> Iterator[None]:
@@ -180,7 +185,6 @@ class Outbox:
             rest = [replace(piece, by_model=True) for piece in rest]
         self._follow_ups.note_reply(answering, pieces[-1].text if pieces and not rest else "")
         if rest:
-            self._follow_ups.note_rest(answering, waits=True)
             kept = replace(answering, text="", typed="")
             self.rests[answering.conversation_key] = (kept, self._clock.monotonic() + REST_KEPT_SECONDS, rest, marked)
         return pieces

@@ -6,14 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from chinwag.core.bounded_dict import BoundedDict
-from chinwag.core.line import Line, Place
+from chinwag.core.line import Line
 from chinwag.core.setting import Settings
 from chinwag.text.conversation.addressing import listeners
 from chinwag.text.conversation.pastes import Pastes
 from chinwag.text.conversation.settings import AUTO, USUAL_FOLLOW_UPS, followup_window, max_followups
-
-REST_KEPT_SECONDS = 3600
-
 
 # Laughter, faces and goings need no answer, and a line such as `!seen bob` or `s/a/b/` is for another bot.
 _NO_FOLLOW_UP = re.compile(
@@ -60,20 +57,7 @@ class FollowUps:
         self._settings = settings
         self._lock = threading.Lock()
         self._open: BoundedDict[tuple[str, str], BoundedDict[str, _Open]] = BoundedDict(1000)
-        # People behind a relay are in no list of members, so they are known by having spoken.
-        self._relayed: BoundedDict[tuple[str, str, str], bool] = BoundedDict(10_000)
-        # By `conversation_key`, when a reply whose rest waits behind `more` was asked for.
-        self._rests: BoundedDict[tuple[str, str, str], float] = BoundedDict(1000)
         self.pastes = Pastes()
-
-    def notice(self, line: Line) -> None:
-        """Remember the sender if they are behind a relay."""
-        if not line.person.userhost:
-            self._relayed[line.place.network, line.place.key, line.place.fold(line.person.nick)] = True
-
-    def is_relayed(self, place: Place, nick: str) -> bool:
-        """Return whether somebody behind a relay has spoken at that place under this nick."""
-        return (place.network, place.key, place.fold(nick)) in self._relayed
 
     def answered(self, line: Line, command: str, now: float) -> None:
         """Record that the bot has answered a line with that command, so that its sender may follow up."""
@@ -89,26 +73,12 @@ class FollowUps:
             here[line.person_key] = _Open(line.place.fold(line.person.nick), command, now, used, line.msgid)
 
     def note_reply(self, answering: Line, last_line: str) -> None:
-        """Records a reply that is about to be sent, and whether its last line asks its listener something."""
+        """Record a reply that is about to be sent, and whether its last line asks its listener something."""
         self.pastes.note_answer(answering)
         self._set_asked(answering, asks(last_line))
 
-    def note_rest(self, answering: Line, waits: bool) -> None:
-        """Records whether the rest of a reply to this person waits behind `more`."""
-        with self._lock:
-            if waits:
-                self._rests[answering.conversation_key] = answering.at
-            else:
-                self._rests.pop(answering.conversation_key, None)
-
-    def has_rest(self, line: Line) -> bool:
-        """Whether the rest of a reply to the line's sender waits behind `more`."""
-        with self._lock:
-            since = self._rests.get(line.conversation_key)
-        return since is not None and abs(line.at - since) < REST_KEPT_SECONDS
-
     def close_question(self, line: Line) -> None:
-        """Records that the line's sender has spoken to the bot, so its question to them is answered."""
+        """Record that the line's sender has spoken to the bot, so its question to them is answered."""
         self._set_asked(line, False)
 
     def _set_asked(self, line: Line, asked: bool) -> None:

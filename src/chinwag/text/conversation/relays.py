@@ -4,7 +4,8 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from chinwag.core.line import Line, Person
+from chinwag.core.bounded_dict import BoundedDict
+from chinwag.core.line import Line, Person, Place
 from chinwag.core.setting import Settings
 from chinwag.text.conversation.ignores import matches
 from chinwag.text.conversation.settings import relay_nicks
@@ -14,6 +15,22 @@ _SAYS = re.compile(rf"{_ORIGIN}?<([^<>]{{1,64}})>:? ?(.*)", re.S)
 _ACTS = re.compile(rf"{_ORIGIN}?\* ?(\S{{1,64}}) (.*)", re.S)
 # Names behind a relay cost nothing, so all of them in one channel together get the limits of this many people.
 PEOPLE_IN_ALL = 5
+
+
+class RelayedNicks:
+    """Remembers who has spoken from behind a relay, since such people are in no list of a channel's members."""
+
+    def __init__(self) -> None:
+        self._seen: BoundedDict[tuple[str, str, str], None] = BoundedDict(10_000)
+
+    def notice(self, line: Line) -> None:
+        """Remember the sender if they are behind a relay."""
+        if not line.person.userhost:
+            self._seen[line.place.network, line.place.key, line.place.fold(line.person.nick)] = None
+
+    def has(self, place: Place, nick: str) -> bool:
+        """Return whether somebody behind a relay has spoken at that place under this nick."""
+        return (place.network, place.key, place.fold(nick)) in self._seen
 
 
 def is_relayed(line: Line) -> bool:
