@@ -9,7 +9,7 @@ from chinwag.app.engine import Engine
 from chinwag.app.home import Home
 from chinwag.core.line import Line, Person, Place, Room
 from chinwag.hosts.console import Console
-from chinwag.runtime.dispatch.surroundings import Found, Surroundings
+from chinwag.runtime.dispatch.surroundings import FoundCommand, Surroundings
 from chinwag.runtime.dispatch.work import ForHost
 from chinwag.testing.stage import options
 
@@ -24,7 +24,7 @@ class Members(Surroundings):
         return line.person.nick == "ivan"
 
     def find(self, line, words):
-        return Found(1, "", False) if words == ["uptime"] else super().find(line, words)
+        return FoundCommand(1, "", False) if words == ["uptime"] else super().find(line, words)
 
 
 class TinyHost(Console):

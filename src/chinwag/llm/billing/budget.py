@@ -73,7 +73,7 @@ class Charge:
 
 
 @dataclass(frozen=True)
-class News:
+class BudgetAlert:
     """A message about the budgets for the owner, which is worth telling until `until`."""
 
     network: str
@@ -90,7 +90,7 @@ class Budget:
         self.spend_store = spend_store
         self.estimator = CostEstimator(settings, clock)
         # What the owner has yet to hear, and a sign that there is more.
-        self.news: BoundedDict[News, None] = BoundedDict(MOST_NEWS)
+        self.news: BoundedDict[BudgetAlert, None] = BoundedDict(MOST_NEWS)
         self.has_news = asyncio.Event()
         self._reported: BoundedDict[tuple[str, str, float], None] = BoundedDict(10_000)
         # By cap and audience, the request in which it was said.
@@ -185,7 +185,7 @@ class Budget:
             f"Add {model}=IN/OUT (dollars per million tokens) or {model}=PRICE/call to plugins.LLM.modelPrices."
         )
         log.warning("%s", text)
-        self._tell_owner(News(place.network, text, until=math.inf))
+        self._tell_owner(BudgetAlert(place.network, text, until=math.inf))
 
     def report_uncounted(self, model: str) -> None:
         """Log, once, that the caps don't count a model behind `apiBase`."""
@@ -285,9 +285,9 @@ class Budget:
             f"To allow more, raise plugins.LLM.{cap.setting}."
         )
         log.warning("budget reached: %s", text)
-        self._tell_owner(News(place.network, text, cap.period.ends))
+        self._tell_owner(BudgetAlert(place.network, text, cap.period.ends))
 
-    def _tell_owner(self, news: News) -> None:
+    def _tell_owner(self, news: BudgetAlert) -> None:
         self.news[news] = None
         self.has_news.set()
 

@@ -10,7 +10,7 @@ from chinwag.core.clock import Clock
 from chinwag.core.setting import Settings
 from chinwag.llm.adapters.images import Picture, PictureRequest
 from chinwag.llm.billing import prices
-from chinwag.llm.billing.prices import Price, Source
+from chinwag.llm.billing.prices import Price, PriceSource
 from chinwag.llm.failures import Failure, Fault
 from chinwag.llm.messages import Completion, Json, Prompt, Tokens
 from chinwag.llm.providers import CODEX, Model
@@ -56,7 +56,7 @@ class CostEstimate:
             return None if _is_lost(outcome) else 0.0
         if self._stated(outcome) is not None:
             return outcome.dollars
-        if not self.price or self.price.source is Source.DEAREST:
+        if not self.price or self.price.source is PriceSource.DEAREST:
             return None
         return self.price.rates.of(outcome.tokens)
 
@@ -79,12 +79,12 @@ class CostEstimate:
 
     def guesses(self, outcome: Completion | Picture | Fault) -> bool:
         """Return whether this answer counts at the provider's dearest price, for want of its own."""
-        unpriced = self.price is not None and self.price.source is Source.DEAREST
+        unpriced = self.price is not None and self.price.source is PriceSource.DEAREST
         return unpriced and not isinstance(outcome, Fault) and outcome.dollars is None
 
     def _stated(self, outcome: Completion | Picture | Fault) -> float | None:
         """Return what the provider says that it charged, unless the owner has set a price."""
-        return None if self.price and self.price.source is Source.OWNER else outcome.dollars
+        return None if self.price and self.price.source is PriceSource.OWNER else outcome.dollars
 
     def _text_tokens(self, answer: Completion) -> Tokens:
         """Return the server's count, with an estimate for what it left out."""

@@ -84,7 +84,7 @@ class Rates:
 FREE = Rates()
 
 
-class Source(Enum):
+class PriceSource(Enum):
     """Where a price comes from."""
 
     OWNER = auto()
@@ -98,18 +98,18 @@ class Price:
     """The rates at which a model's calls count against the caps."""
 
     rates: Rates | ListedRates
-    source: Source
+    source: PriceSource
 
 
 def price(model: Model, own_prices: Words, now: float, pictures: bool = False) -> Price | None:
     """Return what the model counts as at that time, or None if it is uncounted. A model's first look-up blocks."""
     if own := _own(str(model), own_prices):
-        return Price(own, Source.OWNER)
+        return Price(own, PriceSource.OWNER)
     if listed := _listed(model, now):
-        return Price(listed, Source.TABLE)
+        return Price(listed, PriceSource.TABLE)
     if model.behind_api_base or not model.provider.priced_as:
         return None
-    return Price(_dearest(model, now, pictures), Source.DEAREST)
+    return Price(_dearest(model, now, pictures), PriceSource.DEAREST)
 
 
 def rates(model: Model, own_prices: Words) -> Rates | ListedRates | None:

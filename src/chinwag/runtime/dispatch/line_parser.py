@@ -9,7 +9,7 @@ from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
 from chinwag.runtime.api.call import Declarations
 from chinwag.runtime.api.feature import Command, Request
-from chinwag.runtime.dispatch.surroundings import Found, Surroundings
+from chinwag.runtime.dispatch.surroundings import FoundCommand, Surroundings
 from chinwag.runtime.dispatch.work import ForHost, Notice
 from chinwag.text.conversation import prose
 from chinwag.text.conversation.addressing import Address, Way, address, calls_someone_else
@@ -94,7 +94,7 @@ class LineParser:
         offered = (find(self.line, addressed.text) for find in self._shortcuts)
         return next((command for command in offered if command and self.around.is_enabled(command)), None)
 
-    def _as_command(self, text: str, found: Found, arguments: str) -> Parsed:
+    def _as_command(self, text: str, found: FoundCommand, arguments: str) -> Parsed:
         line = self.line
         if found.command:
             return Request(replace(line, text=text, typed=line.text), found.command, arguments)
@@ -102,7 +102,7 @@ class LineParser:
             return Notice(line, "That command can't be relayed.")
         return ForHost(line, text)
 
-    def _as_prose(self, addressed: Address, text: str, found: Found | None) -> Parsed:
+    def _as_prose(self, addressed: Address, text: str, found: FoundCommand | None) -> Parsed:
         line, syntax = self.line, found.syntax if found else ""
         if line.place.private and prose.may_hold_a_password(syntax, addressed.text.split(), self._knows):
             return Notice(line, _WITHHELD.format(prefix=line.room.prefixes[:1]))
@@ -112,7 +112,7 @@ class LineParser:
         asked = replace(line, text=text, typed=line.text, maybe_aside=addressed.way is Way.MENTION)
         return Request(asked, self.prose_command, f"/me {text}" if line.action else text, prose=True)
 
-    def _is_command(self, addressed: Address, found: Found, arguments: str) -> bool:
+    def _is_command(self, addressed: Address, found: FoundCommand, arguments: str) -> bool:
         """Whether a line that begins with a command's name is that command, rather than talk."""
         command, place = found.command, self.line.place
         # Where nothing takes prose, "chinwag: chat about Rome" can only be the command.

@@ -8,7 +8,7 @@ from chinwag.runtime.api.feature import Command
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundCommand:
     """A command that the first `words` words of a line name."""
 
     words: int
@@ -36,10 +36,10 @@ class Surroundings:
         """Return the strings that start a command."""
         return list(line.room.prefixes)
 
-    def find(self, line: Line, words: Sequence[str]) -> Found | None:
+    def find(self, line: Line, words: Sequence[str]) -> FoundCommand | None:
         """Return the command that the words begin with, whether it is ours or the host's."""
         command = self._commands.get(words[0].lower()) if words else None
-        return Found(1, command.syntax, False, command) if command else None
+        return FoundCommand(1, command.syntax, False, command) if command else None
 
     def is_enabled(self, command: Command) -> bool:
         """Whether one of our commands is loaded and has not been disabled."""

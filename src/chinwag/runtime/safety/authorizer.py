@@ -52,7 +52,7 @@ class Grant:
 
 
 @dataclass(frozen=True)
-class Question:
+class DecisionRequest:
     """What one decision is asked."""
 
     # The tool that was proposed.
@@ -63,7 +63,7 @@ class Question:
     done: Sequence[Grant] = ()
 
 
-Decide = Callable[[Question], Awaitable[list[Grant]]]
+Decide = Callable[[DecisionRequest], Awaitable[list[Grant]]]
 
 
 class WriteAuthorizer:
@@ -138,12 +138,12 @@ class WriteAuthorizer:
         all_are_used = self._grants and all(grant.used for grant in self._grants)
         if subject not in self._decided:
             self._decided.add(subject)
-            self._grants += _within_reach(await decide(Question(tool)), tool)
+            self._grants += _within_reach(await decide(DecisionRequest(tool)), tool)
             self._count_earlier_calls()
         elif all_are_used and not self._looked_back:
             # Some models make one call at a time. One that repeats itself is not asking for a second.
             known = [(grant.tool, grant.arguments) for grant in self._grants]
-            later = _within_reach(await decide(Question(tool, done=self._grants)), tool)
+            later = _within_reach(await decide(DecisionRequest(tool, done=self._grants)), tool)
             self._grants += [grant for grant in later if (grant.tool, grant.arguments) not in known]
 
     def _count_earlier_calls(self) -> None:
@@ -157,7 +157,7 @@ class WriteAuthorizer:
 
     async def _decide_with_last_reply(self, tool: Tool, proposed: Json, decide: Decide) -> Grant | None:
         self._looked_back.add(tool.name)
-        return _best(await decide(Question(tool, with_last_reply=True)), tool.name, proposed)
+        return _best(await decide(DecisionRequest(tool, with_last_reply=True)), tool.name, proposed)
 
     def _unused(self, tool: str, proposed: Json) -> Grant | None:
         return _best([grant for grant in self._grants if not grant.used], tool, proposed)

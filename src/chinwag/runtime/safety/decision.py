@@ -13,7 +13,7 @@ from chinwag.llm.workloads import Workload
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.tool import NEVER, Tool
 from chinwag.runtime.jobs import retry
-from chinwag.runtime.safety.authorizer import ACCEPT_OFFER, Question
+from chinwag.runtime.safety.authorizer import ACCEPT_OFFER, DecisionRequest
 from chinwag.runtime.safety.provenance import Provenance
 from chinwag.runtime.tools import tool_choice
 from chinwag.runtime.tools.written_calls import written_calls
@@ -39,7 +39,12 @@ _ACCEPT_OFFER = Tool(
 
 
 async def make(
-    call: Call, workload: Workload, model: Model, question: Question, offered: Sequence[Tool], provenance: Provenance
+    call: Call,
+    workload: Workload,
+    model: Model,
+    question: DecisionRequest,
+    offered: Sequence[Tool],
+    provenance: Provenance,
 ) -> Sequence[ToolCall]:
     """Asks the model, and returns the calls that it makes."""
     purpose = call.purpose(workload, retry.OP if call.retry else "own_lines")
@@ -59,7 +64,7 @@ async def make(
         return await ask(by_schema=True)
 
 
-def _prompt(question: Question, offered: Sequence[Tool], provenance: Provenance, by_schema: bool) -> Prompt:
+def _prompt(question: DecisionRequest, offered: Sequence[Tool], provenance: Provenance, by_schema: bool) -> Prompt:
     """Returns the decision's prompt. With `by_schema` it is for a model that chooses a tool under a JSON schema."""
     tools = [tool for tool in offered if not tool.untrusted]
     if question.tool.untrusted:

@@ -17,7 +17,7 @@ from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.tool import BadArguments, Tool
 from chinwag.runtime.safety import approvals, decision, provenance
-from chinwag.runtime.safety.authorizer import Grant, Question, WriteAuthorizer
+from chinwag.runtime.safety.authorizer import DecisionRequest, Grant, WriteAuthorizer
 from chinwag.runtime.safety.guards import OWN_ADDRESSES
 from chinwag.runtime.safety.leaks import ArgumentLinks, ReplyLinks, has_a_link, hosts_in
 from chinwag.runtime.safety.provenance import Provenance
@@ -121,7 +121,7 @@ class InjectionGuard:
         ours = [call.services.site.base, *(call.get(setting) for setting in OWN_ADDRESSES)]
         return ["/".join(address.split("/")[:3]) for address in ours]
 
-    async def _decide(self, question: Question) -> list[Grant]:
+    async def _decide(self, question: DecisionRequest) -> list[Grant]:
         toolbox, model = self._toolbox, self._model
         assert model, "begin() comes first"
         try:

@@ -13,7 +13,7 @@ from chinwag.hosts.limnoria.access import rights
 from chinwag.hosts.limnoria.config.values import at
 from chinwag.hosts.limnoria.network.reader import LineReader
 from chinwag.runtime.api.feature import Command
-from chinwag.runtime.dispatch.surroundings import Found, Surroundings
+from chinwag.runtime.dispatch.surroundings import FoundCommand, Surroundings
 
 # A plugin, a group inside it and a command: `user hostmask add`.
 _LONGEST_NAME = 4
@@ -41,7 +41,7 @@ class LimnoriaSurroundings(Surroundings):
         """Return Limnoria's prefix strings and characters."""
         return [*at(_BY_STRINGS, line.place), *line.room.prefixes]
 
-    def find(self, line: Line, words: Sequence[str]) -> Found | None:
+    def find(self, line: Line, words: Sequence[str]) -> FoundCommand | None:
         """Return the command with the longest name, in any plugin, that the words begin with."""
         names = [callbacks.canonicalName(word) for word in words[:_LONGEST_NAME]]
         matches = [
@@ -59,7 +59,7 @@ class LimnoriaSurroundings(Surroundings):
         method = plugin.getCommandMethod(name)
         syntax = (method.__doc__ or "").strip().partition("\n")[0]
         qualified = len(name) > 1 or (name == ["config"] and self.knows(line, "setting", "".join(words[1:2])))
-        return Found(len(name), syntax, qualified, getattr(method, "declaration", None))
+        return FoundCommand(len(name), syntax, qualified, getattr(method, "declaration", None))
 
     def is_enabled(self, command: Command) -> bool:
         """Whether the command's plugin is loaded, and the owner has not disabled the command."""
