@@ -164,6 +164,12 @@ def key_name(provider: Provider, own_key: Setting[str] | None) -> str:
     return provider.variable
 
 
+def require_key(model: Model, settings: Settings, place: Place) -> None:
+    """Raise `SetupError` if the model's provider needs a key and has none."""
+    if model.provider is not LOCAL:
+        endpoint(model.provider, settings, place, model.key)
+
+
 def endpoint(
     provider: Provider, settings: Settings, place: Place | None, own_key: Setting[str] | None = None
 ) -> Endpoint:

@@ -36,7 +36,7 @@ from chinwag.llm.billing.estimates import CostEstimate, CostEstimator
 from chinwag.llm.billing.ledger import Purpose
 from chinwag.llm.billing.spend_store import Reservation, SpendStore
 from chinwag.llm.messages import Prompt
-from chinwag.llm.providers import LOCAL, Model
+from chinwag.llm.providers import Model
 
 __all__ = ["Budget", "Charge", "OverBudget", "section"]
 
@@ -134,9 +134,11 @@ class Budget:
         prompt = replace(prompt, extra={}, temperature=None)
         try:
             other = self._reachable(name, model, place)
-            if other.provider is LOCAL:
+            if not other.provider.profile.tools:
+                prompt = replace(prompt, tools=(), force="")
+            if not other.provider.profile.images:
                 messages = tuple(message._replace(images=()) for message in prompt.messages)
-                prompt = replace(prompt, messages=messages, tools=(), force="")
+                prompt = replace(prompt, messages=messages)
             offer = await self.estimator.for_text(other, prompt)
             self._require_a_price(purpose, offer)
         except ChinwagError as error:
@@ -216,8 +218,7 @@ class Budget:
         model = providers.parse_model(name, self._settings, place)
         if model.provider is usual.provider and not providers.key_of(model.provider, self._settings, place):
             model = replace(model, key=usual.key)
-        if model.provider is not LOCAL:
-            providers.endpoint(model.provider, self._settings, place, model.key)
+        providers.require_key(model, self._settings, place)
         return model
 
     def _caps(self, purpose: Purpose) -> list[Cap]:

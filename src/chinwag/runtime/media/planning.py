@@ -17,9 +17,7 @@ def require(call: Call, planner: Workload, tool: Tool | None = None) -> None:
         raise ChinwagError(f"The tool {tool.name} is turned off here (the setting tools).")
     if place.private and not call.get(private_messages):
         raise ChinwagError("I don't use a model in private here (the setting privateMessages). Ask me in a channel.")
-    model = planner.model(host, place)
-    if model.provider is not providers.LOCAL:
-        providers.endpoint(model.provider, host, place, model.key)
+    providers.require_key(planner.model(host, place), host, place)
 
 
 async def notes(call: Call, planner: Workload, request: str) -> tuple[str, ...]:
