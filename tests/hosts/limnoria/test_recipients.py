@@ -4,7 +4,7 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from supybot.ircmsgs import IrcMsg
+from irctokens import tokenise
 
 from chinwag.core.line import Person
 from chinwag.hosts.limnoria.sending.recipients import Holder, Recipient, Recipients
@@ -34,6 +34,21 @@ def recipients():
     return Recipients(SimpleNamespace(nick="bot", state=state))
 
 
+def message(raw):
+    """A line with the fields of Limnoria's messages. Importing Limnoria would hang a worker of pytest-xdist."""
+    line, tags = tokenise(raw), {}
+    return SimpleNamespace(
+        command=line.command,
+        args=tuple(line.params),
+        prefix=line.source,
+        nick=line.hostmask.nickname,
+        server_tags=line.tags or {},
+        time=time.time(),
+        tag=tags.__setitem__,
+        tagged=tags.get,
+    )
+
+
 def ann(account="ann"):
     return Recipient(Person("ann", "web@gateway", account), time.monotonic())
 
@@ -42,7 +57,7 @@ def holder_after(recipients, recipient, *lines):
     """No time passes while the lines are read, so no WHOIS answer among them is too old."""
     now = time.monotonic()
     for line in lines:
-        recipients.watch(IrcMsg(line))
+        recipients.watch(message(line))
     return recipients.holder(recipient, now)
 
 
@@ -58,7 +73,7 @@ def test_a_whois_answer_proves_nothing_after_a_change(recipients, change, positi
 def test_a_change_ends_a_proof_that_was_just_given(recipients, change):
     recipient = ann()
     assert holder_after(recipients, recipient, *WHOIS) is Holder.RECIPIENT
-    recipients.watch(IrcMsg(change))
+    recipients.watch(message(change))
     assert recipients.holder(recipient, recipient.proved) is Holder.UNKNOWN
 
 

@@ -18,8 +18,6 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
-from supybot import ircutils
-
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.line import Person
 from chinwag.core.names import fold
@@ -251,8 +249,7 @@ class Recipients:
         return any(self._joined.get(channel, float("-inf")) < recipient.since for channel in shared)
 
     def _channels_of(self, nick: str) -> set[str]:
-        wanted = ircutils.IrcString(nick)
-        return {self.fold(name) for name, channel in list(self._irc.state.channels.items()) if wanted in channel.users}
+        return {self.fold(name) for name, channel in list(self._irc.state.channels.items()) if nick in channel.users}
 
     def _is_same(self, recipient: Recipient, found: Person, signed_on: float) -> bool:
         person = recipient.person
