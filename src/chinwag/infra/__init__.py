@@ -1,1 +1,1 @@
-"""The database, HTTP in and out, consent, log files and child processes."""
+"""The database, HTTP in and out, consent, documents, log files and child processes."""

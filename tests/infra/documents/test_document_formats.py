@@ -13,7 +13,7 @@ def parsed(text, format):
 
 def test_markdown_is_split_at_its_headings():
     text = "---\ntitle: Guide\n---\nHello.\n# Guide\n## Use `tls`, [now](x)!\n"
-    text += "```sh\n# no heading\n```\nFAQ\n---\nA\n## FAQ\nB"
+    text += "```sh\n# no heading\n```\nFAQ\n---\nA\n## FAQ\nB\n\n<!--\n# hidden\n-->"
     assert parsed(text, "markdown") == [
         ("Guide", "", "Hello."),
         ("Guide > Use tls, now!", "use-tls-now", "```sh\n# no heading\n```"),
@@ -148,6 +148,10 @@ BITS += ["<h1>", "<h2 id=a>", "<dl>", "<dt id=b>", "<dd>", "</dl>", "<pre>", "<t
 def test_any_markup_gives_bounded_passages(text, format):
     for title, _, part in parsed(text, format):
         assert len(title) <= LONGEST_TITLE and 0 < len(part) <= LONGEST_PASSAGE and "\x01" not in title + part
+
+
+def test_colour_codes_and_no_break_spaces_do_not_hide_words():
+    assert parsed("\x1b[1;32mUse\x1b[0m port\xa06697.", "text") == [("", "", "Use port 6697.")]
 
 
 def test_a_binary_file_is_not_taken_for_text():

@@ -8,7 +8,7 @@ from chinwag.infra.documents.records import Passage
 
 
 async def test_only_what_changed_is_parsed_again(read, write, tmp_path):
-    write(tmp_path, {"a.md": "# A\nOne.", "sub/b.txt": "Two.", "c.py": "pass"})
+    write(tmp_path, {"a.md": "# A\nOne.", "sub/b.txt": "Two.", "c.py": "pass", "requirements.txt": "numpy"})
     first = await read(tmp_path)
     assert first.documents["a.md"].passages == (Passage("A", "One."),) and not first.skipped
     write(tmp_path, {"sub/b.txt": "Three."})
@@ -52,6 +52,8 @@ async def test_a_folder_that_is_missing_or_too_large_is_an_error(read, write, tm
     with pytest.raises(ChinwagError, match="no such folder") as raised:
         await read(tmp_path / "gone")
     assert str(tmp_path) not in str(raised.value)
+    with pytest.raises(ChinwagError, match="A source is"):
+        await read("")
     monkeypatch.setattr(limits, "DOCUMENTS", 1)
     with pytest.raises(ChinwagError, match="more than 1 documents"):
         await read(write(tmp_path, {"a.md": "A", "b.md": "B"}))

@@ -16,4 +16,7 @@ A stored document that a complete reading does not yield has gone from the sourc
 read, `read_source` raises a `ChinwagError`, at the start or part of the way through, and nothing should be dropped.
 Names, links, reasons and errors hold no credential and no path on the server. `sources.shown` gives a source itself
 without its credentials, and `sources.kind_of` tells a folder from a git URL and a site URL.
+
+`folder`, `git` and `site` find the documents' bytes. `parser` sends those that changed to `parser_child`, a limited
+child process, which runs the parsers in `formats`. `limits` has the limits.
 """

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncGenerator
 from pathlib import Path, PurePosixPath
 
@@ -23,6 +24,7 @@ FORMATS = {
     ".text": "text",
 }
 _TEXT_WITHOUT_SUFFIX = ("README", "INSTALL", "FAQ", "NEWS", "CHANGES", "CHANGELOG")
+_NOT_PROSE = re.compile(r"(CMakeLists|robots|(requirements|constraints)([-_.].*)?)\.txt")
 # What package managers install, and the assets and the copies of its sources that Sphinx puts beside the pages.
 NOT_DOCS = ("node_modules", "__pycache__", "site-packages", "_sources", "_static")
 _LINK_OUT = "It is a link that leads out of the folder, or to a hidden file."
@@ -31,6 +33,8 @@ _LINK_OUT = "It is a link that leads out of the folder, or to a hidden file."
 def format_of(name: str) -> str | None:
     """Return the format that a file's name stands for, or None if it is not a document's."""
     path = PurePosixPath(name)
+    if _NOT_PROSE.fullmatch(path.name):
+        return None
     if path.name.upper() in _TEXT_WITHOUT_SUFFIX:
         return "text"
     return FORMATS.get(path.suffix.lower())

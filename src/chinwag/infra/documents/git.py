@@ -56,8 +56,12 @@ async def read_repository(source: str) -> AsyncGenerator[RawDocument | Skipped]:
     scratch = Path(await asyncio.to_thread(tempfile.mkdtemp, prefix="chinwag-docs-"))
     try:
         clone = scratch.resolve() / "clone"
-        await _clone(source, clone)
-        branch = await _git("-C", str(clone), "branch", "--show-current", watched=clone) or "HEAD"
+        url, _, branch = source.partition("#")
+        if forge and not branch:
+            branch = forge.branch
+        await _clone(url, branch, clone)
+        if not branch:
+            branch = await _git("-C", str(clone), "branch", "--show-current", watched=clone) or "HEAD"
         folder = clone / forge.folder if forge else clone
         if not stays_within(clone, folder):
             raise ChinwagError("That folder is not within the repository.")
@@ -70,8 +74,7 @@ async def read_repository(source: str) -> AsyncGenerator[RawDocument | Skipped]:
         await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
 
 
-async def _clone(source: str, clone: Path) -> None:
-    url, _, branch = source.partition("#")
+async def _clone(url: str, branch: str, clone: Path) -> None:
     # After a redirect, git would send the credentials to a host that the owner did not choose.
     config = {"core.hooksPath": os.devnull, "http.followRedirects": "false"}
     if url.lower().startswith("http"):
@@ -79,10 +82,8 @@ async def _clone(source: str, clone: Path) -> None:
         header = authorization(url)
         if header:
             config["http.extraHeader"] = f"Authorization: {header}"
-        forge = on_forge(source)
+        forge = on_forge(url)
         url = forge.clone_url if forge else without_credentials(url)
-        if forge and not branch:
-            branch = forge.branch
     options = [f"--branch={branch}"] if branch else []
     await _git(*_CLONE, *options, "--", url, str(clone), watched=clone, config=config)
 

@@ -17,20 +17,24 @@ from chinwag.infra.documents import limits
 from chinwag.infra.documents.formats.decoding import decode
 from chinwag.infra.documents.formats.sections import Section, split
 
-# No database takes all of these, and none is text.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# A terminal's colour codes, control characters and halves of characters.
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def passages(body: bytes, format: str, charset: str = "") -> list[tuple[str, str, str, int | None]]:
     """Return the title, text, anchor and page of each of a document's passages."""
     found = [
-        (_UNPRINTABLE.sub("", section.title), part, section.anchor[: limits.ANCHOR_CHARACTERS], section.page)
+        (_printable(section.title), part, section.anchor[: limits.ANCHOR_CHARACTERS], section.page)
         for section in _sections(body, format, charset)
-        for part in split(_UNPRINTABLE.sub("", section.text))
+        for part in split(_printable(section.text))
     ]
     if sum(len(title) + len(text) for title, text, *_ in found) > limits.DOCUMENT_CHARACTERS:
         raise ChinwagError(f"It has more than {limits.DOCUMENT_CHARACTERS:,} characters of text.")
     return found
+
+
+def _printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text).replace("\xa0", " ")
 
 
 def _sections(body: bytes, format: str, charset: str) -> list[Section]:
@@ -44,7 +48,7 @@ def _sections(body: bytes, format: str, charset: str) -> list[Section]:
         return html.sections(decode(body, charset))
     text = re.sub(r"\r\n?", "\n", decode(body, charset)).rstrip("\0")
     if "\0" in text:
-        raise ChinwagError("It is not text, or it is UTF-16 with no byte order mark. Save it as UTF-8.")
+        raise ChinwagError("It has a NUL byte, so it is not text, or is UTF-16 with no mark. Save it as UTF-8.")
     if format == "markdown":
         from chinwag.infra.documents.formats import markdown
 

@@ -43,6 +43,8 @@ async def read_source(
     source: str, http: Http, clock: Clock, known: Mapping[str, str] | None = None
 ) -> AsyncGenerator[Document | Skipped]:
     """Yield each document of a source, or why it was skipped. `known` has the digests of the last reading, by name."""
+    if not source.strip() or "\0" in source:  # As a path, an empty one would be the bot's own folder.
+        raise ChinwagError("A source is a folder, a git URL or a site's URL.")
     known = known or {}
     async with aclosing(Parser()) as parser:
         match kind_of(source):

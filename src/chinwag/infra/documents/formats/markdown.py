@@ -10,6 +10,7 @@ from chinwag.infra.documents.formats.sections import Outline, Section
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w-]+ *[:=])(?P<fields>.*?\n)\1[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE_FIELD = re.compile(r"^title *[:=](.*)", re.MULTILINE)
+_COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
 _OWN_ANCHOR = re.compile(r"\{:? ?#[\w-]+ ?\}$")
 
 
@@ -20,6 +21,7 @@ def sections(text: str) -> list[Section]:
     tokens = MarkdownIt().disable("inline").parse(text)
     inline = MarkdownIt()
     lines = text.split("\n")
+    _blank_comments(tokens, lines)
     outline = Outline(title)
     start = 0
     for token, content in pairwise(tokens):
@@ -31,6 +33,14 @@ def sections(text: str) -> list[Section]:
         outline.start_section(int(token.tag[1]), _OWN_ANCHOR.sub("", heading), outline.github_anchor(heading))
     outline.write("\n".join(lines[start:]))
     return outline.sections()
+
+
+def _blank_comments(tokens: list[Token], lines: list[str]) -> None:
+    """Empty the lines of HTML comments that stand alone, since readers of the page don't see them."""
+    for token in tokens:
+        if token.type == "html_block" and token.map and _COMMENT.fullmatch(token.content.strip()):
+            first, end = token.map
+            lines[first:end] = [""] * len(lines[first:end])
 
 
 def _without_front_matter(text: str) -> tuple[str, str]:
