@@ -29,6 +29,8 @@ def found(index, query, vector=None):
     [
         ("what does os.path.join do?", "Call os.path.join(a, b) to make a longer name.", "Join the path of an OS."),
         ("--no-cache", "With --no-cache, every layer is built afresh.", "No cache is kept."),
+        ("what does -O do?", "With -O, assertions are left out.", "With -o, name a file."),
+        ("MAX_WORKERS", "The pool starts max_workers threads at most.", "Max has workers."),
         ("max_workers", "The pool starts max_workers threads at most.", "Max has workers."),
         ("path.join", "Call os.path.join(a, b) to make a longer name.", "Join the path."),
         ("connecting", "The connection is made at once.", "Nothing here."),

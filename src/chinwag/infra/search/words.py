@@ -16,7 +16,8 @@ STOP_WORDS = frozenset(
 )
 # Scripts that put no spaces between words are indexed by pairs of characters.
 _WORD = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
-_IDENTIFIER = re.compile(r"(?<![\w-])--?[a-z][\w-]*|\b\w++(?:\.\w++)++|\b(?=[a-z0-9]*+_)\w++")
+# An option, a dotted name, or a name with an underscore.
+_IDENTIFIER = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\b\w++(?:\.\w++)++|\b(?=[A-Za-z0-9]*+_)\w++")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -38,12 +39,14 @@ def terms(text: str) -> list[str]:
     """Return the stems of the text's words, and its identifiers, such as `os.path.join` or `--no-cache`."""
     # A stemmer is not safe in two threads, and costs microseconds to make.
     stems: list[str] = Stemmer("english", 0).stemWords(words(text))
-    return stems + [form for name in _IDENTIFIER.findall(text.casefold()) for form in _forms(name)]
+    return stems + [form for name in _IDENTIFIER.findall(text) for form in _forms(name)]
 
 
 def _forms(identifier: str) -> list[str]:
     """Return what an identifier may be asked for as. `os.path.join` gives `os.path` and `path.join`."""
-    parts = identifier.split(".")
+    if len(identifier) == 2:  # The options -o and -O differ.
+        return [identifier]
+    parts = identifier.casefold().split(".")
     if len(parts) == 1:
         return parts
     return [".".join(pair) for pair in pairwise(parts)] + [part for part in parts if "_" in part]
