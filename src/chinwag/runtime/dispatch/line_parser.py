@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from chinwag.core.host.protocol import Host
 from chinwag.core.line import Line
@@ -53,8 +53,6 @@ class LineParser:
         self._knows = partial(around.knows, line)
         # None if the line is not for the bot.
         self.address = self._address()
-        # The command that takes prose here, if any does.
-        self.prose_command = self._prose_command()
 
     def is_present(self, nick: str) -> bool:
         """Whether somebody of that nick is here, perhaps behind a relay."""
@@ -141,8 +139,9 @@ class LineParser:
         commands = (command for feature in self._features for command in feature.commands)
         return any(command.name == word and command.routing.continues_reply for command in commands)
 
-    def _prose_command(self) -> Command | None:
-        """Return the command of the first loaded feature that takes prose here, unless it has been disabled."""
+    @cached_property
+    def prose_command(self) -> Command | None:
+        """The command of the first loaded feature that takes prose here, unless it has been disabled."""
         offers = [
             feature.takes_prose(self._host, self.line.place)
             for feature in self._features

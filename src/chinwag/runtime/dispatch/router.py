@@ -155,9 +155,12 @@ class Router:
         return not (names_the_bot or for_somebody_else)
 
     def _follow_up(self, parser: LineParser) -> Request | None:
-        line, command = parser.line, parser.prose_command
+        line = parser.line
         overhears = not self._host.get(opt_in_only, line.place)
         followed = self._follow_ups.follows(line, parser.is_present, overhears)
+        if not followed:
+            return None
+        command = parser.prose_command
         if command and command.name == followed:
             return Request(replace(line, follow_up=True), command, line.text, prose=True)
         return None
