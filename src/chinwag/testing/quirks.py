@@ -15,9 +15,13 @@ def refusal(path: str, model: str, body: Json) -> Json | None:
     """Return the body of the 400 with which that model refuses the request, or None if it takes it."""
     if path == "/v1/messages":
         why = _claude(model, body)
-        return {"type": "error", "error": {"type": "invalid_request_error", "message": why}} if why else None
+        if not why:
+            return None
+        return {"type": "error", "error": {"type": "invalid_request_error", "message": why}}
     why = _gpt(path, model, body) or _gemma(model, body)
-    return {"error": {"message": why, "type": "invalid_request_error", "param": None, "code": None}} if why else None
+    if not why:
+        return None
+    return {"error": {"message": why, "type": "invalid_request_error", "param": None, "code": None}}
 
 
 def with_thinking(model: str, body: Json, answer: Json) -> Json:

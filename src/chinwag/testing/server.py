@@ -96,7 +96,8 @@ class Server:
         await self.until(lambda: (room := self.network.room(channel)) and self.network.member(nick) in room.members)
 
     def _member(self, nick: str) -> Member:
-        if member := self.network.member(nick):
+        member = self.network.member(nick)
+        if member:
             return member
         raise LookupError(f"{nick} is not connected")
 

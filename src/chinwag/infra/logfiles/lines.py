@@ -73,10 +73,14 @@ class LogParser:
 
     def _unstamped(self, line: str) -> re.Match[str] | None:
         if line.startswith("=== "):
-            return None if line.endswith("===") or _ARCHIVE_EVENT.search(line) else _ARCHIVE_ACTION.match(line)
-        if change := _DAY_LINE.match(line):
+            if line.endswith("===") or _ARCHIVE_EVENT.search(line):
+                return None
+            return _ARCHIVE_ACTION.match(line)
+        change = _DAY_LINE.match(line)
+        if change:
             month, day, hour, minute, second, year = change.groups("0")
-            if (start := midnight(year, month, day)) is not None:
+            start = midnight(year, month, day)
+            if start is not None:
                 self._calendar.set(start, int(hour) * 3600 + int(minute) * 60 + int(second))
             return None
         # Without a time, a lone `<word>` or a `* bullet` is more likely markup than speech.

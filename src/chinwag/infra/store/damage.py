@@ -29,10 +29,12 @@ def find(db: Connection, tables: Sequence[Table]) -> str:
 
 def _missing_parts(db: Connection, tables: Sequence[Table]) -> str:
     found = {table: {one["name"] for one in columns} for (_, table), columns in inspect(db).get_multi_columns().items()}
-    if missing := sorted(table.name for table in tables if table.name not in found):
+    missing = sorted(table.name for table in tables if table.name not in found)
+    if missing:
         return f"it lacks tables: {', '.join(missing)}"
     for table in tables:
-        if columns := sorted(set(table.c.keys()) - found[table.name]):
+        columns = sorted(set(table.c.keys()) - found[table.name])
+        if columns:
             return f"its table {table.name} lacks columns: {', '.join(columns)}"
     return ""
 

@@ -63,14 +63,17 @@ def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str
     """
 
     def attribute(_tag: str, name: str, value: str) -> str | None:
-        return value if name != "href" or value in own_files or _LINK.match(value) else None
+        if name != "href" or value in own_files or _LINK.match(value):
+            return value
+        return None
 
     def judge(tag: re.Match[str]) -> str:
         if tag[1] != "img":
             return tag[0]
         given = {name: html.unescape(value) for name, value in _ATTRIBUTE.findall(tag[2])}
         alt = html.escape(given.get("alt", ""))
-        if source := picture(given.get("src", "")):
+        source = picture(given.get("src", ""))
+        if source:
             return f'<img src="{html.escape(source)}" alt="{alt}">'
         unshown, address = f'<span class="unshown">{alt}</span>', html.escape(given.get("src", ""))
         if not _LINK.match(address):

@@ -116,7 +116,8 @@ def _restore_code(tokens: list[Token]) -> None:
             opened.append(at)
         elif token.nesting < 0 and opened:
             start = opened.pop()
-            if marks := _literal_marks(tokens, start, at):
+            marks = _literal_marks(tokens, start, at)
+            if marks:
                 tokens[start], tokens[at] = _text(marks[0]), _text(marks[1])
 
 
@@ -126,7 +127,9 @@ def _literal_marks(tokens: list[Token], start: int, end: int) -> tuple[str, str]
         address = str(opening.attrs["href"])
         if _ADDRESS.match(address):
             return None
-        return ("<", ">") if opening.markup == "autolink" else ("[", f"]({PARSER.normalizeLinkText(address)})")
+        if opening.markup == "autolink":
+            return ("<", ">")
+        return ("[", f"]({PARSER.normalizeLinkText(address)})")
     first, last = _words(tokens, start + 1), _words(tokens, end - 1).rstrip(_FILLER)
     is_a_name = opening.markup.startswith("_") and end == start + 2 and first.isidentifier()
     is_joined_to_code = _CODE_BEFORE_A_MARK.search(_word_before(tokens, start)) and not last.endswith(":")
@@ -146,7 +149,9 @@ def _word_before(tokens: list[Token], at: int) -> str:
 
 
 def _words(tokens: list[Token], at: int) -> str:
-    return tokens[at].content if at >= 0 and tokens[at].type == "text" else ""
+    if at >= 0 and tokens[at].type == "text":
+        return tokens[at].content
+    return ""
 
 
 def _text(content: str) -> Token:

@@ -68,7 +68,9 @@ def charged(body: Json) -> float | None:
             parts = [fee, cost]
         case _:
             return None
-    return float(sum(parts)) if all(0 <= part < 1e6 for part in parts) else None
+    if not all(0 <= part < 1e6 for part in parts):
+        return None
+    return float(sum(parts))
 
 
 def in_place(calls: Iterable[Json], answer: Iterable[Json], is_call: Callable[[Json], bool]) -> list[Json]:

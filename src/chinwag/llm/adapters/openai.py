@@ -98,7 +98,9 @@ def _text(content: Any) -> str:
         case list():
             return "".join(map(_text, content))
         case dict():
-            return _text(content.get("text")) if content.get("type", "text") in ("text", "output_text") else ""
+            if content.get("type", "text") in ("text", "output_text"):
+                return _text(content.get("text"))
+            return ""
         case _:
             return str(content)
 

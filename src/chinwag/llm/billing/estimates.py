@@ -84,7 +84,9 @@ class CostEstimate:
 
     def _stated(self, outcome: Completion | Picture | Fault) -> float | None:
         """Return what the provider says that it charged, unless the owner has set a price."""
-        return None if self.price and self.price.source is PriceSource.OWNER else outcome.dollars
+        if self.price and self.price.source is PriceSource.OWNER:
+            return None
+        return outcome.dollars
 
     def _text_tokens(self, answer: Completion) -> Tokens:
         """Return the server's count, with an estimate for what it left out."""
@@ -92,7 +94,9 @@ class CostEstimate:
         if tokens is None:
             written = _bytes(answer.text) + sum(len(str(call.arguments)) for call in answer.calls)
             tokens = Tokens(self.prompt_bytes // BYTES_IN_A_TOKEN, math.ceil(written / BYTES_IN_A_TOKEN))
-        return replace(tokens, searches=max(tokens.searches, 1)) if self.searches else tokens
+        if self.searches:
+            return replace(tokens, searches=max(tokens.searches, 1))
+        return tokens
 
 
 class CostEstimator:
@@ -161,7 +165,9 @@ def _size(prompt: Prompt) -> int:
 
 
 def _bytes(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+    if text.isascii():
+        return len(text)
+    return len(text.encode(errors="replace"))
 
 
 def _longest_answer(prompt: Prompt) -> int:

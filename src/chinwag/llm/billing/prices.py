@@ -30,7 +30,8 @@ def _entries(words: Words) -> Words:
     text = re.sub(r" ?([=/]) ?(?:\$ )?", r"\1", " ".join(words))
     entries: dict[str, str] = {}
     for entry in filter(None, _BETWEEN_ENTRIES.split(text)):
-        if not (match := _ENTRY.fullmatch(entry)):
+        match = _ENTRY.fullmatch(entry)
+        if not match:
             raise ValueError(
                 "a list of provider/model=IN/OUT or provider/model=PRICE/call, such as openai/my-model=0.5/1.5, "
                 f"but '{one_line(entry, 80)}' {_fault(entry)}"
@@ -48,7 +49,9 @@ def _fault(entry: str) -> str:
         return "names no model"
     if "," in price:
         return "has a comma in a number"
-    return "has a price that I can't read" if "/" in price else "has neither /OUT nor /call"
+    if "/" in price:
+        return "has a price that I can't read"
+    return "has neither /OUT nor /call"
 
 
 section = Section("Prices")
@@ -103,9 +106,11 @@ class Price:
 
 def price(model: Model, own_prices: Words, now: float, pictures: bool = False) -> Price | None:
     """Return what the model counts as at that time, or None if it is uncounted. A model's first look-up blocks."""
-    if own := _own(str(model), own_prices):
+    own = _own(str(model), own_prices)
+    if own:
         return Price(own, PriceSource.OWNER)
-    if listed := _listed(model, now):
+    listed = _listed(model, now)
+    if listed:
         return Price(listed, PriceSource.TABLE)
     if model.behind_api_base or not model.provider.priced_as:
         return None
@@ -143,7 +148,9 @@ def _own(model: str, own_prices: Words) -> Rates | None:
     for entry in filter(None, map(_ENTRY.fullmatch, own_prices)):
         name, first, second = entry.groups()
         if _plain(model) in (_plain(name), f"openai/{name.lower()}"):
-            return Rates(call=float(first)) if second is None else Rates(float(first), float(second))
+            if second is None:
+                return Rates(call=float(first))
+            return Rates(float(first), float(second))
     return None
 
 

@@ -71,7 +71,8 @@ class Codex:
 
     def _end(self, reply: CodexTurn) -> None:
         """End the reply in the background, so that neither the asker nor a slot waits for the server."""
-        if timer := self._waiting.pop(reply, None):
+        timer = self._waiting.pop(reply, None)
+        if timer:
             timer.cancel()
         task = asyncio.create_task(reply.end())
         self._ending.add(task)

@@ -79,7 +79,9 @@ def convert(folder: Path, target: Path, progress: Progress) -> None:
 
 
 def _precision(tensor: Tensor, config: dict[str, Any]) -> gguf.GGMLQuantizationType:
-    return Q4_0 if config["hidden_size"] >= WIDE and ".layers." in tensor.name else Q8_0
+    if config["hidden_size"] >= WIDE and ".layers." in tensor.name:
+        return Q4_0
+    return Q8_0
 
 
 def _read(file: Path) -> Any:
@@ -99,7 +101,8 @@ def _values(tensor: Tensor, config: dict[str, Any]) -> NDArray[np.float32]:
     with safe_open(tensor.file, framework="np") as weights:
         values: NDArray[np.float32] = weights.get_tensor(tensor.name).astype(np.float32)
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    if count := heads.get(tensor.name.split(".")[-2]):
+    count = heads.get(tensor.name.split(".")[-2])
+    if count:
         # Transformers rotates the two halves of each head; llama.cpp rotates neighbouring pairs.
         return values.reshape(count, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
     return values

@@ -62,7 +62,9 @@ def _now(question: HistoryLine) -> str:
 def _setting(line: Line) -> str:
     where = "A private chat" if line.place.private else f"Channel {line.place.channel}"
     topic = one_line(line.room.topic, LONGEST_QUOTE)
-    return f'({where}. Its topic is "{topic}")' if topic else f"({where})"
+    if topic:
+        return f'({where}. Its topic is "{topic}")'
+    return f"({where})"
 
 
 def _conversation(history: Sequence[HistoryLine], question: HistoryLine, own_nick: str) -> Iterator[Message]:

@@ -71,7 +71,8 @@ async def paint(
         log.info("Image generation blocked, attempting auto-rewrite. Rewrite attempt %d", len(tried))
         tried.append(milder)
     try:
-        if fallback := _own(call, settings.FALLBACK_SERVER, call.get(settings.fallback_model)):
+        fallback = _own(call, settings.FALLBACK_SERVER, call.get(settings.fallback_model))
+        if fallback:
             return Painting(await _jpeg(call, fallback, wanted, seconds))
     except ChinwagError as error:
         log.warning("The fallback image server failed too: %s", error)
@@ -97,7 +98,8 @@ def _checked(call: Call, prompt: str) -> str:
 
 def _first_choice(call: Call) -> _Server:
     name = call.get(image_model)
-    if own := _own(call, settings.OWN_SERVER, "" if name == image_model.default else name):
+    own = _own(call, settings.OWN_SERVER, "" if name == image_model.default else name)
+    if own:
         return own
     model = IMAGE.model(call.services.host, call.line.place)
     images.check(model, "plugins.LLM.imageModel")

@@ -44,7 +44,8 @@ def require(call: Call) -> None:
 async def share(call: Call, data: bytes, suffix: Suffix) -> str:
     """Publish a file and return its link. If the upload host fails, our own site takes it."""
     prefix = "vid" if suffix == "mp4" else "img"
-    if host := call.get(upload_url):
+    host = call.get(upload_url)
+    if host:
         try:
             return await _upload(call, host, f"{prefix}.{suffix}", data, suffix)
         except (ChinwagError, *MISSHAPEN) as error:

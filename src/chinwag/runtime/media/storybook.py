@@ -118,7 +118,8 @@ async def _write(
     for attempt in range(1, TRIES + 1):
         completion = await writing.write(call, workload, "storybook", prompt)
         answer = for_people(completion.text[:LONGEST_ANSWER])
-        if story := await asyncio.to_thread(manuscript.read, answer, pictures, characters):
+        story = await asyncio.to_thread(manuscript.read, answer, pictures, characters)
+        if story:
             return story
         if "{" not in answer and history_filters.safety_refusal(history_filters.CheckedReply(answer)):
             raise ChinwagError("The model declined to write that. Try another brief.")

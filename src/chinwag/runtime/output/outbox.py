@@ -90,7 +90,9 @@ class Outbox:
     def marked_for(self, place: Place, text: str) -> str:
         """Flag text as a model's, if the place has an `aiMark`."""
         # A terminal, which has no messenger, prints the text itself.
-        return flagged(text) if self._host.messenger and policy.mark(self._host, place) else text
+        if self._host.messenger and policy.mark(self._host, place):
+            return flagged(text)
+        return text
 
     def say(self, answering: Line, text: str) -> None:
         """Send a reply, unless its channel closed while a model was writing it."""

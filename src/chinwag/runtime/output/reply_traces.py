@@ -42,7 +42,8 @@ class ReplyTraces:
 
     def note_prompt(self, line: Line, history: Sequence[HistoryLine]) -> None:
         """Add to the running trace which earlier lines the model is given."""
-        if so_far := trace.current.get():
+        so_far = trace.current.get()
+        if so_far:
             so_far.turn, so_far.topic, so_far.lines = True, bool(line.room.topic), [said.at for said in history]
             self._given[request_id.get()] = [ref(said) for said in history]
 
@@ -100,7 +101,9 @@ def cost(dollars: float, unpriced: int) -> str:
     if unpriced and not dollars:
         return "price unknown"
     known = "under $0.0001" if 0 < dollars < 0.0001 else f"${dollars:.4f}"
-    return f"{known} + {unpriced} with price unknown" if unpriced else known
+    if unpriced:
+        return f"{known} + {unpriced} with price unknown"
+    return known
 
 
 def clock_time(at: float) -> str:

@@ -112,7 +112,8 @@ class PendingApprovals:
     def take(self, line: Line) -> Pending | None:
         """Removes and returns the call that waits for the line's speaker there, if any."""
         pending = self.peek(line)
-        if entry := self._pending.pop(line.conversation_key, None):
+        entry = self._pending.pop(line.conversation_key, None)
+        if entry:
             entry[1].cancel()
         return pending
 

@@ -30,7 +30,8 @@ _FIRST_TAG = re.compile(r"^<(?:(?:\w{1,12}:)?(?:tool_call|function_calls)>|funct
 
 def written_calls(text: str) -> tuple[ToolCall, ...]:
     """Returns the calls that make up the text, or that end it in a template's tags. Empty if there are none."""
-    if reasoning := _REASONING.match(text):
+    reasoning = _REASONING.match(text)
+    if reasoning:
         text = text[reasoning.end() :]
     text = text.strip()
     first_tag = _FIRST_TAG.search(text)

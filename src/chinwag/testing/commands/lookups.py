@@ -13,7 +13,8 @@ REAL_HOST = "uncloaked.test"
 @handles("NAMES", least=1)
 def names(network: Network, member: Member, line: Line) -> None:
     """Answer NAMES with the members of a channel whom the asker may see."""
-    if room := network.room(line.params[0]):
+    room = network.room(line.params[0])
+    if room:
         shown = [room.status(other) + other.nick for other in room.seen_by(member)]
         if "s" in room.modes:
             kind = "@"
@@ -28,7 +29,8 @@ def names(network: Network, member: Member, line: Line) -> None:
 
 @handles("WHO", least=1)
 def _who(network: Network, member: Member, line: Line) -> None:
-    if room := network.room(line.params[0]):
+    room = network.room(line.params[0])
+    if room:
         for other in room.seen_by(member):
             flags = "G" if other.away else "H"
             if "B" in other.modes:
@@ -50,7 +52,8 @@ def _list(network: Network, member: Member, line: Line) -> None:
 
 @handles("WHOIS", least=1)
 def _whois(network: Network, member: Member, line: Line) -> None:
-    if other := _online(network, line.params[-1]):
+    other = _online(network, line.params[-1])
+    if other:
         member.reply("311", other.nick, other.user, _host(other, member), "*", other.realname)
         rooms = [room for room in network.rooms.values() if other in room.members and room.shows_itself_to(member)]
         for start in range(0, len(rooms), 5):
@@ -104,7 +107,8 @@ def _monitor(network: Network, member: Member, line: Line) -> None:
             member.reply("734", str(MOST_MONITORED), nick, "The monitor list is full")
         else:
             member.monitored.add(fold(nick, "rfc1459"))
-            if other := _online(network, nick):
+            other = _online(network, nick)
+            if other:
                 member.reply("730", other.mask)
             else:
                 member.reply("731", nick)

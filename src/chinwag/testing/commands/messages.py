@@ -53,7 +53,8 @@ def _relay(network: Network, sender: Member, target: str, lines: list[Line]) -> 
             _deliver(listener, lines, tags)
     if first.command != "TAGMSG":
         network.authors[tags["msgid"]] = sender
-        if kept := network.room(target):
+        kept = network.room(target)
+        if kept:
             kept.history.extend(build(part.command, part.params, part.source, tags) for part in lines[1:] or lines)
     if "echo-message" in sender.capabilities:
         _deliver(sender, lines, tags | ({"label": sent["label"]} if "label" in sent else {}))

@@ -51,7 +51,9 @@ class _Slot(NamedTuple):
 
     def text(self) -> str | None:
         """Return the entry's own value, or None if it only inherits one."""
-        return self.setting.show(self.entry()) if self.entry._wasSet else None
+        if not self.entry._wasSet:
+            return None
+        return self.setting.show(self.entry())
 
     def owners_text(self) -> str | None:
         """Return what the owner chose for this very entry, or None."""

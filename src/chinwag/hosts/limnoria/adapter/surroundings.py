@@ -122,7 +122,8 @@ class LimnoriaSurroundings(Surroundings):
 
 def _may_have(plugin: Any, word: str) -> bool:
     """Whether a command of the plugin's could start with that word. Most words are talk, and asking is dear."""
-    if (heads := _HEADS.get(plugin)) is None:
+    heads = _HEADS.get(plugin)
+    if heads is None:
         kind, stock = type(plugin), callbacks.Commands
         if getattr(kind, "getCommand", None) is not stock.getCommand:
             return hasattr(plugin, "getCommand")

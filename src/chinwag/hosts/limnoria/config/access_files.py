@@ -104,7 +104,8 @@ class AccessFile:
             untouched_channel = _preserved(ircdb.IrcChannel())
             for name, record in sorted(self.store.items()):
                 # Limnoria makes a record for any channel that anybody names in a command, which is no change to save.
-                if (body := _preserved(record)) != untouched_channel:
+                body = _preserved(record)
+                if body != untouched_channel:
                     text.write(f"{kind} {name}\n{body}")
         return self._records(text.getvalue())
 

@@ -44,7 +44,8 @@ def read(file: Path) -> dict[str, ConfigEntry]:
         raise SetupError(f"Can't read {file}: {error.strerror}.") from None
     if text.startswith("\ufeff"):
         raise SetupError(f"Can't read {file}: it starts with a byte order mark, so save it as UTF-8 without one.")
-    if not_utf8 := re.search("[\udc80-\udcff]", text):
+    not_utf8 = re.search("[\udc80-\udcff]", text)
+    if not_utf8:
         number = text.count("\n", 0, not_utf8.start()) + 1
         raise SetupError(f"Can't read {file}: line {number} is not UTF-8 text.")
     for entry in entries(text):

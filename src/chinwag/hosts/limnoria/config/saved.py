@@ -29,7 +29,9 @@ class Saved(Console):
         """Return the setting's value at a place, or its global value."""
         name = f"plugins.{setting.plugin}.{setting.name}".lower()
         text = self.entry(name, place) if place and name not in self._overridden else None
-        return super().get(setting) if text is None else setting.parse_saved(text)
+        if text is None:
+            return super().get(setting)
+        return setting.parse_saved(text)
 
     def entry(self, name: str, place: Place | None = None) -> str | None:
         """Return an entry's text: the channel's on its network, the network's, the channel's or the global one."""
@@ -40,7 +42,9 @@ class Saved(Console):
     def value(self, name: str, default: T, place: Place | None = None) -> T:
         """Return any registry entry, read as the default's type."""
         text = self.entry(name, place)
-        return default if text is None else Setting(name, default, Scope.GLOBAL, "").parse(text)
+        if text is None:
+            return default
+        return Setting(name, default, Scope.GLOBAL, "").parse(text)
 
     def words(self, name: str) -> list[str]:
         """Return the words of any global registry entry, or none if it is not saved."""

@@ -45,7 +45,9 @@ class ServerAddress:
         return re.sub(r"[^a-z0-9]+", "-", self.host).strip("-")
 
     def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        if ":" in self.host:
+            return f"[{self.host}]:{self.port}"
+        return f"{self.host}:{self.port}"
 
 
 @dataclass(frozen=True)

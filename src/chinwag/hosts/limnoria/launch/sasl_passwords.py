@@ -44,7 +44,9 @@ class Passwords:
         if self._environment.get(variable_of(network)):
             return variable_of(network)
         is_tied = ircutils.strEqual(network, self._tied_to()) and not sasl_settings(network).password()
-        return SASL_PASSWORD if is_tied and self._environment.get(SASL_PASSWORD) else ""
+        if is_tied and self._environment.get(SASL_PASSWORD):
+            return SASL_PASSWORD
+        return ""
 
     def password(self, network: str) -> str:
         """Return the network's password from the environment, or "" if it has none there."""

@@ -36,7 +36,8 @@ class _Record:
 def apply(options: Options) -> str | None:
     """Apply the options that are new. Return the account of `--owner`, if that is still to be applied."""
     record, name = _Record(), ""
-    if server := options.server:
+    server = options.server
+    if server:
         name = options.network or server.network
         if not re.fullmatch(r"[\w-]+", name):
             raise WrongOption("--network takes a name of letters, digits and hyphens.")
@@ -91,7 +92,8 @@ def _set(name: str, value: str, is_new: bool) -> None:
     if path[0].lower() == "plugins" and len(path) > 1 and not setting_named(".".join(path[:3])):
         with suppress(ImportError):  # Importing a plugin registers its settings.
             plugin.loadPluginModule(path[1])
-    if (entry := node_named(registry.join(["supybot", *path]))) is None:
+    entry = node_named(registry.join(["supybot", *path]))
+    if entry is None:
         raise WrongOption(f"There is no setting {name}.")
     try:
         if is_new:

@@ -33,7 +33,9 @@ class MessageIds:
         if is_ours(self._irc, message):
             answers = tags.get("+reply") or tags.get("+draft/reply") or ""
             self._note_ours(self._fold(target), answers, msgid)
-            return ReplyId(self._irc.network, msgid, answers) if answers else None
+            if not answers:
+                return None
+            return ReplyId(self._irc.network, msgid, answers)
         if message.nick:
             place = self._place(target)
             self._theirs[place.key, place.fold(message.nick)] = msgid
@@ -44,7 +46,9 @@ class MessageIds:
         place = line.place
         if place.fold(nick) == place.fold(line.room.nick):
             return "".join(self.last_reply(line)[-1:])
-        return "" if place.private else self._theirs.get((place.key, place.fold(nick)), "")
+        if place.private:
+            return ""
+        return self._theirs.get((place.key, place.fold(nick)), "")
 
     def last_reply(self, line: Line) -> list[str]:
         """Return the ids of the bot's latest reply at the line's place that is not wholly deleted."""

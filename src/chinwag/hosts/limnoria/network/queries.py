@@ -59,7 +59,8 @@ class Exchanges:
         message = snapshot(self._irc, raw, time.time())
         for exchange in self._open[:]:
             query = exchange.query
-            if fault := _refusal(query.command, message):
+            fault = _refusal(query.command, message)
+            if fault:
                 self.end(exchange, fault)
             elif query.takes(message):
                 exchange.answer.append(message)

@@ -67,7 +67,8 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
         Limnoria calls this for every message. Its own version applies ignores, as we have already, and then looks for
         a method such as `doPrivmsg`, of which we have none.
         """
-        if work := msg.tagged(_WORK):
+        work = msg.tagged(_WORK)
+        if work:
             msg.tag(_WORK, None)
             self.bot.start(work)
 
@@ -79,7 +80,8 @@ class Plugin(callbacks.Plugin):  # type: ignore[misc]
             return self.bot.network(irc).realname.registering(msg)
         if msg.command in ("PRIVMSG", "NOTICE") and not msg.tagged(KNOWN):
             msg.tag(KNOWN)
-            if line := self.bot.network(irc).reader.read_own(msg):
+            line = self.bot.network(irc).reader.read_own(msg)
+            if line:
                 self.bot.start(Overheard(line))
         return msg
 

@@ -48,7 +48,8 @@ class Receipts:
     def watch(self, message: Any) -> None:
         """Settle the receipts that a message from the server answers."""
         for receipt in self._open[:]:
-            if (taken := self._verdict(receipt, message)) is not None:
+            taken = self._verdict(receipt, message)
+            if taken is not None:
                 receipt.settle(taken)
             if receipt.taken.done():
                 self._open.remove(receipt)
@@ -67,7 +68,9 @@ class Receipts:
             return True if label == receipt.token else None
         if command in _REFUSALS and not label and len(args) > 1 and _same_target(args[1], receipt.target):
             return False
-        return True if command in ("PONG", "BATCH") and receipt.token in args else None
+        if command in ("PONG", "BATCH") and receipt.token in args:
+            return True
+        return None
 
 
 def _same_target(one: str, other: str) -> bool:

@@ -82,7 +82,8 @@ class Writer:
         # A message ends the notice by itself, so "done" is owed only if none followed.
         if not active and not self._typing_at.pop(target, False):
             return
-        if tags := self._allowed({"+typing": "active" if active else "done"}):
+        tags = self._allowed({"+typing": "active" if active else "done"})
+        if tags:
             notice = replace(self._addressed(answering), messages=[_message("TAGMSG", target, **tags)])
             if self._queue.send_if_spare(notice) and active:
                 self._typing_at[target] = True
