@@ -45,6 +45,7 @@ _CITATION = re.compile(
 _SILENCE = re.compile(
     r"\s*\[\s*silent\s*\](?![(\[])|[\s`*\"'.]*\[\s*silent\s*\][\s`*\"'.]*(?:\(.*\)\s*)?\Z", re.IGNORECASE
 )
+_MAY_OPEN_WITH_A_LABEL = re.compile(r".*?[:>]\s")
 
 
 def for_people(text: str) -> str:
@@ -82,6 +83,8 @@ def without_label(text: str, bot: str, asker: str = "") -> str:
 
     Labels stay if a later line has one too, since the answer is then a dialogue or a log.
     """
+    if not _MAY_OPEN_WITH_A_LABEL.match(text):
+        return text  # The patterns below would be compiled for each new asker.
     own = re.escape(bot)
     labels = [rf"<{own}>:?\s+|@?{own}(?: says)?:\s+"]
     if asker:
