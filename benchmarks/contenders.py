@@ -26,7 +26,8 @@ def chinwag(home, server, model, channels, _peers):
     with socket.create_server(("127.0.0.1", 0)) as free:
         settings = SETTINGS | {"httpListen": f"127.0.0.1:{free.getsockname()[1]}"}
     given = ["--server", server.url, "--channel", ",".join(channels), *options(model, settings)]
-    return BotProcess.run(home, given, environment(HF_HUB_OFFLINE="1"))
+    # No real bot has the tests' own plugin, which Limnoria would show every line.
+    return BotProcess.run(home, given, environment(HF_HUB_OFFLINE="1", CHINWAG_EXTRA_PLUGIN=""))
 
 
 def sopel(home, server, model, channels, peers):

@@ -26,7 +26,7 @@ class BotProcess:
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
         self._command = command
-        self._environment = {**(os.environ if environment is None else environment), EXTRA_PLUGIN: SETTLE_PLUGIN}
+        self._environment = {EXTRA_PLUGIN: SETTLE_PLUGIN, **(os.environ if environment is None else environment)}
         self._lines: deque[str] = deque(maxlen=10_000)
         self._printed = asyncio.Event()
 
