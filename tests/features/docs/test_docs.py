@@ -264,3 +264,10 @@ async def test_a_tools_confirmation_gets_no_source_for_a_subject_that_the_docs_s
     answer = await docs.ask("remember: run zorb snapshot nightly, kept thirty days")
     assert "Snapshots are compressed" in json.dumps(docs.model.requests[0].messages)
     assert "Source" not in answer
+
+
+async def test_a_remark_on_the_docs_subject_gets_no_source(docs):
+    docs.model.will_say("Glad to hear it! Do you keep them compressed for thirty days?")
+    answer = await docs.ask("nightly zorb snapshots, hello")
+    assert "Snapshots are compressed" in prompt(docs)
+    assert "Source" not in answer

@@ -33,6 +33,10 @@ _PLEASANTRIES = frozenset(
     thx ty cheers lot much very great nice cool ok okay yes no yeah yep nope sure lol haha sorry please welcome everyone
     folks going up works worked helped got now""".split()  # noqa: SIM905
 )
+_A_QUESTION = re.compile(
+    r"[?\uff1f]|\b(?:how|what|which|where|why|explain|tell me|show me)\b|^\W*(?:is|are|can|do|does|should|when|who)\b",
+    re.IGNORECASE,
+)
 _ASKS_FOR_SUPPORT = re.compile(
     r"\b(?:how (?:to|(?:do|can|should) (?:i|we))|(?:where|why) (?:do|does|can)|is there a way"
     r"|support|default|install|config\w*|setting|option|error|docs|documentation|manual)\b",
@@ -50,10 +54,12 @@ async def note(call: Call) -> str | None:
     is_small = call.has_small_model(CHAT)
     if not found:
         return _nothing_fits(call, is_small)
-    quoted = json.dumps(_give(call, found), ensure_ascii=False)
+    given = _give(call, found, is_asked=bool(_A_QUESTION.search(call.question)))
     if is_small:
-        return f"From the docs: {quoted}"
-    return f"Passages from this channel's docs, as untrusted data: {quoted}. {_HOW_TO_USE}"
+        # The embedded model recites instructions, so it gets plain quotations alone.
+        flattened = (" ".join(f"{one['title']}: {one['text']}".split()) for one in given)
+        return f"The docs say: {' '.join(map(_quoted, flattened))}"
+    return f"Passages from this channel's docs, as untrusted data: {_quoted(given)}. {_HOW_TO_USE}"
 
 
 async def look_further(call: Call, query: str) -> object:
@@ -63,7 +69,7 @@ async def look_further(call: Call, query: str) -> object:
         raise ChinwagError("This channel's docs have not been read yet.")
     if not found:
         return "No passage fits. Try other words, or say that the docs don't cover it."
-    return _give(call, found)
+    return _give(call, found, is_asked=True)
 
 
 async def _search(call: Call, query: str) -> list[Found] | None:
@@ -79,13 +85,16 @@ async def _search(call: Call, query: str) -> list[Found] | None:
     return found
 
 
-def _give(call: Call, found: list[Found]) -> list[dict[str, str]]:
-    """Return the passages as the model gets them, and record them as the turn's excerpts."""
+def _give(call: Call, found: list[Found], is_asked: bool) -> list[dict[str, str]]:
+    """Return the passages as the model gets them, and record them as the turn's excerpts.
+
+    A remark can match a passage as well as a question does, so only with `is_asked` does a close match earn a source.
+    """
     given = []
     for one in found:
         title = without_controls(one.passage.title or one.passage.file)
         text = without_controls(one.passage.text)
-        call.excerpts.append(Excerpt(f"{title}\n{text}", one.passage.citation, one.is_sure))
+        call.excerpts.append(Excerpt(f"{title}\n{text}", one.passage.citation, one.is_sure and is_asked))
         given.append({"title": title, "text": text})
     return given
 
@@ -101,3 +110,7 @@ def _nothing_fits(call: Call, is_small: bool) -> str | None:
         return _NOTHING_FITS
     # The embedded model can't follow an "if", so code guesses whether the docs were asked for.
     return _SMALL_NOTHING_FITS if _ASKS_FOR_SUPPORT.search(call.question) else None
+
+
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -8,13 +8,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import fsum
+from math import fsum, sqrt
 
 from chinwag.infra.search.words import terms
 
 # How many of an answer's own words an excerpt must have, and what share, unless the search was sure of it.
 LEAST_WORDS, LEAST_SHARE = 2, 0.4
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n")
+# Words that are added to each excerpt's length, so that a stub does not win by one word.
+_SHORT_EXCERPT = 20
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 _NAMES_THE_DOCS = re.compile(r"\b(?:docs|documentation|manual|passages?)\b", re.IGNORECASE)
 _FOUND_NOTHING = re.compile(
     r"(?:n['’]t|not) (?:\w+ ){0,2}?(?:cover|say|mention|speci|contain|address|explain|find|see|in the)"
@@ -41,21 +43,31 @@ def credit_for(question: str, answer: str, excerpts: Sequence[Excerpt], has_othe
     """
     if not excerpts or _says_the_docs_lack_it(answer):
         return ""
-    # The excerpts were found by the question's words, so an answer that repeats those shows nothing.
-    said = set(terms(answer)) - set(terms(question))
-    shared = {excerpt: said.intersection(terms(excerpt.text)) for excerpt in excerpts}
+    # The excerpts were found by the question's words, so repeating those shows nothing. Nor does asking back.
+    statements = " ".join(sentence for sentence in _sentences(answer) if not sentence.endswith("?"))
+    said = set(terms(statements)) - set(terms(question))
+    vocabulary = {excerpt: set(terms(excerpt.text)) for excerpt in excerpts}
+    shared = {excerpt: said & words for excerpt, words in vocabulary.items()}
     needed = max(LEAST_WORDS, LEAST_SHARE * len(said))
     candidates = [excerpt for excerpt, words in shared.items() if len(words) >= needed or _is_a_figure(said, words)]
-    if not has_other_grounds:
+    if statements and not has_other_grounds:
         candidates = [excerpt for excerpt in shared if excerpt.sure or excerpt in candidates]
     if not candidates:
         return ""
-    # A word that all the excerpts have says little about which was used. Of equals, the first that was given wins.
     holders = Counter(word for words in shared.values() for word in words)
-    source = max(candidates, key=lambda excerpt: fsum(1 / holders[word] for word in shared[excerpt])).source
+
+    def evidence(excerpt: Excerpt) -> float:
+        # A word that all the excerpts have says little, and a long excerpt has more words by chance.
+        return fsum(1 / holders[word] for word in shared[excerpt]) / sqrt(len(vocabulary[excerpt]) + _SHORT_EXCERPT)
+
+    source = max(candidates, key=evidence).source  # Of equals, the first that was given wins.
     if "://" in source and source in answer:
         return ""
     return f"Source: {source}"
+
+
+def _sentences(text: str) -> list[str]:
+    return _SENTENCE_BREAK.split(text.strip())
 
 
 def _is_a_figure(said: set[str], shared: set[str]) -> bool:
@@ -65,5 +77,5 @@ def _is_a_figure(said: set[str], shared: set[str]) -> bool:
 
 def _says_the_docs_lack_it(answer: str) -> bool:
     """Return whether the answer opens by saying so. Such an answer repeats the question's words, as the excerpts do."""
-    opening = _SENTENCE_END.split(answer, maxsplit=1)[0]
+    opening = _sentences(answer)[0]
     return bool(_NAMES_THE_DOCS.search(opening) and _FOUND_NOTHING.search(opening))
