@@ -40,6 +40,7 @@ def read(tmp_path, data):
         'name,text\nCafé,"Open at 9, ""sharp"""\n',
         'Café,"Open at 9, ""sharp"""',
         'Our facts\r\n\r\nID; Text ;Name\r\n;;\r\n1;"Open at 9,\r\n""sharp""";Café\r\n',
+        'name,text\nCafé\x00,"\x1b[32mOpen at 9, ""sharp""\x00"',
         'question\tanswer\rCafé\tOpen at 9, "sharp"\r',
     ],
 )

@@ -43,6 +43,8 @@ async def test_a_fact_is_never_a_command_or_an_action(channel, say, stage):
     await stage.command(f"config channel {channel.name} supybot.reply.withNickPrefix False")
     assert await say("alice", "@trap") == " !kick bob"
     assert await say("alice", "@wave") == " /me waves"
+    await channel.set(ignore="opbot")
+    assert "I ignore" in await say("alice", "@trap | OpBot")
 
 
 async def test_commands_win(say, stage):
@@ -173,3 +175,14 @@ async def test_the_page_shows_facts_as_text(say, pages):
     assert "We ship on Friday." in page
     assert "&lt;script&gt;alert(1)" in page
     assert "an AI model" not in page
+
+
+async def test_a_fact_is_offered_unasked_unless_the_bot_sleeps(channel, say, model):
+    await channel.set(privacyOptInOnly=False, factsOfferAfter=1)
+    await say("olga", "@fact add Where are the docs? = On the wiki.")
+    await say("olga", "@fact add Who are the admins? = Ann and Olga.")
+    assert await say("alice", "where are the docs?") == 'alice: The fact "Where are the docs?" may help: On the wiki.'
+    assert "Where are the docs?" in await say("bob", "@why")
+    assert not model.requests
+    await channel.use("olga", "sleep")
+    assert await say("cy", "who are the admins?") == ""

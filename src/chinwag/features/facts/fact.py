@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import EVERYWHERE, Place
+from chinwag.core.text import without_controls
 
 # Characters.
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
@@ -61,7 +62,7 @@ def key_of(name: str) -> str:
 
 def checked_name(name: str) -> str:
     """Return the name with single spaces, or raise `ChinwagError` if no fact can have it."""
-    name = " ".join(name.split())
+    name = without_controls(" ".join(name.split()))
     if not key_of(name):
         raise ChinwagError("A fact needs a name.")
     if len(name) > LONGEST_NAME:
@@ -72,8 +73,9 @@ def checked_name(name: str) -> str:
 
 
 def checked_fact(name: str, text: str) -> Fact:
-    """Return a fact whose text is on one line and otherwise as given, or raise `ChinwagError`."""
-    name, text = checked_name(name), " ".join(filter(None, map(str.strip, text.splitlines())))
+    """Return a fact whose text is as given, but on one line and without control codes. Raises `ChinwagError`."""
+    lines = (without_controls(line).strip() for line in text.splitlines())
+    name, text = checked_name(name), " ".join(filter(None, lines))
     if not text:
         raise ChinwagError("A fact needs a text.")
     if len(text) > LONGEST_TEXT:

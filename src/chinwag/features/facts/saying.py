@@ -4,11 +4,13 @@ import re
 from dataclasses import replace
 
 from chinwag.core.errors import ChinwagError
+from chinwag.core.line import Person
 from chinwag.features.facts.known import KnownFacts
 from chinwag.features.facts.teaching import prefix
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.output.outbox import ACTION
+from chinwag.text.conversation.ignores import ignored
 
 _NICK = re.compile(r"@?([\w\[\]\\`^{|}][\w\[\]\\`^{|}/.-]{0,49})[:,]?")
 
@@ -32,6 +34,9 @@ async def say(call: Call, request: str) -> None:
             raise ChinwagError("I aim a fact at somebody only in a channel.")
         if not nick:
             raise ChinwagError("Put one nick after the |.")
+        if ignored(replace(line, person=Person(nick[1])), services.host):
+            # Other bots are listed there, and one may take whatever follows its nick for a command.
+            raise ChinwagError("I ignore that nick, so I won't aim a fact at it.")
         text, to = f"{nick[1]}: {text}", replace(line, room=replace(line.room, name_the_asker=False))
     elif text.startswith(ACTION):
         text = f" {text}"  # It stays text, and is not sent as an action.
