@@ -271,3 +271,18 @@ async def test_a_remark_on_the_docs_subject_gets_no_source(docs):
     answer = await docs.ask("nightly zorb snapshots, hello")
     assert "Snapshots are compressed" in prompt(docs)
     assert "Source" not in answer
+
+
+@pytest.mark.parametrize(
+    ("question", "told"),
+    [
+        ("which port does zorbd listen on?", "(The docs say: "),
+        ("how do I deploy it on Kubernetes?", "Say that the docs don't cover it"),
+        ("what is the capital of France?", None),
+    ],
+)
+async def test_a_small_model_gets_short_notes_without_conditions(docs, monkeypatch, question, told):
+    monkeypatch.setattr("chinwag.runtime.api.call.Call.has_small_model", lambda *_: True)
+    await docs.ask(question)
+    assert told in prompt(docs) if told else "docs" not in prompt(docs)
+    assert "If it" not in prompt(docs)

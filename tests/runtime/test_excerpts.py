@@ -1,0 +1,22 @@
+"""Which excerpt an answer is credited to."""
+
+import pytest
+
+from chinwag.runtime.context.excerpts import Excerpt, credit_for
+
+SHORT = Excerpt("PurePath.suffix is the last part of a path, such as .gz", "https://docs.example/path#suffix", True)
+LONG = Excerpt("A temporary path has a name and a suffix. " + " ".join(f"word{n}" for n in range(80)), "temp.md", True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "credit"),
+    [
+        ("Take the suffix of the path.", f"Source: {SHORT.source}"),
+        ("A temporary path has a name.", "Source: temp.md"),
+        (f"Take the suffix of the path: {SHORT.source}", ""),
+        ("Do you mean the suffix of a path?", ""),
+        ("The manual doesn't mention a path's suffix.", ""),
+    ],
+)
+def test_the_excerpt_that_the_answer_draws_on_is_credited(answer, credit):
+    assert credit_for("how do I get an extension?", answer, [LONG, SHORT], has_other_grounds=False) == credit
