@@ -20,3 +20,9 @@ LONG = Excerpt("A temporary path has a name and a suffix. " + " ".join(f"word{n}
 )
 def test_the_excerpt_that_the_answer_draws_on_is_credited(answer, credit):
     assert credit_for("how do I get an extension?", answer, [LONG, SHORT], has_other_grounds=False) == credit
+
+
+def test_a_common_word_more_does_not_outweigh_the_searchs_order():
+    best = Excerpt("The suffix of a path is its extension.", "path.md", True)
+    fifth = Excerpt("Use a suffix for a temporary path.", "temp.md", True, rank=4)
+    assert credit_for("extension?", "Use the path's suffix.", [best, fifth], False) == "Source: path.md"

@@ -91,10 +91,10 @@ def _give(call: Call, found: list[Found], is_asked: bool) -> list[dict[str, str]
     A remark can match a passage as well as a question does, so only with `is_asked` does a close match earn a source.
     """
     given = []
-    for one in found:
+    for rank, one in enumerate(found):
         title = without_controls(one.passage.title or one.passage.file)
         text = without_controls(one.passage.text)
-        call.excerpts.append(Excerpt(f"{title}\n{text}", one.passage.citation, one.is_sure and is_asked))
+        call.excerpts.append(Excerpt(f"{title}\n{text}", one.passage.citation, one.is_sure and is_asked, rank))
         given.append({"title": title, "text": text})
     return given
 

@@ -16,6 +16,8 @@ from chinwag.infra.search.words import terms
 LEAST_WORDS, LEAST_SHARE = 2, 0.4
 # Words that are added to each excerpt's length, so that a stub does not win by one word.
 _SHORT_EXCERPT = 20
+# A short answer has few telling words, so the search's own order counts too.
+_RANK_PENALTY = 0.3
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 _NAMES_THE_DOCS = re.compile(r"\b(?:docs|documentation|manual|passages?)\b", re.IGNORECASE)
 _FOUND_NOTHING = re.compile(
@@ -34,6 +36,8 @@ class Excerpt:
     source: str
     # It matches the question so well that an answer in other words, or in another language, still rests on it.
     sure: bool = False
+    # How many excerpts its search put before it.
+    rank: int = 0
 
 
 def credit_for(question: str, answer: str, excerpts: Sequence[Excerpt], has_other_grounds: bool) -> str:
@@ -58,7 +62,8 @@ def credit_for(question: str, answer: str, excerpts: Sequence[Excerpt], has_othe
 
     def evidence(excerpt: Excerpt) -> float:
         # A word that all the excerpts have says little, and a long excerpt has more words by chance.
-        return fsum(1 / holders[word] for word in shared[excerpt]) / sqrt(len(vocabulary[excerpt]) + _SHORT_EXCERPT)
+        weight = fsum(1 / holders[word] for word in shared[excerpt])
+        return weight / sqrt(len(vocabulary[excerpt]) + _SHORT_EXCERPT) / (1 + excerpt.rank * _RANK_PENALTY)
 
     source = max(candidates, key=evidence).source  # Of equals, the first that was given wins.
     if "://" in source and source in answer:
