@@ -13,6 +13,8 @@ LONGEST_NAME, LONGEST_TEXT = 200, 2000
 MOST_ALIASES = 20
 # In one channel, or on the whole network.
 MOST_FACTS = 5000
+# Spreadsheets and phones curl the quotes that people type.
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class Audience(NamedTuple):
 
 
 def key_of(name: str) -> str:
-    """Return a name without what doesn't tell names apart: letter case, extra spaces and a closing question mark."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip("?؟ ")
+    """Return a name without what doesn't tell names apart: case, curly quotes, extra spaces and a closing "?"."""
+    folded = unicodedata.normalize("NFKC", name).casefold().translate(_STRAIGHT_QUOTES)
+    return " ".join(folded.split()).rstrip("?؟ ")
 
 
 def checked_name(name: str) -> str:

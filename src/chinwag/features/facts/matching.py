@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from chinwag.features.facts.fact import Fact, key_of
 from chinwag.infra.search.index import Index
+from chinwag.infra.search.words import terms
 
 if TYPE_CHECKING:
     from chinwag.infra.search.embedder import Embedder
@@ -23,6 +24,12 @@ def vectors_of(fact: Fact, embedder: "Embedder") -> bytes:
     return b"".join(embedder.embed([f"{name} {fact.text}" for name in fact.names]))
 
 
+def _is_named(fact: Fact, asked: set[str]) -> bool:
+    """Return whether a question, however long, has all the terms of one of the fact's names."""
+    names = (set(terms(name)) for name in fact.names)
+    return any(name and name <= asked for name in names)
+
+
 class Matcher:
     """Searches a fixed set of facts. Its methods block."""
 
@@ -35,7 +42,8 @@ class Matcher:
 
     def bearing_on(self, question: str, vector: bytes | None, count: int) -> list[Fact]:
         """Return at most `count` facts that bear on the question, best first."""
-        found = [hit.id for hit in self._index.search(question, vector, count) if hit.fits]
+        asked, hits = set(terms(question)), self._index.search(question, vector, _CANDIDATES)
+        found = [hit.id for hit in hits if hit.fits or _is_named(hit.id, asked)]
         if key_of(question) in self._by_name:
             found.insert(0, self._by_name[key_of(question)])
         return list(dict.fromkeys(found))[:count]

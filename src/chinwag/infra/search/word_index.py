@@ -14,6 +14,9 @@ SATURATION, LENGTH_WEIGHT = 1.2, 0.75
 # A posting is one number: a text's position, and in its lowest bits how often the text has the term.
 _COUNT_BITS = 6
 _MOST_COUNTED = 2**_COUNT_BITS - 1
+# A share is weighed as if there were at least this many texts. Among a few, a term that none has would outweigh all
+# the terms that one has.
+_FEWEST_TEXTS = 100
 
 
 def rarity(holders: int, texts: int) -> float:
@@ -46,7 +49,7 @@ class WordIndex:
         lengths, texts = np.array(self._lengths), int(present.sum())
         average_length = float(lengths[present].mean()) or 1.0
         scores, shares = np.zeros((2, len(lengths)), np.float32)
-        total = 0.0
+        total = whole_share = 0.0
         for term in terms:
             postings = np.array(self._postings.get(term, ()), np.uint32)
             postings = postings[present[postings >> _COUNT_BITS]]
@@ -54,9 +57,11 @@ class WordIndex:
             weight = rarity(len(holders), texts)
             damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths[holders] / average_length)
             scores[holders] += weight * counts * (SATURATION + 1) / (counts + damping)
-            shares[holders] += weight
             total += weight
-        return scores / sqrt(total or 1.0), shares / (total or 1.0)
+            share = rarity(len(holders), max(texts, _FEWEST_TEXTS))
+            shares[holders] += share
+            whole_share += share
+        return scores / sqrt(total or 1.0), shares / (whole_share or 1.0)
 
     def keep(self, kept: Array) -> None:
         """Drop the texts that aren't `kept`, and move the others up."""
