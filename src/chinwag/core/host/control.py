@@ -1,11 +1,17 @@
 """What the engine may ask of the process that it runs in."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+from chinwag.core.line import Place
+from chinwag.core.setting import Setting
+
+T = TypeVar("T")
 
 
 class Control(Protocol):
-    """Reloads, checks and restarts the running bot."""
+    """Configures, checks and restarts the running bot."""
 
     @property
     def source(self) -> Path:
@@ -16,6 +22,12 @@ class Control(Protocol):
 
     async def check_configuration(self) -> None:
         """Raises `SetupError` if the file has a fault that `reload` would refuse."""
+
+    async def change_setting(self, setting: Setting[T], place: Place, change: Callable[[T], T]) -> T:
+        """Applies `change` to a setting's value in one channel of one network, saves the result, and returns it.
+
+        It checks neither rights nor the owner's limits. Raises `ChinwagError` if the value is invalid or not saved.
+        """
 
     async def ping(self) -> None:
         """Returns once the loop that serves IRC has turned."""

@@ -36,7 +36,8 @@ async def helpers(call: Call, question: str) -> str:
     if call.line.place.private or call.line.place.status:
         raise ChinwagError("I call helpers only for a question that their whole channel can see. Please ask there.")
     if not call.get(helper_names):
-        raise ChinwagError("This channel has named no helpers. An operator can do that with the setting helpers.")
+        prefix = call.line.room.prefixes[:1]
+        raise ChinwagError(f"This channel has named no helpers. An operator can do that with {prefix}helper add.")
     if not is_asked_in_channel(call):
         raise ChinwagError("I call the helpers only for somebody who is here and asks.")
     if not any(character.isalnum() for character in question):

@@ -93,7 +93,7 @@ class Bot(RegistrySettings):
             stack.enter_context(Reloader(self.saver, self.waker).installed())
             self.last_replies = LastReplies(self)
             stack.enter_context(self.last_replies.installed())
-            self.control = LimnoriaControl(self, self.saver.edits, self.last_replies)
+            self.control = LimnoriaControl(self, self.saver, self.last_replies)
             if world.starting:  # Later, this thread has connections to serve, and `load` reports the error.
                 wait_for_server(self)
             stack.callback(self._leave_networks)
