@@ -62,6 +62,13 @@ async def test_commands_win(say, stage):
     assert await say("alice", "@coin") == "alice: Ask the treasurer."
 
 
+async def test_a_question_is_reached_though_its_first_word_names_a_command(say):
+    for name in ("Why is it slow?", "when is the next meeting?", "who runs this"):
+        assert f"ask for it with @{name}" in await say("olga", f"@fact add {name} = Ask Ann.")
+        assert await say("alice", f"@{name} | bob") == "bob: Ask Ann."
+    assert "Usage: why" in await say("alice", "@why is it fast?")
+
+
 async def test_changes_are_logged_and_undone_one_by_one(say):
     await say("olga", "@fact alias eta = release date")
     assert "Changed" in await say("olga", "@fact add ETA = Monday.")
@@ -114,6 +121,7 @@ async def test_facts_stay_in_their_channel_unless_they_are_the_networks(channel,
         assert "whole network" in await say("olga", "@fact del motto")
         await say("olga", "@fact add motto = Ours.")
         assert await say("alice", "@motto") == "alice: Ours."
+        assert await say("alice", "@fact network show motto") == "alice: Onward."
     finally:
         await stage.command("fact network del motto")
         await stage.command(f"channel part {other.name}")
@@ -174,6 +182,7 @@ async def test_the_page_shows_facts_as_text(say, pages):
         page = await response.text()
     assert "We ship on Friday." in page
     assert "&lt;script&gt;alert(1)" in page
+    assert "<h3>&lt;b&gt;tag&lt;/b&gt;</h3>" in page
     assert "an AI model" not in page
 
 

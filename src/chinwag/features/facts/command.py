@@ -118,10 +118,14 @@ async def _undo(call: Call, audience: Audience, name: str) -> str:
     return f'Undone: "{name}" is as it was before, and says: {clipped(now.text, 200)}'
 
 
-async def _show(call: Call, _audience: Audience, request: str) -> None:
+async def _show(call: Call, audience: Audience, request: str) -> None:
     if not request:
         raise WrongArguments
-    await saying.say(call, request)
+    if audience.place == EVERYWHERE:
+        shared = call.services.state(KnownFacts).of(audience)
+        saying.send(call, shared.get(key_of(saying.name_in(request))), request)
+    else:
+        await saying.say(call, request)
 
 
 async def _list(call: Call, audience: Audience, words: str) -> str:
@@ -162,7 +166,7 @@ async def _page(call: Call, audience: Audience, _text: str) -> str:
     if not facts:
         raise ChinwagError("There are no facts here to publish.")
     text = "\n\n".join(f"{' | '.join(each.names)}\n{each.text}" for each in facts)
-    page = Page("answer", f"Facts for {audience}", text, model="the people who taught the bot", plain=True)
+    page = Page("answer", f"Facts for {audience}", text, model="the people who taught the bot", glossary=True)
     link = await call.services.site.publish(call.line, page)
     return f"{plural(len(facts), 'fact')}, for anybody who has the link: {link}"
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.line import Person
+from chinwag.features.facts.fact import Fact
 from chinwag.features.facts.known import KnownFacts
 from chinwag.features.facts.teaching import prefix
 from chinwag.runtime.api.call import Call
@@ -22,9 +23,13 @@ def name_in(request: str) -> str:
 
 async def say(call: Call, request: str) -> None:
     """Send the fact that `name` or `name | nick` asks for."""
+    send(call, call.services.state(KnownFacts).named(call.line.place, name_in(request)), request)
+
+
+def send(call: Call, fact: Fact | None, request: str) -> None:
+    """Send the fact that was found for the request, to the nick after its | or else to the asker."""
     services, line = call.services, call.line
-    name, bar, listener = request.partition("|")
-    fact = services.state(KnownFacts).named(line.place, name)
+    _, bar, listener = request.partition("|")
     if fact is None:
         raise ChinwagError(f"I have no fact of that name here. {prefix(call)}fact list <words> searches them.")
     text, to = fact.text, line

@@ -8,6 +8,7 @@ from chinwag.features.facts.known import KnownFacts
 from chinwag.features.facts.settings import TEACHING
 from chinwag.infra.store.database import saving
 from chinwag.runtime.api.call import Call
+from chinwag.text.conversation.prose import is_a_question
 
 
 def prefix(call: Call) -> str:
@@ -59,7 +60,8 @@ async def receipt(call: Call, audience: Audience, fact: Fact, replaced: bool) ->
 
 async def how_to_ask(call: Call, name: str) -> str:
     """Return a sentence on how to have the bot say the fact of that name."""
-    if name[0].isalnum() and not await _command_words(call, name):
+    is_reached = is_a_question(name) or not await _command_words(call, name)
+    if name[0].isalnum() and is_reached:
         return f"Anybody can ask for it with {prefix(call)}{name}"
     return f"{prefix(call)}{name.split()[0]} won't reach it, so ask for it with {prefix(call)}fact show {name}"
 

@@ -56,6 +56,12 @@ def verbatim(text: str) -> str:
     return f'<div class="plain">{_with_links(text)}</div>'
 
 
+def glossary(text: str) -> str:
+    """Return HTML that shows each paragraph as it is, under a heading made of its first line."""
+    entries = (paragraph.partition("\n") for paragraph in text.split("\n\n"))
+    return "".join(f"<h3>{html.escape(heading)}</h3>{verbatim(body)}" for heading, _, body in entries)
+
+
 def sanitise(markup: str, own_files: Sequence[str], picture: Callable[[str], str | None]) -> str:
     """Keep only the known tags, links to the web or to `own_files`, and the pictures that `picture` allows.
 

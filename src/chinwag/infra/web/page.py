@@ -20,6 +20,8 @@ class Page:
     notes: Sequence[str] = ()
     # The text is not Markdown after all, and is shown as it is.
     plain: bool = False
+    # The text is shown as it is, and the first line of each paragraph is that paragraph's heading.
+    glossary: bool = False
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,8 @@ def _body(request: RenderRequest, text: str, raw: dict[str, str], coloured: bool
 
     raw.clear()
     with _allowance(SECONDS + SECONDS_PER_CHARACTER * len(text)):
+        if request.page.glossary:
+            return markup.glossary(text)
         return markup.verbatim(text) if request.page.plain else markup.to_html(text, listing)
 
 

@@ -66,12 +66,13 @@ class LineParser:
         text = addressed.text
         # "draw chinwag as a cat" may be said to anybody, so only the model can take it up.
         found = None if addressed.way is Way.MENTION else self.around.find(line, text.split())
+        may_be_a_shortcut = not found or prose.is_a_question(text)
+        if may_be_a_shortcut and (shortcut := self._shortcut(addressed)):
+            return Request(replace(line, text=text, typed=line.text), shortcut, text)
         if found:
             arguments = "".join(text.split(None, found.words)[found.words :])
             if self._is_command(addressed, found, arguments):
                 return self._as_command(text, found, arguments)
-        elif shortcut := self._shortcut(addressed):
-            return Request(replace(line, text=text, typed=line.text), shortcut, text)
         elif addressed.as_typed:
             text = addressed.as_typed
         elif addressed.way is Way.PREFIX:

@@ -126,3 +126,9 @@ def _take(slot: str, state: _State, words: Sequence[str], knows: Knows) -> Itera
     elif word.lower() not in _TALK and not word.endswith("?"):
         names_a_user = Sign.NAMES_SOMETHING if knows("user", word) else Sign.NONE
         yield at + 1, max(sign, unlike_talk, names_a_user)
+
+
+def is_a_question(text: str) -> bool:
+    """Return whether the text is a question whose first word only happens to name a command, as "why is it slow" is."""
+    words = text.lower().split()
+    return len(words) >= 3 and words[0] in ("why", "when", "who") and words[1][0].isalpha()
