@@ -86,6 +86,13 @@ async def test_changes_are_logged_and_undone_one_by_one(say):
     assert "no change" in await say("olga", "@fact undo")
 
 
+async def test_an_operator_who_teaches_many_facts_is_not_taken_for_a_bot(channel, say):
+    await channel.set(botLoopReplyLimit=1)
+    for n in range(10):
+        assert "Added" in await say("olga", f"@fact add step {n} = Wait.")
+    assert "two bots" in " ".join([await say("alice", "@fact list") for _ in range(10)])
+
+
 async def test_others_only_suggest(channel, say, model):
     for text in ("del release date", "undo", "alias x = release date", "accept 1", "drop 1", "suggestions", "page"):
         assert "Only an operator" in await say("alice", f"@fact {text}")

@@ -18,13 +18,14 @@ from chinwag.infra.store.ownership import ours
 from chinwag.runtime.api.call import Services
 from chinwag.runtime.api.command import Command
 from chinwag.runtime.api.personal_data import Record, read
+from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.api.subject import Subject
 from chinwag.text.conversation.window import ThreadedLine
 
 __all__ = ["feature", "turns"]
 
 _UPKEEP_SECONDS = 60
-_SAY = replace(command.fact, run=saying.say)
+_SAY = replace(command.fact, run=saying.say, routing=Routing())
 
 
 @feature.shortcut

@@ -17,6 +17,7 @@ from chinwag.infra.web.page import Page
 from chinwag.runtime.api.call import Call
 from chinwag.runtime.api.command import InHistory
 from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.routing import Routing
 
 _MOST_LISTED, _MOST_LOGGED = 100, 10
 _FOUND_BY_MEANING = 5
@@ -31,6 +32,7 @@ _FOUND_BY_MEANING = 5
     needs_consent=False,
     # A suggestion must not reach the model through its author's conversation.
     history=InHistory.LEFT_OUT,
+    routing=Routing(repeated_by_operators=True),
     smoke=Example("list", "[Ff]act", multiline=True),
 )
 async def fact(call: Call, text: str) -> str | None:

@@ -22,5 +22,7 @@ class Routing:
     continues_reply: bool = False
     # It says yes to a call that waits for approval, so the question names it.
     approves: bool = False
+    # An operator may give it many times in a row, and is not taken for another bot because of that.
+    repeated_by_operators: bool = False
     # It is there whichever of our plugins are loaded.
     in_every_plugin: bool = False

@@ -7,7 +7,6 @@ loops between bots. It runs on the host's thread, before the host reads the line
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.host.protocol import Host
@@ -66,7 +65,7 @@ class Router:
         if self._pastes.is_in_doubt(line):
             parsed = parsed or self._follow_up(parser)
             # Another bot's next word comes as quickly as a paste's next line.
-            verdict = self._judge_loop(parser) if parsed else LoopVerdict.ANSWER
+            verdict = self._judge_loop(parser, parsed) if parsed else LoopVerdict.ANSWER
             if verdict is not LoopVerdict.ANSWER:
                 self._pastes.close(line)
                 return self._loop_notice(line, verdict)
@@ -107,7 +106,7 @@ class Router:
             if parsed is None or ignored(line, self._host):
                 return self._unaddressed(line)
 
-        verdict = self._judge_loop(parser)
+        verdict = self._judge_loop(parser, parsed)
         if verdict is not LoopVerdict.ANSWER:
             return self._loop_notice(line, verdict)
         self._last_not_kept.pop(line.conversation_key, None)
@@ -165,9 +164,14 @@ class Router:
             return Request(replace(line, follow_up=True), command, line.text, prose=True)
         return None
 
-    def _judge_loop(self, parser: LineParser) -> LoopVerdict:
+    def _judge_loop(self, parser: LineParser, parsed: Parsed) -> LoopVerdict:
         line, around = parser.line, parser.around
-        return self._loops.judge(line, around.we_last_spoke(line), partial(around.is_trusted, line))
+        may_repeat = isinstance(parsed, Request) and parsed.command.routing.repeated_by_operators
+
+        def is_trusted() -> bool:
+            return around.is_trusted(line) or (may_repeat and around.is_operator(line))
+
+        return self._loops.judge(line, around.we_last_spoke(line), is_trusted)
 
     def _loop_notice(self, line: Line, verdict: LoopVerdict) -> Notice | None:
         """Return the notice for a line that goes unanswered as another bot's, if it is the first such line."""
