@@ -71,3 +71,14 @@ def test_the_command_line_says_when_a_source_has_no_text(tmp_path):
     result = CliRunner().invoke(main, ["docs", "search", str(tmp_path), "ports"])
     assert result.exit_code == 1
     assert "no text there" in result.stderr
+
+
+def test_the_command_lines_first_passages_are_of_different_sections_however_many_are_asked_for(tmp_path):
+    (tmp_path / "long.md").write_text("\n\n".join(["The quokka is a mascot. " * 35] * 4))
+    (tmp_path / "short.md").write_text("Our quokka mascot is called Pip, and the quokka mascot is brown.")
+
+    def sources(top):
+        options = ["docs", "search", str(tmp_path), "quokka mascot", "--json", "--top", top, "--words-only"]
+        return [passage["source"] for passage in json.loads(CliRunner().invoke(main, options).stdout)["passages"]]
+
+    assert sources("2") == sources("50")[:2] == ["long.md", "short.md"]

@@ -7,6 +7,7 @@ from itertools import islice
 
 from chinwag.features.docs import store
 from chinwag.features.docs.passages import FilePassage, Found
+from chinwag.features.docs.ranking import CANDIDATES, spread
 from chinwag.infra.search.index import Hit, Index
 from chinwag.runtime.api.call import Services
 
@@ -38,9 +39,11 @@ class ChannelDocs:
     async def search(self, query: str, top: int) -> list[Found]:
         """Return the passages that best match the query, best first."""
         vector = await self._services.embeddings.of_question(query)
-        hits = await asyncio.to_thread(self._index.search, query, vector, top)
+        hits = await asyncio.to_thread(self._index.search, query, vector, max(top, CANDIDATES))
         rows = await self._load([hit.id for hit in hits])
-        return [Found(rows[hit.id][0], _fits(hit, query), _is_sure(hit)) for hit in hits if hit.id in rows]
+        passages = {id: passage for id, (passage, _) in rows.items()}
+        best = spread([hit for hit in hits if hit.id in passages], passages)[:top]
+        return [Found(passages[hit.id], _fits(hit, query), _is_sure(hit)) for hit in best]
 
     async def follow_database(self) -> None:
         """Drop the passages that have been deleted from the index, and add the new ones."""

@@ -6,6 +6,7 @@ from contextlib import aclosing
 from chinwag.core.clock import Clock
 from chinwag.core.errors import ChinwagError
 from chinwag.features.docs.passages import FilePassage
+from chinwag.features.docs.ranking import CANDIDATES, spread
 from chinwag.infra.documents.records import Document, Skipped
 from chinwag.infra.documents.sources import read_source
 from chinwag.infra.http.client import Http
@@ -54,7 +55,9 @@ class LocalDocs:
         if not query.strip():
             return []
         vector = self._embedder.embed([query])[0] if self._embedder else None
-        return [self._passages[hit.id] for hit in self._index.search(query, vector, top)]
+        hits = self._index.search(query, vector, max(top, CANDIDATES))
+        passages = {hit.id: self._passages[hit.id] for hit in hits}
+        return [passages[hit.id] for hit in spread(hits, passages)[:top]]
 
     def _take(self, item: Document | Skipped) -> None:
         if isinstance(item, Skipped):
