@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 
 import pytest
@@ -13,6 +14,7 @@ from chinwag.features.docs import docs_command
 from chinwag.features.docs.command import label
 from chinwag.features.docs.library import Library
 from chinwag.features.docs.tables import docs_files, docs_passages, docs_sources
+from chinwag.features.helpers.tables import unanswered_questions
 from chinwag.infra.search.embeddings import Embeddings
 from chinwag.runtime.safety.leaks import REMOVED
 
@@ -286,3 +288,37 @@ async def test_a_small_model_gets_short_notes_without_conditions(docs, monkeypat
     await docs.ask(question)
     assert told in prompt(docs) if told else "docs" not in prompt(docs)
     assert "If it" not in prompt(docs)
+
+
+async def test_a_question_that_the_model_declines_in_spite_of_passages_is_unanswered(docs):
+    docs.model.will_say("On port 7741.")
+    await docs.ask("which port does zorbd listen on?")
+    docs.model.will_say("The docs don't cover UDP.")
+    await docs.ask("does the zorbd daemon listen on a UDP port?")
+    assert "listens on port 7741" in prompt(docs)
+    await docs.engine.idle()
+    assert [row.text for row in await docs.rows(unanswered_questions)] == [
+        "does the zorbd daemon listen on a UDP port?"
+    ]
+
+
+async def test_a_folder_that_cannot_be_opened_keeps_its_passages(docs, manual, monkeypatch):
+    scandir = os.scandir
+
+    def refusing(path):
+        if str(path).endswith("guide"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    (manual / "backups.md").unlink()
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert "Skipped guide: I couldn't open it" in await say(docs, "refresh")
+    assert {row.file for row in await docs.rows(docs_passages)} == {"guide/network.md", "tutorial.md"}
+
+
+async def test_the_parts_of_a_long_section_leave_room_for_another_file(docs, manual):
+    (manual / "long.md").write_text("\n\n".join(["The quokka is a mascot. " * 35] * 7))
+    (manual / "short.md").write_text("Our quokka mascot is called Pip, and the quokka mascot is brown.")
+    await say(docs, "refresh")
+    await docs.ask("what is the quokka mascot?")
+    assert "called Pip" in prompt(docs)

@@ -117,3 +117,14 @@ def test_the_links_of_the_forges(source, link):
 )
 def test_a_source_is_known_by_its_form_and_shown_without_credentials(source, kind, public):
     assert (kind_of(source), shown(source)) == (kind, public)
+
+
+@pytest.mark.parametrize("address", ["zorb::anything", "zorb://anything", "ext::git-remote-zorb"])
+async def test_a_protocol_that_would_run_a_program_is_refused(address, write, tmp_path, monkeypatch):
+    ran = tmp_path / "ran"
+    programs = write(tmp_path / "bin", {"git-remote-zorb": f"#!/bin/sh\ntouch {ran}\n"})
+    (programs / "git-remote-zorb").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    with pytest.raises(ChinwagError, match="I clone only over"):
+        await anext(git_source.read_repository(address))
+    assert not ran.exists()

@@ -2,6 +2,7 @@
 
 from contextlib import aclosing
 from functools import partial
+from pathlib import PurePosixPath
 
 from chinwag.core.errors import ChinwagError
 from chinwag.core.logs import log
@@ -51,8 +52,11 @@ async def _store_files(services: Services, source: store.Source) -> list[Skipped
     # An empty folder is more often a disk that is not mounted than a manual that was withdrawn.
     if not present:
         raise ChinwagError(f"{_NOTHING_FOUND} {_about_skipped(skipped)}".strip())
-    for name in known.keys() - present - {item.name for item in skipped if item.temporary}:
-        await database.run(partial(store.delete_file, source=source.id, name=name))
+    unreadable = {PurePosixPath(item.name) for item in skipped if item.temporary}
+    for name in known.keys() - present:
+        path = PurePosixPath(name)
+        if unreadable.isdisjoint([path, *path.parents]):
+            await database.run(partial(store.delete_file, source=source.id, name=name))
     return skipped
 
 

@@ -7,6 +7,7 @@ from chinwag.core import trace
 from chinwag.core.text import UNSPACED
 from chinwag.infra.search.words import words
 from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.context.excerpts import says_the_docs_lack_it
 
 # That one of these ran is no answer. What a search of the docs found is in the trace's `knowledge`.
 _TOOLS_THAT_ANSWER_NOTHING = ("call_helpers", "search_docs")
@@ -43,8 +44,19 @@ def found_nothing() -> bool:
     so_far = trace.current.get()
     if not so_far:
         return False
-    tools = [name for name, status in so_far.tools if status == "ok" and name not in _TOOLS_THAT_ANSWER_NOTHING]
-    return not tools and not any(so_far.knowledge.values())
+    return not _a_tool_answered(so_far) and not any(so_far.knowledge.values())
+
+
+def was_declined(answer: str) -> bool:
+    """Return whether the running turn was given passages, but its answer says that the docs don't cover it."""
+    so_far = trace.current.get()
+    if not so_far or not so_far.knowledge.get("docs"):
+        return False
+    return not _a_tool_answered(so_far) and says_the_docs_lack_it(answer)
+
+
+def _a_tool_answered(so_far: trace.Trace) -> bool:
+    return any(status == "ok" and name not in _TOOLS_THAT_ANSWER_NOTHING for name, status in so_far.tools)
 
 
 async def is_a_real_question(services: Services, text: str) -> bool:

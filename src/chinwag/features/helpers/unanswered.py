@@ -12,7 +12,7 @@ from chinwag.core.errors import ChinwagError, ServiceError
 from chinwag.core.line import Place
 from chinwag.core.text import plural
 from chinwag.features.helpers import storage
-from chinwag.features.helpers.questions import found_nothing, is_a_real_question, is_asked_in_channel
+from chinwag.features.helpers.questions import found_nothing, is_a_real_question, is_asked_in_channel, was_declined
 from chinwag.features.helpers.quoting import quoted, summary_of
 from chinwag.features.helpers.settings import feature, helper_names, keep_days
 from chinwag.features.helpers.tables import unanswered_questions
@@ -26,12 +26,13 @@ MOST_GROUPS_SHOWN, LONGEST_QUOTE_BYTES = 20, 110
 
 
 @feature.after_turn
-def note_answered_turn(call: Call, question: str, _answer: str) -> None:
-    """Keep the question of a turn that had only the model's own knowledge to go by."""
+def note_answered_turn(call: Call, question: str, answer: str) -> None:
+    """Keep the question of a turn that had only the model's own knowledge to go by, or passages that were no help."""
     so_far = trace.current.get()
     is_support_channel = bool(so_far and so_far.knowledge) or bool(call.get(helper_names))
     is_for_the_bot = call.route == "chat" and is_asked_in_channel(call) and not call.line.maybe_aside
-    if is_support_channel and is_for_the_bot and call.get(keep_days) and found_nothing():
+    is_unanswered = found_nothing() or was_declined(answer)
+    if is_support_channel and is_for_the_bot and call.get(keep_days) and is_unanswered:
         call.services.dispatcher.spawn(_keep(call, question))
 
 

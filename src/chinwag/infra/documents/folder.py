@@ -70,7 +70,9 @@ def _list(root: Path) -> list[tuple[Path, str] | Skipped]:
     found: list[tuple[Path, str] | Skipped] = []
 
     def note(error: OSError) -> None:
-        found.append(Skipped(_name(root, Path(error.filename)), f"I couldn't open it: {error.strerror}."))
+        found.append(
+            Skipped(_name(root, Path(error.filename)), f"I couldn't open it: {error.strerror}.", temporary=True)
+        )
 
     for parent, folders, files in os.walk(root, onerror=note):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in NOT_DOCS)

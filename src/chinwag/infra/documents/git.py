@@ -35,6 +35,7 @@ _CLONE = ("clone", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules
 _REASONS = {
     r"transport '.*' not allowed|remote helper": "I clone only over https, http, ssh, git and file.",
     r"Remote branch .* not found": "The repository has no such branch.",
+    r"dubious ownership": "Git won't clone a repository of another user of my machine. Add a folder with its files.",
     r"Host key verification": "The host's SSH key is not in the known_hosts file of the bot's user.",
     r"Authentication failed|could not read (Username|Password)|Permission denied|error: 40[13]": (
         "The repository does not exist, or it needs a login that I don't have."

@@ -28,7 +28,7 @@ class Document:
 
 @dataclass(frozen=True)
 class Skipped:
-    """A file or a page that was not read, and a sentence that says why. `temporary` says that it may be read later."""
+    """A file, folder or page that was not read, and a sentence that says why. If `temporary`, it may be read later."""
 
     name: str
     reason: str

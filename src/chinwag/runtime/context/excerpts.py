@@ -45,7 +45,7 @@ def credit_for(question: str, answer: str, excerpts: Sequence[Excerpt], has_othe
 
     `has_other_grounds` says that the answer may report a page or a tool's work, so only its words count as evidence.
     """
-    if not excerpts or _says_the_docs_lack_it(answer):
+    if not excerpts or says_the_docs_lack_it(answer):
         return ""
     # The excerpts were found by the question's words, so repeating those shows nothing. Nor does asking back.
     statements = " ".join(sentence for sentence in _sentences(answer) if not sentence.endswith("?"))
@@ -80,7 +80,7 @@ def _is_a_figure(said: set[str], shared: set[str]) -> bool:
     return said == shared and any(word.isdecimal() and len(word) > 2 for word in said)
 
 
-def _says_the_docs_lack_it(answer: str) -> bool:
-    """Return whether the answer opens by saying so. Such an answer repeats the question's words, as the excerpts do."""
+def says_the_docs_lack_it(answer: str) -> bool:
+    """Return whether the answer opens by saying that the docs don't cover the question."""
     opening = _sentences(answer)[0]
     return bool(_NAMES_THE_DOCS.search(opening) and _FOUND_NOTHING.search(opening))
