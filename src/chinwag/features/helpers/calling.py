@@ -67,7 +67,7 @@ async def call_helpers(
     summary: Annotated[str, "The problem in one line, if they want a person"] = "",
     cannot_answer: bool = False,
 ) -> Result:
-    """Call this channel's human helpers, if the asker wants a person or you can't answer their support question."""
+    """Call the human helpers, if the asker wants a person or you can't answer their support question."""
     services = call.services
     wants_a_person = bool(summary) and not cannot_answer
     if not wants_a_person and not (found_nothing() and await is_a_real_question(services, call.question)):
