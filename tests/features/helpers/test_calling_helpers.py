@@ -164,6 +164,7 @@ async def test_a_question_does_not_wait_past_a_redaction_an_opt_out_or_an_erasur
     await support.say("erin", "@privacy erase confirm")
     (passed_on,) = await support.say("bob", "hello")
     assert passed_on.endswith('"problem of knarf"')
+    await support.say("dave", "@privacy optin")  # Other tests share this bot.
 
 
 async def test_nothing_is_passed_on_while_ai_is_off(support):

@@ -41,6 +41,7 @@ async def test_operators_see_them_grouped_by_words_with_the_most_asked_first(cha
     (listed,) = await channel.say("boss", "@unanswered")
     assert listed.endswith(f'passage: 1× "{QUESTION}"')
     assert await channel.say("boss", "@unanswered clear") == ["boss: I've deleted 2 unanswered questions."]
+    await channel.say("alice", "@privacy optin")  # Other tests share this bot.
 
 
 async def test_a_channel_with_facts_keeps_the_questions_that_none_bears_on(channel):

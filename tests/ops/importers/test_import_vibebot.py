@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import inspect
 
-from chinwag.app.catalogue import setting_named
+from chinwag.app.catalogue import TABLES, setting_named
 from chinwag.app.home import Home
 from chinwag.core.line import Place
 from chinwag.features.verse import dump, loading
@@ -384,7 +384,7 @@ def test_a_verse_is_mended_to_what_our_own_dumps_allow(old, home, run_import):
         "it isn't a verse's database. _broken_",
     ):
         assert said in report
-    with closing(open_database(Saved(Home(home), ()), home / "data")) as database:
+    with closing(open_database(Saved(Home(home), ()), home / "data", TABLES)) as database:
         data = asyncio.run(database.run(lambda db: dump.snapshot(Canon(db, "AfterNET", "#café"), 0))).encode()
     assert loading.parse(data).contents.counters["entity"] == 4
     document = json.loads(data)

@@ -114,6 +114,7 @@ async def test_a_request_that_a_tool_has_carried_out_is_not_put_again(channel, m
 async def test_opting_out_in_mid_paste_keeps_it_from_the_model(channel, model):
     await (await send(channel, f"{BOT}: look:", *TRACEBACK, "@privacy optout")).settle(BOT)
     assert model.requests == []
+    await channel.say("alice", "@privacy optin")  # Other tests share this bot.
 
 
 @pytest.mark.parametrize("answered", [False, True])
