@@ -4,11 +4,13 @@ It answers a CTCP `SETTLE` from anybody, so it is not for a public network. `Bot
 """
 
 import time
-from concurrent.futures import Future
-from functools import partial
+from threading import Event
 from typing import Any
 
 from supybot import callbacks, conf, ircmsgs, registry, schedule
+
+# Seconds between looks at whether the bot that was asked has been unloaded.
+LOOK_EVERY = 0.5
 
 
 class Settle(callbacks.Plugin):  # type: ignore[misc]
@@ -30,18 +32,28 @@ class Settle(callbacks.Plugin):  # type: ignore[misc]
             self._answer_when_idle(irc, msg)
 
     def _answer_when_idle(self, irc: Any, msg: Any) -> None:
-        def try_again_if_stopped(waiting: Future[None]) -> None:
-            if waiting.cancelled():
-                schedule.addEvent(partial(self._answer_when_idle, irc, msg), time.time())
-
-        answer = ircmsgs.notice(msg.nick, msg.args[1])
-        # A reload replaces the bot and its class, so it is looked for each time.
+        answer, answered = ircmsgs.notice(msg.nick, msg.args[1]), Event()
         ours = [plugin for plugin in irc.callbacks if hasattr(plugin, "chinwag_when_idle")]
-        if ours:
-            waiting = ours[0].chinwag_when_idle(irc, partial(irc.sendMsg, answer))
-            waiting.add_done_callback(try_again_if_stopped)
-        else:
+        if not ours:
             irc.queueMsg(answer)
+            return
+
+        def send() -> None:
+            if not answered.is_set():
+                answered.set()
+                irc.sendMsg(answer)
+
+        def ask_again_after_a_reload() -> None:
+            if answered.is_set():
+                return
+            if ours[0] in irc.callbacks:
+                schedule.addEvent(ask_again_after_a_reload, time.time() + LOOK_EVERY)
+            else:
+                answered.set()
+                self._answer_when_idle(irc, msg)
+
+        ours[0].chinwag_when_idle(irc, send)
+        ask_again_after_a_reload()
 
 
 Class = Settle
