@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 
-from chinwag.core.line import Place
+from chinwag.core.line import Line, Place
 from chinwag.core.logs import log
 from chinwag.core.setting import Settings
 from chinwag.features.chat import settings
@@ -12,8 +12,8 @@ from chinwag.features.chat.settings import feature
 from chinwag.llm.providers import OPENAI
 from chinwag.llm.workloads import Workload, assistant_model
 from chinwag.runtime.agent import turn
-from chinwag.runtime.api.call import Call
-from chinwag.runtime.api.feature import Example, WrongArguments
+from chinwag.runtime.api.call import Call, Services
+from chinwag.runtime.api.feature import Command, Example, WrongArguments
 from chinwag.runtime.api.profile import TurnProfile
 from chinwag.runtime.api.routing import Routing
 from chinwag.runtime.context.history import opt_in_only
@@ -83,15 +83,19 @@ async def _answer(call: Call, text: str, passive: bool = True) -> str | None:
 mentioned = replace(chat, run=_answer)
 
 
-def listens(values: Settings, place: Place) -> bool:
-    """Whether a passive mode is on there."""
-    mode = values.get(settings.passive_mode, place)
-    if mode == "smart" and not place.private and values.get(opt_in_only, place):
+def _prose_command(values: Settings, place: Place) -> Command | None:
+    return None if values.get(settings.passive_mode, place) == "off" else mentioned
+
+
+feature.takes_prose = _prose_command
+
+
+@feature.speaker
+def explain_smart_mode(services: Services, line: Line) -> None:
+    """Say in the log that smart mode can't work in a channel which the bot may not overhear."""
+    host, place = services.host, line.place
+    if host.get(settings.passive_mode, place) == "smart" and host.get(opt_in_only, place) and host.loaded("Chat"):
         _explain_once(place, "passive_mode smart behaves as mention")
-    return mode != "off"
-
-
-feature.takes_prose = lambda values, place: mentioned if listens(values, place) else None
 
 
 @lru_cache(1000)
