@@ -93,6 +93,10 @@ class FollowUps:
             here = self._open.get((line.place.network, line.place.key))
             if not here:
                 return None
+            allowed = self._settings.get(max_followups, line.place)
+            needs_question = allowed == AUTO and not overhears
+            if needs_question and not any(open.asked for open in here.values()):
+                return None
             window = self._settings.get(followup_window, line.place)
             speaker = line.place.fold(line.person.nick)
             named = {line.place.fold(nick) for nick in listeners(line.text, present)} - {speaker}
@@ -109,8 +113,7 @@ class FollowUps:
             for_somebody_else = named or line.reply_msgid
             if for_somebody_else or _NO_FOLLOW_UP.match(line.text.strip()) or _GREETS_THE_ROOM.match(line.text):
                 return None
-            allowed = self._settings.get(max_followups, line.place)
-            if allowed == AUTO and not overhears and not own.asked:
+            if needs_question and not own.asked:
                 return None  # It may be a remark to the room, which must not reach a model.
             own.asked = False
             own.used += 1

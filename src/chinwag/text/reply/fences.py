@@ -48,6 +48,8 @@ class FoundBlock:
 
 def find(text: str) -> Iterator[FoundBlock]:
     """Yields the text's fenced blocks. A fence that is never closed runs to the end."""
+    if "```" not in text and "~~~" not in text:
+        return
     spans = list(_LINE.finditer(text))
     lines = [span[0] for span in spans]
     at, nesting, closable = 0, True, True
