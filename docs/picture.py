@@ -62,6 +62,7 @@ class Irssi:
 
 async def play(stage, channel, irssi):
     model, bob = stage.model, await channel.person("bob")
+    await channel.set(max_followups=2)
     await irssi.type(f"/join {CHANNEL}", then="was synced")
     await irssi.type(f"/topic Moving the archive tonight | {BOT} is an AI: say @ai", then="changed the topic")
     await irssi.type("/clear", then="")
