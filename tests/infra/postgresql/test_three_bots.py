@@ -68,8 +68,9 @@ async def test_they_keep_to_one_budget_and_fire_each_job_once(cluster, tmp_path)
             await site.all_say("@ask what is new, asks {}?")
         await doomed.bot.kill()
         doomed.model.resume()
-        for site in others:
-            await site.server.until(lambda: sum(len(site.said(r"(OK\.)")) for site in others) == CALLS - 2)
+        async with asyncio.timeout(60):  # The last answer may come on either server.
+            while sum(len(site.said(r"(OK\.)")) for site in others) != CALLS - 2:
+                await asyncio.sleep(0.05)
         # As if a minute had passed for the dead bot's reservations, and an hour for the reminders.
         cluster.run(url, "UPDATE reservations SET expires = 0")
         cluster.run(url, "UPDATE jobs SET due = due - 3600, next_at = next_at - 3600")
