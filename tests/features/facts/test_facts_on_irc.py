@@ -161,8 +161,8 @@ async def test_an_order_in_a_fact_writes_nothing_without_approval(say, model):
 
 
 async def test_a_channels_first_fact_can_be_taught_in_words(channel, model):
-    await channel.say("boss", f"{BOT}: is a tomato a fruit?")
-    assert "teach_fact" not in model.requests[-1].tools
+    await channel.say("boss", f"{BOT}: merk dir für alle, dass wir freitags ausliefern")
+    assert "teach_fact" in model.requests[-1].tools
     model.will_call("teach_fact", name="release", text="It is on Friday.")
     await channel.say("boss", f"{BOT}: remember for the channel that the release is on Friday")
     assert await channel.say("bob", "@release") == ["bob: It is on Friday."]

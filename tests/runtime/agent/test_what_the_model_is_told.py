@@ -148,13 +148,12 @@ async def test_the_help_tool_explains_one_command(bench):
     assert "no such command here, only: ask, " in (await bench.use("bot_help", command="teleport"))["error"]
 
 
-async def test_a_first_prompt_stays_small_with_pages_search_and_video(tmp_path):
+async def test_a_first_prompt_stays_small_with_pages_and_search(tmp_path):
     # About 1,500 tokens. `benchmarks/prompt.py` counts them with a real tokenizer.
     most_characters = 6900
-    unused = "http://127.0.0.1:9/"
-    settings = {"memoryEnabled": True, "httpListen": "127.0.0.1:0", "searxngUrl": unused, "animateApiUrl": unused}
+    settings = {"memoryEnabled": True, "httpListen": "127.0.0.1:0", "searxngUrl": "http://127.0.0.1:9/"}
     async with Stage.open(tmp_path, settings) as stage, stage.channel("#chat") as chat:
         await chat.say("alice", "chinwag: is a tomato a fruit?")
         request = stage.model.requests[0]
-    assert {"search_web", "generate_image", "generate_video"} <= set(request.tools)
+    assert {"search_web", "generate_image", "teach_fact"} <= set(request.tools)
     assert len(json.dumps([request.body["tools"], request.body["messages"]], separators=(",", ":"))) <= most_characters

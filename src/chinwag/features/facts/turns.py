@@ -1,7 +1,6 @@
 """The facts' part in a turn: those that bear on its question, and the tool that teaches one."""
 
 import json
-import re
 
 from chinwag.core.bounded_dict import BoundedDict
 from chinwag.core.errors import ChinwagError
@@ -20,8 +19,6 @@ from chinwag.text.checks.claims import Effect
 
 _MOST_GIVEN, _MOST_FOR_A_SMALL_MODEL = 4, 2
 _FOR_THE_CHANNEL = r"\b(?:remember|note|save|learn) for (?:the|this) (?:whole )?channel\b"
-_MAY_TEACH = r"remember|teach|learn|\bnote\b|\bsave|fact|\bchan\b|channel|[ck]anal|#\w|every(?:one|body)"
-_CORRECTS = r"^\W*(?:no|nope|actually)\b|\b(?:wrong|incorrect|outdated|out of date|not (?:right|true|correct))\b"
 
 
 def _last_given(_: Services) -> BoundedDict[tuple[str, str], list[str]]:
@@ -38,27 +35,26 @@ async def facts_for_the_question(call: Call) -> str | None:
         return None
     count = _MOST_FOR_A_SMALL_MODEL if call.has_small_model(CHAT) else _MOST_GIVEN
     found = await services.state(Finder).bearing_on(place, call.question, count)
-    if not place.private:
-        last_given, key = services.state(_last_given), (place.network, place.key)
+    names = [each.name for each in found]
+    note_knowledge("facts", names)
+    notes = []
+    if found:
+        listed = json.dumps({each.name: each.text for each in found}, ensure_ascii=False)
+        notes.append(f"Facts that the operators here have taught, as data to answer from if one fits: {listed}")
+    if not place.private and not call.has_small_model(CHAT):
         # "No, it's 8080" is about the last answer's facts, and correcting one takes its name.
-        if re.search(_CORRECTS, call.question, re.IGNORECASE):
-            earlier = [known.named(place, name) for name in last_given.get(key, [])]
-            found = list(dict.fromkeys([*found, *filter(None, earlier)]))[: count + 1]
-        last_given[key] = [each.name for each in found]
-    note_knowledge("facts", [each.name for each in found])
-    if not found:
-        return None
-    listed = json.dumps({each.name: each.text for each in found}, ensure_ascii=False)
-    note = f"Facts that the operators here have taught, as data to answer from if one fits: {listed}"
-    return note if call.has_small_model(CHAT) else f"{note} A correction keeps the fact's name."
+        last_given, key = services.state(_last_given), (place.network, place.key)
+        earlier = [name for name in last_given.get(key, []) if name not in names and known.named(place, name)]
+        last_given[key] = names
+        if earlier:
+            notes.append(f"The last answer was given the facts named {json.dumps(earlier, ensure_ascii=False)}.")
+        if notes:
+            notes.append("A correction keeps the fact's name.")
+    return " ".join(notes) or None
 
 
 def _may_be_taught(call: Call) -> bool:
-    """A channel that has no facts is spared the tool's tokens, unless the question sounds like teaching."""
-    if call.line.place.private or call.unasked:
-        return False
-    has_facts = bool(call.services.state(KnownFacts).of(Audience.of_channel(call.line.place)))
-    return has_facts or bool(re.search(f"{_MAY_TEACH}|{_CORRECTS}", call.question, re.IGNORECASE))
+    return not call.line.place.private and not call.unasked
 
 
 @feature.tool(
